@@ -1,0 +1,1 @@
+"""Experiments with maximum-entropy EDAs and genetic algorithms."""

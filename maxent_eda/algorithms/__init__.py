@@ -1,0 +1,1 @@
+"""What searches. `table.py` names every kind."""

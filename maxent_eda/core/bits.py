@@ -1,0 +1,33 @@
+"""Packed genomes.
+
+Locus i is bit i % 64 of word i // 64, and bits past the last locus are 0. A batch has the shape
+(trials, words, individuals): loops over individuals then read consecutive memory and vectorise.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.core.arrays import Array, Words
+
+
+def word_count(n: int) -> int:
+    return (n + 63) // 64
+
+
+def last_word_mask(n: int) -> Any:
+    return np.uint64(2 ** ((n - 1) % 64 + 1) - 1)
+
+
+def pack(rows: Array) -> Words:
+    """0/1 values of shape (..., individuals, n) as words of shape (..., words, individuals)."""
+    n = rows.shape[-1]
+    octets = np.zeros((*rows.shape[:-1], 8 * word_count(n)), np.uint8)
+    octets[..., : (n + 7) // 8] = np.packbits(rows != 0, axis=-1, bitorder="little")
+    return np.ascontiguousarray(octets.view(np.uint64).swapaxes(-1, -2))
+
+
+def unpack(genomes: Words, n: int) -> Array:
+    """The inverse of `pack`, as uint8."""
+    octets = np.ascontiguousarray(genomes.swapaxes(-1, -2)).view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=n, bitorder="little")

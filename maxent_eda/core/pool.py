@@ -1,0 +1,16 @@
+"""What selection hands to variation."""
+
+from typing import NamedTuple
+
+from maxent_eda.core.arrays import Floats, Ints, Words
+
+
+class Pool(NamedTuple):
+    """The individuals that selection gave a positive weight, for each trial of a batch.
+
+    Only the first `sizes[trial]` columns count. Weights need not sum to 1.
+    """
+
+    genomes: Words  # (trials, words, population)
+    weights: Floats  # (trials, population)
+    sizes: Ints  # (trials,)

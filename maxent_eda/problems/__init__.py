@@ -1,0 +1,1 @@
+"""What is optimised. `table.py` names every kind."""

@@ -1,0 +1,1 @@
+"""The trial loop, and the scheduling of blocks of trials on workers."""

@@ -1,0 +1,1 @@
+"""Finished trials: in memory, and in a results folder."""

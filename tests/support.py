@@ -1,0 +1,35 @@
+"""What several test modules share."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+ROOT = Path(__file__).parents[1]
+
+
+def vectors(name):
+    return json.loads((ROOT / "tests" / "vectors" / f"{name}.json").read_text())
+
+
+def all_genomes(n):
+    """Every string of n bits, in table order: locus 0 is the highest bit."""
+    return (np.arange(2**n)[:, None] >> np.arange(n - 1, -1, -1)) & 1
+
+
+def table_index(rows):
+    rows = np.asarray(rows, np.int64)
+    return rows @ (1 << np.arange(rows.shape[-1] - 1, -1, -1))
+
+
+def assert_drawn_from(counts, probabilities):
+    """A chi-square test at level 1e-4, with rare outcomes pooled; impossible ones must not occur."""
+    counts, probabilities = np.asarray(counts), np.asarray(probabilities, float)
+    assert not counts[probabilities == 0].any()
+    counts, expected = counts[probabilities > 0], probabilities[probabilities > 0] * counts.sum()
+    rare = expected < 5
+    if rare.any():
+        counts = np.append(counts[~rare], counts[rare].sum())
+        expected = np.append(expected[~rare], expected[rare].sum())
+    assert len(counts) == 1 or stats.chisquare(counts, expected).pvalue > 1e-4
