@@ -1,0 +1,1 @@
+"""Junction trees over binary loci: maximisation, marginals, fitting and sampling."""

@@ -1,0 +1,107 @@
+"""The junction tree of a set of scopes: its structure, without any numbers in the tables.
+
+A scope is a tuple of loci and has a table with a cell for each of their values, the first locus being
+the highest bit of the index. The tree has a node per locus. A node's clique is that locus followed by
+its separator, the loci that it shares with its parent. Each subtree's nodes are consecutive, root last.
+"""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from maxent_eda.core.arrays import Array, Ints, u64
+from maxent_eda.core.kernel import subroutine
+from maxent_eda.graphical.elimination import Elimination, eliminate
+
+
+class JunctionTree(NamedTuple):
+    """Tables 0 to n − 1 are the nodes' cliques, and table n + i is scope i."""
+
+    loci: Ints  # table t is over loci[starts[t] : starts[t + 1]]
+    starts: Ints
+    offsets: Ints  # where each table begins when all lie end to end
+    parents: Ints  # of each node, or −1
+    inputs: Ints  # node i has the scopes and children inputs[input_starts[i] : input_starts[i + 1]]
+    input_starts: Ints
+
+    @property
+    def n(self) -> int:
+        return len(self.parents)
+
+    @property
+    def cells(self) -> int:
+        """The size of all the nodes' tables together. Time and memory are proportional to it."""
+        return int(self.offsets[self.n])
+
+    @property
+    def scope_cells(self) -> int:
+        return int(self.offsets[-1]) - self.cells
+
+    @property
+    def width(self) -> int:
+        """The number of loci in the largest clique, less one."""
+        return int(np.diff(self.starts[: self.n + 1]).max()) - 1
+
+
+def plan(n: int, scopes: Sequence[Sequence[int]], max_cells: int) -> JunctionTree | None:
+    """A tree in which each scope lies inside a clique, or None if it would pass `max_cells`.
+
+    If the scopes' graph is chordal, the tree adds no edge to it.
+    """
+    elimination = eliminate(n, scopes, max_cells)
+    if elimination is None:
+        return None
+    order = _subtree_by_subtree(elimination)
+    node_of = {locus: node for node, locus in enumerate(order)}.__getitem__
+    cliques = [(locus, *sorted(elimination[locus], key=node_of)) for locus in order]
+    parents = [node_of(clique[1]) if len(clique) > 1 else -1 for clique in cliques]
+    homes = [min(map(node_of, scope), default=n - 1) for scope in scopes]
+
+    sizes = np.array([0, *map(len, cliques), *map(len, scopes)], np.int64)
+    # Sorting the tables by the node that receives them puts the roots, which have none, first.
+    receivers = np.array(parents + homes, np.int64)
+    inputs = np.argsort(receivers, kind="stable")
+    return JunctionTree(
+        loci=np.fromiter(chain(*cliques, *scopes), np.int64),
+        starts=np.cumsum(sizes),
+        offsets=np.cumsum(1 << sizes) - 1,
+        parents=receivers[:n],
+        inputs=inputs,
+        input_starts=np.searchsorted(receivers[inputs], np.arange(n + 1)),
+    )
+
+
+def _subtree_by_subtree(elimination: Elimination) -> list[int]:
+    """An order with the same cliques in which every subtree is consecutive."""
+    position = {locus: step for step, locus in enumerate(elimination)}
+    children: dict[int, list[int]] = {locus: [] for locus in elimination}
+    pending: list[int] = []
+    for locus, separator in elimination.items():
+        siblings = children[min(separator, key=position.__getitem__)] if separator else pending
+        siblings.append(locus)
+    order = []
+    while pending:
+        order.append(pending.pop())
+        pending += children[order[-1]]
+    return order[::-1]
+
+
+@subroutine
+def map_cells(loci: Ints, starts: Ints, node: int, table: int, skipped: int, index: Array) -> None:
+    """Set index[c] to the cell of `table` that agrees with cell c of `node`.
+
+    The table's first `skipped` loci are left out: 1 gives a child's separator, 0 a whole scope.
+    """
+    index[0] = 0
+    filled = u64(1)
+    end = starts[table + 1]
+    for member in range(starts[node + 1] - 1, starts[node] - 1, -1):
+        stride = 0
+        for place in range(starts[table] + skipped, end):
+            if loci[u64(place)] == loci[u64(member)]:
+                stride += 1 << (end - 1 - place)
+        for cell in range(filled):
+            index[filled + cell] = index[cell] + stride
+        filled += filled
