@@ -1,0 +1,57 @@
+"""Writing CSV files whose numbers round-trip and whose text a spreadsheet does not run."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.core.files import replacing
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets also split at semicolons and tabs
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Replace `path` atomically. None and NaN become empty cells."""
+    _write(path, header, (",".join(map(cell, row)) for row in rows))
+
+
+def write_columns(path: Path, header: Sequence[str], blocks: Iterable[Sequence[Any]]) -> None:
+    """The same, several times faster, from blocks of rows that are given column by column.
+
+    A column is an array of numbers, an array of bytes that need no escaping, or one value for the whole block.
+    """
+    _write(path, header, map(_lines, blocks))
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return "" if value != value else repr(float(value))
+    text = "" if value is None else str(value)
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _write(path: Path, header: Sequence[str], lines: Iterable[str]) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(cell, header)) + "\n")
+        file.writelines(line + "\n" for line in lines)
+
+
+def _lines(columns: Sequence[Any]) -> str:
+    length = max((len(column) for column in columns if isinstance(column, np.ndarray)), default=1)
+    return "\n".join(map(",".join, zip(*(_cells(column, length) for column in columns), strict=True)))
+
+
+def _cells(column: Any, length: int) -> Iterable[str]:
+    if not isinstance(column, np.ndarray):
+        return repeat(cell(column), length)
+    if column.dtype.kind == "S":
+        return map(bytes.decode, column.tolist())
+    # A masked entry comes out of `tolist` as None.
+    return ["" if number is None or number != number else repr(number) for number in column.tolist()]
