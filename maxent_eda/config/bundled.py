@@ -1,0 +1,42 @@
+"""The configs that ship with the package."""
+
+from pathlib import Path
+
+from maxent_eda.config.spelling import match, nearest
+from maxent_eda.core.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds them inside the package, and a checkout beside it.
+_FOLDER = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.yaml"))
+
+
+def bundled_path(name: str) -> Path:
+    if found := match(name.removesuffix(".yaml"), bundled_names()):
+        return _FOLDER / f"{found}.yaml"
+    raise InputError(f"{name}: is not a bundled config; {_choices(name)}")
+
+
+def find_config(source: str | Path) -> Path:
+    """A file comes before a bundled config of the same name; a folder does not."""
+    path, name = Path(source), str(source)
+    try:
+        path = path.expanduser()
+        is_folder, exists = path.is_dir(), path.exists()
+    except (OSError, RuntimeError) as error:
+        raise InputError(f"{name}: cannot be read: {error}") from None
+    if exists and not is_folder:
+        return path
+    if match(name, bundled_names()):
+        return bundled_path(name)
+    if is_folder:
+        raise InputError(f"{name}: is a folder; give a config file, such as {path / 'config.yaml'}")
+    raise InputError(f"{name}: is neither a file nor a bundled config; {_choices(path.stem)}")
+
+
+def _choices(name: str) -> str:
+    near = nearest(name, bundled_names())
+    return f"did you mean {near!r}?" if near else "the bundled ones are " + ", ".join(bundled_names())

@@ -1,0 +1,13 @@
+"""The largest configs that are accepted."""
+
+MAX_CONFIG_BYTES = 4 * 2**20
+MAX_VALUES = 200_000  # after aliases are expanded; a text counts once per TEXT_PER_VALUE characters
+TEXT_PER_VALUE = 50
+MAX_DEPTH = 24
+MAX_DIGITS = 100
+MAX_NAME_BYTES = 200
+MAX_POINTS = 10_000
+MAX_CASES = 50_000  # sweep points times algorithms
+MAX_TRIALS = 10**7
+MAX_EVALUATIONS = 10**12
+MAX_TRIAL_BYTES = 4 * 2**30

@@ -1,0 +1,51 @@
+"""Collects a config's mistakes, so that the user hears of all of them at once."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from maxent_eda.core.errors import InputError
+
+MAX_SHOWN = 100
+
+Key = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a value was written."""
+
+    source: str  # a file, or the option that gave the value
+    folders: tuple[Path, ...]  # where its paths are looked for, in order
+    line: int = 0  # 0 where the source has no lines
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}" if self.line else self.source
+
+
+class Mistakes:
+    def __init__(self) -> None:
+        # By message, as every point of a sweep repeats the mistakes of what it does not vary.
+        self._origins: dict[str, Origin] = {}
+
+    def add(self, origin: Origin, key: Key, cause: str) -> None:
+        dotted = ".".join(part if part.isprintable() else repr(part) for part in key)
+        self._origins[": ".join(filter(None, [str(origin), shorten(dotted, 200), cause]))] = origin
+
+    def error(self) -> InputError:
+        lines = sorted(self._origins, key=lambda message: self._origins[message].line)
+        if len(lines) > MAX_SHOWN:
+            lines[MAX_SHOWN:] = [f"... and {len(lines) - MAX_SHOWN:,} more"]
+        return InputError("\n".join(lines))
+
+    def fatal(self, origin: Origin, key: Key, cause: str) -> InputError:
+        """The error for a mistake that stops the reading, with those found before it."""
+        self.add(origin, key, cause)
+        return self.error()
+
+    def raise_any(self) -> None:
+        if self._origins:
+            raise self.error()
+
+
+def shorten(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[:length] + "..."

@@ -1,0 +1,58 @@
+"""Settings as plain data, and a study as YAML that loads back to the same points."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from maxent_eda.config.mistakes import Origin
+from maxent_eda.config.paths import located, relative_to
+from maxent_eda.config.scalars import BadValue, untyped
+from maxent_eda.config.study import Study
+from maxent_eda.config.tree import Scalar
+from maxent_eda.core.settings import HoldsPath, Settings
+
+
+def config_text(study: Study, folder: Path) -> str:
+    """The resolved config, for a file in `folder`."""
+    document = relative_to(study.document, folder)
+    return yaml.dump(
+        document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=math.inf
+    )
+
+
+def plain_settings(settings: Settings, folder: Path) -> dict[str, Any]:
+    """JSON data under the keys of a config, with paths relative to `folder`."""
+    data: dict[str, Any] = relative_to(plain_data(settings), folder)
+    return data
+
+
+def plain_data(value: Any) -> Any:
+    """Lists, mappings and scalars, with the absolute paths of settings marked as such."""
+    if isinstance(value, Settings):
+        data = {}
+        for name, info in type(value).model_fields.items():
+            item = plain_data(getattr(value, name))
+            item = float(item) if info.annotation is float else item  # a default may be written as 2
+            mark = next((mark for mark in info.metadata if isinstance(mark, HoldsPath)), None)
+            data[info.alias or name] = located(item, mark) if mark else item
+        return data
+    if isinstance(value, dict):
+        return {name: plain_data(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_data(item) for item in value]
+    return value
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        """In quotes if our own reading would take it for something else, as it does 1e3."""
+        try:
+            is_plain = text.isprintable() and untyped(Scalar(Origin("", ()), text)) == text
+        except BadValue:
+            is_plain = False
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if is_plain else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
