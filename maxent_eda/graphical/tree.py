@@ -55,8 +55,9 @@ def plan(n: int, scopes: Sequence[Sequence[int]], max_cells: int) -> JunctionTre
         return None
     order = _subtree_by_subtree(elimination)
     node_of = {locus: node for node, locus in enumerate(order)}.__getitem__
-    cliques = [(locus, *sorted(elimination[locus], key=node_of)) for locus in order]
-    parents = [node_of(clique[1]) if len(clique) > 1 else -1 for clique in cliques]
+    # Falling runs of loci can be read from a packed genome with one shift.
+    cliques = [(locus, *sorted(elimination[locus], reverse=True)) for locus in order]
+    parents = [min(map(node_of, clique[1:]), default=-1) for clique in cliques]
     homes = [min(map(node_of, scope), default=n - 1) for scope in scopes]
 
     sizes = np.array([0, *map(len, cliques), *map(len, scopes)], np.int64)

@@ -1,0 +1,131 @@
+"""Iterative proportional fitting on a junction tree (Jiroušek and Přeučil, 1995).
+
+A sweep walks round the tree and carries each correction along with it, so it costs two messages
+per edge however many scopes there are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from maxent_eda.core.arrays import Array, Floats, u64
+from maxent_eda.core.kernel import kernel, subroutine
+from maxent_eda.graphical.marginals import descend, new_index
+from maxent_eda.graphical.tree import JunctionTree, map_cells
+
+
+class Targets(NamedTuple):
+    """The wanted marginal of every scope, end to end. Of a scope's `pooled` cells only the sum is fixed."""
+
+    frequencies: Floats
+    pooled: Array
+
+
+class Fitter:
+    """Room to fit in, reusable for any targets on one tree."""
+
+    def __init__(self, tree: JunctionTree) -> None:
+        self.tree = tree
+        self.factors = np.empty(tree.scope_cells)  # what the last sweep multiplied each scope's cells by
+        self._room = (np.empty(tree.cells), np.empty(tree.cells // 2), self.factors, new_index(tree))
+
+    def sweep(self, conditionals: Floats, targets: Targets, tolerance: float, max_sweeps: int) -> float:
+        """Improve `conditionals` in place until a sweep finds every frequency within `tolerance`.
+
+        Returns the largest error that the last sweep found.
+        """
+        return _sweep(self.tree, conditionals, *targets, tolerance, max_sweeps, *self._room)
+
+
+@subroutine
+def _ratio(new: float, old: float) -> float:
+    """new / old, kept finite: an empty cell stays empty whatever multiplies it."""
+    return new / max(old, 1e-300)
+
+
+@subroutine
+def _match_scope(
+    tree: JunctionTree,
+    node: int,
+    table: int,
+    frequencies: Floats,
+    pooled: Array,
+    marginals: Floats,
+    factors: Floats,
+    index: Array,
+) -> float:
+    """Scale the node's marginal so that it meets one scope's targets. Returns the error before."""
+    offset, cells = u64(tree.offsets[node]), u64(tree.offsets[node + 1] - tree.offsets[node])
+    first = u64(tree.offsets[table] - tree.offsets[len(tree.parents)])
+    end = first + u64(tree.offsets[table + 1] - tree.offsets[table])
+    map_cells(tree.loci, tree.starts, node, table, False, index)
+    for cell in range(first, end):
+        factors[cell] = 0.0
+    for cell in range(cells):
+        factors[first + index[cell]] += marginals[offset + cell]
+    wanted_pool = found_pool = error = 0.0
+    for cell in range(first, end):
+        if pooled[cell]:
+            wanted_pool += frequencies[cell]
+            found_pool += factors[cell]
+    for cell in range(first, end):
+        wanted, found = (wanted_pool, found_pool) if pooled[cell] else (frequencies[cell], factors[cell])
+        error = max(error, abs(wanted - found))
+        factors[cell] = _ratio(wanted, found)
+    for cell in range(cells):
+        marginals[offset + cell] *= factors[first + index[cell]]
+    return error
+
+
+@subroutine
+def _ascend(
+    tree: JunctionTree, node: int, conditionals: Floats, marginals: Floats, separators: Floats, index: Array
+) -> None:
+    """Store the node's new conditional, and pass the change in its separator to its parent."""
+    parent, zero = tree.parents[node], u64(tree.offsets[node])
+    half, place = (u64(tree.offsets[node + 1]) - zero) >> u64(1), zero >> u64(1)
+    for cell in range(half):
+        total = marginals[zero + cell] + marginals[zero + half + cell]
+        before = separators[place + cell]
+        separators[place + cell] = _ratio(total, before)
+        total = total if total > 0.0 else 1.0
+        conditionals[zero + cell] = marginals[zero + cell] / total
+        conditionals[zero + half + cell] = marginals[zero + half + cell] / total
+    if parent >= 0:
+        map_cells(tree.loci, tree.starts, parent, node, True, index)
+        above = u64(tree.offsets[parent])
+        for cell in range(u64(tree.offsets[parent + 1]) - above):
+            marginals[above + cell] *= separators[place + index[cell]]
+
+
+@kernel
+def _sweep(
+    tree: JunctionTree,
+    conditionals: Floats,
+    frequencies: Floats,
+    pooled: Array,
+    tolerance: float,
+    max_sweeps: int,
+    marginals: Floats,
+    separators: Floats,
+    factors: Floats,
+    index: Array,
+) -> float:
+    n, error = len(tree.parents), 0.0
+    for _ in range(max_sweeps):
+        error = 0.0
+        for node in range(n - 1, -1, -1):
+            descend(tree, node, conditionals, marginals, separators, index)
+            for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
+                table = tree.inputs[link]
+                if table >= n:
+                    found = _match_scope(tree, node, table, frequencies, pooled, marginals, factors, index)
+                    error = max(error, found)
+            # Climb to where the next node hangs.
+            finished, junction = node, tree.parents[node - 1] if node else -1
+            while finished != junction:
+                _ascend(tree, finished, conditionals, marginals, separators, index)
+                finished = tree.parents[finished]
+        if error <= tolerance:
+            break
+    return error

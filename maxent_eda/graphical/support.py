@@ -1,0 +1,63 @@
+"""Hidden zeros: cells that no target forbids, but that are empty in every distribution meeting them all."""
+
+import numpy as np
+
+from maxent_eda.core.arrays import Array, Ints
+from maxent_eda.core.kernel import kernel
+from maxent_eda.graphical.marginals import new_index
+from maxent_eda.graphical.proportional import Targets
+from maxent_eda.graphical.tree import JunctionTree, map_cells
+
+
+def possible_cells(tree: JunctionTree, targets: Targets, candidates: Array) -> Array:
+    """Which of the nodes' candidate cells some distribution that meets the targets can make positive.
+
+    On a junction tree, tables that agree on separators are the marginals of a distribution, so this is
+    a linear programme. Any multiple of a solution is allowed, and each cell scores up to 1: the
+    best score then counts every cell that can be positive. None can, if the targets contradict each other.
+    """
+    from scipy import optimize, sparse
+
+    rows, columns, values = _equations(tree, targets, candidates)
+    matrix = sparse.csc_array((values, (np.unique(rows, return_inverse=True)[1], columns)))
+    cells = matrix[:, np.flatnonzero(candidates)]
+    count = cells.shape[1]
+    # The unknowns: each cell's mass up to 1, its mass beyond that, and the multiple.
+    solution = optimize.linprog(
+        c=np.repeat([-1.0, 0.0], [count, count + 1]),
+        A_eq=sparse.hstack([cells, cells, matrix[:, [tree.cells]]]),
+        b_eq=np.zeros(matrix.shape[0]),
+        bounds=[(0, 1)] * count + [(0, None)] * (count + 1),
+    )
+    possible = candidates.copy()
+    if solution.x is not None:
+        possible[candidates] = solution.x[:count] > 0.5
+    return possible
+
+
+def _equations(tree: JunctionTree, targets: Targets, candidates: Array) -> list[Array]:
+    """Rows, columns and values of the equations. Rows are numbered as cells; the multiple is the last column."""
+    entries = []
+
+    def add(rows: Array, columns: Array | int, values: Array | float) -> None:
+        entries.append(np.broadcast_arrays(rows, columns, values))
+
+    index = new_index(tree)
+    is_equation = np.concatenate([np.ones(tree.cells, bool), ~targets.pooled])
+    for node in range(tree.n):
+        offset, end = tree.offsets[node : node + 2]
+        cells = np.flatnonzero(candidates[offset:end])
+        add(offset + cells % ((end - offset) // 2), offset + cells, -1.0)
+        for table in tree.inputs[tree.input_starts[node] : tree.input_starts[node + 1]]:
+            _map_input(tree.loci, tree.starts, node, table, table < tree.n, index)
+            rows = tree.offsets[table] + index[cells]
+            add(rows[is_equation[rows]], offset + cells[is_equation[rows]], 1.0)
+    add(tree.offsets[: tree.n][tree.parents < 0], tree.cells, 1.0)
+    fixed = np.flatnonzero(~targets.pooled & (targets.frequencies > 0))
+    add(tree.cells + fixed, tree.cells, -targets.frequencies[fixed])
+    return [np.concatenate(part) for part in zip(*entries, strict=True)]
+
+
+@kernel
+def _map_input(loci: Ints, starts: Ints, node: int, table: int, is_child: bool, index: Array) -> None:
+    map_cells(loci, starts, node, table, is_child, index)

@@ -1,0 +1,58 @@
+"""Which cliques a model may have. Nothing here compiles, so a config can be checked at once."""
+
+from collections.abc import Sequence
+from numbers import Integral
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.graphical.elimination import eliminate
+
+MAX_MODEL_CELLS = 2**25
+MAX_LEARNED_LOCI = 10_000
+MAX_LEARNED_ORDER = 12
+
+TOO_WIDE = (
+    f"the model is too wide: its tables would pass the limit of {MAX_MODEL_CELLS:,} cells "
+    "(each locus takes 2^(width + 1), and rings and loops raise the width). Use smaller or fewer cliques"
+)
+
+
+def windows(n: int, order: int, wrap: bool) -> list[tuple[int, ...]]:
+    """Every run of `order` adjacent loci; with `wrap`, also those that pass from the last to the first."""
+    if not isinstance(order, Integral) or order < 1:
+        raise InputError(f"order must be a whole number of at least 1, not {order!r}")
+    order = min(int(order), n)
+    count = n if wrap and order < n else n - order + 1
+    if count << order > 2 * MAX_MODEL_CELLS:
+        raise InputError(TOO_WIDE)
+    return [tuple((start + step) % n for step in range(order)) for start in range(count)]
+
+
+def distinct_cliques(n: int, cliques: Sequence[Sequence[int]]) -> list[tuple[int, ...]]:
+    """The cliques, checked, each once, and with their loci in the falling order that reads fastest."""
+    try:
+        sets = [set(clique) for clique in cliques]
+    except TypeError:
+        raise InputError("cliques must be a list of lists of loci, such as [[0, 1, 2], [2, 3]]") from None
+    for locus in set().union(*sets):
+        if not isinstance(locus, Integral) or not 0 <= locus < n:
+            raise InputError(f"a clique has the locus {locus!r}, but loci are the whole numbers 0 to {n - 1}")
+    distinct = list(dict.fromkeys(tuple(sorted(map(int, loci), reverse=True)) for loci in sets if loci))
+    if sum(2 ** len(clique) for clique in distinct) > 2 * MAX_MODEL_CELLS:
+        raise InputError(TOO_WIDE)
+    return distinct
+
+
+def check_cliques(n: int, cliques: Sequence[Sequence[int]]) -> None:
+    """Raise InputError unless a model with these cliques can be built."""
+    if eliminate(n, distinct_cliques(n, cliques), MAX_MODEL_CELLS) is None:
+        raise InputError(TOO_WIDE)
+
+
+def check_learned(n: int, order: int) -> None:
+    """Raise InputError unless cliques of up to `order` loci can be learned."""
+    if n > MAX_LEARNED_LOCI:
+        raise InputError(
+            f"learning cliques compares all pairs of loci; the limit is {MAX_LEARNED_LOCI:,} loci"
+        )
+    if min(order, n) > MAX_LEARNED_ORDER:
+        raise InputError(f"the limit on the order of learned cliques is {MAX_LEARNED_ORDER}, not {order}")

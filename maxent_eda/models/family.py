@@ -1,0 +1,54 @@
+"""The maximum-entropy distributions that have given cliques, and the member that fits a pool."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from maxent_eda.core.arrays import Floats
+from maxent_eda.core.errors import InputError
+from maxent_eda.core.pool import Pool
+from maxent_eda.graphical.network import count_conditionals, count_marginals, node_layout, scope_layout
+from maxent_eda.graphical.proportional import Targets
+from maxent_eda.graphical.tree import JunctionTree, plan
+from maxent_eda.models.cliques import MAX_MODEL_CELLS, TOO_WIDE, distinct_cliques
+
+FITTED_SMOOTHING = 0.001
+
+
+def plan_model(n: int, scopes: Sequence[Sequence[int]]) -> JunctionTree:
+    tree = plan(n, scopes, MAX_MODEL_CELLS)
+    if tree is None:
+        raise InputError(TOO_WIDE)
+    return tree
+
+
+class CliqueFamily:
+    def __init__(self, n: int, cliques: Sequence[Sequence[int]], smoothing: float | None) -> None:
+        self.tree = tree = plan_model(n, distinct_cliques(n, cliques))
+        self.nodes, self.scopes = node_layout(tree), scope_layout(tree)
+
+        # The number of loci that each node has, and the most that it gets from one scope or child.
+        sizes = np.diff(tree.starts)
+        shared = sizes - (np.arange(len(sizes)) < n)
+        covered = np.zeros(n, np.int64)
+        receivers = np.repeat(np.arange(n), np.diff(tree.input_starts))
+        np.maximum.at(covered, receivers, shared[tree.inputs[tree.input_starts[0] :]])
+
+        # A locus in no clique is a fair coin. If every other node lies within one of the cliques,
+        # these form a junction tree, and the pool's own conditionals are the answer.
+        unconstrained = covered == 0
+        self.closed_form = bool((unconstrained | (covered == sizes[:n])).all())
+        self._coin_cells = (tree.offsets[:n][unconstrained, None] + np.arange(2)).ravel()
+        default = 0.0 if self.closed_form else FITTED_SMOOTHING
+        self.smoothing = default if smoothing is None else smoothing
+
+    def solve(self, pool: Pool) -> Floats:
+        """Each trial's conditionals, for a family that has a closed form."""
+        conditionals = count_conditionals(self.nodes, pool, self.smoothing)
+        conditionals[:, self._coin_cells] = 0.5
+        return conditionals
+
+    def targets(self, pool: Pool) -> list[Targets]:
+        """What each trial's model must be fitted to, for a family that has none."""
+        pooled = np.zeros(self.scopes.cells, bool)
+        return [Targets(row, pooled) for row in count_marginals(self.scopes, pool, self.smoothing)]

@@ -1,0 +1,140 @@
+"""The maximum-entropy distribution under schema constraints, as an object to query.
+
+Wright, Poli, Stephens, Langdon and Pulavarty, "An Estimation of Distribution Algorithm Based on Maximum
+Entropy"; Jiang, Li, Ou, Dong and Qiu, "Maximum Entropy Distribution Subject to Subset Constraints with
+Application".
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.core.bits import pack, unpack
+from maxent_eda.core.errors import InputError, RunError
+from maxent_eda.core.pool import Pool
+from maxent_eda.graphical.marginals import node_marginals, normalise
+from maxent_eda.graphical.network import node_layout, sample, sum_tables
+from maxent_eda.graphical.tree import JunctionTree
+from maxent_eda.models.cliques import windows
+from maxent_eda.models.family import CliqueFamily, plan_model
+from maxent_eda.models.inputs import read_genomes, read_probability, read_schema, read_schemata, read_weights
+from maxent_eda.models.solver import ACCEPTED_ERROR, solve
+
+
+class MaxEntModel:
+    """The distribution of greatest entropy over bit strings among those that meet some constraints.
+
+    >>> model = MaxEntModel.fit(["0011", "0111", "1100", "1110"], order=2)
+    >>> round(model.frequency("11**"), 12)
+    0.5
+    >>> model.sample(1000, seed=1).shape
+    (1000, 4)
+
+    Make one with `fit` or `from_schemata`. Logarithms are natural, and locus 0 is written first.
+    """
+
+    def __init__(self, tree: JunctionTree, conditionals: Floats) -> None:
+        self._tree, self._conditionals = tree, conditionals
+
+    @classmethod
+    def fit(
+        cls,
+        population: ArrayLike,
+        order: int | None = None,
+        *,
+        cliques: Sequence[Sequence[int]] | None = None,
+        wrap: bool = False,
+        weights: ArrayLike | None = None,
+        smoothing: float | None = None,
+    ) -> Self:
+        """The model that has the population's marginal on each clique.
+
+        `population` is bit strings, or rows of 0 and 1. Without `cliques`, they are the windows of `order`
+        adjacent loci (default 2). The marginals are those of (1 − smoothing) · population + smoothing ·
+        uniform; `smoothing` defaults to 0 where the model has a closed form, and otherwise to 0.001.
+        """
+        rows = read_genomes(population)
+        if rows.ndim != 2 or not len(rows):
+            raise InputError("a population is a list of one or more genomes")
+        if cliques is None:
+            cliques = windows(rows.shape[1], 2 if order is None else order, wrap)
+        elif order is not None or wrap:
+            raise InputError("give either cliques, or order and wrap")
+        if smoothing is not None:
+            smoothing = read_probability(smoothing, "smoothing")
+        family = CliqueFamily(rows.shape[1], cliques, smoothing)
+        pool = Pool(pack(rows[None]), read_weights(weights, len(rows))[None], np.array([len(rows)]))
+        if family.closed_form:
+            return cls(family.tree, family.solve(pool)[0])
+
+        # Hidden zeros depend only on which genomes are present, and equal weights round least.
+        present = pool._replace(weights=np.sign(pool.weights))
+        same_zeros = None if family.smoothing else family.targets(present)[0]
+        solution = solve(family.tree, family.targets(pool)[0], same_zeros)
+        if solution.error > ACCEPTED_ERROR:
+            raise RunError(f"the fit still misses a frequency by {solution.error:.1e}; more smoothing helps")
+        return cls(family.tree, solution.conditionals)
+
+    @classmethod
+    def from_schemata(cls, schemata: Mapping[str, float]) -> Self:
+        """The model in which each schema, such as "1*0", has the given frequency."""
+        n, scopes, targets = read_schemata(schemata)
+        tree = plan_model(n, scopes)
+        solution = solve(tree, targets, targets)
+        if solution.contradictory:
+            raise InputError("the constraints cannot all hold: no distribution has these schema frequencies")
+        if solution.error > ACCEPTED_ERROR:
+            raise InputError(
+                "the constraints cannot all hold, or only just can: "
+                f"the closest fit found misses a frequency by {solution.error:.1e}"
+            )
+        return cls(tree, solution.conditionals)
+
+    @property
+    def n(self) -> int:
+        """The number of loci."""
+        return self._tree.n
+
+    def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Ints:
+        """`count` independent genomes, as rows of 0 and 1."""
+        if not isinstance(count, Integral) or count < 0:
+            raise InputError(f"the number of samples must be a whole number of at least 0, not {count!r}")
+        stream = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)
+        genomes = sample(node_layout(self._tree), self._conditionals[None], stream, count)
+        return unpack(genomes[0], self.n).astype(np.int64)
+
+    def log_prob(self, genomes: ArrayLike) -> Any:
+        """The log-probability of one genome, or an array of those of several; −inf if impossible."""
+        rows = read_genomes(genomes)
+        if rows.shape[-1] != self.n:
+            raise InputError(f"the genomes have {rows.shape[-1]} loci, but the model has {self.n}")
+        logs = sum_tables(node_layout(self._tree), self._logs, pack(rows.reshape(1, -1, self.n)))
+        return logs if rows.ndim == 2 else float(logs[0])
+
+    def entropy(self) -> float:
+        marginals = node_marginals(self._tree, self._conditionals)
+        possible = marginals > 0
+        return abs(float((marginals[possible] * self._logs[possible]).sum()))
+
+    def frequency(self, schema: str) -> float:
+        """The probability that a genome matches the schema, however many loci that defines."""
+        defined, tree, logs = read_schema(schema, self.n), self._tree, self._logs.copy()
+        for node, locus in enumerate(tree.loci[tree.starts[: self.n]]):
+            if locus in defined:
+                halves = logs[tree.offsets[node] : tree.offsets[node + 1]].reshape(2, -1)
+                halves[1 - defined[locus]] = -np.inf
+        return min(1.0, math.exp(normalise(tree, logs, 0.0)[1]))
+
+    @cached_property
+    def _logs(self) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self._conditionals)
+
+    def __repr__(self) -> str:
+        return f"<MaxEntModel of {self.n} loci and width {self._tree.width}>"
