@@ -1,0 +1,82 @@
+"""Each algorithm against the baseline, paired by trial."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from maxent_eda.analysis.outcome import Outcome
+from maxent_eda.analysis.statistics import LEVEL, Estimate, estimate, holm, signed_rank_test
+
+
+class Finding(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    UNDETECTED = "no detectable difference"
+    UNCLEAR = "unclear"  # the interval and the rank test disagree
+
+
+@dataclass(frozen=True)
+class Comparison:
+    algorithm: str
+    baseline: str
+    sign: int  # 1 when maximising, -1 when minimising
+    difference: Estimate  # algorithm minus baseline
+    p_value: float
+    p_holm: float
+    rank_direction: int
+    wins: int
+    ties: int
+    losses: int
+
+    @property
+    def mean_says(self) -> int:
+        """1 if the whole interval favours the algorithm, -1 if the baseline, else 0."""
+        mean, low, high = self.difference
+        if math.isinf(mean):
+            low = high = mean
+        return self.sign * ((low > 0) - (high < 0))
+
+    @property
+    def ranks_say(self) -> int:
+        """The same for the corrected rank test."""
+        return self.sign * self.rank_direction if self.p_holm < LEVEL else 0
+
+    @property
+    def finding(self) -> Finding:
+        if self.mean_says != self.ranks_say:
+            return Finding.UNCLEAR
+        return {1: Finding.BETTER, -1: Finding.WORSE, 0: Finding.UNDETECTED}[self.mean_says]
+
+
+def compare_all(outcomes: Sequence[Outcome]) -> list[Comparison]:
+    """The others against the first, as one family for Holm's correction."""
+    comparisons = [_compare(outcome, outcomes[0]) for outcome in outcomes[1:]]
+    adjusted = holm(np.array([comparison.p_value for comparison in comparisons])).tolist()
+    return [replace(comparison, p_holm=p) for comparison, p in zip(comparisons, adjusted, strict=True)]
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _compare(outcome: Outcome, baseline: Outcome) -> Comparison:
+    tolerance = np.maximum(outcome.tolerance, baseline.tolerance)
+    differences = outcome.best_fitness - baseline.best_fitness
+    # Two equal infinities differ by NaN, which fails this test too, and so they tie.
+    differences = np.where(np.abs(differences) > tolerance, differences, 0.0)
+    observations = outcome.sampling.observations(differences)
+    observed_tolerance = outcome.sampling.observations(tolerance)
+    observations[np.abs(observations) <= observed_tolerance] = 0.0
+    test = signed_rank_test(observations, observed_tolerance)
+    return Comparison(
+        algorithm=outcome.label,
+        baseline=baseline.label,
+        sign=outcome.sign,
+        difference=estimate(observations),
+        p_value=test.p_value,
+        p_holm=test.p_value,
+        rank_direction=test.direction,
+        wins=int(np.count_nonzero(outcome.sign * differences > 0)),
+        ties=int(np.count_nonzero(differences == 0)),
+        losses=int(np.count_nonzero(outcome.sign * differences < 0)),
+    )

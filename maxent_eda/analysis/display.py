@@ -1,0 +1,110 @@
+"""Results rounded for reading: the cells that the terminal, the LaTeX table and the report share."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from maxent_eda.analysis.results import PointResults, value_text
+from maxent_eda.analysis.statistics import Estimate
+
+MISSING = "-"
+_MAX_DIGITS = 14
+
+
+class Grid(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    text_columns: int  # so many columns at the left hold users' text; the others hold numbers
+
+
+def rounded(value: float, resolution: float) -> str:
+    """`value` down to the second digit of `resolution`; six digits if there is no resolution."""
+    if math.isnan(value):
+        return MISSING
+    if not (0 < resolution < math.inf and math.isfinite(value)):
+        return f"{value:.0f}" if abs(value) < 1e15 and value == round(value) else f"{value:.6g}"
+    decimals = 1 - math.floor(math.log10(max(resolution, abs(value) / 10**_MAX_DIGITS)))
+    if -6 <= decimals <= 10 and abs(value) < 1e15:
+        return f"{value:.{max(decimals, 0)}f}"
+    digits = decimals + math.floor(math.log10(abs(value))) if value else 0
+    return f"{value:.{max(digits, 0)}e}"
+
+
+def resolution(estimates: Sequence[Estimate]) -> float:
+    """The smallest half-width among the intervals that have one; 0 if none has."""
+    margins = [(estimate.high - estimate.low) / 2 for estimate in estimates]
+    return min((margin for margin in margins if margin > 0), default=0.0)
+
+
+def interval_text(estimate: Estimate, step: float) -> str:
+    if math.isnan(estimate.low):
+        return MISSING
+    return f"{rounded(estimate.low, step)} to {rounded(estimate.high, step)}"
+
+
+def p_text(p_value: float) -> str:
+    if p_value < 1e-300:
+        return "< 1e-300"
+    return f"{p_value:.3g}" if 0.045 < p_value < 0.055 else f"{p_value:.2g}"
+
+
+def count_text(count: float) -> str:
+    return MISSING if math.isnan(count) else f"{count:,.0f}"
+
+
+def percent_text(share: float) -> str:
+    if math.isnan(share):
+        return MISSING
+    # Only none is 0%, and only all is 100%.
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}"
+
+
+def summary_grid(points: Sequence[PointResults]) -> Grid:
+    """The summary, without the columns that are empty in every row."""
+    keys = list(points[0].settings.swept)
+    numbers = ["mean best", "95% interval", "mean gap", "solved", "median evals", "ERT"]
+    rows = []
+    for point in points:
+        step = resolution([outcome.best for outcome in point.outcomes])
+        for outcome in point.outcomes:
+            label = outcome.label + (" *" if outcome.label in point.settings.told_blocks else "")
+            cells = [
+                rounded(outcome.best.mean, step),
+                interval_text(outcome.best, step),
+                rounded(outcome.gap.mean, step),
+                percent_text(outcome.success_rate),
+                count_text(outcome.median_evaluations_to_optimum),
+                count_text(outcome.ert),
+            ]
+            rows.append([*_swept_cells(point), label, *cells])
+    header = [*keys, "algorithm", *numbers]
+    kept = [i for i in range(len(header)) if i <= len(keys) or any(row[i] != MISSING for row in rows)]
+    return Grid([header[i] for i in kept], [[row[i] for i in kept] for row in rows], len(keys) + 1)
+
+
+def comparison_grid(points: Sequence[PointResults]) -> Grid:
+    keys = list(points[0].settings.swept)
+    numbers = ["difference", "95% interval", "p", "Holm p", "wins", "ties", "losses"]
+    rows = []
+    for point in points:
+        for pair in point.comparisons:
+            step = resolution([pair.difference])
+            cells = [
+                rounded(pair.difference.mean, step),
+                interval_text(pair.difference, step),
+                *map(p_text, (pair.p_value, pair.p_holm)),
+                *map(count_text, (pair.wins, pair.ties, pair.losses)),
+            ]
+            rows.append([*_swept_cells(point), pair.algorithm, pair.baseline, pair.finding.value, *cells])
+    return Grid([*keys, "algorithm", "baseline", "finding", *numbers], rows, len(keys) + 3)
+
+
+def leading_points(points: Sequence[PointResults], max_rows: int) -> Sequence[PointResults]:
+    """As many whole points as fit in `max_rows` rows of the summary, and at least one."""
+    return points[: max(1, max_rows // max(len(point.outcomes) for point in points))]
+
+
+def _swept_cells(point: PointResults) -> list[str]:
+    return [value_text(value) for value in point.settings.swept.values()]

@@ -1,0 +1,140 @@
+"""One algorithm's results at one sweep point, reduced chunk by chunk to what the tables need."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from maxent_eda.analysis.sampling import CurveMeans, RunningMeans, Sampling
+from maxent_eda.analysis.statistics import Estimate
+from maxent_eda.core.arrays import Array, Floats, Ints, Words
+from maxent_eda.store.manifest import StoredPoint
+from maxent_eda.store.trials import Trials, checkpoints
+
+_KEPT = ("best_fitness", "optimum", "tolerance", "evaluations", "evaluations_to_optimum", "n")
+
+
+@dataclass(frozen=True)
+class Curve:
+    evaluations: Ints
+    best_mean: Floats
+    best_low: Floats
+    best_high: Floats
+    population_mean: Floats
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The arrays have a row per trial, as in `Trials`. What needs an optimum is NaN unless all trials have one."""
+
+    label: str
+    sampling: Sampling
+    sign: int  # 1 when maximising, -1 when minimising
+    curve: Curve
+    has_learned: bool
+    best_genome: Words
+    best_fitness: Floats
+    optimum: Floats
+    tolerance: Floats
+    evaluations: Ints
+    evaluations_to_optimum: Ints
+    n: Ints
+
+    @property
+    def best(self) -> Estimate:
+        curve = self.curve
+        return Estimate(float(curve.best_mean[-1]), float(curve.best_low[-1]), float(curve.best_high[-1]))
+
+    @property
+    def gaps(self) -> Floats:
+        """How far each trial ended from its optimum; negative only if it beat it."""
+        gaps = self.sign * (self.optimum - self.best_fitness)
+        return np.where(np.abs(gaps) <= self.tolerance, 0.0, gaps)
+
+    @cached_property
+    def gap(self) -> Estimate:
+        return self.sampling.estimate(self.gaps)
+
+    @cached_property
+    def knows_optima(self) -> bool:
+        return not np.isnan(self.optimum).any()
+
+    @property
+    def successes(self) -> int:
+        return int(np.count_nonzero(self.evaluations_to_optimum))
+
+    @property
+    def success_rate(self) -> float:
+        return self.successes / self.sampling.trials if self.knows_optima else math.nan
+
+    @property
+    def median_evaluations_to_optimum(self) -> float:
+        median = float(np.median(np.where(self.evaluations_to_optimum, self.evaluations_to_optimum, np.inf)))
+        return median if self.knows_optima and math.isfinite(median) else math.nan
+
+    @property
+    def ert(self) -> float:
+        """The expected running time: evaluations spent in search of the optimum, per success."""
+        spent = np.where(self.evaluations_to_optimum, self.evaluations_to_optimum, self.evaluations)
+        return int(spent.sum()) / self.successes if self.knows_optima and self.successes else math.nan
+
+    def without_optimum(self, trials: Array) -> "Outcome":
+        """A copy in which the optimum is unknown where the mask `trials` is set."""
+        return replace(
+            self,
+            optimum=np.where(trials, np.nan, self.optimum),
+            evaluations_to_optimum=np.where(trials, 0, self.evaluations_to_optimum),
+        )
+
+
+def read_outcome(label: str, point: StoredPoint, sampling: Sampling, chunks: Iterable[Trials]) -> Outcome:
+    marks = checkpoints(point.evaluations)
+    best, population = CurveMeans(sampling, len(marks)), RunningMeans(sampling, len(marks))
+    kept: dict[str, list[Array]] = {name: [] for name in _KEPT}
+    genomes, has_learned = [], False
+    for chunk in chunks:
+        best.add(int(chunk.trial[0]), best_so_far(chunk, marks))
+        population.add(chunk.trial, chunk.population_mean)
+        for name, parts in kept.items():
+            parts.append(getattr(chunk, name).copy())  # A view would keep the whole chunk alive.
+        genomes.append(chunk.best_genome.copy())
+        has_learned |= bool(chunk.learned_length.any())
+    mean, low, high = best.finish()
+    outcome = Outcome(
+        label=label,
+        sampling=sampling,
+        sign=-1 if point.minimize else 1,
+        curve=Curve(marks, mean, low, high, population.finish()),
+        has_learned=has_learned,
+        best_genome=_stack(genomes),
+        **{name: np.concatenate(parts) for name, parts in kept.items()},
+    )
+    return outcome.without_optimum(~np.isfinite(outcome.optimum))
+
+
+def best_so_far(chunk: Trials, marks: Ints) -> Floats:
+    """Each trial's best fitness after each of the evaluation counts `marks`, as (trials, marks)."""
+    # In the flattened result an improvement fills the cells from its own up to the next one's.
+    row_starts = np.repeat(np.arange(len(chunk)) * len(marks), chunk.improvement_count)
+    first_cells = row_starts + np.searchsorted(marks, chunk.improvement_at)
+    cells_filled = np.diff(first_cells, append=len(chunk) * len(marks))
+    return np.repeat(chunk.improvement_to, cells_filled).reshape(len(chunk), len(marks))
+
+
+def genome_texts(genomes: Words, lengths: Ints) -> Array:
+    """`0b0110…` for each row, locus 0 first, as an array of bytes."""
+    width = int(lengths.max())
+    octets = np.ascontiguousarray(genomes).view(np.uint8)
+    letters = np.empty((len(genomes), 2 + width), np.uint8)
+    letters[:, :2] = tuple(b"0b")
+    letters[:, 2:] = np.unpackbits(octets, axis=1, count=width, bitorder="little") + ord("0")
+    if lengths.min() < width:
+        letters[:, 2:][np.arange(width) >= lengths[:, None]] = 0  # NumPy drops trailing zero bytes.
+    return letters.view(f"S{2 + width}")[:, 0]
+
+
+def _stack(genomes: list[Words]) -> Words:
+    words = max(part.shape[1] for part in genomes)
+    return np.concatenate([np.pad(part, ((0, 0), (0, words - part.shape[1]))) for part in genomes])

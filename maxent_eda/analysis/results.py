@@ -1,0 +1,95 @@
+"""Reading a stored run into the results of each sweep point."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.analysis.comparison import Comparison, compare_all
+from maxent_eda.analysis.outcome import Outcome, read_outcome
+from maxent_eda.analysis.sampling import Sampling
+from maxent_eda.core.errors import notices
+from maxent_eda.store.manifest import StoredPoint
+from maxent_eda.store.reader import StoredRun
+
+
+@dataclass
+class PointResults:
+    settings: StoredPoint
+    sampling: Sampling
+    outcomes: list[Outcome]  # the baseline first
+    optimum_was_beaten: bool = False
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return compare_all(self.outcomes)
+
+    @property
+    def name(self) -> str:
+        return swept_text(self.settings.swept)
+
+    @property
+    def knows_optima(self) -> bool:
+        return all(outcome.knows_optima for outcome in self.outcomes)
+
+    @property
+    def mean_optimum(self) -> float:
+        return self.sampling.estimate(self.outcomes[0].optimum).mean
+
+
+def value_text(value: Any) -> str:
+    """A swept value as it could be typed in a config."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def swept_text(swept: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={value_text(value)}" for key, value in swept.items())
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def read_results(run: StoredRun) -> list[PointResults]:
+    points, by_problem = [], defaultdict(list)
+    for index, settings in enumerate(run.manifest.points):
+        sampling = Sampling.of(run.manifest.trials, settings.instances)
+        outcomes = [
+            read_outcome(label, settings, sampling, run.chunks(index, label)) for label in settings.algorithms
+        ]
+        points.append(PointResults(settings, sampling, outcomes))
+        by_problem[json.dumps(settings.problem, sort_keys=True)].append(points[-1])
+    for same_problem in by_problem.values():
+        _withdraw_beaten_optima(same_problem)
+    return points
+
+
+def _withdraw_beaten_optima(points: list[PointResults]) -> None:
+    """An optimum that any trial beat is wrong for every algorithm and sweep point that met that instance."""
+    outcomes = [outcome for point in points for outcome in point.outcomes]
+    beaten = np.zeros(points[0].sampling.trials, bool)
+    for outcome in outcomes:
+        beaten |= outcome.gaps < 0
+    if not beaten.any():
+        return
+    witness = next(outcome for outcome in outcomes if (outcome.gaps < 0).any())
+    trial = int(np.argmax(witness.gaps < 0))
+    notices.warning(
+        "The declared optimum %r is wrong: %s reached %r in trial %d. "
+        "The optimum, gaps and success rates that derive from it are left empty.",
+        float(witness.optimum[trial]),
+        witness.label,
+        float(witness.best_fitness[trial]),
+        trial,
+    )
+    # Where each trial has its own instance, one number was declared for them all.
+    has_one_declaration = points[0].settings.instances is None
+    instance = points[0].sampling.instance_of(np.arange(len(beaten)))
+    declaration = witness.optimum if has_one_declaration else instance
+    affected = np.isin(declaration, declaration[beaten])
+    for point in points:
+        point.outcomes = [outcome.without_optimum(affected) for outcome in point.outcomes]
+        point.optimum_was_beaten = True

@@ -1,0 +1,90 @@
+"""What counts as one independent observation: a trial, or an instance that several trials share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from maxent_eda.analysis.statistics import Estimate, Moments, estimate
+from maxent_eda.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Sampling:
+    trials: int
+    instances: int  # trial t met instance t mod this; at most `trials`
+
+    @classmethod
+    def of(cls, trials: int, instances: int | None) -> "Sampling":
+        return cls(trials, min(instances or trials, trials))
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether observations are instances' means rather than trials."""
+        return 1 < self.instances < self.trials
+
+    def instance_of(self, trials: Ints) -> Ints:
+        return trials % self.instances
+
+    def trials_of(self, instances: Ints) -> Ints:
+        """How many trials met each of these instances."""
+        return self.trials // self.instances + (instances < self.trials % self.instances)
+
+    def observations(self, per_trial: Floats) -> Floats:
+        if not self.is_grouped:
+            return per_trial
+        sums = np.bincount(self.instance_of(np.arange(self.trials)), per_trial)
+        return sums / self.trials_of(np.arange(self.instances))
+
+    def estimate(self, per_trial: Floats) -> Estimate:
+        return estimate(self.observations(per_trial))
+
+
+class CurveMeans:
+    """`Sampling.estimate` for each column, where the trials arrive in chunks."""
+
+    def __init__(self, sampling: Sampling, columns: int) -> None:
+        self._sampling = sampling
+        self._moments = Moments(columns)
+        self._instance_sums = np.zeros((sampling.instances if sampling.is_grouped else 0, columns))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def add(self, first_trial: int, rows: Floats) -> None:
+        if not self._sampling.is_grouped:
+            self._moments.add(rows)
+            return
+        instance = first_trial % self._sampling.instances
+        while len(rows):
+            sums = self._instance_sums[instance : instance + len(rows)]
+            sums += rows[: len(sums)]
+            instance, rows = 0, rows[len(sums) :]
+
+    def finish(self) -> Floats:
+        """Three rows: the means, and the low and high ends of their intervals."""
+        if self._sampling.is_grouped:
+            self._instance_sums /= self._sampling.trials_of(np.arange(self._sampling.instances))[:, None]
+            self._moments.add(self._instance_sums)
+        return self._moments.intervals()
+
+
+class RunningMeans:
+    """The mean of each column over the trials that have a value there, with instances weighted alike."""
+
+    def __init__(self, sampling: Sampling, columns: int) -> None:
+        self._sampling = sampling
+        self._sum, self._weight = np.zeros((2, columns))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def add(self, trials: Ints, rows: Floats) -> None:
+        missing = np.isnan(rows)
+        if self._sampling.is_grouped or missing.any():
+            shares = self._sampling.trials_of(self._sampling.instance_of(trials))
+            weights = ~missing * (self._sampling.trials_of(np.array(0)) / shares)[:, None]
+            self._sum += (np.where(missing, 0.0, rows) * weights).sum(axis=0)
+            self._weight += weights.sum(axis=0)
+        else:
+            self._sum += rows.sum(axis=0)
+            self._weight += len(rows)
+
+    @np.errstate(invalid="ignore")
+    def finish(self) -> Floats:
+        return self._sum / self._weight

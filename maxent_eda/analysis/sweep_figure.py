@@ -1,0 +1,139 @@
+"""The figure of a sweep: the final result against one swept key, in a panel for each setting of the others."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from maxent_eda.analysis.figure import Legend, fitness_title, series_label, wrapped
+from maxent_eda.analysis.results import PointResults, is_number, swept_text, value_text
+from maxent_eda.analysis.statistics import Estimate
+from maxent_eda.analysis.style import PAGE_WIDTH, new_figure, save_figure, series_style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_PANELS = 20
+_MAX_TICKS = 8
+
+
+@dataclass(frozen=True)
+class _Panel:
+    key: str  # on the horizontal axis
+    title: str
+    points: Sequence[PointResults]
+
+
+def draw_sweep(points: Sequence[PointResults], stem: Path) -> None:
+    panels = _panels(points)
+    labels = list(dict.fromkeys(outcome.label for point in points for outcome in point.outcomes))
+    legend = Legend([series_label(label, points) for label in labels])
+    shows_gap = all(point.knows_optima for point in points)
+    columns = min(len(panels), 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4)
+    rows = math.ceil(len(panels) / columns)
+    height = legend.height + (3.0 if rows == 1 else 2.0 * rows)
+    # Results on different problems may differ in scale.
+    problems = [[point.settings.problem for point in panel.points] for panel in panels]
+    is_one_scale = all(each == problems[0] for each in problems) or panels[0].key != panels[-1].key
+    with new_figure(rows, columns, (PAGE_WIDTH, height), sharey=is_one_scale) as (figure, axes):
+        for panel, panel_axes in zip(panels, axes, strict=False):
+            _plot_panel(panel_axes, panel, labels, shows_gap, letters=96 // columns)
+        for unused in axes[len(panels) :]:
+            unused.remove()
+        share = legend.height / height
+        figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+        title = "Mean gap to the optimum" if shows_gap else fitness_title(points[0], "Mean best fitness")
+        figure.supylabel(title, y=(1 + share) / 2, fontsize="medium")
+        legend.draw(figure)
+        save_figure(figure, stem)
+
+
+def _panels(points: Sequence[PointResults]) -> list[_Panel]:
+    values = {key: _values(points, key) for key in points[0].settings.swept}
+    varied = [key for key in values if len(values[key]) > 1] or list(values)
+    by_size = sorted(varied, key=lambda key: len(values[key]), reverse=True)
+    # A line suits numbers best, and the key with most values leaves the fewest panels.
+    for key in sorted(by_size, key=lambda key: not all(map(is_number, values[key]))):
+        groups = defaultdict(list)
+        for point in points:
+            others = {other: point.settings.swept[other] for other in varied if other != key}
+            groups[swept_text(others)].append(point)
+        if len(groups) <= MAX_PANELS:
+            return [_Panel(key, title, group) for title, group in groups.items()]
+    return [_Panel(key, "mean over the other keys", points) for key in varied]
+
+
+def _values(points: Sequence[PointResults], key: str) -> list[Any]:
+    """The distinct values of a swept key: numbers in ascending order, others as the config has them."""
+    values = [point.settings.swept[key] for point in points]
+    distinct = list({value_text(value): value for value in values}.values())
+    return sorted(distinct) if all(map(is_number, distinct)) else distinct
+
+
+def _plot_panel(axes: "Axes", panel: _Panel, labels: Sequence[str], shows_gap: bool, letters: int) -> None:
+    values = _values(panel.points, panel.key)
+    is_numeric = all(map(is_number, values))
+    places = np.array(values if is_numeric else range(len(values)), float)
+    results = defaultdict(list)
+    for point in panel.points:
+        for outcome in point.outcomes:
+            cell = outcome.label, value_text(point.settings.swept[panel.key])
+            results[cell].append(outcome.gap if shows_gap else outcome.best)
+    for index, label in enumerate(labels):
+        mean, low, high = np.array([_pooled(results[label, value_text(value)]) for value in values]).T
+        style, positions = series_style(index), places
+        if not is_numeric:
+            style["linestyle"] = "none"
+            positions = places + 0.6 * ((index + 0.5) / len(labels) - 0.5)
+        axes.plot(positions, mean, markevery=1 + len(values) // 25, **style)
+        axes.vlines(positions, low, high, color=style["color"], linewidth=0.8)
+    if is_numeric:
+        _mark_numbers(axes, places)
+    else:
+        _mark_names(axes, [value_text(value) for value in values], letters)
+    axes.set_xlabel(wrapped(panel.key, letters))
+    axes.set_title(wrapped(panel.title, letters), y=1.0)
+    axes.grid(axis="y", color="#e5e5e5", linewidth=0.5)
+    axes.set_axisbelow(True)
+
+
+def _pooled(estimates: Sequence[Estimate]) -> Estimate:
+    """The mean of several points has no interval here, because they share their landscapes."""
+    if len(estimates) == 1:
+        return estimates[0]
+    mean = sum(estimate.mean for estimate in estimates) / len(estimates) if estimates else math.nan
+    return Estimate(mean, math.nan, math.nan)
+
+
+def _mark_numbers(axes: "Axes", ascending: Any) -> None:
+    """Tick the swept values, on the scale that spreads them more evenly, leaving out any that would collide."""
+    spread = ascending
+    is_wide = ascending[0] > 0 and ascending[-1] >= 8 * ascending[0]
+    if is_wide and _unevenness(np.log(ascending)) <= _unevenness(ascending):
+        axes.set_xscale("log")
+        axes.minorticks_off()
+        spread = np.log(ascending)
+    ticks, last = [], -math.inf
+    for value, place in zip(ascending, spread, strict=True):
+        if place - last >= (spread[-1] - spread[0]) / _MAX_TICKS:
+            ticks.append(value)
+            last = place
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+
+
+def _unevenness(ascending: Any) -> float:
+    return float(np.diff(ascending).max() / (ascending[-1] - ascending[0]))
+
+
+def _mark_names(axes: "Axes", names: Sequence[str], letters: int) -> None:
+    step = 1 + len(names) // letters
+    if max(map(len, names)) * len(names) <= 1.2 * letters:
+        axes.set_xticks(range(len(names)), [wrapped(name, letters) for name in names])
+    else:
+        shown = [wrapped(name, 24) for name in names[::step]]
+        axes.set_xticks(range(0, len(names), step), shown, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set_xlim(-0.5, len(names) - 0.5)
