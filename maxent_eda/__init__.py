@@ -1,1 +1,55 @@
-"""Experiments with maximum-entropy EDAs and genetic algorithms."""
+"""Experiments with maximum-entropy EDAs and genetic algorithms.
+
+import maxent_eda as me
+
+results = me.run("figure1", trials=100)
+best = me.maximize(lambda x: x.sum(), n=64, evaluations=500)
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from maxent_eda.core.errors import InputError, RunError
+from maxent_eda.core.version import VERSION
+
+if TYPE_CHECKING:
+    from maxent_eda.analysis.tables import Tables
+    from maxent_eda.api.optimize import Best, Optimizer, maximize, minimize
+    from maxent_eda.api.studies import run
+    from maxent_eda.models.maxent import MaxEntModel
+
+__version__ = VERSION
+__all__ = [
+    "Best",
+    "InputError",
+    "MaxEntModel",
+    "Optimizer",
+    "RunError",
+    "Tables",
+    "maximize",
+    "minimize",
+    "run",
+]
+
+# Imported on first use, so that `maxent-eda --help` loads none of the heavy libraries.
+_HOMES = {
+    "Best": "api.optimize",
+    "MaxEntModel": "models.maxent",
+    "Optimizer": "api.optimize",
+    "Tables": "analysis.tables",
+    "maximize": "api.optimize",
+    "minimize": "api.optimize",
+    "run": "api.studies",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "dynamics":
+        return importlib.import_module("maxent_eda.dynamics")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'maxent_eda' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"maxent_eda.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

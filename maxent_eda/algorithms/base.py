@@ -45,6 +45,7 @@ class AlgorithmSettings(Settings, ABC):
     type: str
 
     runs_python: ClassVar[bool] = False  # it holds the GIL, and takes one trial at a time
+    depends_on: ClassVar[tuple[str, ...]] = ()  # libraries whose version may change a trial's numbers
 
     @abstractmethod
     def start(self, start: Start) -> Search: ...

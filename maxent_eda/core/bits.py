@@ -31,3 +31,13 @@ def unpack(genomes: Words, n: int) -> Array:
     """The inverse of `pack`, as uint8."""
     octets = np.ascontiguousarray(genomes.swapaxes(-1, -2)).view(np.uint8)
     return np.unpackbits(octets, axis=-1, count=n, bitorder="little")
+
+
+def as_genomes(values: Any, n: int) -> Array | None:
+    """A user's genome or genomes as an array of shape (rows, n), or None if they are not that."""
+    try:
+        rows = np.atleast_2d(values)
+    except ValueError:
+        return None
+    fits = rows.shape[1:] == (n,) and len(rows) and rows.dtype.kind in "biuf"
+    return rows if fits and ((rows == 0) | (rows == 1)).all() else None

@@ -1,6 +1,6 @@
 """What selection hands to variation."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from maxent_eda.core.arrays import Floats, Ints, Words
 
@@ -14,3 +14,12 @@ class Pool(NamedTuple):
     genomes: Words  # (trials, words, population)
     weights: Floats  # (trials, population)
     sizes: Ints  # (trials,)
+
+
+class Breeder(Protocol):
+    """Makes children that are independent draws, given the pool."""
+
+    def fit(self, pool: Pool) -> None: ...
+
+    def sample(self, streams: Words, count: int) -> Words:
+        """Packed children, (trials, words, count). It advances each trial's stream."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from maxent_eda.core.arrays import Floats, Ints, Words
 from maxent_eda.core.settings import Settings
@@ -28,7 +28,7 @@ class Landscapes(ABC):
 
     @abstractmethod
     def evaluate(self, genomes: Words, stop_at: Floats) -> Floats:
-        """Fitness of shape (trials, individuals). Nothing is read past a value of `stop_at[trial]` or more."""
+        """Fitness of shape (trials, individuals). Values after one that reaches `stop_at` go unread."""
 
     def blocks(self, row: int) -> Blocks | None:
         """The tables of the batch's trial `row`, if the problem is a sum of tables."""
@@ -43,6 +43,7 @@ class Problem(ABC):
     instances: int | None = 1  # trial t gets instance t mod this; None gives each trial its own
     minimize: bool = False
     has_blocks: bool = True
+    scopes_vary: bool = False  # the blocks of trials in one batch may read different loci
     runs_python: bool = False  # evaluation holds the GIL, and takes one trial at a time
     trial_bytes: int = 0  # memory for one trial's landscape
     file_hashes: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
@@ -60,6 +61,8 @@ class ProblemSettings(Settings, ABC):
     """The `problem` section of a config."""
 
     type: str
+
+    depends_on: ClassVar[tuple[str, ...]] = ()  # libraries whose version may change a trial's numbers
 
     @abstractmethod
     def prepare(self) -> Problem:

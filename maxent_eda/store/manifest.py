@@ -1,12 +1,20 @@
 """The description of a stored run: all that analysis needs beside the trials."""
 
+import json
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pydantic import BaseModel
 
+from maxent_eda.core.errors import InputError
+
+MANIFEST = "store/manifest.json"
 FORMAT_VERSION = 1
 # Raise this with any change that gives some trial other numbers; old and new trials then never mix.
 STREAM_VERSION = 1
+
+_PATH_KEYS = ("path", "function", "class")
 
 
 class StoredPoint(BaseModel):
@@ -25,6 +33,74 @@ class StoredPoint(BaseModel):
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     stream_version: int = STREAM_VERSION
+    libraries: dict[str, str] = {}  # the versions of those that the trials' numbers depend on
     name: str
     trials: int
     points: list[StoredPoint]
+
+
+def manifest_text(manifest: Manifest) -> str:
+    return json.dumps(manifest.model_dump(), indent=1) + "\n"
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if it is missing or damaged."""
+    try:
+        data = json.loads((folder / MANIFEST).read_bytes())
+        newer = data["format_version"] > FORMAT_VERSION
+        if not newer:
+            return Manifest.model_validate(data)
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        return None
+    raise InputError(f"{folder} is stored in format {data['format_version']}, which needs a newer maxent-eda")
+
+
+def results_depend_on(point: StoredPoint) -> dict[str, Any]:
+    """The point's settings. Files count by name and content, so that a study can move to another place."""
+
+    def without_folders(settings: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: PurePosixPath(value).name if key in _PATH_KEYS else value for key, value in settings.items()
+        }
+
+    return {
+        "seed": point.seed,
+        "evaluations": point.evaluations,
+        "stop_at_optimum": point.stop_at_optimum,
+        "problem": without_folders(point.problem),
+        "the algorithms' labels": list(point.algorithms),
+        "algorithms": {label: without_folders(settings) for label, settings in point.algorithms.items()},
+        "the file": point.file_hashes,
+    }
+
+
+def differences(stored: Manifest, wanted: Manifest) -> list[str]:
+    """What would make trials of the two unlike, each as `key: stored then, wanted now`."""
+    found = []
+    if stored.stream_version != wanted.stream_version:
+        found.append("they come from a version of maxent-eda whose random streams differ")
+    found += _changes(stored.libraries, wanted.libraries, "the version of ")
+    if [list(point.swept) for point in stored.points] != [list(point.swept) for point in wanted.points]:
+        before, now = (
+            f"{len(run.points)} points over {list(run.points[0].swept)}" for run in (stored, wanted)
+        )
+        return [*found, f"sweep was {before}, and is now {now}"]
+    for before, now in zip(stored.points, wanted.points, strict=True):
+        found += _changes(results_depend_on(before), results_depend_on(now), "")
+    return list(dict.fromkeys(found))
+
+
+def _changes(before: dict[str, Any], now: dict[str, Any], prefix: str) -> Iterator[str]:
+    for key in {**before, **now}:
+        old, new = before.get(key), now.get(key)
+        if key == "the file":
+            changed = [name for name in {**old, **new} if old.get(name) != new.get(name)]
+            yield from (f"the file {name} has changed" for name in changed)
+        elif isinstance(old, dict) and isinstance(new, dict):
+            yield from _changes(old, new, f"{prefix}{key}.")
+        elif json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True):
+            yield f"{prefix}{key} was {_shown(old)}, and is now {_shown(new)}"
+
+
+def _shown(value: Any) -> str:
+    return "not set" if value is None else json.dumps(value, ensure_ascii=False)

@@ -30,7 +30,9 @@ class Trials:
     evaluations_to_optimum: Ints  # 0 where it was not reached
     n: Ints
     best_genome: Words  # (trials, words)
-    population_mean: Floats  # (trials, checkpoints): of the batch that holds that evaluation; NaN once stopped
+    population_mean: (
+        Floats  # (trials, checkpoints): of the batch that holds that evaluation; NaN once stopped
+    )
     improvement_count: Ints  # the first evaluation is always an improvement
     improvement_at: Ints  # evaluation numbers, from 1; all trials' end to end
     improvement_to: Floats  # the new best fitness

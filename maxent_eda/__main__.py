@@ -1,0 +1,3 @@
+from maxent_eda.cli.main import main
+
+main()

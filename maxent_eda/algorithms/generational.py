@@ -1,0 +1,79 @@
+"""The generation that the GA and the EDAs share: select, breed, mutate, replace."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from maxent_eda.algorithms.base import AlgorithmSettings, Search, Start
+from maxent_eda.algorithms.mutation import Mutation, random_genomes
+from maxent_eda.algorithms.selection import Proportional, Selection, Truncation
+from maxent_eda.algorithms.survival import best_of, unique_children
+from maxent_eda.core.arrays import Floats, Words
+from maxent_eda.core.bits import word_count
+from maxent_eda.core.pool import Breeder
+from maxent_eda.core.settings import Mistake, Probability
+from maxent_eda.core.streams import Purpose, new_streams
+from maxent_eda.problems.base import Problem
+
+MAX_POPULATION = 10_000_000
+
+
+class GenerationalSettings(AlgorithmSettings):
+    population: int = Field(100, ge=1, le=MAX_POPULATION)
+    selection: Selection = Truncation()
+    mutation: Probability = 0.01
+    survival: Literal["replace", "plus"] = "replace"
+    unique: bool = False
+
+    @abstractmethod
+    def breeder(self, start: Start) -> Breeder: ...
+
+    def start(self, start: Start) -> Search:
+        return Generations(self, start)
+
+    @property
+    def batch_size(self) -> int:
+        return self.population
+
+    def trial_bytes(self, n: int) -> int:
+        return 8 * self.population * (6 * word_count(n) + 12)
+
+    def mistakes(self, problem: Problem) -> Iterator[Mistake]:
+        if problem.minimize and isinstance(self.selection, Proportional):
+            yield "selection", "proportional selection cannot minimise; use tournament or truncation"
+
+
+class Generations(Search):
+    def __init__(self, settings: GenerationalSettings, start: Start) -> None:
+        self.settings = settings
+        self.n = start.n
+        self.breeder = settings.breeder(start)
+        self.mutation = Mutation(start.n, settings.population, settings.mutation)
+        self.first_streams = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
+        self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
+        self.population: tuple[Words, Floats] | None = None
+
+    def ask(self) -> Words:
+        settings = self.settings
+        if self.population is None:
+            return random_genomes(self.first_streams, self.n, settings.population)
+        self.breeder.fit(settings.selection.select(*self.population))
+        if settings.unique:
+            return unique_children(self._breed, self.streams, self.population[0], settings.population)
+        return self._breed()
+
+    def _breed(self) -> Words:
+        children = self.breeder.sample(self.streams, self.settings.population)
+        self.mutation.apply(children, self.streams)
+        return children
+
+    def tell(self, genomes: Words, fitness: Floats) -> None:
+        if self.settings.survival == "plus" and self.population is not None:
+            # Children go first so that they win ties, which lets the population cross plateaus.
+            genomes = np.concatenate([genomes, self.population[0]], axis=2)
+            fitness = np.concatenate([fitness, self.population[1]], axis=1)
+            genomes, fitness = best_of(genomes, fitness, self.settings.population)
+        self.population = genomes, fitness

@@ -1,0 +1,14 @@
+"""Every kind of algorithm, by the name that configs use."""
+
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.ga import GASettings
+from maxent_eda.algorithms.hill_climber import HillClimberSettings
+from maxent_eda.algorithms.maxent import MaxEntSettings
+from maxent_eda.algorithms.python import PythonAlgorithmSettings
+
+ALGORITHMS: dict[str, type[AlgorithmSettings]] = {
+    "ga": GASettings,
+    "maxent": MaxEntSettings,
+    "hill-climber": HillClimberSettings,
+    "python": PythonAlgorithmSettings,
+}

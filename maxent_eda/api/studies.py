@@ -1,0 +1,73 @@
+"""Running a study from start to finish."""
+
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.analysis.outputs import OUTPUT_FILES, write_outputs
+from maxent_eda.analysis.tables import Tables, tabulate
+from maxent_eda.config.loader import load_study
+from maxent_eda.config.study import Study
+from maxent_eda.core.errors import InputError
+from maxent_eda.runner.provenance import provenance
+from maxent_eda.runner.schedule import complete
+from maxent_eda.runner.workers import usable_cores
+from maxent_eda.store.folder import ResultsFolder, locked
+from maxent_eda.store.reader import StoredRun
+
+
+def run(
+    config: str | Path | Mapping[str, Any],
+    output: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+    quiet: bool = False,
+    **overrides: Any,
+) -> Tables:
+    """Run a config, given as a path, a bundled name or a dict, and return the four tables.
+
+        results = run("figure1", trials=100, **{"problem.k": 2})
+        results.summary["gap_mean"]
+
+    Other keywords change settings, like `--set`. With `output` it makes or continues that results
+    folder as the command does; without, it leaves no files.
+    """
+    study = load_study(config, overrides)
+    if output is not None:
+        return run_into(Path(output), study, workers, scheduler, overwrite, quiet)
+    with tempfile.TemporaryDirectory(prefix="maxent-eda-") as scratch:
+        _fill(Path(scratch), study, workers, scheduler, overwrite, quiet)
+        return tabulate(StoredRun(Path(scratch)))
+
+
+def run_into(
+    path: Path, study: Study, workers: int | None, scheduler: str | None, overwrite: bool, quiet: bool
+) -> Tables:
+    with locked(path):
+        _fill(path, study, workers, scheduler, overwrite, quiet)
+        return write_outputs(StoredRun(path))
+
+
+def _fill(
+    path: Path, study: Study, workers: int | None, scheduler: str | None, overwrite: bool, quiet: bool
+) -> None:
+    workers = usable_cores() if workers is None else workers
+    if workers < 1:
+        raise InputError(f"workers must be at least 1, not {workers}")
+    if overwrite and not scheduler:
+        # An objective that cannot even be imported should not cost the results that are there.
+        for point in study.points:
+            if point.problem.runs_python:
+                point.problem.open(point.seed, np.zeros(1, np.int64))
+    started = time.monotonic()
+    folder = ResultsFolder(path, study, OUTPUT_FILES, overwrite)
+    trials_run = complete(folder, workers, scheduler, quiet)
+    folder.finish(
+        provenance(folder.manifest, "dask" if scheduler else workers, trials_run, time.monotonic() - started)
+    )

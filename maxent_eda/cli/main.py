@@ -1,0 +1,65 @@
+"""The program's entry: its commands, its notices and its exit statuses."""
+
+import logging
+import os
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from maxent_eda.cli.commands import check, configs, export, report, run
+from maxent_eda.cli.dynamics import dynamics
+from maxent_eda.core.errors import InputError, RunError, notices
+from maxent_eda.core.version import VERSION
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+class _Program(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except InputError as error:
+            _fail(str(error), BAD_INPUT)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of our output has gone.
+        except (RunError, OSError) as error:
+            _fail(str(error), FAILED)
+        except MemoryError:
+            _fail("out of memory; try fewer --workers", FAILED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"Error: {message}", err=True)
+    raise click.exceptions.Exit(status)
+
+
+@click.group(
+    cls=_Program,
+    commands=[run, check, configs, report, export, dynamics],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(VERSION)
+def program() -> None:
+    """Compare maximum-entropy EDAs with genetic algorithms. Start with: maxent-eda run figure1"""
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(record.getMessage(), file=sys.stderr)  # It steps around a progress bar.
+
+
+def main() -> None:
+    notices.addHandler(_Notices())
+    notices.setLevel(logging.INFO)
+    notices.propagate = False
+    try:
+        sys.exit(program.main(prog_name="maxent-eda", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_INPUT)
+    except click.Abort:
+        click.echo("Interrupted. Finished trials are kept, and the same command continues a run.", err=True)
+        os._exit(INTERRUPTED)  # Python's own exit would wait for a thread that is still in a kernel.

@@ -1,0 +1,18 @@
+"""Writing a file so that a crash leaves either the old one or the new one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PARTIAL_PREFIX = ".partial-"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path, with the same suffix, that takes the place of `path` if the block succeeds."""
+    partial = path.with_name(PARTIAL_PREFIX + path.name)
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,118 @@
+"""Vector operations that LLVM does not find in plain loops, for use inside kernels.
+
+They are written in LLVM's portable vector types, and give the same results on every CPU. Arrays must
+be C-contiguous; positions count items of the flattened array, and are not checked.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic as numba_intrinsic
+
+from maxent_eda.core.kernel import Function
+
+LANES = 8
+
+_BIT, _BYTE, _INT32, _WORD = (ir.IntType(width) for width in (1, 8, 32, 64))
+_FLOAT = ir.DoubleType()
+
+
+def _intrinsic(definition: Function) -> Any:
+    return numba_intrinsic(definition)
+
+
+class _Code:
+    """Emits the instructions of one call."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        self.builder = builder
+        self.arguments = [
+            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+            for kind, value in zip(signature.args, arguments, strict=True)
+        ]
+
+    def pointer(self, data: Any, position: Any, item: Any, lanes: int) -> Any:
+        address = self.builder.gep(data, [position])
+        return self.builder.bitcast(address, ir.VectorType(item, lanes).as_pointer())
+
+    def load(self, data: Any, position: Any, item: Any, lanes: int) -> Any:
+        return self.builder.load(self.pointer(data, position, item, lanes), align=1)
+
+    def store(self, vector: Any, data: Any, position: Any) -> None:
+        kind = vector.type
+        self.builder.store(vector, self.pointer(data, position, kind.element, kind.count), align=1)
+
+    def repeat(self, value: Any, lanes: int) -> Any:
+        single = self.builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT32(0))
+        return self.builder.shuffle_vector(single, single, ir.VectorType(_INT32, lanes)(None))
+
+
+@_intrinsic
+def bytes_below(_: Any, left: Any, left_at: Any, right: Any, right_at: Any) -> Any:
+    """Compare 64 bytes with 64 others: bit i of the result says that left byte i is the smaller."""
+
+    def emit(*call: Any) -> Any:
+        code = _Code(*call)
+        left, left_at, right, right_at = code.arguments
+        smaller = code.builder.icmp_unsigned(
+            "<", code.load(left, left_at, _BYTE, 64), code.load(right, right_at, _BYTE, 64)
+        )
+        return code.builder.bitcast(smaller, _WORD)
+
+    return types.uint64(left, types.intp, right, types.intp), emit
+
+
+@_intrinsic
+def add_where(_: Any, sums: Any, at: Any, bits: Any, amount: Any) -> Any:
+    """For each set bit i of `bits`: `sums[at + i] += amount`, in int64."""
+
+    def emit(*call: Any) -> None:
+        code = _Code(*call)
+        sums, at, bits, amount = code.arguments
+        old = code.load(sums, at, _WORD, 64)
+        new = code.builder.add(old, code.repeat(amount, 64))
+        code.store(
+            code.builder.select(code.builder.bitcast(bits, ir.VectorType(_BIT, 64)), new, old), sums, at
+        )
+
+    return types.void(sums, types.intp, types.uint64, types.int64), emit
+
+
+@_intrinsic
+def add_looked_up(
+    _: Any, sums: Any, at: Any, table: Any, table_at: Any, keys: Any, keys_at: Any, shift: Any, mask: Any
+) -> Any:
+    """For i under LANES: `sums[at + i] += table[table_at + (keys[keys_at + i] >> shift & mask)]`."""
+
+    def emit(*call: Any) -> None:
+        code = _Code(*call)
+        builder = code.builder
+        sums, at, table, table_at, keys, keys_at, shift, mask = code.arguments
+        shifted = builder.lshr(code.load(keys, keys_at, _WORD, LANES), code.repeat(shift, LANES))
+        indices = builder.and_(shifted, code.repeat(mask, LANES))
+        base = builder.gep(table, [table_at])
+        # llvmlite cannot infer a vector of pointers, so the address is made as one and then widened.
+        addresses = builder.gep(base, [_WORD(0)])
+        addresses.indices, addresses.type = [indices], ir.VectorType(base.type, LANES)
+        floats, every_lane = ir.VectorType(_FLOAT, LANES), ir.VectorType(_BIT, LANES)([1] * LANES)
+        kind = ir.FunctionType(floats, [addresses.type, _INT32, every_lane.type, floats])
+        gather = cgutils.get_or_insert_function(
+            builder.module, kind, f"llvm.masked.gather.v{LANES}f64.v{LANES}p0"
+        )
+        values = builder.call(gather, [addresses, _INT32(8), every_lane, floats(None)])
+        code.store(builder.fadd(code.load(sums, at, _FLOAT, LANES), values), sums, at)
+
+    position, word = types.intp, types.uint64
+    return types.void(sums, position, table, position, keys, position, word, word), emit
+
+
+@_intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], _BIT(0))
+
+    return types.int64(types.uint64), emit

@@ -1,0 +1,140 @@
+"""Kauffman's NK landscapes: the mean of random tables, each of which reads k + 1 loci."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, ValidationInfo, field_validator
+
+from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.core.settings import Loci
+from maxent_eda.core.streams import Purpose, new_streams, random_words
+from maxent_eda.graphical.tree import JunctionTree
+from maxent_eda.problems.additive import MAX_BLOCK_LOCI, AdditiveLandscapes, optima, optimum_plan
+from maxent_eda.problems.base import Blocks, Landscapes, Problem, ProblemSettings
+from maxent_eda.problems.lookups import LOOKUP_BITS, Lookups
+
+
+class NKSettings(ProblemSettings):
+    type: Literal["nk"] = "nk"
+    n: Loci
+    k: int = Field(ge=0, lt=MAX_BLOCK_LOCI)
+    neighbours: Literal["adjacent", "random"] = "adjacent"
+    wrap: bool = True
+    shuffle: bool = False
+    instances: int | None = Field(None, ge=1, lt=2**63)
+
+    @field_validator("k")
+    @classmethod
+    def _less_than_n(cls, k: int, info: ValidationInfo) -> int:
+        if k >= info.data.get("n", k + 1):
+            raise ValueError(f"must be less than n, which is {info.data['n']}")
+        return k
+
+    @field_validator("wrap")
+    @classmethod
+    def _needs_adjacency(cls, wrap: bool, info: ValidationInfo) -> bool:
+        if not wrap and info.data.get("neighbours") == "random":
+            raise ValueError("applies to adjacent neighbours only; leave it out")
+        return wrap
+
+    def prepare(self) -> Problem:
+        cells = self.n * (2 ** (self.k + 2) + 2**LOOKUP_BITS // max(1, LOOKUP_BITS - self.k))
+        return NK(
+            settings=self,
+            lengths=(self.n,),
+            instances=self.instances,
+            scopes_vary=self.shuffle or self.neighbours == "random",
+            trial_bytes=8 * cells,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NK(Problem):
+    settings: NKSettings
+
+    def open(self, seed: int, trials: Ints) -> Landscapes:
+        nk = self.settings
+        numbers = trials if nk.instances is None else trials % nk.instances
+        slots, lookups = _structure(nk)
+        tables = _tables(nk, seed, numbers)
+        locus_of_slot = _locus_of_slot(nk, seed, numbers)
+        if nk.neighbours == "adjacent":
+            optimum = optima(_adjacent_plan(nk), tables)  # Renumbering the loci does not change it.
+        else:
+            optimum = np.array([_random_neighbours_optimum(nk, seed, int(number)) for number in numbers])
+
+        def blocks(row: int) -> Blocks:
+            loci = slots if locus_of_slot is None else locus_of_slot[row][slots]
+            return Blocks(nk.n, _scopes(loci), list(tables[row].reshape(len(slots), -1)))
+
+        return AdditiveLandscapes(
+            n=nk.n,
+            optimum=optimum,
+            scale=np.ones(len(trials)),
+            lookups=lookups,
+            merged=lookups.merge(tables),
+            runs=lookups.runs(locus_of_slot),
+            blocks_of=blocks,
+        )
+
+
+def _block_count(nk: NKSettings) -> int:
+    return nk.n if nk.wrap else nk.n - nk.k
+
+
+def _scopes(loci: Ints) -> list[tuple[int, ...]]:
+    return [tuple(scope) for scope in loci.tolist()]
+
+
+@lru_cache(maxsize=8)
+def _structure(nk: NKSettings) -> tuple[Ints, Lookups]:
+    """The slots that each block reads. All instances share them, and differ in the locus behind a slot."""
+    if nk.neighbours == "adjacent":
+        slots = (np.arange(_block_count(nk))[:, np.newaxis] + np.arange(nk.k + 1)) % nk.n
+    else:
+        slots = np.arange(nk.n * (nk.k + 1)).reshape(nk.n, -1)
+    return slots, Lookups(_scopes(slots), relabelled=nk.shuffle or nk.neighbours == "random")
+
+
+@lru_cache(maxsize=8)
+def _adjacent_plan(nk: NKSettings) -> JunctionTree | None:
+    return optimum_plan(nk.n, _scopes(_structure(nk)[0]))
+
+
+def _tables(nk: NKSettings, seed: int, numbers: Ints) -> Floats:
+    blocks = _block_count(nk)
+    words = random_words(new_streams(seed, Purpose.TABLES, numbers), blocks << (nk.k + 1))
+    words >>= np.uint64(11)
+    return words.view(np.int64) * (2.0**-53 / blocks)
+
+
+def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:
+    if nk.neighbours == "adjacent" and not nk.shuffle:
+        return None
+    streams = new_streams(seed, Purpose.STRUCTURE, numbers)
+    loci = np.tile(np.arange(nk.n), (len(numbers), 1))
+    if nk.neighbours == "random":
+        chosen = loci[:, :, np.newaxis]
+        for taken in range(1, nk.k + 1):
+            # Draw a rank among the loci that a block does not read yet, then step over those that it does.
+            locus = (random_words(streams, nk.n) % np.uint64(nk.n - taken)).astype(np.int64)
+            for earlier in np.sort(chosen, axis=2).transpose(2, 0, 1):
+                locus += locus >= earlier
+            chosen = np.dstack([chosen, locus])
+        loci = chosen.reshape(len(numbers), -1)
+    if nk.shuffle:
+        renumbering = np.argsort(random_words(streams, nk.n), axis=1, kind="stable")
+        loci = np.take_along_axis(renumbering, loci, axis=1)
+    return loci
+
+
+@lru_cache(maxsize=2**16)
+def _random_neighbours_optimum(nk: NKSettings, seed: int, number: int) -> float:
+    """Each instance needs a tree of its own, which is too costly to repeat for every algorithm."""
+    numbers = np.array([number])
+    loci = _locus_of_slot(nk, seed, numbers)
+    assert loci is not None
+    tree = optimum_plan(nk.n, _scopes(loci.reshape(nk.n, -1)))
+    return float(optima(tree, _tables(nk, seed, numbers))[0])

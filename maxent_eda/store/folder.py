@@ -1,0 +1,146 @@
+"""Taking charge of a results folder: whether a run may go into it, and what is left to do."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from maxent_eda.config.loader import load_study
+from maxent_eda.config.study import Study
+from maxent_eda.config.writer import config_text
+from maxent_eda.core.errors import InputError, notices
+from maxent_eda.core.files import PARTIAL_PREFIX, replacing
+from maxent_eda.store.blocks import STORE, Cell, find_blocks, read_block, write_block
+from maxent_eda.store.description import describe_study
+from maxent_eda.store.manifest import MANIFEST, Manifest, differences, manifest_text, read_manifest
+
+CONFIG = "config.yaml"
+PROVENANCE = "run.json"
+_CONFIG_HEADER = "# Written by maxent-eda. Running this file reproduces the folder.\n"
+_ADVICE = "Choose another folder with -o, or start afresh with --overwrite."
+_MOST_DIFFERENCES_SHOWN = 10
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The operating system holds the lock, so it ends with its process however that ends."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder} is busy: another run is writing to it") from None
+    except (PermissionError, FileExistsError, NotADirectoryError) as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    with lock:
+        yield
+
+
+class ResultsFolder:
+    """A locked folder that agrees with the study. `outputs` names the files that are made from the trials."""
+
+    def __init__(self, path: Path, study: Study, outputs: Sequence[str], overwrite: bool) -> None:
+        self.path, self.study = path, study
+        self.manifest = describe_study(study, path)
+        self._outputs = [path / name for name in (*outputs, PROVENANCE)]
+        self._keep_config = False
+        if overwrite:
+            self._clear()
+        else:
+            self._check()
+        (path / STORE).mkdir(exist_ok=True)
+        for partial in (path / STORE).glob(PARTIAL_PREFIX + "*"):
+            partial.unlink()
+        # While tables of an earlier run stand, so does its description: `report` then still works.
+        if not self._has_tables() or read_manifest(path) is None:
+            self._write(MANIFEST, manifest_text(self.manifest))
+        if not self._has_tables():
+            self._write_config()
+
+    def missing(self) -> dict[Cell, list[range]]:
+        """The trials still to run. Damaged blocks are deleted, and so count as missing."""
+        stored = defaultdict(list)
+        for block in find_blocks(self.path):
+            if read_block(self.manifest, block) is None:
+                notices.warning("%s is damaged, so its trials will run again.", block.path)
+                block.path.unlink()
+            else:
+                stored[block.cell].append(block.trials)
+        return {
+            (point_index, algorithm): list(_gaps(stored[point_index, algorithm], self.study.trials))
+            for point_index, point in enumerate(self.study.points)
+            for algorithm in range(len(point.algorithms))
+        }
+
+    def add(self, cell: Cell, trials: range, content: bytes) -> None:
+        write_block(self.path, self.manifest, cell, trials, content)
+
+    def finish(self, provenance: dict[str, Any]) -> None:
+        self._write(MANIFEST, manifest_text(self.manifest))
+        self._write_config()
+        self._write(PROVENANCE, json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
+
+    def _has_tables(self) -> bool:
+        return any(path.exists() for path in self._outputs)
+
+    def _check(self) -> None:
+        stored = read_manifest(self.path)
+        has_results = self._has_tables() or bool(find_blocks(self.path))
+        self._check_users_config()
+        if not has_results:
+            return
+        if stored is None or not find_blocks(self.path):
+            stored = self._described_by_config()
+        if stored is None:
+            raise InputError(f"{self.path} holds results, and no {CONFIG} that says what they are. {_ADVICE}")
+        found = differences(stored, self.manifest)
+        if self._has_tables() and stored.trials > self.study.trials:
+            found.append(f"trials was {stored.trials}, and {self.study.trials} would shrink the tables")
+        if found:
+            lines = "".join(f"\n  {line}" for line in found[:_MOST_DIFFERENCES_SHOWN])
+            raise InputError(f"{self.path} holds other results:{lines}\n{_ADVICE}")
+
+    def _check_users_config(self) -> None:
+        """A config.yaml that we did not write stays as it is, provided that it describes this very run."""
+        path = self.path / CONFIG
+        if not path.exists() or path.read_bytes().startswith(_CONFIG_HEADER.strip().encode()):
+            return
+        described = self._described_by_config()
+        self._keep_config = described == self.manifest
+        if not self._keep_config:
+            found = differences(described, self.manifest) if described else []
+            detail = f" ({found[0]})" if found else ""
+            raise InputError(
+                f"{path} was not written by this program and describes another run{detail}. "
+                "Move it, or choose another folder with -o."
+            )
+
+    def _described_by_config(self) -> Manifest | None:
+        try:
+            return describe_study(load_study(self.path / CONFIG), self.path)
+        except InputError:
+            return None
+
+    def _clear(self) -> None:
+        self._check_users_config()
+        for path in [*self._outputs, *(block.path for block in find_blocks(self.path)), self.path / MANIFEST]:
+            path.unlink(missing_ok=True)
+
+    def _write_config(self) -> None:
+        if not self._keep_config:
+            self._write(CONFIG, _CONFIG_HEADER + config_text(self.study, self.path))
+
+    def _write(self, name: str, text: str) -> None:
+        with replacing(self.path / name) as partial:
+            partial.write_text(text, encoding="utf-8")
+
+
+def _gaps(stored: list[range], total: int) -> Iterator[range]:
+    position = 0
+    for trials in [*stored, range(total, total)]:
+        if position < min(trials.start, total):
+            yield range(position, min(trials.start, total))
+        position = max(position, trials.stop)
