@@ -29,16 +29,16 @@ def folded(key: Key) -> Key:
 def find(node: Node | None, key: Key, parents: Key = ()) -> Node | None:
     if not key or node is None:
         return node
-    if not isinstance(node, Section):
+    section = _spelt_out(node, parents)
+    if section is None:
         return None
-    entries = sorted((e for e in node.entries if _is(e, key[0], parents)), key=lambda e: e.merged)
+    entries = sorted((e for e in section.entries if _is(e, key[0], parents)), key=lambda e: e.merged)
     return find(entries[0].value, key[1:], (*parents, key[0])) if entries else None
 
 
 def assign(node: Node | None, key: Key, value: Node, parents: Key = ()) -> Section:
     """A copy of the tree with `value` at `key`. What it does not touch is shared with the original."""
-    section = algorithms_section(node) if node and folded(parents) == ("algorithms",) else None
-    section = section or as_section(node, value.origin)
+    section = _spelt_out(node, parents) or Section(value.origin)
     name, rest = key[0], key[1:]
     if rest:
         value = assign(find(section, (name,), parents), rest, value, (*parents, name))
@@ -78,11 +78,19 @@ def names_missing_algorithm(
     """Records `algorithms.typo.order=3`, which would otherwise read as a new algorithm with an odd label."""
     if len(key) != 2 or key[0] != "algorithms" or key[1] in labels or "." not in key[1]:
         return False
-    if find(value, ("type",)) and fold(key[1].rpartition(".")[2]) != "selection":
+    if isinstance(value, Section) and not key[1].endswith((".selection", ".options")):
         return False
     label = key[1].rpartition(".")[0]
     mistakes.add(origin, key, f"there is no algorithm labelled {label!r}; {suggestion(label, labels)}")
     return True
+
+
+def _spelt_out(node: Node | None, key: Key) -> Section | None:
+    if node is None or isinstance(node, Section):
+        return node
+    if folded(key) == ("algorithms",):
+        return algorithms_section(node)
+    return None if _keeps_case(key) else as_section(node)
 
 
 def _keeps_case(parents: Key) -> bool:

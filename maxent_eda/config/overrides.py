@@ -8,7 +8,7 @@ from maxent_eda.config.keys import assign, find, folded, labels_of, names_missin
 from maxent_eda.config.mistakes import Key, Mistakes, Origin, shorten
 from maxent_eda.config.sweep import flat_sweep
 from maxent_eda.config.syntax import parse
-from maxent_eda.config.tree import Entry, Node, Section, from_python
+from maxent_eda.config.tree import Entry, Node, Scalar, Section, from_python
 from maxent_eda.core.errors import InputError, notices
 
 Overrides = Sequence[str] | Mapping[str, Any]
@@ -46,8 +46,11 @@ def _read_option(
         mistakes.add(origin, (), f"{shorten(option)!r} must be written KEY=VALUE, as in problem.k=2")
         return None
     key = split(option[:equals].strip(), labels)
+    text = option[equals + 1 :].strip()
+    if text.startswith("*"):  # a glob; there is no anchor that it could be an alias of
+        return key, Scalar(origin, text, quoted=True)
     try:
-        return key, parse(option[equals + 1 :].strip(), origin, mistakes, key)
+        return key, parse(text, origin, mistakes, key)
     except InputError:
         return None  # it is among the mistakes
 

@@ -1,21 +1,23 @@
 """Reads and checks one point of a study: a config whose sweep has been applied."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import Field
 
+from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.algorithms.table import ALGORITHMS
 from maxent_eda.config.keys import algorithms_section
 from maxent_eda.config.limits import MAX_EVALUATIONS, MAX_NAME_BYTES, MAX_TRIAL_BYTES, MAX_TRIALS
+from maxent_eda.config.mistakes import Mistakes
 from maxent_eda.config.scalars import BadValue, to_text
 from maxent_eda.config.schema import BAD, Given, Reader, fields_of
 from maxent_eda.config.spelling import match
 from maxent_eda.config.tree import Entry, Section
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.settings import HoldsPath, Settings
+from maxent_eda.core.settings import HoldsPath, Mistake, Settings
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.table import PROBLEMS
 
@@ -53,8 +55,9 @@ class Reading:
 
 
 class PointReader(Reader):
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
+    def __init__(self, mistakes: Mistakes) -> None:
+        super().__init__(mistakes)
+        self._misfits: dict[tuple[str, int], list[Mistake]] = {}
         self._prepared: dict[str, Any] = {}
 
     def point(self, root: Section) -> Reading:
@@ -126,11 +129,22 @@ class PointReader(Reader):
         return self._prepared[identity]
 
     def check_on_problem(self, algorithm: Given, problem: Problem) -> None:
-        for name, cause in algorithm.value.mistakes(problem):
+        identity = (repr(algorithm.value), id(problem))
+        if identity not in self._misfits:
+            self._misfits[identity] = list(_misfits(algorithm.value, problem))
+        for name, cause in self._misfits[identity]:
             algorithm.blame(name, cause, self.mistakes)
-        needed = problem.trial_bytes + algorithm.value.trial_bytes(max(problem.lengths))
-        if needed > MAX_TRIAL_BYTES:
-            algorithm.blame("", _too_large(needed, "lower n, the population or the order"), self.mistakes)
+
+
+def _misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]:
+    try:
+        needed = problem.trial_bytes + settings.trial_bytes(max(problem.lengths))
+        if needed > MAX_TRIAL_BYTES:  # the other checks can be slow at such sizes
+            yield "", _too_large(needed, "lower n, the population or the order")
+        else:
+            yield from settings.mistakes(problem)
+    except InputError as error:
+        yield "", str(error)
 
 
 def _path_key(settings: Settings) -> str:

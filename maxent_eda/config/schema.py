@@ -81,7 +81,7 @@ class Reader:
             left_over = section.retyped and owners and not entry.assigned
             defines_anchor = entry.holds_anchor and not key and not nearest(entry.name, names)
             if not left_over and not defines_anchor:
-                self.refuse(entry.origin, (*key, entry.name), _unknown(entry.name, names, owners))
+                self.refuse(entry.origin, (*key, entry.name), _unknown(entry.name, names, owners, key))
         return found
 
     def typed(
@@ -172,15 +172,13 @@ class Reader:
             return self.refuse(node.origin, key, str(error))
 
 
-def as_section(node: Node | None, origin: Origin | None = None) -> Section:
+def as_section(node: Node) -> Section:
     """Spells out the short forms: nothing is an empty mapping, and a word is its type."""
     if isinstance(node, Section):
         return node
     if isinstance(node, Scalar) and not node.is_null:
         return Section(node.origin, (Entry(node.origin, "type", node),))
-    origin = node.origin if node else origin
-    assert origin is not None
-    return Section(origin)
+    return Section(node.origin)
 
 
 def _has_own(section: Section, name: str) -> bool:
@@ -225,7 +223,7 @@ def _scalar(node: Node, options: list[tuple[Any, tuple[Any, ...]]], key: Key) ->
         also = " (a list is allowed too)" if takes_list else ""
         raise BadValue(f"{shorten(node.text)!r} is unknown; {suggestion(node.text, words)}{also}")
     if takes_list:
-        raise BadValue("needs a list here, in square brackets")
+        raise BadValue("needs a list where it has none; check the square brackets")
     if shapes & {dict, Mapping}:
         raise BadValue("must be a mapping such as {name: value}")
     if isinstance(node, Items):
@@ -243,9 +241,11 @@ def _text(node: Scalar, marks: tuple[Any, ...]) -> str:
     return paths.resolve(text, mark, node.origin.folders) if mark else text
 
 
-def _unknown(name: str, names: Collection[str], owners: list[str]) -> str:
+def _unknown(name: str, names: Collection[str], owners: list[str], key: Key) -> str:
     if re.fullmatch(r"[\w-]+:\S.*", name):
         return "is not a key; put a space after the colon"
+    if owners and not key:
+        return f"belongs inside a problem or algorithm of type {' or '.join(owners)}; check the indentation"
     if owners:
         return f"is a key of {' and '.join(owners)}, not of this type, which has {', '.join(names)}"
     return f"is not a known key; {suggestion(name, names)}"
@@ -260,6 +260,8 @@ def _cause(detail: Any) -> str:
             is_percent = limit == 1 and isinstance(value, float) and 1 < value <= 100
             fix = f"; for {value:g}% write {value / 100:g}" if is_percent else ""
             return f"{cause}, not {str(value).removesuffix('.0')}{fix}"
+    if detail["type"] == "too_short":
+        return "has an empty list"
     if detail["type"] == "missing":
         return "is missing"
     if detail["type"] == "string_pattern_mismatch":

@@ -66,6 +66,8 @@ def _syntax_mistake(
     lines = text.rstrip("\n").split("\n")
     line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     start = min(error.context_mark.line if error.context_mark else line, line)
+    if "nesting depth" in str(error.problem):  # the parser looks ahead, and can meet its own limit first
+        return _at(origin, line), key, TOO_DEEP
     cause = f"is not valid YAML: {error.problem}"
     if start != line and origin.line:
         cause += f" {error.context} that starts on line {start + 1}"

@@ -34,9 +34,12 @@ def plain_data(value: Any) -> Any:
         data = {}
         for name, info in type(value).model_fields.items():
             item = plain_data(getattr(value, name))
-            item = float(item) if info.annotation is float else item  # a default may be written as 2
             mark = next((mark for mark in info.metadata if isinstance(mark, HoldsPath)), None)
-            data[info.alias or name] = located(item, mark) if mark else item
+            if mark:
+                item = located(item, mark)
+            elif info.annotation is float:
+                item = float(item)  # a default may be written as 2
+            data[info.alias or name] = item
         return data
     if isinstance(value, dict):
         return {name: plain_data(item) for name, item in value.items()}

@@ -29,7 +29,7 @@ def read_dimacs(lines: Lines) -> Blocks:
 def _read_header(lines: Lines) -> tuple[int, int]:
     for fields in lines:
         if [field.lower() for field in fields[:2]] == ["p", "cnf"] and len(fields) == 4:
-            return lines.sizes(fields[2], fields[3], "clauses")
+            return lines.sizes(fields[2:], "clauses")
         if fields[0].lower() == "p" or all(field.lstrip("-").isdigit() for field in fields):
             raise lines.error(f"expected the header 'p cnf variables clauses', found {shown(fields)}")
     raise lines.error("the file ends here, before the header 'p cnf variables clauses'")

@@ -6,7 +6,7 @@ from maxent_eda.problems.formats.lines import Lines, shown
 
 
 def read_gomea(lines: Lines) -> Blocks:
-    n, count = lines.sizes(*lines.header("variables blocks"), blocks="blocks")
+    n, count = lines.sizes(lines.header("variables blocks"), "blocks")
     scopes, tables = [], []
     for block in range(count):
         size, *variables = lines.take(f"block {block + 1:,} of {count:,}")

@@ -14,6 +14,7 @@ MAX_MAGNITUDE = 1e100  # sums, and their squares in the statistics, stay finite
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _PLAIN = str.maketrans({";": " ", '"': None, "'": None, "“": None, "”": None, "−": "-", "\x1a": None})
 
 
@@ -72,17 +73,22 @@ class Lines:
             raise self.error(f"{what} must be a whole number from {low:,} to {high:,}, not {shown([field])}")
         return int(field)
 
-    def sizes(self, n: str, count: str, blocks: str) -> tuple[int, int]:
+    def sizes(self, fields: list[str], blocks: str) -> tuple[int, int]:
+        n, count = fields
         return (
             self.integer(n, "the number of variables", 1, MAX_LOCI),
             self.integer(count, f"the number of {blocks}", 0, MAX_BLOCKS),
         )
 
     def value(self, field: str) -> float:
-        if not _NUMBER.fullmatch(field):
-            fix = "; write numbers with a decimal point and no separators" if "," in field else ""
-            raise self.error(f"expected a finite number, found {shown([field])}{fix}")
-        if abs(number := float(field)) > MAX_MAGNITUDE:
+        if _THOUSANDS.fullmatch(field):
+            raise self.error(
+                f"{field} is ambiguous; write {field.replace(',', '')} or {field.replace(',', '.')}"
+            )
+        with_point = field.replace(",", ".")
+        if not _NUMBER.fullmatch(with_point):
+            raise self.error(f"expected a finite number, found {shown([field])}")
+        if abs(number := float(with_point)) > MAX_MAGNITUDE:
             raise self.error(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
         return number
 

@@ -8,7 +8,7 @@ from maxent_eda.problems.formats.lines import Lines
 
 
 def read_maxcut(lines: Lines) -> Blocks:
-    n, count = lines.sizes(*lines.header("vertices edges"), blocks="edges")
+    n, count = lines.sizes(lines.header("vertices edges"), "edges")
     scopes, tables = [], []
     for edge in range(count):
         *ends, field = lines.take(f"edge {edge + 1:,} of {count:,} as 'i j weight'", 3)

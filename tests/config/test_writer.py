@@ -1,0 +1,95 @@
+import json
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from maxent_eda.config.loader import load_study
+from maxent_eda.config.writer import config_text, plain_settings
+
+AWKWARD = ["no", "1", "1e3", "0,5", "<<", "a.b", "=1+1", "~", "二阶", " x ", "a\n\tb", "*x", "#", "x" * 200]
+TEXT = st.sampled_from(AWKWARD) | st.text(min_size=1).filter(str.strip)
+OPTIONS = st.recursive(
+    TEXT | st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=5,
+)
+SWEEPS = [
+    {},
+    {"population": [10, 20], "problem.k": [1, 2]},
+    {"selection.keep": [0.1, 0.9], "seed": [0, 2**70]},
+    {"selection.type": ["truncation", "tournament"]},
+    {"selection": ["tournament", {"keep": 1}], "evaluations": [5]},
+    {"problem.type": ["onemax", "nk"]},
+    {"problem.n": [4, 8], "problem": [{"type": "onemax"}, {"type": "trap", "size": 2}]},
+    {"algorithms.first.type": ["maxent", "hill-climber", "ga"], "mutation": [0, 1e-7]},
+    {"algorithms.first": ["ga", {"type": "maxent", "population": 5}], "population": [7, 8]},
+    {"algorithms.first.selection.size": [2, 3], "algorithms.first.cliques": [[[0, 1]], "problem", None]},
+]
+
+
+def essence(study):
+    points = [
+        (p.swept, p.seed, p.evaluations, p.stop_at_optimum, p.problem_settings, list(p.algorithms.items()))
+        for p in study.points
+    ]
+    return study.name, study.trials, points
+
+
+def assert_round_trip(study, folder):
+    text = config_text(study, folder)
+    (folder / "config.yaml").write_text(text, encoding="utf-8")
+    again = load_study(folder / "config.yaml")
+    assert essence(again) == essence(study)
+    assert config_text(again, folder) == text
+
+
+@pytest.mark.parametrize("sweep", SWEEPS)
+def test_sweeps_round_trip(tmp_path, sweep):
+    algorithms = {"first": {"type": "maxent", "survival": "plus"}, "second": "ga"}
+    config = {"problem": {"type": "nk", "n": 8, "k": 3}, "algorithms": algorithms, "sweep": sweep}
+    assert_round_trip(load_study(config), tmp_path)
+
+
+@given(label=TEXT, options=st.dictionaries(TEXT, OPTIONS, max_size=3))
+def test_any_label_and_options_round_trip(tmp_path_factory, label, options):
+    config = {
+        "problem": {"type": "onemax", "n": 8},
+        "algorithms": {label: {"type": "python", "class": "json:JSONDecoder", "options": options}},
+        "sweep": {f"algorithms.{label}.options.Swept": [1, "1", True]},
+    }
+    study = load_study(config)
+    assert study.points[1].algorithms[label].options == options | {"Swept": "1"}
+    assert_round_trip(study, tmp_path_factory.mktemp("results"))
+
+
+def test_paths_survive_glob_characters_and_links(tmp_path):
+    home, far = tmp_path / "a[1]*", tmp_path / "far" / "away [2]"
+    (home / "data[x]").mkdir(parents=True)
+    far.mkdir(parents=True)
+    (home / "results").symlink_to(far)
+    for name in ("g[1].txt", "g1.txt", "g2.txt"):
+        (home / "data[x]" / name).write_text("2 1\n1 2 1")
+    (home / "mine.py").touch()
+    (home / "study.yaml").write_text(
+        "problem: {type: file, format: maxcut}\nalgorithms: {a: {type: python, class: 'mine.py:A'}}\n"
+        "sweep: {problem.path: ['data[x]/g[1].txt', 'data[x]/g?.txt']}"
+    )
+    study = load_study(home / "study.yaml")
+    assert [list(point.problem.file_hashes) for point in study.points] == [["g[1].txt"], ["g1.txt", "g2.txt"]]
+    assert study.points[1].swept == {"problem.path": "g?.txt"}
+    assert_round_trip(study, home / "results")
+    assert str(tmp_path) not in config_text(study, home / "results")
+    plain = plain_settings(study.points[0].algorithms["a"], home / "results")
+    assert json.loads(json.dumps(plain)) == {
+        "type": "python",
+        "class": "../../a[1]*/mine.py:A",
+        "options": {},
+    }
+
+
+def test_defaults_are_written_out(tmp_path):
+    document = yaml.safe_load(config_text(load_study("figure1"), tmp_path))
+    assert document["problem"]["neighbours"] == "adjacent"
+    assert document["algorithms"]["ga"]["crossover_rate"] == 1

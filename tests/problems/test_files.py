@@ -1,0 +1,145 @@
+import contextlib
+import hashlib
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.file import FileSettings, read_blocks
+from maxent_eda.problems.formats.gomea import gomea_text
+from tests.support import all_genomes, table_index
+
+SAMPLES = {
+    "gomea": '3 2\n2 2 0\n"00" 0.5\n"10" 2\n"01" -1\n"11" 4e0\n1 1\n"0" 0\n"1" 10\n',
+    "ltga": '3 2 1 1\n"101"\n4.0\n2 0\n"11" 4\n"00" 0.5\n"10" 2\n"01" -1\n',
+    "maxcut": "3 3\n1 2 1.5\n2 3 -2\n3 3 7\n",
+    "dimacs": "c two clauses\np cnf 3 2\n1 -2 0\n3\n2 0\n",
+}
+FITNESS = {
+    "gomea": [0.5, 2, 10.5, 12, -1, 4, 9, 14],
+    "ltga": [0.5, 2, 0.5, 2, -1, 4, -1, 4],
+    "maxcut": [0, -2, -0.5, 1.5, 1.5, -0.5, -2, 0],
+    "dimacs": [1, 2, 1, 1, 1, 2, 2, 2],
+}
+
+
+def fitness(blocks):
+    genomes = all_genomes(blocks.n)
+    pairs = zip(blocks.scopes, blocks.tables, strict=True)
+    return sum(table[table_index(genomes[:, scope])] for scope, table in pairs).tolist()
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.encode(),
+        lambda text: text.replace("\n", " \r\n\r\n").encode("utf-8-sig"),
+        lambda text: text.replace(" ", "\t").upper().encode("utf-16"),
+        lambda text: text.replace(" ", ",").replace('"', "").strip().encode(),
+        lambda text: text.replace(" ", ";").replace(".", ",").encode(),
+        lambda text: f"Instance 3 of 10\n{text}# the end".encode(),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, format, saved):
+    data = saved(SAMPLES[format])
+    (tmp_path / "x").write_bytes(data)
+    problem = FileSettings(path=str(tmp_path / "x"), format=format).prepare()
+    assert fitness(problem.all_blocks[0]) == FITNESS[format]
+    assert problem.file_hashes == {"x": hashlib.sha256(data).hexdigest()}
+
+
+@pytest.mark.parametrize(
+    ("format", "old", "new", "message"),
+    [
+        ("gomea", "2 2 0", "2 3 0", "2: a variable must be a whole number from 0 to 2"),
+        ("gomea", "2 2 0", "2 2 2", "2: a block lists a variable twice"),
+        ("gomea", "2 2 0", "3 2 0", "2: expected a block's size"),
+        ("gomea", '"10"', '"00"', "4: the pattern 00 is given twice"),
+        ("gomea", '"10"', '"1"', "4: expected a pattern"),
+        ("gomea", "-1", "nan", "5: expected a finite number"),
+        ("gomea", "-1", "1e999", "5: .* limit"),
+        ("gomea", '"1" 10\n', "", "8: the file ends here"),
+        ("gomea", "3 2\n", "3 1\n", "7: found '1 1' after the 1 blocks"),
+        ("gomea", "3 2\n", "3 2 1 1\n", "1: expected the header"),
+        ("ltga", '"101"', '"10"', "2: expected an optimal string"),
+        ("ltga", "-1\n", "-1\n3 2 1 1\n", "9: found .* after"),
+        ("maxcut", "1 2 1.5", "0 2 1.5", "2: a vertex must be a whole number from 1 to 3"),
+        ("maxcut", "1.5", "1,500", "2: 1,500 is ambiguous"),
+        ("maxcut", " 1.5", "", "2: expected edge 1 of 3"),
+        ("maxcut", "3 3\n", "p cnf 3 3\n", "1: .* format: dimacs"),
+        ("maxcut", "3 3\n", "3 99999999999\n", "1: the number of edges"),
+        ("dimacs", "p cnf", "p wcnf", "2: expected the header"),
+        ("dimacs", "-2", "-4", "3: a literal"),
+        ("dimacs", "3 2\n", "3 3\n", "5: the file ends here, after 2 of the 3"),
+        ("dimacs", "3 2\n", "3 1\n", "5: there are more clauses"),
+        ("dimacs", "3\n2 0", "%\n2 0", "5: there is more after the %"),
+        ("dimacs", "3 2\n1", "99 2\n" + " ".join(map(str, range(3, 60))), "3: this clause has 58 .* limit"),
+    ],
+)
+def test_a_malformed_file_is_refused_with_its_line(format, old, new, message):
+    with pytest.raises(InputError, match="^x:" + message):
+        read_blocks(SAMPLES[format].replace(old, new, 1), format, "x")
+
+
+LITERALS = st.integers(-4, 4).filter(bool)
+
+
+@given(st.lists(st.lists(LITERALS, max_size=6)), st.sampled_from(" \n"), st.sampled_from(["", "%\n0\n", "0"]))
+def test_dimacs_counts_satisfied_clauses(clauses, separator, tail):
+    body = separator.join(str(literal) for clause in clauses for literal in [*clause, 0])
+    blocks = read_blocks(f"p cnf 4 {len(clauses)}\nc within\n{body}\n{tail}", "dimacs", "x")
+    assert fitness(blocks) == [
+        sum(any(x[abs(literal) - 1] == (literal > 0) for literal in clause) for clause in clauses)
+        for x in all_genomes(4)
+    ]
+
+
+def test_the_last_clause_may_lack_its_zero(caplog):
+    assert fitness(read_blocks(SAMPLES["dimacs"].removesuffix(" 0\n"), "dimacs", "x")) == FITNESS["dimacs"]
+    assert "no closing 0" in caplog.text
+
+
+@given(st.lists(st.tuples(st.integers(1, 4), st.integers(1, 4), st.integers(-9, 9))))
+def test_maxcut_weighs_the_cut(edges):
+    text = f"4 {len(edges)}\n" + "".join(f"{i} {j} {weight}\n" for i, j, weight in edges)
+    expected = [sum(weight for i, j, weight in edges if x[i - 1] != x[j - 1]) for x in all_genomes(4)]
+    assert fitness(read_blocks(text, "maxcut", "x")) == expected
+
+
+@given(st.permutations(range(5)), st.lists(st.floats(-1e100, 1e100), min_size=10, max_size=10))
+def test_gomea_text_round_trips(loci, values):
+    blocks = Blocks(5, [tuple(loci[:3]), (loci[2],)], [np.array(values[:8]), np.array(values[8:])])
+    again = read_blocks(gomea_text(blocks), "gomea", "x")
+    assert (again.n, again.scopes) == (5, blocks.scopes)
+    assert np.concatenate(again.tables).tolist() == values
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(list(SAMPLES)),
+    st.integers(0, 60),
+    st.integers(0, 5),
+    st.text('0129 \n-+.,"e%cp²\0', max_size=5),
+)
+def test_a_damaged_file_is_refused_or_well_formed(format, start, length, inserted):
+    text = SAMPLES[format]
+    with contextlib.suppress(InputError):
+        blocks = read_blocks(text[:start] + inserted + text[start + length :], format, "x")
+        for scope, table in zip(blocks.scopes, blocks.tables, strict=True):
+            assert len(set(scope) & set(range(min(blocks.n, 10**4)))) == len(scope)
+            assert table.shape == (2 ** len(scope),) and np.isfinite(table).all()
+
+
+def test_a_glob_gives_files_in_natural_order(tmp_path):
+    for name, n in [("a/x-10", 4), ("a/x-2", 3), ("b/x-2", 5)]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"{n} 1\n1 2 1")
+    problem = FileSettings(path=str(tmp_path / "*" / "x-*"), format="maxcut").prepare()
+    assert list(problem.file_hashes) == ["a/x-2", "a/x-10", "b/x-2"]
+    assert [blocks.n for blocks in problem.all_blocks] == [3, 4, 5]
+    with pytest.raises(InputError, match="is a folder"):
+        FileSettings(path=str(tmp_path / "a"), format="maxcut").prepare()
