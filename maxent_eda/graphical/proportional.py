@@ -115,7 +115,7 @@ def _sweep(
     for _ in range(max_sweeps):
         error = 0.0
         for node in range(n - 1, -1, -1):
-            descend(tree, node, conditionals, marginals, separators, index)
+            descend(tree, node, 1.0, conditionals, marginals, separators, index)
             for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
                 table = tree.inputs[link]
                 if table >= n:
