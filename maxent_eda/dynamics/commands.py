@@ -1,0 +1,198 @@
+"""What `dynamics simulate`, `fit` and `mix` do. Each writes its folder and returns its summary."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from maxent_eda.analysis.csvfile import write_columns, write_csv
+from maxent_eda.config.bundled import find_config
+from maxent_eda.config.writer import config_text
+from maxent_eda.core.arrays import Floats
+from maxent_eda.core.errors import InputError, notices
+from maxent_eda.core.files import replacing
+from maxent_eda.dynamics import figures, verdicts
+from maxent_eda.dynamics.experiment import Experiment
+from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
+from maxent_eda.dynamics.fitting import fit, fitted_map
+from maxent_eda.dynamics.folder import Folder, file_hash, safe_names
+from maxent_eda.dynamics.genotypes import genotype_names
+from maxent_eda.dynamics.loss import LossName
+from maxent_eda.dynamics.populations import Transitions
+from maxent_eda.dynamics.reader import MAX_FILE_BYTES, read_populations
+from maxent_eda.dynamics.vose import GenotypeMap
+
+MAX_PATH_ROWS = 2**26  # generations × genotypes in one expected.csv
+
+_FIGURES = ("figure.png", "figure.pdf")
+_ROWS_AT_ONCE = 2**16
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the three commands have in common."""
+
+    config: str
+    overrides: Sequence[str]
+    output: Path | None
+    overwrite: bool
+    quiet: bool
+
+
+def simulate_command(options: Options) -> str:
+    experiment = Experiment(options.config, options.overrides)
+    for label in experiment.labels:
+        _check_path_rows(experiment, label)
+    names = dict(zip(experiment.labels, safe_names(experiment.labels), strict=True))
+    files = [f"{name}/{file}" for name in names.values() for file in ("populations.csv", "expected.csv")]
+    folder = _folder("simulate", experiment, options, files)
+    if experiment.point.stop_at_optimum:
+        notices.warning("A simulation ignores `stop_at_optimum`: every run has all its generations.")
+    models = {label: experiment.map(label) for label in names}
+    for model in models.values():
+        model.select(
+            np.ones((1, len(model.fitness)))
+        )  # refuses unsuitable fitness before anything is written
+    with folder.writing() as path:
+        courses = {
+            label: _simulate(experiment, label, models[label], path / name, options.quiet)
+            for label, name in names.items()
+        }
+        figures.draw_simulation(courses, path / "figure")
+    notices.info("Results are in %s", folder.path)
+    return verdicts.simulation_text(courses)
+
+
+def _check_path_rows(experiment: Experiment, label: str) -> None:
+    generations, most = experiment.generations(label), MAX_PATH_ROWS >> experiment.loci
+    if generations > most:
+        raise InputError(
+            f"algorithms.{label}: expected.csv has a row for each generation and genotype, and is limited to "
+            f"{MAX_PATH_ROWS:,} rows. At n = {experiment.loci} that is {most:,} generations, but "
+            f"evaluations / population is {generations:,}; lower `evaluations`"
+        )
+
+
+def _simulate(
+    experiment: Experiment, label: str, model: GenotypeMap, folder: Path, quiet: bool
+) -> figures.Course:
+    runs, generations = experiment.study.trials, experiment.generations(label)
+    size, sign = experiment.settings(label).population, -1 if experiment.point.problem.minimize else 1
+    measures = np.column_stack([sign * model.fitness, experiment.optimal])
+    bar: dict[str, Any] = {"disable": quiet or None, "leave": False, "delay": 1}
+    with tqdm(total=runs, unit="run", **bar) as progress:
+        populations = experiment.simulate(label, progress.update)
+    populations.write(folder / "populations.csv")
+    infinite: list[Floats] = []
+
+    def rows() -> Iterator[tuple[Any, ...]]:
+        for generation, x in enumerate(tqdm(model.path(generations), total=generations, unit="step", **bar)):
+            present = np.flatnonzero(x)
+            infinite.append(x[present] @ measures[present])
+            for start in range(0, len(x), _ROWS_AT_ONCE):
+                part = x[start : start + _ROWS_AT_ONCE]
+                yield generation, genotype_names(start + np.arange(len(part)), model.loci), part
+
+    write_columns(folder / "expected.csv", ("generation", "genotype", "probability"), rows())
+    finite = (populations.counts @ measures / size).reshape(runs, generations, 2)
+    return figures.Course(size, finite, np.array(infinite))
+
+
+def fit_command(options: Options, populations: Path, loss: LossName, free: Collection[str] | None) -> str:
+    experiment = Experiment(options.config, options.overrides)
+    files = ("fit.csv", "calibration.csv", "verdict.txt")
+    folder = _folder("fit", experiment, options, files, populations, loss=loss, free=sorted(set(free or ())))
+    model = experiment.map()
+    result = fit(model, _transitions(populations, model.loci), free, loss)
+    goodness = result.goodness(experiment.point.seed)
+    text = verdicts.fit_text(result, goodness, experiment.labels[0])
+    with folder.writing() as path:
+        rows = ((name, found.value, found.low, found.high) for name, found in result.estimates.items())
+        write_csv(path / "fit.csv", ("parameter", "estimate", "ci_low", "ci_high"), rows)
+        columns = ("probability", "observed", "expected", "range_low", "range_high")
+        write_csv(path / "calibration.csv", columns, goodness.calibration.tolist())
+        _write_verdict(path, text)
+        figures.draw_fit(result, goodness, path / "figure")
+    notices.info("Results are in %s", folder.path)
+    return text
+
+
+def mix_command(
+    options: Options, populations: Path, permute: bool, subsets: int | None, free: Collection[str] | None
+) -> str:
+    experiment = Experiment(options.config, options.overrides)
+    if not (permute or subsets) and len(experiment.labels) == 1:
+        notices.warning(
+            "The config has one algorithm, so there is nothing to mix; try --permute or --subsets."
+        )
+    choices = {"permute": permute, "subsets": subsets, "free": sorted(set(free or ()))}
+    files = ("weights.csv", "losses.csv", "verdict.txt")
+    folder = _folder("mix", experiment, options, files, populations, **choices)
+    model = experiment.map()
+    training, held_out = hold_out(_transitions(populations, model.loci), experiment.point.seed)
+    experts: dict[str, Expert]
+    rivals = {}
+    if subsets:
+        experts = dict(subset_experts(model, training, subsets, free))
+        rivals["one fit to all subsets"] = fitted_map(model, training, free)
+    elif permute:
+        experts = permuted_experts(model)
+    else:
+        experts = {label: experiment.map(label) for label in experiment.labels}
+    mixing = mix(experts, training, held_out, rivals)
+    text = verdicts.mixing_text(mixing, training, held_out)
+    with folder.writing() as path:
+        _write_mixing(path, mixing)
+        _write_verdict(path, text)
+        figures.draw_mixing(mixing, path / "figure")
+    notices.info("Results are in %s", folder.path)
+    return text
+
+
+def _write_mixing(path: Path, mixing: Mixing) -> None:
+    weights = [
+        (kind, expert, weight)
+        for kind in KINDS
+        for expert, weight in zip(mixing.experts, mixing.fits[kind].weights, strict=True)
+    ]
+    write_csv(path / "weights.csv", ("mixture", "expert", "weight"), weights)
+    losses = [(kind, "", *astuple(score)) for kind, score in mixing.mixtures.items()]
+    alone = [("none", label, *astuple(score)) for label, score in mixing.alone.items()]
+    columns = ("mixture", "expert", "training_loss", "held_out_loss", "excess", "ci_low", "ci_high")
+    write_csv(path / "losses.csv", columns, [*losses, *alone])
+
+
+def _write_verdict(path: Path, text: str) -> None:
+    with replacing(path / "verdict.txt") as temporary:
+        temporary.write_text(text + "\n", "utf-8")
+
+
+def _transitions(path: Path, loci: int) -> Transitions:
+    populations = read_populations(path, loci)
+    try:
+        return populations.transitions()
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _folder(
+    command: str,
+    experiment: Experiment,
+    options: Options,
+    files: Sequence[str],
+    populations: Path | None = None,
+    **choices: Any,
+) -> Folder:
+    path = options.output or Path("results", f"{experiment.study.name}-{command}")
+    request = {
+        "command": command,
+        "config": config_text(experiment.study, path).splitlines(),
+        "problem files": experiment.point.problem.file_hashes,
+        "populations": file_hash(populations, MAX_FILE_BYTES) if populations else None,
+        **choices,
+    }
+    inputs = [find_config(options.config), *([populations] if populations else [])]
+    return Folder(path, request, [*files, *_FIGURES], options.overwrite, inputs)

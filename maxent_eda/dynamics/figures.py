@@ -1,0 +1,126 @@
+"""The figures of the three commands."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from maxent_eda.analysis.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
+from maxent_eda.core.arrays import Floats
+from maxent_eda.dynamics.experts import KINDS, Mixing
+from maxent_eda.dynamics.fitting import Fit
+from maxent_eda.dynamics.goodness import Goodness
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_ALGORITHMS_DRAWN = 12
+MAX_EXPERTS_DRAWN = 12
+
+_BLUE, _ORANGE = series_style(1)["color"], series_style(2)["color"]
+
+
+class Course(NamedTuple):
+    """Mean fitness and the share of optimal individuals, on the last axis, by generation."""
+
+    population: int
+    finite: Floats  # (runs, generations, 2)
+    infinite: Floats  # (generations, 2)
+
+
+def draw_simulation(courses: Mapping[str, Course], stem: Path) -> None:
+    shown = list(courses.items())[:MAX_ALGORITHMS_DRAWN]
+    with new_figure(len(shown), 2, (PAGE_WIDTH, 0.5 + 2.0 * len(shown)), sharey="col") as (figure, axes):
+        for row, (label, course) in enumerate(shown):
+            for column, measure in enumerate(("mean fitness", "share of optimal individuals")):
+                panel = axes[2 * row + column]
+                _draw_course(panel, course.finite[..., column], course.infinite[:, column])
+                title = f"{_label(label)}, population {course.population:,}"
+                panel.set(title=title, xlabel="generation", ylabel=measure)
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        if len(shown) < len(courses):
+            figure.suptitle(f"The first {len(shown)} of {len(courses)} algorithms")
+        save_figure(figure, stem)
+
+
+def _draw_course(panel: "Axes", finite: Floats, infinite: Floats) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    generations, marker = np.arange(len(infinite)), "o" if len(infinite) == 1 else ""
+    finite, infinite = (np.where(np.isfinite(values), values, np.nan) for values in (finite, infinite))
+    low, high = np.quantile(finite, (0.05, 0.95), axis=0)
+    panel.plot(generations, infinite, color="black", marker=marker, label="infinite population", zorder=3)
+    mean_label = f"mean of {len(finite):,} runs" if len(finite) > 1 else "one run"
+    panel.plot(generations, finite.mean(axis=0), color=_BLUE, linestyle="--", marker=marker, label=mean_label)
+    panel.fill_between(
+        generations, low, high, color=_BLUE, alpha=0.2, linewidth=0, label="middle 90% of runs"
+    )
+    panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def draw_fit(fit: Fit, goodness: Goodness, stem: Path) -> None:
+    predicted = sum(counts.sum(axis=1) @ fit.model(x) for _, x, counts in fit.data.chunks())
+    observed = fit.data.children.sum(axis=0)
+    with new_figure(1, 2) as (figure, (births, rarity)):
+        top = 1.5 * max(np.max(predicted), observed.max())
+        births.plot([0, top], [0, top], color=GREY, linewidth=0.6)
+        visible = (observed > 0) | (np.asarray(predicted) > 0.01)
+        points = np.asarray(predicted)[visible], observed[visible]
+        births.plot(*points, ".", color=_BLUE, markersize=3, rasterized=True)
+        births.set_xscale("symlog", linthresh=1, linscale=0.4)
+        births.set_yscale("symlog", linthresh=1, linscale=0.4)
+        births.set(xlabel="children predicted", ylabel="children observed", title="Each genotype, in all")
+        births.set(xlim=(-0.3, top), ylim=(-0.3, top))
+        _draw_calibration(rarity, goodness.calibration)
+        verdict = "No misfit found" if goodness.fits else "The model does not fit"
+        figure.suptitle(f"{verdict} (p = {goodness.p_value:.3g})")
+        save_figure(figure, stem)
+
+
+def _draw_calibration(panel: "Axes", calibration: Floats) -> None:
+    panel.set_title("Children by how likely the model found them")
+    panel.set(xlabel="predicted probability of the child's genotype", ylabel="observed / predicted")
+    probability, seen, expected, low, high = calibration[calibration[:, 2] >= 2].T
+    if not len(probability):
+        panel.text(0.5, 0.5, "nothing to compare", ha="center", transform=panel.transAxes)
+        return
+    panel.axhline(1, color=GREY, linewidth=0.6)
+    band = {"color": _BLUE, "alpha": 0.25, "linewidth": 7, "label": "95% range if the model is right"}
+    panel.vlines(probability, low / expected, high / expected, **band)  # type: ignore[arg-type]
+    panel.plot(probability, seen / expected, "o", color="black", label="the data")
+    panel.set_xscale("log")
+    panel.margins(y=0.25)
+    panel.set_ylim(bottom=max(panel.get_ylim()[0], -0.05))
+    panel.legend(loc="upper right")
+
+
+def draw_mixing(mixing: Mixing, stem: Path) -> None:
+    heaviest = np.max([mixing.fits[kind].weights for kind in KINDS], axis=0)
+    shown = np.sort(np.argsort(-heaviest, kind="stable")[:MAX_EXPERTS_DRAWN])
+    alone = sorted(mixing.alone.items(), key=lambda item: item[1].held_out)[: MAX_EXPERTS_DRAWN - len(KINDS)]
+    scores = [*((f"{kind} mixture", mixing.mixtures[kind]) for kind in KINDS), *alone]
+    with new_figure(1, 2, (PAGE_WIDTH, 1.4 + 0.2 * len(scores))) as (figure, (weights, losses)):
+        places = np.arange(len(shown))
+        for kind, offset, colour in zip(KINDS, (-0.2, 0.2), (_BLUE, _ORANGE), strict=True):
+            weights.barh(places + offset, mixing.fits[kind].weights[shown], 0.4, color=colour, label=kind)
+        weights.set_yticks(places, [_label(mixing.experts[expert]) for expert in shown])
+        some = f"The {len(shown)} heaviest of {len(heaviest)} experts"
+        weights.set(xlabel="weight", title="Experts" if len(shown) == len(heaviest) else some)
+        for place, (_, score) in enumerate(scores):
+            colour = (_BLUE, _ORANGE)[place] if place < len(KINDS) else GREY
+            losses.plot([score.excess_low, score.excess_high], [place, place], color=colour)
+            losses.plot(score.excess, place, "o", color=colour)
+        losses.set_yticks(range(len(scores)), [_label(label) for label, _ in scores])
+        losses.axvline(0, color=GREY, linewidth=0.6, zorder=0)
+        losses.locator_params(axis="x", nbins=5)
+        losses.set(xlabel="nats per child, with 95% intervals", title="Held-out loss over the better mixture")
+        weights.invert_yaxis()
+        losses.invert_yaxis()
+        figure.legend(loc="outside lower center", ncols=2)
+        save_figure(figure, stem)
+
+
+def _label(text: str) -> str:
+    line = " ".join(text.split())
+    return plain(line if len(line) <= 30 else line[:29] + "…")

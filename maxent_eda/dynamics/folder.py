@@ -1,0 +1,106 @@
+"""The folder that a dynamics command writes, guarded so that it never replaces other work unasked."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.core.files import replacing
+from maxent_eda.core.text import read_bytes, read_text
+from maxent_eda.core.version import VERSION
+
+RECORD = "dynamics.json"
+
+_WINDOWS_DEVICES = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")
+_OUR_FILES = re.compile(
+    r"[\w-]+/(populations|expected)\.csv|(fit|calibration|weights|losses)\.csv|verdict\.txt|figure\.(png|pdf)"
+)
+
+
+class Folder:
+    """Refuses on creation, before any work is done, if writing `files` would lose something.
+
+    `request` is all that decides the results, as JSON data. The same request may redo its own folder.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        request: dict[str, Any],
+        files: Sequence[str],
+        overwrite: bool,
+        inputs: Sequence[Path],
+    ) -> None:
+        self.path, self._request, self._files, self._overwrite = path, request, list(files), overwrite
+        self._inputs = inputs
+        self._check()
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock", timeout=0).acquire()
+        except Timeout:
+            raise InputError(f"{self.path} is being written by another command") from None
+        with lock:
+            for name in self._check():
+                (self.path / name).unlink(missing_ok=True)
+            record = {"version": VERSION, "request": self._request, "files": self._files}
+            with replacing(self.path / RECORD) as temporary:
+                temporary.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", "utf-8")
+            for name in self._files:
+                (self.path / name).parent.mkdir(exist_ok=True)
+            yield self.path
+
+    def _check(self) -> list[str]:
+        """The files of an earlier command, which may go."""
+        request, earlier = self._record()
+        if request and request != self._request and not self._overwrite:
+            differing = [key for key, value in self._request.items() if request.get(key) != value]
+            raise self._refusal(f"holds results that differ in their {', '.join(differing) or 'request'}")
+        if (self.path / "config.yaml").exists() and (self.path / "summary.csv").exists():
+            raise InputError(f"{self.path} holds the results of `run`; choose another folder with -o")
+        for name in [*self._files, *earlier, RECORD]:
+            target = self.path / name
+            if target.exists() and any(target.samefile(given) for given in self._inputs):
+                raise InputError(f"{target} is this command's input; choose another folder with -o")
+            if target.is_dir() or any(place.exists() and not place.is_dir() for place in target.parents):
+                raise InputError(f"cannot write {target}: a file or folder is in the way")
+            is_ours = name in earlier or (name == RECORD and request)
+            if target.exists() and not is_ours and not self._overwrite:
+                raise self._refusal(f"already has a {name} that this command did not write")
+        return earlier
+
+    def _record(self) -> tuple[dict[str, Any], list[str]]:
+        try:
+            record = json.loads(read_text(self.path / RECORD))
+            return dict(record["request"]), [name for name in record["files"] if _OUR_FILES.fullmatch(name)]
+        except (ValueError, KeyError, TypeError):
+            return {}, []
+
+    def _refusal(self, cause: str) -> InputError:
+        return InputError(f"{self.path} {cause}; choose another folder with -o, or add --overwrite")
+
+
+def file_hash(path: Path, max_bytes: int) -> str:
+    return hashlib.sha256(read_bytes(path, max_bytes)).hexdigest()
+
+
+def safe_names(labels: Sequence[str]) -> list[str]:
+    """A folder name for each label: valid on every system, and distinct even where case is ignored."""
+    names: list[str] = []
+    for label in labels:
+        stem = re.sub(r"[^\w-]+", "_", label)[:60].strip("_").lstrip("-") or "unnamed"
+        stem += "_" if _WINDOWS_DEVICES.fullmatch(stem) else ""
+        name, number = stem, 1
+        while name.casefold() in map(str.casefold, names):
+            number += 1
+            name = f"{stem}-{number}"
+        names.append(name)
+    return names

@@ -1,0 +1,53 @@
+"""Genotypes as indices into a table of all 2^l, with locus 0 as the highest bit."""
+
+import numpy as np
+
+from maxent_eda.core.arrays import Array, Ints
+from maxent_eda.core.errors import InputError
+
+MAX_LOCI = 22
+
+
+def check_loci(loci: int, limit: int = MAX_LOCI, subject: str = "dynamics") -> None:
+    if loci > limit:
+        raise InputError(
+            f"{subject} follows all 2^n genotypes, so n is limited to {limit}, but the problem has "
+            f"n = {loci}. Use a smaller problem, such as --set problem.n=8"
+        )
+
+
+def loci_of(table: Array) -> int:
+    """The length of the genotypes that index the last axis."""
+    size = table.shape[-1] if table.ndim else 0
+    if size < 2 or size & (size - 1):
+        raise InputError(f"a table over genotypes has 2, 4, 8, ... entries, not {size}")
+    return int(size).bit_length() - 1
+
+
+def to_bits(genotypes: Ints, loci: int) -> Array:
+    """A row of 0/1 values for each index."""
+    octets = genotypes.astype(">u4")[..., None].view(np.uint8)
+    return np.unpackbits(octets, axis=-1)[..., 32 - loci :]
+
+
+def from_bits(bits: Array) -> Ints:
+    indices: Ints = bits @ (1 << np.arange(bits.shape[-1] - 1, -1, -1))
+    return indices
+
+
+def genotype_name(genotype: int, loci: int) -> str:
+    return f"0b{genotype:0{loci}b}"
+
+
+def genotype_names(genotypes: Ints, loci: int) -> Array:
+    """`genotype_name` of many, as an array of bytes."""
+    letters = np.empty((len(genotypes), loci + 2), np.uint8)
+    letters[:, :2] = tuple(b"0b")
+    letters[:, 2:] = to_bits(genotypes, loci) + ord("0")
+    return letters.view(f"S{loci + 2}").ravel()
+
+
+def swap_loci(tables: Array, first: int, second: int) -> Array:
+    """Tables over genotypes, with two loci changing places."""
+    by_locus = tables.reshape(-1, *[2] * loci_of(tables))
+    return by_locus.swapaxes(1 + first, 1 + second).reshape(tables.shape)

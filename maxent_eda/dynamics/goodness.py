@@ -1,0 +1,162 @@
+"""Could the fitted map have produced these populations? A test by parametric bootstrap."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import kl_div, xlogy
+
+from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.dynamics import operators
+from maxent_eda.dynamics.populations import Transitions
+from maxent_eda.dynamics.vose import GenotypeMap
+
+LEVEL = 0.01
+MAX_TESTED_CHILDREN = 100_000
+MAX_TESTED_CELLS = 2**23
+STATISTICS = {
+    "transitions": "single generations stray too far from their predictions",
+    "rarity": "children that the model finds rare or common occur at other rates than it predicts",
+    "genotypes": "some genotypes are born more or less often than it predicts",
+}
+
+_ROUNDS = (39, 199)  # replicates: the first round settles the clear cases
+_CLEARLY_FITS = 0.2
+_RARITY_CLASSES = 17  # half-decades of predicted probability, down to 1e-8
+_GENOTYPE_CLASSES = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Goodness:
+    p_value: float
+    cause: str  # what departs most from the model
+    children: int = 0  # how many the test used
+    calibration: Floats = field(default_factory=lambda: np.empty((0, 5)))
+    """By class of predicted probability: its middle; children seen; expected; the 95% range under the model."""
+
+    @property
+    def fits(self) -> bool:
+        return self.p_value > LEVEL
+
+
+def goodness_of_fit(model: GenotypeMap, data: Transitions, fitted: int = 0, seed: int = 1) -> Goodness:
+    """Test a map, `fitted` of whose parameters were estimated from `data` by the KL loss.
+
+    A GA is rejected only if the data fit neither one child per mating nor two.
+    """
+    rng = np.random.default_rng(seed)
+    for rows, x, counts in data.chunks():
+        if child := data.impossible_child(rows, counts, model(x)):
+            return Goodness(0.0, f"the model gives {child} no probability")
+    sample = _Sample(model, data, rng)
+    # Each fitted parameter takes half a nat from the loss; the replicates are not fitted again.
+    absorbed = fitted / 2 * sample.sizes.sum() / data.sizes.sum()
+    verdict = _bootstrap(sample, sample.independent_children, absorbed)
+    if verdict.p_value < _CLEARLY_FITS and model.crossover and model.loci > 1:
+        paired = _bootstrap(sample, sample.sibling_children, absorbed)
+        return max(verdict, paired, key=lambda result: result.p_value)
+    return verdict
+
+
+class _Sample:
+    """The transitions under test. A child is the index of its cell in a (transitions, genotypes) table."""
+
+    def __init__(self, model: GenotypeMap, data: Transitions, rng: np.random.Generator) -> None:
+        self.model, self._rng = model, rng
+        parents, self.observed = _thinned(data, rng)
+        self._selected = model.select(parents)
+        expected = model.children(self._selected, model.recombine(self._selected))
+        self.sizes = np.bincount(self.observed // data.genotypes)
+        self._cumulative = _cumulative(expected), _cumulative(self._selected)
+        self._means = (self.sizes[:, None] * expected).ravel()
+        half_decades = -2 * np.log10(np.maximum(expected.ravel(), 1e-300))
+        self._rarity = half_decades.clip(0, _RARITY_CLASSES - 1).astype(np.uint8)
+        self.by_rarity = np.bincount(self._rarity, self._means, _RARITY_CLASSES)
+        births = self.sizes @ expected
+        self._group = np.argsort(np.argsort(-births, kind="stable")).clip(max=_GENOTYPE_CLASSES - 1)
+        self._by_group = np.bincount(self._group, births)
+        self._flips = _independent_bits(model.loci, model.mutation)
+
+    def measure(self, children: Ints) -> tuple[Floats, Ints]:
+        """The STATISTICS, and the number of children in each class of rarity."""
+        cells, counts = np.unique(children, return_counts=True)
+        by_rarity = np.bincount(self._rarity[children], minlength=_RARITY_CLASSES)
+        by_group = np.bincount(self._group[children % len(self._group)], minlength=len(self._by_group))
+        statistics = (
+            xlogy(counts, counts / self._means[cells]).sum(),
+            kl_div(by_rarity, self.by_rarity).sum(),
+            kl_div(by_group, self._by_group).sum(),
+        )
+        return np.array(statistics), by_rarity
+
+    def independent_children(self) -> Ints:
+        return self._draw(self._cumulative[0], self.sizes)
+
+    def sibling_children(self) -> Ints:
+        matings = (self.sizes + 1) // 2
+        first, second = (self._draw(self._cumulative[1], matings) for _ in range(2))
+        swapped = (first ^ second) & self._masks(len(first))
+        kept = np.ones(len(first), bool)
+        kept[np.cumsum(matings)[self.sizes % 2 == 1] - 1] = False  # an odd population drops one
+        children = np.concatenate([first ^ swapped, (second ^ swapped)[kept]])
+        return children ^ self._rng.choice(len(self._flips), len(children), p=self._flips)
+
+    def _masks(self, count: int) -> Ints:
+        model, loci = self.model, self.model.loci
+        if model.crossover == "uniform":
+            masks = self._rng.choice(2**loci, count, p=_independent_bits(loci, model.bias))
+        else:
+            segments = operators.segments(loci, str(model.crossover))
+            masks = self._rng.choice(
+                [(2**loci >> start) - (2**loci >> stop) for start, stop in segments], count
+            )
+        return np.where(self._rng.random(count) < model.crossover_rate, masks, 0)
+
+    def _draw(self, cumulative: Floats, numbers: Ints) -> Ints:
+        rows = np.repeat(np.arange(len(numbers)), numbers)
+        points = np.minimum(rows + self._rng.random(len(rows)), np.nextafter(rows + 1, 0))
+        return np.searchsorted(cumulative, points, side="right")
+
+
+def _bootstrap(sample: _Sample, simulate: Callable[[], Ints], absorbed: float) -> Goodness:
+    """Rank the data among replicates by the most extreme of their standardised statistics."""
+    measured = [sample.measure(sample.observed)]
+    for replicates in _ROUNDS:
+        measured += [sample.measure(simulate()) for _ in range(replicates + 1 - len(measured))]
+        statistics, by_rarity = (np.array(column, float) for column in zip(*measured, strict=True))
+        statistics[0, 0] += min(absorbed, statistics[0, 0])
+        scores = (statistics - statistics.mean(axis=0)) / np.maximum(statistics.std(axis=0), 1e-6)
+        p_value = float(np.mean(scores.max(axis=1) >= scores[0].max() - 1e-9))
+        if p_value > _CLEARLY_FITS:
+            break
+    middles = 10 ** (-(np.arange(_RARITY_CLASSES) + 0.5) / 2)
+    ranges = np.quantile(by_rarity[1:], (0.025, 0.975), axis=0)
+    calibration = np.column_stack([middles, by_rarity[0], sample.by_rarity, *ranges])
+    cause = list(STATISTICS.values())[scores[0].argmax()]
+    return Goodness(p_value, cause, len(sample.observed), calibration[sample.by_rarity > 0])
+
+
+def _thinned(data: Transitions, rng: np.random.Generator) -> tuple[Floats, Ints]:
+    """The parents' shares and the children of a random part of the data that is within the limits."""
+    most = min(MAX_TESTED_CELLS // data.genotypes, MAX_TESTED_CHILDREN // min(data.sizes.mean(), 1000))
+    data = data.take(np.sort(rng.permutation(len(data))[: max(1, int(most))]))
+    share = min(1.0, MAX_TESTED_CHILDREN / data.sizes.sum())
+    children = []
+    for row, size in enumerate(data.sizes):
+        entries = slice(*data.children.indptr[row : row + 2])
+        picked = rng.choice(int(size), int(np.ceil(share * size)), replace=False, shuffle=False)
+        places = np.searchsorted(np.cumsum(data.children.data[entries]), picked, side="right")
+        children.append(row * data.genotypes + data.children.indices[entries][places].astype(np.int64))
+    return operators.normalised(data.parents.toarray().astype(float)), np.concatenate(children)
+
+
+def _cumulative(distributions: Floats) -> Floats:
+    """Rising from r to r + 1 along row r, so that one search draws from every row."""
+    sums = np.cumsum(distributions, axis=1)
+    flat: Floats = (sums / sums[:, -1:] + np.arange(len(sums))[:, None]).ravel()
+    return flat
+
+
+def _independent_bits(loci: int, chance: float) -> Floats:
+    ones = np.bitwise_count(np.arange(2**loci)).astype(float)
+    return chance**ones * (1 - chance) ** (loci - ones)

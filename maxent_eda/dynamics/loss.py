@@ -1,0 +1,163 @@
+"""The two losses of a family of maps on logged transitions, and their minimisation."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.optimize import lsq_linear
+
+from maxent_eda.core.arrays import Floats
+from maxent_eda.core.errors import InputError, RunError
+from maxent_eda.dynamics.divergences import kl_divergence, quadratic_divergence
+from maxent_eda.dynamics.parameters import RATES, Family, changed
+from maxent_eda.dynamics.populations import Transitions
+from maxent_eda.dynamics.vose import GenotypeMap
+
+LossName = Literal["kl", "squared"]
+
+MAX_CELLS = 2**26  # transitions × genotypes
+MAX_SLOPES = 2**28  # the same × free parameters
+RIDGE = 1e-8  # the curvature that a parameter without effect is given
+
+_RELATIVE_STEP = 1e-6
+_TOLERANCE = 1e-7  # in nats, for the KL loss: a step of 0.0005 standard errors
+_MAX_STEPS = 300
+
+
+class Linearised(NamedTuple):
+    """Some transitions: y, G(x) and its slopes; the loss is about ½ Σ weights·(y − G)²."""
+
+    sizes: Floats  # (rows, 1)
+    observed: Floats  # (rows, genotypes)
+    expected: Floats
+    weights: Floats
+    slopes: Floats  # (parameters, rows, genotypes)
+
+
+class Loss:
+    """Σ n·D(y‖G(x)) (eq. 5), or a multiple of Σ ‖y − G(x)‖² (eq. 7) that has about the same size."""
+
+    def __init__(self, family: Family, data: Transitions, name: LossName) -> None:
+        if name not in ("kl", "squared"):
+            raise InputError(f"the loss is kl or squared, not {name!r}")
+        data.check_work(1, MAX_CELLS, "a fit")
+        count = len(family.parameters)
+        data.check_work(count, MAX_SLOPES, f"a fit of {count} parameters")
+        self.family, self.data, self.name = family, data, name
+        self._scale = float(data.sizes.mean()) * data.genotypes
+        self._only_rates = all(parameter.name in RATES for parameter in family.parameters)
+        self._kept: dict[int, tuple[Floats, Floats]] = {}
+
+    def __call__(self, values: Floats) -> float:
+        model, total = self.family.at(values), 0.0
+        for rows, x, counts in self.data.chunks():
+            expected, sizes = model.children(*self._stages(model, rows, x)), counts.sum(axis=1, keepdims=True)
+            if self.name == "kl":
+                total += float(kl_divergence(counts, sizes * expected).sum())
+            else:
+                total += self._scale / 2 * float(quadratic_divergence(counts / sizes, expected).sum())
+        return total
+
+    def linearised(self, values: Floats) -> Iterator[Linearised]:
+        steps = _RELATIVE_STEP * np.maximum(np.abs(values), np.where(self.family.high == 1, 1e-3, 1))
+        steps[values + steps > self.family.high] *= -1
+        model = self.family.at(values)
+        moved = [self.family.at(changed(values, *move)) for move in enumerate(values + steps)]
+        for rows, x, counts in self.data.chunks():
+            stages, sizes = self._stages(model, rows, x), counts.sum(axis=1, keepdims=True)
+            expected = model.children(*stages)
+            slopes = np.empty((len(values), *x.shape))
+            for index, (parameter, other) in enumerate(zip(self.family.parameters, moved, strict=True)):
+                its_stages = stages if parameter.name in RATES else self._stages(other, rows, x)
+                slopes[index] = (other.children(*its_stages) - expected) / steps[index]
+            if self.name == "kl":
+                weights = np.divide(sizes, expected, out=np.zeros_like(x), where=expected > 1e-150)
+            else:
+                weights = np.full_like(x, self._scale)
+            yield Linearised(sizes, counts / sizes, expected, weights, slopes)
+
+    def derivatives(self, values: Floats) -> tuple[Floats, Floats]:
+        """The gradient and the expected Hessian, which for the KL loss is the Fisher information."""
+        gradient, curvature = np.zeros(len(values)), RIDGE * np.eye(len(values))
+        for part in self.linearised(values):
+            slopes = part.slopes.reshape(len(values), -1)
+            weighted = slopes * part.weights.ravel()
+            gradient += weighted @ (part.expected - part.observed).ravel()
+            curvature += weighted @ slopes.T
+        return gradient, curvature
+
+    def impossible_child(self, values: Floats) -> str:
+        model = self.family.at(values)
+        found = (self.data.impossible_child(rows, counts, model(x)) for rows, x, counts in self.data.chunks())
+        return next(filter(None, found), "")
+
+    def _stages(self, model: GenotypeMap, rows: slice, x: Floats) -> tuple[Floats, Floats]:
+        if rows.start in self._kept:
+            return self._kept[rows.start]
+        selected = model.select(x)
+        stages = selected, model.recombine(selected)
+        if self._only_rates:
+            self._kept[rows.start] = stages
+        return stages
+
+
+def minimise(loss: Loss) -> tuple[Floats, float]:
+    """The best parameters and their loss, which is infinite if no guess makes the data possible.
+
+    Fisher scoring within the bounds; for the squared loss that is Gauss-Newton.
+    """
+    values, least = _best_guess(loss)
+    if not len(values) or not np.isfinite(least):
+        return values, least
+    for _ in range(_MAX_STEPS):
+        step, promised = _scoring_step(loss, values)
+        better = _descend(loss, values, least, step)
+        if better is None:
+            break
+        gain, (values, least) = least - better[1], better
+        if min(promised, 10 * gain) < _TOLERANCE + 1e-12 * least:
+            break
+    else:
+        raise RunError(f"the fit did not converge in {_MAX_STEPS} steps; free fewer parameters")
+    return _onto_bounds(loss, values, least)
+
+
+def _best_guess(loss: Loss) -> tuple[Floats, float]:
+    values, least = loss.family.start, loss(loss.family.start)
+    for index, parameter in enumerate(loss.family.parameters):
+        for guess in parameter.guesses:
+            trial = changed(values, index, guess)
+            if (value := loss(trial)) < least:
+                values, least = trial, value
+    return values, least
+
+
+def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
+    """The step that minimises the loss's quadratic model, and the fall that the model promises."""
+    family = loss.family
+    gradient, curvature = loss.derivatives(values)
+    units = 1 / np.sqrt(np.diag(curvature))
+    lower = np.linalg.cholesky(curvature * np.outer(units, units) + 1e-12 * np.eye(len(values)))
+    # A step stops short of a bound: on it the information can be infinite, and no step would leave.
+    down = np.minimum(0.99 * (values - family.low), family.reaches(values))
+    up = np.minimum(0.99 * (family.high - values), family.reaches(values))
+    target = -np.linalg.solve(lower, gradient * units)
+    step = units * lsq_linear(lower.T, target, (-down / units, up / units), method="bvls").x
+    return step, float(-gradient @ step - step @ curvature @ step / 2)
+
+
+def _descend(loss: Loss, values: Floats, least: float, step: Floats) -> tuple[Floats, float] | None:
+    for share in 0.25 ** np.arange(10):
+        trial = (values + share * step).clip(loss.family.low, loss.family.high)
+        if (value := loss(trial)) < least:
+            return trial, value
+    return None
+
+
+def _onto_bounds(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:
+    for bounds in (loss.family.low, loss.family.high):
+        for index in np.flatnonzero(np.abs(values - bounds) < 1e-4):
+            trial = changed(values, index, bounds[index])
+            if (value := loss(trial)) <= least:
+                values, least = trial, value
+    return values, least

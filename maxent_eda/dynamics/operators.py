@@ -1,0 +1,136 @@
+"""The stages of Vose's map. Each takes and gives genotype distributions, one to a row.
+
+Variation only adds and multiplies non-negative numbers, so tiny probabilities keep their relative
+accuracy and zeros stay exact. Likelihoods need both, which rules out the Walsh transform.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+
+from maxent_eda.core.arrays import Floats
+from maxent_eda.core.errors import InputError
+from maxent_eda.dynamics.genotypes import loci_of, to_bits
+from maxent_eda.models.maxent import MaxEntModel
+
+_ROUNDING = 1e-12  # relative error of a cumulative sum of shares
+_LOCI_PER_PRODUCT = 4  # mutation handles this many loci in one matrix product
+_CACHED_CELLS = 2**13
+
+
+def normalised(weights: Floats) -> Floats:
+    shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return shares
+
+
+class Ranking:
+    """The genotypes in classes of exactly equal fitness, from the worst class to the best."""
+
+    def __init__(self, fitness: Floats) -> None:
+        _, self._classes, sizes = np.unique(fitness, return_inverse=True, return_counts=True)
+        self._order = np.argsort(self._classes, kind="stable")
+        self._starts = np.cumsum(sizes) - sizes
+
+    def masses(self, x: Floats) -> Floats:
+        return np.add.reduceat(x.take(self._order, axis=1), self._starts, axis=1)
+
+    def scaled(self, x: Floats, masses: Floats, new_masses: Floats) -> Floats:
+        """Give each class its new mass, shared among its genotypes in proportion to x."""
+        within = _ratio(x, masses.take(self._classes, axis=1))
+        return normalised(within * new_masses.take(self._classes, axis=1))
+
+
+def truncation(x: Floats, ranking: Ranking, keep: float) -> Floats:
+    masses = ranking.masses(x)
+    room = np.full_like(masses, keep)
+    room[:, :-1] -= np.cumsum(masses[:, :0:-1], axis=1)[:, ::-1]
+    room[room < _ROUNDING * keep] = 0
+    return ranking.scaled(x, masses, masses if keep == 1 else np.minimum(room, masses))
+
+
+def tournament(x: Floats, ranking: Ranking, size: float) -> Floats:
+    masses = ranking.masses(x)
+    no_better = np.cumsum(masses, axis=1)
+    # C^t − (C − m)^t, in a form that does not cancel when the class's mass m is tiny.
+    with np.errstate(divide="ignore"):
+        wins = -np.expm1(size * np.log1p(-_ratio(masses, no_better)))
+    return ranking.scaled(x, masses, wins * (no_better / no_better[:, -1:]) ** size)
+
+
+def proportional(x: Floats, fitness: Floats, power: float) -> Floats:
+    present = np.where(x > 0, fitness, 0.0)
+    best = present.max(axis=1, keepdims=True)
+    if present.min() < 0 or best.min() == 0:
+        raise InputError(
+            "proportional selection needs fitness that is not negative, and not 0 for a whole population; "
+            "tournament and truncation selection take any fitness"
+        )
+    return normalised(x * (present / best) ** power)
+
+
+def segments(loci: int, crossover: str) -> Iterator[tuple[int, int]]:
+    """The equally likely ranges of loci that one-point or two-point crossover swaps."""
+    if crossover == "one-point":
+        return ((cut, loci) for cut in range(1, loci))
+    return combinations(range(loci), 2)
+
+
+def crossed(selected: Floats, crossover: str, bias: float = 0.5) -> Floats:
+    """The child of two independent parents that are always crossed."""
+    loci = loci_of(selected)
+    if loci == 1:
+        return selected
+    columns = np.ascontiguousarray(selected.T)  # NumPy's inner loops then run over the rows
+    if crossover == "uniform":
+        return normalised(np.ascontiguousarray(_uniform(columns, columns, bias).T))
+    total = np.zeros_like(columns)
+    for start, stop in segments(loci, crossover):
+        parts = columns.reshape(2**start, 2 ** (stop - start), 2 ** (loci - stop), -1)
+        inside, outside = np.einsum("abcr->br", parts), np.einsum("abcr->acr", parts)
+        total += (inside[None, :, None] * outside[:, None]).reshape(total.shape)
+    return normalised(np.ascontiguousarray(total.T))
+
+
+def _uniform(a: Floats, b: Floats, bias: float) -> Floats:
+    """Uniform crossover of columns a and b, by three half-size problems for each locus."""
+    if len(a) == 1:
+        return a * b
+    half = len(a) // 2
+    firsts = (a[:half] + (1 - bias) * a[half:], a[half:], a[:half])
+    seconds = (b[:half], bias * b[:half] + b[half:], b[half:])
+    if a.size > _CACHED_CELLS:
+        zero, one, either = (_uniform(*pair, bias) for pair in zip(firsts, seconds, strict=True))
+    else:
+        together = _uniform(np.concatenate(firsts, axis=1), np.concatenate(seconds, axis=1), bias)
+        zero, one, either = together.reshape(half, 3, -1).swapaxes(0, 1)
+    return np.concatenate([zero + bias * either, one + (1 - bias) * either])
+
+
+def projected(selected: Floats, cliques: Sequence[Sequence[int]], smoothing: float | None) -> Floats:
+    """The maximum-entropy distribution that has each row's marginals on the cliques."""
+    genomes = to_bits(np.arange(selected.shape[1]), loci_of(selected))
+    result = np.empty_like(selected)
+    for row, weights in enumerate(selected):
+        present = weights > 0
+        model = MaxEntModel.fit(
+            genomes[present], cliques=cliques, weights=weights[present], smoothing=smoothing
+        )
+        result[row] = np.exp(model.log_prob(genomes))
+    return normalised(result)
+
+
+def mutated(x: Floats, rate: float) -> Floats:
+    flip = np.array([[1 - rate, rate], [rate, 1 - rate]])
+    loci, rows = loci_of(x), len(x)
+    for done in range(0, loci, _LOCI_PER_PRODUCT):
+        flips = reduce(np.kron, [flip] * min(_LOCI_PER_PRODUCT, loci - done))
+        # Mutate the last loci and rotate them to the front; after l loci the order is restored.
+        x = (x.reshape(-1, len(flips)) @ flips).reshape(rows, -1, len(flips)).swapaxes(1, 2)
+    return x.reshape(rows, -1)
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    ratio: Floats = np.divide(part, whole, out=np.zeros_like(part), where=whole > 0)
+    return ratio

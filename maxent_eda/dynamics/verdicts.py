@@ -1,0 +1,112 @@
+"""The results of the commands in words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from maxent_eda.dynamics.experts import KINDS, Mixing
+from maxent_eda.dynamics.figures import Course
+from maxent_eda.dynamics.fitting import Fit
+from maxent_eda.dynamics.goodness import Goodness
+from maxent_eda.dynamics.populations import Transitions
+from maxent_eda.dynamics.vose import STRENGTH_KEYS
+
+_MOST_ROWS = 20
+
+
+def simulation_text(courses: Mapping[str, Course]) -> str:
+    rows = [("algorithm", "population", "last generation", "mean fitness", "with infinite population")]
+    for label, course in courses.items():
+        finite, infinite = course.finite[:, -1, 0].mean(), course.infinite[-1, 0]
+        last = len(course.infinite) - 1
+        rows.append((label, str(course.population), str(last), f"{finite:.5g}", f"{infinite:.5g}"))
+    return _table(rows)
+
+
+def fit_text(fit: Fit, goodness: Goodness, label: str) -> str:
+    model = fit.model
+    titles = {"selection": f"selection ({model.selection} {STRENGTH_KEYS[model.selection]})"}
+    rows = [("parameter", "estimate", "95% interval")]
+    for name, found in fit.estimates.items():
+        numbers = (f"{found.value:.4g}", f"{found.low:.4g} to {found.high:.4g}")
+        rows.append((titles.get(name, name), *(numbers if found.is_determined else ("not determined", ""))))
+    heading = f"{label!r} fitted to {_amount(fit.data)} by the {fit.loss} loss."
+    return "\n\n".join([heading, _table(rows, "fit.csv"), *_fit_notes(fit), _verdict(fit, goodness)])
+
+
+def _fit_notes(fit: Fit) -> Iterator[str]:
+    by_note = defaultdict(list)
+    for name, found in fit.estimates.items():
+        if found.note and found.is_determined:
+            yield f"Note: {found.note}."
+        elif found.note:
+            by_note[found.note].append(name)
+    for note, names in by_note.items():
+        yield f"The data cannot determine {_some(names)}: {note}."
+
+
+def _verdict(fit: Fit, goodness: Goodness) -> str:
+    test = f"p = {goodness.p_value:.3g}, by parametric bootstrap"
+    if goodness.children < fit.data.sizes.sum():
+        test += f" on {goodness.children:,} of the children"
+    if goodness.fits:
+        return f"Goodness of fit: no misfit found ({test})."
+    evidence = f" ({test})" if goodness.children else ""
+    return (
+        f"Goodness of fit: MISFIT. The model does not fit these populations{evidence}: {goodness.cause}.\n"
+        "The estimates describe the nearest model of this form, and may be far from the algorithm's settings.\n"
+        "Check the config's problem, selection and operators against the program that wrote the logs, "
+        "and look for elitism or a mutation that is applied to only some individuals."
+    )
+
+
+def mixing_text(mixing: Mixing, training: Transitions, held_out: Transitions) -> str:
+    weights = {kind: mixing.fits[kind].weights for kind in KINDS}
+    order = sorted(range(len(mixing.experts)), key=lambda row: -max(weights[kind][row] for kind in KINDS))
+    experts = [("expert", *(f"{kind} weight" for kind in KINDS))]
+    experts += [(mixing.experts[row], *(f"{weights[kind][row]:.3f}" for kind in KINDS)) for row in order]
+    best = min(mixing.experts, key=lambda label: mixing.alone[label].held_out)
+    scores = {f"{kind} mixture": mixing.mixtures[kind] for kind in KINDS}
+    scores[f"best expert alone: {best}"] = mixing.alone[best]
+    scores |= {label: score for label, score in mixing.alone.items() if label not in mixing.experts}
+    losses = [
+        ("model", "held-out loss"),
+        *((name, f"{score.held_out:.5f}") for name, score in scores.items()),
+    ]
+    heading = f"Weights from {_amount(training)}; losses, in nats per child, on {len(held_out):,} others."
+    return "\n\n".join(
+        [heading, _table(experts, "weights.csv"), _table(losses), *_mixing_notes(mixing, best)]
+    )
+
+
+def _mixing_notes(mixing: Mixing, best: str) -> Iterator[str]:
+    if mixing.winner:
+        yield f"The {mixing.winner} mixture predicts the held-out transitions better."
+    else:
+        yield "The held-out transitions do not tell the two mixtures apart."
+    if not mixing.alone[best].excess_low > 1e-9:
+        yield f"Neither mixture is clearly better than {best!r} alone."
+    for kind in KINDS:
+        if names := [repr(mixing.experts[row]) for row in mixing.fits[kind].interchangeable]:
+            yield (
+                f"The data cannot determine the {kind} weights of {_some(names)}: "
+                "weight can move among them without changing any prediction."
+            )
+
+
+def _amount(data: Transitions) -> str:
+    return f"{len(data):,} transition{'s' * (len(data) != 1)} ({int(data.sizes.sum()):,} children)"
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more"
+
+
+def _table(rows: Sequence[Sequence[str]], whole: str = "") -> str:
+    """Aligned columns. A long table is cut short if the file `whole` has the rest."""
+    shown = rows[: _MOST_ROWS + 1] if whole else rows
+    cells = [[text if text.isprintable() else repr(text) for text in row] for row in shown]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    if len(shown) < len(rows):
+        lines.append(f"and {len(rows) - len(shown)} more in {whole}")
+    return "\n".join(lines)

@@ -1,0 +1,124 @@
+"""Vose's map G: the distribution of one child, given the distribution of the population."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.ga import GASettings
+from maxent_eda.algorithms.maxent import MaxEntSettings
+from maxent_eda.config.loader import load_algorithm
+from maxent_eda.core.arrays import Floats
+from maxent_eda.core.errors import InputError
+from maxent_eda.dynamics import operators
+from maxent_eda.dynamics.genotypes import check_loci, loci_of
+
+MAX_UNIFORM_LOCI = 16
+STRENGTH_KEYS = {"truncation": "keep", "tournament": "size", "proportional": "power"}
+
+
+def modelled(settings: AlgorithmSettings, loci: int) -> GASettings | MaxEntSettings:
+    """The same settings, refused unless their children are independent draws from a map within the limits."""
+    if not isinstance(settings, GASettings | MaxEntSettings):
+        raise InputError(f"dynamics has a map for the types ga and maxent, but none for {settings.type}")
+    if settings.survival != "replace" or settings.unique:
+        raise InputError(
+            "with `survival: plus` or `unique: true` the next population is not a sample of independent "
+            "children, so it has no map; use `survival: replace` and `unique: false`"
+        )
+    if isinstance(settings, MaxEntSettings) and settings.cliques == "learned":
+        raise InputError("`cliques: learned` has no map; give an `order` or a list of cliques")
+    if isinstance(settings, GASettings) and settings.crossover == "uniform":
+        check_loci(loci, MAX_UNIFORM_LOCI, "the map of uniform crossover")
+    check_loci(loci)
+    return settings
+
+
+@dataclass(frozen=True, eq=False)
+class GenotypeMap:
+    """G = mutation ∘ crossover ∘ selection; an EDA projects on its model where a GA crosses.
+
+    Build one with `GenotypeMap.of`. Tables over genotypes have locus 0 as the highest bit of the index.
+    """
+
+    fitness: Floats
+    ranking: operators.Ranking
+    selection: str
+    strength: float  # the selection's `keep`, `size` or `power`
+    mutation: float
+    crossover: str | None = None  # None for an EDA
+    crossover_rate: float = 1.0
+    bias: float = 0.5
+    cliques: Sequence[Sequence[int]] = ()
+    smoothing: float | None = None
+
+    @classmethod
+    def of(
+        cls,
+        algorithm: AlgorithmSettings | Mapping[str, Any] | str,
+        fitness: ArrayLike,
+        blocks: Sequence[tuple[int, ...]] | None = None,
+    ) -> "GenotypeMap":
+        """The map of an algorithm, written as in a config, on the fitness of all genotypes, maximised.
+
+        `blocks` are the loci of the problem's blocks, which `cliques: problem` needs.
+        """
+        table = np.asarray(fitness, float)
+        loci = loci_of(table)
+        if table.ndim != 1 or np.isnan(table).any():
+            raise InputError("the fitness table must be a flat list with a number for each genotype")
+        settings = modelled(
+            algorithm if isinstance(algorithm, AlgorithmSettings) else load_algorithm(algorithm), loci
+        )
+        selection = settings.selection.type
+        if selection == "proportional" and np.isinf(table).any():
+            raise InputError("proportional selection needs finite fitness")
+        strength = getattr(settings.selection, STRENGTH_KEYS[selection])
+        shared = (table, operators.Ranking(table), selection, strength, settings.mutation)
+        if isinstance(settings, GASettings):
+            return cls(*shared, settings.crossover, settings.crossover_rate, settings.bias)
+        if settings.is_told_blocks and blocks is None:
+            raise InputError("`cliques: problem` needs the loci of the problem's blocks")
+        return cls(*shared, cliques=settings.fixed_cliques(loci, blocks) or (), smoothing=settings.smoothing)
+
+    @property
+    def loci(self) -> int:
+        return loci_of(self.fitness)
+
+    def __call__(self, population: ArrayLike) -> Floats:
+        """G(x) for counts or shares of shape (..., 2^l)."""
+        x = np.asarray(population, float)
+        if x.shape[-1:] != self.fitness.shape or not np.isfinite(x).all() or (x < 0).any():
+            raise InputError(f"a population is {len(self.fitness)} counts or shares, none of them negative")
+        if not x.any(axis=-1).all():
+            raise InputError("a population cannot be empty")
+        selected = self.select(operators.normalised(x.reshape(-1, x.shape[-1])))
+        recombined = self.recombine(selected) if self.crossover_rate else selected
+        return self.children(selected, recombined).reshape(x.shape)
+
+    def path(self, generations: int, start: ArrayLike | None = None) -> Iterator[Floats]:
+        """An infinite population in generations 0 to `generations` − 1. It starts uniform by default."""
+        x = np.ones_like(self.fitness) if start is None else np.asarray(start, float)
+        for generation in range(generations):
+            x = self(x) if generation else operators.normalised(x)
+            yield x
+
+    def select(self, x: Floats) -> Floats:
+        if self.selection == "proportional":
+            return operators.proportional(x, self.fitness, self.strength)
+        by_rank = operators.truncation if self.selection == "truncation" else operators.tournament
+        return by_rank(x, self.ranking, self.strength)
+
+    def recombine(self, selected: Floats) -> Floats:
+        """Crossover at rate 1, or the EDA's projection."""
+        if self.crossover is None:
+            return operators.projected(selected, self.cliques, self.smoothing)
+        return operators.crossed(selected, self.crossover, self.bias)
+
+    def children(self, selected: Floats, recombined: Floats) -> Floats:
+        """The rest of the map, which is all that depends on the two rates."""
+        rate = self.crossover_rate
+        return operators.mutated((1 - rate) * selected + rate * recombined, self.mutation)
