@@ -5,7 +5,7 @@ from pathlib import Path
 
 from maxent_eda.core.errors import InputError
 
-MAX_SHOWN = 100
+MAX_MISTAKES = 100
 
 Key = tuple[str, ...]
 
@@ -30,11 +30,13 @@ class Mistakes:
     def add(self, origin: Origin, key: Key, cause: str) -> None:
         dotted = ".".join(part if part.isprintable() else repr(part) for part in key)
         self._origins[": ".join(filter(None, [str(origin), shorten(dotted, 200), cause]))] = origin
+        if len(self._origins) >= MAX_MISTAKES:
+            raise self.error()
 
     def error(self) -> InputError:
         lines = sorted(self._origins, key=lambda message: self._origins[message].line)
-        if len(lines) > MAX_SHOWN:
-            lines[MAX_SHOWN:] = [f"... and {len(lines) - MAX_SHOWN:,} more"]
+        if len(lines) >= MAX_MISTAKES:
+            lines.append(f"Stopped at the limit of {MAX_MISTAKES} mistakes.")
         return InputError("\n".join(lines))
 
     def fatal(self, origin: Origin, key: Key, cause: str) -> InputError:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
@@ -9,7 +10,8 @@ from functools import lru_cache
 @lru_cache(maxsize=1024)
 def fold(word: str) -> str:
     """The same for spellings that differ in case, separators, or British and American endings."""
-    return re.sub(r"[-_\s]", "", word.casefold()).replace("our", "or").replace("ise", "ize")
+    plain = unicodedata.normalize("NFKC", word).casefold()
+    return re.sub(r"[-‐–_\s]", "", plain).replace("our", "or").replace("ise", "ize")
 
 
 def match(word: str, names: Collection[str]) -> str | None:

@@ -14,10 +14,11 @@ from maxent_eda.config.tree import TOO_DEEP, TOO_MANY, Entry, Items, Node, Scala
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _YAML_TAG = "tag:yaml.org,2002:"
 _TAGS = {None, "!", *(_YAML_TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
-_TABBED = re.compile(r"^ *\t[ \t]*", re.MULTILINE)
+_BAD_INDENT = re.compile(r" *[^\S ]\s*")
 _WHOLE = re.compile(r"[-+]?\d+(,\d+)*")
 _SYNTAX_HINTS = {
     r"[\xa0\u2000-\u200b\u3000]": "replace the non-breaking or wide space by a plain one",
+    r"^```": "remove the ``` lines",
     r"：": "use the plain colon ':'",
     r"^\s*[\w.-]+:\S": "put a space after the colon",
     r"^\s*[\w.-]+\s*=": "write 'key: value', not 'key = value'",
@@ -28,7 +29,7 @@ _SYNTAX_HINTS = {
 
 def parse(text: str, origin: Origin, mistakes: Mistakes, key: Key = ()) -> Node:
     """If `origin` has a line, each value gets its own."""
-    text = _without_tabs(text, origin, mistakes)
+    text = _with_plain_indents(text, origin, mistakes)
     try:
         return _Composer(yaml.parse(text, _LOADER), origin, mistakes).document(key)
     except yaml.MarkedYAMLError as error:
@@ -45,18 +46,17 @@ def _at(origin: Origin, line_from_zero: int) -> Origin:
     return Origin(origin.source, origin.folders, line_from_zero + 1) if origin.line else origin
 
 
-def _without_tabs(text: str, origin: Origin, mistakes: Mistakes) -> str:
-    """Report tabs that indent, and read on as if they were spaces to find the other mistakes too."""
-    if "\t" not in text:
-        return text
+def _with_plain_indents(text: str, origin: Origin, mistakes: Mistakes) -> str:
+    """Report tabs and odd spaces that indent, and read on as if they were spaces to find other mistakes."""
     lines = text.split("\n")
     for number, line in enumerate(lines):
-        if indent := _TABBED.match(line):
+        if indent := _BAD_INDENT.match(line):
             content = line[indent.end() :]
-            lines[number] = indent[0].expandtabs(2) + content
+            lines[number] = " " * len(indent[0].expandtabs(2)) + content
             if content and not content.startswith("#"):
+                what = "a tab" if "\t" in indent[0] else "a non-breaking or wide space"
                 key = (shorten(content.partition(":")[0]),)
-                mistakes.add(_at(origin, number), key, "is indented with a tab; YAML needs spaces")
+                mistakes.add(_at(origin, number), key, f"is indented with {what}; YAML needs plain spaces")
     return "\n".join(lines)
 
 

@@ -133,6 +133,7 @@ def test_labels_and_options_keep_their_spelling(load, tmp_path):
         (BASE + "---\n" + BASE, ["4:", "second document"]),
         ((BASE + "# é").encode("cp1252"), ["3:", "UTF-8"]),
         (PROBLEM + "algorithms:\n\tga: ga", ["3: ga:", "tab"]),
+        (PROBLEM + "algorithms:\n  ga:\n" + "\xa0" * 4 + "mutation: 0", ["4: mutation:", "non-breaking"]),
         (PROBLEM + "algorithms: {a: {type: maxnet}}", ["2: algorithms.a.type:", "'maxent'"]),
         (PROBLEM + "algorithms: {a: {type: maxent, cliques: [[0, 16]]}}", ["2: algorithms.a.cliques:", "16"]),
         (
@@ -196,6 +197,11 @@ HUNDRED = list(range(2, 103))
 def test_limits_are_named(refusal, text):
     (message,) = refusal(text)
     assert "limit" in message and len(message) < 400
+
+
+def test_reading_stops_after_a_hundred_mistakes(refusal):
+    messages = refusal(BASE + "".join(f"key{number}: 1\n" for number in range(500)))
+    assert len(messages) == 101 and "limit" in messages[-1]
 
 
 def test_python_values(tmp_path):
