@@ -1,6 +1,8 @@
 """What several test modules share."""
 
 import json
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -33,3 +35,28 @@ def assert_drawn_from(counts, probabilities):
         counts = np.append(counts[~rare], counts[rare].sum())
         expected = np.append(expected[~rare], expected[rare].sum())
     assert len(counts) == 1 or stats.chisquare(counts, expected).pvalue > 1e-4
+
+
+def naive_fitness(blocks, rows):
+    total = np.zeros(len(rows))
+    for scope, table in zip(blocks.scopes, blocks.tables, strict=True):
+        total += table[table_index(rows[:, list(scope)])]
+    return total
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "maxent_eda", *map(str, arguments)]
+
+
+def csv_bytes(folder):
+    return {
+        name: (folder / f"{name}.csv").read_bytes() for name in ("trials", "curves", "summary", "comparisons")
+    }
+
+
+def wait_until(condition, seconds=180):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -8,15 +8,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 
 from maxent_eda.core.kernel import Function
 
-LANES = 8
-
 _BIT, _BYTE, _INT32, _WORD = (ir.IntType(width) for width in (1, 8, 32, 64))
-_FLOAT = ir.DoubleType()
 
 
 def _intrinsic(definition: Function) -> Any:
@@ -78,34 +74,6 @@ def add_where(_: Any, sums: Any, at: Any, bits: Any, amount: Any) -> Any:
         )
 
     return types.void(sums, types.intp, types.uint64, types.int64), emit
-
-
-@_intrinsic
-def add_looked_up(
-    _: Any, sums: Any, at: Any, table: Any, table_at: Any, keys: Any, keys_at: Any, shift: Any, mask: Any
-) -> Any:
-    """For i under LANES: `sums[at + i] += table[table_at + (keys[keys_at + i] >> shift & mask)]`."""
-
-    def emit(*call: Any) -> None:
-        code = _Code(*call)
-        builder = code.builder
-        sums, at, table, table_at, keys, keys_at, shift, mask = code.arguments
-        shifted = builder.lshr(code.load(keys, keys_at, _WORD, LANES), code.repeat(shift, LANES))
-        indices = builder.and_(shifted, code.repeat(mask, LANES))
-        base = builder.gep(table, [table_at])
-        # llvmlite cannot infer a vector of pointers, so the address is made as one and then widened.
-        addresses = builder.gep(base, [_WORD(0)])
-        addresses.indices, addresses.type = [indices], ir.VectorType(base.type, LANES)
-        floats, every_lane = ir.VectorType(_FLOAT, LANES), ir.VectorType(_BIT, LANES)([1] * LANES)
-        kind = ir.FunctionType(floats, [addresses.type, _INT32, every_lane.type, floats])
-        gather = cgutils.get_or_insert_function(
-            builder.module, kind, f"llvm.masked.gather.v{LANES}f64.v{LANES}p0"
-        )
-        values = builder.call(gather, [addresses, _INT32(8), every_lane, floats(None)])
-        code.store(builder.fadd(code.load(sums, at, _FLOAT, LANES), values), sums, at)
-
-    position, word = types.intp, types.uint64
-    return types.void(sums, position, table, position, keys, position, word, word), emit
 
 
 @_intrinsic

@@ -10,7 +10,6 @@ import numpy as np
 
 from maxent_eda.core.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.core.kernel import kernel
-from maxent_eda.core.simd import LANES, add_looked_up
 
 LOOKUP_BITS = 8
 
@@ -31,21 +30,23 @@ class Lookups:
         # Blocks that sit alike in their look-ups share one list of the entries to add.
         patterns: dict[tuple[int, tuple[int, ...]], int] = {}
         entries, merges, entry_count, table_start = [np.empty(0, np.uint32)], [], 0, 0
-        for lookup, (loci, members) in enumerate(groups):
+        for start, (loci, members) in zip(self.starts, groups, strict=False):
+            size = 0
             for scope in members:
-                pattern = len(loci), tuple(loci.index(locus) for locus in scope)
-                if pattern not in patterns:
-                    patterns[pattern] = entry_count
-                    entries.append(_block_entries(*pattern))
-                    entry_count += len(entries[-1])
-                merges.append((self.starts[lookup], 2 ** len(loci), table_start, patterns[pattern]))
+                places = tuple(loci.index(locus) for locus in scope)
+                old_size, size = size, max(size, 2 ** (max(places, default=-1) + 1))
+                if (size, places) not in patterns:
+                    patterns[size, places] = entry_count
+                    entries.append(_block_entries(size, places))
+                    entry_count += size
+                merges.append((start, old_size, size, table_start, patterns[size, places]))
                 table_start += 2 ** len(scope)
-        self._merges = np.array(merges, np.int64).reshape(-1, 4)
-        self._entries = np.concatenate(entries).astype(np.uint64)
+        self._merges = np.array(merges, np.int64).reshape(-1, 5)
+        self._entries = np.concatenate(entries)
 
     def merge(self, tables: Floats) -> Floats:
         """Look-up tables from the blocks' tables. Both have a row per trial, with the tables end to end."""
-        merged = np.zeros((len(tables), self.starts[-1]))
+        merged = np.empty((len(tables), self.starts[-1]))
         _merge(tables, self._merges, self._entries, merged)
         return merged
 
@@ -60,7 +61,7 @@ class Lookups:
     def evaluate(self, genomes: Words, merged: Floats, runs: Ints) -> Floats:
         """If `merged` or `runs` has a single row, it serves every trial."""
         trials, _, count = genomes.shape
-        fitness = np.zeros((trials, count))
+        fitness = np.empty((trials, count))
         _evaluate(genomes, merged, self.starts, runs, self.run_ends, np.empty(count, np.uint64), fitness)
         return fitness
 
@@ -85,9 +86,9 @@ def _runs(loci: list[int], single_bits: bool) -> list[list[int]]:
     return runs or [[0, 0, 0]]
 
 
-def _block_entries(width: int, places: tuple[int, ...]) -> Array:
+def _block_entries(size: int, places: tuple[int, ...]) -> Array:
     """For each entry of a look-up, the entry of a block whose loci are at these places of the index."""
-    indices = np.arange(2**width, dtype=np.uint32)
+    indices = np.arange(size, dtype=np.uint32)
     entries = np.zeros_like(indices)
     for place in places:
         entries = entries << 1 | (indices >> place & 1)
@@ -95,45 +96,41 @@ def _block_entries(width: int, places: tuple[int, ...]) -> Array:
 
 
 @kernel
-def _merge(tables: Floats, merges: Ints, entries: Words, merged: Floats) -> None:
+def _merge(tables: Floats, merges: Ints, entries: Array, merged: Floats) -> None:
+    """A look-up's table grows as blocks bring in higher bits; the part so far repeats across the new bits."""
     for trial in range(len(tables)):
         for block in range(len(merges)):
-            start, size = merges[block, 0], merges[block, 1]
-            table_start, first_entry = merges[block, 2], merges[block, 3]
-            whole = size - size % LANES
-            at, table_at = trial * merged.shape[1] + start, trial * tables.shape[1] + table_start
-            for i in range(0, whole, LANES):
-                add_looked_up(merged, at + i, tables, table_at, entries, first_entry + i, 0, ~u64(0))
-            for i in range(whole, size):
-                merged[trial, start + i] += tables[trial, u64(table_start) + entries[first_entry + i]]
+            start, old_size, size = u64(merges[block, 0]), u64(merges[block, 1]), u64(merges[block, 2])
+            table_start, first_entry = u64(merges[block, 3]), u64(merges[block, 4])
+            for step in range(size):
+                i = size - u64(step + 1)
+                so_far = merged[trial, start + (i & (old_size - u64(1)))] if old_size else 0.0
+                merged[trial, start + i] = so_far + tables[trial, table_start + entries[first_entry + i]]
 
 
 @kernel
 def _evaluate(
     genomes: Words, merged: Floats, starts: Ints, runs: Ints, run_ends: Ints, index: Words, fitness: Floats
 ) -> None:
-    trials, words, count = genomes.shape
-    whole = count - count % LANES
-    all_words, all_tables = genomes.reshape(-1), merged.reshape(-1)
-    for trial in range(trials):
-        layout, first_run = min(trial, len(runs) - 1), 0
+    # Scalar loads on purpose: on many CPUs a vector gather takes twice as long.
+    count = genomes.shape[2]
+    for trial in range(len(genomes)):
+        own_tables, own_runs, first_run = u64(min(trial, len(merged) - 1)), u64(min(trial, len(runs) - 1)), 0
+        for i in range(count):
+            fitness[trial, i] = 0.0
         for lookup in range(len(run_ends)):
-            table_at = min(trial, len(merged) - 1) * merged.shape[1] + starts[lookup]
-            if run_ends[lookup] - first_run == 1:
-                locus = runs[layout, first_run, 0]
-                keys, keys_at, shift = all_words, (trial * words + (locus >> 6)) * count, u64(locus & 63)
-            else:
-                for i in range(count):
-                    index[i] = 0
-                for run in range(first_run, run_ends[lookup]):
-                    word, shift = u64(runs[layout, run, 0] >> 6), u64(runs[layout, run, 0] & 63)
-                    mask, place = u64((1 << runs[layout, run, 1]) - 1), u64(runs[layout, run, 2])
+            table = merged[own_tables, starts[lookup] :]
+            last_run = run_ends[lookup] - 1
+            for run in range(first_run, last_run + 1):
+                word, shift = u64(runs[own_runs, run, 0] >> 6), u64(runs[own_runs, run, 0] & 63)
+                mask, place = u64((1 << runs[own_runs, run, 1]) - 1), u64(runs[own_runs, run, 2])
+                if first_run == last_run:
                     for i in range(count):
-                        index[i] |= (genomes[trial, word, i] >> shift & mask) << place
-                keys, keys_at, shift = index, 0, u64(0)
-            mask = u64(starts[lookup + 1] - starts[lookup] - 1)
-            for i in range(0, whole, LANES):
-                add_looked_up(fitness, trial * count + i, merged, table_at, keys, keys_at + i, shift, mask)
-            for i in range(whole, count):
-                fitness[trial, u64(i)] += all_tables[u64(table_at) + (keys[u64(keys_at + i)] >> shift & mask)]
-            first_run = run_ends[lookup]
+                        fitness[trial, i] += table[genomes[trial, word, i] >> shift & mask]
+                else:
+                    earlier = ~u64(0) if run > first_run else u64(0)
+                    for i in range(count):
+                        index[i] = index[i] & earlier | (genomes[trial, word, i] >> shift & mask) << place
+            for i in range(count if first_run < last_run else 0):
+                fitness[trial, i] += table[index[i]]
+            first_run = last_run + 1

@@ -1,0 +1,92 @@
+"""What every algorithm in the table must do."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import maxent_eda as me
+from maxent_eda.algorithms.table import ALGORITHMS
+from maxent_eda.config.loader import load_algorithm
+from maxent_eda.core.bits import unpack
+from maxent_eda.problems.nk import NKSettings
+from maxent_eda.runner.loop import run_trials
+from tests.support import ROOT, naive_fitness
+
+REQUIRED = {
+    "python": {"class": f"{ROOT}/tests/algorithms/one_plus_one.py:OnePlusOne", "options": {"flips": 2}}
+}
+CASES = [{"type": name, **REQUIRED.get(name, {})} for name in ALGORITHMS] + [
+    {
+        "type": "ga",
+        "crossover": "uniform",
+        "selection": {"type": "tournament"},
+        "survival": "plus",
+        "unique": True,
+    },
+    {"type": "ga", "crossover": "two-point", "population": 1},
+    {"type": "maxent", "order": 3, "unique": True, "population": 30},
+    {"type": "maxent", "order": 3, "wrap": True},
+    {"type": "maxent", "order": 3, "cliques": "learned"},
+]
+pytestmark = pytest.mark.parametrize(
+    "algorithm", CASES, ids=lambda case: "-".join(map(str, case.values()))[:30]
+)
+
+
+def bumpy(x):
+    return np.sin(np.arange(1, len(x) + 1)) @ x + 0.7 * (x[1:] @ x[:-1])
+
+
+def visited(optimize, f, algorithm, n=20, evaluations=250, seed=3):
+    seen = []
+
+    def watched(x):
+        seen.append(x.copy())
+        return f(x)
+
+    return optimize(watched, n, evaluations, seed, algorithm=algorithm), np.array(seen)
+
+
+@pytest.mark.parametrize(("n", "evaluations"), [(1, 120), (2, 1), (20, 50), (70, 250)])
+def test_it_spends_the_budget_and_reports_the_best(algorithm, n, evaluations):
+    best, seen = visited(me.maximize, bumpy, algorithm, n, evaluations)
+    assert seen.shape == (evaluations, n)
+    assert best.evaluations == evaluations
+    assert best.fitness == bumpy(best.x) == max(map(bumpy, seen)) == bumpy(seen[best.found_at - 1])
+
+
+def test_the_seed_decides_and_minimising_mirrors_maximising(algorithm):
+    _, up = visited(me.maximize, bumpy, algorithm)
+    lowest, down = visited(me.minimize, lambda x: -bumpy(x), algorithm)
+    assert (up == down).all()
+    assert lowest.fitness == -max(map(bumpy, up))
+    assert (up != visited(me.maximize, bumpy, algorithm, seed=4)[1]).any()
+
+
+def test_infeasible_strings_are_ordinary_worst_values(algorithm):
+    best, _ = visited(me.maximize, lambda x: -np.inf if x[0] else x.sum(), algorithm, n=8, evaluations=400)
+    assert best.x[0] == 0
+    assert visited(me.maximize, lambda x: -np.inf, algorithm)[0].fitness == -np.inf
+
+
+def test_a_pickled_optimizer_goes_on_alike(algorithm):
+    optimizer = me.Optimizer(20, algorithm, seed=2)
+    for _ in range(3):
+        twin = pickle.loads(pickle.dumps(optimizer))
+        genomes = optimizer.ask()
+        assert (genomes == twin.ask()).all()
+        optimizer = pickle.loads(pickle.dumps(optimizer))
+        optimizer.tell(genomes, [bumpy(x) for x in genomes])
+
+
+def test_a_trial_does_not_feel_its_batch(algorithm):
+    settings, problem = load_algorithm(algorithm), NKSettings(n=66, k=2, shuffle=True).prepare()
+    trials = np.array([5] if settings.runs_python else [3, 4, 5])
+    together = run_trials(problem, settings.start, 1, trials, 330).take(np.array([len(trials) - 1]))
+    alone = run_trials(problem, settings.start, 1, np.array([5]), 330)
+    np.testing.assert_equal(together.columns(), alone.columns())
+    blocks = problem.open(1, np.array([5])).blocks(0)
+    assert naive_fitness(blocks, unpack(alone.best_genome.T, 66)) == pytest.approx(
+        alone.best_fitness, rel=1e-13
+    )
