@@ -64,7 +64,7 @@ def curves_chart(point: PointResults) -> Chart:
     return Chart(
         "Mean best so far, with 95% bands",
         "Evaluations",
-        fitness_title(point, "Best fitness"),
+        fitness_title("Best fitness", point.settings.minimize),
         x.ticks(),
         y.ticks(),
         lines=[_points(x, y, marks, curve.best_mean) for curve in curves],
@@ -83,7 +83,9 @@ def distribution_chart(point: PointResults) -> Chart:
     x, y = _Axis(quantiles, 0, WIDTH), _Axis([shares], HEIGHT, 0)
     return Chart(
         "Distribution of final " + ("gaps" if point.knows_optima else "fitness"),
-        "Gap to the optimum" if point.knows_optima else fitness_title(point, "Best fitness"),
+        "Gap to the optimum"
+        if point.knows_optima
+        else fitness_title("Best fitness", point.settings.minimize),
         "Trials at or below",
         x.ticks(),
         y.ticks("%"),

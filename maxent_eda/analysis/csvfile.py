@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
+from maxent_eda.core.arrays import Array
 from maxent_eda.core.files import replacing
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets also split at semicolons and tabs
+_NUMBERS = TypeAdapter(list[Any])  # writes None, NaN and infinities as null
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -23,9 +26,9 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
 def write_columns(path: Path, header: Sequence[str], blocks: Iterable[Sequence[Any]]) -> None:
     """The same, several times faster, from blocks of rows that are given column by column.
 
-    A column is an array of numbers, an array of bytes that need no escaping, or one value for the whole block.
+    A column is an array of numbers, an array of bytes that need no escaping, or one value for all rows.
     """
-    _write(path, header, map(_lines, blocks))
+    _write(path, header, filter(None, map(_lines, blocks)))
 
 
 def cell(value: Any) -> str:
@@ -45,6 +48,8 @@ def _write(path: Path, header: Sequence[str], lines: Iterable[str]) -> None:
 
 def _lines(columns: Sequence[Any]) -> str:
     length = max((len(column) for column in columns if isinstance(column, np.ndarray)), default=1)
+    if length == 0:
+        return ""
     return "\n".join(map(",".join, zip(*(_cells(column, length) for column in columns), strict=True)))
 
 
@@ -53,5 +58,18 @@ def _cells(column: Any, length: int) -> Iterable[str]:
         return repeat(cell(column), length)
     if column.dtype.kind == "S":
         return map(bytes.decode, column.tolist())
-    # A masked entry comes out of `tolist` as None.
-    return ["" if number is None or number != number else repr(number) for number in column.tolist()]
+    return _number_cells(column)
+
+
+def _number_cells(column: Array) -> list[str]:
+    """What `cell` gives for each number, and nothing for a masked one.
+
+    pydantic finds the same digits as `repr`, four times faster, but has its own way with exponents.
+    """
+    numbers = column.tolist()
+    cells = _NUMBERS.dump_json(numbers).decode()[1:-1].replace("null", "").split(",")
+    if column.dtype.kind == "f":
+        sizes = np.abs(column)
+        for row in np.flatnonzero(((sizes > 0) & (sizes < 1e-4)) | (sizes >= 1e16)).tolist():
+            cells[row] = cell(numbers[row])
+    return cells

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from maxent_eda.analysis.results import PointResults, value_text
+from maxent_eda.analysis.results import PointResults, value_label
 from maxent_eda.analysis.statistics import Estimate
 
 MISSING = "-"
@@ -107,4 +107,4 @@ def leading_points(points: Sequence[PointResults], max_rows: int) -> Sequence[Po
 
 
 def _swept_cells(point: PointResults) -> list[str]:
-    return [value_text(value) for value in point.settings.swept.values()]
+    return [value_label(value) for value in point.settings.swept.values()]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_eda.analysis.iohprofiler import ioh_files
-from maxent_eda.analysis.results import swept_text
+from maxent_eda.analysis.results import is_problem_key, swept_text
 from maxent_eda.analysis.sampling import Sampling
 from maxent_eda.analysis.staging import TextFile, publish, safe_name
 from maxent_eda.config.paths import resolve
@@ -53,7 +53,7 @@ def _problem_folders(run: StoredRun) -> dict[str, StoredPoint]:
 
 
 def _shapes_landscapes(key: str) -> bool:
-    return key.partition(".")[0].lower() in ("problem", "seed")
+    return is_problem_key(key) or key.lower() == "seed"
 
 
 def _rebuild(point: StoredPoint, folder: Path) -> Problem:

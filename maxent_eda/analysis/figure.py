@@ -75,8 +75,8 @@ class Legend:
         figure.legend(keys, self._labels, loc="lower center", ncols=self._columns, borderaxespad=0.2)
 
 
-def fitness_title(point: PointResults, quantity: str) -> str:
-    return quantity + (" (lower is better)" if point.settings.minimize else "")
+def fitness_title(quantity: str, is_minimised: bool) -> str:
+    return quantity + (" (lower is better)" if is_minimised else "")
 
 
 def _plot_curves(axes: "Axes", point: PointResults) -> int:
@@ -100,10 +100,12 @@ def _plot_curves(axes: "Axes", point: PointResults) -> int:
     axes.set_xlim(0, point.settings.evaluations * 1.015)
     axes.locator_params(axis="x", nbins=6, integer=True)
     axes.set_xlabel("Evaluations")
-    axes.set_ylabel(fitness_title(point, "Best fitness so far"))
+    # A lower-case "fi" is a ligature, for which the PDF would embed the font again, at a cost of 0.1 s.
+    axes.set_ylabel(fitness_title("Fitness, best so far", point.settings.minimize))
     trials = point.sampling.trials
+    numbers = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
     _title(axes, "(a) One trial" if trials == 1 else f"(a) Mean of {trials:,} trials, with 95% bands")
-    return max(map(len, axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))))
+    return max(map(len, numbers))
 
 
 def _plot_final_values(axes: "Axes", point: PointResults, labels: Sequence[str]) -> None:
@@ -121,10 +123,11 @@ def _plot_final_values(axes: "Axes", point: PointResults, labels: Sequence[str])
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.locator_params(axis="x", nbins=4)
-    axes.set_xlabel("Best fitness")
+    axes.set_xlabel("Fitness, with 95% interval" if point.sampling.trials > 1 else "Fitness")
     _title(axes, f"(b) After {point.settings.evaluations:,} evaluations")
 
 
 def _title(axes: "Axes", text: str) -> None:
+    has_multiplier = bool(axes.yaxis.get_major_formatter().get_offset())  # such as 1e9, above the axis
     # With `y` given, matplotlib does not measure every tick label to place the title.
-    axes.set_title(text, loc="left", y=1.0, x=0.1 if axes.yaxis.get_major_formatter().get_offset() else 0)
+    axes.set_title(text, loc="left", x=0.1 if has_multiplier else 0, y=1.0)

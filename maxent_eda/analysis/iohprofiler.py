@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.analysis.outcome import genome_texts
-from maxent_eda.analysis.results import swept_text
+from maxent_eda.analysis.results import is_problem_key, swept_text, value_label
 from maxent_eda.analysis.staging import TextFile, safe_name
 from maxent_eda.core.version import VERSION
 from maxent_eda.store.manifest import StoredPoint
@@ -24,7 +24,7 @@ def ioh_files(run: StoredRun) -> Iterator[TextFile]:
     functions: dict[str, int] = {}
     for index, point in enumerate(run.manifest.points):
         settings = {key: value for key, value in point.problem.items() if key not in _NOT_THE_FUNCTION}
-        name = f"{settings.pop('type')}({swept_text(settings)})".removesuffix("()")
+        name = value_label(settings)
         own_id = functions.setdefault(name, _FIRST_OWN_ID + len(functions))
         function_id = point.problem["id"] if point.problem["type"] == "ioh" else own_id
         for position, label in enumerate(point.algorithms):
@@ -73,7 +73,7 @@ class _Log:
 
     def _header(self) -> dict[str, Any]:
         # There are no `experiment_attributes`: iohinspector passes their values through eval.
-        swept = {key: value for key, value in self.point.swept.items() if key.partition(".")[0] != "problem"}
+        swept = {key: value for key, value in self.point.swept.items() if not is_problem_key(key)}
         return {
             "version": VERSION,
             "suite": "PBO" if self.point.problem["type"] == "ioh" else "maxent-eda",
@@ -82,7 +82,7 @@ class _Log:
             "maximization": not self.point.minimize,
             "algorithm": {
                 "name": f"{self.label} ({swept_text(swept)})" if swept else self.label,
-                "info": swept_text(self.point.algorithms[self.label]),
+                "info": value_label(self.point.algorithms[self.label]),
             },
             "attributes": ["evaluations", "raw_y"],
         }

@@ -24,7 +24,7 @@ _SPECIAL = {
     "*": "{*}",
     **{letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστ", _GREEK.split(), strict=True)},
 }
-_ACCENTED = re.compile("[A-Za-z][\u0300-\u0303\u0308]|[Cc]\u0327|[Aa]\u030a|[ßøØæÆ]")
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030b\u030c\u0327", "`'^~\"rHvc", strict=True))
 _PREAMBLE = r"""% \otherscript{letter}{code point} shows the code point, which any engine can set.
 % With a font that has the letter, first say \newcommand{\otherscript}[2]{#1}.
 \providecommand{\otherscript}[2]{#2}%"""
@@ -60,8 +60,11 @@ def _escape_letter(letter: str) -> str:
         return _SPECIAL[letter]
     if not letter.isprintable():
         return "{" + code_point(letter) + "}"
-    if letter.isascii() or _ACCENTED.fullmatch(unicodedata.normalize("NFD", letter)):
+    if letter.isascii() or letter in "ßøØæÆłŁ":
         return letter
+    base, *marks = unicodedata.normalize("NFD", letter)
+    if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return rf"\otherscript{{{letter}}}{{{code_point(letter)}}}"
 
 

@@ -27,7 +27,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class Outcome:
-    """The arrays have a row per trial, as in `Trials`. What needs an optimum is NaN unless all trials have one."""
+    """Arrays have a row per trial. A statistic that needs optima is NaN unless all trials have one."""
 
     label: str
     sampling: Sampling
@@ -68,6 +68,10 @@ class Outcome:
     @property
     def success_rate(self) -> float:
         return self.successes / self.sampling.trials if self.knows_optima else math.nan
+
+    @property
+    def mostly_succeeds(self) -> bool:
+        return self.success_rate >= 0.5
 
     @property
     def median_evaluations_to_optimum(self) -> float:

@@ -45,8 +45,20 @@ def value_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def value_label(value: Any) -> str:
+    """The same for a reader: settings are shortened to `truncation(keep=0.2)`."""
+    if not (isinstance(value, dict) and isinstance(value.get("type"), str)):
+        return value_text(value)
+    settings = {key: item for key, item in value.items() if key != "type"}
+    return f"{value['type']}({swept_text(settings)})" if settings else str(value["type"])
+
+
 def swept_text(swept: dict[str, Any]) -> str:
-    return ", ".join(f"{key}={value_text(value)}" for key, value in swept.items())
+    return ", ".join(f"{key}={value_label(value)}" for key, value in swept.items())
+
+
+def is_problem_key(key: str) -> bool:
+    return key.partition(".")[0].lower() == "problem"
 
 
 def is_number(value: Any) -> bool:

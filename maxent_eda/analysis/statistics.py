@@ -61,7 +61,7 @@ class RankTest(NamedTuple):
 
 
 def signed_rank_test(differences: Floats, tolerance: Floats) -> RankTest:
-    """Wilcoxon's test. Zeros are dropped, and sizes within `tolerance` of each other share their mean rank."""
+    """Wilcoxon's test. Zeros are dropped, and sizes within `tolerance` of each other are tied."""
     kept = np.abs(differences) > tolerance
     differences, tolerance = differences[kept], tolerance[kept]
     if len(differences) == 0:

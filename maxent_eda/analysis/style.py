@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from maxent_eda.core.files import replacing
 
@@ -28,11 +28,11 @@ _MARKERS = "os^DvPX<>*p"
 # DejaVu Sans ships with matplotlib. The others draw Chinese, Japanese and Korean where they are installed.
 _FONTS = (
     "DejaVu Sans",
-    "Noto Sans CJK JP",
     "WenQuanYi Micro Hei",
     "Arial Unicode MS",
     "Microsoft YaHei",
     "Malgun Gothic",
+    "Noto Sans CJK JP",  # last, because it is not TrueType, and some PDF readers remark on that
 )
 _SETTINGS = {
     "font.size": 8,
@@ -59,7 +59,7 @@ def new_figure(
     rows: int = 1,
     columns: int = 1,
     size: tuple[float, float] = (PAGE_WIDTH, 3.0),
-    layout: str | None = "constrained",
+    layout: Literal["constrained"] | None = "constrained",
     **subplots: Any,
 ) -> Iterator[tuple["Figure", list["Axes"]]]:
     """A figure and its axes, row by row. Draw and save inside the block, where no matplotlibrc applies."""

@@ -1,8 +1,8 @@
-"""The figure of a sweep: the final result against one swept key, in a panel for each setting of the others."""
+"""The figure of a sweep: the final result against one key, with a panel per setting of the others."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from maxent_eda.analysis.figure import Legend, fitness_title, series_label, wrapped
-from maxent_eda.analysis.results import PointResults, is_number, swept_text, value_text
+from maxent_eda.analysis.outcome import Outcome
+from maxent_eda.analysis.results import PointResults, is_number, swept_text, value_label, value_text
 from maxent_eda.analysis.statistics import Estimate
 from maxent_eda.analysis.style import PAGE_WIDTH, new_figure, save_figure, series_style
+from maxent_eda.core.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,11 +30,18 @@ class _Panel:
     points: Sequence[PointResults]
 
 
+@dataclass(frozen=True)
+class _Measure:
+    title: str
+    of: Callable[[Outcome], Estimate]
+    may_be_logarithmic: bool = True
+
+
 def draw_sweep(points: Sequence[PointResults], stem: Path) -> None:
     panels = _panels(points)
     labels = list(dict.fromkeys(outcome.label for point in points for outcome in point.outcomes))
     legend = Legend([series_label(label, points) for label in labels])
-    shows_gap = all(point.knows_optima for point in points)
+    measure = _measure(points)
     columns = min(len(panels), 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4)
     rows = math.ceil(len(panels) / columns)
     height = legend.height + (3.0 if rows == 1 else 2.0 * rows)
@@ -41,15 +50,39 @@ def draw_sweep(points: Sequence[PointResults], stem: Path) -> None:
     is_one_scale = all(each == problems[0] for each in problems) or panels[0].key != panels[-1].key
     with new_figure(rows, columns, (PAGE_WIDTH, height), sharey=is_one_scale) as (figure, axes):
         for panel, panel_axes in zip(panels, axes, strict=False):
-            _plot_panel(panel_axes, panel, labels, shows_gap, letters=96 // columns)
+            _plot_panel(panel_axes, panel, labels, measure, letters=96 // columns)
+            _choose_scale(panel_axes, points if is_one_scale else panel.points, measure)
         for unused in axes[len(panels) :]:
             unused.remove()
         share = legend.height / height
         figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-        title = "Mean gap to the optimum" if shows_gap else fitness_title(points[0], "Mean best fitness")
-        figure.supylabel(title, y=(1 + share) / 2, fontsize="medium")
+        figure.supylabel(measure.title, y=(1 + share) / 2, fontsize="medium")
         legend.draw(figure)
         save_figure(figure, stem)
+
+
+def _measure(points: Sequence[PointResults]) -> _Measure:
+    """The final result that separates the algorithms best, of those that every point has."""
+    outcomes = [outcome for point in points for outcome in point.outcomes]
+    if all(outcome.mostly_succeeds for outcome in outcomes):
+        return _Measure("Evaluations per success (ERT)", lambda each: Estimate(each.ert, math.nan, math.nan))
+    if all(point.knows_optima for point in points):
+        return _Measure("Mean gap to the optimum", lambda each: each.gap)
+    is_minimised = all(point.settings.minimize for point in points)
+    title = fitness_title("Mean best fitness", is_minimised)
+    return _Measure(title, lambda each: each.best, may_be_logarithmic=False)
+
+
+def _choose_scale(axes: "Axes", points: Sequence[PointResults], measure: _Measure) -> None:
+    """A logarithmic scale where poor settings would otherwise flatten the differences among good ones."""
+    from matplotlib.ticker import LogLocator, NullLocator
+
+    means = np.array([measure.of(outcome).mean for point in points for outcome in point.outcomes])
+    if measure.may_be_logarithmic and 0 < 12 * means.min() <= means.max() < math.inf:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if means.max() < 500 * means.min() else (1,)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_locator(NullLocator())
 
 
 def _panels(points: Sequence[PointResults]) -> list[_Panel]:
@@ -74,7 +107,7 @@ def _values(points: Sequence[PointResults], key: str) -> list[Any]:
     return sorted(distinct) if all(map(is_number, distinct)) else distinct
 
 
-def _plot_panel(axes: "Axes", panel: _Panel, labels: Sequence[str], shows_gap: bool, letters: int) -> None:
+def _plot_panel(axes: "Axes", panel: _Panel, labels: Sequence[str], measure: _Measure, letters: int) -> None:
     values = _values(panel.points, panel.key)
     is_numeric = all(map(is_number, values))
     places = np.array(values if is_numeric else range(len(values)), float)
@@ -82,7 +115,7 @@ def _plot_panel(axes: "Axes", panel: _Panel, labels: Sequence[str], shows_gap: b
     for point in panel.points:
         for outcome in point.outcomes:
             cell = outcome.label, value_text(point.settings.swept[panel.key])
-            results[cell].append(outcome.gap if shows_gap else outcome.best)
+            results[cell].append(measure.of(outcome))
     for index, label in enumerate(labels):
         mean, low, high = np.array([_pooled(results[label, value_text(value)]) for value in values]).T
         style, positions = series_style(index), places
@@ -94,7 +127,7 @@ def _plot_panel(axes: "Axes", panel: _Panel, labels: Sequence[str], shows_gap: b
     if is_numeric:
         _mark_numbers(axes, places)
     else:
-        _mark_names(axes, [value_text(value) for value in values], letters)
+        _mark_names(axes, [value_label(value) for value in values], letters)
     axes.set_xlabel(wrapped(panel.key, letters))
     axes.set_title(wrapped(panel.title, letters), y=1.0)
     axes.grid(axis="y", color="#e5e5e5", linewidth=0.5)
@@ -109,8 +142,8 @@ def _pooled(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(mean, math.nan, math.nan)
 
 
-def _mark_numbers(axes: "Axes", ascending: Any) -> None:
-    """Tick the swept values, on the scale that spreads them more evenly, leaving out any that would collide."""
+def _mark_numbers(axes: "Axes", ascending: Floats) -> None:
+    """Tick the swept values, on the scale that spreads them more evenly, except any that would collide."""
     spread = ascending
     is_wide = ascending[0] > 0 and ascending[-1] >= 8 * ascending[0]
     if is_wide and _unevenness(np.log(ascending)) <= _unevenness(ascending):
@@ -125,14 +158,16 @@ def _mark_numbers(axes: "Axes", ascending: Any) -> None:
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
 
 
-def _unevenness(ascending: Any) -> float:
+def _unevenness(ascending: Floats) -> float:
     return float(np.diff(ascending).max() / (ascending[-1] - ascending[0]))
 
 
 def _mark_names(axes: "Axes", names: Sequence[str], letters: int) -> None:
     step = 1 + len(names) // letters
-    if max(map(len, names)) * len(names) <= 1.2 * letters:
-        axes.set_xticks(range(len(names)), [wrapped(name, letters) for name in names])
+    room = round(1.1 * letters / len(names))
+    pieces = [name.replace("(", "\n(", 1) if len(name) > room else name for name in names]
+    if all(len(word) <= room for name in pieces for word in name.split()):
+        axes.set_xticks(range(len(names)), [wrapped(name, room) for name in pieces])
     else:
         shown = [wrapped(name, 24) for name in names[::step]]
         axes.set_xticks(range(0, len(names), step), shown, rotation=40, ha="right", rotation_mode="anchor")

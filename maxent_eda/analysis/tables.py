@@ -177,7 +177,7 @@ def tabulate(run: StoredRun) -> Tables:
 
 def _array(column: Any) -> Array:
     if isinstance(column, np.ma.MaskedArray):
-        return np.asarray(column.astype(float).filled(np.nan))
+        return np.where(column.mask, np.nan, column.data)
     if not isinstance(column, np.ndarray):
         return np.array([column], object if isinstance(column, str) else None)
     if column.dtype.kind == "S":

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from maxent_eda.analysis.comparison import Comparison, Finding
 from maxent_eda.analysis.display import count_text, interval_text, p_text, resolution, rounded
+from maxent_eda.analysis.outcome import Outcome
 from maxent_eda.analysis.results import PointResults
+from maxent_eda.analysis.statistics import LEVEL, Estimate
 
 
 def verdict(points: Sequence[PointResults]) -> list[str]:
     """Who wins and by how much; for a sweep, how often."""
     if len(points) == 1:
         return point_verdict(points[0])
-    return [*_tallies(points), *_best_settings(points)]
+    return [*_tallies(points), *_fastest_tally(points), *_best_settings(points)]
 
 
 def point_verdict(point: PointResults) -> list[str]:
@@ -46,7 +48,8 @@ def _leader(point: PointResults) -> Iterator[str]:
     if len(point.outcomes) == 1:
         yield f"{leader.label} reached a mean best fitness of {mean}; there is nothing to compare it with."
     elif len(level) == 1:
-        yield f"{leader.label} has the {'highest' if leader.sign > 0 else 'lowest'} mean best fitness, {mean}."
+        extreme = "highest" if leader.sign > 0 else "lowest"
+        yield f"{leader.label} has the {extreme} mean best fitness, {mean}."
     else:
         yield f"{', '.join(level[:-1])} and {level[-1]} share the best mean fitness, {mean}."
 
@@ -56,13 +59,13 @@ def _comparison_sentence(pair: Comparison) -> str:
         return f"{pair.algorithm} and {pair.baseline} tie in all {pair.ties:,} trials."
     step = resolution([pair.difference])
     mean, low, high = pair.difference
-    record = f"{pair.wins:,} wins, {pair.ties:,} ties, {pair.losses:,} losses"
+    record = f"won {pair.wins:,}, tied {pair.ties:,}, lost {pair.losses:,}"
     evidence = f"Holm p {'' if pair.p_holm < 1e-300 else '= '}{p_text(pair.p_holm)}; {record}"
     if pair.finding in (Finding.BETTER, Finding.WORSE):
         opening = f"{pair.algorithm} {'beats' if pair.mean_says > 0 else 'loses to'} {pair.baseline}"
         if math.isinf(mean):
             return f"{opening}, by an infinite amount in some trials ({evidence})."
-        size = pair.difference if mean > 0 else pair.difference._make((-mean, -high, -low))
+        size = pair.difference if mean > 0 else Estimate(-mean, -high, -low)
         return (
             f"{opening} by {rounded(size.mean, step)} (95% interval {interval_text(size, step)}; {evidence})."
         )
@@ -78,15 +81,26 @@ def _comparison_sentence(pair: Comparison) -> str:
     )
 
 
-def _fastest(point: PointResults) -> Iterator[str]:
+def _fastest_two(point: PointResults) -> list[Outcome]:
     """Final fitness cannot separate algorithms that mostly reach the optimum, but their speed may."""
-    solvers = sorted((each for each in point.outcomes if each.success_rate >= 0.5), key=lambda each: each.ert)
-    if len(solvers) > 1 and solvers[0].ert < solvers[1].ert:
-        first, second = solvers[:2]
+    solvers = sorted((each for each in point.outcomes if each.mostly_succeeds), key=lambda each: each.ert)
+    return solvers[:2] if len(solvers) > 1 and solvers[0].ert < solvers[1].ert else []
+
+
+def _fastest(point: PointResults) -> Iterator[str]:
+    if fastest := _fastest_two(point):
+        first, second = fastest
         yield (
             f"Of those that mostly reach the optimum, {first.label} needs the fewest evaluations: its ERT is "
             f"{count_text(first.ert)}, against {count_text(second.ert)} for {second.label} (not tested)."
         )
+
+
+def _fastest_tally(points: Sequence[PointResults]) -> Iterator[str]:
+    counts = Counter(fastest[0].label for point in points if (fastest := _fastest_two(point)))
+    if counts:
+        parts = ", ".join(f"{label} at {count}" for label, count in counts.most_common())
+        yield f"Where several mostly reach the optimum, the lowest ERT goes to {parts} (not tested)."
 
 
 def _tallies(points: Sequence[PointResults]) -> Iterator[str]:
@@ -96,9 +110,9 @@ def _tallies(points: Sequence[PointResults]) -> Iterator[str]:
             findings[pair.algorithm, pair.baseline][pair.finding] += 1
     for (algorithm, baseline), counts in findings.items():
         parts = ", ".join(f"{finding} at {counts[finding]}" for finding in Finding if counts[finding])
-        yield f"{algorithm} against {baseline}, over {counts.total()} sweep points: {parts}."
+        yield f"{algorithm} against {baseline} in final fitness, over {counts.total()} sweep points: {parts}."
     if findings:
-        yield "Each point is tested on its own, so up to 1 in 20 points with no true difference will show one."
+        yield "Each point is tested on its own, so up to 1 in 20 with no true difference will show one."
 
 
 def _best_settings(points: Sequence[PointResults]) -> Iterator[str]:
@@ -112,11 +126,17 @@ def _best_settings(points: Sequence[PointResults]) -> Iterator[str]:
             if math.isfinite(outcome.best.mean):
                 entries[outcome.label].append((outcome, point))
     for label, candidates in entries.items():
-        outcome, point = max(candidates, key=lambda entry: entry[0].sign * entry[0].best.mean)
+        outcome, point = min(candidates, key=lambda entry: _shortfall(entry[0]))
         mean = rounded(outcome.best.mean, resolution([outcome.best]))
-        yield f"{label} does best at {point.name}, with a mean best fitness of {mean}."
+        speed = f" and an ERT of {count_text(outcome.ert)}" if outcome.mostly_succeeds else ""
+        yield f"{label} does best at {point.name}, with a mean best fitness of {mean}{speed}."
     if entries:
         yield "The best of many points is flattered by chance: confirm it with another seed."
+
+
+def _shortfall(outcome: Outcome) -> tuple[float, float]:
+    """Less is better. Of two settings that always reach the optimum, the faster is."""
+    return (outcome.gap.mean, outcome.ert) if outcome.knows_optima else (-outcome.sign * outcome.best.mean, 0)
 
 
 def _point_caveats(point: PointResults) -> Iterator[str]:
@@ -124,14 +144,23 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
     if point.settings.minimize:
         yield "Fitness is minimised: lower is better."
     if sampling.instances == 1:
-        yield "There is one instance, so these results hold for that instance alone."
+        unless = (
+            ", unless the objective varies by trial" if point.settings.problem["type"] == "python" else ""
+        )
+        yield f"There is one instance, so these results hold for that instance alone{unless}."
     elif sampling.is_grouped:
         yield (
             f"The {sampling.trials:,} trials share {sampling.instances:,} instances, "
             "so means, intervals and tests use per-instance means."
         )
+    count, unit = (sampling.instances, "instances") if sampling.is_grouped else (sampling.trials, "trials")
+    smallest_p = len(point.comparisons) * 2.0 ** (1 - count)
+    if count > 1 and smallest_p >= LEVEL:
+        yield f"{count} {unit} are too few for the rank test to detect any difference."
     if point.optimum_was_beaten:
         yield "A declared optimum was beaten, so gaps and success rates are left empty."
+        if point.settings.stop_at_optimum:
+            yield "Trials stopped on reaching that wrong optimum, so their best fitness may be understated."
     elif not point.knows_optima:
         yield "The optimum is not known for every trial, so there are no mean gaps or success rates."
     for outcome in point.outcomes:
