@@ -3,8 +3,9 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-OPTIMUM_STYLE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": (0, (8, 3))}
+MAX_SERIES = 60
 
 # The page is laid out by hand, in inches, because a layout engine would draw everything twice more.
 _LETTER_WIDTH = 0.068
@@ -37,6 +38,10 @@ def draw_curves(point: PointResults, stem: Path) -> None:
         figure.subplots_adjust(left / PAGE_WIDTH, bottom / height, 0.965, 1 - 0.22 / height, wspace=0.12)
         legend.draw(figure)
         save_figure(figure, stem)
+
+
+def drawn_part(point: PointResults) -> PointResults:
+    return replace(point, outcomes=point.outcomes[:MAX_SERIES])
 
 
 def series_label(label: str, points: Sequence[PointResults]) -> str:
@@ -92,10 +97,9 @@ def _plot_curves(axes: "Axes", point: PointResults) -> int:
             curve.evaluations, curve.best_low, curve.best_high, color=style["color"], alpha=0.2, linewidth=0
         )
     if point.knows_optima:
-        axes.axhline(point.mean_optimum, **OPTIMUM_STYLE)
+        axes.axhline(point.mean_optimum, color=GREY, linewidth=0.7, linestyle=(0, (8, 3)))
         name = "optimum" if point.sampling.instances == 1 else "mean optimum"
-        place = {"xycoords": ("axes fraction", "data"), "xytext": (4, 2), "textcoords": "offset points"}
-        axes.annotate(name, (0, point.mean_optimum), color=GREY, **place)  # type: ignore[arg-type]
+        _write_above(axes, name, point.mean_optimum, (4, 0.5), GREY)
         axes.margins(y=0.07)
     axes.set_xlim(0, point.settings.evaluations * 1.015)
     axes.locator_params(axis="x", nbins=6, integer=True)
@@ -114,8 +118,7 @@ def _plot_final_values(axes: "Axes", point: PointResults, labels: Sequence[str])
         (mean, low, high), style = outcome.best, series_style(index)
         depth += label.count("\n") + 1.8
         text = label if math.isfinite(mean) else f"{label}: {mean}"
-        place = {"xycoords": ("axes fraction", "data"), "xytext": (0, 4), "textcoords": "offset points"}
-        axes.annotate(text, (0, depth), va="bottom", **place)  # type: ignore[arg-type]
+        _write_above(axes, text, depth, (0, 4), "black")
         axes.axhline(depth, color="#dddddd", linewidth=0.5, zorder=0)
         axes.plot([low, high], [depth, depth], color=style["color"], marker="|", markersize=5)
         axes.plot([mean], [depth], **style)
@@ -125,6 +128,11 @@ def _plot_final_values(axes: "Axes", point: PointResults, labels: Sequence[str])
     axes.locator_params(axis="x", nbins=4)
     axes.set_xlabel("Fitness, with 95% interval" if point.sampling.trials > 1 else "Fitness")
     _title(axes, f"(b) After {point.settings.evaluations:,} evaluations")
+
+
+def _write_above(axes: "Axes", text: str, height: float, offset: tuple[float, float], colour: str) -> None:
+    left_edge = axes.get_yaxis_transform()
+    axes.annotate(text, (0, height), offset, left_edge, "offset points", va="bottom", color=colour)
 
 
 def _title(axes: "Axes", text: str) -> None:

@@ -62,7 +62,7 @@ def _escape_letter(letter: str) -> str:
         return "{" + code_point(letter) + "}"
     if letter.isascii() or letter in "ßøØæÆłŁ":
         return letter
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return rf"\otherscript{{{letter}}}{{{code_point(letter)}}}"

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from maxent_eda.analysis.figure import draw_curves
+from maxent_eda.analysis.figure import MAX_SERIES, draw_curves, drawn_part
 from maxent_eda.analysis.latex import summary_latex
 from maxent_eda.analysis.report import report_html
 from maxent_eda.analysis.sweep_figure import draw_sweep
 from maxent_eda.analysis.tables import CSV_FILES, Tables, tabulate
+from maxent_eda.core.errors import notices
 from maxent_eda.core.files import replacing
 from maxent_eda.store.reader import StoredRun
 
@@ -26,12 +27,28 @@ def write_outputs(run: StoredRun) -> Tables:
     tables = tabulate(run)
     tables.write_csvs(run.folder)
     _write_text(run.folder / "summary.tex", summary_latex(tables))
-    if len(tables.points) == 1:
-        draw_curves(tables.points[0], run.folder / "figure")
-    else:
-        draw_sweep(tables.points, run.folder / "figure")
-    _write_text(run.folder / "report.html", report_html(tables, run.folder, None))
+    _draw_figure(tables, run.folder / "figure")
+    _write_text(run.folder / "report.html", report_html(tables, run.folder, _write_learned(run, tables)))
     return tables
+
+
+def _draw_figure(tables: Tables, stem: Path) -> None:
+    if any(len(point.outcomes) > MAX_SERIES for point in tables.points):
+        notices.warning("Plots show only the first %d algorithms; the tables have all.", MAX_SERIES)
+    points = [drawn_part(point) for point in tables.points]
+    if len(points) == 1:
+        draw_curves(points[0], stem)
+    else:
+        draw_sweep(points, stem)
+
+
+def _write_learned(run: StoredRun, tables: Tables) -> Path | None:
+    """Returns the picture, if there is one."""
+    if not any(outcome.has_learned for point in tables.points for outcome in point.outcomes):
+        return None
+    from maxent_eda.analysis.learned import write_learned
+
+    return next((path for path in write_learned(run) if path.suffix == ".png"), None)
 
 
 def _write_text(path: Path, text: str) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from maxent_eda.analysis import charts
 from maxent_eda.analysis.display import comparison_grid, leading_points, summary_grid
+from maxent_eda.analysis.figure import drawn_part
 from maxent_eda.analysis.results import PointResults
 from maxent_eda.analysis.style import series_dashes, series_style
 from maxent_eda.analysis.tables import Tables
@@ -54,6 +55,7 @@ def report_html(tables: Tables, folder: Path, learned_picture: Path | None) -> s
 
 
 def _detail(point: PointResults, is_sweep: bool) -> dict[str, Any]:
+    sentences, point = point_verdict(point), drawn_part(point)
     plots = [charts.curves_chart(point)] if is_sweep else []  # Without a sweep the figure shows the curves.
     plots.append(charts.distribution_chart(point))
     if point.knows_optima:
@@ -66,7 +68,7 @@ def _detail(point: PointResults, is_sweep: bool) -> dict[str, Any]:
         }
         for index, outcome in enumerate(point.outcomes)
     ]
-    return {"name": point.name, "verdict": point_verdict(point), "charts": plots, "series": series}
+    return {"name": point.name, "verdict": sentences, "charts": plots, "series": series}
 
 
 def _dashes(lengths: Sequence[float]) -> str:

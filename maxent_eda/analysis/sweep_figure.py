@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_PANELS = 20
-_MAX_TICKS = 8
 
 
 @dataclass(frozen=True)
@@ -119,13 +118,15 @@ def _plot_panel(axes: "Axes", panel: _Panel, labels: Sequence[str], measure: _Me
     for index, label in enumerate(labels):
         mean, low, high = np.array([_pooled(results[label, value_text(value)]) for value in values]).T
         style, positions = series_style(index), places
-        if not is_numeric:
+        if is_numeric:
+            style["markevery"] = 1 + 2 * len(values) // letters
+        else:
             style["linestyle"] = "none"
             positions = places + 0.6 * ((index + 0.5) / len(labels) - 0.5)
-        axes.plot(positions, mean, markevery=1 + len(values) // 25, **style)
+        axes.plot(positions, mean, **style)
         axes.vlines(positions, low, high, color=style["color"], linewidth=0.8)
     if is_numeric:
-        _mark_numbers(axes, places)
+        _mark_numbers(axes, places, letters)
     else:
         _mark_names(axes, [value_label(value) for value in values], letters)
     axes.set_xlabel(wrapped(panel.key, letters))
@@ -142,7 +143,7 @@ def _pooled(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(mean, math.nan, math.nan)
 
 
-def _mark_numbers(axes: "Axes", ascending: Floats) -> None:
+def _mark_numbers(axes: "Axes", ascending: Floats, letters: int) -> None:
     """Tick the swept values, on the scale that spreads them more evenly, except any that would collide."""
     spread = ascending
     is_wide = ascending[0] > 0 and ascending[-1] >= 8 * ascending[0]
@@ -150,9 +151,10 @@ def _mark_numbers(axes: "Axes", ascending: Floats) -> None:
         axes.set_xscale("log")
         axes.minorticks_off()
         spread = np.log(ascending)
+    room = letters / (1.5 + max(len(f"{value:g}") for value in ascending))
     ticks, last = [], -math.inf
     for value, place in zip(ascending, spread, strict=True):
-        if place - last >= (spread[-1] - spread[0]) / _MAX_TICKS:
+        if place - last >= (spread[-1] - spread[0]) / room:
             ticks.append(value)
             last = place
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])

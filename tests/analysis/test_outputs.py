@@ -119,6 +119,13 @@ def test_every_label_is_in_the_legend_with_its_own_style(drawn):
     assert len({(key.get_marker(), key.get_color()) for key in legend.legend_handles}) == 12
 
 
+def test_too_many_algorithms_are_tabulated_but_not_drawn(drawn, tmp_path, caplog):
+    (tmp_path / "figure.png").touch()
+    tables = write_outputs(run_of({f"a{i}": FINALS[0, :2] for i in range(61)}, folder=tmp_path))
+    assert (len(drawn[0].legends[0].get_texts()), len(tables.summary["algorithm"])) == (60, 61)
+    assert "only the first 60 algorithms" in caplog.text
+
+
 @pytest.mark.parametrize("scale", [1e-9, 1, -12345.678, 1e12])
 def test_final_values_are_shown_close_up(drawn, scale):
     finals = {"a": scale * (1 + FINALS[0] / 1000), "b": scale * (1.001 + FINALS[1] / 1000)}
