@@ -2,6 +2,7 @@
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.ga import GASettings
+from maxent_eda.algorithms.gibbs.settings import GibbsSettings
 from maxent_eda.algorithms.hill_climber import HillClimberSettings
 from maxent_eda.algorithms.maxent import MaxEntSettings
 from maxent_eda.algorithms.python import PythonAlgorithmSettings
@@ -9,6 +10,7 @@ from maxent_eda.algorithms.python import PythonAlgorithmSettings
 ALGORITHMS: dict[str, type[AlgorithmSettings]] = {
     "ga": GASettings,
     "maxent": MaxEntSettings,
+    "gibbs": GibbsSettings,
     "hill-climber": HillClimberSettings,
     "python": PythonAlgorithmSettings,
 }

@@ -1,0 +1,85 @@
+"""Iterated local search that only compares fitness values, and remembers which flips did harm."""
+
+import numpy as np
+
+from maxent_eda.algorithms.gibbs.memory import Seen
+from maxent_eda.algorithms.gibbs.tune import T
+from maxent_eda.core.arrays import Array, Floats
+
+
+class Climber:
+    """It tries each single flip, then larger moves for a while, then restarts near the best genome."""
+
+    def __init__(self, n: int, seen: Seen, rng: np.random.Generator) -> None:
+        self.n, self.seen, self.rng = n, seen, rng
+        self.centre = rng.integers(0, 2, n, np.uint8)
+        self.fitness = -np.inf
+        self.loss = np.full(n, -np.inf)  # when each locus was last flipped alone
+        self.tried_at = np.zeros(n)
+        self.untried = np.ones(n, bool)
+        self.gains: list[Array] = []  # improvements that lost to a better one in their batch
+        self.clock = 1
+        self.stalled = 0
+        self.success = 0.5  # the recent share of improvements
+
+    def move_to(self, genome: Array, fitness: float) -> None:
+        self.centre, self.fitness = genome.copy(), fitness
+        self.untried[:] = True
+        self.stalled = 0
+        self.gains = []
+
+    def ask(self, count: int, best: Array) -> Array:
+        if self.stalled > T("stall", 2.0) * self.n + 8:
+            flips = 2 + self.rng.integers(1 + int(self.n * self.rng.random() ** 2 / 2))
+            self.move_to(best ^ (self.rng.permutation(self.n) < flips), -np.inf)
+            return self.centre[None].copy()
+        genomes = self._single_flips(count) if self.untried.any() else self._larger_moves(count)
+        if self.gains:
+            together = np.logical_or.reduce(self.gains)
+            genomes = np.vstack([self.centre ^ together, genomes])
+            self.gains = []
+        return genomes
+
+    def _single_flips(self, count: int) -> Array:
+        """Those that did least harm, and longest ago, come first."""
+        loci = self.rng.permutation(np.flatnonzero(self.untried))
+        loci = loci[np.argsort(self.loss[loci] / (self.clock - self.tried_at[loci]), kind="stable")[:count]]
+        self.untried[loci] = False
+        genomes = np.tile(self.centre, (len(loci), 1))
+        genomes[np.arange(len(loci)), loci] ^= 1
+        new = self.seen.are_new(genomes)
+        return genomes[new] if new.any() else self._larger_moves(count)
+
+    def _larger_moves(self, count: int) -> Array:
+        """Flip two or more loci, mostly of those that did little harm, in half the moves close together."""
+        n, rng = self.n, self.rng
+        ranked = np.lexsort((rng.random(n), self.loss))
+        sizes = 1 + np.minimum(rng.zipf(2.2, count), max(1, n // 4))
+        rows = np.repeat(np.arange(count), sizes)
+        loci = ranked[(n * rng.random(len(rows)) ** T("bias", 2.5)).astype(np.int64)]
+        first = np.repeat(np.cumsum(sizes) - sizes, sizes)
+        nearby = (loci[first] + rng.integers(-1 - sizes[rows], 2 + sizes[rows])) % n
+        close = (rng.random(count) < T("close", 0.3))[rows] & (first != np.arange(len(rows)))
+        flips = np.zeros((count, n), bool)
+        flips[rows, np.where(close, nearby, loci)] = True
+        return np.asarray(self.centre ^ flips)
+
+    def tell(self, genomes: Array, fitness: Floats) -> None:
+        changes = genomes != self.centre
+        better = fitness > self.fitness
+        if np.isfinite(self.fitness):
+            rows = np.flatnonzero(changes.sum(axis=1) == 1)
+            loci = changes[rows].argmax(axis=1)
+            self.loss[loci] = np.abs(self.fitness - fitness[rows])
+            self.tried_at[loci] = self.clock
+        self.clock += len(fitness)
+        self.stalled += len(fitness)
+        self.success += (better.mean() - self.success) * min(1, len(fitness) / 40)
+        top = int(fitness.argmax())
+        if better[top]:
+            self.move_to(genomes[top], fitness[top])
+            better[top] = False
+            self.gains = list(changes[better] & ~changes[top])
+            self.loss[changes[top] & (self.loss < 0)] = 0
+        elif fitness[top] == self.fitness:
+            self.centre = genomes[top].copy()

@@ -1,0 +1,83 @@
+"""The Gibbs algorithm: a learned model and two searches that need none share the evaluations."""
+
+import numpy as np
+
+from maxent_eda.algorithms.base import Start
+from maxent_eda.algorithms.gibbs.breeder import Breeder
+from maxent_eda.algorithms.gibbs.climber import Climber
+from maxent_eda.algorithms.gibbs.limits import MAX_BATCH
+from maxent_eda.algorithms.gibbs.memory import Seen
+from maxent_eda.algorithms.gibbs.modeller import Modeller
+from maxent_eda.algorithms.gibbs.summary import summarise
+from maxent_eda.algorithms.gibbs.tune import T
+from maxent_eda.algorithms.single import SingleTrial
+from maxent_eda.core.arrays import Array, Floats
+from maxent_eda.core.learned import Learned
+from maxent_eda.core.streams import Purpose, new_generator
+
+MODEL, CLIMBER, BREEDER = range(3)
+
+
+class Gibbs:
+    def __init__(self, n: int, rng: np.random.Generator) -> None:
+        self.n = n
+        self.seen = Seen(n, rng)
+        self.modeller = Modeller(n, self.seen, rng)
+        self.climber = Climber(n, self.seen, rng)
+        self.breeder = Breeder(n, rng)
+        self.best = self.climber.centre.copy()
+        self.best_fitness = -np.inf
+        self.evaluations = 0
+        self.credit = np.zeros(3)  # evaluations owed to each source
+        self.source = MODEL
+
+    def ask(self) -> Array:
+        self.source = int(self.credit.argmax())
+        count = min(8 + self.evaluations // 100, MAX_BATCH)
+        if self.source == MODEL:
+            genomes = self.modeller.ask(count, self.best)
+        elif self.source == CLIMBER:
+            genomes = self.climber.ask(min(4 + self.evaluations // 1000, 8 + self.n // 2), self.best)
+        else:
+            genomes = self.breeder.ask(min(count, self.breeder.size // 2))
+        return self.seen.make_new(genomes)
+
+    def tell(self, genomes: Array, fitness: Floats) -> None:
+        genomes = genomes.astype(np.uint8)
+        self.seen.add(genomes)
+        self.evaluations += len(fitness)
+        self.credit += len(fitness) * self._shares()
+        self.credit[self.source] -= len(fitness)
+        top = int(fitness.argmax())
+        improved = fitness[top] > self.best_fitness
+        if improved:
+            self.best, self.best_fitness = genomes[top].copy(), fitness[top]
+        self.modeller.tell(genomes, fitness, self.source == MODEL, improved)
+        if self.source == CLIMBER:
+            self.climber.tell(genomes, fitness)
+        elif improved:
+            self.climber.move_to(self.best, self.best_fitness)
+        if self.source == BREEDER or (self.source == MODEL and self.breeder.size == T("mu", 32)):
+            self.breeder.tell(genomes, fitness)
+
+    def _shares(self) -> Floats:
+        climbing = min(max(T("cmin", 0.07), T("cgain", 2) * self.climber.success), 0.6)
+        model = (1 - climbing) * self.modeller.share
+        breeding = T("breed", 0.5) * (1 - climbing - model)
+        return np.array([model, 1 - model - breeding, breeding])
+
+    def learned(self) -> Learned | None:
+        model = self.modeller.model
+        return None if model is None else summarise(model, self.n, self.modeller.unseen())
+
+
+class GibbsTrial(SingleTrial):
+    algorithm: Gibbs
+
+    def __init__(self, start: Start) -> None:
+        (trial,) = start.trials
+        super().__init__(Gibbs(start.n, new_generator(start.seed, Purpose.SEARCH, trial)), start.n)
+
+    def learned(self) -> str:
+        learned = self.algorithm.learned()
+        return learned.to_json() if learned else ""

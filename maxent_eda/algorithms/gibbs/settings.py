@@ -1,0 +1,22 @@
+"""The `gibbs` entry of a config. It has no keys."""
+
+from typing import ClassVar, Literal
+
+from maxent_eda.algorithms.base import AlgorithmSettings, Search, Start
+from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_MODELLED_LOCI, MAX_SAMPLE
+
+
+class GibbsSettings(AlgorithmSettings):
+    type: Literal["gibbs"] = "gibbs"
+
+    runs_python: ClassVar[bool] = True
+    depends_on: ClassVar[tuple[str, ...]] = ("numpy", "scipy")
+
+    def start(self, start: Start) -> Search:
+        from maxent_eda.algorithms.gibbs.search import GibbsTrial  # It loads SciPy, which takes a while.
+
+        return GibbsTrial(start)
+
+    def trial_bytes(self, n: int) -> int:
+        model = 24 * min(MAX_SAMPLE, 64 * n) ** 2 if n <= MAX_MODELLED_LOCI else 0
+        return model + 16 * MAX_BATCH * n

@@ -1,0 +1,68 @@
+"""What the user is told about a model."""
+
+import numpy as np
+
+from maxent_eda.algorithms.gibbs.limits import MAX_REPORTED_PAIRS
+from maxent_eda.algorithms.gibbs.model import Model
+from maxent_eda.algorithms.gibbs.walsh import orders, pairs_within
+from maxent_eda.core.arrays import Floats
+from maxent_eda.core.learned import Learned
+
+_STANDARD_ERRORS = 4.0  # the largest of thousands of pure errors comes near to this
+_NEGLIGIBLE = 1e-4  # of the values' standard deviation
+
+
+def summarise(model: Model, n: int, unseen: Floats) -> Learned:
+    """`unseen` has a row per genome: its fitness, and what was predicted before that was known."""
+    order = orders(model.terms, n)
+    unit = 1.0 if model.link.is_bent else model.link.unit
+    effects = np.zeros(n)
+    effects[model.terms[order == 1, 0]] = np.abs(model.weights[order == 1])
+    actual, predicted = _standardised(unseen).T
+    varies = len(actual) > 2 and np.ptp(actual) > 0
+    return Learned(
+        structure=model.structure,
+        order=int(order[np.abs(model.weights) > _NEGLIGIBLE].max(initial=0)),
+        terms=len(model.terms),
+        evaluations=model.evaluations,
+        transformed=model.link.is_bent,
+        effects=_short(unit * effects * (effects > _NEGLIGIBLE)),
+        interactions=_interactions(model, n, unit),
+        unseen_actual=_short(actual),
+        unseen_predicted=_short(predicted),
+        unseen_r2=round(float(1 - np.mean((actual - predicted) ** 2)), 6) if varies else None,
+        unseen_rank_correlation=_rank_correlation(actual, predicted) if varies else None,
+    )
+
+
+def _interactions(model: Model, n: int, unit: float) -> list[tuple[int, int, float]]:
+    """The pairs with a term that stands clear of its posterior error, the strongest first."""
+    rows, listed = pairs_within(model.terms, n)
+    pairs, places = np.unique(listed, return_inverse=True)
+    strengths = np.sqrt(np.bincount(places, model.weights[rows] ** 2))
+    errors = np.sqrt(np.mean(model.deviations**2, axis=1))
+    clear = np.abs(model.weights) > np.maximum(_STANDARD_ERRORS * errors, _NEGLIGIBLE)
+    sure = np.flatnonzero(np.bincount(places, clear[rows]))
+    kept = sure[np.argsort(-strengths[sure], kind="stable")[:MAX_REPORTED_PAIRS]]
+    first, second = np.divmod(pairs[kept], n)
+    return list(zip(first.tolist(), second.tolist(), _short(unit * strengths[kept]), strict=True))
+
+
+def _standardised(unseen: Floats) -> Floats:
+    if not len(unseen) or not unseen[:, 0].any():
+        return unseen
+    scaled = np.clip(unseen / np.abs(unseen[:, 0]).max(), -1e100, 1e100)
+    return np.asarray((scaled - scaled[:, 0].mean()) / (scaled[:, 0].std() or 1.0))
+
+
+def _rank_correlation(actual: Floats, predicted: Floats) -> float | None:
+    """Spearman's, with values that differ only by the fit's rounding as ties."""
+    columns = np.round([actual, predicted], 4)
+    if not np.ptp(columns, axis=1).all():
+        return None
+    ranks = [sum(np.searchsorted(np.sort(row), row, side) for side in ("left", "right")) for row in columns]
+    return round(float(np.corrcoef(ranks)[0, 1]), 6)
+
+
+def _short(numbers: Floats) -> list[float]:
+    return [float(f"{number:.4g}") for number in numbers]
