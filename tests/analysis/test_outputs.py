@@ -1,7 +1,9 @@
+import base64
 import itertools
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import matplotlib
@@ -12,6 +14,7 @@ from maxent_eda.analysis import figure, style, sweep_figure
 from maxent_eda.analysis.outputs import OUTPUT_FILES, write_outputs
 from maxent_eda.analysis.report import MAX_DETAILED_POINTS
 from maxent_eda.analysis.tables import CSV_FILES, tabulate
+from maxent_eda.core.learned import Learned
 from tests.analysis.simulated import AWKWARD_LABELS, SimulatedRun, point, run_of, sweep_of, trials_ending_at
 
 # matplotlib warns of a letter that it cannot draw, and of a layout that does not fit.
@@ -85,6 +88,16 @@ def test_the_report_is_self_contained_and_labels_stay_text(tmp_path):
     assert {*AWKWARD_LABELS, *sections, "name: <script>x</script>", '{"format_version": 1}'} <= set(
         page.texts
     )
+
+
+def test_the_report_shows_what_was_learned(tmp_path):
+    learned = Learned("sparse", 2, 3, 50, False, [0.1, 0.2], [(0, 1, 0.5)], [0.0, 1.0], [0.1, 0.9], 0.9, 1.0)
+    text = np.frombuffer(learned.to_json().encode(), np.uint8)
+    trials = replace(trials_ending_at([1.0]), learned_length=np.array([len(text)]), learned_text=text)
+    write_outputs(SimulatedRun([point({"g": trials}, algorithms={"g": {"type": "gibbs"}})], tmp_path))
+    assert {path.name for path in tmp_path.iterdir()} == set(OUTPUT_FILES)
+    picture = base64.b64encode((tmp_path / "learned.png").read_bytes()).decode()
+    assert Page(tmp_path / "report.html").addresses[1].endswith(picture)
 
 
 def test_the_report_of_a_large_sweep_is_bounded(tmp_path):
