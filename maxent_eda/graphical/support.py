@@ -23,7 +23,7 @@ def possible_cells(tree: JunctionTree, targets: Targets, candidates: Array) -> A
     cells = matrix[:, np.flatnonzero(candidates)]
     count = cells.shape[1]
     # The unknowns: each cell's mass up to 1, its mass beyond that, and the multiple.
-    solution = optimize.linprog(
+    solution = optimize.linprog(  # type: ignore[call-overload]  # The stubs omit sparse matrices.
         c=np.repeat([-1.0, 0.0], [count, count + 1]),
         A_eq=sparse.hstack([cells, cells, matrix[:, [tree.cells]]]),
         b_eq=np.zeros(matrix.shape[0]),
@@ -36,7 +36,7 @@ def possible_cells(tree: JunctionTree, targets: Targets, candidates: Array) -> A
 
 
 def _equations(tree: JunctionTree, targets: Targets, candidates: Array) -> list[Array]:
-    """Rows, columns and values of the equations. Rows are numbered as cells; the multiple is the last column."""
+    """The sparse matrix as rows, columns and values. Both count cells; the last column is the multiple."""
     entries = []
 
     def add(rows: Array, columns: Array | int, values: Array | float) -> None:

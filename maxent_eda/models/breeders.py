@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 
 from maxent_eda.core.arrays import Floats, Words
-from maxent_eda.core.pool import Pool
+from maxent_eda.core.pool import Breeder, Pool
 from maxent_eda.graphical.network import Layout, count_conditionals, sample
 from maxent_eda.graphical.proportional import Fitter
 from maxent_eda.models.cliques import check_learned
@@ -20,7 +21,7 @@ MAX_SWEEPS = 200
 _CELLS_AT_ONCE = 2**23
 
 
-class Breeder(ABC):
+class _ModelBreeder(ABC):
     """Holds a model for each trial of a batch. No trial's children depend on another trial."""
 
     def __init__(self, cells: int) -> None:
@@ -33,7 +34,7 @@ class Breeder(ABC):
             self._models = self._fit(pool)
         else:
             # Models too large to hold together are fitted a few at a time, as they are sampled.
-            self._models, self._pool = None, Pool(*(array.copy() for array in pool))
+            self._models, self._pool = None, deepcopy(pool)
 
     def sample(self, streams: Words, count: int) -> Words:
         """Packed children of the shape (trials, words, count). Advances the streams."""
@@ -42,7 +43,7 @@ class Breeder(ABC):
         children = []
         for first in range(0, len(streams), self._trials_at_once):
             rows = slice(first, first + self._trials_at_once)
-            models = self._fit(Pool(*(array[rows] for array in self._pool)))
+            models = self._fit(Pool._make(array[rows] for array in self._pool))
             children.append(sample(*models, streams[rows], count))
         return np.concatenate(children)
 
@@ -51,7 +52,7 @@ class Breeder(ABC):
         """The nodes, and each trial's conditionals."""
 
 
-class _CliqueBreeder(Breeder):
+class _CliqueBreeder(_ModelBreeder):
     def __init__(self, family: CliqueFamily) -> None:
         super().__init__(family.nodes.cells + family.scopes.cells)
         self._family = family
@@ -67,7 +68,7 @@ class _CliqueBreeder(Breeder):
         return family.nodes, conditionals
 
 
-class _LearningBreeder(Breeder):
+class _LearningBreeder(_ModelBreeder):
     def __init__(self, n: int, order: int, smoothing: float) -> None:
         super().__init__(n << order)
         self._n, self._order, self._smoothing = n, order, smoothing

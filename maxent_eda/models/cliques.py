@@ -1,7 +1,9 @@
 """Which cliques a model may have. Nothing here compiles, so a config can be checked at once."""
 
+import operator
 from collections.abc import Sequence
-from numbers import Integral
+
+import numpy as np
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.graphical.elimination import eliminate
@@ -18,7 +20,7 @@ TOO_WIDE = (
 
 def windows(n: int, order: int, wrap: bool) -> list[tuple[int, ...]]:
     """Every run of `order` adjacent loci; with `wrap`, also those that pass from the last to the first."""
-    if not isinstance(order, Integral) or order < 1:
+    if not isinstance(order, int | np.integer) or order < 1:
         raise InputError(f"order must be a whole number of at least 1, not {order!r}")
     order = min(int(order), n)
     count = n if wrap and order < n else n - order + 1
@@ -30,13 +32,13 @@ def windows(n: int, order: int, wrap: bool) -> list[tuple[int, ...]]:
 def distinct_cliques(n: int, cliques: Sequence[Sequence[int]]) -> list[tuple[int, ...]]:
     """The cliques, checked, each once, and with their loci in the falling order that reads fastest."""
     try:
-        sets = [set(clique) for clique in cliques]
+        sets = [set(map(operator.index, clique)) for clique in cliques]
     except TypeError:
         raise InputError("cliques must be a list of lists of loci, such as [[0, 1, 2], [2, 3]]") from None
     for locus in set().union(*sets):
-        if not isinstance(locus, Integral) or not 0 <= locus < n:
-            raise InputError(f"a clique has the locus {locus!r}, but loci are the whole numbers 0 to {n - 1}")
-    distinct = list(dict.fromkeys(tuple(sorted(map(int, loci), reverse=True)) for loci in sets if loci))
+        if not 0 <= locus < n:
+            raise InputError(f"a clique has the locus {locus}, but the loci are 0 to {n - 1}")
+    distinct = list(dict.fromkeys(tuple(sorted(loci, reverse=True)) for loci in sets if loci))
     if sum(2 ** len(clique) for clique in distinct) > 2 * MAX_MODEL_CELLS:
         raise InputError(TOO_WIDE)
     return distinct

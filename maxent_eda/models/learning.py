@@ -2,7 +2,8 @@
 
 The tree grows as in Prim's algorithm. Each step adds the locus that is best predicted by part of a
 clique already there, and that part becomes its separator. With separators of one locus, this is the
-tree of Chow and Liu (1968). A larger separator must pay for its extra parameters.
+tree of Chow and Liu (1968). A larger separator must pay for its parameters, one for each of its values in
+the pool, by the Bayesian information criterion.
 """
 
 import math
@@ -15,9 +16,6 @@ from maxent_eda.core.bits import unpack
 from maxent_eda.core.kernel import kernel, subroutine
 from maxent_eda.core.pool import Pool
 from maxent_eda.graphical.network import Layout, read_cells
-
-# The log-likelihood, in nats, that a separator must gain for each of its values seen in the pool.
-PENALTY = 1.0
 
 
 class _Waiting(NamedTuple):
@@ -79,7 +77,7 @@ def _tally(bits: Array, weights: Floats, cells: Words, size: int, left: int, joi
 
 
 @subroutine
-def _price(room: _Room, size: int, mask: int, left: int) -> None:
+def _price(room: _Room, size: int, mask: int, left: int, penalty: float) -> None:
     """The cost of each waiting locus, given the loci of the tallied clique that `mask` picks."""
     joint, part, costs = room.joint, room.part, room.costs
     for cell in range(1 << size):
@@ -96,7 +94,7 @@ def _price(room: _Room, size: int, mask: int, left: int) -> None:
     for cell in range(1 << size):
         weight = part[cell, -1]
         if cell & mask == cell and weight > 0.0:
-            shared = _x_log_x(weight) + PENALTY
+            shared = _x_log_x(weight) + penalty
             for column in range(u64(left)):
                 ones = part[cell, column]
                 costs[column] += shared - _x_log_x(ones) - _x_log_x(weight - ones)
@@ -114,8 +112,8 @@ def _stop_waiting(waiting: _Waiting, bits: Array, column: int, last: int) -> Non
 
 
 @subroutine
-def _scale_to_sample_size(weights: Floats) -> None:
-    """Make the weights sum to Kish's effective number of individuals, against which the penalty counts."""
+def _scale_to_sample_size(weights: Floats) -> float:
+    """Make the weights sum to Kish's effective number of individuals, and return that."""
     top = total = squares = 0.0
     for individual in range(len(weights)):
         top = max(top, weights[individual])
@@ -125,6 +123,7 @@ def _scale_to_sample_size(weights: Floats) -> None:
         squares += weights[individual] * weights[individual]
     for individual in range(len(weights)):
         weights[individual] *= total / squares
+    return total * total / squares
 
 
 @subroutine
@@ -143,14 +142,14 @@ def _write_node(waiting: _Waiting, column: int, node: int, loci: Ints, starts: I
 
 
 @subroutine
-def _make_offers(waiting: _Waiting, room: _Room, node: int, size: int, order: int) -> None:
+def _make_offers(waiting: _Waiting, room: _Room, node: int, size: int, order: int, penalty: float) -> None:
     """Offer the new locus alone, its clique less any one other locus, and the whole clique if it may grow."""
     left, own, whole = node, 1 << (size - 1), (1 << size) - 1
     for option in range(size + 1):
         mask = own if option == 0 else whole if option == size else whole - (own >> option)
         if (option and mask == own) or (mask == whole and size == order):
             continue
-        _price(room, size, mask, left)
+        _price(room, size, mask, left, penalty)
         for column in range(u64(left)):
             if room.costs[column] < waiting.costs[column]:
                 waiting.costs[column] = room.costs[column]
@@ -170,12 +169,13 @@ def _grow(
 ) -> None:
     n = len(starts) - 1
     starts[n] = len(loci)
-    _scale_to_sample_size(weights)
+    sample_size = _scale_to_sample_size(weights)
+    penalty = 0.5 * _x_log_x(sample_size) / sample_size
     for individual in range(len(weights)):
         room.cells[individual] = 0
-    size = np.int64(0)
+    size = 0
     _tally(bits, weights, room.cells, size, n, room.joint)
-    _price(room, size, size, n)
+    _price(room, size, size, n, penalty)
 
     # A locus on which the pool agrees needs no separator and is of no use in one.
     left = n
@@ -188,7 +188,7 @@ def _grow(
             _stop_waiting(waiting, bits, column, left)
 
     for node in range(left - 1, -1, -1):
-        chosen, best_gain = np.int64(0), -math.inf
+        chosen, best_gain = 0, -math.inf
         for column in range(node + 1):
             if waiting.alone[column] - waiting.costs[column] > best_gain:
                 chosen, best_gain = column, waiting.alone[column] - waiting.costs[column]
@@ -197,4 +197,4 @@ def _grow(
         size = starts[node + 1] - starts[node]
         read_cells(loci, starts[node], starts[node + 1], genomes, u64(len(weights)), room.cells)
         _tally(bits, weights, room.cells, size, node, room.joint)
-        _make_offers(waiting, room, node, size, order)
+        _make_offers(waiting, room, node, size, order, penalty)

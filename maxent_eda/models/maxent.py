@@ -8,7 +8,6 @@ Application".
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -103,7 +102,7 @@ class MaxEntModel:
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Ints:
         """`count` independent genomes, as rows of 0 and 1."""
-        if not isinstance(count, Integral) or count < 0:
+        if not isinstance(count, int | np.integer) or count < 0:
             raise InputError(f"the number of samples must be a whole number of at least 0, not {count!r}")
         stream = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)
         genomes = sample(node_layout(self._tree), self._conditionals[None], stream, count)

@@ -14,9 +14,9 @@ from maxent_eda.graphical.tree import JunctionTree
 ACCEPTED_ERROR = 1e-9
 MAX_SUPPORT_CELLS = 2**15  # Among more, hidden zeros are approached and not set to exactly 0.
 
-_TOLERANCE = 1e-13
 _PLAIN_SWEEPS = 50
 _MAX_STEPS = 150
+_PATIENCE = 30  # steps that fail to halve the error
 _MAX_GRADIENT_STEPS = 500
 _LONGEST_STEP = 10.0
 
@@ -32,19 +32,24 @@ def solve(tree: JunctionTree, targets: Targets, same_zeros: Targets | None) -> S
 
     Hidden zeros are looked for in `same_zeros`, targets that have the same ones. None says there are none.
     """
-    fitter = Fitter(tree)
+    fitter, tolerance = Fitter(tree), _tolerance(tree)
     conditionals = np.full(tree.cells, 0.5)
-    error = fitter.sweep(conditionals, targets, _TOLERANCE, _PLAIN_SWEEPS)
-    if error <= _TOLERANCE:
+    error = fitter.sweep(conditionals, targets, tolerance, _PLAIN_SWEEPS)
+    if error <= tolerance:
         return Solution(conditionals, error)
     candidates = node_marginals(tree, conditionals) > 0
     if same_zeros is not None and 0 < candidates.sum() <= MAX_SUPPORT_CELLS:
         possible = possible_cells(tree, same_zeros, candidates)
         solution = _maximise_dual(fitter, targets, np.where(possible, 0.0, -np.inf))
         # The linear programme rounds, and may take a very rare cell for an empty one.
-        if solution.error <= _TOLERANCE:
+        if solution.error <= tolerance:
             return solution
     return _maximise_dual(fitter, targets, np.zeros(tree.cells))
+
+
+def _tolerance(tree: JunctionTree) -> float:
+    """About what rounding leaves in a sum over the largest table."""
+    return min(max(1e-13, 1e-16 * (2 << tree.width)), ACCEPTED_ERROR)
 
 
 class _Point(NamedTuple):
@@ -65,12 +70,14 @@ def _maximise_dual(fitter: Fitter, targets: Targets, support: Floats) -> Solutio
         return _Point(weights, conditionals, math.fsum(frequencies * weights) - log_partition)
 
     current = point(np.zeros(len(frequencies)))
-    best = Solution(current.conditionals, math.inf)
+    best, errors = Solution(current.conditionals, math.inf), []
     for _ in range(_MAX_STEPS):
         error = fitter.sweep(current.conditionals, targets, 0.0, 1)
         if error < best.error:
             best = Solution(current.conditionals, error)
-        if error <= _TOLERANCE:
+        errors.append(best.error)
+        stalled = len(errors) > _PATIENCE and errors[-1] > errors[-1 - _PATIENCE] / 2
+        if stalled or error <= _tolerance(fitter.tree):
             break
         current = point(current.weights + np.log(np.where(fitter.factors > 0, fitter.factors, 1.0)))
         if current.score > 1e-6:  # No entropy is negative.
@@ -93,7 +100,7 @@ def _newton_step(tree: JunctionTree, targets: Targets, conditionals: Floats) -> 
     size, marginals = len(free), node_marginals(tree, conditionals)
     found = scope_moments(tree, conditionals, marginals, np.zeros(size), 1.0)
     gradient = (targets.frequencies - found) * free
-    damping = max(float(np.abs(gradient).max()), _TOLERANCE) / _LONGEST_STEP
+    damping = max(float(np.abs(gradient).max()), _tolerance(tree)) / _LONGEST_STEP
     scale = free / np.sqrt(found + damping)
 
     def curvature(direction: Floats) -> Floats:
@@ -101,5 +108,5 @@ def _newton_step(tree: JunctionTree, targets: Targets, conditionals: Floats) -> 
         return scale * (scope_moments(tree, conditionals, marginals, change, 0.0) + damping * change)
 
     hessian = LinearOperator((size, size), curvature, dtype=np.float64)
-    step: Floats = scale * cg(hessian, scale * gradient, rtol=1e-2, maxiter=_MAX_GRADIENT_STEPS)[0]
+    step: Floats = scale * cg(hessian, scale * gradient, rtol=1e-6, maxiter=_MAX_GRADIENT_STEPS)[0]
     return step

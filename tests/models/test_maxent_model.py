@@ -1,0 +1,196 @@
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize
+from scipy.special import entr
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.models.cliques import windows
+from maxent_eda.models.maxent import MaxEntModel
+from tests.support import all_genomes, assert_drawn_from, table_index, vectors
+
+
+def probabilities(model):
+    return np.exp(model.log_prob(all_genomes(model.n)))
+
+
+def matches(schema):
+    symbols = np.array(list(schema))
+    return ((all_genomes(len(schema)).astype(str) == symbols) | (symbols == "*")).all(axis=1)
+
+
+def random_schemata(rng, n):
+    schemata = sorted({"".join(rng.choice(list("01***"), n)) for _ in range(rng.integers(2, 25))})
+    return schemata, np.array([matches(schema) for schema in schemata], float)
+
+
+def brute_force(constraints, witness):
+    """Entropy maximisation over all 2^n probabilities, under the constraints that `witness` meets."""
+    constraints = np.vstack([constraints, np.ones(len(witness))])
+    wanted, possible = constraints @ witness, witness > 0
+    while not possible.all():
+        found = optimize.linprog(-1.0 * ~possible, A_eq=constraints, b_eq=wanted).x > 1e-9
+        if not (found & ~possible).any():
+            break
+        possible |= found
+    features, p = constraints[:, possible], np.full(possible.sum(), 1 / possible.sum())
+    for _ in range(200):
+        step = np.linalg.lstsq(features * p @ features.T, wanted - features @ p, rcond=1e-13)[0] @ features
+        p *= np.exp(step / max(1, np.abs(step).max()))
+    answer = np.zeros(len(witness))
+    answer[possible] = p
+    return answer
+
+
+@pytest.mark.parametrize("case", vectors("maxent")["cases"], ids=lambda case: case["name"][:30])
+def test_reference_distributions(case):
+    model = MaxEntModel.fit(case["population"], cliques=case["cliques"], smoothing=case["smoothing"])
+    assert probabilities(model) == pytest.approx(case["distribution"], abs=1e-12, rel=0)
+    assert model.entropy() == pytest.approx(case["entropy"], abs=1e-12, rel=0)
+    drawn = table_index(model.sample(5000, seed=1))
+    assert_drawn_from(np.bincount(drawn, minlength=2**model.n), probabilities(model))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_schemata_agree_with_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(2, 9)
+    witness = rng.uniform(0.1, 1, 2**n) * (rng.permutation(2**n) < (rng.integers(1, 9) if seed % 2 else 2**n))
+    witness /= witness.sum()
+    schemata, constraints = random_schemata(rng, n)
+    model = MaxEntModel.from_schemata(dict(zip(schemata, (constraints @ witness).clip(0, 1), strict=True)))
+    expected = brute_force(constraints, witness)
+    assert probabilities(model) == pytest.approx(expected, abs=1e-10)
+    assert ((probabilities(model) == 0) == (expected == 0)).all()
+    assert model.entropy() == pytest.approx(entr(expected).sum(), abs=1e-9)
+    query = "".join(rng.choice(list("01*"), n))
+    assert model.frequency(query) == pytest.approx(expected @ matches(query), abs=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_cliques_agree_with_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(3, 9)
+    cliques = [rng.choice(n, rng.integers(1, 4), replace=False) for _ in range(rng.integers(1, 12))]
+    population = rng.integers(2, size=(rng.integers(1, 14), n))
+    weights, smoothing = rng.uniform(0.1, 1, len(population)), [0, 0, 0.001][seed % 3]
+    model = MaxEntModel.fit(population, cliques=cliques, weights=weights, smoothing=smoothing)
+    empirical = np.bincount(table_index(population), weights / weights.sum(), 2**n)
+    cells = [np.eye(2 ** len(clique))[table_index(all_genomes(n)[:, clique])].T for clique in cliques]
+    expected = brute_force(np.vstack(cells), (1 - smoothing) * empirical + smoothing / 2**n)
+    assert probabilities(model) == pytest.approx(expected, abs=1e-10)
+    assert ((probabilities(model) == 0) == (expected == 0)).all()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_constraints_that_only_just_hold_are_met(seed):
+    rng = np.random.default_rng(seed)
+    witness = np.exp(10 * rng.normal(size=64)) if seed % 2 else (rng.permutation(64) < 5) + 1e-8
+    schemata, constraints = random_schemata(rng, 6)
+    wanted = (constraints @ witness / witness.sum()).clip(0, 1)
+    model = MaxEntModel.from_schemata(dict(zip(schemata, wanted, strict=True)))
+    assert constraints @ probabilities(model) == pytest.approx(wanted, abs=1e-9, rel=0)
+
+
+def test_a_boundary_typed_in_decimals_has_exact_zeros():
+    model = MaxEntModel.from_schemata({"11*": 0.7, "*11": 0.7, "1*1": 0.4})
+    assert probabilities(model) == pytest.approx([0, 0, 0, 0.3, 0, 0, 0.3, 0.4], abs=1e-12)
+    assert model.log_prob("010") == -np.inf
+
+
+def test_nested_long_schemata_are_fitted():
+    model = MaxEntModel.from_schemata({"1" * 16: 0.5, "1" * 8 + "*" * 8: 0.7})
+    assert model.frequency("1" * 15 + "0") == pytest.approx(0.2 / 255, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "schemata",
+    [
+        {"1*": 0.3, "11": 0.5},
+        {"1*": 0.6, "0*": 0.6},
+        {"1*": 0.4, "0*": 0.4},
+        {"**": 0.5},
+        {"11": 1, "*0": 1},
+        {"11*": 0.7, "*11": 0.7, "1*1": 0.399999},
+        dict.fromkeys(["01*", "10*", "*01", "*10", "0*1", "1*0"], 0.5),
+    ],
+)
+def test_contradictions_are_refused(schemata):
+    with pytest.raises(InputError, match="cannot all hold"):
+        MaxEntModel.from_schemata(schemata)
+
+
+def test_a_ring_of_1000_loci():
+    rng = np.random.default_rng(5)
+    population = (rng.random((50, 1000)) < 0.2).cumsum(axis=1) % 2
+    model = pickle.loads(pickle.dumps(MaxEntModel.fit(population, order=3, wrap=True)))
+    drawn = model.sample(4000, seed=2)
+    for clique in windows(1000, 3, True)[-4:]:
+        wanted = 0.999 * np.bincount(table_index(population[:, clique]), minlength=8) / 50 + 0.001 / 8
+        schema = "".join("1" if locus in clique else "*" for locus in range(1000))
+        assert model.frequency(schema) == pytest.approx(wanted[7], abs=1e-11)
+        assert_drawn_from(np.bincount(table_index(drawn[:, clique]), minlength=8), wanted)
+    logs = model.log_prob(drawn)
+    assert np.log(model.frequency("".join(map(str, drawn[0])))) == pytest.approx(logs[0])
+    assert abs(model.entropy() + logs.mean()) < 4 * logs.std() / np.sqrt(len(logs))
+
+
+def test_only_models_without_a_closed_form_are_smoothed_by_default():
+    population = ["0000", "1110"]
+    assert MaxEntModel.fit(population, cliques=[[0, 1, 2], [0, 1]]).frequency("01**") == 0
+    triangle = MaxEntModel.fit(population, cliques=[[0, 1], [1, 2], [2, 0]])
+    assert triangle.frequency("01**") == pytest.approx(0.001 / 4)
+    assert MaxEntModel.fit(population, order=9, wrap=True).entropy() == pytest.approx(np.log(2))
+    assert MaxEntModel.fit(population, cliques=[]).entropy() == pytest.approx(np.log(16))
+
+
+@given(st.lists(st.text("01", min_size=4, max_size=4), min_size=1, max_size=6))
+def test_every_spelling_of_a_population_gives_one_model(strings):
+    rows = np.array([list(map(int, string)) for string in strings])
+    expected = probabilities(MaxEntModel.fit(strings))
+    for population in [rows, rows.tolist(), rows == 1, rows * 1.0, [f"0b{string}\n" for string in strings]]:
+        assert (probabilities(MaxEntModel.fit(population)) == expected).all()
+    assert (probabilities(MaxEntModel.fit(rows, weights=[1e308] * len(rows))) == expected).all()
+
+
+def test_shapes_and_seeds():
+    model = MaxEntModel.fit(["0", "1"])
+    assert model.log_prob("1") == model.log_prob([1]) == pytest.approx(np.log(0.5))
+    assert model.log_prob(model.sample(0)).shape == (0,)
+    assert (model.sample(99, seed=1) == model.sample(99, seed=1)).all()
+    assert (model.sample(99, seed=1) != model.sample(99, seed=2)).any()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: MaxEntModel.fit([]), "genomes must be"),
+        (lambda: MaxEntModel.fit("0101"), "list of one or more"),
+        (lambda: MaxEntModel.fit(["01", "011"]), "differ in length"),
+        (lambda: MaxEntModel.fit([[0, 1], [0]]), "differ in length"),
+        (lambda: MaxEntModel.fit(["01", "0é"]), "genome 1 .* locus 1"),
+        (lambda: MaxEntModel.fit([[1, -1]]), "other than 0 or 1"),
+        (lambda: MaxEntModel.fit(["01"], order=0), "order must be"),
+        (lambda: MaxEntModel.fit(["01"], order=2, cliques=[[0]]), "either"),
+        (lambda: MaxEntModel.fit(["01"], cliques=[[1, 2]]), "locus 2"),
+        (lambda: MaxEntModel.fit(["01"], cliques=[0, 1]), "list of lists"),
+        (lambda: MaxEntModel.fit(["01"], cliques="learned"), "list of lists"),
+        (lambda: MaxEntModel.fit(["01"], weights=[0]), "not all zero"),
+        (lambda: MaxEntModel.fit(["01"], weights=[1, 1]), "one for each"),
+        (lambda: MaxEntModel.fit(["01"], smoothing=2), "smoothing must be"),
+        (lambda: MaxEntModel.fit(["01" * 32], order=12, wrap=True), "too wide"),
+        (lambda: MaxEntModel.from_schemata({"1" * 60: 0.5}), "too wide"),
+        (lambda: MaxEntModel.from_schemata({"1*": 0.5, "1": 0.5}), "has 1 loci"),
+        (lambda: MaxEntModel.from_schemata({"1#": 0.5}), "string of 0, 1 and"),
+        (lambda: MaxEntModel.from_schemata({"1*": 70}), "from 0 to 1"),
+        (lambda: MaxEntModel.from_schemata({}), "at least one"),
+        (lambda: MaxEntModel.fit(["01"]).log_prob("011"), "3 loci"),
+        (lambda: MaxEntModel.fit(["01"]).sample(-1), "whole number"),
+    ],
+)
+def test_mistakes_are_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
