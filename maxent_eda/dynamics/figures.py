@@ -33,7 +33,7 @@ def draw_simulation(courses: Mapping[str, Course], stem: Path) -> None:
     shown = list(courses.items())[:MAX_ALGORITHMS_DRAWN]
     with new_figure(len(shown), 2, (PAGE_WIDTH, 0.5 + 2.0 * len(shown)), sharey="col") as (figure, axes):
         for row, (label, course) in enumerate(shown):
-            for column, measure in enumerate(("mean fitness", "share of optimal individuals")):
+            for column, measure in enumerate(("mean fitness", "share at the optimum")):
                 panel = axes[2 * row + column]
                 _draw_course(panel, course.finite[..., column], course.infinite[:, column])
                 title = f"{_label(label)}, population {course.population:,}"
@@ -87,7 +87,7 @@ def _draw_calibration(panel: "Axes", calibration: Floats) -> None:
         return
     panel.axhline(1, color=GREY, linewidth=0.6)
     band = {"color": _BLUE, "alpha": 0.25, "linewidth": 7, "label": "95% range if the model is right"}
-    panel.vlines(probability, low / expected, high / expected, **band)  # type: ignore[arg-type]
+    panel.vlines(probability, low / expected, high / expected, **band)
     panel.plot(probability, seen / expected, "o", color="black", label="the data")
     panel.set_xscale("log")
     panel.margins(y=0.25)

@@ -39,7 +39,7 @@ def genotype_name(genotype: int, loci: int) -> str:
     return f"0b{genotype:0{loci}b}"
 
 
-def genotype_names(genotypes: Ints, loci: int) -> Array:
+def genotype_names(genotypes: Array, loci: int) -> Array:
     """`genotype_name` of many, as an array of bytes."""
     letters = np.empty((len(genotypes), loci + 2), np.uint8)
     letters[:, :2] = tuple(b"0b")

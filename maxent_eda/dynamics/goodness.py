@@ -1,7 +1,7 @@
 """Could the fitted map have produced these populations? A test by parametric bootstrap."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import kl_div, xlogy
@@ -14,16 +14,18 @@ from maxent_eda.dynamics.vose import GenotypeMap
 LEVEL = 0.01
 MAX_TESTED_CHILDREN = 100_000
 MAX_TESTED_CELLS = 2**23
-STATISTICS = {
-    "transitions": "single generations stray too far from their predictions",
-    "rarity": "children that the model finds rare or common occur at other rates than it predicts",
-    "genotypes": "some genotypes are born more or less often than it predicts",
-}
+DEPARTURES = (  # what each test statistic detects
+    "single generations stray too far from their predictions",
+    "children that the model finds rare or common occur at other rates than it predicts",
+    "some genotypes are born more or less often than it predicts",
+    "children that need several mutations are too common, as when only some children are mutated",
+)
 
 _ROUNDS = (39, 199)  # replicates: the first round settles the clear cases
 _CLEARLY_FITS = 0.2
 _RARITY_CLASSES = 17  # half-decades of predicted probability, down to 1e-8
 _GENOTYPE_CLASSES = 256
+_BURST = 4  # the rival model mutates one child in this many, at this many times the rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,7 @@ class Goodness:
     cause: str  # what departs most from the model
     children: int = 0  # how many the test used
     calibration: Floats = field(default_factory=lambda: np.empty((0, 5)))
-    """By class of predicted probability: its middle; children seen; expected; the 95% range under the model."""
+    """By class of predicted probability: its middle; children seen, and expected with their 95% range."""
 
     @property
     def fits(self) -> bool:
@@ -64,10 +66,10 @@ class _Sample:
     def __init__(self, model: GenotypeMap, data: Transitions, rng: np.random.Generator) -> None:
         self.model, self._rng = model, rng
         parents, self.observed = _thinned(data, rng)
-        self._selected = model.select(parents)
-        expected = model.children(self._selected, model.recombine(self._selected))
+        selected, recombined = model.stages(parents)
+        expected = model.children(selected, recombined)
         self.sizes = np.bincount(self.observed // data.genotypes)
-        self._cumulative = _cumulative(expected), _cumulative(self._selected)
+        self._cumulative = _cumulative(expected), _cumulative(selected)
         self._means = (self.sizes[:, None] * expected).ravel()
         half_decades = -2 * np.log10(np.maximum(expected.ravel(), 1e-300))
         self._rarity = half_decades.clip(0, _RARITY_CLASSES - 1).astype(np.uint8)
@@ -75,10 +77,11 @@ class _Sample:
         births = self.sizes @ expected
         self._group = np.argsort(np.argsort(-births, kind="stable")).clip(max=_GENOTYPE_CLASSES - 1)
         self._by_group = np.bincount(self._group, births)
+        self._bursts = _burst_evidence(model, (selected, recombined), expected).ravel()
         self._flips = _independent_bits(model.loci, model.mutation)
 
     def measure(self, children: Ints) -> tuple[Floats, Ints]:
-        """The STATISTICS, and the number of children in each class of rarity."""
+        """A statistic for each of the DEPARTURES, and the number of children in each class of rarity."""
         cells, counts = np.unique(children, return_counts=True)
         by_rarity = np.bincount(self._rarity[children], minlength=_RARITY_CLASSES)
         by_group = np.bincount(self._group[children % len(self._group)], minlength=len(self._by_group))
@@ -86,6 +89,7 @@ class _Sample:
             xlogy(counts, counts / self._means[cells]).sum(),
             kl_div(by_rarity, self.by_rarity).sum(),
             kl_div(by_group, self._by_group).sum(),
+            self._bursts[children].sum(),
         )
         return np.array(statistics), by_rarity
 
@@ -132,8 +136,19 @@ def _bootstrap(sample: _Sample, simulate: Callable[[], Ints], absorbed: float) -
     middles = 10 ** (-(np.arange(_RARITY_CLASSES) + 0.5) / 2)
     ranges = np.quantile(by_rarity[1:], (0.025, 0.975), axis=0)
     calibration = np.column_stack([middles, by_rarity[0], sample.by_rarity, *ranges])
-    cause = list(STATISTICS.values())[scores[0].argmax()]
+    cause = DEPARTURES[scores[0].argmax()]
     return Goodness(p_value, cause, len(sample.observed), calibration[sample.by_rarity > 0])
+
+
+def _burst_evidence(model: GenotypeMap, stages: tuple[Floats, Floats], expected: Floats) -> Floats:
+    """For each child, the log-likelihood ratio of the same mean mutation rate spent on fewer children."""
+    if not 0 < model.mutation < 0.5:
+        return np.zeros_like(expected)
+    rate = min(_BURST * model.mutation, 0.5)
+    spared, hit = (replace(model, mutation=mutation).children(*stages) for mutation in (0, rate))
+    rival = spared + model.mutation / rate * (hit - spared)
+    evidence: Floats = np.log(np.maximum(rival, 1e-300) / np.maximum(expected, 1e-300))
+    return evidence
 
 
 def _thinned(data: Transitions, rng: np.random.Generator) -> tuple[Floats, Ints]:
@@ -159,4 +174,5 @@ def _cumulative(distributions: Floats) -> Floats:
 
 def _independent_bits(loci: int, chance: float) -> Floats:
     ones = np.bitwise_count(np.arange(2**loci)).astype(float)
-    return chance**ones * (1 - chance) ** (loci - ones)
+    probabilities: Floats = chance**ones * (1 - chance) ** (loci - ones)
+    return probabilities

@@ -22,7 +22,7 @@ _TOO_WIDE = 3  # a half-width of this many reaches says nothing
 
 @dataclass(frozen=True)
 class Estimate:
-    """A parameter and its 95% interval. Where the data cannot determine it, NaN and a `note` that says why."""
+    """A parameter and its 95% interval. If the data cannot determine it, NaN, and `note` says why."""
 
     value: float = np.nan
     low: float = np.nan

@@ -1,6 +1,7 @@
 """The two losses of a family of maps on logged transitions, and their minimisation."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.dynamics.divergences import kl_divergence, quadratic_divergence
 from maxent_eda.dynamics.parameters import RATES, Family, changed
 from maxent_eda.dynamics.populations import Transitions
-from maxent_eda.dynamics.vose import GenotypeMap
 
 LossName = Literal["kl", "squared"]
 
@@ -22,6 +22,7 @@ RIDGE = 1e-8  # the curvature that a parameter without effect is given
 _RELATIVE_STEP = 1e-6
 _TOLERANCE = 1e-7  # in nats, for the KL loss: a step of 0.0005 standard errors
 _MAX_STEPS = 300
+_KEEPS = np.linspace(0.01, 0.99, 40)
 
 
 class Linearised(NamedTuple):
@@ -45,13 +46,16 @@ class Loss:
         data.check_work(count, MAX_SLOPES, f"a fit of {count} parameters")
         self.family, self.data, self.name = family, data, name
         self._scale = float(data.sizes.mean()) * data.genotypes
-        self._only_rates = all(parameter.name in RATES for parameter in family.parameters)
-        self._kept: dict[int, tuple[Floats, Floats]] = {}
+        self._not_rates = np.array([parameter.name not in RATES for parameter in family.parameters], bool)
+        self._kept: dict[int, tuple[bytes, tuple[Floats, Floats]]] = {}
 
     def __call__(self, values: Floats) -> float:
         model, total = self.family.at(values), 0.0
         for rows, x, counts in self.data.chunks():
-            expected, sizes = model.children(*self._stages(model, rows, x)), counts.sum(axis=1, keepdims=True)
+            expected, sizes = (
+                model.children(*self._stages(values, rows, x)),
+                counts.sum(axis=1, keepdims=True),
+            )
             if self.name == "kl":
                 total += float(kl_divergence(counts, sizes * expected).sum())
             else:
@@ -64,11 +68,11 @@ class Loss:
         model = self.family.at(values)
         moved = [self.family.at(changed(values, *move)) for move in enumerate(values + steps)]
         for rows, x, counts in self.data.chunks():
-            stages, sizes = self._stages(model, rows, x), counts.sum(axis=1, keepdims=True)
+            stages, sizes = self._stages(values, rows, x), counts.sum(axis=1, keepdims=True)
             expected = model.children(*stages)
             slopes = np.empty((len(values), *x.shape))
             for index, (parameter, other) in enumerate(zip(self.family.parameters, moved, strict=True)):
-                its_stages = stages if parameter.name in RATES else self._stages(other, rows, x)
+                its_stages = stages if parameter.name in RATES else other.stages(x)
                 slopes[index] = (other.children(*its_stages) - expected) / steps[index]
             if self.name == "kl":
                 weights = np.divide(sizes, expected, out=np.zeros_like(x), where=expected > 1e-150)
@@ -91,22 +95,43 @@ class Loss:
         found = (self.data.impossible_child(rows, counts, model(x)) for rows, x, counts in self.data.chunks())
         return next(filter(None, found), "")
 
-    def _stages(self, model: GenotypeMap, rows: slice, x: Floats) -> tuple[Floats, Floats]:
-        if rows.start in self._kept:
-            return self._kept[rows.start]
-        selected = model.select(x)
-        stages = selected, model.recombine(selected)
-        if self._only_rates:
-            self._kept[rows.start] = stages
-        return stages
+    def _stages(self, values: Floats, rows: slice, x: Floats) -> tuple[Floats, Floats]:
+        """A chunk's `stages`, kept for as long as only the rates change."""
+        key = values[self._not_rates].tobytes()
+        if rows.start not in self._kept or self._kept[rows.start][0] != key:
+            self._kept[rows.start] = key, self.family.at(values).stages(x)
+        return self._kept[rows.start][1]
 
 
 def minimise(loss: Loss) -> tuple[Floats, float]:
-    """The best parameters and their loss, which is infinite if no guess makes the data possible.
+    """The best parameters and their loss, which is infinite if no guess makes the data possible."""
+    family = loss.family
+    values, least = _search(loss, *_best_guess(loss))
+    names = [parameter.name for parameter in family.parameters]
+    if family.model.selection == "truncation" and "selection" in names:
+        # Truncation puts kinks in the loss, and local minima with them, so search again from a grid.
+        for _ in range(2):
+            grid = [changed(family.inside(values, 1e-6), names.index("selection"), keep) for keep in _KEEPS]
+            starts = sorted(((start, loss(start)) for start in grid), key=itemgetter(1))[:2]
+            found, lower = min((_search(loss, *start) for start in starts), key=itemgetter(1))
+            if not lower < least - 0.01:
+                break
+            values, least = found, lower
+    return values, least
 
-    Fisher scoring within the bounds; for the squared loss that is Gauss-Newton.
-    """
-    values, least = _best_guess(loss)
+
+def _best_guess(loss: Loss) -> tuple[Floats, float]:
+    values, least = loss.family.start, loss(loss.family.start)
+    for index, parameter in enumerate(loss.family.parameters):
+        for guess in parameter.guesses:
+            trial = changed(values, index, guess)
+            if (value := loss(trial)) < least:
+                values, least = trial, value
+    return values, least
+
+
+def _search(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:
+    """Fisher scoring within the bounds; for the squared loss that is Gauss-Newton."""
     if not len(values) or not np.isfinite(least):
         return values, least
     for _ in range(_MAX_STEPS):
@@ -120,16 +145,6 @@ def minimise(loss: Loss) -> tuple[Floats, float]:
     else:
         raise RunError(f"the fit did not converge in {_MAX_STEPS} steps; free fewer parameters")
     return _onto_bounds(loss, values, least)
-
-
-def _best_guess(loss: Loss) -> tuple[Floats, float]:
-    values, least = loss.family.start, loss(loss.family.start)
-    for index, parameter in enumerate(loss.family.parameters):
-        for guess in parameter.guesses:
-            trial = changed(values, index, guess)
-            if (value := loss(trial)) < least:
-                values, least = trial, value
-    return values, least
 
 
 def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
@@ -156,7 +171,7 @@ def _descend(loss: Loss, values: Floats, least: float, step: Floats) -> tuple[Fl
 
 def _onto_bounds(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:
     for bounds in (loss.family.low, loss.family.high):
-        for index in np.flatnonzero(np.abs(values - bounds) < 1e-4):
+        for index in np.flatnonzero(np.abs(values - bounds) < 1e-4).tolist():
             trial = changed(values, index, bounds[index])
             if (value := loss(trial)) <= least:
                 values, least = trial, value

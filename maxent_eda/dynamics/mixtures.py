@@ -172,4 +172,4 @@ def _interchangeable(curvature: Floats, candidates: Ints) -> Ints:
     scale = max(float(np.trace(curvature)), 1e-12)
     sizes, directions = np.linalg.eigh(curvature[np.ix_(candidates, candidates)] / scale + 1)
     flat = directions[:, sizes < _RIDGE]
-    return candidates[np.linalg.norm(flat, axis=1) > 1e-4]
+    return candidates.compress(np.linalg.norm(flat, axis=1) > 1e-4)

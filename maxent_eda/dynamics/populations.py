@@ -59,8 +59,8 @@ class Transitions:
         if len(self) * self.genotypes * copies > limit:
             raise InputError(
                 f"at n = {self.genotypes.bit_length() - 1}, {job} is limited to "
-                f"{limit // (self.genotypes * copies):,} transitions, but the populations hold {len(self):,}; "
-                "use fewer runs or generations"
+                f"{limit // (self.genotypes * copies):,} transitions, "
+                f"but the populations hold {len(self):,}; use fewer runs or generations"
             )
 
     def take(self, rows: Ints) -> "Transitions":
@@ -70,8 +70,8 @@ class Transitions:
         """Some rows at a time: which rows, the parents' shares and the children's counts."""
         step = max(1, _CHUNK_CELLS // self.genotypes)
         for start in range(0, len(self), step):
-            rows = slice(start, start + step)
-            yield rows, normalised(_dense(self.parents[rows])), _dense(self.children[rows])
+            rows = slice(start, min(start + step, len(self)))
+            yield rows, normalised(_dense(self.parents, rows)), _dense(self.children, rows)
 
     def impossible_child(self, rows: slice, counts: Floats, expected: Floats) -> str:
         """Name the first child in a chunk that has probability 0, if there is one."""
@@ -107,7 +107,9 @@ class Populations:
             raise InputError(
                 "the populations hold no transition: no run has two consecutive generations, such as 4 and 5"
             )
-        return Transitions(self.counts[rows], self.counts[rows + 1], [self.name(row + 1) for row in rows])
+        return Transitions(
+            self.counts[rows], self.counts[rows + 1], [self.name(row + 1) for row in rows.tolist()]
+        )
 
     def name(self, row: int) -> str:
         run = f" of run {self.runs[row]}" if self.runs[row] else ""
@@ -126,5 +128,5 @@ class Populations:
         write_columns(Path(path), ("run", "generation", "genotype", "count"), blocks)
 
 
-def _dense(counts: csr_array) -> Floats:
-    return counts.toarray().astype(float)
+def _dense(counts: csr_array, rows: slice) -> Floats:
+    return (counts if rows.stop - rows.start == counts.shape[0] else counts[rows]).toarray().astype(float)

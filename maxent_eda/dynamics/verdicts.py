@@ -53,7 +53,7 @@ def _verdict(fit: Fit, goodness: Goodness) -> str:
     evidence = f" ({test})" if goodness.children else ""
     return (
         f"Goodness of fit: MISFIT. The model does not fit these populations{evidence}: {goodness.cause}.\n"
-        "The estimates describe the nearest model of this form, and may be far from the algorithm's settings.\n"
+        "The estimates describe the nearest model of this form, and may be far from the real settings.\n"
         "Check the config's problem, selection and operators against the program that wrote the logs, "
         "and look for elitism or a mutation that is applied to only some individuals."
     )

@@ -95,9 +95,8 @@ class GenotypeMap:
             raise InputError(f"a population is {len(self.fitness)} counts or shares, none of them negative")
         if not x.any(axis=-1).all():
             raise InputError("a population cannot be empty")
-        selected = self.select(operators.normalised(x.reshape(-1, x.shape[-1])))
-        recombined = self.recombine(selected) if self.crossover_rate else selected
-        return self.children(selected, recombined).reshape(x.shape)
+        shares = operators.normalised(x.reshape(-1, x.shape[-1]))
+        return self.children(*self.stages(shares)).reshape(x.shape)
 
     def path(self, generations: int, start: ArrayLike | None = None) -> Iterator[Floats]:
         """An infinite population in generations 0 to `generations` − 1. It starts uniform by default."""
@@ -112,11 +111,12 @@ class GenotypeMap:
         by_rank = operators.truncation if self.selection == "truncation" else operators.tournament
         return by_rank(x, self.ranking, self.strength)
 
-    def recombine(self, selected: Floats) -> Floats:
-        """Crossover at rate 1, or the EDA's projection."""
+    def stages(self, x: Floats) -> tuple[Floats, Floats]:
+        """Rows of shares after selection, and then after crossover at rate 1 or the EDA's projection."""
+        selected = self.select(x)
         if self.crossover is None:
-            return operators.projected(selected, self.cliques, self.smoothing)
-        return operators.crossed(selected, self.crossover, self.bias)
+            return selected, operators.projected(selected, self.cliques, self.smoothing)
+        return selected, operators.crossed(selected, self.crossover, self.bias)
 
     def children(self, selected: Floats, recombined: Floats) -> Floats:
         """The rest of the map, which is all that depends on the two rates."""

@@ -1,0 +1,171 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from maxent_eda.cli.main import program
+from maxent_eda.core.errors import InputError
+from maxent_eda.dynamics import Experiment, figures
+from maxent_eda.dynamics.folder import Folder, safe_names
+
+CONFIG = """
+trials: 6
+evaluations: 530
+problem: {type: nk, n: 4, k: 1}
+selection: {type: tournament, size: 2}
+mutation: 0.03
+algorithms:
+  ga: {type: ga, crossover_rate: 0.7}
+  "=../$e^da$": {type: maxent, order: 1}
+"""
+
+
+@pytest.fixture(autouse=True)
+def workplace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("small.yaml").write_text(CONFIG)
+    Experiment("small.yaml").simulate().write(Path("log.csv"))
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    for name in ("draw_simulation", "draw_fit", "draw_mixing"):
+        monkeypatch.setattr(figures, name, lambda *_: None)
+
+
+def dynamics(line, status=0):
+    result = CliRunner().invoke(program, ["dynamics", *line.split()], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def table(path, columns):
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    assert header == columns.split()
+    return rows
+
+
+def has_figure(folder):
+    return all(Path(folder, f"figure.{suffix}").stat().st_size > 5000 for suffix in ("png", "pdf"))
+
+
+def test_simulate():
+    dynamics("simulate small.yaml")
+    folder = Path("results/small-simulate")
+    assert sorted(path.name for path in folder.iterdir() if path.is_dir()) == ["e_da", "ga"]
+    assert (folder / "ga/populations.csv").read_bytes() == Path("log.csv").read_bytes()
+    individuals = np.zeros((6, 5), int)
+    for run, generation, _, count in table("log.csv", "run generation genotype count"):
+        individuals[int(run), int(generation)] += int(count)
+    assert (individuals == 100).all()
+    rows = table(folder / "ga/expected.csv", "generation genotype probability")
+    assert rows[1] == ["0", "0b0001", "0.0625"]
+    assert [float(row[2]) for row in rows] == list(
+        np.concatenate(list(Experiment("small.yaml").map().path(5)))
+    )
+    assert has_figure(folder)
+
+
+def test_fit():
+    output = dynamics("fit small.yaml log.csv --set mutation=0.2")
+    mutation, crossover = table("results/small-fit/fit.csv", "parameter estimate ci_low ci_high")
+    assert (mutation[0], crossover[0]) == ("mutation", "crossover_rate")
+    assert float(mutation[2]) < 0.03 < float(mutation[3]) < 0.05
+    assert "no misfit" in output and Path("results/small-fit/verdict.txt").read_text() in output
+    assert has_figure("results/small-fit")
+
+
+def test_fit_says_what_it_cannot_determine_and_what_does_not_fit(no_figures):
+    output = dynamics("fit small.yaml log.csv -o out --loss squared --free fitness --set mutation=0.2")
+    assert table("out/fit.csv", "parameter estimate ci_low ci_high") == [["fitness", "", "", ""]]
+    assert "cannot determine fitness" in output and "MISFIT" in output
+
+
+def test_mix():
+    dynamics("mix small.yaml log.csv")
+    rows = table("results/small-mix/weights.csv", "mixture expert weight")
+    assert [row[:2] for row in rows] == [
+        [kind, expert] for kind in ("exponential", "linear") for expert in ("ga", "'=../$e^da$")
+    ]
+    assert float(rows[0][2]) > 0.7 and float(rows[0][2]) + float(rows[1][2]) == pytest.approx(1)
+    columns = "mixture expert training_loss held_out_loss excess ci_low ci_high"
+    losses = table("results/small-mix/losses.csv", columns)
+    assert [row[0] for row in losses] == ["exponential", "linear", "none", "none"]
+    assert float(losses[0][3]) < float(losses[3][3])
+    assert has_figure("results/small-mix")
+
+
+@pytest.mark.parametrize(("option", "experts"), [("--permute", 7), ("--subsets 3", 3)])
+def test_other_experts(no_figures, option, experts):
+    dynamics(f"mix small.yaml log.csv -o out {option}")
+    assert len(table("out/weights.csv", "mixture expert weight")) == 2 * experts
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("simulate figure1", "n is limited to 22"),
+        ("simulate small.yaml --set problem.n=22 --set evaluations=5000", "that is 16 generations"),
+        ("simulate small.yaml --set trials=1000000", "trials × evaluations"),
+        ("simulate small.yaml --set evaluations=50", "less than one population"),
+        ("simulate small.yaml --set algorithms.ga.survival=plus", "algorithms.ga: with `survival: plus`"),
+        ('simulate small.yaml --set sweep={"problem.k":[1,2]}', "remove the config's `sweep`"),
+        ("fit small.yaml absent.csv", "absent.csv: cannot be read"),
+        ("fit small.yaml log.csv --set problem.n=5", "has 4 bits"),
+        (
+            "fit small.yaml log.csv --set mutation=0 --set algorithms.ga.crossover_rate=0 --free selection",
+            "no probability",
+        ),
+        ('mix small.yaml log.csv --set mutation=0 --set selection={"type":"truncation"}', "no probability"),
+        ("mix small.yaml log.csv --permute --subsets 2", "not both"),
+        ("mix small.yaml log.csv --subsets 99", "cannot split 18"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_is_written(line, message):
+    assert message in dynamics(line, status=2)
+    assert not Path("results").exists()
+
+
+def test_a_folder_is_redone_only_by_the_same_command(no_figures):
+    dynamics("fit small.yaml log.csv -o out")
+    first = Path("out/fit.csv").read_bytes()
+    Path("out/notes.txt").write_text("mine")
+    dynamics("fit small.yaml log.csv -o out")
+    assert "differ in their loss" in dynamics("fit small.yaml log.csv -o out --loss squared", 2)
+    assert "differ in their config" in dynamics("fit small.yaml log.csv -o out --set seed=2", 2)
+    assert "command" in dynamics("mix small.yaml log.csv -o out", 2)
+    Experiment("small.yaml", {"trials": 3}).simulate().write(Path("log.csv"))
+    assert "differ in their populations" in dynamics("fit small.yaml log.csv -o out", 2)
+    assert Path("out/fit.csv").read_bytes() == first
+    dynamics("mix small.yaml log.csv -o out --overwrite")
+    assert not Path("out/fit.csv").exists() and Path("out/notes.txt").read_text() == "mine"
+
+
+def test_a_users_file_is_replaced_only_when_asked_and_an_input_never(no_figures):
+    Path("fit.csv").write_text("mine")
+    assert "--overwrite" in dynamics("fit small.yaml log.csv -o .", 2)
+    assert Path("fit.csv").read_text() == "mine"
+    dynamics("simulate small.yaml -o out")
+    assert "input" in dynamics("fit small.yaml out/ga/populations.csv -o out --overwrite", 2)
+    assert Path("out/ga/populations.csv").read_bytes() == Path("log.csv").read_bytes()
+
+
+def test_a_record_cannot_make_us_delete_other_files():
+    Path("out").mkdir()
+    Path("out/dynamics.json").write_text('{"request": {"command": "fit"}, "files": ["../log.csv"]}')
+    with Folder(Path("out"), {"command": "mix"}, ["weights.csv"], True, []).writing():
+        assert Path("log.csv").exists()
+
+
+def test_two_commands_never_write_one_folder_at_once():
+    first, second = (Folder(Path("out"), {"command": "fit"}, ["fit.csv"], False, []) for _ in range(2))
+    with first.writing(), pytest.raises(InputError, match="another command"), second.writing():
+        pass
+
+
+def test_labels_become_distinct_safe_names():
+    labels = ["GA", "ga", "../x", "..", "nul", "a/b", "a b", "遺伝", "-rf"]
+    assert safe_names(labels) == ["GA", "ga-2", "x", "unnamed", "nul_", "a_b", "a_b-2", "遺伝", "rf"]
