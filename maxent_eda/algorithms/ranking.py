@@ -9,7 +9,7 @@ from maxent_eda.core.kernel import subroutine
 
 
 @subroutine
-def threshold(fitness: Floats, trial: int, wanted: int, scratch: Floats) -> tuple[Any, int, int]:
+def threshold(fitness: Floats, trial: int, wanted: int, scratch: Floats) -> tuple[Any, Any, Any]:
     """A trial's `wanted`-th best fitness, how many are strictly better, and how many tie with it.
 
     This is quickselect with no branch on the data. `scratch` has the shape (3, population).

@@ -64,7 +64,7 @@ class Proportional(_Selection):
                 "proportional selection needs fitness that is finite, non-negative and not all zero, "
                 f"but met {found}; use tournament or truncation selection"
             )
-        weights = fitness / best[:, np.newaxis]  # so that no power overflows
+        weights: Floats = fitness / best[:, np.newaxis]  # so that no power overflows
         _raise_to(weights.reshape(-1), float(self.power))
         return weights
 

@@ -6,11 +6,12 @@ from maxent_eda.algorithms.gibbs.settings import GibbsSettings
 from maxent_eda.algorithms.hill_climber import HillClimberSettings
 from maxent_eda.algorithms.maxent import MaxEntSettings
 from maxent_eda.algorithms.python import PythonAlgorithmSettings
+from maxent_eda.core.settings import by_type
 
-ALGORITHMS: dict[str, type[AlgorithmSettings]] = {
-    "ga": GASettings,
-    "maxent": MaxEntSettings,
-    "gibbs": GibbsSettings,
-    "hill-climber": HillClimberSettings,
-    "python": PythonAlgorithmSettings,
-}
+ALGORITHMS: dict[str, type[AlgorithmSettings]] = by_type(
+    GASettings,
+    MaxEntSettings,
+    GibbsSettings,
+    HillClimberSettings,
+    PythonAlgorithmSettings,
+)

@@ -10,6 +10,7 @@ import numpy as np
 from maxent_eda.analysis.sampling import CurveMeans, RunningMeans, Sampling
 from maxent_eda.analysis.statistics import Estimate
 from maxent_eda.core.arrays import Array, Floats, Ints, Words
+from maxent_eda.core.bits import unpack
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.trials import Trials, checkpoints
 
@@ -130,10 +131,9 @@ def best_so_far(chunk: Trials, marks: Ints) -> Floats:
 def genome_texts(genomes: Words, lengths: Ints) -> Array:
     """`0b0110…` for each row, locus 0 first, as an array of bytes."""
     width = int(lengths.max())
-    octets = np.ascontiguousarray(genomes).view(np.uint8)
     letters = np.empty((len(genomes), 2 + width), np.uint8)
     letters[:, :2] = tuple(b"0b")
-    letters[:, 2:] = np.unpackbits(octets, axis=1, count=width, bitorder="little") + ord("0")
+    letters[:, 2:] = unpack(genomes.T, width) + ord("0")
     if lengths.min() < width:
         letters[:, 2:][np.arange(width) >= lengths[:, None]] = 0  # NumPy drops trailing zero bytes.
     return letters.view(f"S{2 + width}")[:, 0]

@@ -16,7 +16,7 @@ from maxent_eda.config.scalars import BadValue, to_bool, to_float, to_int, to_te
 from maxent_eda.config.spelling import match, nearest, suggestion
 from maxent_eda.config.syntax import keep_one
 from maxent_eda.config.tree import Entry, Items, Node, Scalar, Section, is_null
-from maxent_eda.core.settings import HoldsPath, Settings
+from maxent_eda.core.settings import HoldsPath, Settings, by_type
 
 Table = Mapping[str, type[Settings]]
 BAD: Any = object()  # stands for a value whose mistake has been recorded
@@ -186,8 +186,7 @@ def _has_own(section: Section, name: str) -> bool:
 
 
 def _table(kinds: list[Any]) -> Table:
-    classes = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Settings)]
-    return {get_args(cls.model_fields["type"].annotation)[0]: cls for cls in classes}
+    return by_type(*(kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Settings)))
 
 
 def _implied_type(node: Node, table: Table) -> str | None:

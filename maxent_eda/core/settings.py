@@ -1,13 +1,21 @@
 """The base of every settings class, and the value types that they share."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+Kind = TypeVar("Kind", bound=Settings)
+
+
+def by_type(*kinds: type[Kind]) -> dict[str, type[Kind]]:
+    """Settings classes by the one value that their key `type` allows."""
+    return {get_args(kind.model_fields["type"].annotation)[0]: kind for kind in kinds}
 
 
 @dataclass(frozen=True)

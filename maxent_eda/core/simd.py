@@ -1,18 +1,32 @@
 """Vector operations that LLVM does not find in plain loops, for use inside kernels.
 
-They are written in LLVM's portable vector types, and give the same results on every CPU. Arrays must
-be C-contiguous; positions count items of the flattened array, and are not checked.
+All but `add_windows` are written in LLVM's portable vector types, and give the same results on every CPU.
+Arrays must be C-contiguous; positions count items of the flattened array, and are not checked.
 """
 
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic as numba_intrinsic
 
 from maxent_eda.core.kernel import Function
 
+WINDOWS = 32
+WINDOW_LANES = 16
+
+_FLOAT = ir.DoubleType()
 _BIT, _BYTE, _INT32, _WORD = (ir.IntType(width) for width in (1, 8, 32, 64))
+
+
+@cache
+def has_avx512() -> bool:
+    """Whether the CPU that numba compiles for has it."""
+    _triple, _name, features = cpu_target.target_context.codegen().magic_tuple()
+    return "+avx512f" in features.split(",")
 
 
 def _intrinsic(definition: Function) -> Any:
@@ -74,6 +88,37 @@ def add_where(_: Any, sums: Any, at: Any, bits: Any, amount: Any) -> Any:
         )
 
     return types.void(sums, types.intp, types.uint64, types.int64), emit
+
+
+@_intrinsic
+def add_windows(_: Any, sums: Any, keys: Any, at: Any, tables: Any, tables_at: Any) -> Any:
+    """For WINDOW_LANES keys from `at`, add to their sums entry `key >> j & 15` of table j, for j < WINDOWS.
+
+    A table of 16 floats fills two registers, from which one AVX-512 instruction picks eight.
+    """
+
+    def emit(*call: Any) -> None:
+        code = _Code(*call)
+        builder = code.builder
+        sums, keys, at, tables, tables_at = code.arguments
+        floats, words = ir.VectorType(_FLOAT, 8), ir.VectorType(_WORD, 8)
+        kind = ir.FunctionType(floats, [floats, words, floats])
+        pick = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.vpermi2var.pd.512")
+        places = [builder.add(at, _WORD(lane)) for lane in range(0, WINDOW_LANES, 8)]
+        bits = [code.load(keys, place, _WORD, 8) for place in places]
+        totals = [code.load(sums, place, _FLOAT, 8) for place in places]
+        for window in range(WINDOWS):
+            low, high = (
+                code.load(tables, builder.add(tables_at, _WORD(16 * window + half)), _FLOAT, 8)
+                for half in (0, 8)
+            )
+            for part, key in enumerate(bits):
+                entries = builder.lshr(key, words([window] * 8))
+                totals[part] = builder.fadd(totals[part], builder.call(pick, [low, entries, high]))
+        for place, total in zip(places, totals, strict=True):
+            code.store(total, sums, place)
+
+    return types.void(sums, keys, types.intp, tables, types.intp), emit
 
 
 @_intrinsic

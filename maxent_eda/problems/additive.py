@@ -1,7 +1,9 @@
 """Problems that are sums of tables, and their exact optima."""
 
+import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from maxent_eda.core.arrays import Floats, Ints, Words
 from maxent_eda.graphical.maximum import maximise
 from maxent_eda.graphical.tree import JunctionTree, plan
 from maxent_eda.problems.base import Blocks, Landscapes, Problem
-from maxent_eda.problems.lookups import Lookups
+from maxent_eda.problems.lookups import Evaluator, Lookups
 
 MAX_BLOCK_LOCI = 20
 MAX_OPTIMUM_CELLS = 2**25  # table cells in the junction tree of one instance
@@ -30,13 +32,11 @@ class AdditiveLandscapes(Landscapes):
     n: int
     optimum: Floats
     scale: Floats
-    lookups: Lookups
-    merged: Floats
-    runs: Ints
+    evaluator: Evaluator
     blocks_of: Callable[[int], Blocks]
 
     def evaluate(self, genomes: Words, stop_at: Floats) -> Floats:
-        return self.lookups.evaluate(genomes, self.merged, self.runs)
+        return self.evaluator(genomes)
 
     def blocks(self, row: int) -> Blocks:
         return self.blocks_of(row)
@@ -47,8 +47,7 @@ class _Solved:
 
     def __init__(self, blocks: Blocks) -> None:
         tables = np.concatenate([np.empty(0), *blocks.tables])[np.newaxis]
-        self.lookups = Lookups(blocks.scopes)
-        self.merged = self.lookups.merge(tables)
+        self.evaluator = Lookups(blocks.scopes).evaluator(tables)
         self.optimum = optima(optimum_plan(blocks.n, blocks.scopes), tables)[0]
         self.scale = sum(float(np.abs(table).max()) for table in blocks.tables)
 
@@ -69,6 +68,13 @@ class FixedInstances(Problem):
             file_hashes=file_hashes,
         )
 
+    def __reduce__(self) -> tuple[Callable[[bytes], "FixedInstances"], tuple[bytes]]:
+        return _arrived, (self._packed,)
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return pickle.dumps((self.all_blocks, self.file_hashes))
+
     def batches(self, trials: Ints) -> list[Ints]:
         instance = trials % len(self.all_blocks)
         return [trials[instance == number] for number in np.unique(instance)]
@@ -83,8 +89,12 @@ class FixedInstances(Problem):
             n=blocks.n,
             optimum=np.full(len(trials), solved.optimum),
             scale=np.full(len(trials), solved.scale, float),
-            lookups=solved.lookups,
-            merged=solved.merged,
-            runs=solved.lookups.runs(),
+            evaluator=solved.evaluator,
             blocks_of=lambda _: blocks,
         )
+
+
+@lru_cache(maxsize=4)
+def _arrived(packed: bytes) -> FixedInstances:
+    """Every task brings a worker the same instances, and it should solve them only once."""
+    return FixedInstances.of(*pickle.loads(packed))

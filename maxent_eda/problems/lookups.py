@@ -4,7 +4,8 @@ Neighbouring blocks are merged into look-ups of up to 8 bits, which turns the 64
 13. A look-up's index is put together from runs of consecutive bits of the genome.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from maxent_eda.core.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.core.kernel import kernel
 
 LOOKUP_BITS = 8
+
+Evaluator = Callable[[Words], Floats]
 
 
 class Lookups:
@@ -25,6 +28,7 @@ class Lookups:
         self.starts = np.cumsum([0] + [2 ** len(loci) for loci, _ in groups])
         runs = [_runs(loci, single_bits=relabelled) for loci, _ in groups]
         self.run_ends = np.cumsum([len(some) for some in runs], dtype=np.int64)
+        # A run is its first locus, its length, and its place in the index.
         self._runs = np.array([run for some in runs for run in some], np.int64).reshape(-1, 3)
 
         # Blocks that sit alike in their look-ups share one list of the entries to add.
@@ -44,22 +48,17 @@ class Lookups:
         self._merges = np.array(merges, np.int64).reshape(-1, 5)
         self._entries = np.concatenate(entries)
 
-    def merge(self, tables: Floats) -> Floats:
-        """Look-up tables from the blocks' tables. Both have a row per trial, with the tables end to end."""
+    def evaluator(self, tables: Floats, locus_of_slot: Ints | None = None) -> Evaluator:
+        """`tables` holds the blocks' tables end to end, in a row for each trial or in one row for all."""
         merged = np.empty((len(tables), self.starts[-1]))
         _merge(tables, self._merges, self._entries, merged)
-        return merged
+        runs = self._runs[np.newaxis]
+        if locus_of_slot is not None:
+            runs = np.repeat(runs, len(locus_of_slot), axis=0)
+            runs[:, :, 0] = locus_of_slot[:, self._runs[:, 0]]
+        return partial(self._evaluate, merged, runs)
 
-    def runs(self, locus_of_slot: Ints | None = None) -> Ints:
-        """(trials, runs, 3): each run's first locus, its length, and its place in the index."""
-        if locus_of_slot is None:
-            return self._runs[np.newaxis]
-        runs = np.repeat(self._runs[np.newaxis], len(locus_of_slot), axis=0)
-        runs[:, :, 0] = locus_of_slot[:, self._runs[:, 0]]
-        return runs
-
-    def evaluate(self, genomes: Words, merged: Floats, runs: Ints) -> Floats:
-        """If `merged` or `runs` has a single row, it serves every trial."""
+    def _evaluate(self, merged: Floats, runs: Ints, genomes: Words) -> Floats:
         trials, _, count = genomes.shape
         fitness = np.empty((trials, count))
         _evaluate(genomes, merged, self.starts, runs, self.run_ends, np.empty(count, np.uint64), fitness)
@@ -89,7 +88,7 @@ def _runs(loci: list[int], single_bits: bool) -> list[list[int]]:
 def _block_entries(size: int, places: tuple[int, ...]) -> Array:
     """For each entry of a look-up, the entry of a block whose loci are at these places of the index."""
     indices = np.arange(size, dtype=np.uint32)
-    entries = np.zeros_like(indices)
+    entries: Array = np.zeros_like(indices)
     for place in places:
         entries = entries << 1 | (indices >> place & 1)
     return entries

@@ -9,11 +9,13 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from maxent_eda.core.arrays import Floats, Ints
 from maxent_eda.core.settings import Loci
+from maxent_eda.core.simd import has_avx512
 from maxent_eda.core.streams import Purpose, new_streams, random_words
 from maxent_eda.graphical.tree import JunctionTree
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI, AdditiveLandscapes, optima, optimum_plan
 from maxent_eda.problems.base import Blocks, Landscapes, Problem, ProblemSettings
-from maxent_eda.problems.lookups import LOOKUP_BITS, Lookups
+from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator, Lookups
+from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
 
 
 class NKSettings(ProblemSettings):
@@ -39,13 +41,17 @@ class NKSettings(ProblemSettings):
             raise ValueError("applies to adjacent neighbours only; leave it out")
         return wrap
 
+    @property
+    def scopes_vary(self) -> bool:
+        return self.shuffle or self.neighbours == "random"
+
     def prepare(self) -> Problem:
         cells = self.n * (2 ** (self.k + 2) + 2**LOOKUP_BITS // max(1, LOOKUP_BITS - self.k))
         return NK(
             settings=self,
             lengths=(self.n,),
             instances=self.instances,
-            scopes_vary=self.shuffle or self.neighbours == "random",
+            scopes_vary=self.scopes_vary,
             trial_bytes=8 * cells,
         )
 
@@ -57,7 +63,7 @@ class NK(Problem):
     def open(self, seed: int, trials: Ints) -> Landscapes:
         nk = self.settings
         numbers = trials if nk.instances is None else trials % nk.instances
-        slots, lookups = _structure(nk)
+        slots = _slots(nk)
         tables = _tables(nk, seed, numbers)
         locus_of_slot = _locus_of_slot(nk, seed, numbers)
         if nk.neighbours == "adjacent":
@@ -73,9 +79,7 @@ class NK(Problem):
             n=nk.n,
             optimum=optimum,
             scale=np.ones(len(trials)),
-            lookups=lookups,
-            merged=lookups.merge(tables),
-            runs=lookups.runs(locus_of_slot),
+            evaluator=_evaluator(nk, tables, locus_of_slot),
             blocks_of=blocks,
         )
 
@@ -88,30 +92,39 @@ def _scopes(loci: Ints) -> list[tuple[int, ...]]:
     return [tuple(scope) for scope in loci.tolist()]
 
 
-@lru_cache(maxsize=8)
-def _structure(nk: NKSettings) -> tuple[Ints, Lookups]:
+def _slots(nk: NKSettings) -> Ints:
     """The slots that each block reads. All instances share them, and differ in the locus behind a slot."""
     if nk.neighbours == "adjacent":
-        slots = (np.arange(_block_count(nk))[:, np.newaxis] + np.arange(nk.k + 1)) % nk.n
-    else:
-        slots = np.arange(nk.n * (nk.k + 1)).reshape(nk.n, -1)
-    return slots, Lookups(_scopes(slots), relabelled=nk.shuffle or nk.neighbours == "random")
+        return (np.arange(_block_count(nk))[:, np.newaxis] + np.arange(nk.k + 1)) % nk.n
+    return np.arange(nk.n * (nk.k + 1)).reshape(nk.n, -1)
+
+
+def _evaluator(nk: NKSettings, tables: Floats, locus_of_slot: Ints | None) -> Evaluator:
+    if locus_of_slot is None and nk.k < MAX_WINDOW_LOCI and has_avx512():
+        return Windows(nk.n, tables.reshape(len(tables), _block_count(nk), -1))
+    return _lookups(nk).evaluator(tables, locus_of_slot)
+
+
+@lru_cache(maxsize=8)
+def _lookups(nk: NKSettings) -> Lookups:
+    return Lookups(_scopes(_slots(nk)), relabelled=nk.scopes_vary)
 
 
 @lru_cache(maxsize=8)
 def _adjacent_plan(nk: NKSettings) -> JunctionTree | None:
-    return optimum_plan(nk.n, _scopes(_structure(nk)[0]))
+    return optimum_plan(nk.n, _scopes(_slots(nk)))
 
 
 def _tables(nk: NKSettings, seed: int, numbers: Ints) -> Floats:
+    """Uniform on [0, 1 / blocks), in multiples of 2^-53: every sum is then exact, in whatever order."""
     blocks = _block_count(nk)
     words = random_words(new_streams(seed, Purpose.TABLES, numbers), blocks << (nk.k + 1))
-    words >>= np.uint64(11)
-    return words.view(np.int64) * (2.0**-53 / blocks)
+    words //= np.uint64(blocks << 11)
+    return np.multiply(words.view(np.int64), 2.0**-53, dtype=np.float64)
 
 
 def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:
-    if nk.neighbours == "adjacent" and not nk.shuffle:
+    if not nk.scopes_vary:
         return None
     streams = new_streams(seed, Purpose.STRUCTURE, numbers)
     loci = np.tile(np.arange(nk.n), (len(numbers), 1))

@@ -50,7 +50,7 @@ class _Objective(Landscapes):
     def evaluate(self, genomes: Words, stop_at: Floats) -> Floats:
         rows = unpack(genomes[0], self.n)
         if self.vectorized:
-            return self.sign * self._call(rows)[np.newaxis]
+            return np.atleast_2d(self.sign * self._call(rows))
         fitness = np.full((1, len(rows)), -np.inf)
         for number, row in enumerate(rows):
             fitness[0, number] = value = self.sign * self._call(row)

@@ -1,5 +1,6 @@
 """Every kind of problem, by the name that configs use."""
 
+from maxent_eda.core.settings import by_type
 from maxent_eda.problems.base import ProblemSettings
 from maxent_eda.problems.classics import OneMaxSettings, TrapSettings
 from maxent_eda.problems.file import FileSettings
@@ -7,11 +8,11 @@ from maxent_eda.problems.nk import NKSettings
 from maxent_eda.problems.pbo import IOHSettings
 from maxent_eda.problems.python import PythonProblemSettings
 
-PROBLEMS: dict[str, type[ProblemSettings]] = {
-    "nk": NKSettings,
-    "onemax": OneMaxSettings,
-    "trap": TrapSettings,
-    "file": FileSettings,
-    "python": PythonProblemSettings,
-    "ioh": IOHSettings,
-}
+PROBLEMS: dict[str, type[ProblemSettings]] = by_type(
+    NKSettings,
+    OneMaxSettings,
+    TrapSettings,
+    FileSettings,
+    PythonProblemSettings,
+    IOHSettings,
+)

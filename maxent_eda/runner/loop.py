@@ -24,6 +24,8 @@ def run_trials(
     watch: Watcher | None = None,
 ) -> Trials:
     """Run one of the problem's batches in step. `watch` sees all that is evaluated, as maximised values."""
+    if told_blocks and problem.scopes_vary and len(trials) > 1:
+        raise ValueError("trials whose blocks differ cannot be told them in one batch")
     landscapes = problem.open(seed, trials)
     blocks = landscapes.blocks(0) if told_blocks else None
     search = starter(Start(landscapes.n, seed, trials, blocks.scopes if blocks else None))

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import AbstractContextManager
 from typing import NoReturn
 
 from tqdm import tqdm
@@ -32,6 +33,7 @@ def complete(folder: ResultsFolder, workers: int, scheduler: str | None, quiet: 
         (point, algorithm): Job.of(study.points[point], list(study.points[point].algorithms)[algorithm])
         for point, algorithm in missing
     }
+    opened: AbstractContextManager[Workers]
     if scheduler:
         opened = cluster_workers(scheduler, folder.manifest.libraries)
     else:

@@ -9,7 +9,7 @@ from maxent_eda.store.manifest import Manifest, StoredPoint
 
 
 def describe_study(study: Study, folder: Path) -> Manifest:
-    libraries = set()
+    libraries: set[str] = set()
     for point in study.points:
         libraries.update(point.problem_settings.depends_on)
         for settings in point.algorithms.values():

@@ -85,14 +85,15 @@ def differences(stored: Manifest, wanted: Manifest) -> list[str]:
             f"{len(run.points)} points over {list(run.points[0].swept)}" for run in (stored, wanted)
         )
         return [*found, f"sweep was {before}, and is now {now}"]
-    for before, now in zip(stored.points, wanted.points, strict=True):
-        found += _changes(results_depend_on(before), results_depend_on(now), "")
+    for old, new in zip(stored.points, wanted.points, strict=True):
+        found += _changes(results_depend_on(old), results_depend_on(new), "")
     return list(dict.fromkeys(found))
 
 
 def _changes(before: dict[str, Any], now: dict[str, Any], prefix: str) -> Iterator[str]:
     for key in {**before, **now}:
-        old, new = before.get(key), now.get(key)
+        old: Any = before.get(key)
+        new: Any = now.get(key)
         if key == "the file":
             changed = [name for name in {**old, **new} if old.get(name) != new.get(name)]
             yield from (f"the file {name} has changed" for name in changed)

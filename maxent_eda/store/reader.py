@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from maxent_eda.core.errors import InputError
 from maxent_eda.store.blocks import Block, Cell, decode, find_blocks, read_block
 from maxent_eda.store.manifest import read_manifest
@@ -38,7 +36,7 @@ class StoredRun:
             stored, end = decode(content), min(block.trials.stop, total)
             while position < end:
                 stop = min(end, (position // CHUNK_TRIALS + 1) * CHUNK_TRIALS)
-                parts.append(stored.take(np.arange(position, stop) - block.trials.start))
+                parts.append(stored.take(slice(position - block.trials.start, stop - block.trials.start)))
                 position = stop
                 if position % CHUNK_TRIALS == 0 or position == total:
                     yield Trials.join(parts)

@@ -49,7 +49,7 @@ class Trials:
     def columns(self) -> dict[str, Array]:
         return {column.name: getattr(self, column.name) for column in fields(self)}
 
-    def take(self, rows: Ints) -> Self:
+    def take(self, rows: Ints | slice) -> Self:
         improvements = _spans(self.improvement_count, rows)
         ragged = {
             "improvement_at": improvements,
@@ -70,7 +70,9 @@ class Trials:
         return cls(**{name: np.concatenate([table[name] for table in tables]) for name in tables[0]})
 
 
-def _spans(lengths: Ints, rows: Ints) -> Ints:
+def _spans(lengths: Ints, rows: Ints | slice) -> Ints | slice:
     """Where the entries of `rows` lie in a column that holds all rows' entries end to end."""
+    if isinstance(rows, slice):
+        return slice(lengths[: rows.start].sum(), lengths[: rows.stop].sum())
     old_ends, kept = np.cumsum(lengths)[rows], lengths[rows]
     return np.repeat(old_ends - np.cumsum(kept), kept) + np.arange(kept.sum())

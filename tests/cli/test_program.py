@@ -105,7 +105,7 @@ def test_a_run_survives_ctrl_c_and_kill(tmp_path):
         "    return x.sum() + trial\n"
     )
     (tmp_path / "c.yaml").write_text(
-        "{trials: 16, evaluations: 50, problem: {type: python, function: 'goal.py:f', n: 9}, algorithms: {ga: ga}}"
+        "trials: 16\nevaluations: 50\nproblem: {type: python, function: 'goal.py:f', n: 9}\nalgorithms: [ga]"
     )
     assert program("run", "c.yaml", "-o", "whole", "--workers", 1, cwd=tmp_path, GATE="99").returncode == 0
     for gate, stop, status in ((4, signal.SIGINT, 130), (12, signal.SIGKILL, -9)):

@@ -30,12 +30,28 @@ def nk(trials=3, **settings):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("n", "k"), [(1, 0), (2, 1), (9, 8), (63, 2), (64, 1), (65, 4), (130, 9), (1500, 3)])
+@pytest.mark.parametrize(
+    ("n", "k"),
+    [
+        (1, 0),
+        (2, 1),
+        (4, 3),
+        (9, 8),
+        (33, 3),
+        (63, 2),
+        (64, 3),
+        (65, 3),
+        (97, 3),
+        (65, 4),
+        (130, 9),
+        (1500, 3),
+    ],
+)
 def test_nk_fitness_is_the_sum_of_its_tables(kind, n, k):
     landscapes = nk(n=n, k=k, **kind)
     rows = np.random.default_rng(0).integers(0, 2, (21, n))
     for trial, fitness in enumerate(evaluate(landscapes, rows)):
-        np.testing.assert_allclose(fitness, naive_fitness(landscapes.blocks(trial), rows), rtol=1e-13)
+        np.testing.assert_array_equal(fitness, naive_fitness(landscapes.blocks(trial), rows))
 
 
 @given(st.integers(1, 11), st.integers(0, 10), st.sampled_from(KINDS))

@@ -1,0 +1,75 @@
+"""The docs, the committed results and the stored formats stay true."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+import maxent_eda as me
+from maxent_eda.algorithms.table import ALGORITHMS
+from maxent_eda.analysis.tables import tabulate
+from maxent_eda.config.bundled import bundled_names
+from maxent_eda.config.loader import load_study
+from maxent_eda.problems.table import PROBLEMS
+from maxent_eda.store.reader import StoredRun
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def run_examples(page):
+    names = {"__name__": __name__}
+    for example in examples(page):
+        exec(compile(example, str(page), "exec"), names)
+    return names
+
+
+def assert_same_table(made, committed):
+    """Floats to rounding only, since special functions differ in the last bits between libraries."""
+    cells = [re.split(r"[,\n]", path.read_text()) for path in (made, committed)]
+    for ours, theirs in zip(*cells, strict=True):
+        assert ours == theirs or float(ours) == pytest.approx(float(theirs), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_page_on_adding_an_algorithm_and_a_problem_can_be_followed(monkeypatch):
+    names = run_examples(ROOT / "docs/development.md")
+    monkeypatch.setitem(ALGORITHMS, "random-search", names["RandomSearchSettings"])
+    monkeypatch.setitem(PROBLEMS, "ising-chain", names["IsingChainSettings"])
+    config = {"evaluations": 500, "problem": {"Type": "Ising_Chain", "n": 5}, "algorithms": ["random-search"]}
+    assert np.all(me.run(config, workers=1, quiet=True).trials["best_fitness"] == 4)
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_bundled_configs_are_valid(name):
+    assert load_study(name).name == name
+
+
+def test_figure_1s_committed_tables_are_what_the_code_gives(tmp_path):
+    me.run("figure1", tmp_path, quiet=True)
+    for name in ("summary.csv", "comparisons.csv", "curves.csv"):
+        assert_same_table(tmp_path / name, ROOT / "results/figure1" / name)
+
+
+@pytest.mark.parametrize("stored", sorted((ROOT / "tests/stored").iterdir()), ids=lambda path: path.name)
+def test_every_released_format_still_opens(stored, tmp_path):
+    shutil.copytree(stored / "store", tmp_path / "store")
+    tabulate(StoredRun(tmp_path)).write_csvs(tmp_path)
+    for name in ("trials.csv", "summary.csv", "comparisons.csv"):
+        assert_same_table(tmp_path / name, stored / name)
