@@ -8,6 +8,7 @@ from pydantic import ValidationInfo, field_validator
 from maxent_eda.algorithms.base import Start
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.algorithms.mutation import random_genomes
+from maxent_eda.algorithms.parents import draw_parents
 from maxent_eda.core.arrays import Floats, Ints, Words, u64
 from maxent_eda.core.bits import word_count
 from maxent_eda.core.kernel import kernel, subroutine
@@ -49,7 +50,7 @@ class Crossover:
             two_cuts = self.settings.crossover == "two-point"
             _segment_masks(self.n, two_cuts, streams, np.empty((2, count), np.int64), children)
         size = self.pool.weights.shape[1]
-        scratch = np.empty(size), np.empty((2, size), np.uint64), np.empty(2 * count, np.uint64)
+        scratch = np.empty(size), np.empty((2, size), np.uint64), np.empty((2, count), np.uint64)
         _mate(*self.pool, float(self.settings.crossover_rate), streams, *scratch, children)
         return children
 
@@ -79,28 +80,6 @@ def _segment_masks(n: int, two_cuts: bool, streams: Words, cuts: Ints, masks: Wo
                 )
 
 
-@subroutine
-def _alias_table(weights: Floats, trial: int, size: int, stay: Floats, links: Words) -> None:
-    """Walker's method: column i yields i with probability `stay[i]`, and otherwise `links[0, i]`."""
-    total = 0.0
-    for i in range(size):
-        total += weights[trial, i]
-    # links[1] queues the short columns from its front and the tall ones from its back.
-    short, tall, scale = u64(0), u64(size), size / total
-    for i in range(size):
-        stay[i] = weights[trial, i] * scale
-        links[0, i] = links[1, short] = links[1, tall - u64(1)] = i
-        short += u64(stay[i] < 1)
-        tall -= u64(stay[i] >= 1)
-    filled = u64(0)
-    while filled < tall < u64(size):
-        giver, taker = links[1, tall], links[1, filled]
-        links[0, taker] = giver
-        stay[giver] -= 1 - stay[taker]
-        tall += u64(stay[giver] < 1)  # It is now the last of the short ones.
-        filled += u64(1)
-
-
 @kernel
 def _mate(
     pool: Words,
@@ -115,29 +94,13 @@ def _mate(
 ) -> None:
     trials, words, count = children.shape
     for trial in range(trials):
-        state, size = streams[trial], sizes[trial]
-        unequal = 0
-        for i in range(size):
-            unequal += weights[trial, i] != weights[trial, 0]
-        for i in range(2 * count):
-            parents[i] = draw(state, i)
-        if unequal:
-            _alias_table(weights, trial, size, stay, links)
-            for i in range(2 * count):
-                column, chance = below(parents[i], size), np.int64(parents[i] >> u64(32)) * 2.0**-32
-                parents[i] = column ^ (column ^ links[0, column]) * u64(chance >= stay[column])
-        else:
-            for i in range(2 * count):
-                parents[i] = below(parents[i], size)
-        if rate < 1:
-            for child in range(count):
-                if unit(draw(state, 2 * count + child)) >= rate:
-                    parents[count + child] = parents[child]
+        state = streams[trial]
+        draw_parents(weights, trial, sizes[trial], state, stay, links, parents)
+        for child in range(count if rate < 1 else 0):
+            if unit(draw(state, 2 * count + child)) >= rate:
+                parents[1, child] = parents[0, child]
         streams[trial] = skip(state, 3 * count)
         for word in range(words):
             for child in range(count):
-                first, second = (
-                    pool[trial, word, parents[child]],
-                    pool[trial, word, parents[u64(count + child)]],
-                )
+                first, second = pool[trial, word, parents[0, child]], pool[trial, word, parents[1, child]]
                 children[trial, word, child] = first ^ ((first ^ second) & children[trial, word, child])

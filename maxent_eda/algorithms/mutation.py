@@ -42,7 +42,8 @@ class Mutation:
         if self.rate > _SPARSE_RATES:
             genomes ^= random_genomes(streams, self.n, genomes.shape[2], self.rate)
         elif self.rate > 0:
-            _toggle(genomes, self.n, self.fewest, self.cumulative, streams)
+            words, places = genomes.reshape(len(genomes), -1), np.empty((2, 256), np.uint64)
+            _toggle(words, self.n, genomes.shape[2], self.fewest, self.cumulative, streams, places)
 
 
 def _poisson_table(mean: float) -> tuple[int, Floats]:
@@ -56,8 +57,10 @@ def _poisson_table(mean: float) -> tuple[int, Floats]:
 
 
 @kernel
-def _toggle(genomes: Words, n: int, fewest: int, cumulative: Floats, streams: Words) -> None:
-    for trial in range(len(genomes)):
+def _toggle(
+    words: Words, n: int, count: int, fewest: int, cumulative: Floats, streams: Words, places: Words
+) -> None:
+    for trial in range(len(words)):
         state = streams[trial]
         chance, passed, span = unit(draw(state, 0)), 0, len(cumulative)
         while span > 1:
@@ -65,10 +68,14 @@ def _toggle(genomes: Words, n: int, fewest: int, cumulative: Floats, streams: Wo
             passed += half * (cumulative[u64(passed + half - 1)] <= chance)
             span -= half
         toggles = fewest + passed
-        for toggle in range(toggles):
-            bits = draw(state, toggle + 1)
-            locus = below(bits, n)
-            genomes[trial, locus >> u64(6), below(bits >> u64(32), genomes.shape[2])] ^= u64(1) << (
-                locus & u64(63)
-            )
+        # Drawing the places vectorises if it is kept apart from toggling them.
+        for first in range(0, toggles, places.shape[1]):
+            some = min(places.shape[1], toggles - first)
+            for i in range(some):
+                bits = draw(state, 1 + first + i)
+                locus = below(bits, n)
+                places[0, i] = (locus >> u64(6)) * u64(count) + below(bits >> u64(32), count)
+                places[1, i] = u64(1) << (locus & u64(63))
+            for i in range(some):
+                words[trial, places[0, i]] ^= places[1, i]
         streams[trial] = skip(state, toggles + 1)

@@ -1,7 +1,6 @@
 """Selection gives each individual a weight. Individuals of equal fitness get equal weights."""
 
 import math
-from abc import ABC, abstractmethod
 from fractions import Fraction
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -17,46 +16,37 @@ from maxent_eda.core.pool import Pool
 from maxent_eda.core.settings import Settings
 
 
-class _Selection(Settings, ABC):
-    @abstractmethod
-    def weights(self, fitness: Floats) -> Floats:
-        """A weight for each individual of each trial."""
-
-    def select(self, genomes: Words, fitness: Floats) -> Pool:
-        pool = Pool(np.empty_like(genomes), self.weights(fitness), np.empty(len(genomes), np.int64))
-        _drop_weightless(genomes, np.empty(fitness.shape[1], np.uint64), *pool)
-        return pool
-
-
-class Truncation(_Selection):
+class Truncation(Settings):
     """The best share is kept, without rounding; those who tie for the last places share them."""
 
     type: Literal["truncation"] = "truncation"
     keep: float = Field(0.2, gt=0, le=1)
 
-    def weights(self, fitness: Floats) -> Floats:
-        weights, size = np.empty_like(fitness), fitness.shape[1]
-        _truncation_weights(fitness, _places(self.keep, size), np.empty((3, size)), weights)
-        return weights
+    def select(self, genomes: Words, fitness: Floats) -> Pool:
+        trials, size = fitness.shape
+        pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
+        scratch = np.empty(size), np.empty(size + 1, np.uint64)
+        _truncate(genomes, fitness, _places(self.keep, size), *scratch, *pool)
+        return pool
 
 
-class Tournament(_Selection):
+class Tournament(Settings):
     """The chance to win a tournament whose entrants are drawn with replacement."""
 
     type: Literal["tournament"] = "tournament"
     size: float = Field(2, ge=1, le=1e9)
 
-    def weights(self, fitness: Floats) -> Floats:
+    def select(self, genomes: Words, fitness: Floats) -> Pool:
         weights = np.empty_like(fitness)
         _tournament_weights(fitness, np.argsort(fitness, axis=1), float(self.size), weights)
-        return weights
+        return _pool(genomes, weights)
 
 
-class Proportional(_Selection):
+class Proportional(Settings):
     type: Literal["proportional"] = "proportional"
     power: float = Field(1, ge=0, le=1e9)
 
-    def weights(self, fitness: Floats) -> Floats:
+    def select(self, genomes: Words, fitness: Floats) -> Pool:
         best = fitness.max(axis=1)
         if fitness.min() < 0 or best.max() == np.inf or best.min() == 0:
             found = fitness.min() if fitness.min() < 0 else "inf" if best.min() else "a population of zeros"
@@ -66,7 +56,7 @@ class Proportional(_Selection):
             )
         weights: Floats = fitness / best[:, np.newaxis]  # so that no power overflows
         _raise_to(weights.reshape(-1), float(self.power))
-        return weights
+        return _pool(genomes, weights)
 
 
 Selection = Annotated[Truncation | Tournament | Proportional, Field(discriminator="type")]
@@ -78,15 +68,46 @@ def _places(keep: float, size: int) -> float:
     return float(Fraction(str(keep)) * size)
 
 
+def _pool(genomes: Words, weights: Floats) -> Pool:
+    """Those without weight move to the end, and do not count."""
+    if weights.all():
+        return Pool(genomes, weights, np.full(len(genomes), weights.shape[1]))
+    order = np.argsort(weights == 0, axis=1, kind="stable")
+    return Pool(
+        np.take_along_axis(genomes, order[:, np.newaxis], axis=2),
+        np.take_along_axis(weights, order, axis=1),
+        np.count_nonzero(weights, axis=1),
+    )
+
+
 @kernel
-def _truncation_weights(fitness: Floats, places: float, scratch: Floats, weights: Floats) -> None:
+def _truncate(
+    genomes: Words,
+    fitness: Floats,
+    places: float,
+    scratch: Floats,
+    members: Words,
+    kept: Words,
+    weights: Floats,
+    sizes: Ints,
+) -> None:
+    """Those who are sure of a place come first, and then those who share the rest."""
+    count = fitness.shape[1]
     for trial in range(len(fitness)):
         last, better, tied = threshold(fitness, trial, math.ceil(places), scratch)
-        share = (places - better) / tied
-        for i in range(fitness.shape[1]):
-            weights[trial, i] = (
-                1.0 if fitness[trial, i] > last else share if fitness[trial, i] == last else 0.0
-            )
+        size = u64(0)
+        for i in range(count if better else 0):
+            members[size] = i
+            size += u64(fitness[trial, i] > last)
+        for i in range(count):
+            members[size] = i
+            size += u64(fitness[trial, i] == last)
+        sizes[trial], share = size, (places - better) / tied
+        for i in range(better + tied):
+            weights[trial, i] = 1.0 if i < better else share
+        for word in range(genomes.shape[1]):
+            for i in range(size):
+                kept[trial, word, i] = genomes[trial, word, members[i]]
 
 
 @subroutine
@@ -119,17 +140,3 @@ def _tournament_weights(fitness: Floats, ascending: Ints, entrants: float, weigh
 def _raise_to(values: Floats, exponent: float) -> None:
     for i in range(len(values)):
         values[i] = _power(values[i], exponent)
-
-
-@kernel
-def _drop_weightless(genomes: Words, members: Words, kept: Words, weights: Floats, sizes: Ints) -> None:
-    for trial in range(len(genomes)):
-        size = u64(0)
-        for i in range(weights.shape[1]):
-            weight = weights[trial, i]
-            members[size], weights[trial, size] = i, weight
-            size += u64(weight > 0)
-        sizes[trial] = size
-        for word in range(genomes.shape[1]):
-            for i in range(size):
-                kept[trial, word, i] = genomes[trial, word, members[i]]

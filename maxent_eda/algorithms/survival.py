@@ -18,7 +18,7 @@ def best_of(genomes: Words, fitness: Floats, size: int) -> tuple[Words, Floats]:
     trials, words, count = genomes.shape
     size = min(size, count)
     kept = np.empty((trials, words, size), np.uint64), np.empty((trials, size))
-    _keep_best(genomes, fitness, np.empty((3, count)), *kept)
+    _keep_best(genomes, fitness, np.empty(count), *kept)
     return kept
 
 

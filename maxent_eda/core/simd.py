@@ -5,6 +5,7 @@ Arrays must be C-contiguous; positions count items of the flattened array, and a
 """
 
 from functools import cache
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
@@ -15,10 +16,8 @@ from numba.extending import intrinsic as numba_intrinsic
 
 from maxent_eda.core.kernel import Function
 
-WINDOWS = 32
-WINDOW_LANES = 16
+LOW_BITS = 26  # so that 16 low parts sum within an int32
 
-_FLOAT = ir.DoubleType()
 _BIT, _BYTE, _INT32, _WORD = (ir.IntType(width) for width in (1, 8, 32, 64))
 
 
@@ -92,31 +91,30 @@ def add_where(_: Any, sums: Any, at: Any, bits: Any, amount: Any) -> Any:
 
 @_intrinsic
 def add_windows(_: Any, sums: Any, keys: Any, at: Any, tables: Any, tables_at: Any) -> Any:
-    """For WINDOW_LANES keys from `at`, add to their sums entry `key >> j & 15` of table j, for j < WINDOWS.
+    """For the 16 keys from `at`, add to their int64 sums entry `key >> 2 * j & 31` of table j, for j < 16.
 
-    A table of 16 floats fills two registers, from which one AVX-512 instruction picks eight.
+    A table is 32 int32 high parts, worth 2^LOW_BITS each, and then 32 low parts. Either fills two
+    registers, from which one AVX-512 instruction picks an entry for every key.
     """
 
     def emit(*call: Any) -> None:
         code = _Code(*call)
         builder = code.builder
         sums, keys, at, tables, tables_at = code.arguments
-        floats, words = ir.VectorType(_FLOAT, 8), ir.VectorType(_WORD, 8)
-        kind = ir.FunctionType(floats, [floats, words, floats])
-        pick = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.vpermi2var.pd.512")
-        places = [builder.add(at, _WORD(lane)) for lane in range(0, WINDOW_LANES, 8)]
-        bits = [code.load(keys, place, _WORD, 8) for place in places]
-        totals = [code.load(sums, place, _FLOAT, 8) for place in places]
-        for window in range(WINDOWS):
-            low, high = (
-                code.load(tables, builder.add(tables_at, _WORD(16 * window + half)), _FLOAT, 8)
-                for half in (0, 8)
-            )
-            for part, key in enumerate(bits):
-                entries = builder.lshr(key, words([window] * 8))
-                totals[part] = builder.fadd(totals[part], builder.call(pick, [low, entries, high]))
-        for place, total in zip(places, totals, strict=True):
-            code.store(total, sums, place)
+        narrow, wide = ir.VectorType(_INT32, 16), ir.VectorType(_WORD, 16)
+        kind = ir.FunctionType(narrow, [narrow] * 3)
+        pick = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.vpermi2var.d.512")
+        bits = code.load(keys, at, _WORD, 16)
+        halves = [builder.trunc(builder.lshr(bits, wide([shift] * 16)), narrow) for shift in (0, 16)]
+        parts = [narrow(None), narrow(None)]
+        for table, part in product(range(16), range(2)):
+            entries = builder.lshr(halves[table // 8], narrow([2 * (table % 8)] * 16))
+            places = (builder.add(tables_at, _WORD(64 * table + 32 * part + half)) for half in (0, 16))
+            first, second = (code.load(tables, place, _INT32, 16) for place in places)
+            parts[part] = builder.add(parts[part], builder.call(pick, [first, entries, second]))
+        high, low = (builder.zext(part, wide) for part in parts)
+        total = builder.add(builder.shl(high, wide([LOW_BITS] * 16)), low)
+        code.store(builder.add(code.load(sums, at, _WORD, 16), total), sums, at)
 
     return types.void(sums, keys, types.intp, tables, types.intp), emit
 

@@ -90,12 +90,19 @@ def test_mutation_flips_each_bit_independently(rate):
         assert_drawn_from(flips[:, :, :70].sum(axis=0).ravel(), np.full(700, 1 / 700))
 
 
+def weights(selection, fitness):
+    pool = selection.select(np.arange(len(fitness), dtype=np.uint64).reshape(1, 1, -1), fitness[None])
+    size = pool.sizes[0]
+    assert pool.weights[0, :size].all()
+    return np.bincount(pool.genomes[0, 0, :size].astype(int), pool.weights[0, :size], len(fitness))
+
+
 @given(fitness_lists, st.integers(1, 100))
 def test_truncation_against_its_formula(values, percent):
     fitness = np.array(values)
     better, tied = ((compare(fitness, fitness[:, None])).sum(axis=1) for compare in (np.greater, np.equal))
     expected = np.clip((percent * len(values) / 100 - better) / tied, 0, 1)
-    np.testing.assert_allclose(Truncation(keep=percent / 100).weights(fitness[None])[0], expected, rtol=1e-12)
+    np.testing.assert_allclose(weights(Truncation(keep=percent / 100), fitness), expected, rtol=1e-12)
 
 
 @given(fitness_lists, st.sampled_from([1, 2, 2.5, 7]))
@@ -103,13 +110,13 @@ def test_tournaments_against_their_formula(values, size):
     fitness = np.array(values)
     worse, tied = ((compare(fitness, fitness[:, None])).mean(axis=1) for compare in (np.less, np.equal))
     expected = ((worse + tied) ** size - worse**size) / (tied * len(values))
-    np.testing.assert_allclose(Tournament(size=size).weights(fitness[None])[0], expected, rtol=1e-9)
+    np.testing.assert_allclose(weights(Tournament(size=size), fitness), expected, rtol=1e-9)
 
 
 @pytest.mark.parametrize("fitness", [[1, -1], [0, 0], [1, -np.inf], [1, np.inf]])
 def test_proportional_selection_refuses_what_gives_no_shares(fitness):
     with pytest.raises(InputError, match="proportional selection needs"):
-        Proportional().weights(np.array([fitness], float))
+        weights(Proportional(), np.array(fitness, float))
 
 
 @given(fitness_lists, st.integers(1, 70))
