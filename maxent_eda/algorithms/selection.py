@@ -25,8 +25,8 @@ class Truncation(Settings):
     def select(self, genomes: Words, fitness: Floats) -> Pool:
         trials, size = fitness.shape
         pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
-        scratch = np.empty(size), np.empty(size + 1, np.uint64)
-        _truncate(genomes, fitness, _places(self.keep, size), *scratch, *pool)
+        members = np.empty(size + 1, np.uint64)
+        _truncate(genomes, fitness, _places(self.keep, size), np.empty(size), members, *pool)
         return pool
 
 
