@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from maxent_eda.analysis.csvfile import write_csv
+from maxent_eda.analysis.results import is_number, swept_text, value_text
 from maxent_eda.analysis.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
 from maxent_eda.core.learned import Learned
 from maxent_eda.store.reader import StoredRun
@@ -24,10 +25,10 @@ def write_learned(run: StoredRun) -> list[Path]:
         return []
     swept, label, trial, learned = first
     columns = ["trial", "locus_a", "locus_b", "strength", "unit", "unseen_r2"]
-    keys = [f"sweep.{key}" if key in (*columns, "algorithm") else key for key in swept]
+    keys = [f"sweep.{key}" if key in (*columns, "algorithm", "evaluations") else key for key in swept]
     table = run.folder / "interactions.csv"
     write_csv(table, [*keys, "algorithm", *columns], _rows(run))
-    title = ", ".join([label, *(f"{key} = {value}" for key, value in swept.items()), f"trial {trial}"])
+    title = ", ".join(filter(None, [label, swept_text(swept), f"trial {trial}"]))
     return [table, draw_learned(learned, run.folder / "learned", title)]
 
 
@@ -42,10 +43,11 @@ def _models(run: StoredRun) -> Iterator[tuple[dict[str, Any], str, int, Learned]
 def _rows(run: StoredRun) -> Iterator[list[Any]]:
     """A locus paired with itself stands for its effect alone."""
     for swept, label, trial, learned in _models(run):
+        values = [value if is_number(value) else value_text(value) for value in swept.values()]
         alone = [(locus, locus, effect) for locus, effect in enumerate(learned.effects)]
         unit = "transformed" if learned.transformed else "fitness"
         for pair in sorted(alone + learned.interactions):
-            yield [*swept.values(), label, trial, *pair, unit, learned.unseen_r2]
+            yield [*values, label, trial, *pair, unit, learned.unseen_r2]
 
 
 def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from maxent_eda.algorithms.gibbs.tune import T
 from maxent_eda.core.arrays import Array, Floats
 
+FIRST_SIZE = 32
 _LARGEST = 512
 
 
 class Breeder:
     def __init__(self, n: int, rng: np.random.Generator) -> None:
         self.n, self.rng = n, rng
-        self.size = T("mu", 32)
+        self.size = FIRST_SIZE
         self._restart()
 
     def _restart(self) -> None:
@@ -28,7 +28,7 @@ class Breeder:
         segment = (np.arange(n) - start) % n <= length
         scattered = rng.random((count, n)) < 0.5
         children = np.where(np.where(rng.random((count, 1)) < 0.5, segment, scattered), mothers, fathers)
-        rates = np.minimum(T("mut", 0.5) * rng.zipf(2.5, (count, 1)) / n, 0.5)
+        rates = np.minimum(0.5 * rng.zipf(2.5, (count, 1)) / n, 0.5)
         return np.asarray(children ^ (rng.random((count, n)) < rates))
 
     def tell(self, genomes: Array, fitness: Floats) -> None:

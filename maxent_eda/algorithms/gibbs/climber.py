@@ -3,7 +3,6 @@
 import numpy as np
 
 from maxent_eda.algorithms.gibbs.memory import Seen
-from maxent_eda.algorithms.gibbs.tune import T
 from maxent_eda.core.arrays import Array, Floats
 
 
@@ -20,6 +19,7 @@ class Climber:
         self.gains: list[Array] = []  # improvements that lost to a better one in their batch
         self.clock = 1
         self.stalled = 0
+        self.on_first_climb = True
         self.success = 0.5  # the recent share of improvements
 
     def move_to(self, genome: Array, fitness: float) -> None:
@@ -28,22 +28,27 @@ class Climber:
         self.stalled = 0
         self.gains = []
 
-    def ask(self, count: int, best: Array) -> Array:
-        if self.stalled > T("stall", 2.0) * self.n + 8:
+    def ask(self, count: int, best: Array, slopes: Floats | None) -> Array:
+        """`slopes`, if given, are guesses at what flipping each locus of the centre would gain."""
+        if self.stalled > 2 * self.n + 8:
             flips = 2 + self.rng.integers(1 + int(self.n * self.rng.random() ** 2 / 2))
             self.move_to(best ^ (self.rng.permutation(self.n) < flips), -np.inf)
             return self.centre[None].copy()
-        genomes = self._single_flips(count) if self.untried.any() else self._larger_moves(count)
+        genomes = self._single_flips(count, slopes) if self.untried.any() else self._larger_moves(count)
         if self.gains:
             together = np.logical_or.reduce(self.gains)
             genomes = np.vstack([self.centre ^ together, genomes])
             self.gains = []
         return genomes
 
-    def _single_flips(self, count: int) -> Array:
+    def _single_flips(self, count: int, slopes: Floats | None) -> Array:
         """Those that did least harm, and longest ago, come first."""
         loci = self.rng.permutation(np.flatnonzero(self.untried))
-        loci = loci[np.argsort(self.loss[loci] / (self.clock - self.tried_at[loci]), kind="stable")[:count]]
+        loci = loci[np.argsort(self.loss[loci] / (self.clock - self.tried_at[loci]), kind="stable")]
+        if slopes is not None:
+            promising = loci[np.argsort(-slopes[loci], kind="stable")[: count // 2]]
+            loci = np.append(promising, loci[~np.isin(loci, promising)])
+        loci = loci[:count]
         self.untried[loci] = False
         genomes = np.tile(self.centre, (len(loci), 1))
         genomes[np.arange(len(loci)), loci] ^= 1
@@ -56,10 +61,10 @@ class Climber:
         ranked = np.lexsort((rng.random(n), self.loss))
         sizes = 1 + np.minimum(rng.zipf(2.2, count), max(1, n // 4))
         rows = np.repeat(np.arange(count), sizes)
-        loci = ranked[(n * rng.random(len(rows)) ** T("bias", 2.5)).astype(np.int64)]
+        loci = ranked[(n * rng.random(len(rows)) ** 2.5).astype(np.int64)]
         first = np.repeat(np.cumsum(sizes) - sizes, sizes)
         nearby = (loci[first] + rng.integers(-1 - sizes[rows], 2 + sizes[rows])) % n
-        close = (rng.random(count) < T("close", 0.3))[rows] & (first != np.arange(len(rows)))
+        close = (rng.random(count) < 0.3)[rows] & (first != np.arange(len(rows)))
         flips = np.zeros((count, n), bool)
         flips[rows, np.where(close, nearby, loci)] = True
         return np.asarray(self.centre ^ flips)
@@ -70,10 +75,11 @@ class Climber:
         if np.isfinite(self.fitness):
             rows = np.flatnonzero(changes.sum(axis=1) == 1)
             loci = changes[rows].argmax(axis=1)
-            self.loss[loci] = np.abs(self.fitness - fitness[rows])
+            self.loss[loci] = np.abs(self.fitness / 2 - fitness[rows] / 2)  # halves cannot overflow
             self.tried_at[loci] = self.clock
         self.clock += len(fitness)
         self.stalled += len(fitness)
+        self.on_first_climb &= bool(self.untried.any() or better.any())
         self.success += (better.mean() - self.success) * min(1, len(fitness) / 40)
         top = int(fitness.argmax())
         if better[top]:

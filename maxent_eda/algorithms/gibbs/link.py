@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_eda.algorithms.gibbs.posterior import Posterior
-from maxent_eda.algorithms.gibbs.tune import T
 from maxent_eda.core.arrays import Floats
 
 _TAIL = np.array([0.001, 0.003, 0.008, 0.02])
@@ -31,7 +30,7 @@ class Link:
     @property
     def unit(self) -> float:
         """The fitness that one unit of a straight link stands for."""
-        return float((self.knots[-1] / 2 - self.knots[0] / 2) / np.ptp(self.heights) * 2)
+        return float((self.knots[-1] / 2 - self.knots[0] / 2) / (np.ptp(self.heights) / 2))
 
     def __call__(self, fitness: Floats) -> Floats:
         return _extended(fitness, self.knots, self.heights)
@@ -51,7 +50,7 @@ def carried_over(link: Link, fitness: Floats) -> Link:
 
 def best_link(posterior: Posterior, fitness: Floats) -> Link:
     knots, straight = _knots(fitness), straight_link(fitness)
-    if len(knots) < 4:
+    if len(knots) < 4 or 3 * len(_distinct(fitness)) < len(fitness):
         return straight
     ramps = _ramps(fitness, knots)
     misfit = posterior.misfit(ramps - ramps.mean(axis=0))
@@ -65,7 +64,7 @@ def best_link(posterior: Posterior, fitness: Floats) -> Link:
 
     rises = _likeliest_rises(misfit, counts)
     gain = log_likelihood(rises) - log_likelihood(np.diff(straight(knots)))
-    if gain < _NATS_PER_PIECE * len(rises) + T("linkgain", 0.1) * len(fitness):
+    if gain < _NATS_PER_PIECE * len(rises) + 0.1 * len(fitness):
         return straight
     return _standardised(knots, np.append(0, np.cumsum(rises)), fitness)
 
@@ -83,13 +82,18 @@ def _likeliest_rises(misfit: Floats, counts: Floats) -> Floats:
 
 
 def _knots(fitness: Floats) -> Floats:
-    return np.unique(np.quantile(fitness, _QUANTILES, method="nearest"))
+    return _distinct(np.quantile(fitness, _QUANTILES, method="nearest"))
+
+
+def _distinct(values: Floats) -> Floats:
+    """Sorted, without those that differ from the one below by no more than a sum's rounding."""
+    values = np.unique(values)
+    return values[np.append(True, np.diff(values / 2) > 1e-14 * np.abs(values[1:]))]
 
 
 def _ramps(fitness: Floats, knots: Floats) -> Floats:
     """A column per piece: how far along it each value is."""
-    inside = np.clip(fitness[:, None], knots[:-1], knots[1:])
-    return np.asarray((inside - knots[:-1]) / np.diff(knots))
+    return np.asarray(np.clip(_along(fitness[:, None], knots[:-1], knots[1:]), 0, 1))
 
 
 def _standardised(knots: Floats, heights: Floats, fitness: Floats) -> Link:
@@ -100,5 +104,14 @@ def _standardised(knots: Floats, heights: Floats, fitness: Floats) -> Link:
 def _extended(points: Floats, knots: Floats, heights: Floats) -> Floats:
     """Linear interpolation that continues the end pieces."""
     piece = np.clip(np.searchsorted(knots, points) - 1, 0, len(knots) - 2)
-    along = (points - knots[piece]) / (knots[piece + 1] - knots[piece])
-    return np.asarray(heights[piece] + along * (heights[piece + 1] - heights[piece]))
+    along = _along(points, knots[piece], knots[piece + 1])
+    with np.errstate(over="ignore", invalid="ignore"):  # A prediction may pass the largest float.
+        return np.asarray((1 - along) * heights[piece] + along * heights[piece + 1])
+
+
+def _along(points: Floats, starts: Floats, ends: Floats) -> Floats:
+    """0 at the start and 1 at the end, and finite whatever the size of the numbers."""
+    scale = 0.5 if max(np.abs(part).max() for part in (points, starts, ends)) > 1e300 else 1.0
+    with np.errstate(all="ignore"):
+        along = (scale * points - scale * starts) / (scale * ends - scale * starts)
+    return np.asarray(np.clip(np.nan_to_num(along), -1e6, 1e6))

@@ -29,10 +29,6 @@ class Seen:
             above.add(key)
         return new
 
-    @property
-    def is_everything(self) -> bool:
-        return self.n < 64 and len(self.recent) >= 2**self.n
-
     def make_new(self, genomes: Array) -> Array:
         """Walk each repeated row at random until it is new. Drop those that stay old, unless all do."""
         for _ in range(12):

@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from maxent_eda.algorithms.gibbs.learner import Learner
 from maxent_eda.algorithms.gibbs.limits import MAX_MODELLED_LOCI
 from maxent_eda.algorithms.gibbs.memory import Sample, Seen
-from maxent_eda.algorithms.gibbs.model import Learner, Model
-from maxent_eda.algorithms.gibbs.tune import T
+from maxent_eda.algorithms.gibbs.model import Model
 from maxent_eda.core.arrays import Array, Floats
 
 _UNSEEN_KEPT = 100
+_SCOUT_FLIPS = 0.17  # the share of loci in which a near scout differs from the best genome
+
+# Shares of the variance that a model leaves unexplained.
+_TRUSTED, _GOOD, _POOR = 1e-4, 0.09, 0.55
 
 
 class Modeller:
@@ -18,26 +22,35 @@ class Modeller:
         self.n, self.seen, self.rng = n, seen, rng
         self.sample = Sample(n, rng)
         self.learner = Learner(n, rng)
-        self.model: Model | None = None
         self.evaluations = 0
         self.refit_at = 16 + min(n // 2, 100)
         self.patience = 22 * n + 200  # evaluations until its share begins to fall; progress extends it
         self.least_noise = 1.0
-        self.heat = 1.0
+        self.heat = 1.0  # it widens the posterior while the peaks repeat
         self.novelty = 1.0  # the recent share of peaks that had not been evaluated
         self.is_exact = self.just_fitted = False
         self.since_fit: list[tuple[Array, Floats]] = []  # the latest batches, which the model has not seen
         self.unseen_before = np.empty((0, 2))
 
     @property
+    def model(self) -> Model | None:
+        return self.learner.model
+
+    @property
     def share(self) -> float:
+        """How much of what the climber leaves it asks for."""
         if self.n > MAX_MODELLED_LOCI:
             return 0.0
         if self.is_exact and self.novelty < 0.05:
             return 0.05
-        useful = self.model is not None and self.model.noise < 0.1 and self.model.structure == "windows"
-        floor = 0.1 + 0.6 * self.novelty * useful
-        return max(floor, min(1.0, (self.patience / max(self.evaluations, 1)) ** 2))
+        noise = self.model.noise if self.model else 1.0
+        share = min(1.0, (self.patience / max(self.evaluations, 1)) ** 2)
+        if noise > _POOR and self.evaluations > 4 * self.n + 50:
+            share *= 0.4
+        return max(share, 0.1 + 0.6 * self.novelty * (noise < _GOOD))
+
+    def slopes(self, genome: Array) -> Floats | None:
+        return self.model.slopes(genome) if self.model and self.share > 0.5 else None
 
     def ask(self, count: int, best: Array) -> Array:
         if self.evaluations >= self.refit_at:
@@ -51,11 +64,11 @@ class Modeller:
 
     def _peak_share(self, model: Model) -> float:
         """A posterior knows what it does not know only if its terms are right, as a low noise suggests."""
-        if model.noise < 1e-4:
-            return max(self.novelty, 0.1)
+        if model.noise < _TRUSTED:
+            return max(self.novelty, 0.05)
         if model.structure == "windows" and self.sample.size > len(model.terms):
-            return 0.6
-        return 0.05 if self.evaluations < self.patience else 0.3
+            return 0.6 * max(self.novelty, 0.1)
+        return 0.02 if model.noise > 0.05 and self.evaluations < self.patience else 0.3
 
     def _new_peaks(self, model: Model, count: int, best: Array) -> Array:
         peaks = model.draw_peaks(count, self.heat, best, self.rng)
@@ -66,35 +79,32 @@ class Modeller:
         return np.asarray(peaks[new])
 
     def _scouts(self, model: Model, count: int, best: Array) -> Array:
-        """Near one genome, large terms act as pairs, which are easier to find. Far from it they show."""
-        rate = (
-            T("rate", 0.17)
-            * max(1, (T("funnel", 0.1) / model.noise) ** 0.5, self.evaluations / (T("late", 18) * self.n))
-            ** 1
-        )
-        if model.structure == "windows" and self.evaluations > T("wuni", 4) * self.n:
-            rate = 0.5
-        if rate >= T("uniform", 0.3):
+        """Near one genome, terms of many loci act as pairs, which are easier to find.
+
+        Only uniform genomes tell those terms apart, and show what a deceptive problem hides.
+        """
+        early = self.evaluations <= self.n * (4 if model.structure == "windows" else 20)
+        if not early or model.noise < _GOOD:
             return self.rng.integers(0, 2, (count, self.n), np.uint8)
-        flips = np.tile(np.arange(self.n) < max(2, round(rate * self.n)), (count, 1))
+        flips = np.tile(np.arange(self.n) < max(2, round(_SCOUT_FLIPS * self.n)), (count, 1))
         return np.asarray(best ^ self.rng.permuted(flips, axis=1))
 
     def tell(self, genomes: Array, fitness: Floats, own: bool, improved: bool) -> None:
         self.evaluations += len(fitness)
         if self.n > MAX_MODELLED_LOCI:
             return
-        if own or self.evaluations < self.patience:
+        if own or (self.evaluations < self.patience and not self.sample.is_full):
             self.sample.add(genomes, fitness, scattered=own)
         if own and improved:
             self._be_patient()
-        self.since_fit = [*self.since_fit[-24:], (genomes[-_UNSEEN_KEPT:], fitness[-_UNSEEN_KEPT:])]
+        self.since_fit = [*self.since_fit[-24:], (genomes[-_UNSEEN_KEPT:], fitness[-_UNSEEN_KEPT:].copy())]
 
     def unseen(self) -> Floats:
         """A row for each of the latest genomes: its fitness, and what a model that had not seen it said."""
         if self.model is None or not self.since_fit:
             return self.unseen_before
         genomes, fitness = (
-            np.concatenate(parts)[-_UNSEEN_KEPT:] for parts in zip(*self.since_fit, strict=True)
+            np.concatenate(part)[-_UNSEEN_KEPT:] for part in zip(*self.since_fit, strict=True)
         )
         pairs = np.column_stack([fitness, self.model.predict(genomes)])
         return np.vstack([self.unseen_before, pairs[np.isfinite(pairs).all(axis=1)]])[-_UNSEEN_KEPT:]
@@ -103,23 +113,33 @@ class Modeller:
         self.patience = max(self.patience, int(1.3 * self.evaluations))
 
     def _refit(self) -> None:
-        """Fits grow rarer as the run goes on, which bounds their cost per evaluation."""
-        growth = T("growth", 0.07) if self.evaluations < self.patience else 0.3
-        self.refit_at = self.evaluations + max(8, int(growth * self.evaluations))
+        trusted = self.model is not None and self.model.noise < _TRUSTED
+        if not trusted and self.learner.work_left(self.evaluations) < 0:
+            return
+        self.refit_at = self.evaluations + max(8, int(self._growth() * self.evaluations))
         genomes, fitness, scattered = self.sample.genomes, self.sample.fitness, self.sample.scattered
         finite = fitness[np.isfinite(fitness)]
-        if len(finite):
-            fitness = np.clip(fitness, finite.min(), finite.max())
-        if not len(finite) or len(np.unique(fitness[scattered])) < 2:
+        if not len(finite):
+            return
+        fitness = np.clip(fitness, finite.min(), finite.max())
+        if len(np.unique(fitness[scattered])) < 2:
             return
         self.is_exact = self.model is not None and self.model.reproduces(genomes, fitness)
-        if self.is_exact:
-            return
-        self.unseen_before, self.since_fit = self.unseen(), []
-        self.model = self.learner.fit(genomes, fitness, scattered, self.evaluations)
+        if not self.is_exact:
+            self.unseen_before, self.since_fit = self.unseen(), []
+            self._note_progress(self.learner.fit(genomes, fitness, scattered, self.evaluations))
+
+    def _growth(self) -> float:
+        """By what share the evaluations grow between fits. A sparse model near to the truth improves fast."""
+        if self.evaluations >= self.patience:
+            return 0.3
+        return 0.05 if self.model and self.model.structure == "sparse" and self.model.noise < 0.2 else 0.08
+
+    def _note_progress(self, model: Model) -> None:
         self.just_fitted = True
-        if self.model.noise < 0.7 * self.least_noise:
-            self.least_noise = self.model.noise
+        settled = model.structure == "sparse" and self.evaluations > 10 * self.n
+        if settled and model.noise < 0.8 * self.least_noise:
+            self.least_noise = model.noise
             self._be_patient()
-        if self.model.noise < 1e-4:
-            self.patience = max(self.patience, len(self.model.terms))
+        if model.noise < _TRUSTED:
+            self.patience = max(self.patience, len(model.terms))

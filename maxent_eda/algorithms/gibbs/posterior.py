@@ -4,22 +4,14 @@ Weights are independent Gaussians, and values carry Gaussian noise. With Φ the 
 covariance C = Φᵀ·diag(variances)·Φ + noise·I, up to a common scale that is estimated from them.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
 from maxent_eda.algorithms.gibbs.walsh import Design, add_inner_products, packed_signs
-from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.core.arrays import Floats
 
 LEAST_NOISE = 1e-8  # of the values' variance; it keeps every factorisation well clear of rounding error
 CONSTANT_VARIANCE = 2.0  # of the term with no loci
-
-
-class Prior(NamedTuple):
-    terms: Ints  # the first has no loci
-    variances: Floats
-    noise: float
 
 
 class Regression:
@@ -50,8 +42,9 @@ class Posterior:
         self.factor = cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
 
     @property
-    def prior(self) -> Prior:
-        return Prior(self.design.terms, self.variances, self.noise)
+    def work(self) -> float:
+        """About how many arithmetic operations a fit like this takes. Moving memory counts for many."""
+        return len(self.factor) ** 3 / 3 + 100 * len(self.factor) ** 2 + 100 * self.design.signs.size
 
     def weights(self, values: Floats) -> Floats:
         """The mean weights for `values`, or for each of its columns."""

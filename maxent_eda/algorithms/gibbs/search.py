@@ -3,13 +3,12 @@
 import numpy as np
 
 from maxent_eda.algorithms.base import Start
-from maxent_eda.algorithms.gibbs.breeder import Breeder
+from maxent_eda.algorithms.gibbs.breeder import FIRST_SIZE, Breeder
 from maxent_eda.algorithms.gibbs.climber import Climber
 from maxent_eda.algorithms.gibbs.limits import MAX_BATCH
 from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.modeller import Modeller
 from maxent_eda.algorithms.gibbs.summary import summarise
-from maxent_eda.algorithms.gibbs.tune import T
 from maxent_eda.algorithms.single import SingleTrial
 from maxent_eda.core.arrays import Array, Floats
 from maxent_eda.core.learned import Learned
@@ -19,6 +18,8 @@ MODEL, CLIMBER, BREEDER = range(3)
 
 
 class Gibbs:
+    """Each batch comes from the source that is owed most. Batches grow with the run, to save time."""
+
     def __init__(self, n: int, rng: np.random.Generator) -> None:
         self.n = n
         self.seen = Seen(n, rng)
@@ -30,6 +31,7 @@ class Gibbs:
         self.evaluations = 0
         self.credit = np.zeros(3)  # evaluations owed to each source
         self.source = MODEL
+        self.awaited = 0  # genomes asked for and not yet told
 
     def ask(self) -> Array:
         self.source = int(self.credit.argmax())
@@ -37,17 +39,19 @@ class Gibbs:
         if self.source == MODEL:
             genomes = self.modeller.ask(count, self.best)
         elif self.source == CLIMBER:
-            genomes = self.climber.ask(min(4 + self.evaluations // 1000, 8 + self.n // 2), self.best)
+            count = min(4 + self.evaluations // 1000, 8 + self.n // 2, MAX_BATCH)
+            genomes = self.climber.ask(count, self.best, self.modeller.slopes(self.climber.centre))
         else:
             genomes = self.breeder.ask(min(count, self.breeder.size // 2))
-        return self.seen.make_new(genomes)
+        genomes = self.seen.make_new(genomes)
+        self.awaited += len(genomes)
+        return genomes
 
     def tell(self, genomes: Array, fitness: Floats) -> None:
         genomes = genomes.astype(np.uint8)
         self.seen.add(genomes)
         self.evaluations += len(fitness)
-        self.credit += len(fitness) * self._shares()
-        self.credit[self.source] -= len(fitness)
+        self._pay(min(len(fitness), self.awaited))
         top = int(fitness.argmax())
         improved = fitness[top] > self.best_fitness
         if improved:
@@ -57,13 +61,23 @@ class Gibbs:
             self.climber.tell(genomes, fitness)
         elif improved:
             self.climber.move_to(self.best, self.best_fitness)
-        if self.source == BREEDER or (self.source == MODEL and self.breeder.size == T("mu", 32)):
+        # Only its first population is seeded by the model: restarts must look elsewhere.
+        if self.source == BREEDER or (self.source == MODEL and self.breeder.size == FIRST_SIZE):
             self.breeder.tell(genomes, fitness)
 
+    def _pay(self, asked: int) -> None:
+        """Genomes that no source asked for are free, and go to the model."""
+        self.source = self.source if asked else MODEL
+        self.awaited -= asked
+        self.credit += asked * self._shares()
+        self.credit[self.source] -= asked
+
     def _shares(self) -> Floats:
-        climbing = min(max(T("cmin", 0.07), T("cgain", 2) * self.climber.success), 0.6)
+        """The climber is paid by its success. On long genomes, where a model comes late, it climbs first."""
+        head_start = (self.n - 64) / 300 if self.climber.on_first_climb else 0
+        climbing = min(max(0.04, 1.2 * self.climber.success, head_start), 0.7)
         model = (1 - climbing) * self.modeller.share
-        breeding = T("breed", 0.5) * (1 - climbing - model)
+        breeding = 0.3 * (1 - climbing - model)
         return np.array([model, 1 - model - breeding, breeding])
 
     def learned(self) -> Learned | None:

@@ -18,5 +18,5 @@ class GibbsSettings(AlgorithmSettings):
         return GibbsTrial(start)
 
     def trial_bytes(self, n: int) -> int:
-        model = 24 * min(MAX_SAMPLE, 64 * n) ** 2 if n <= MAX_MODELLED_LOCI else 0
-        return model + 16 * MAX_BATCH * n
+        model = 24 * min(MAX_SAMPLE, 2 ** min(n, 16)) ** 2 if n <= MAX_MODELLED_LOCI else 0
+        return model + 4 * MAX_BATCH * n

@@ -9,11 +9,18 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 from scipy.special import expit, logit
 
+from maxent_eda.algorithms.gibbs.graph import Graph
 from maxent_eda.algorithms.gibbs.limits import MAX_SPARSE_ORDER, MAX_SPARSE_TERMS
 from maxent_eda.algorithms.gibbs.posterior import CONSTANT_VARIANCE, LEAST_NOISE, Posterior, Regression
-from maxent_eda.algorithms.gibbs.tune import T
-from maxent_eda.algorithms.gibbs.walsh import Design, inner_products, orders, pairs_within
+from maxent_eda.algorithms.gibbs.walsh import Design, inner_products, orders
 from maxent_eda.core.arrays import Array, Floats, Ints
+
+_STEPS = range(5, 13)  # in one fit; those past the least are taken while the noise falls
+_LEAST_PRESENCE = 0.05
+_LARGEST_SHARE = 0.65  # of terms to values
+_NARROWEST_SLAB = 0.12  # of that of single loci or pairs
+_PRIOR_FILLED, _PRIOR_CLIQUES = 0.85, 30
+_DOUBT_COUNTED = 0.4  # More delays the discovery of terms; less lets false ones multiply.
 
 
 class Sparse:
@@ -24,23 +31,24 @@ class Sparse:
         self.terms[1:, 0] = np.arange(n)
         self.variances = np.append(CONSTANT_VARIANCE, np.full(n, 0.5 / n))
         self.noise = 0.5
-        self.doubt = 0.0
-        self.slab = np.full(
-            MAX_SPARSE_ORDER + 2, 0.25 / n
-        )  # by order: the variance of a term that is present
-        self.filled = np.full(
-            MAX_SPARSE_ORDER + 2, 0.5
-        )  # by order: the share of the graph's cliques that are terms
-        self.edges = np.full((n, n), 1 / max(n, 2))  # the probability that two loci interact
-        self.log_prior = 0.0  # of the choice of terms
+        self.doubt = 0.0  # the degrees of freedom spent on choosing terms
+        self.penalty = 0.0  # the evidence that the choice has borrowed from the data
+        self.work = 0.0
+        # By order: the variance of a term that is present, and the share of cliques that are terms.
+        self.slab = np.full(MAX_SPARSE_ORDER + 2, 0.25 / n)
+        self.filled = np.full(MAX_SPARSE_ORDER + 2, 0.5)
+        self.graph = Graph(n)
 
-    def fit(self, genomes: Array, values: Floats) -> Posterior:
-        posterior = self._posterior(genomes)
-        for step in range(T("steps", 12)):
-            noise = self.noise
+    def fit(self, genomes: Array, values: Floats, work_left: float) -> Posterior:
+        """Go on from the terms of the last fit. `values` are standardised."""
+        posterior, work_limit = self._posterior(genomes), self.work + work_left
+        for step in range(1, _STEPS.stop):
+            noise, count = self.noise, len(self.terms)
             self._step(posterior, genomes, values)
+            self.work += 4 * posterior.work + count * self.n * (len(values) + 3000) + 5000 * self.n**2
             posterior = self._posterior(genomes)
-            if step >= T("least", 3) and self.noise > T("gain", 0.95) * noise:
+            least = _STEPS.start if count > 1.5 * self.fixed else 1
+            if self.work > work_limit or (step >= least and self.noise > 0.95 * noise):
                 break
         return posterior
 
@@ -53,7 +61,7 @@ class Sparse:
         inverse = lapack.dtrtri(posterior.factor, lower=1)[0]
         spread = self.noise * np.einsum("ij,ij->j", inverse, inverse)
         determined = np.maximum(1 - spread / self.variances, 1e-9)
-        freedom = max(len(values) - determined.sum() - T("ons", 1.0) * self.doubt, 0.05 * len(values))
+        freedom = max(len(values) - determined.sum() - _DOUBT_COUNTED * self.doubt, 0.05 * len(values))
 
         offered = self._shortlist(posterior.design, genomes, residuals, self.noise / freedom)
         offered_estimates, offered_errors = _estimates(posterior, Design(offered, genomes), residuals)
@@ -63,30 +71,17 @@ class Sparse:
         errors = np.append(spread / determined, offered_errors)
 
         self.noise = max(residuals @ residuals / freedom, LEAST_NOISE)
-        self._choose(terms, estimates, errors, room=min(MAX_SPARSE_TERMS, int(0.9 * len(values))))
+        self._choose(terms, estimates, errors, room=min(MAX_SPARSE_TERMS, int(_LARGEST_SHARE * len(values))))
 
     def _shortlist(self, design: Design, genomes: Array, residuals: Floats, error: float) -> Ints:
-        """New terms, each a current one with a locus added or taken away."""
+        """New terms, each a current one with a locus added or taken away, the most promising first."""
         n, terms = self.n, self.terms
-        weighted = ((1 - 2.0 * genomes) * (residuals / np.sqrt(error))[:, None]).astype(np.float32)
-        squares = (design.signs.astype(np.float32) @ weighted).astype(float) ** 2
-        order = orders(terms, n)
-        for rows in (order == size for size in np.unique(order)):
-            squares[rows] /= squares[rows].mean() + 1e-300
-        slab = self.slab[order + 1, None]
-        log_edges = np.vstack([np.log(self.edges), np.zeros(n)])
-        np.fill_diagonal(log_edges, 0)
-        scores = (squares * slab / (slab + error) - np.log1p(slab / error)) / 2
-        scores += np.log(self.filled[order + 1, None])
-        for place in range(order.max()):
-            scores += log_edges[terms[:, place]]
-        scores[order == MAX_SPARSE_ORDER] = -np.inf
-
-        wanted = T("short", 100) + int(len(terms) * T("shortshare", 0.4))
+        scores = self._scores(design, genomes, residuals, error).ravel()
+        wanted = 100 + int(len(terms) * 0.4)
         # A term of order k can arise from k others, as a new one or as a current one.
-        count = min(scores.size, 3 * wanted + 2 * int(order.sum()))
-        best = np.argpartition(-scores.ravel(), count - 1)[:count]
-        rows, loci = np.divmod(best[np.argsort(-scores.ravel()[best])], n)
+        count = min(len(scores), 3 * wanted + 2 * int(orders(terms, n).sum()))
+        best = np.argpartition(-scores, count - 1)[:count]
+        rows, loci = np.divmod(best[np.argsort(-scores[best])], n)
         grown = np.column_stack([terms[rows], loci])
         grown[(grown == loci[:, None]) & (terms[rows] == loci[:, None]).any(axis=1)[:, None]] = n
         grown.sort(axis=1)
@@ -94,63 +89,61 @@ class Sparse:
         first = np.unique(listed.view(f"V{listed.strides[0]}"), return_index=True)[1]
         return listed[np.sort(first)[len(terms) :][:wanted]]
 
+    def _scores(self, design: Design, genomes: Array, residuals: Floats, error: float) -> Floats:
+        """Rough log odds for the product of each term with each locus. `error` is a weight's variance."""
+        n, terms = self.n, self.terms
+        weighted = ((1 - 2.0 * genomes) * (residuals / np.sqrt(error))[:, None]).astype(np.float32)
+        squares = (design.signs.astype(np.float32) @ weighted).astype(float) ** 2
+        order = orders(terms, n)
+        for rows in (order == size for size in np.unique(order)):
+            squares[rows] /= squares[rows].mean() + 1e-300
+        log_edges = np.vstack([np.log(self.graph.edges), np.zeros(n)])
+        np.fill_diagonal(log_edges, 0)
+        scores = _log_factors(squares, self.slab[order + 1, None] / error)
+        scores += np.log(self.filled[order + 1, None])
+        for place in range(order.max()):
+            scores += log_edges[terms[:, place]]
+        scores[order == MAX_SPARSE_ORDER] = -np.inf
+        return scores
+
     def _choose(self, terms: Ints, estimates: Floats, errors: Floats, room: int) -> None:
+        """Weigh each term as absent or drawn from a Gaussian slab, and keep the likeliest."""
         order = orders(terms, self.n)
-        slab = np.maximum(np.maximum(self.slab[order], T("sf", 0) * errors), (estimates**2 - errors) / 4)
+        slab = np.maximum(self.slab[order], (estimates**2 - errors) / 4)  # a heavy tail
         shrink = slab / (slab + errors)
-        log_factors = (shrink * estimates**2 / errors - np.log1p(slab / errors)) / 2
-        support = self._support(terms, self.filled[order], log_factors)
+        log_factors = _log_factors(estimates**2 / errors, slab / errors)
+        support = self.graph.update(terms, self.filled[order], log_factors)
         prior = np.maximum(self.filled[order] * support, 1e-30)
         present = expit(logit(prior) + log_factors)
         present[: self.fixed] = 1
+        self._learn_orders(order, present, support, (shrink * estimates) ** 2 + shrink * errors)
 
-        def by_order(amounts: Floats) -> Floats:
-            return np.bincount(order, amounts, MAX_SPARSE_ORDER + 2)
-
-        energy = present * ((shrink * estimates) ** 2 + shrink * errors)
-        typical = energy[1:].sum() / present[1:].sum()
-        self.slab = np.maximum((by_order(energy) + typical) / (by_order(present) + 1), LEAST_NOISE)
-        cliques = support > 0.5
-        filled = (by_order(present * cliques) + 1) / (by_order(support * cliques) + 2)
-        self.filled = np.clip(filled, 0.02, T("fmax", 0.95))
-
-        # The Gaussian prior that gives the same mean weight as "absent, or drawn from the slab".
+        # The Gaussian prior that gives the same mean weight.
         variances = errors * present * slab / (errors + (1 - present) * slab)
         variances[0] = CONSTANT_VARIANCE
         ranked = np.argsort(-present, kind="stable")[: max(room, self.fixed)]
-        kept = np.sort(ranked[present[ranked] > T("keep", 0.05)])
+        kept = np.sort(ranked[present[ranked] > _LEAST_PRESENCE])
         self.terms, self.variances = terms[kept], np.clip(variances[kept], 1e-12, CONSTANT_VARIANCE)
         self.doubt = float((present * (1 - present) * (shrink * estimates) ** 2 / errors)[kept].sum())
-        chosen = kept[self.fixed :]
-        self.log_prior = T("lp", 0.5) * float((present[chosen] * np.log(prior[chosen])).sum())
+        # Terms that vouch for each other share one cost of choice, so each pays half.
+        self.penalty = -float((present * np.log(prior))[kept[self.fixed :]].sum()) / 2
 
-    def _support(self, terms: Ints, filled: Floats, log_factors: Floats) -> Floats:
-        """Each term's probability that all its pairs interact, by belief propagation from the other terms."""
-        n = self.n
-        rows, pairs = pairs_within(terms, n)
-        odds = logit(self._edge_prior()).ravel()
-        gain = np.expm1(np.minimum(log_factors, 60))[rows] * filled[rows]
-        messages = np.zeros(len(pairs))
-        for _ in range(T("bp", 6)):
-            beliefs = odds + np.bincount(pairs, messages, n * n)
-            log_edges = -np.logaddexp(0, messages - beliefs[pairs])
-            log_support = np.bincount(rows, log_edges, len(terms))
-            messages += 0.7 * (np.log1p(np.exp(log_support[rows] - log_edges) * gain) - messages)
-        edges = np.triu(expit(beliefs).reshape(n, n), 1)
-        self.edges = np.maximum(edges + edges.T, 1e-9)
-        return np.exp(log_support)
+    def _learn_orders(self, order: Ints, present: Floats, support: Floats, squares: Floats) -> None:
+        def by_order(amounts: Floats) -> Floats:
+            return np.bincount(order, amounts, len(self.slab))
 
-    def _edge_prior(self) -> Floats:
-        """For each pair, the share of edges among the pairs with as many common neighbours, up to 3."""
-        graph = (self.edges > 0.5).astype(np.float32)
-        if T("soft", 0):
-            graph = (self.edges * (self.edges > T("soft", 0))).astype(np.float32)
-        common = np.minimum(graph @ graph + 0.5, 3).astype(np.int64)
-        density = (graph.sum() + self.n) / (self.n**2 + 2 * self.n)
-        shares = (np.bincount(common.ravel(), graph.ravel()) + 20 * density) / (
-            np.bincount(common.ravel()) + 20
-        )
-        return np.asarray(np.clip(shares, min(0.5, T("floor", 0.5) / (self.n + 1)), 0.9)[common])
+        typical = np.average(squares[1:], weights=present[1:])
+        slab = (by_order(present * squares) + typical) / (by_order(present) + 1)
+        # Under a narrow slab, false terms would meet no evidence against them.
+        self.slab = np.maximum(slab, max(_NARROWEST_SLAB * slab[1:3].max(), LEAST_NOISE))
+        cliques = support > 0.5
+        found = by_order(present * cliques) + _PRIOR_CLIQUES * _PRIOR_FILLED
+        self.filled = np.clip(found / (by_order(support * cliques) + _PRIOR_CLIQUES), 0.02, 0.9)
+
+
+def _log_factors(squares: Floats, ratios: Floats) -> Floats:
+    """Log Bayes factors, from squared z-scores and the ratios of the slab's variance to the error's."""
+    return np.asarray((squares * ratios / (1 + ratios) - np.log1p(ratios)) / 2)
 
 
 def _estimates(posterior: Posterior, offered: Design, residuals: Floats) -> tuple[Floats, Floats]:

@@ -26,7 +26,7 @@ def summarise(model: Model, n: int, unseen: Floats) -> Learned:
         terms=len(model.terms),
         evaluations=model.evaluations,
         transformed=model.link.is_bent,
-        effects=_short(unit * effects * (effects > _NEGLIGIBLE)),
+        effects=_short(effects * (effects > _NEGLIGIBLE), unit),
         interactions=_interactions(model, n, unit),
         unseen_actual=_short(actual),
         unseen_predicted=_short(predicted),
@@ -45,13 +45,14 @@ def _interactions(model: Model, n: int, unit: float) -> list[tuple[int, int, flo
     sure = np.flatnonzero(np.bincount(places, clear[rows]))
     kept = sure[np.argsort(-strengths[sure], kind="stable")[:MAX_REPORTED_PAIRS]]
     first, second = np.divmod(pairs[kept], n)
-    return list(zip(first.tolist(), second.tolist(), _short(unit * strengths[kept]), strict=True))
+    return list(zip(first.tolist(), second.tolist(), _short(strengths[kept], unit), strict=True))
 
 
 def _standardised(unseen: Floats) -> Floats:
     if not len(unseen) or not unseen[:, 0].any():
         return unseen
-    scaled = np.clip(unseen / np.abs(unseen[:, 0]).max(), -1e100, 1e100)
+    with np.errstate(over="ignore"):
+        scaled = np.clip(unseen / np.abs(unseen[:, 0]).max(), -1e100, 1e100)
     return np.asarray((scaled - scaled[:, 0].mean()) / (scaled[:, 0].std() or 1.0))
 
 
@@ -64,5 +65,5 @@ def _rank_correlation(actual: Floats, predicted: Floats) -> float | None:
     return round(float(np.corrcoef(ranks)[0, 1]), 6)
 
 
-def _short(numbers: Floats) -> list[float]:
-    return [float(f"{number:.4g}") for number in numbers]
+def _short(numbers: Floats, unit: float = 1.0) -> list[float]:
+    return [float(f"{min(unit * number, 1e308):.4g}") for number in numbers.tolist()]

@@ -4,6 +4,7 @@ The windows' width and the noise are those with the most evidence.
 """
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from maxent_eda.core.arrays import Array, Floats, Ints
 
 _NOISE_STEP = 4.0
 _NOISES = LEAST_NOISE * _NOISE_STEP ** np.arange(18)
-_EVIDENCE_TO_MOVE = 1.0  # nats
+_EVIDENCE_TO_WIDEN = 1.0  # nats
 
 
 @lru_cache(maxsize=16)
@@ -29,58 +30,91 @@ def window_terms(n: int, width: int) -> tuple[Ints, Floats]:
     return np.vstack([np.full(width, n), terms]), np.append(CONSTANT_VARIANCE, windows / windows.sum())
 
 
+class _Fit(NamedTuple):
+    evidence: float
+    width: int
+    level: int  # an index into _NOISES
+    posterior: Posterior
+
+
 class Windows:
     def __init__(self, n: int) -> None:
         self.n = n
-        self.width = 1
-        self.level = 13  # an index into _NOISES
+        self.width, self.level = 1, 13
+        self.refuted = 0  # no windows up to this width reproduce the values exactly
         self.searched_at = 0
+        self.work = 0.0
 
     def fit(self, genomes: Array, values: Floats, evaluations: int) -> Posterior:
         """Trying other widths costs several fits, so it waits until there are a fifth more evaluations."""
-        search = evaluations >= 1.2 * self.searched_at
-        regression = self._regression(genomes, self.width)
-        evidence, self.level, best = _best_noise(regression, values, self.level, search)
-        if search:
+        best = self._best_noise(genomes, values, self.width, self.level)
+        if best.level > 0:
+            # Without noise, far fewer values than terms are enough to tell that windows fit.
+            width = self._widest(3 * len(values))
+            best = self._try_exact(genomes, values, width, best) if width > best.width else best
+        if evaluations >= 1.2 * self.searched_at or best.width != self.width:
             self.searched_at = evaluations
-            for step in (1, -1):
-                start = self.width
-                while self._is_worth_trying(self.width + step, len(values)):
-                    regression = self._regression(genomes, self.width + step)
-                    level = max(0, min(self.level - step, len(_NOISES) - 1))
-                    other, level, posterior = _best_noise(regression, values, level, True, evidence)
-                    if other < evidence + _EVIDENCE_TO_MOVE:
-                        break
-                    evidence, self.level, best = other, level, posterior
-                    self.width += step
-                if self.width != start:
-                    break
+            best = self._best_width(genomes, values, best)
+        self.width, self.level = best.width, best.level
+        return best.posterior
+
+    def _try_exact(self, genomes: Array, values: Floats, width: int, best: _Fit) -> _Fit:
+        if width <= self.refuted:
+            return best
+        wide = self._fit(self._regression(genomes, width), values, width, 0)
+        if wide.evidence > best.evidence:
+            return wide
+        if _needs_noise(wide.posterior, values):
+            self.refuted = width
         return best
 
-    def _is_worth_trying(self, width: int, size: int) -> bool:
-        return 1 <= width <= self.n and self.n * 2 ** (width - 1) <= min(MAX_WINDOW_TERMS, 3 * size)
+    def _best_width(self, genomes: Array, values: Floats, best: _Fit) -> _Fit:
+        start = best.width
+        if best.level == 0:
+            while (narrower := self._try_exact(genomes, values, best.width - 1, best)) is not best:
+                best = narrower
+            return best
+        widest = self._widest(1.5 * len(values))
+        for widths in (range(start + 1, widest + 1), range(start - 1, 0, -1)):
+            for width in widths:
+                other = self._best_noise(genomes, values, width, best.level)
+                if other.evidence < best.evidence + (_EVIDENCE_TO_WIDEN if width > start else 0):
+                    break
+                best = other
+            if best.width != start:
+                break
+        return best
+
+    def _best_noise(self, genomes: Array, values: Floats, width: int, start: int) -> _Fit:
+        regression = self._regression(genomes, width)
+        best = self._fit(regression, values, width, start)
+        if start == 0 and not _needs_noise(best.posterior, values):
+            return best
+        for levels in (range(start - 1, -1, -1), range(start + 1, len(_NOISES))):
+            for level in levels:
+                other = self._fit(regression, values, width, level)
+                if other.evidence < best.evidence:
+                    break
+                best = other
+            if best.level != start:
+                break
+        return best
+
+    def _widest(self, terms: float) -> int:
+        """The greatest width that needs no more than so many terms."""
+        per_locus = int(min(terms, MAX_WINDOW_TERMS)) // self.n
+        return min(per_locus.bit_length(), self.n)
 
     def _regression(self, genomes: Array, width: int) -> Regression:
         terms, variances = window_terms(self.n, width)
         return Regression(Design(terms, genomes), variances)
 
-
-def _best_noise(
-    regression: Regression, values: Floats, start: int, search: bool, rival: float = -np.inf
-) -> tuple[float, int, Posterior]:
-    """Climb the evidence from noise level `start`, in growing strides, unless `rival` is out of reach."""
-
-    def at(level: int) -> tuple[float, int, Posterior]:
+    def _fit(self, regression: Regression, values: Floats, width: int, level: int) -> _Fit:
         posterior = Posterior(regression, _NOISES[level])
-        return posterior.log_evidence(values), level, posterior
+        self.work += posterior.work
+        return _Fit(posterior.log_evidence(values), width, level, posterior)
 
-    best = at(start)
-    for step in (-1, 1) if search else (-1,):
-        while (level := min(max(best[1] + step, 0), len(_NOISES) - 1)) != best[1]:
-            other = at(level)
-            if other[0] <= best[0]:
-                break
-            best = other
-        if best[1] != start:
-            break
-    return best
+
+def _needs_noise(posterior: Posterior, values: Floats) -> bool:
+    """Whether it fits standardised values only with weights far larger than the prior's."""
+    return bool(posterior.misfit(values) > 5 * len(values))

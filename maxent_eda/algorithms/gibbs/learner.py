@@ -1,0 +1,86 @@
+"""One fit of the model: the contest of the two hypotheses, then the link."""
+
+import numpy as np
+
+from maxent_eda.algorithms.gibbs.limits import MAX_SPARSE_LOCI, WORK_PER_EVALUATION
+from maxent_eda.algorithms.gibbs.link import best_link, carried_over, straight_link
+from maxent_eda.algorithms.gibbs.model import Model
+from maxent_eda.algorithms.gibbs.peaks import Peaks
+from maxent_eda.algorithms.gibbs.posterior import Posterior, Regression
+from maxent_eda.algorithms.gibbs.sparse import Sparse
+from maxent_eda.algorithms.gibbs.walsh import Design
+from maxent_eda.algorithms.gibbs.windows import Windows
+from maxent_eda.core.arrays import Array, Floats, Ints
+
+_DEVIATIONS = 32
+_NOISELESS = 1e-5  # windows that fit so well need no rival
+
+
+class Learner:
+    """The hypothesis with more evidence is refitted every time, the other less often as it falls behind.
+
+    Neighbouring genomes share their errors, which would pass for evidence of sparse terms. So that
+    hypothesis, and the contest, use the scattered genomes alone.
+    """
+
+    def __init__(self, n: int, rng: np.random.Generator) -> None:
+        self.n, self.rng = n, rng
+        self.windows = Windows(n)
+        self.sparse = Sparse(n) if n <= MAX_SPARSE_LOCI else None
+        self.sparse_leads = False
+        self.contest_at = 2 * n + 16
+        self.model: Model | None = None
+
+    def work_left(self, evaluations: int) -> float:
+        """Work is counted in arithmetic operations, not timed, so that runs can be repeated exactly."""
+        return (
+            WORK_PER_EVALUATION * evaluations - self.windows.work - (self.sparse.work if self.sparse else 0)
+        )
+
+    def fit(self, genomes: Array, fitness: Floats, scattered: Array, evaluations: int) -> Model:
+        """`fitness` is finite, and not constant on the scattered genomes."""
+        link = carried_over(self.model.link, fitness) if self.model else straight_link(fitness)
+        posterior = self._leader(genomes, link(fitness), scattered, evaluations)
+        if self.sparse_leads:
+            fitness = fitness[scattered]
+        link = best_link(posterior, fitness)
+        values = link(fitness)
+        noise = float(posterior.noise * posterior.misfit(values) / len(values))
+        self.model = Model(
+            structure="sparse" if self.sparse_leads else "windows",
+            terms=posterior.design.terms,
+            weights=posterior.weights(values),
+            deviations=posterior.deviations(values, _DEVIATIONS, self.rng),
+            noise=noise,
+            link=link,
+            peaks=self._peaks(posterior.design.terms, noise),
+            evaluations=evaluations,
+        )
+        return self.model
+
+    def _leader(self, genomes: Array, values: Floats, scattered: Array, evaluations: int) -> Posterior:
+        is_due = evaluations >= self.contest_at
+        apart = values[scattered] - values[scattered].mean()
+        if self.sparse is None or not (is_due or self.sparse_leads) or not apart.std():
+            self.sparse_leads = False
+            return self.windows.fit(genomes, values, evaluations)
+        windows = self.windows.fit(genomes, values, evaluations) if is_due else None
+        if windows is not None and windows.noise < _NOISELESS:
+            self.sparse_leads = False
+            return windows
+        apart /= apart.std()
+        sparse = self.sparse.fit(genomes[scattered], apart, self.work_left(evaluations))
+        if windows is None:
+            return sparse
+        rival = Regression(Design(windows.design.terms, genomes[scattered]), windows.variances)
+        lead = sparse.log_evidence(apart) - self.sparse.penalty
+        lead -= Posterior(rival, windows.noise).log_evidence(apart)
+        self.sparse_leads = lead > 0
+        self.contest_at = int(evaluations * (1 + np.clip(abs(lead) / 100 - 0.1, 0, 0.8)))
+        return sparse if self.sparse_leads else windows
+
+    def _peaks(self, terms: Ints, noise: float) -> Peaks:
+        if self.model and np.array_equal(terms, self.model.terms):
+            return self.model.peaks
+        # Planning a tree takes longer than searching, which is good enough for a rough model.
+        return Peaks(terms, self.n, try_exact=not self.sparse_leads or noise < 0.01)
