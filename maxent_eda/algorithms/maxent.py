@@ -58,14 +58,14 @@ class MaxEntSettings(GenerationalSettings):
             yield "order", "has no effect when the cliques are given; leave one of them out"
         if self.is_told_blocks and not problem.has_blocks:
             yield "cliques", "this problem has no blocks to tell; list the cliques, or use `learned`"
-        if self.is_told_blocks:
-            return
-        for n in problem.lengths:
+        for n, scopes in (
+            problem.typical_scopes() if self.is_told_blocks else [(n, ()) for n in problem.lengths]
+        ):
             try:
-                if (cliques := self.fixed_cliques(n, None)) is None:
+                if (cliques := self.fixed_cliques(n, scopes)) is None:
                     check_learned(n, self.order)
                 else:
                     check_cliques(n, cliques)
             except InputError as error:
-                yield "cliques" if isinstance(self.cliques, tuple) else "order", str(error)
+                yield "order" if self.cliques in (None, "learned") else "cliques", str(error)
                 return

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from maxent_eda.algorithms.base import Start, Starter
 from maxent_eda.config.limits import MAX_EVALUATIONS, MAX_TRIAL_BYTES
 from maxent_eda.config.loader import load_algorithm
-from maxent_eda.core.arrays import Ints
+from maxent_eda.core.arrays import Array, Floats, Ints
 from maxent_eda.core.bits import as_genomes, pack, unpack
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.learned import Learned
@@ -77,6 +78,8 @@ def _optimize(
 ) -> Best:
     n, seed = _whole("n", n, 1, MAX_LOCI), _whole("seed", seed, 0, np.inf)
     evaluations = _whole("evaluations", evaluations, 1, MAX_EVALUATIONS)
+    if not isinstance(optimum, Real | None):
+        raise InputError(f"optimum must be a number, not {optimum!r}")
     problem = ObjectiveProblem(
         load=lambda: f, lengths=(n,), vectorized=vectorized, minimize=minimize, optimum=optimum
     )
@@ -107,12 +110,15 @@ class Optimizer:
         black_box = ObjectiveProblem(load=lambda: sum, lengths=(self.n,), vectorized=False, optimum=None)
         start = Start(self.n, _whole("seed", seed, 0, np.inf), np.zeros(1, np.int64))
         self._search = _starter(algorithm, black_box)(start)
+        self._told: list[tuple[Array, Floats]] = []
 
     def ask(self) -> Ints:
         """Strings to evaluate, a row each."""
+        self._hand_over()
         return unpack(self._search.ask()[0], self.n).astype(np.int64)
 
     def tell(self, genomes: ArrayLike, fitness: ArrayLike) -> None:
+        """All that is told before the next `ask`, at once or piece by piece, is one generation."""
         rows, values = as_genomes(genomes, self.n), as_numbers(fitness)
         if rows is None:
             raise InputError(f"genomes must be 0/1 values of shape (rows, {self.n}), with at least one row")
@@ -122,10 +128,17 @@ class Optimizer:
             raise InputError(
                 f"the fitness of row {np.isnan(values).argmax()} is NaN; use -inf for the infeasible"
             )
-        self._search.tell(pack(rows[np.newaxis]), values.reshape(1, -1))
+        self._told.append((rows.astype(bool), np.atleast_1d(values)))
+
+    def _hand_over(self) -> None:
+        if self._told:
+            rows, values = (np.concatenate(parts)[np.newaxis] for parts in zip(*self._told, strict=True))
+            self._told = []
+            self._search.tell(pack(rows), values)
 
     @property
     def learned(self) -> Learned | None:
+        self._hand_over()
         text = self._search.learned()
         return Learned.from_json(text) if text else None
 

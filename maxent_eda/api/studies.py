@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from maxent_eda.analysis.outputs import OUTPUT_FILES, write_outputs
 from maxent_eda.analysis.tables import Tables, tabulate
 from maxent_eda.config.loader import load_study
@@ -60,11 +58,6 @@ def _fill(
     workers = usable_cores() if workers is None else workers
     if workers < 1:
         raise InputError(f"workers must be at least 1, not {workers}")
-    if overwrite and not scheduler:
-        # An objective that cannot even be imported should not cost the results that are there.
-        for point in study.points:
-            if point.problem.runs_python:
-                point.problem.open(point.seed, np.zeros(1, np.int64))
     started = time.monotonic()
     folder = ResultsFolder(path, study, OUTPUT_FILES, overwrite)
     trials_run = complete(folder, workers, scheduler, quiet)

@@ -7,7 +7,7 @@ import importlib.util
 import sys
 import traceback
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
@@ -34,7 +34,13 @@ class UserCode:
         return {Path(self.location).name: hashlib.sha256(self.source).hexdigest()}
 
     def load(self) -> Any:
-        module = _import(self.location, self.source)
+        is_file = _is_file(self.location)
+        if not is_file and _source(self.location) != self.source:
+            raise RunError(f"the module {self.location} is not the one that the run started with")
+        try:
+            module = (imports.file if is_file else imports.module)(self.location, self.source)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"importing {self.location} failed with {describe(error)}") from error
         try:
             found = reduce(getattr, self.name.split("."), module)
         except AttributeError:
@@ -47,7 +53,7 @@ class UserCode:
 def describe(error: BaseException) -> str:
     """An exception of a user's code in one line, with the place that raised it."""
     text = f"{type(error).__name__}: {error}"
-    frames = traceback.extract_tb(error.__traceback__)[1:]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if frame.filename != __file__]
     return f"{text} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else text
 
 
@@ -80,18 +86,61 @@ def _module_file(module: str) -> str | None:
     return spec.origin if spec.has_location else None
 
 
-@cache
-def _import(location: str, source: bytes) -> ModuleType:
-    if not _is_file(location) and _source(location) != source:
-        raise RunError(f"a worker's module {location} is not the one that the run started with")
-    try:
-        if not _is_file(location):
-            return importlib.import_module(location)
-        module = ModuleType(f"maxent_eda_user_{hashlib.sha256(source).hexdigest()[:16]}")
-        module.__file__ = location
-        sys.modules[module.__name__] = module  # Dataclasses and pickle look a class's module up by name.
-        sys.path.insert(0, str(Path(location).parent))
-        exec(compile(source, location, "exec", dont_inherit=True), module.__dict__)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"importing {location} failed with {describe(error)}") from error
-    return module
+class _Imports:
+    """Users' code that is loaded in this process. A notebook or a Dask worker outlives many runs."""
+
+    def __init__(self) -> None:
+        self._run = ""
+        self._files: dict[tuple[str, bytes], ModuleType] = {}
+        self._module_sources: dict[str, bytes] = {}
+        self._folder: Path | None = None
+        self._present_before: set[str] = set()
+
+    def begin_run(self, run: str) -> None:
+        """Each run imports files afresh, with the modules beside them and whatever data they read."""
+        if run != self._run:
+            self._run = run
+            self._files.clear()
+            self._enter(None)
+
+    def file(self, location: str, source: bytes) -> ModuleType:
+        self._enter(Path(location).parent)
+        if (location, source) not in self._files:
+            module = ModuleType(f"maxent_eda_user_{hashlib.sha256(source).hexdigest()[:16]}")
+            module.__file__ = location
+            sys.modules[module.__name__] = module  # Dataclasses and pickle look a class's module up by name.
+            exec(compile(source, location, "exec", dont_inherit=True), module.__dict__)
+            self._files[location, source] = module
+        return self._files[location, source]
+
+    def module(self, name: str, source: bytes) -> ModuleType:
+        module = importlib.import_module(name)
+        if self._module_sources.setdefault(name, source) != source:
+            exec(compile(source, str(module.__file__), "exec", dont_inherit=True), module.__dict__)
+            self._module_sources[name] = source
+        return module
+
+    def _enter(self, folder: Path | None) -> None:
+        """Make `import helper` find the helper in this folder, and not one from the last."""
+        if folder == self._folder:
+            return
+        if self._folder:
+            new = sys.modules.keys() - self._present_before
+            beside = {name for name in new if _is_in(self._folder, name, sys.modules[name])}
+            for name in new:
+                if name.partition(".")[0] in beside:
+                    del sys.modules[name]
+        self._folder, self._present_before = folder, set(sys.modules)
+        if folder:
+            sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+            importlib.invalidate_caches()
+
+
+def _is_in(folder: Path, name: str, module: ModuleType) -> bool:
+    return getattr(module, "__file__", None) in (
+        str(folder / f"{name}.py"),
+        str(folder / name / "__init__.py"),
+    )
+
+
+imports = _Imports()

@@ -11,14 +11,14 @@ import numpy as np
 from maxent_eda.core.arrays import Floats, Ints, Words
 from maxent_eda.graphical.maximum import maximise
 from maxent_eda.graphical.tree import JunctionTree, plan
-from maxent_eda.problems.base import Blocks, Landscapes, Problem
+from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
 from maxent_eda.problems.lookups import Evaluator, Lookups
 
 MAX_BLOCK_LOCI = 20
 MAX_OPTIMUM_CELLS = 2**25  # table cells in the junction tree of one instance
 
 
-def optimum_plan(n: int, scopes: Sequence[tuple[int, ...]]) -> JunctionTree | None:
+def optimum_plan(n: int, scopes: Scopes) -> JunctionTree | None:
     return plan(n, scopes, MAX_OPTIMUM_CELLS)
 
 
@@ -65,6 +65,7 @@ class FixedInstances(Problem):
             all_blocks=tuple(instances),
             lengths=tuple(sorted({blocks.n for blocks in instances})),
             instances=len(instances),
+            trial_bytes=max(24 * sum(map(len, blocks.tables)) for blocks in instances),
             file_hashes=file_hashes,
         )
 
@@ -74,6 +75,9 @@ class FixedInstances(Problem):
     @cached_property
     def _packed(self) -> bytes:
         return pickle.dumps((self.all_blocks, self.file_hashes))
+
+    def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        return [(blocks.n, blocks.scopes) for blocks in self.all_blocks]
 
     def batches(self, trials: Ints) -> list[Ints]:
         instance = trials % len(self.all_blocks)

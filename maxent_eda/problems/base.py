@@ -10,12 +10,14 @@ from maxent_eda.core.settings import Settings
 
 RELATIVE_TOLERANCE = 1e-12
 
+Scopes = Sequence[tuple[int, ...]]
+
 
 class Blocks(NamedTuple):
     """A fitness that is a sum of tables. A scope's first locus is the highest bit of its table's index."""
 
     n: int
-    scopes: Sequence[tuple[int, ...]]
+    scopes: Scopes
     tables: Sequence[Floats]
 
 
@@ -51,6 +53,10 @@ class Problem(ABC):
     @abstractmethod
     def open(self, seed: int, trials: Ints) -> Landscapes:
         """The landscapes of trials that `batches` put together."""
+
+    def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        """n and the blocks' loci, of every instance or of one that stands for the rest."""
+        return []
 
     def batches(self, trials: Ints) -> list[Ints]:
         """Split trials into groups whose landscapes are alike enough to be evaluated together."""

@@ -13,9 +13,11 @@ from maxent_eda.core.simd import has_avx512
 from maxent_eda.core.streams import Purpose, new_streams, random_words
 from maxent_eda.graphical.tree import JunctionTree
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI, AdditiveLandscapes, optima, optimum_plan
-from maxent_eda.problems.base import Blocks, Landscapes, Problem, ProblemSettings
+from maxent_eda.problems.base import Blocks, Landscapes, Problem, ProblemSettings, Scopes
 from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator, Lookups
 from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
+
+_WORTH_REMEMBERING = 2**18  # cells in the tree of an optimum
 
 
 class NKSettings(ProblemSettings):
@@ -60,26 +62,28 @@ class NKSettings(ProblemSettings):
 class NK(Problem):
     settings: NKSettings
 
+    def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        return [(self.settings.n, _instance_scopes(self.settings, seed=0, number=0))]
+
     def open(self, seed: int, trials: Ints) -> Landscapes:
         nk = self.settings
         numbers = trials if nk.instances is None else trials % nk.instances
-        slots = _slots(nk)
         tables = _tables(nk, seed, numbers)
-        locus_of_slot = _locus_of_slot(nk, seed, numbers)
-        if nk.neighbours == "adjacent":
-            optimum = optima(_adjacent_plan(nk), tables)  # Renumbering the loci does not change it.
+        # Renumbering the loci does not change the optimum, so adjacent instances share one tree.
+        if nk.neighbours == "adjacent" and (tree := _adjacent_plan(nk)) and tree.cells < _WORTH_REMEMBERING:
+            optimum = optima(tree, tables)
         else:
-            optimum = np.array([_random_neighbours_optimum(nk, seed, int(number)) for number in numbers])
+            optimum = np.array([_costly_optimum(nk, seed, int(number)) for number in numbers])
 
         def blocks(row: int) -> Blocks:
-            loci = slots if locus_of_slot is None else locus_of_slot[row][slots]
-            return Blocks(nk.n, _scopes(loci), list(tables[row].reshape(len(slots), -1)))
+            scopes = _instance_scopes(nk, seed, int(numbers[row]))
+            return Blocks(nk.n, scopes, list(tables[row].reshape(len(scopes), -1)))
 
         return AdditiveLandscapes(
             n=nk.n,
             optimum=optimum,
             scale=np.ones(len(trials)),
-            evaluator=_evaluator(nk, tables, locus_of_slot),
+            evaluator=_evaluator(nk, tables, _locus_of_slot(nk, seed, numbers)),
             blocks_of=blocks,
         )
 
@@ -143,11 +147,14 @@ def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:
     return loci
 
 
+def _instance_scopes(nk: NKSettings, seed: int, number: int) -> Scopes:
+    locus_of_slot = _locus_of_slot(nk, seed, np.array([number]))
+    return _scopes(_slots(nk) if locus_of_slot is None else locus_of_slot[0][_slots(nk)])
+
+
 @lru_cache(maxsize=2**16)
-def _random_neighbours_optimum(nk: NKSettings, seed: int, number: int) -> float:
-    """Each instance needs a tree of its own, which is too costly to repeat for every algorithm."""
-    numbers = np.array([number])
-    loci = _locus_of_slot(nk, seed, numbers)
-    assert loci is not None
-    tree = optimum_plan(nk.n, _scopes(loci.reshape(nk.n, -1)))
-    return float(optima(tree, _tables(nk, seed, numbers))[0])
+def _costly_optimum(nk: NKSettings, seed: int, number: int) -> float:
+    """Found once for all the algorithms, trials and sweep points that meet the instance."""
+    adjacent = nk.neighbours == "adjacent"
+    tree = _adjacent_plan(nk) if adjacent else optimum_plan(nk.n, _instance_scopes(nk, seed, number))
+    return float(optima(tree, _tables(nk, seed, np.array([number])))[0])

@@ -24,6 +24,7 @@ class ObjectiveProblem(Problem):
     load: Callable[[], Function]  # called once for each trial
     vectorized: bool
     optimum: float | None  # as declared, in the problem's own direction
+    scale: float | None = None
     has_blocks: bool = False
     runs_python: bool = True
 
@@ -43,7 +44,8 @@ class _Objective(Landscapes):
         self.optimum = np.array(
             [self.sign * declared if declared is not None and math.isfinite(declared) else np.nan]
         )
-        self.scale = np.nan_to_num(np.abs(self.optimum))
+        size_of_optimum = np.nan_to_num(abs(self.optimum[0]) or 1.0)
+        self.scale = np.array([problem.scale or size_of_optimum])
         offered = {"trial": trial, "rng": new_generator(seed, Purpose.OBJECTIVE, trial)}
         self.extras = {name: offered[name] for name in _parameters(self.function) if name in offered}
 

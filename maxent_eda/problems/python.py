@@ -17,6 +17,7 @@ class PythonProblemSettings(ProblemSettings):
     vectorized: bool = False
     direction: Literal["maximize", "minimize"] = "maximize"
     optimum: float | None = Field(None, allow_inf_nan=True)
+    scale: float | None = Field(None, gt=0)
 
     depends_on: ClassVar[tuple[str, ...]] = ("numpy",)
 
@@ -28,5 +29,6 @@ class PythonProblemSettings(ProblemSettings):
             vectorized=self.vectorized,
             minimize=self.direction == "minimize",
             optimum=self.optimum,
+            scale=self.scale,
             file_hashes=code.hashes,
         )

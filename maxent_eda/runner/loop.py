@@ -39,5 +39,7 @@ def run_trials(
         if watch:
             watch(genomes, fitness)
         if not recorder.finished:
+            if stop_at_optimum:  # Trials that have stopped idle on with their batch, and must not fail it.
+                fitness = np.where(recorder.reached_at[:, np.newaxis], 1.0, fitness)
             search.tell(genomes, fitness)
     return recorder.result(trials, problem.minimize, [search.learned().encode()] * len(trials))

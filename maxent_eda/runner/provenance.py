@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from maxent_eda.core.version import VERSION
-from maxent_eda.store.manifest import Manifest
+from maxent_eda.store.manifest import Manifest, file_hashes
 
 _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "matplotlib")
 
@@ -28,7 +28,5 @@ def provenance(manifest: Manifest, workers: int | str, trials_run: int, seconds:
             "trials_run": trials_run,
             "seconds": round(seconds, 3),
         },
-        "file_hashes": {
-            name: digest for point in manifest.points for name, digest in point.file_hashes.items()
-        },
+        "file_hashes": file_hashes(manifest),
     }

@@ -23,23 +23,16 @@ class Recorder:
         self.checkpoints = checkpoints(budget)
         self.population_mean = np.full((trials, len(self.checkpoints)), np.nan)
         self.tallies = np.zeros((2, trials), np.int64)
+        self.reached_at = self.tallies[_REACHED_AT]
         self.levels = np.full((2, trials), -np.inf)
         self.best_genome = np.zeros((trials, word_count(landscapes.n)), np.uint64)
         self.longest = 0
         self.improvement_at, self.improvement_to = np.empty((trials, 0), np.int64), np.empty((trials, 0))
-        self._set_scale(landscapes.scale)
-
-    def _set_scale(self, scale: Floats) -> None:
-        self.scale = scale
-        self.levels[_TARGET] = self.landscapes.optimum - RELATIVE_TOLERANCE * scale
-        self.stop_at = self.levels[_TARGET] if self.stop_at_optimum else np.full(len(scale), np.nan)
+        self.levels[_TARGET] = landscapes.optimum - RELATIVE_TOLERANCE * landscapes.scale
+        self.stop_at = self.levels[_TARGET] if stop_at_optimum else np.full(trials, np.nan)
 
     def record(self, genomes: Words, fitness: Floats) -> None:
         count = fitness.shape[1]
-        if self.spent == 0 and not self.scale.all():
-            # The first values hint at an unknown scale. The cap keeps huge penalties from blurring it.
-            hint = np.minimum(np.abs(np.nan_to_num(fitness, posinf=0, neginf=0)).max(axis=1), 1)
-            self._set_scale(np.where(self.scale > 0, self.scale, hint))
         if self.longest + count > self.improvement_at.shape[1]:
             self.improvement_at = _widened(self.improvement_at, 2 * (self.longest + count))
             self.improvement_to = _widened(self.improvement_to, 2 * (self.longest + count))
@@ -66,12 +59,13 @@ class Recorder:
         counts, reached_at = self.tallies
         best = self.levels[_BEST]
         filled = np.arange(self.longest) < counts[:, np.newaxis]
-        size_of_best = np.where(np.isnan(self.landscapes.optimum) & np.isfinite(best), np.abs(best), 0)
+        scale = self.landscapes.scale
+        scale = np.where((scale == 0) & np.isfinite(best), np.abs(best), scale)
         return Trials(
             trial=trials,
             best_fitness=in_own_direction(best),
             optimum=in_own_direction(self.landscapes.optimum),
-            tolerance=RELATIVE_TOLERANCE * np.maximum(self.scale, size_of_best),
+            tolerance=RELATIVE_TOLERANCE * scale,
             evaluations=np.where(self.stop_at_optimum & (reached_at > 0), reached_at, self.budget),
             evaluations_to_optimum=reached_at,
             n=np.full(len(trials), self.landscapes.n),

@@ -1,5 +1,6 @@
 """Hands the missing trials of a study to workers, and stores what comes back."""
 
+import uuid
 from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
@@ -29,8 +30,9 @@ def complete(folder: ResultsFolder, workers: int, scheduler: str | None, quiet: 
         notices.info("%s already holds %s of the %s trials.", folder.path, f"{total - count:,}", f"{total:,}")
     if not count:
         return 0
+    run = uuid.uuid4().hex
     jobs = {
-        (point, algorithm): Job.of(study.points[point], list(study.points[point].algorithms)[algorithm])
+        (point, algorithm): Job.of(study.points[point], list(study.points[point].algorithms)[algorithm], run)
         for point, algorithm in missing
     }
     opened: AbstractContextManager[Workers]

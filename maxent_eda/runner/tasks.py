@@ -12,6 +12,7 @@ from maxent_eda.algorithms.base import AlgorithmSettings, Starter
 from maxent_eda.config.study import Point
 from maxent_eda.core.arrays import Floats, Words
 from maxent_eda.core.errors import InputError, RunError
+from maxent_eda.core.usercode import imports
 from maxent_eda.problems.base import Problem
 from maxent_eda.runner.loop import run_trials
 from maxent_eda.store.blocks import encode
@@ -32,6 +33,7 @@ _running_python = threading.RLock()
 class Job:
     """One algorithm at one sweep point, complete enough to run on a machine without our files."""
 
+    run: str  # tells one run's jobs from the next's
     label: str
     problem: Problem
     starter: Starter
@@ -43,11 +45,12 @@ class Job:
     width: int  # trials in a batch
 
     @classmethod
-    def of(cls, point: Point, label: str) -> Self:
+    def of(cls, point: Point, label: str, run: str) -> Self:
         settings = point.algorithms[label]
         runs_python = settings.runs_python or point.problem.runs_python
         alone = runs_python or (settings.is_told_blocks and point.problem.scopes_vary)
         return cls(
+            run=run,
             label=label,
             problem=point.problem,
             starter=settings.prepare()[0],
@@ -92,6 +95,8 @@ def run_task(job: Job, trials: range, cancelled: threading.Event | None = None) 
         for start in range(0, len(trials), job.width):
             numbers = np.array(trials[start : start + job.width])
             with _running_python if job.runs_python else nullcontext():
+                if job.runs_python:
+                    imports.begin_run(job.run)
                 batches = job.problem.batches(numbers)
                 parts += [
                     run_trials(job.problem, job.starter, job.seed, batch, *settings) for batch in batches

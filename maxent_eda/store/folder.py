@@ -16,7 +16,8 @@ from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import PARTIAL_PREFIX, replacing
 from maxent_eda.store.blocks import STORE, Cell, find_blocks, read_block, write_block
 from maxent_eda.store.description import describe_study
-from maxent_eda.store.manifest import MANIFEST, Manifest, differences, manifest_text, read_manifest
+from maxent_eda.store.differences import changed_files, differences
+from maxent_eda.store.manifest import MANIFEST, Manifest, file_hashes, manifest_text, read_manifest
 
 CONFIG = "config.yaml"
 PROVENANCE = "run.json"
@@ -46,24 +47,16 @@ class ResultsFolder:
         self.path, self.study = path, study
         self.manifest = describe_study(study, path)
         self._outputs = [path / name for name in (*outputs, PROVENANCE)]
-        self._keep_config = False
-        if overwrite:
-            self._clear()
-        else:
-            self._check()
-        (path / STORE).mkdir(exist_ok=True)
-        for partial in (path / STORE).glob(PARTIAL_PREFIX + "*"):
-            partial.unlink()
-        # While tables of an earlier run stand, so does its description: `report` then still works.
-        if not self._has_tables() or read_manifest(path) is None:
-            self._write(MANIFEST, manifest_text(self.manifest))
-        if not self._has_tables():
-            self._write_config()
+        self._overwrite, self._begun = overwrite, False
+        has_results = self._has_tables() or bool(find_blocks(path))
+        if has_results and not overwrite:
+            self._check_results()
+        self._keep_config = self._check_users_config(has_results)
 
     def missing(self) -> dict[Cell, list[range]]:
         """The trials still to run. Damaged blocks are deleted, and so count as missing."""
         stored = defaultdict(list)
-        for block in find_blocks(self.path):
+        for block in [] if self._overwrite else find_blocks(self.path):
             if read_block(self.manifest, block) is None:
                 notices.warning("%s is damaged, so its trials will run again.", block.path)
                 block.path.unlink()
@@ -76,9 +69,11 @@ class ResultsFolder:
         }
 
     def add(self, cell: Cell, trials: range, content: bytes) -> None:
+        self._begin()
         write_block(self.path, self.manifest, cell, trials, content)
 
     def finish(self, provenance: dict[str, Any]) -> None:
+        self._begin()
         self._write(MANIFEST, manifest_text(self.manifest))
         self._write_config()
         self._write(PROVENANCE, json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
@@ -86,48 +81,66 @@ class ResultsFolder:
     def _has_tables(self) -> bool:
         return any(path.exists() for path in self._outputs)
 
-    def _check(self) -> None:
-        stored = read_manifest(self.path)
-        has_results = self._has_tables() or bool(find_blocks(self.path))
-        self._check_users_config()
-        if not has_results:
+    def _begin(self) -> None:
+        """Nothing changes before there is a trial to store, so a run that cannot start costs nothing."""
+        if self._begun:
             return
-        if stored is None or not find_blocks(self.path):
-            stored = self._described_by_config()
+        self._begun = True
+        stale = list((self.path / STORE).glob(PARTIAL_PREFIX + "*"))
+        if self._overwrite:
+            stale += [*self._outputs, *(block.path for block in find_blocks(self.path))]
+        for path in stale:
+            path.unlink(missing_ok=True)
+        (self.path / STORE).mkdir(exist_ok=True)
+        # While tables of an earlier run stand, so does its description: `report` then still works.
+        if not (self._has_tables() and find_blocks(self.path) and read_manifest(self.path)):
+            self._write(MANIFEST, manifest_text(self.manifest))
+        if not self._has_tables():
+            self._write_config()
+
+    def _check_results(self) -> None:
+        stored = read_manifest(self.path) or self._described_by_config()
         if stored is None:
             raise InputError(f"{self.path} holds results, and no {CONFIG} that says what they are. {_ADVICE}")
-        found = differences(stored, self.manifest)
+        found = differences(stored, self.manifest, self.path) or self._files_changed_since_tables()
         if self._has_tables() and stored.trials > self.study.trials:
             found.append(f"trials was {stored.trials}, and {self.study.trials} would shrink the tables")
         if found:
             lines = "".join(f"\n  {line}" for line in found[:_MOST_DIFFERENCES_SHOWN])
             raise InputError(f"{self.path} holds other results:{lines}\n{_ADVICE}")
 
-    def _check_users_config(self) -> None:
-        """A config.yaml that we did not write stays as it is, provided that it describes this very run."""
+    def _files_changed_since_tables(self) -> list[str]:
+        """Without a store, only run.json remembers what the problem and code files held."""
+        try:
+            recorded = dict(json.loads((self.path / PROVENANCE).read_bytes())["file_hashes"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return []
+        return changed_files(recorded, file_hashes(self.manifest))
+
+    def _check_users_config(self, has_results: bool) -> bool:
+        """Whether there is a config.yaml of the user's. It stays as it is, so it must describe this run."""
         path = self.path / CONFIG
-        if not path.exists() or path.read_bytes().startswith(_CONFIG_HEADER.strip().encode()):
-            return
+        looks_ours = not path.exists() or path.read_bytes().startswith(_CONFIG_HEADER.strip().encode())
+        if looks_ours and (has_results or self._overwrite or not path.exists()):
+            return False
         described = self._described_by_config()
-        self._keep_config = described == self.manifest
-        if not self._keep_config:
-            found = differences(described, self.manifest) if described else []
-            detail = f" ({found[0]})" if found else ""
+        found = (
+            differences(described, self.manifest, self.path) if described else ["it is not a valid config"]
+        )
+        if described and described.trials != self.study.trials:
+            found.append(f"trials was {described.trials}, and is now {self.study.trials}")
+        if found:
             raise InputError(
-                f"{path} was not written by this program and describes another run{detail}. "
-                "Move it, or choose another folder with -o."
+                f"{path} was not written for this folder by this program, and describes another run: "
+                f"{found[0]}. Edit or move it, or choose another folder with -o."
             )
+        return not looks_ours
 
     def _described_by_config(self) -> Manifest | None:
         try:
             return describe_study(load_study(self.path / CONFIG), self.path)
         except InputError:
             return None
-
-    def _clear(self) -> None:
-        self._check_users_config()
-        for path in [*self._outputs, *(block.path for block in find_blocks(self.path)), self.path / MANIFEST]:
-            path.unlink(missing_ok=True)
 
     def _write_config(self) -> None:
         if not self._keep_config:

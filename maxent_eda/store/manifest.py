@@ -1,7 +1,6 @@
 """The description of a stored run: all that analysis needs beside the trials."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -74,34 +73,11 @@ def results_depend_on(point: StoredPoint) -> dict[str, Any]:
     }
 
 
-def differences(stored: Manifest, wanted: Manifest) -> list[str]:
-    """What would make trials of the two unlike, each as `key: stored then, wanted now`."""
-    found = []
-    if stored.stream_version != wanted.stream_version:
-        found.append("they come from a version of maxent-eda whose random streams differ")
-    found += _changes(stored.libraries, wanted.libraries, "the version of ")
-    if [list(point.swept) for point in stored.points] != [list(point.swept) for point in wanted.points]:
-        before, now = (
-            f"{len(run.points)} points over {list(run.points[0].swept)}" for run in (stored, wanted)
-        )
-        return [*found, f"sweep was {before}, and is now {now}"]
-    for old, new in zip(stored.points, wanted.points, strict=True):
-        found += _changes(results_depend_on(old), results_depend_on(new), "")
-    return list(dict.fromkeys(found))
-
-
-def _changes(before: dict[str, Any], now: dict[str, Any], prefix: str) -> Iterator[str]:
-    for key in {**before, **now}:
-        old: Any = before.get(key)
-        new: Any = now.get(key)
-        if key == "the file":
-            changed = [name for name in {**old, **new} if old.get(name) != new.get(name)]
-            yield from (f"the file {name} has changed" for name in changed)
-        elif isinstance(old, dict) and isinstance(new, dict):
-            yield from _changes(old, new, f"{prefix}{key}.")
-        elif json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True):
-            yield f"{prefix}{key} was {_shown(old)}, and is now {_shown(new)}"
-
-
-def _shown(value: Any) -> str:
-    return "not set" if value is None else json.dumps(value, ensure_ascii=False)
+def file_hashes(manifest: Manifest) -> dict[str, str]:
+    """By file name. Sweep points may have different files of one name; the later ones name their point."""
+    hashes: dict[str, str] = {}
+    for index, point in enumerate(manifest.points):
+        for name, digest in point.file_hashes.items():
+            if hashes.setdefault(name, digest) != digest:
+                hashes[f"{name} (sweep point {index})"] = digest
+    return hashes

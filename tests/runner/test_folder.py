@@ -169,7 +169,7 @@ def test_a_users_own_config_yaml_stays_as_typed(tmp_path):
     typed = "# my notes\n" + json.dumps(CONFIG)
     (tmp_path / "config.yaml").write_text(typed)
     run(tmp_path, tmp_path / "config.yaml")
-    with pytest.raises(me.InputError, match="not written by this program"):
+    with pytest.raises(me.InputError, match="not written for this folder by this program"):
         run(tmp_path, tmp_path / "config.yaml", overwrite=True, seed=5)
     assert (tmp_path / "config.yaml").read_text() == typed
 
@@ -177,3 +177,18 @@ def test_a_users_own_config_yaml_stays_as_typed(tmp_path):
 def test_a_busy_folder_is_refused(tmp_path):
     with locked(tmp_path), pytest.raises(me.InputError, match="busy"):
         run(tmp_path)
+
+
+def test_an_overwrite_that_cannot_start_costs_nothing(folder):
+    before = snapshot(folder)
+    with pytest.raises(me.InputError, match="not a scheduler's address"):
+        run(folder, overwrite=True, scheduler="nonsense://")
+    assert snapshot(folder) == before
+
+
+def test_an_edited_copy_of_our_config_is_the_users(finished, tmp_path):
+    edited = (finished / "config.yaml").read_text().replace("k: 2", "k: 3")
+    (tmp_path / "config.yaml").write_text(edited)
+    with pytest.raises(me.InputError, match=r"problem\.k"):
+        run(tmp_path)
+    assert (tmp_path / "config.yaml").read_text() == edited

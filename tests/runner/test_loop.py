@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import maxent_eda as me
-from maxent_eda.config.loader import load_algorithm
+from maxent_eda.config.loader import load_algorithm, load_study
 from maxent_eda.problems.nk import NKSettings
 from maxent_eda.runner.loop import run_trials
 from maxent_eda.store.manifest import STREAM_VERSION
@@ -94,3 +94,18 @@ def test_figure_1s_setting_agrees_with_an_independent_implementation(algorithm, 
         solved, abs=four_errors * np.sqrt(max(solved, 5e-4) * (1 - solved))
     )
     assert results.trials["optimum"].mean() == pytest.approx(0.7655, abs=four_errors * 0.015)
+
+
+def test_trials_that_have_stopped_cannot_fail_their_batch():
+    ga = {"type": "ga", "population": 3, "mutation": 0.3, "selection": "proportional"}
+    config = {"seed": 5, "trials": 20, "problem": {"type": "onemax", "n": 3}, "algorithms": {"ga": ga}}
+    assert me.run(config, stop_at_optimum=True, workers=1, quiet=True).summary["success_rate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("problem", "cause"),
+    [({"type": "trap", "n": 100_000, "size": 20}, "memory"), ({"type": "nk", "n": 64, "k": 12}, "too wide")],
+)
+def test_what_cannot_run_is_refused_before_anything_does(problem, cause):
+    with pytest.raises(me.InputError, match=cause):
+        load_study({"problem": problem, "algorithms": {"it": {"type": "maxent", "cliques": "problem"}}})

@@ -1,6 +1,7 @@
 """Objectives and algorithms that users bring."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -136,3 +137,54 @@ def test_files_of_different_lengths_are_taken_in_turn(tmp_path):
         == [len(genome) - 2 for genome in trials["best_genome"]]
         == [3, 70, 3, 70, 3]
     )
+
+
+def test_each_run_sees_the_code_and_data_of_today(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    by_file = study(
+        tmp_path, "from weights import W\nD = int(open(__file__ + '.txt').read())\nf = lambda x: W + D"
+    )
+    for value in (1, 1000):
+        (tmp_path / "weights.py").write_text(f"W = {value}")
+        (tmp_path / "mine.py.txt").write_text(str(value))
+        (tmp_path / "edited_goal.py").write_text(f"f = lambda x: {value}")
+        assert run(by_file).summary["best_mean"] == 2 * value
+        assert run(by_file, **{"problem.function": "edited_goal:f"}).summary["best_mean"] == value
+
+
+def test_like_named_files_in_two_folders_stay_apart(tmp_path):
+    configs = []
+    for name, value in (("a", 1), ("b", 1000)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "helper.py").write_text(f"W = {value}")
+        configs.append(study(tmp_path / name, "def f(x):\n from helper import W\n return W"))
+    both = configs[0] | {"sweep": {"problem.function": [config["problem"]["function"] for config in configs]}}
+    assert run(both).summary["best_mean"].tolist() == [1, 1000]
+    run(configs[0], tmp_path / "out")
+    with pytest.raises(me.InputError, match=r"the code was \.\./a/mine\.py"):
+        run(configs[1], tmp_path / "out")
+
+
+def test_tables_without_a_store_remember_their_files(tmp_path):
+    run(study(tmp_path, "f = lambda x: 1"), tmp_path / "out")
+    shutil.rmtree(tmp_path / "out/store")
+    with pytest.raises(me.InputError, match=r"mine\.py has changed"):
+        run(study(tmp_path, "f = lambda x: 2"), tmp_path / "out")
+
+
+def test_the_scale_decides_what_is_equal(tmp_path):
+    large = study(tmp_path, "f = lambda x: 10000.1 + 20000.2 - 30000.3 - x.sum()", optimum=0, scale=3e4, n=3)
+    assert run(large).summary["success_rate"] == 1
+    tiny = study(tmp_path, "f = lambda x: 0.25 ** x.sum()", direction="minimize", n=100)
+    tiny["algorithms"] = {"blind": {"type": "ga", "mutation": 0.5}, "eda": "maxent"}
+    assert run(tiny, evaluations=1000).comparisons["wins"] == 4
+
+
+def test_telling_genomes_one_by_one_is_the_same_as_at_once():
+    whole, piecemeal = me.Optimizer(30, "ga"), me.Optimizer(30, "ga")
+    for _ in range(3):
+        genomes = whole.ask()
+        assert (piecemeal.ask() == genomes).all()
+        whole.tell(genomes, genomes.sum(axis=1))
+        for x in genomes:
+            piecemeal.tell(x, x.sum())
