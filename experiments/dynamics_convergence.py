@@ -38,7 +38,7 @@ def draw(found: dict[tuple[str, int], Floats]) -> None:
         trend.plot(sizes, 1 / np.sqrt(sizes), color=GREY, linewidth=0.6, label=r"$1/\sqrt{n}$")
         trend.set(title=f"generation {COMPARED}", xlabel="population n")
         trend.legend(loc="lower left", handlelength=2)
-        courses[0].set_ylabel("mean total variation distance from the path")
+        courses[0].set_ylabel("total variation distance from the path")
         figure.legend(*courses[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
         save_figure(figure, FOLDER / "figure")
 

@@ -18,11 +18,11 @@ from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
 from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
 from maxent_eda.dynamics.fitting import fit, fitted_map
-from maxent_eda.dynamics.folder import Folder, file_hash, safe_names
+from maxent_eda.dynamics.folder import Folder, safe_names
 from maxent_eda.dynamics.genotypes import genotype_names
 from maxent_eda.dynamics.loss import LossName
 from maxent_eda.dynamics.populations import Transitions
-from maxent_eda.dynamics.reader import MAX_FILE_BYTES, read_populations
+from maxent_eda.dynamics.reader import read_populations
 from maxent_eda.dynamics.vose import GenotypeMap
 
 MAX_PATH_ROWS = 2**26  # generations × genotypes in one expected.csv
@@ -48,7 +48,7 @@ def simulate_command(options: Options) -> str:
         _check_path_rows(experiment, label)
     names = dict(zip(experiment.labels, safe_names(experiment.labels), strict=True))
     files = [f"{name}/{file}" for name in names.values() for file in ("populations.csv", "expected.csv")]
-    folder = _folder("simulate", experiment, options, files)
+    folder = _folder("simulate", experiment, options, files, {})
     if experiment.point.stop_at_optimum:
         notices.warning("A simulation ignores `stop_at_optimum`: every run has all its generations.")
     models = {label: experiment.map(label) for label in names}
@@ -104,9 +104,10 @@ def _simulate(
 def fit_command(options: Options, populations: Path, loss: LossName, free: Collection[str] | None) -> str:
     experiment = Experiment(options.config, options.overrides)
     files = ("fit.csv", "calibration.csv", "verdict.txt")
-    folder = _folder("fit", experiment, options, files, populations, loss=loss, free=sorted(set(free or ())))
-    model = experiment.map()
-    result = fit(model, _transitions(populations, model.loci), free, loss)
+    data = _transitions(populations, experiment.loci)
+    choices = {"populations": data.digest(), "loss": loss, "free": sorted(set(free or ()))}
+    folder = _folder("fit", experiment, options, files, choices, populations)
+    result = fit(experiment.map(), data, free, loss)
     goodness = result.goodness(experiment.point.seed)
     text = verdicts.fit_text(result, goodness, experiment.labels[0])
     with folder.writing() as path:
@@ -128,11 +129,14 @@ def mix_command(
         notices.warning(
             "The config has one algorithm, so there is nothing to mix; try --permute or --subsets."
         )
+    data = _transitions(populations, experiment.loci)
     choices = {"permute": permute, "subsets": subsets, "free": sorted(set(free or ()))}
     files = ("weights.csv", "losses.csv", "verdict.txt")
-    folder = _folder("mix", experiment, options, files, populations, **choices)
+    folder = _folder(
+        "mix", experiment, options, files, {"populations": data.digest(), **choices}, populations
+    )
     model = experiment.map()
-    training, held_out = hold_out(_transitions(populations, model.loci), experiment.point.seed)
+    training, held_out = hold_out(data, experiment.point.seed)
     experts: dict[str, Expert]
     rivals = {}
     if subsets:
@@ -173,9 +177,11 @@ def _write_verdict(path: Path, text: str) -> None:
 def _transitions(path: Path, loci: int) -> Transitions:
     populations = read_populations(path, loci)
     try:
-        return populations.transitions()
+        data = populations.transitions()
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    notices.info(f"Runs read: {len(set(populations.runs)):,}; transitions: {len(data):,}.")
+    return data
 
 
 def _folder(
@@ -183,16 +189,16 @@ def _folder(
     experiment: Experiment,
     options: Options,
     files: Sequence[str],
-    populations: Path | None = None,
-    **choices: Any,
+    choices: dict[str, Any],
+    *inputs: Path,
 ) -> Folder:
     path = options.output or Path("results", f"{experiment.study.name}-{command}")
     request = {
         "command": command,
         "config": config_text(experiment.study, path).splitlines(),
         "problem files": experiment.point.problem.file_hashes,
-        "populations": file_hash(populations, MAX_FILE_BYTES) if populations else None,
         **choices,
     }
-    inputs = [find_config(options.config), *([populations] if populations else [])]
-    return Folder(path, request, [*files, *_FIGURES], options.overwrite, inputs)
+    return Folder(
+        path, request, [*files, *_FIGURES], options.overwrite, [find_config(options.config), *inputs]
+    )

@@ -21,7 +21,7 @@ Expert = Callable[[Floats], Floats]  # from the parents' shares to the children'
 
 KINDS: tuple[Kind, ...] = ("exponential", "linear")
 HELD_OUT_SHARE = 0.25
-MAX_PREDICTIONS = 2**27  # experts × training transitions × genotypes
+MAX_PREDICTIONS = 200_000_000  # experts × training transitions × genotypes
 MAX_EXPERTS = 256
 
 

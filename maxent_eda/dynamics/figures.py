@@ -62,7 +62,7 @@ def _draw_course(panel: "Axes", finite: Floats, infinite: Floats) -> None:
 def draw_fit(fit: Fit, goodness: Goodness, stem: Path) -> None:
     predicted = sum(counts.sum(axis=1) @ fit.model(x) for _, x, counts in fit.data.chunks())
     observed = fit.data.children.sum(axis=0)
-    with new_figure(1, 2) as (figure, (births, rarity)):
+    with new_figure(1, 2, (PAGE_WIDTH, 3.3)) as (figure, (births, rarity)):
         top = 1.5 * max(np.max(predicted), observed.max())
         births.plot([0, top], [0, top], color=GREY, linewidth=0.6)
         visible = (observed > 0) | (np.asarray(predicted) > 0.01)
@@ -90,9 +90,7 @@ def _draw_calibration(panel: "Axes", calibration: Floats) -> None:
     panel.vlines(probability, low / expected, high / expected, **band)
     panel.plot(probability, seen / expected, "o", color="black", label="the data")
     panel.set_xscale("log")
-    panel.margins(y=0.25)
-    panel.set_ylim(bottom=max(panel.get_ylim()[0], -0.05))
-    panel.legend(loc="upper right")
+    panel.figure.legend(loc="outside lower right", ncols=2)
 
 
 def draw_mixing(mixing: Mixing, stem: Path) -> None:

@@ -1,6 +1,5 @@
 """The folder that a dynamics command writes, guarded so that it never replaces other work unasked."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -8,12 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.files import replacing
-from maxent_eda.core.text import read_bytes, read_text
+from maxent_eda.core.text import read_text
 from maxent_eda.core.version import VERSION
+from maxent_eda.store.folder import locked
 
 RECORD = "dynamics.json"
 
@@ -43,12 +41,7 @@ class Folder:
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock", timeout=0).acquire()
-        except Timeout:
-            raise InputError(f"{self.path} is being written by another command") from None
-        with lock:
+        with locked(self.path):
             for name in self._check():
                 (self.path / name).unlink(missing_ok=True)
             record = {"version": VERSION, "request": self._request, "files": self._files}
@@ -86,10 +79,6 @@ class Folder:
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"{self.path} {cause}; choose another folder with -o, or add --overwrite")
-
-
-def file_hash(path: Path, max_bytes: int) -> str:
-    return hashlib.sha256(read_bytes(path, max_bytes)).hexdigest()
 
 
 def safe_names(labels: Sequence[str]) -> list[str]:

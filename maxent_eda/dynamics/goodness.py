@@ -129,6 +129,7 @@ def _bootstrap(sample: _Sample, simulate: Callable[[], Ints], absorbed: float) -
         measured += [sample.measure(simulate()) for _ in range(replicates + 1 - len(measured))]
         statistics, by_rarity = (np.array(column, float) for column in zip(*measured, strict=True))
         statistics[0, 0] += min(absorbed, statistics[0, 0])
+        statistics[:, :-1] = np.sqrt(np.abs(statistics[:, :-1]))  # deviances, onto the last one's scale
         scores = (statistics - statistics.mean(axis=0)) / np.maximum(statistics.std(axis=0), 1e-6)
         p_value = float(np.mean(scores.max(axis=1) >= scores[0].max() - 1e-9))
         if p_value > _CLEARLY_FITS:

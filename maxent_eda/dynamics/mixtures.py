@@ -46,6 +46,7 @@ def exponential_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
 class MixtureFit:
     weights: Floats
     loss: float  # the sum of D(y‖mixture) over transitions, each weighted by its size over the mean size
+    gain: float  # how far the loss lies below that of equal weights
     residuals: Floats  # 0 where the weight is positive; −min bounds the distance to the least loss
     interchangeable: Ints  # experts among which weight can move without changing any prediction
 
@@ -59,7 +60,7 @@ def fit_mixture(experts: ArrayLike, counts: ArrayLike, kind: Kind = "exponential
         raise InputError("experts have the shape (experts, transitions, genotypes), and counts the last two")
     loss = _LOSSES[kind](predictions, observed)
     weights = np.full(len(predictions), 1 / len(predictions))
-    value = loss.value(weights)
+    value = first = loss.value(weights)
     if not np.isfinite(value):
         raise InputError(f"the {kind} mixture gives an observed genotype probability 0")
     for _ in range(_MAX_STEPS):
@@ -73,7 +74,7 @@ def fit_mixture(experts: ArrayLike, counts: ArrayLike, kind: Kind = "exponential
     if -residuals.min() > _ROUNDED_GAP * len(observed):
         raise RunError(f"the weights of the {kind} mixture did not converge")
     candidates = np.flatnonzero((weights > 0) | (residuals < _ROUNDED_GAP * len(observed)))
-    return MixtureFit(weights, value, residuals, _interchangeable(curvature, candidates))
+    return MixtureFit(weights, value, first - value, residuals, _interchangeable(curvature, candidates))
 
 
 def mixed(experts: Floats, weights: Floats, kind: Kind) -> Floats:

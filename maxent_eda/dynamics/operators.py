@@ -5,7 +5,7 @@ accuracy and zeros stay exact. Likelihoods need both, which rules out the Walsh 
 """
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -122,13 +122,20 @@ def projected(selected: Floats, cliques: Sequence[Sequence[int]], smoothing: flo
 
 
 def mutated(x: Floats, rate: float) -> Floats:
-    flip = np.array([[1 - rate, rate], [rate, 1 - rate]])
     loci, rows = loci_of(x), len(x)
     for done in range(0, loci, _LOCI_PER_PRODUCT):
-        flips = reduce(np.kron, [flip] * min(_LOCI_PER_PRODUCT, loci - done))
+        flips = _mutation_matrix(rate, min(_LOCI_PER_PRODUCT, loci - done))
         # Mutate the last loci and rotate them to the front; after l loci the order is restored.
         x = (x.reshape(-1, len(flips)) @ flips).reshape(rows, -1, len(flips)).swapaxes(1, 2)
     return x.reshape(rows, -1)
+
+
+@lru_cache
+def _mutation_matrix(rate: float, loci: int) -> Floats:
+    one_locus: Floats = np.array([[1 - rate, rate], [rate, 1 - rate]], float)
+    if loci == 1:
+        return one_locus
+    return np.asarray(np.kron(one_locus, _mutation_matrix(rate, loci - 1)), float)
 
 
 def _ratio(part: Floats, whole: Floats) -> Floats:

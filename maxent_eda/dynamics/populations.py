@@ -1,5 +1,6 @@
 """Logged populations, and the transitions between consecutive generations."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,6 +50,13 @@ class Transitions:
     def sizes(self) -> Floats:
         """The number of children in each transition."""
         return np.asarray(self.children.sum(axis=1), float)
+
+    def digest(self) -> str:
+        """A hash of the counts, however their file was spelt."""
+        parts = [
+            part for side in (self.parents, self.children) for part in (side.indptr, side.indices, side.data)
+        ]
+        return hashlib.sha256(np.concatenate(parts, dtype=np.int64).tobytes()).hexdigest()
 
     def check_genotypes(self, genotypes: int) -> None:
         if self.genotypes != genotypes:

@@ -26,8 +26,8 @@ MAX_COUNT = 10**12
 
 _COLUMNS = ("run", "generation", "genotype", "count")
 _DELIMITERS = ",;\t| "
-_NUMBER = re.compile(r"\+?[0-9]+([.,][0-9]*)?([eE][+-]?[0-9]{1,3})?")
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,][0-9]{3})+")
+_NUMBER = re.compile(r"\+?\d+([.,]\d*)?([eE][+-]?\d{1,3})?")
+_THOUSANDS = re.compile(r"(?!0)\d{1,3}([.,]\d{3})+")
 _GROUP_MARK = re.compile(r"(?<=[0-9])[\s'’_](?=[0-9]{3}\b)")
 _DECORATION = re.compile(r"""[\s'"=\[\]()]""")  # of '0110, ="0110" and [0 1 1 0]
 _LIST_OF_BITS = re.compile(r"([01],)+[01]")
@@ -58,6 +58,7 @@ def read_populations(path: str | Path, loci: int) -> Populations:
     if not tally.populations:
         raise InputError(f"{path}: has no individuals below its header")
     populations = _assemble(tally.populations, loci)
+    _check_run_names(populations, path)
     for doubt in _doubts(header, populations):
         notices.warning(f"{path}: {doubt}")
     return populations
@@ -160,8 +161,9 @@ class _Tally:
 
 @lru_cache(maxsize=2**12)
 def _run(text: str) -> str:
-    """A run's name. A whole number is the same run with or without the `.0` that pandas adds."""
-    return re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
+    """A run's name. A whole number is the same run however it is spelt, as 1 and 1.0 are."""
+    number = _as_whole(text)
+    return text if number is None else str(number)
 
 
 @lru_cache(maxsize=2**12)
@@ -171,12 +173,18 @@ def _whole(text: str, column: str) -> int:
             f"the {column} {text!r} is ambiguous: the mark may separate thousands or decimals. "
             "Write it with digits only"
         )
-    digits = _GROUP_MARK.sub("", text)
-    number = Decimal(digits.replace(",", ".")) if _NUMBER.fullmatch(digits) else None
-    if number is None or number > MAX_COUNT or number != int(number):
+    number = _as_whole(_GROUP_MARK.sub("", text))
+    if number is None:
         hint = " (a number of individuals, not a share)" if column == "count" else ""
         raise InputError(f"the {column} {text[:40]!r} is not a whole number from 0 to 10^12{hint}")
-    return int(number)
+    return number
+
+
+def _as_whole(text: str) -> int | None:
+    if not _NUMBER.fullmatch(text):
+        return None
+    number = Decimal(text.replace(",", "."))
+    return int(number) if number <= MAX_COUNT and number == int(number) else None
 
 
 @lru_cache(maxsize=2**16)
@@ -214,6 +222,19 @@ def _assemble(tallies: dict[_Key, Counter[int]], loci: int) -> Populations:
     counts = csr_array((numbers, genotypes, starts), shape=(len(keys), 2**loci))
     counts.sort_indices()
     return Populations([run for run, _ in keys], np.array([generation for _, generation in keys]), counts)
+
+
+def _check_run_names(populations: Populations, path: str | Path) -> None:
+    """A damaged cell, such as NaN or #REF!, would silently take its row out of its population."""
+    lengths = Counter(populations.runs)
+    words = [run for run in lengths if not run.isdigit()]
+    if len(words) < len(lengths):
+        for run in words:
+            if lengths[run] == 1:
+                raise InputError(
+                    f"{path}: the runs are numbered, but {run[:40]!r} stands in one generation's `run` "
+                    "column; give its rows their run's number, or remove them"
+                )
 
 
 def _doubts(header: _Header, populations: Populations) -> Iterator[str]:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from scipy.special import chdtri
+
 from maxent_eda.dynamics.experts import KINDS, Mixing
 from maxent_eda.dynamics.figures import Course
 from maxent_eda.dynamics.fitting import Fit
@@ -74,17 +76,20 @@ def mixing_text(mixing: Mixing, training: Transitions, held_out: Transitions) ->
     ]
     heading = f"Weights from {_amount(training)}; losses, in nats per child, on {len(held_out):,} others."
     return "\n\n".join(
-        [heading, _table(experts, "weights.csv"), _table(losses), *_mixing_notes(mixing, best)]
+        [heading, _table(experts, "weights.csv"), _table(losses), *_mixing_notes(mixing, best, training)]
     )
 
 
-def _mixing_notes(mixing: Mixing, best: str) -> Iterator[str]:
+def _mixing_notes(mixing: Mixing, best: str, training: Transitions) -> Iterator[str]:
     if mixing.winner:
         yield f"The {mixing.winner} mixture predicts the held-out transitions better."
     else:
         yield "The held-out transitions do not tell the two mixtures apart."
     if not mixing.alone[best].excess_low > 1e-9:
         yield f"Neither mixture is clearly better than {best!r} alone."
+    by_chance = chdtri(max(1, len(mixing.experts) - 1), 0.05) / 2 / training.sizes.mean()
+    if len(mixing.experts) > 1 and all(fit.gain < by_chance for fit in mixing.fits.values()):
+        yield "Equal weights explain the data about as well, so the differences between weights mean little."
     for kind in KINDS:
         if names := [repr(mixing.experts[row]) for row in mixing.fits[kind].interchangeable]:
             yield (

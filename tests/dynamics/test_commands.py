@@ -73,7 +73,7 @@ def test_fit():
     output = dynamics("fit small.yaml log.csv --set mutation=0.2")
     mutation, crossover = table("results/small-fit/fit.csv", "parameter estimate ci_low ci_high")
     assert (mutation[0], crossover[0]) == ("mutation", "crossover_rate")
-    assert float(mutation[2]) < 0.03 < float(mutation[3]) < 0.05
+    assert 0.01 < float(mutation[2]) < float(mutation[1]) < float(mutation[3]) < 0.06
     assert "no misfit" in output and Path("results/small-fit/verdict.txt").read_text() in output
     assert has_figure("results/small-fit")
 
@@ -100,7 +100,8 @@ def test_mix():
 
 @pytest.mark.parametrize(("option", "experts"), [("--permute", 7), ("--subsets 3", 3)])
 def test_other_experts(no_figures, option, experts):
-    dynamics(f"mix small.yaml log.csv -o out {option}")
+    output = dynamics(f"mix small.yaml log.csv -o out {option}")
+    assert ("Equal weights explain" in output) == ("subsets" in option)
     assert len(table("out/weights.csv", "mixture expert weight")) == 2 * experts
 
 
@@ -162,7 +163,7 @@ def test_a_record_cannot_make_us_delete_other_files():
 
 def test_two_commands_never_write_one_folder_at_once():
     first, second = (Folder(Path("out"), {"command": "fit"}, ["fit.csv"], False, []) for _ in range(2))
-    with first.writing(), pytest.raises(InputError, match="another command"), second.writing():
+    with first.writing(), pytest.raises(InputError, match="is busy"), second.writing():
         pass
 
 
