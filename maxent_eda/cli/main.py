@@ -1,5 +1,6 @@
 """The program's entry: its commands, its notices and its exit statuses."""
 
+import gc
 import logging
 import os
 import sys
@@ -52,6 +53,7 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # The imports ahead make many objects and little garbage.
     notices.addHandler(_Notices())
     notices.setLevel(logging.INFO)
     notices.propagate = False
@@ -61,5 +63,5 @@ def main() -> None:
         error.show()
         sys.exit(BAD_INPUT)
     except click.Abort:
-        click.echo("Interrupted. Finished trials are kept, and the same command continues a run.", err=True)
+        click.echo("Interrupted. `run` keeps its finished trials, and continues when repeated.", err=True)
         os._exit(INTERRUPTED)  # Python's own exit would wait for a thread that is still in a kernel.
