@@ -9,7 +9,7 @@ import numpy as np
 from maxent_eda.analysis.iohprofiler import ioh_files
 from maxent_eda.analysis.results import is_problem_key, swept_text
 from maxent_eda.analysis.sampling import Sampling
-from maxent_eda.analysis.staging import TextFile, publish, safe_name
+from maxent_eda.analysis.staging import TextFile, publish, safe_names
 from maxent_eda.config.paths import resolve
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import HoldsPath
@@ -43,12 +43,11 @@ def _problem_folders(run: StoredRun) -> dict[str, StoredPoint]:
     distinct: dict[str, StoredPoint] = {}
     for point in run.manifest.points:
         distinct.setdefault(json.dumps([point.problem, point.seed], sort_keys=True), point)
-    names = []
-    for point in distinct.values():
-        swept = {key: value for key, value in point.swept.items() if _shapes_landscapes(key)}
-        names.append(safe_name(swept_text(swept)) + "/" if swept else "")
-    if len({name.lower() for name in names}) < len(names):
-        names = [f"{number}-{name.rstrip('/')}/" for number, name in enumerate(names)]
+    texts = [
+        swept_text({key: value for key, value in point.swept.items() if _shapes_landscapes(key)})
+        for point in distinct.values()
+    ]
+    names = [f"{name}/" for name in safe_names(texts)] if texts != [""] else [""]
     return dict(zip(names, distinct.values(), strict=True))
 
 

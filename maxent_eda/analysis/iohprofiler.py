@@ -9,7 +9,7 @@ import numpy as np
 
 from maxent_eda.analysis.outcome import genome_texts
 from maxent_eda.analysis.results import is_problem_key, swept_text, value_label
-from maxent_eda.analysis.staging import TextFile, safe_name
+from maxent_eda.analysis.staging import TextFile, safe_names
 from maxent_eda.core.version import VERSION
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun
@@ -27,8 +27,10 @@ def ioh_files(run: StoredRun) -> Iterator[TextFile]:
         name = value_label(settings)
         own_id = functions.setdefault(name, _FIRST_OWN_ID + len(functions))
         function_id = point.problem["id"] if point.problem["type"] == "ioh" else own_id
-        for position, label in enumerate(point.algorithms):
-            folder = f"{index}-{position}-{safe_name(label)}"
+        for position, (label, safe) in enumerate(
+            zip(point.algorithms, safe_names(point.algorithms), strict=True)
+        ):
+            folder = f"{index}-{position}-{safe}"
             yield from _Log(run, index, label, function_id, name).files(folder)
 
 

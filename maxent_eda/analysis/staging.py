@@ -3,12 +3,15 @@
 import filecmp
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from maxent_eda.core.errors import InputError
 
 TextFile = tuple[str, Iterable[str]]  # a relative path, and the file's text in pieces
+
+_WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 
 
 def publish(files: Iterable[TextFile], out: Path, overwrite: bool) -> list[Path]:
@@ -31,9 +34,19 @@ def publish(files: Iterable[TextFile], out: Path, overwrite: bool) -> list[Path]
     return list(staged)
 
 
-def safe_name(text: str) -> str:
-    """A short file name that recalls `text`. Different texts may give the same one."""
-    return re.sub(r"[^A-Za-z0-9.=+-]+", "_", text)[:80].strip("._") or "_"
+def safe_names(texts: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """A short file name that recalls each text: valid on every system, and distinct in any letter case."""
+    used, repeats = {name.casefold() for name in taken}, Counter[str]()
+    names = []
+    for text in texts:
+        stem = re.sub(r"[^\w.=+-]+", "_", text).lstrip("._=+-")[:56].rstrip("._") or "unnamed"
+        name = stem = _WINDOWS_DEVICE.sub(r"\1_", stem)
+        while name.casefold() in used:
+            repeats[stem] += 1
+            name = f"{stem}-{repeats[stem] + 1}"
+        used.add(name.casefold())
+        names.append(name)
+    return names
 
 
 def _check_free(target: Path, source: Path, overwrite: bool) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from maxent_eda.analysis.csvfile import write_columns, write_csv
+from maxent_eda.analysis.staging import safe_names
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.arrays import Floats
@@ -18,10 +19,11 @@ from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
 from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
 from maxent_eda.dynamics.fitting import fit, fitted_map
-from maxent_eda.dynamics.folder import Folder, safe_names
+from maxent_eda.dynamics.folder import RECORD, Folder
 from maxent_eda.dynamics.genotypes import genotype_names
 from maxent_eda.dynamics.loss import LossName
 from maxent_eda.dynamics.populations import Transitions
+from maxent_eda.dynamics.progress import counting_passes
 from maxent_eda.dynamics.reader import read_populations
 from maxent_eda.dynamics.vose import GenotypeMap
 
@@ -46,7 +48,7 @@ def simulate_command(options: Options) -> str:
     experiment = Experiment(options.config, options.overrides)
     for label in experiment.labels:
         _check_path_rows(experiment, label)
-    names = dict(zip(experiment.labels, safe_names(experiment.labels), strict=True))
+    names = dict(zip(experiment.labels, safe_names(experiment.labels, (*_FIGURES, RECORD)), strict=True))
     files = [f"{name}/{file}" for name in names.values() for file in ("populations.csv", "expected.csv")]
     folder = _folder("simulate", experiment, options, files, {})
     if experiment.point.stop_at_optimum:
@@ -107,8 +109,9 @@ def fit_command(options: Options, populations: Path, loss: LossName, free: Colle
     data = _transitions(populations, experiment.loci)
     choices = {"populations": data.digest(), "loss": loss, "free": sorted(set(free or ()))}
     folder = _folder("fit", experiment, options, files, choices, populations)
-    result = fit(experiment.map(), data, free, loss)
-    goodness = result.goodness(experiment.point.seed)
+    with counting_passes("Fitting", options.quiet):
+        result = fit(experiment.map(), data, free, loss)
+        goodness = result.goodness(experiment.point.seed)
     text = verdicts.fit_text(result, goodness, experiment.labels[0])
     with folder.writing() as path:
         rows = ((name, found.value, found.low, found.high) for name, found in result.estimates.items())
@@ -139,14 +142,15 @@ def mix_command(
     training, held_out = hold_out(data, experiment.point.seed)
     experts: dict[str, Expert]
     rivals = {}
-    if subsets:
-        experts = dict(subset_experts(model, training, subsets, free))
-        rivals["one fit to all subsets"] = fitted_map(model, training, free)
-    elif permute:
-        experts = permuted_experts(model)
-    else:
-        experts = {label: experiment.map(label) for label in experiment.labels}
-    mixing = mix(experts, training, held_out, rivals)
+    with counting_passes("Mixing", options.quiet):
+        if subsets:
+            experts = dict(subset_experts(model, training, subsets, free))
+            rivals["one fit to all subsets"] = fitted_map(model, training, free)
+        elif permute:
+            experts = permuted_experts(model)
+        else:
+            experts = {label: experiment.map(label) for label in experiment.labels}
+        mixing = mix(experts, training, held_out, rivals)
     text = verdicts.mixing_text(mixing, training, held_out)
     with folder.writing() as path:
         _write_mixing(path, mixing)

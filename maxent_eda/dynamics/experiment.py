@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from maxent_eda.config.loader import load_study
 from maxent_eda.core.arrays import Array, Floats, Ints, Words
 from maxent_eda.core.bits import pack, unpack
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.usercode import imports
 from maxent_eda.dynamics.genotypes import check_loci, from_bits, to_bits
 from maxent_eda.dynamics.populations import Populations
 from maxent_eda.dynamics.vose import GenotypeMap, modelled
@@ -38,6 +40,7 @@ class Experiment:
         self.point = self.study.points[0]
         self.labels = list(self.point.algorithms)
         check_loci(min(self.point.problem.lengths))
+        imports.begin_run(uuid4().hex)
         self._instance = self.point.problem.open(self.point.seed, np.zeros(1, np.int64))
         self.loci = self._instance.n
         check_loci(self.loci)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
+from operator import itemgetter
 
 import numpy as np
 from scipy.special import stdtrit
@@ -88,29 +89,21 @@ def mix(
 ) -> Mixing:
     """Learn both mixtures' weights and score them. `rivals` are scored too, but take no part in them."""
     _check_size(len(experts), training)
-    predictions, counts = _predictions(experts, training), training.children.toarray()
-    held_predictions = _predictions(experts, held_out)
-    fits = {kind: fit_mixture(predictions, counts, kind) for kind in KINDS}
+    parts = [(data, _predictions(experts, data)) for data in (training, held_out)]
+    fits = {kind: fit_mixture(parts[0][1], training.children, kind) for kind in KINDS}
     mixtures = {
-        kind: (
-            _losses(training, mixed(predictions, fit.weights, kind)),
-            _losses(held_out, mixed(held_predictions, fit.weights, kind)),
-        )
+        kind: [_losses(*part, partial(mixed, weights=fit.weights, kind=kind)) for part in parts]
         for kind, fit in fits.items()
     }
-    alone = {
-        label: (_losses(training, predictions[row]), _losses(held_out, held_predictions[row]))
-        for row, label in enumerate(experts)
-    }
+    alone = {label: [_losses(*part, itemgetter(row)) for part in parts] for row, label in enumerate(experts)}
     for label, rival in (rivals or {}).items():
-        on_training, on_held_out = (_predictions({label: rival}, part)[0] for part in (training, held_out))
-        alone[label] = _losses(training, on_training), _losses(held_out, on_held_out)
+        alone[label] = [_losses(data, _predictions({label: rival}, data), itemgetter(0)) for data, _ in parts]
     best = min((held for _, held in mixtures.values()), key=np.mean)
     return Mixing(
         list(experts),
         fits,
-        {kind: _score(*losses, best) for kind, losses in mixtures.items()},
-        {label: _score(*losses, best) for label, losses in alone.items()},
+        {kind: _score(seen, held, best) for kind, (seen, held) in mixtures.items()},
+        {label: _score(seen, held, best) for label, (seen, held) in alone.items()},
     )
 
 
@@ -122,8 +115,8 @@ def _check_size(experts: int, training: Transitions) -> None:
 
 def _predictions(experts: Mapping[str, Expert], data: Transitions) -> Floats:
     predictions = np.empty((len(experts), len(data), data.genotypes))
-    for rows, x, counts in data.chunks():
-        for table, (label, expert) in zip(predictions, experts.items(), strict=True):
+    for table, (label, expert) in zip(predictions, experts.items(), strict=True):
+        for rows, x, counts in data.chunks():
             table[rows] = expert(x)
             if child := data.impossible_child(rows, counts, table[rows]):
                 raise InputError(
@@ -134,9 +127,10 @@ def _predictions(experts: Mapping[str, Expert], data: Transitions) -> Floats:
     return predictions
 
 
-def _losses(data: Transitions, predictions: Floats) -> Floats:
+def _losses(data: Transitions, predictions: Floats, combine: Callable[[Floats], Floats]) -> Floats:
+    """For each transition, the loss of what `combine` makes of the experts' predictions."""
     parts = [
-        kl_divergence(counts, counts.sum(axis=1, keepdims=True) * predictions[rows])
+        kl_divergence(counts, counts.sum(axis=1, keepdims=True) * combine(predictions[:, rows]))
         for rows, _, counts in data.chunks()
     ]
     losses: Floats = np.concatenate(parts) / data.sizes.mean()

@@ -11,13 +11,14 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.core.files import replacing
 from maxent_eda.core.text import read_text
 from maxent_eda.core.version import VERSION
-from maxent_eda.store.folder import locked
+from maxent_eda.store.folder import CONFIG, locked
+from maxent_eda.store.manifest import MANIFEST
 
 RECORD = "dynamics.json"
 
-_WINDOWS_DEVICES = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")
 _OUR_FILES = re.compile(
-    r"[\w-]+/(populations|expected)\.csv|(fit|calibration|weights|losses)\.csv|verdict\.txt|figure\.(png|pdf)"
+    r"\w[\w.=+-]*/(populations|expected)\.csv"
+    r"|(fit|calibration|weights|losses)\.csv|verdict\.txt|figure\.(png|pdf)"
 )
 
 
@@ -57,7 +58,8 @@ class Folder:
         if request and request != self._request and not self._overwrite:
             differing = [key for key, value in self._request.items() if request.get(key) != value]
             raise self._refusal(f"holds results that differ in their {', '.join(differing) or 'request'}")
-        if (self.path / "config.yaml").exists() and (self.path / "summary.csv").exists():
+        has_tables = (self.path / CONFIG).exists() and (self.path / "summary.csv").exists()
+        if has_tables or (self.path / MANIFEST).exists():
             raise InputError(f"{self.path} holds the results of `run`; choose another folder with -o")
         for name in [*self._files, *earlier, RECORD]:
             target = self.path / name
@@ -79,17 +81,3 @@ class Folder:
 
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"{self.path} {cause}; choose another folder with -o, or add --overwrite")
-
-
-def safe_names(labels: Sequence[str]) -> list[str]:
-    """A folder name for each label: valid on every system, and distinct even where case is ignored."""
-    names: list[str] = []
-    for label in labels:
-        stem = re.sub(r"[^\w-]+", "_", label)[:60].strip("_").lstrip("-") or "unnamed"
-        stem += "_" if _WINDOWS_DEVICES.fullmatch(stem) else ""
-        name, number = stem, 1
-        while name.casefold() in map(str.casefold, names):
-            number += 1
-            name = f"{stem}-{number}"
-        names.append(name)
-    return names

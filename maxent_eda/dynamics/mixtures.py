@@ -4,18 +4,21 @@
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import nnls
+from scipy.sparse import csr_array
 from scipy.special import softmax, xlogy
 
 from maxent_eda.core.arrays import Floats, Ints
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.dynamics.divergences import kl_divergence
 from maxent_eda.dynamics.operators import normalised
+from maxent_eda.dynamics.progress import row_chunks
 
 Kind = Literal["exponential", "linear"]
 
@@ -23,7 +26,8 @@ _GAP = 1e-10  # per transition: how far above the optimum the loss may provably 
 _ROUNDED_GAP = 1e-6  # the same, once rounding keeps the loss from falling further
 _RIDGE = 1e-10
 _MAX_STEPS = 200
-_CHUNK_CELLS = 2**20
+_NO_MIXTURE = "the exponential mixture does not exist: no genotype is possible under every expert"
+_CHUNK_CELLS = 2**18
 
 
 def linear_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
@@ -38,7 +42,7 @@ def exponential_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
     pairs = zip(np.asarray(weights, float), np.asarray(experts, float), strict=True)
     logs = np.asarray(sum(xlogy(weight, expert) for weight, expert in pairs))
     if not np.isfinite(logs.max(axis=-1)).all():
-        raise InputError("the exponential mixture does not exist: no genotype is possible under every expert")
+        raise InputError(_NO_MIXTURE)
     return softmax(logs, axis=-1)
 
 
@@ -51,29 +55,31 @@ class MixtureFit:
     interchangeable: Ints  # experts among which weight can move without changing any prediction
 
 
-def fit_mixture(experts: ArrayLike, counts: ArrayLike, kind: Kind = "exponential") -> MixtureFit:
+def fit_mixture(experts: ArrayLike, counts: ArrayLike | csr_array, kind: Kind = "exponential") -> MixtureFit:
     """Eq. 20, on the simplex. `experts[j, d]` is G_j(x_d), and `counts[d]` the population that followed."""
-    predictions, observed = np.asarray(experts, float), np.asarray(counts, float)
+    predictions = np.asarray(experts, float)
+    observed = counts if isinstance(counts, csr_array) else np.asarray(counts, float)
     if kind not in _LOSSES:
         raise InputError(f"a mixture is exponential or linear, not {kind!r}")
     if predictions.ndim != 3 or predictions.shape[1:] != observed.shape:
         raise InputError("experts have the shape (experts, transitions, genotypes), and counts the last two")
-    loss = _LOSSES[kind](predictions, observed)
+    loss = _LOSSES[kind](predictions, csr_array(observed))
+    transitions = observed.shape[0]
     weights = np.full(len(predictions), 1 / len(predictions))
     value = first = loss.value(weights)
     if not np.isfinite(value):
         raise InputError(f"the {kind} mixture gives an observed genotype probability 0")
     for _ in range(_MAX_STEPS):
         residuals, curvature = loss.derivatives(weights)
-        if -residuals.min() <= _GAP * len(observed):
+        if -residuals.min() <= _GAP * transitions:
             break
         better = _descend(loss, weights, value, _newton_target(weights, residuals, curvature))
         if better is None:
             break
         weights, value = better
-    if -residuals.min() > _ROUNDED_GAP * len(observed):
+    if -residuals.min() > _ROUNDED_GAP * transitions:
         raise RunError(f"the weights of the {kind} mixture did not converge")
-    candidates = np.flatnonzero((weights > 0) | (residuals < _ROUNDED_GAP * len(observed)))
+    candidates = np.flatnonzero((weights > 0) | (residuals < _ROUNDED_GAP * transitions))
     return MixtureFit(weights, value, first - value, residuals, _interchangeable(curvature, candidates))
 
 
@@ -81,66 +87,75 @@ def mixed(experts: Floats, weights: Floats, kind: Kind) -> Floats:
     """What a fitted mixture predicts. An exponential one keeps the zeros of experts whose weight is 0."""
     if kind == "linear":
         return linear_mixture(experts, weights)
-    return normalised(exponential_mixture(experts, weights) * experts.all(axis=0))
+    return _logs_and_mixture(experts, weights)[1]
 
 
 class _Loss(ABC):
-    def __init__(self, experts: Floats, counts: Floats) -> None:
-        self._experts = experts
-        self._shares = normalised(counts)
-        self._sizes = counts.sum(axis=1) / counts.sum(axis=1).mean()
+    """It takes a few transitions at a time, so the experts' predictions are the only large array."""
 
-    @abstractmethod
-    def value(self, weights: Floats) -> float: ...
+    kind: Kind
 
-    @abstractmethod
+    def __init__(self, experts: Floats, counts: csr_array) -> None:
+        self._experts, self._counts = experts, counts
+        self._mean_size = counts.sum() / counts.shape[0]
+
+    def value(self, weights: Floats) -> float:
+        total = 0.0
+        for experts, masses in self._chunks():
+            predicted = masses.sum(axis=1, keepdims=True) * mixed(experts, weights, self.kind)
+            total += float(kl_divergence(masses, predicted).sum())
+        return total
+
     def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
         """The gradient and the Hessian, along the directions from these weights to each expert alone."""
+        gradient, curvature = np.zeros(len(weights)), np.zeros((len(weights), len(weights)))
+        for experts, masses in self._chunks():
+            slope, root = self._terms(experts, masses, weights)
+            gradient += slope
+            curvature += root @ root.T
+        return gradient, curvature
+
+    def _chunks(self) -> Iterator[tuple[Floats, Floats]]:
+        """The experts' predictions, and the children in units of the mean population size."""
+        for rows in row_chunks(self._counts.shape[0], _CHUNK_CELLS // self._experts[:, 0].size):
+            yield self._experts[:, rows], self._counts[rows].toarray() / self._mean_size
+
+    @abstractmethod
+    def _terms(self, experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """A chunk's gradient, and a matrix R whose R·Rᵀ is its Hessian."""
 
 
 class _LinearLoss(_Loss):
-    def __init__(self, experts: Floats, counts: Floats) -> None:
-        super().__init__(experts, counts)
-        rows, genotypes = np.nonzero(counts)
-        self._experts, self._shares = experts[:, rows, genotypes], self._shares[rows, genotypes]
-        self._sizes = self._sizes[rows]
+    kind = "linear"
 
-    def value(self, weights: Floats) -> float:
-        return float(kl_divergence(self._sizes * self._shares, self._sizes * (weights @ self._experts)))
-
-    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
-        gains = self._experts / (weights @ self._experts) - 1
-        weighted = gains * (self._sizes * self._shares)
-        return -weighted.sum(axis=1), weighted @ gains.T
+    def _terms(self, experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        born = masses > 0
+        chances = experts[:, born]
+        gains = chances / (weights @ chances) - 1
+        return -gains @ masses[born], gains * np.sqrt(masses[born])
 
 
 class _ExponentialLoss(_Loss):
-    def __init__(self, experts: Floats, counts: Floats) -> None:
-        super().__init__(experts, counts)
-        self._possible = experts.all(axis=0)
-        self._logs = np.log(experts, out=np.zeros_like(experts), where=self._possible)
+    kind = "exponential"
 
-    def _mixture(self, weights: Floats) -> Floats:
-        return softmax(np.where(self._possible, np.tensordot(weights, self._logs, 1), -np.inf), axis=1)
+    def _terms(self, experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        logs, mixture = _logs_and_mixture(experts, weights)
+        logs -= np.tensordot(weights, logs, 1)
+        logs -= np.einsum("jdk,dk->jd", logs, mixture)[..., None]
+        flat = logs.reshape(len(weights), -1)
+        slope = -(flat @ masses.ravel())
+        flat *= np.sqrt(masses.sum(axis=1, keepdims=True) * mixture).ravel()
+        return slope, flat
 
-    def value(self, weights: Floats) -> float:
-        if self._shares[~self._possible].any():
-            return np.inf
-        return float(self._sizes @ kl_divergence(self._shares, self._mixture(weights)))
 
-    def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
-        count, mixture = len(weights), self._mixture(weights)
-        gradient, curvature = np.zeros(count), np.zeros((count, count))
-        step = max(1, _CHUNK_CELLS // self._logs[:, 0].size)
-        for start in range(0, len(mixture), step):
-            rows = slice(start, start + step)
-            logs = self._logs[:, rows] - np.tensordot(weights, self._logs[:, rows], 1)
-            logs -= np.einsum("jdk,dk->jd", logs, mixture[rows])[..., None]
-            flat, sizes = logs.reshape(count, -1), self._sizes[rows, None]
-            gradient -= flat @ (sizes * self._shares[rows]).ravel()
-            flat *= np.sqrt(sizes * mixture[rows]).ravel()
-            curvature += flat @ flat.T
-        return gradient, curvature
+def _logs_and_mixture(experts: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The experts' logarithms, 0 where any of them rules a genotype out, and their exponential mixture."""
+    possible = experts.min(axis=0) > 0
+    if not possible.any(axis=-1).all():
+        raise InputError(_NO_MIXTURE)
+    logs = np.where(possible, experts, 1.0)
+    np.log(logs, out=logs)
+    return logs, softmax(np.where(possible, np.tensordot(weights, logs, 1), -np.inf), axis=-1)
 
 
 _LOSSES: dict[str, type[_Loss]] = {"exponential": _ExponentialLoss, "linear": _LinearLoss}

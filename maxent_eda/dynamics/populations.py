@@ -14,6 +14,7 @@ from maxent_eda.core.arrays import Array, Floats, Ints
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.genotypes import genotype_name, genotype_names, loci_of
 from maxent_eda.dynamics.operators import normalised
+from maxent_eda.dynamics.progress import row_chunks
 
 _CHUNK_CELLS = 2**16  # dense work on this many numbers stays in the CPU's cache
 
@@ -68,7 +69,7 @@ class Transitions:
             raise InputError(
                 f"at n = {self.genotypes.bit_length() - 1}, {job} is limited to "
                 f"{limit // (self.genotypes * copies):,} transitions, "
-                f"but the populations hold {len(self):,}; use fewer runs or generations"
+                f"not {len(self):,}; use fewer runs or generations"
             )
 
     def take(self, rows: Ints) -> "Transitions":
@@ -76,9 +77,7 @@ class Transitions:
 
     def chunks(self) -> Iterator[tuple[slice, Floats, Floats]]:
         """Some rows at a time: which rows, the parents' shares and the children's counts."""
-        step = max(1, _CHUNK_CELLS // self.genotypes)
-        for start in range(0, len(self), step):
-            rows = slice(start, min(start + step, len(self)))
+        for rows in row_chunks(len(self), _CHUNK_CELLS // self.genotypes):
             yield rows, normalised(_dense(self.parents, rows)), _dense(self.children, rows)
 
     def impossible_child(self, rows: slice, counts: Floats, expected: Floats) -> str:

@@ -57,6 +57,7 @@ def _verdict(fit: Fit, goodness: Goodness) -> str:
         f"Goodness of fit: MISFIT. The model does not fit these populations{evidence}: {goodness.cause}.\n"
         "The estimates describe the nearest model of this form, and may be far from the real settings.\n"
         "Check the config's problem, selection and operators against the program that wrote the logs, "
+        "--free any setting that you are unsure of, "
         "and look for elitism or a mutation that is applied to only some individuals."
     )
 
@@ -74,7 +75,7 @@ def mixing_text(mixing: Mixing, training: Transitions, held_out: Transitions) ->
         ("model", "held-out loss"),
         *((name, f"{score.held_out:.5f}") for name, score in scores.items()),
     ]
-    heading = f"Weights from {_amount(training)}; losses, in nats per child, on {len(held_out):,} others."
+    heading = f"Weights from {_amount(training)}; losses, in nats per child, on {len(held_out):,} more."
     return "\n\n".join(
         [heading, _table(experts, "weights.csv"), _table(losses), *_mixing_notes(mixing, best, training)]
     )
@@ -99,7 +100,8 @@ def _mixing_notes(mixing: Mixing, best: str, training: Transitions) -> Iterator[
 
 
 def _amount(data: Transitions) -> str:
-    return f"{len(data):,} transition{'s' * (len(data) != 1)} ({int(data.sizes.sum()):,} children)"
+    children = int(data.sizes.sum())
+    return f"{len(data):,} transition{'s' * (len(data) != 1)} ({children:,} child{'ren' * (children != 1)})"
 
 
 def _some(names: Sequence[str]) -> str:

@@ -1,14 +1,17 @@
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from maxent_eda import run
+from maxent_eda.analysis.staging import safe_names
 from maxent_eda.cli.main import program
 from maxent_eda.core.errors import InputError
-from maxent_eda.dynamics import Experiment, figures
-from maxent_eda.dynamics.folder import Folder, safe_names
+from maxent_eda.dynamics import Experiment, figures, progress
+from maxent_eda.dynamics.folder import Folder
 
 CONFIG = """
 trials: 6
@@ -58,8 +61,8 @@ def test_simulate():
     assert sorted(path.name for path in folder.iterdir() if path.is_dir()) == ["e_da", "ga"]
     assert (folder / "ga/populations.csv").read_bytes() == Path("log.csv").read_bytes()
     individuals = np.zeros((6, 5), int)
-    for run, generation, _, count in table("log.csv", "run generation genotype count"):
-        individuals[int(run), int(generation)] += int(count)
+    for number, generation, _, count in table("log.csv", "run generation genotype count"):
+        individuals[int(number), int(generation)] += int(count)
     assert (individuals == 100).all()
     rows = table(folder / "ga/expected.csv", "generation genotype probability")
     assert rows[1] == ["0", "0b0001", "0.0625"]
@@ -167,6 +170,57 @@ def test_two_commands_never_write_one_folder_at_once():
         pass
 
 
+def test_run_and_dynamics_keep_out_of_each_others_folders():
+    dynamics("fit small.yaml log.csv -o fitted")
+    with pytest.raises(InputError, match="holds results"):
+        run("small.yaml", "fitted", workers=1, quiet=True)
+    run("small.yaml", "ran", workers=1, quiet=True)
+    for path in Path("ran").iterdir():  # as an interrupted run leaves it
+        if path.name not in ("store", "config.yaml"):
+            path.unlink()
+    assert "results of `run`" in dynamics("fit small.yaml log.csv -o ran", 2)
+
+
 def test_labels_become_distinct_safe_names():
-    labels = ["GA", "ga", "../x", "..", "nul", "a/b", "a b", "遺伝", "-rf"]
-    assert safe_names(labels) == ["GA", "ga-2", "x", "unnamed", "nul_", "a_b", "a_b-2", "遺伝", "rf"]
+    labels = ["GA", "ga", "../x", "..", "nul", "a/b", "a b", "遺伝", "-rf", "Con.1", "ga-2", "rate=0.1"]
+    names = [
+        "GA",
+        "ga-2",
+        "x",
+        "unnamed",
+        "nul_",
+        "a_b",
+        "a_b-2",
+        "遺伝",
+        "rf",
+        "Con_.1",
+        "ga-2-2",
+        "rate=0.1",
+    ]
+    assert safe_names(labels) == names
+
+
+def test_a_label_may_be_the_name_of_one_of_our_files(no_figures):
+    Path("odd.yaml").write_text(CONFIG.replace("  ga:", "  dynamics.json:"))
+    for _ in range(2):
+        dynamics("simulate odd.yaml -o out")
+    assert Path("out/dynamics.json-2/populations.csv").read_bytes() == Path("log.csv").read_bytes()
+
+
+def test_each_experiment_imports_the_objective_afresh():
+    Path("objective.py").write_text("UNIT = int(open('unit.txt').read())\ndef f(x): return UNIT * x.sum()")
+    config = {
+        "problem": {"type": "python", "function": "objective.py:f", "n": 2},
+        "algorithms": {"a": {"type": "ga"}},
+    }
+    for unit in (1, 5):
+        Path("unit.txt").write_text(str(unit))
+        assert list(Experiment(config).fitness) == [0, unit, unit, 2 * unit]
+
+
+@pytest.mark.parametrize("command", ["fit", "mix"])
+def test_slow_commands_show_their_progress(no_figures, monkeypatch, command):
+    monkeypatch.setattr(progress, "_DELAY_SECONDS", 0)
+    assert "passes over the data" not in dynamics(f"{command} small.yaml log.csv --quiet")
+    passes = re.findall(r"([\d.]+) passes over the data", dynamics(f"{command} small.yaml log.csv"))
+    assert float(passes[-1]) > 5

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +15,7 @@ from maxent_eda.dynamics import (
     kl_divergence,
     linear_mixture,
     mix,
+    mixtures,
     permuted_experts,
     subset_experts,
 )
@@ -94,6 +97,29 @@ def test_permuted_experts_find_the_loci_that_interact():
     weights = dict(zip(result.experts, result.fits["exponential"].weights, strict=True))
     assert len(weights) == 11 and result.winner == "exponential"
     assert_allclose([weights["swap 1 3"], weights["swap 0 4"]], [0.6, 0.4], atol=0.02)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_weights_do_not_depend_on_how_the_transitions_are_chunked(kind, monkeypatch):
+    rng = np.random.default_rng(5)
+    experts = rng.dirichlet(np.ones(8), (3, 7))
+    counts = rng.multinomial(rng.integers(50, 500, 7), linear_mixture(experts, [0.5, 0.3, 0.2]))
+    whole = fit_mixture(experts, counts, kind)
+    monkeypatch.setattr(mixtures, "_CHUNK_CELLS", 50)
+    assert_allclose(fit_mixture(experts, counts, kind).weights, whole.weights, atol=1e-8)
+
+
+def test_mixing_needs_little_more_memory_than_the_predictions():
+    fitness = np.random.default_rng(6).random(1024)
+    experts = {"a": ga(fitness, mutation=0.01), "b": ga(fitness, mutation=0.05)}
+    data = drawn_transitions(ga(fitness), 1024, np.random.default_rng(7), runs=200)
+    tracemalloc.start()
+    try:
+        mix(experts, *hold_out(data))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1.7 * 8 * len(experts) * len(data) * 1024
 
 
 def test_swapping_loci_moves_the_crossover_points_too():
