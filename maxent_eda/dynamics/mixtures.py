@@ -24,6 +24,7 @@ Kind = Literal["exponential", "linear"]
 
 _GAP = 1e-10  # per transition: how far above the optimum the loss may provably be
 _ROUNDED_GAP = 1e-6  # the same, once rounding keeps the loss from falling further
+_ROUNDING = 1e-14  # the loss's relative error
 _RIDGE = 1e-10
 _MAX_STEPS = 200
 _NO_MIXTURE = "the exponential mixture does not exist: no genotype is possible under every expert"
@@ -73,7 +74,8 @@ def fit_mixture(experts: ArrayLike, counts: ArrayLike | csr_array, kind: Kind = 
         residuals, curvature = loss.derivatives(weights)
         if -residuals.min() <= _GAP * transitions:
             break
-        better = _descend(loss, weights, value, _newton_target(weights, residuals, curvature))
+        target = _newton_target(weights, residuals, curvature)
+        better = _descend(loss, weights, value, target, float(-residuals @ target))
         if better is None:
             break
         weights, value = better
@@ -175,11 +177,16 @@ def _newton_target(weights: Floats, gradient: Floats, curvature: Floats) -> Floa
     return normalised(nnls(corners, last_axis, maxiter=100 * len(weights))[0])
 
 
-def _descend(loss: _Loss, weights: Floats, value: float, target: Floats) -> tuple[Floats, float] | None:
+def _descend(
+    loss: _Loss, weights: Floats, value: float, target: Floats, promised: float
+) -> tuple[Floats, float] | None:
+    """Halve the step until the loss falls, or the fall that its slope promises is lost in rounding."""
     for share in 0.5 ** np.arange(30):
         trial = (1 - share) * weights + share * target
         if (lower := loss.value(trial)) < value:
             return trial, lower
+        if share * promised < _ROUNDING * value:
+            break
     return None
 
 

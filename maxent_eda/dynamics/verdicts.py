@@ -83,7 +83,11 @@ def mixing_text(mixing: Mixing, training: Transitions, held_out: Transitions) ->
 
 def _mixing_notes(mixing: Mixing, best: str, training: Transitions) -> Iterator[str]:
     if mixing.winner:
-        yield f"The {mixing.winner} mixture predicts the held-out transitions better."
+        loser = max(mixing.mixtures.values(), key=lambda score: score.held_out)
+        yield (
+            f"The {mixing.winner} mixture predicts the held-out transitions better, by {loser.excess:.2g} "
+            f"nats per child (95% interval {loser.excess_low:.2g} to {loser.excess_high:.2g})."
+        )
     else:
         yield "The held-out transitions do not tell the two mixtures apart."
     if not mixing.alone[best].excess_low > 1e-9:

@@ -19,6 +19,7 @@ from maxent_eda.dynamics import (
     permuted_experts,
     subset_experts,
 )
+from maxent_eda.dynamics.verdicts import mixing_text
 from tests.dynamics.support import drawn_transitions, ga
 from tests.support import all_genomes, vectors
 
@@ -81,8 +82,10 @@ def test_the_linear_mixture_wins_when_an_operator_is_picked_at_random():
     data = drawn_transitions(
         lambda x: 0.7 * experts["gentle"](x) + 0.3 * experts["wild"](x), 32, np.random.default_rng(1), 20
     )
-    result = mix(experts, *hold_out(data))
+    parts = hold_out(data)
+    result = mix(experts, *parts)
     assert result.winner == "linear"
+    assert f"better, by {result.mixtures['exponential'].excess:.2g} nats" in mixing_text(result, *parts)
     assert_allclose(result.fits["linear"].weights, [0.7, 0.3], atol=0.02)
     assert result.alone["wild"].excess_low > 0
 
@@ -107,6 +110,17 @@ def test_weights_do_not_depend_on_how_the_transitions_are_chunked(kind, monkeypa
     whole = fit_mixture(experts, counts, kind)
     monkeypatch.setattr(mixtures, "_CHUNK_CELLS", 50)
     assert_allclose(fit_mixture(experts, counts, kind).weights, whole.weights, atol=1e-8)
+
+
+def test_a_search_stops_once_rounding_hides_its_progress(monkeypatch):
+    rng = np.random.default_rng(8)
+    experts = rng.dirichlet(np.ones(8), (5, 50))
+    counts = rng.multinomial(100, experts.mean(axis=0))
+    passes = []
+    monkeypatch.setattr(mixtures, "_GAP", -1)
+    monkeypatch.setattr(mixtures, "row_chunks", lambda rows, _: passes.append(rows) or [slice(rows)])
+    assert fit_mixture(experts, counts).residuals.min() > -1e-6
+    assert len(passes) < 20
 
 
 def test_mixing_needs_little_more_memory_than_the_predictions():
