@@ -26,7 +26,7 @@ class Learned:
     effects: list[float]  # the strength of each locus alone
     interactions: list[tuple[int, int, float]]  # two loci and the strength of all terms with both
     # The latest strings, each predicted by a model that had not seen it. Both lists are in standard
-    # deviations of the actual values from their mean, and higher is better.
+    # deviations of the actual values from their mean, after any transformation; higher is better.
     unseen_actual: list[float]
     unseen_predicted: list[float]
     unseen_r2: float | None  # 1 − squared error / variance on those; None without any variance

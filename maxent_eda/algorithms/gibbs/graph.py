@@ -35,6 +35,10 @@ class Graph:
         self.edges = np.maximum(edges + edges.T, 1e-9)
         return np.exp(log_support)
 
+    def triangles(self) -> float:
+        likely = (self.edges > 0.5).astype(np.float32)
+        return float((likely @ likely * likely).sum() / 6)
+
     def _prior(self) -> Floats:
         """For each pair, the share of edges among the pairs with as many common neighbours."""
         likely = (self.edges > 0.5).astype(np.float32)

@@ -13,14 +13,15 @@ from maxent_eda.algorithms.gibbs.windows import Windows
 from maxent_eda.core.arrays import Array, Floats, Ints
 
 _DEVIATIONS = 32
+_WORTH_SHARPENING = 0.1  # a sparse model with less noise gets its weights from all genomes
 _NOISELESS = 1e-5  # windows that fit so well need no rival
 
 
 class Learner:
     """The hypothesis with more evidence is refitted every time, the other less often as it falls behind.
 
-    Neighbouring genomes share their errors, which would pass for evidence of sparse terms. So that
-    hypothesis, and the contest, use the scattered genomes alone.
+    Neighbouring genomes share their errors, which would pass for evidence of sparse terms. So the
+    choice of those, and the contest, use the scattered genomes alone.
     """
 
     def __init__(self, n: int, rng: np.random.Generator) -> None:
@@ -41,11 +42,16 @@ class Learner:
         """`fitness` is finite, and not constant on the scattered genomes."""
         link = carried_over(self.model.link, fitness) if self.model else straight_link(fitness)
         posterior = self._leader(genomes, link(fitness), scattered, evaluations)
-        if self.sparse_leads:
-            fitness = fitness[scattered]
-        link = best_link(posterior, fitness)
-        values = link(fitness)
-        noise = float(posterior.noise * posterior.misfit(values) / len(values))
+        fitted = fitness[scattered] if self.sparse_leads else fitness
+        link = best_link(posterior, fitted)
+        noise = float(posterior.noise * posterior.misfit(link(fitted)) / len(fitted))
+        if self.sparse_leads and noise < _WORTH_SHARPENING:
+            design = Design(posterior.design.terms, genomes)
+            posterior, fitted = (
+                Posterior(Regression(design, posterior.variances, True), posterior.noise),
+                fitness,
+            )
+        values = link(fitted)
         self.model = Model(
             structure="sparse" if self.sparse_leads else "windows",
             terms=posterior.design.terms,
@@ -60,6 +66,8 @@ class Learner:
 
     def _leader(self, genomes: Array, values: Floats, scattered: Array, evaluations: int) -> Posterior:
         is_due = evaluations >= self.contest_at
+        if self.sparse_leads and self.work_left(evaluations) < 4 * len(values) ** 3:
+            is_due = False  # Wide windows would take more work than is left.
         apart = values[scattered] - values[scattered].mean()
         if self.sparse is None or not (is_due or self.sparse_leads) or not apart.std():
             self.sparse_leads = False

@@ -33,7 +33,9 @@ class Link:
         return float((self.knots[-1] / 2 - self.knots[0] / 2) / (np.ptp(self.heights) / 2))
 
     def __call__(self, fitness: Floats) -> Floats:
-        return _extended(fitness, self.knots, self.heights)
+        values = _extended(fitness, self.knots, self.heights)
+        # Past its ends a bend is unknown, and one wild value would spoil the next fit.
+        return np.clip(values, self.heights[0] - 1, self.heights[-1] + 1) if self.is_bent else values
 
     def inverse(self, values: Floats) -> Floats:
         return _extended(values, self.heights, self.knots)
@@ -59,7 +61,7 @@ def best_link(posterior: Posterior, fitness: Floats) -> Link:
     counts = np.diff([0, *bounds[1:-1], 2 * len(fitness)]) / 2
 
     def log_likelihood(rises: Floats) -> float:
-        spread = max(rises @ misfit @ rises, 1e-300)
+        spread = max(float(rises @ misfit @ rises), 1e-300)
         return float(counts @ np.log(np.maximum(rises, 1e-300)) - len(fitness) * np.log(spread) / 2)
 
     rises = _likeliest_rises(misfit, counts)
@@ -71,7 +73,7 @@ def best_link(posterior: Posterior, fitness: Floats) -> Link:
 
 def _likeliest_rises(misfit: Floats, counts: Floats) -> Floats:
     """Minimise ½·rᵀ·misfit·r − counts·log r by damped Newton steps, which keep r positive."""
-    rises = counts * np.sqrt(counts.sum() / (counts @ misfit @ counts))
+    rises: Floats = counts * np.sqrt(counts.sum() / (counts @ misfit @ counts))
     for _ in range(100):
         gradient = rises * (misfit @ rises) - counts
         step = np.linalg.solve(misfit * np.outer(rises, rises) + np.diag(counts), gradient)
@@ -88,7 +90,7 @@ def _knots(fitness: Floats) -> Floats:
 def _distinct(values: Floats) -> Floats:
     """Sorted, without those that differ from the one below by no more than a sum's rounding."""
     values = np.unique(values)
-    return values[np.append(True, np.diff(values / 2) > 1e-14 * np.abs(values[1:]))]
+    return np.asarray(values[np.append(True, np.diff(values / 2) > 1e-14 * np.abs(values[1:]))])
 
 
 def _ramps(fitness: Floats, knots: Floats) -> Floats:

@@ -68,7 +68,7 @@ class Sample:
         """Which genomes were drawn far from the others, so that their errors are nearly independent."""
         return self._scattered[: self.size]
 
-    def add(self, genomes: Array, fitness: Floats, scattered: bool) -> None:
+    def add(self, genomes: Array, fitness: Floats, scattered: Array) -> None:
         size = min(self.size + len(fitness), MAX_SAMPLE)
         if size > len(self._fitness):
             room = min(2 * size, MAX_SAMPLE)

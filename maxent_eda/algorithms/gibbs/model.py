@@ -27,7 +27,8 @@ class Model:
     def slopes(self, genome: Array) -> Floats:
         """How much the model gains by flipping each locus of `genome`."""
         changes = -2 * self.weights * Design(self.terms, genome[None]).signs[:, 0]
-        return np.bincount(self.terms.ravel(), np.repeat(changes, self.terms.shape[1]))[: len(genome)]
+        gains = np.bincount(self.terms.ravel(), np.repeat(changes, self.terms.shape[1]))
+        return np.asarray(gains[: len(genome)], float)
 
     def reproduces(self, genomes: Array, fitness: Floats) -> bool:
         if self.noise > 1e-6 or self.link.is_bent:

@@ -24,11 +24,14 @@ class Modeller:
         self.learner = Learner(n, rng)
         self.evaluations = 0
         self.refit_at = 16 + min(n // 2, 100)
-        self.patience = 22 * n + 200  # evaluations until its share begins to fall; progress extends it
-        self.least_noise = 1.0
+        self.eager_until = 22 * n + 200  # it refits often
+        self.patience = 30 * n + 200  # evaluations until its share falls; progress extends it
+        self.milestone = (10 * n, np.inf)  # evaluations, and the model's error then
+        self.is_noisy = False  # then comparisons mislead, and only a model can average
         self.heat = 1.0  # it widens the posterior while the peaks repeat
         self.novelty = 1.0  # the recent share of peaks that had not been evaluated
         self.is_exact = self.just_fitted = False
+        self.clustered: set[bytes] = set()  # the last peaks of a model whose errors they share
         self.since_fit: list[tuple[Array, Floats]] = []  # the latest batches, which the model has not seen
         self.unseen_before = np.empty((0, 2))
 
@@ -47,7 +50,7 @@ class Modeller:
         share = min(1.0, (self.patience / max(self.evaluations, 1)) ** 2)
         if noise > _POOR and self.evaluations > 4 * self.n + 50:
             share *= 0.4
-        return max(share, 0.1 + 0.6 * self.novelty * (noise < _GOOD))
+        return max(share, 0.1 + 0.6 * self.novelty * (self.is_noisy and noise < _POOR))
 
     def slopes(self, genome: Array) -> Floats | None:
         return self.model.slopes(genome) if self.model and self.share > 0.5 else None
@@ -60,6 +63,7 @@ class Modeller:
         wanted = max(int(self.just_fitted), self.rng.binomial(count, self._peak_share(self.model)))
         self.just_fitted = False
         peaks = self._new_peaks(self.model, wanted, best) if wanted else np.empty((0, self.n), np.uint8)
+        self.clustered = set() if self.model.noise < _TRUSTED else {peak.tobytes() for peak in peaks}
         return np.vstack([peaks, self._scouts(self.model, count - len(peaks), best)])
 
     def _peak_share(self, model: Model) -> float:
@@ -94,9 +98,10 @@ class Modeller:
         if self.n > MAX_MODELLED_LOCI:
             return
         if own or (self.evaluations < self.patience and not self.sample.is_full):
-            self.sample.add(genomes, fitness, scattered=own)
+            scattered = [own and genome.tobytes() not in self.clustered for genome in genomes]
+            self.sample.add(genomes, fitness, np.array(scattered))
         if own and improved:
-            self._be_patient()
+            self.patience = max(self.patience, int(1.1 * self.evaluations))
         self.since_fit = [*self.since_fit[-24:], (genomes[-_UNSEEN_KEPT:], fitness[-_UNSEEN_KEPT:].copy())]
 
     def unseen(self) -> Floats:
@@ -108,9 +113,6 @@ class Modeller:
         )
         pairs = np.column_stack([fitness, self.model.predict(genomes)])
         return np.vstack([self.unseen_before, pairs[np.isfinite(pairs).all(axis=1)]])[-_UNSEEN_KEPT:]
-
-    def _be_patient(self) -> None:
-        self.patience = max(self.patience, int(1.3 * self.evaluations))
 
     def _refit(self) -> None:
         trusted = self.model is not None and self.model.noise < _TRUSTED
@@ -131,15 +133,19 @@ class Modeller:
 
     def _growth(self) -> float:
         """By what share the evaluations grow between fits. A sparse model near to the truth improves fast."""
-        if self.evaluations >= self.patience:
-            return 0.3
-        return 0.05 if self.model and self.model.structure == "sparse" and self.model.noise < 0.2 else 0.08
+        close = self.model is not None and self.model.structure == "sparse" and self.model.noise < 0.2
+        trusted = self.model is not None and self.model.noise < _TRUSTED
+        if self.evaluations < (self.patience if trusted else self.eager_until):
+            return 0.05 if close else 0.08
+        return 0.15 if close and self.evaluations < self.patience else 0.3
 
     def _note_progress(self, model: Model) -> None:
         self.just_fitted = True
-        settled = model.structure == "sparse" and self.evaluations > 10 * self.n
-        if settled and model.noise < 0.8 * self.least_noise:
-            self.least_noise = model.noise
-            self._be_patient()
+        then, error_then = self.milestone
+        if self.evaluations > 1.12 * then:
+            error = model.noise**0.5 * model.link.unit
+            self.milestone = self.evaluations, error
+            if error * self.evaluations < error_then * then:  # faster than easy genomes could dilute it
+                self.patience = max(self.patience, int(1.3 * self.evaluations))
         if model.noise < _TRUSTED:
             self.patience = max(self.patience, len(model.terms))

@@ -1,5 +1,7 @@
 """The Gibbs algorithm: a learned model and two searches that need none share the evaluations."""
 
+import math
+
 import numpy as np
 
 from maxent_eda.algorithms.base import Start
@@ -30,10 +32,16 @@ class Gibbs:
         self.best_fitness = -np.inf
         self.evaluations = 0
         self.credit = np.zeros(3)  # evaluations owed to each source
+        self.retest_at: float = (
+            self.modeller.eager_until - 100
+        )  # one genome is evaluated twice, to detect noise
         self.source = MODEL
         self.awaited = 0  # genomes asked for and not yet told
 
     def ask(self) -> Array:
+        if self.evaluations >= self.retest_at:
+            self.retest_at = np.inf
+            return self.best[None].copy()
         self.source = int(self.credit.argmax())
         count = min(8 + self.evaluations // 100, MAX_BATCH)
         if self.source == MODEL:
@@ -52,6 +60,8 @@ class Gibbs:
         self.seen.add(genomes)
         self.evaluations += len(fitness)
         self._pay(min(len(fitness), self.awaited))
+        again = fitness[(genomes == self.best).all(axis=1) & np.isfinite(self.best_fitness)]
+        self.modeller.is_noisy |= any(not math.isclose(value, self.best_fitness) for value in again)
         top = int(fitness.argmax())
         improved = fitness[top] > self.best_fitness
         if improved:

@@ -70,7 +70,7 @@ class Sparse:
         estimates = np.append(weights / determined, offered_estimates)
         errors = np.append(spread / determined, offered_errors)
 
-        self.noise = max(residuals @ residuals / freedom, LEAST_NOISE)
+        self.noise = max(float(residuals @ residuals / freedom), LEAST_NOISE)
         self._choose(terms, estimates, errors, room=min(MAX_SPARSE_TERMS, int(_LARGEST_SHARE * len(values))))
 
     def _shortlist(self, design: Design, genomes: Array, residuals: Floats, error: float) -> Ints:
@@ -130,7 +130,7 @@ class Sparse:
 
     def _learn_orders(self, order: Ints, present: Floats, support: Floats, squares: Floats) -> None:
         def by_order(amounts: Floats) -> Floats:
-            return np.bincount(order, amounts, len(self.slab))
+            return np.asarray(np.bincount(order, amounts, len(self.slab)), float)
 
         typical = np.average(squares[1:], weights=present[1:])
         slab = (by_order(present * squares) + typical) / (by_order(present) + 1)
@@ -138,6 +138,9 @@ class Sparse:
         self.slab = np.maximum(slab, max(_NARROWEST_SLAB * slab[1:3].max(), LEAST_NOISE))
         cliques = support > 0.5
         found = by_order(present * cliques) + _PRIOR_CLIQUES * _PRIOR_FILLED
+        # Cliques that missed the shortlist are not terms. Ignoring them would let the graph fill up.
+        listed = (np.sum(cliques & (order == 3)) + _PRIOR_CLIQUES) / (self.graph.triangles() + _PRIOR_CLIQUES)
+        found[3:] *= np.clip(1.5 * listed, 0.4, 1)
         self.filled = np.clip(found / (by_order(support * cliques) + _PRIOR_CLIQUES), 0.02, 0.9)
 
 

@@ -18,7 +18,7 @@ def summarise(model: Model, n: int, unseen: Floats) -> Learned:
     unit = 1.0 if model.link.is_bent else model.link.unit
     effects = np.zeros(n)
     effects[model.terms[order == 1, 0]] = np.abs(model.weights[order == 1])
-    actual, predicted = _standardised(unseen).T
+    actual, predicted = _standardised(model.link(unseen) if model.link.is_bent and len(unseen) else unseen).T
     varies = len(actual) > 2 and np.ptp(actual) > 0
     return Learned(
         structure=model.structure,

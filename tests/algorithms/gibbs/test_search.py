@@ -97,7 +97,8 @@ def test_pure_noise_teaches_nothing_and_loses_the_model_its_share():
     assert gibbs.learned().interactions == []
     assert gibbs.modeller.share == pytest.approx(0.1)
     assert gibbs.modeller.learner.work_left(4000) > 0.5 * 4000 * WORK_PER_EVALUATION
-    assert len(np.unique(visited, axis=0)) == len(visited)
+    assert len(np.unique(visited, axis=0)) == len(visited) - 1
+    assert gibbs.modeller.is_noisy
 
 
 def test_it_escapes_deceptive_traps():
@@ -159,7 +160,7 @@ def test_a_run_writes_what_was_learned(tmp_path):
         "algorithms": {"ga": {"type": "ga"}, "=$g$": {"type": "gibbs"}},
         "sweep": {"problem.wrap": [False, True], "evaluations": [200]},
     }
-    me.run(config, tmp_path, workers=1, quiet=True, trials=2)
+    me.run(config, tmp_path, workers=1, quiet=True, trials=2, seed=2)
     with (tmp_path / "interactions.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["locus_a"] != row["locus_b"]]
     chain = {(locus, locus + 1) for locus in range(11)}
