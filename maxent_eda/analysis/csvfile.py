@@ -34,6 +34,8 @@ def write_columns(path: Path, header: Sequence[str], blocks: Iterable[Sequence[A
 def cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return "" if value != value else repr(float(value))
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
     text = "" if value is None else str(value)
     if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
         text = "'" + text

@@ -152,12 +152,12 @@ class Tables:
         return [f"sweep.{key}" if key in taken else key for key in self.swept_keys] + _LAYOUTS[name].columns
 
     def _blocks(self, name: str) -> Iterator[Block]:
-        is_numeric = {
-            key: all(is_number(point.settings.swept[key]) for point in self.points) for key in self.swept_keys
+        needs_text = {
+            key: _needs_text([point.settings.swept[key] for point in self.points]) for key in self.swept_keys
         }
         for point in self.points:
             swept = [
-                value if is_numeric[key] else value_text(value) for key, value in point.settings.swept.items()
+                value_text(value) if needs_text[key] else value for key, value in point.settings.swept.items()
             ]
             for block in _LAYOUTS[name].blocks(point):
                 yield *swept, *block
@@ -173,6 +173,10 @@ class Tables:
 def tabulate(run: StoredRun) -> Tables:
     """The tables of a run, with nothing written or drawn."""
     return Tables(run.manifest.name, read_results(run))
+
+
+def _needs_text(values: list[Any]) -> bool:
+    return not (all(map(is_number, values)) or all(isinstance(value, bool) for value in values))
 
 
 def _array(column: Any) -> Array:

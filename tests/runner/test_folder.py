@@ -192,3 +192,9 @@ def test_an_edited_copy_of_our_config_is_the_users(finished, tmp_path):
     with pytest.raises(me.InputError, match=r"problem\.k"):
         run(tmp_path)
     assert (tmp_path / "config.yaml").read_text() == edited
+
+
+def test_a_swept_switch_is_a_boolean_in_python_and_yaml_in_the_csv(tmp_path):
+    tables = run(tmp_path, sweep={"problem.wrap": [True, False]})
+    assert tables.summary["problem.wrap"].tolist() == [True, True, False, False]
+    assert (tmp_path / "summary.csv").read_text().splitlines()[1].startswith("true,ga,")
