@@ -52,7 +52,7 @@ def _rows(run: StoredRun) -> Iterator[list[Any]]:
 
 def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
     """Write `stem.png`: the interactions, the same with neighbours side by side, and the predictions."""
-    with new_figure(1, 3, size=(1.3 * PAGE_WIDTH, 3.1)) as (figure, axes):
+    with new_figure(1, 3, size=(1.3 * PAGE_WIDTH, 3.5)) as (figure, axes):
         _draw_pairs(axes[0], learned, np.arange(learned.n))
         axes[0].set(title=f"{len(learned.interactions):,} interacting pairs", xlabel="locus", ylabel="locus")
         image = _draw_pairs(axes[1], learned, _neighbourly_order(learned))

@@ -34,9 +34,8 @@ class Learner:
 
     def work_left(self, evaluations: int) -> float:
         """Work is counted in arithmetic operations, not timed, so that runs can be repeated exactly."""
-        return (
-            WORK_PER_EVALUATION * evaluations - self.windows.work - (self.sparse.work if self.sparse else 0)
-        )
+        spent = self.windows.work + (self.sparse.work if self.sparse else 0)
+        return WORK_PER_EVALUATION * evaluations - spent
 
     def fit(self, genomes: Array, fitness: Floats, scattered: Array, evaluations: int) -> Model:
         """`fitness` is finite, and not constant on the scattered genomes."""
@@ -46,11 +45,8 @@ class Learner:
         link = best_link(posterior, fitted)
         noise = float(posterior.noise * posterior.misfit(link(fitted)) / len(fitted))
         if self.sparse_leads and noise < _WORTH_SHARPENING:
-            design = Design(posterior.design.terms, genomes)
-            posterior, fitted = (
-                Posterior(Regression(design, posterior.variances, True), posterior.noise),
-                fitness,
-            )
+            regression = Regression(Design(posterior.design.terms, genomes), posterior.variances, True)
+            posterior, fitted = Posterior(regression, posterior.noise), fitness
         values = link(fitted)
         self.model = Model(
             structure="sparse" if self.sparse_leads else "windows",

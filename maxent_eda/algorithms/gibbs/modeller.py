@@ -24,7 +24,7 @@ class Modeller:
         self.learner = Learner(n, rng)
         self.evaluations = 0
         self.refit_at = 16 + min(n // 2, 100)
-        self.eager_until = 22 * n + 200  # it refits often
+        self.eager_until = 22 * n + 200  # evaluations until refits grow rare
         self.patience = 30 * n + 200  # evaluations until its share falls; progress extends it
         self.milestone = (10 * n, np.inf)  # evaluations, and the model's error then
         self.is_noisy = False  # then comparisons mislead, and only a model can average

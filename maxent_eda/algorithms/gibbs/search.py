@@ -32,9 +32,8 @@ class Gibbs:
         self.best_fitness = -np.inf
         self.evaluations = 0
         self.credit = np.zeros(3)  # evaluations owed to each source
-        self.retest_at: float = (
-            self.modeller.eager_until - 100
-        )  # one genome is evaluated twice, to detect noise
+        # One genome is evaluated twice, to detect noise.
+        self.retest_at: float = self.modeller.eager_until - 100
         self.source = MODEL
         self.awaited = 0  # genomes asked for and not yet told
 
