@@ -16,6 +16,7 @@ from maxent_eda.core.arrays import Array, Floats, Ints
 _NOISE_STEP = 4.0
 _NOISES = LEAST_NOISE * _NOISE_STEP ** np.arange(18)
 _EVIDENCE_TO_WIDEN = 1.0  # nats
+_MANY_TERMS = 1000
 
 
 @lru_cache(maxsize=16)
@@ -43,12 +44,19 @@ class Windows:
         self.width, self.level = 1, 13
         self.refuted = 0  # no windows up to this width reproduce the values exactly
         self.searched_at = 0
+        self.fitted_size = 0
+        self.widen_from = 0  # the sample size at which wider windows may be tried again
         self.work = 0.0
 
     def fit(self, genomes: Array, values: Floats, evaluations: int) -> Posterior:
         """Trying other widths costs several fits, so it waits until there are a fifth more evaluations."""
         best = self._best_noise(genomes, values, self.width, self.level)
-        if best.level > 0:
+        terms = len(best.posterior.variances)
+        if self.level == 0 < best.level and terms > _MANY_TERMS and self.fitted_size > 0.6 * terms:
+            # They fitted only while terms outnumbered values. So would wider ones, at eight times the cost.
+            self.widen_from = 4 * len(values)
+        self.fitted_size = len(values)
+        if best.level > 0 and len(values) >= self.widen_from:
             # Without noise, far fewer values than terms are enough to tell that windows fit.
             width = self._widest(3 * len(values))
             best = self._try_exact(genomes, values, width, best) if width > best.width else best
@@ -74,7 +82,7 @@ class Windows:
             while (narrower := self._try_exact(genomes, values, best.width - 1, best)) is not best:
                 best = narrower
             return best
-        widest = self._widest(1.5 * len(values))
+        widest = self._widest(1.5 * len(values)) if len(values) >= self.widen_from else start
         for widths in (range(start + 1, widest + 1), range(start - 1, 0, -1)):
             for width in widths:
                 other = self._best_noise(genomes, values, width, best.level)
