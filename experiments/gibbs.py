@@ -16,7 +16,7 @@ from maxent_eda.analysis.learned import draw_learned
 from maxent_eda.store.reader import StoredRun
 
 FOLDER = Path("results/gibbs")
-SEED = 500  # No landscape or search of this seed was used to choose gibbs's constants.
+SEED = 500  # No landscape of this seed was used to choose gibbs's constants.
 LONG = 500_000  # gomea's budget where the optimum is known
 PBO_TRIALS = 20
 RIVALS = ("strong-ga", "hill-climber", "order-4-500", "gomea")

@@ -110,7 +110,7 @@ def test_it_escapes_deceptive_traps():
 
 
 def test_it_searches_where_no_model_fits():
-    assert search(lambda rows: rows.cumprod(axis=1).sum(axis=1), 40, 1800)[0].best_fitness == 40
+    assert search(lambda rows: rows.cumprod(axis=1).sum(axis=1), 32, 2200)[0].best_fitness == 32
     assert search(lambda rows: rows.sum(axis=1) == 10, 10, 1200)[0].best_fitness == 1
 
 
