@@ -25,4 +25,4 @@ algorithms:
 
 sweep:
   problem.size: [3, 4, 5, 6]
-  population: [50, 100, 200, 350, 500, 700, 1000, 1500]
+  population: [25, 50, 100, 200, 350, 500, 700, 1000, 1500]

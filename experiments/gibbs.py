@@ -9,10 +9,9 @@ from loky import get_reusable_executor
 from tqdm import tqdm
 
 import maxent_eda as me
-from experiments.gibbs_report import Measured, write_report
+from experiments.gibbs_report import PBO_ALGORITHMS, Measured, write_report
 from experiments.gibbs_trials import ALGORITHMS, VIEWS, Job, landscape, measure, pbo_optimum
 from maxent_eda.analysis.export import export_instances
-from maxent_eda.analysis.learned import draw_learned
 from maxent_eda.store.reader import StoredRun
 
 FOLDER = Path("results/gibbs")
@@ -77,7 +76,7 @@ def plan(scratch):
                 for trial, (file, optimum) in enumerate(zip(files, optima, strict=True))
             ]
     for function in range(1, 26):
-        for name in ("gibbs", "strong-ga"):
+        for name in PBO_ALGORITHMS:
             job = Job(function, pbo_optimum(function), "plain", name, SEED, 5000, True)
             jobs[function, name] = [job._replace(seed=SEED + trial) for trial in range(PBO_TRIALS)]
     return jobs
@@ -90,7 +89,7 @@ def measure_all():
         results = iter(list(tqdm(get_reusable_executor().map(measure, listed), total=len(listed))))
         n, fitness = landscape(jobs[CASES[2], "gibbs"][0].source)
     FOLDER.mkdir(parents=True, exist_ok=True)
-    draw_learned(
+    me.draw_learned(
         me.maximize(fitness, n, seed=SEED, vectorized=True).learned, FOLDER / "learned", "shuffled NK"
     )
     return {key: Measured.of(group, [next(results) for _ in group]) for key, group in jobs.items()}

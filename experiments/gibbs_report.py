@@ -8,6 +8,8 @@ from experiments.gibbs_trials import MARKS
 from maxent_eda.analysis.csvfile import write_csv
 from maxent_eda.analysis.style import new_figure, save_figure, series_style
 
+PBO_ALGORITHMS = ("gibbs", "strong-ga", "strong-ga-20")
+
 
 class Measured(NamedTuple):
     """One algorithm on one problem, a row per trial."""
@@ -41,8 +43,10 @@ def write_report(found, folder):
         "function",
         "gibbs_median",
         "strong_ga_median",
+        "strong_ga_20_median",
         "gibbs_solved",
         "strong_ga_solved",
+        "strong_ga_20_solved",
         "gibbs_seconds",
     ]
     write_csv(folder / "pbo.csv", header, [_pbo_row(function, found) for function in range(1, 26)])
@@ -63,9 +67,9 @@ def _row(case, name, own, gibbs):
 
 
 def _pbo_row(function, found):
-    both = [found[function, name] for name in ("gibbs", "strong-ga")]
-    medians = [np.median(measured.best[:, -1]).round(4) for measured in both]
-    return [function, *medians, *map(_solved, both), np.median(both[0].seconds).round(2)]
+    each = [found[function, name] for name in PBO_ALGORITHMS]
+    medians = [np.median(measured.best[:, -1]).round(4) for measured in each]
+    return [function, *medians, *map(_solved, each), np.median(each[0].seconds).round(2)]
 
 
 def _solved(measured):

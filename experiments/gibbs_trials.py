@@ -1,5 +1,6 @@
 """One trial of one algorithm, ours or the `gomea` package's, counted and timed by the same meter."""
 
+import importlib
 import time
 from functools import cache
 from pathlib import Path
@@ -25,9 +26,11 @@ def _eda(population, **model):
     return {"type": "maxent", "population": population, **model}
 
 
+STRONG_GA = {"type": "ga", "selection": {"type": "tournament"}, "survival": "plus", "unique": True}
 ALGORITHMS = {
     "gibbs": "gibbs",
-    "strong-ga": {"type": "ga", "selection": {"type": "tournament"}, "survival": "plus", "unique": True},
+    "strong-ga": STRONG_GA,
+    "strong-ga-20": STRONG_GA | {"population": 20},
     "hill-climber": "hill-climber",
     "ga-200": {"type": "ga", "population": 200},
     **{f"order-{order}-{size}": _eda(size, order=order) for order in (1, 2, 4) for size in (200, 500)},
@@ -48,7 +51,7 @@ class Job(NamedTuple):
 class Result(NamedTuple):
     hit: float  # the evaluation that found the optimum, or infinity
     best: tuple[float, ...]  # the true fitness at each of MARKS
-    seconds: float  # of CPU, evaluations included
+    seconds: float  # of CPU, without the objective, which costs more per string for those who ask singly
 
 
 class Meter:
@@ -58,19 +61,22 @@ class Meter:
         self.n, self.fitness = _pbo(job.source) if isinstance(job.source, int) else landscape(job.source)
         self.view, self.rng = VIEWS[job.view], np.random.default_rng([job.seed, 1])
         self.target = job.optimum - 1e-12 * max(1, abs(job.optimum)) if np.isfinite(job.optimum) else np.inf
-        self.values = []
+        self.values, self.seconds = [], 0.0
 
     def __call__(self, rows):
+        started = time.process_time()
         values = self.fitness(rows)
         self.values += values.tolist()
-        return self.view(values, self.rng)
+        seen = self.view(values, self.rng)
+        self.seconds += time.process_time() - started
+        return seen
 
 
 def measure(job):
-    _warm_up()
+    _warm_up(job.algorithm)
     meter, started = Meter(job), time.process_time()
     (_run_gomea if job.algorithm == "gomea" else _run_ours)(job, meter)
-    seconds, values = time.process_time() - started, np.array(meter.values[: job.evaluations])
+    seconds, values = time.process_time() - started - meter.seconds, np.array(meter.values[: job.evaluations])
     hits = np.flatnonzero(values >= meter.target)
     return Result(hits[0] + 1 if len(hits) else np.inf, tuple(values[:mark].max() for mark in MARKS), seconds)
 
@@ -102,9 +108,14 @@ def _run_gomea(job, meter):
 
 
 @cache
-def _warm_up():
+def _warm_up(algorithm):
     """Imports and compilation are no part of any trial's time."""
-    me.maximize(lambda x: np.sin(x[::2] @ x[::-2]) + x @ np.arange(16), n=16, evaluations=300)
+    if algorithm == "gomea":
+        importlib.import_module("gomea")
+    else:
+        me.maximize(
+            lambda x: np.sin(x[::2] @ x[::-2]) + x @ np.arange(16), 16, 600, algorithm=ALGORITHMS[algorithm]
+        )
 
 
 def landscape(path):

@@ -13,6 +13,7 @@ from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.version import VERSION
 
 if TYPE_CHECKING:
+    from maxent_eda.analysis.learned import draw_learned
     from maxent_eda.analysis.tables import Tables
     from maxent_eda.api.optimize import Best, Optimizer, maximize, minimize
     from maxent_eda.api.studies import run
@@ -26,6 +27,7 @@ __all__ = [
     "Optimizer",
     "RunError",
     "Tables",
+    "draw_learned",
     "maximize",
     "minimize",
     "run",
@@ -37,6 +39,7 @@ _HOMES = {
     "MaxEntModel": "models.maxent",
     "Optimizer": "api.optimize",
     "Tables": "analysis.tables",
+    "draw_learned": "analysis.learned",
     "maximize": "api.optimize",
     "minimize": "api.optimize",
     "run": "api.studies",

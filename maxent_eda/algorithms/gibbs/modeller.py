@@ -102,7 +102,11 @@ class Modeller:
             self.sample.add(genomes, fitness, np.array(scattered))
         if own and improved:
             self.patience = max(self.patience, int(1.1 * self.evaluations))
-        self.since_fit = [*self.since_fit[-24:], (genomes[-_UNSEEN_KEPT:], fitness[-_UNSEEN_KEPT:].copy())]
+
+    def hold_out(self, genomes: Array, fitness: Floats) -> None:
+        """Keep genomes that were never evaluated before, to judge the model's predictions by."""
+        if len(fitness):
+            self.since_fit = [*self.since_fit[-24:], (genomes[-_UNSEEN_KEPT:], fitness[-_UNSEEN_KEPT:])]
 
     def unseen(self) -> Floats:
         """A row for each of the latest genomes: its fitness, and what a model that had not seen it said."""

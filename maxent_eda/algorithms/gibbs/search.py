@@ -29,7 +29,7 @@ class Gibbs:
         self.climber = Climber(n, self.seen, rng)
         self.breeder = Breeder(n, rng)
         self.best = self.climber.centre.copy()
-        self.best_fitness = -np.inf
+        self.best_fitness, self.worst_fitness = -np.inf, np.inf
         self.evaluations = 0
         self.credit = np.zeros(3)  # evaluations owed to each source
         # One genome is evaluated twice, to detect noise.
@@ -37,11 +37,16 @@ class Gibbs:
         self.source = MODEL
         self.awaited = 0  # genomes asked for and not yet told
 
+    @property
+    def is_flat(self) -> bool:
+        """While all values are equal nothing can be climbed, and the model's uniform scouts search best."""
+        return self.worst_fitness >= self.best_fitness
+
     def ask(self) -> Array:
         if self.evaluations >= self.retest_at:
             self.retest_at = np.inf
             return self.best[None].copy()
-        self.source = int(self.credit.argmax())
+        self.source = MODEL if self.is_flat else int(self.credit.argmax())
         count = min(8 + self.evaluations // 100, MAX_BATCH)
         if self.source == MODEL:
             genomes = self.modeller.ask(count, self.best)
@@ -56,16 +61,23 @@ class Gibbs:
 
     def tell(self, genomes: Array, fitness: Floats) -> None:
         genomes = genomes.astype(np.uint8)
+        new = self.seen.are_new(genomes)
         self.seen.add(genomes)
         self.evaluations += len(fitness)
         self._pay(min(len(fitness), self.awaited))
         again = fitness[(genomes == self.best).all(axis=1) & np.isfinite(self.best_fitness)]
-        self.modeller.is_noisy |= any(not math.isclose(value, self.best_fitness) for value in again)
+        self.modeller.is_noisy |= any(
+            not math.isclose(value, self.best_fitness, rel_tol=1e-13) for value in again
+        )
         top = int(fitness.argmax())
         improved = fitness[top] > self.best_fitness
         if improved:
             self.best, self.best_fitness = genomes[top].copy(), fitness[top]
+        self.worst_fitness = min(self.worst_fitness, fitness.min())
+        if self.is_flat:
+            self.credit[:] = 0
         self.modeller.tell(genomes, fitness, self.source == MODEL, improved)
+        self.modeller.hold_out(genomes[new], fitness[new])
         if self.source == CLIMBER:
             self.climber.tell(genomes, fitness)
         elif improved:

@@ -169,3 +169,17 @@ def test_a_run_writes_what_was_learned(tmp_path):
         assert {(int(row["locus_a"]), int(row["locus_b"])) for row in own} == pairs
     assert {(row["algorithm"], row["sweep.evaluations"]) for row in rows} == {("'=$g$", "200")}
     assert (tmp_path / "learned.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_strings_that_were_seen_before_do_not_count_as_predicted():
+    table = np.random.default_rng(0).random(256)
+    learned = me.maximize(lambda rows: table[rows @ (1 << np.arange(8))], 8, 1000, vectorized=True).learned
+    assert learned.unseen_r2 < 0.3
+
+
+def test_on_a_plateau_it_searches_as_well_as_uniform_sampling():
+    found_at = [
+        me.maximize(lambda rows: rows[:, :8].all(axis=1), 64, 5000, seed, vectorized=True, optimum=1).found_at
+        for seed in range(100)
+    ]
+    assert np.mean(found_at) < 256 + 3 * 256 / 10
