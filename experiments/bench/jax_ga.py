@@ -6,7 +6,7 @@ import numpy as np
 
 jax.config.update("jax_enable_x64", True)
 
-BATCH = 50
+BATCH = 20  # the fastest of 1, 5, 10, 20, 50, 200 and 1,000
 MOST_FLIPS = 128  # A generation has 64 on average, and more than this once in 10^12.
 ONE = np.uint64(1)
 

@@ -20,8 +20,8 @@ from maxent_eda.store.trials import Trials
 
 TASK_SECONDS = 1.0
 # Trials advance in step to share Python's cost per generation, within these bounds on a batch.
-_BATCH_GENOMES = 12_800
-_BATCH_BYTES = 8 * 2**20
+_BATCH_GENOMES = 19_200
+_BATCH_BYTES = 10 * 2**20
 _BATCH_EVALUATED_BITS = 10**9
 _BATCH_TRIALS = 256
 
