@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-STUDIES := sensitivity orders traps gibbs dynamics_convergence dynamics_learning dynamics_mixtures
+STUDIES := gibbs sensitivity orders traps dynamics_convergence dynamics_learning dynamics_mixtures
 
 .DEFAULT_GOAL := help
 .PHONY: help figure1 test lint results bench $(STUDIES)

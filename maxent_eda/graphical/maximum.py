@@ -11,8 +11,11 @@ _LANES = 32
 _CELLS_AT_ONCE = 2**21
 
 
-def maximise(tree: JunctionTree, tables: Floats) -> tuple[Floats, Array]:
-    """For each row of `tables`, the scopes' tables end to end, the greatest sum and a genome that has it."""
+def maximise(tree: JunctionTree, tables: Floats, trace: bool = True) -> tuple[Floats, Array]:
+    """For each row of `tables`, the scopes' tables end to end, the greatest sum and a genome that has it.
+
+    Without `trace`, the genomes are left as zeros.
+    """
     batch, messages = len(tables), tree.cells // 2
     values = np.zeros(batch)
     genomes = np.zeros((batch, tree.n), np.uint8)
@@ -27,7 +30,8 @@ def maximise(tree: JunctionTree, tables: Floats) -> tuple[Floats, Array]:
         terms[messages:] = tables[rows].T
         structure = (tree.loci, tree.starts, tree.inputs, tree.input_starts, places)
         _pass_maxima(*structure, terms.ravel(), np.empty(len(index) * lanes), index, u64(lanes))
-        _trace_back(*structure, terms, genomes[rows])
+        if trace:
+            _trace_back(*structure, terms, genomes[rows])
         for root in places[: tree.n][tree.parents < 0]:
             values[rows] += terms[root]
     return values, genomes

@@ -24,7 +24,7 @@ def optimum_plan(n: int, scopes: Scopes) -> JunctionTree | None:
 
 def optima(tree: JunctionTree | None, tables: Floats) -> Floats:
     """The maximum for each row of tables, or NaN if it costs too much to find."""
-    return np.full(len(tables), np.nan) if tree is None else maximise(tree, tables)[0]
+    return np.full(len(tables), np.nan) if tree is None else maximise(tree, tables, trace=False)[0]
 
 
 @dataclass

@@ -13,7 +13,7 @@ from maxent_eda.runner.tasks import Job, Outcome, run_task
 
 # Kernels release the GIL but the loop around them needs it, which caps what threads can gain. Processes
 # take a second or two to start, which only a long run repays.
-_EVALUATED_BITS_WORTH_PROCESSES = 2e10
+_EVALUATED_BITS_WORTH_PROCESSES = 1e10
 
 
 @dataclass(frozen=True)
