@@ -19,6 +19,11 @@ def spread(values):
     return [float(f"{value:.4g}") for value in (np.median(values), min(values), max(values))]
 
 
+def repeated(measure, times):
+    rounds = [measure() for _ in range(times)]
+    return {name: [each[name] for each in rounds] for name in rounds[0]}
+
+
 def ratios(measured):
     """Each is taken within a round, so that the machine's changing speed cancels."""
     cost = {name: values[:, 0] for name, values in measured.items()}
@@ -52,7 +57,7 @@ def draw(measured):
 
 def main():
     FOLDER.mkdir(parents=True, exist_ok=True)
-    rounds = [whole_program.measure_round() for _ in range(3)]
+    whole = repeated(whole_program.start_up, 3) | repeated(whole_program.long_runs, 2)
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX starts its threads
     with threadpool_limits(1):
         measured = one_core.measure(rounds=5)
@@ -61,7 +66,7 @@ def main():
         for name, values in measured.items()
     ]
     write_csv(FOLDER / "costs.csv", ["contender", "median_ns", "lowest_ns", "highest_ns", "gap_mean"], costs)
-    measures = ratios(measured) | {name: [each[name] for each in rounds] for name in rounds[0]}
+    measures = ratios(measured) | whole
     rows = [[name, *spread(values)] for name, values in measures.items()]
     write_csv(FOLDER / "measures.csv", ["measure", "median", "lowest", "highest"], rows)
     draw(measured)

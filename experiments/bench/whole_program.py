@@ -42,18 +42,20 @@ def seconds_to_interrupt(*options):
         return time.perf_counter() - started
 
 
-def measure_round():
+def start_up():
     timed()
     with tempfile.TemporaryDirectory() as empty_cache:
         cold = timed(NUMBA_CACHE_DIR=empty_cache)[0]
     warm = timed()[0]
+    return {"figure1, warm (s)": warm, "compilation (s)": cold - warm}
+
+
+def long_runs():
     one, memory = timed(*LONG_RUN, "--workers", "1")
     two = timed(*LONG_RUN, "--workers", "2")[0]
     tenth = ["--set", "trials=10000", "--workers", "1"]
     alone, side_by_side = timed(*tenth)[0], timed(*tenth, copies=2)[0]
     return {
-        "figure1, warm (s)": warm,
-        "compilation (s)": cold - warm,
         "10,000 trials, 1 worker (s)": alone,
         "100,000 trials, 1 worker (s)": one,
         "100,000 trials, 1 worker (MB)": memory,
