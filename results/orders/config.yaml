@@ -46,4 +46,4 @@ algorithms:
 sweep:
   problem.shuffle: [false, true]
   problem.k: [1, 2, 3, 4, 5]
-  population: [50, 100, 200, 300, 450, 600]
+  population: [25, 50, 100, 200, 300, 450, 600]

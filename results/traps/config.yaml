@@ -37,4 +37,4 @@ algorithms:
   learned-4: {type: maxent, survival: replace, unique: false, order: 4, wrap: false, cliques: learned, smoothing: null}
 sweep:
   problem.size: [3, 4, 5, 6]
-  population: [50, 100, 200, 350, 500, 700, 1000, 1500]
+  population: [25, 50, 100, 200, 350, 500, 700, 1000, 1500]
