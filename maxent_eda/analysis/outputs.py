@@ -8,7 +8,7 @@ from maxent_eda.analysis.report import report_html
 from maxent_eda.analysis.sweep_figure import draw_sweep
 from maxent_eda.analysis.tables import CSV_FILES, Tables, tabulate
 from maxent_eda.core.errors import notices
-from maxent_eda.core.files import replacing
+from maxent_eda.core.files import write_text
 from maxent_eda.store.reader import StoredRun
 
 OUTPUT_FILES = (
@@ -26,9 +26,9 @@ def write_outputs(run: StoredRun) -> Tables:
     """Write the tables, the figures and the report into the run's folder, the CSVs first."""
     tables = tabulate(run)
     tables.write_csvs(run.folder)
-    _write_text(run.folder / "summary.tex", summary_latex(tables))
+    write_text(run.folder / "summary.tex", summary_latex(tables))
     _draw_figure(tables, run.folder / "figure")
-    _write_text(run.folder / "report.html", report_html(tables, run.folder, _write_learned(run, tables)))
+    write_text(run.folder / "report.html", report_html(tables, run.folder, _write_learned(run, tables)))
     return tables
 
 
@@ -49,8 +49,3 @@ def _write_learned(run: StoredRun, tables: Tables) -> Path | None:
     from maxent_eda.analysis.learned import write_learned
 
     return next((path for path in write_learned(run) if path.suffix == ".png"), None)
-
-
-def _write_text(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.files import PARTIAL_PREFIX
 
 TextFile = tuple[str, Iterable[str]]  # a relative path, and the file's text in pieces
 
@@ -20,7 +21,7 @@ def publish(files: Iterable[TextFile], out: Path, overwrite: bool) -> list[Path]
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot use {out} as a folder: {error.strerror}") from None
-    with tempfile.TemporaryDirectory(dir=out, prefix=".partial-") as stage:
+    with tempfile.TemporaryDirectory(dir=out, prefix=PARTIAL_PREFIX) as stage:
         staged = {}
         for number, (name, pieces) in enumerate(files):
             target, source = out / name, Path(stage, str(number))

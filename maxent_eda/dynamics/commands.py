@@ -14,7 +14,7 @@ from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.arrays import Floats
 from maxent_eda.core.errors import InputError, notices
-from maxent_eda.core.files import replacing
+from maxent_eda.core.files import write_text
 from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
 from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
@@ -174,8 +174,7 @@ def _write_mixing(path: Path, mixing: Mixing) -> None:
 
 
 def _write_verdict(path: Path, text: str) -> None:
-    with replacing(path / "verdict.txt") as temporary:
-        temporary.write_text(text + "\n", "utf-8")
+    write_text(path / "verdict.txt", text + "\n")
 
 
 def _transitions(path: Path, loci: int) -> Transitions:

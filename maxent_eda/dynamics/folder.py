@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.files import replacing
+from maxent_eda.core.files import write_text
 from maxent_eda.core.text import read_text
 from maxent_eda.core.version import VERSION
 from maxent_eda.store.folder import CONFIG, locked
@@ -46,8 +46,7 @@ class Folder:
             for name in self._check():
                 (self.path / name).unlink(missing_ok=True)
             record = {"version": VERSION, "request": self._request, "files": self._files}
-            with replacing(self.path / RECORD) as temporary:
-                temporary.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", "utf-8")
+            write_text(self.path / RECORD, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
             for name in self._files:
                 (self.path / name).parent.mkdir(exist_ok=True)
             yield self.path

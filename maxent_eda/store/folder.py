@@ -13,7 +13,7 @@ from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.errors import InputError, notices
-from maxent_eda.core.files import PARTIAL_PREFIX, replacing
+from maxent_eda.core.files import PARTIAL_PREFIX, write_text
 from maxent_eda.store.blocks import STORE, Cell, find_blocks, read_block, write_block
 from maxent_eda.store.description import describe_study
 from maxent_eda.store.differences import changed_files, differences
@@ -74,9 +74,9 @@ class ResultsFolder:
 
     def finish(self, provenance: dict[str, Any]) -> None:
         self._begin()
-        self._write(MANIFEST, manifest_text(self.manifest))
+        write_text(self.path / MANIFEST, manifest_text(self.manifest))
         self._write_config()
-        self._write(PROVENANCE, json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
+        write_text(self.path / PROVENANCE, json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
 
     def _has_tables(self) -> bool:
         return any(path.exists() for path in self._outputs)
@@ -94,7 +94,7 @@ class ResultsFolder:
         (self.path / STORE).mkdir(exist_ok=True)
         # While tables of an earlier run stand, so does its description: `report` then still works.
         if not (self._has_tables() and find_blocks(self.path) and read_manifest(self.path)):
-            self._write(MANIFEST, manifest_text(self.manifest))
+            write_text(self.path / MANIFEST, manifest_text(self.manifest))
         if not self._has_tables():
             self._write_config()
 
@@ -144,11 +144,7 @@ class ResultsFolder:
 
     def _write_config(self) -> None:
         if not self._keep_config:
-            self._write(CONFIG, _CONFIG_HEADER + config_text(self.study, self.path))
-
-    def _write(self, name: str, text: str) -> None:
-        with replacing(self.path / name) as partial:
-            partial.write_text(text, encoding="utf-8")
+            write_text(self.path / CONFIG, _CONFIG_HEADER + config_text(self.study, self.path))
 
 
 def _gaps(stored: list[range], total: int) -> Iterator[range]:
