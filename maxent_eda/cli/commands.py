@@ -78,7 +78,7 @@ def report(folder: Path) -> None:
     """Redo the tables, figures and report.html from stored trials."""
     from maxent_eda.analysis.outputs import write_outputs
     from maxent_eda.analysis.text import summary_text
-    from maxent_eda.store.folder import locked
+    from maxent_eda.core.lock import locked
     from maxent_eda.store.reader import StoredRun
 
     StoredRun(folder)  # Refuse a folder that is not ours before a lock file appears in it.

@@ -9,9 +9,10 @@ from typing import Any
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.files import write_text
+from maxent_eda.core.lock import locked
 from maxent_eda.core.text import read_text
 from maxent_eda.core.version import VERSION
-from maxent_eda.store.folder import CONFIG, locked
+from maxent_eda.store.folder import CONFIG
 from maxent_eda.store.manifest import MANIFEST
 
 RECORD = "dynamics.json"

@@ -3,11 +3,8 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
@@ -24,20 +21,6 @@ PROVENANCE = "run.json"
 _CONFIG_HEADER = "# Written by maxent-eda. Running this file reproduces the folder.\n"
 _ADVICE = "Choose another folder with -o, or start afresh with --overwrite."
 _MOST_DIFFERENCES_SHOWN = 10
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """The operating system holds the lock, so it ends with its process however that ends."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{folder} is busy: another run is writing to it") from None
-    except (PermissionError, FileExistsError, NotADirectoryError) as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
-    with lock:
-        yield
 
 
 class ResultsFolder:

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
+from maxent_eda.core.lock import locked
 from maxent_eda.runner import schedule, workers
 from maxent_eda.store import folder as folder_module
-from maxent_eda.store.folder import locked
 from tests.support import csv_bytes
 
 CONFIG = {
