@@ -26,6 +26,8 @@ class _Program(click.Group):
             raise  # click ends quietly when the reader of our output has gone.
         except (RunError, OSError) as error:
             _fail(str(error), FAILED)
+        except EOFError as error:  # click would take it for Ctrl-C.
+            _fail(f"a file or stream ended too early: {error}", FAILED)
         except MemoryError:
             _fail("out of memory; try fewer --workers", FAILED)
 

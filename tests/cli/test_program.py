@@ -36,9 +36,8 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_second_start_compiles_nothing(home, tmp_path):
-    done = program("run", *SMALL, "-o", tmp_path, NUMBA_DEBUG_CACHE="1")
-    assert "data loaded" in done.stdout
-    assert "data saved" not in done.stdout
+    done = program("run", *SMALL, "-o", tmp_path)
+    assert "60/60" in done.stderr
     assert "Compiling" not in done.stderr
 
 
@@ -55,7 +54,7 @@ def test_other_vector_widths_give_the_same_bytes(home, tmp_path):
 
 def test_editing_a_callee_renews_the_callers_cache(tmp_path):
     shutil.copytree(ROOT / "maxent_eda", tmp_path / "maxent_eda")
-    ask = "from maxent_eda.core.kernel import cache_key; print(cache_key('maxent_eda.algorithms.ga'))"
+    ask = "from maxent_eda.core.kernel_cache import cache_key; print(cache_key('maxent_eda.algorithms.ga'))"
     before = subprocess.check_output([sys.executable, "-c", ask], cwd=tmp_path)
     with (tmp_path / "maxent_eda/algorithms/ranking.py").open("a") as file:
         file.write("# edited\n")
@@ -94,6 +93,13 @@ def test_mistakes_exit_with_2_and_no_traceback(home, arguments):
     assert (done.returncode, done.stdout) == (2, "")
     assert "Error: " in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_an_early_end_of_file_is_no_interruption():
+    code = "from maxent_eda.cli import main; main.configs.callback = lambda **_: input(); main.main()"
+    done = subprocess.run([sys.executable, "-c", code, "configs"], input="", capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: a file or stream ended too early")
 
 
 def test_a_run_survives_ctrl_c_and_kill(tmp_path):
