@@ -8,6 +8,7 @@ import numpy as np
 
 from maxent_eda.analysis.figure import fitness_title
 from maxent_eda.analysis.results import PointResults
+from maxent_eda.analysis.ruler import Ruler
 from maxent_eda.core.arrays import Array, Floats
 
 WIDTH, HEIGHT = 360, 220  # of the area inside the axes
@@ -37,8 +38,9 @@ class _Axis:
     def __init__(self, values: Sequence[Array], start: float, end: float) -> None:
         from matplotlib.ticker import MaxNLocator
 
-        finite = np.concatenate(values).astype(float)
-        finite = finite[np.abs(finite) < 1e300]
+        self.ruler = Ruler.of(values)
+        finite = self.ruler.place(np.concatenate(values))
+        finite = finite[np.isfinite(finite)]
         low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
         if high - low <= 1e-12 * abs(high):
             high += abs(high) / 10 or 1.0
@@ -46,10 +48,10 @@ class _Axis:
         self._ends = start, end
 
     def places(self, values: Array) -> Floats:
-        return np.interp(values, self._round[[0, -1]], self._ends)
+        return np.interp(self.ruler.place(values), self._round[[0, -1]], self._ends)
 
     def ticks(self, suffix: str = "") -> list[Tick]:
-        places = self.places(self._round).round(1).tolist()
+        places = np.linspace(*self._ends, len(self._round)).round(1).tolist()
         return [Tick(at, f"{value:z.12g}{suffix}") for at, value in zip(places, self._round, strict=True)]
 
 
@@ -64,7 +66,7 @@ def curves_chart(point: PointResults) -> Chart:
     return Chart(
         "Mean best so far, with 95% bands",
         "Evaluations",
-        fitness_title("Best fitness", point.settings.minimize),
+        y.ruler.title(fitness_title("Best fitness", point.settings.minimize)),
         x.ticks(),
         y.ticks(),
         lines=[_points(x, y, marks, curve.best_mean) for curve in curves],
@@ -81,11 +83,10 @@ def distribution_chart(point: PointResults) -> Chart:
     quantiles = [np.sort(values)[ranks] for values in finals]
     shares = np.concatenate([[0], 100 * (ranks + 1) / trials])
     x, y = _Axis(quantiles, 0, WIDTH), _Axis([shares], HEIGHT, 0)
+    fitness = fitness_title("Best fitness", point.settings.minimize)
     return Chart(
         "Distribution of final " + ("gaps" if point.knows_optima else "fitness"),
-        "Gap to the optimum"
-        if point.knows_optima
-        else fitness_title("Best fitness", point.settings.minimize),
+        x.ruler.title("Gap to the optimum" if point.knows_optima else fitness),
         "Trials at or below",
         x.ticks(),
         y.ticks("%"),

@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from maxent_eda.analysis.outcome import Outcome
-from maxent_eda.analysis.statistics import LEVEL, Estimate, estimate, holm, signed_rank_test
+from maxent_eda.analysis.statistics import LEVEL, Estimate, estimate, holm, safe_unit, signed_rank_test
 
 
 class Finding(StrEnum):
@@ -23,7 +23,8 @@ class Comparison:
     algorithm: str
     baseline: str
     sign: int  # 1 when maximising, -1 when minimising
-    difference: Estimate  # algorithm minus baseline
+    difference: Estimate  # algorithm minus baseline; infinite where that is beyond the floats
+    mean_direction: int  # 1 if the whole interval is above 0, -1 if below, else 0
     p_value: float
     p_holm: float
     rank_direction: int
@@ -34,10 +35,7 @@ class Comparison:
     @property
     def mean_says(self) -> int:
         """1 if the whole interval favours the algorithm, -1 if the baseline, else 0."""
-        mean, low, high = self.difference
-        if math.isinf(mean):
-            low = high = mean
-        return self.sign * ((low > 0) - (high < 0))
+        return self.sign * self.mean_direction
 
     @property
     def ranks_say(self) -> int:
@@ -60,19 +58,22 @@ def compare_all(outcomes: Sequence[Outcome]) -> list[Comparison]:
 
 @np.errstate(invalid="ignore", over="ignore")
 def _compare(outcome: Outcome, baseline: Outcome) -> Comparison:
-    tolerance = np.maximum(outcome.tolerance, baseline.tolerance)
-    differences = outcome.best_fitness - baseline.best_fitness
+    unit = float(safe_unit(np.concatenate([outcome.best_fitness, baseline.best_fitness])))
+    tolerance = np.maximum(outcome.tolerance, baseline.tolerance) / unit
+    differences = outcome.best_fitness / unit - baseline.best_fitness / unit
     # Two equal infinities differ by NaN, which fails this test too, and so they tie.
     differences = np.where(np.abs(differences) > tolerance, differences, 0.0)
     observations = outcome.sampling.observations(differences)
     observed_tolerance = outcome.sampling.observations(tolerance)
     observations[np.abs(observations) <= observed_tolerance] = 0.0
     test = signed_rank_test(observations, observed_tolerance)
+    mean, low, high = estimate(observations)
     return Comparison(
         algorithm=outcome.label,
         baseline=baseline.label,
         sign=outcome.sign,
-        difference=estimate(observations),
+        difference=Estimate(mean * unit, low * unit, high * unit),
+        mean_direction=int(np.sign(mean)) if math.isinf(mean) else (low > 0) - (high < 0),
         p_value=test.p_value,
         p_holm=test.p_value,
         rank_direction=test.direction,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from maxent_eda.analysis.results import PointResults, value_label
@@ -9,6 +10,7 @@ from maxent_eda.analysis.statistics import Estimate
 
 MISSING = "-"
 _MAX_DIGITS = 14
+_MAX_FIXED = 1e16  # Up to about here, floats hold every whole number.
 
 
 class Grid(NamedTuple):
@@ -22,18 +24,26 @@ def rounded(value: float, resolution: float) -> str:
     if math.isnan(value):
         return MISSING
     if not (0 < resolution < math.inf and math.isfinite(value)):
-        return f"{value:.0f}" if abs(value) < 1e15 and value == round(value) else f"{value:.6g}"
+        if abs(value) < _MAX_FIXED and value == round(value):
+            return f"{value:.0f}"
+        return f"{value:.1f}" if 1e5 <= abs(value) < _MAX_FIXED else f"{value:.6g}"
     decimals = 1 - math.floor(math.log10(max(resolution, abs(value) / 10**_MAX_DIGITS)))
-    if -6 <= decimals <= 10 and abs(value) < 1e15:
+    if -6 <= decimals <= 10 and abs(value) < _MAX_FIXED:
         return f"{value:.{max(decimals, 0)}f}"
     digits = decimals + math.floor(math.log10(abs(value))) if value else 0
-    return f"{value:.{max(digits, 0)}e}"
+    return f"{value:.{max(digits, 0)}e}" if value else "0"
 
 
 def resolution(estimates: Sequence[Estimate]) -> float:
-    """The smallest half-width among the intervals that have one; 0 if none has."""
-    margins = [(estimate.high - estimate.low) / 2 for estimate in estimates]
-    return min((margin for margin in margins if margin > 0), default=0.0)
+    """The smallest half-width among the intervals that have one.
+
+    If none has, the smallest step between means that six digits would blur, or else 0.
+    """
+    margins = [estimate.high / 2 - estimate.low / 2 for estimate in estimates]
+    margins = [margin for margin in margins if 0 < margin < math.inf]
+    means = sorted(estimate.mean for estimate in estimates if math.isfinite(estimate.mean))
+    steps = [high - low for low, high in pairwise(means) if 0 < high - low < 1e-5 * abs(high)]
+    return min(margins or steps, default=0.0)
 
 
 def interval_text(estimate: Estimate, step: float) -> str:

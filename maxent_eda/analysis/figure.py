@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from maxent_eda.analysis.results import PointResults
+from maxent_eda.analysis.ruler import Ruler
 from maxent_eda.analysis.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
 
 if TYPE_CHECKING:
@@ -30,11 +31,12 @@ def draw_curves(point: PointResults, stem: Path) -> None:
     legend = Legend(labels)
     lines = sum(label.count("\n") + 1 for label in labels)
     panel_height = max(2.3, _LINE_HEIGHT * (lines + 0.8 * len(labels)))
-    bottom = legend.height + 0.45
+    final_ruler = Ruler.of(outcome.best for outcome in point.outcomes)
+    bottom = legend.height + 0.45 + _LINE_HEIGHT * (final_ruler != Ruler())
     height = bottom + panel_height + 0.22
     with new_figure(1, 2, (PAGE_WIDTH, height), layout=None, width_ratios=(5, 3)) as (figure, axes):
         left = 0.35 + _LETTER_WIDTH * _plot_curves(axes[0], point)
-        _plot_final_values(axes[1], point, labels)
+        _plot_final_values(axes[1], point, labels, final_ruler)
         figure.subplots_adjust(left / PAGE_WIDTH, bottom / height, 0.965, 1 - 0.22 / height, wspace=0.12)
         legend.draw(figure)
         save_figure(figure, stem)
@@ -84,38 +86,45 @@ def fitness_title(quantity: str, is_minimised: bool) -> str:
     return quantity + (" (lower is better)" if is_minimised else "")
 
 
+def curves_ruler(point: PointResults) -> Ruler:
+    curves = [outcome.curve for outcome in point.outcomes]
+    return Ruler.of(
+        [point.mean_optimum, *([each.best_mean, each.best_low, each.best_high] for each in curves)]
+    )
+
+
 def _plot_curves(axes: "Axes", point: PointResults) -> int:
-    """Returns the letters in the longest number on the vertical axis."""
-    count = len(point.outcomes)
+    """Returns the room, in letters, that the vertical axis needs beside a title of one line."""
+    count, ruler = len(point.outcomes), curves_ruler(point)
     for index, outcome in enumerate(point.outcomes):
         curve, style = outcome.curve, series_style(index)
         # Markers are staggered, so that curves that coincide can still be seen.
         step = max(1, len(curve.evaluations) // 6)
         first = (len(curve.evaluations) - 1 - index * step // count) % step
-        axes.plot(curve.evaluations, curve.best_mean, markevery=(first, step), **style)
-        axes.fill_between(
-            curve.evaluations, curve.best_low, curve.best_high, color=style["color"], alpha=0.2, linewidth=0
-        )
+        mean, low, high = ruler.place([curve.best_mean, curve.best_low, curve.best_high])
+        axes.plot(curve.evaluations, mean, markevery=(first, step), **style)
+        axes.fill_between(curve.evaluations, low, high, color=style["color"], alpha=0.2, linewidth=0)
     if point.knows_optima:
-        axes.axhline(point.mean_optimum, color=GREY, linewidth=0.7, linestyle=(0, (8, 3)))
+        optimum = float(ruler.place(point.mean_optimum))
+        axes.axhline(optimum, color=GREY, linewidth=0.7, linestyle=(0, (8, 3)))
         name = "optimum" if point.sampling.instances == 1 else "mean optimum"
-        _write_above(axes, name, point.mean_optimum, (4, 0.5), GREY)
+        _write_above(axes, name, optimum, (4, 0.5), GREY)
         axes.margins(y=0.07)
     axes.set_xlim(0, point.settings.evaluations * 1.015)
     axes.locator_params(axis="x", nbins=6, integer=True)
     axes.set_xlabel("Evaluations")
     # A lower-case "fi" is a ligature, for which the PDF would embed the font again, at a cost of 0.1 s.
-    axes.set_ylabel(fitness_title("Fitness, best so far", point.settings.minimize))
+    axes.set_ylabel(ruler.title(fitness_title("Fitness, best so far", point.settings.minimize)))
     trials = point.sampling.trials
     numbers = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
     _title(axes, "(a) One trial" if trials == 1 else f"(a) Mean of {trials:,} trials, with 95% bands")
-    return max(map(len, numbers))
+    return max(map(len, numbers)) + 2 * axes.get_ylabel().count("\n")
 
 
-def _plot_final_values(axes: "Axes", point: PointResults, labels: Sequence[str]) -> None:
+def _plot_final_values(axes: "Axes", point: PointResults, labels: Sequence[str], ruler: Ruler) -> None:
     depth = 0.0  # in lines of text, from the top
     for index, (outcome, label) in enumerate(zip(point.outcomes, labels, strict=True)):
-        (mean, low, high), style = outcome.best, series_style(index)
+        (mean, low, high), style = ruler.place(outcome.best), series_style(index)
         depth += label.count("\n") + 1.8
         text = label if math.isfinite(mean) else f"{label}: {mean}"
         _write_above(axes, text, depth, (0, 4), "black")
@@ -126,7 +135,7 @@ def _plot_final_values(axes: "Axes", point: PointResults, labels: Sequence[str])
     axes.set_yticks([])
     axes.spines["left"].set_visible(False)
     axes.locator_params(axis="x", nbins=4)
-    axes.set_xlabel("Fitness, with 95% interval" if point.sampling.trials > 1 else "Fitness")
+    axes.set_xlabel(ruler.title("Fitness, with 95% interval" if point.sampling.trials > 1 else "Fitness"))
     _title(axes, f"(b) After {point.settings.evaluations:,} evaluations")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from maxent_eda.analysis.csvfile import write_csv
 from maxent_eda.analysis.results import is_number, swept_text, value_text
+from maxent_eda.analysis.ruler import Ruler
 from maxent_eda.analysis.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
 from maxent_eda.core.learned import Learned
 from maxent_eda.store.reader import StoredRun
@@ -52,13 +53,14 @@ def _rows(run: StoredRun) -> Iterator[list[Any]]:
 
 def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
     """Write `stem.png`: the interactions, the same with neighbours side by side, and the predictions."""
+    ruler = Ruler.of([0, learned.effects, [strength for *_, strength in learned.interactions]])
     with new_figure(1, 3, size=(1.3 * PAGE_WIDTH, 3.5)) as (figure, axes):
-        _draw_pairs(axes[0], learned, np.arange(learned.n))
+        _draw_pairs(axes[0], learned, np.arange(learned.n), ruler)
         axes[0].set(title=f"{len(learned.interactions):,} interacting pairs", xlabel="locus", ylabel="locus")
-        image = _draw_pairs(axes[1], learned, _neighbourly_order(learned))
+        image = _draw_pairs(axes[1], learned, _neighbourly_order(learned), ruler)
         axes[1].set(title="loci reordered to bring partners together", xticks=[], yticks=[])
         unit = "deviations of transformed fitness" if learned.transformed else "fitness"
-        figure.colorbar(image, ax=axes[1], label=f"strength ({unit})", shrink=0.8)
+        figure.colorbar(image, ax=axes[1], label=ruler.title(f"strength ({unit})"), shrink=0.8)
         _draw_predictions(axes[2], learned)
         fitted = f"{learned.terms:,} terms fitted after {learned.evaluations:,} evaluations"
         figure.suptitle(f"{plain(title)}: {fitted}" if title else fitted)
@@ -81,13 +83,14 @@ def _neighbourly_order(learned: Learned) -> Any:
     return np.array([places[locus] for locus in range(learned.n)])
 
 
-def _draw_pairs(axes: "Axes", learned: Learned, places: Any) -> Any:
+def _draw_pairs(axes: "Axes", learned: Learned, places: Any, ruler: Ruler) -> Any:
     n, side = learned.n, min(learned.n, _PIXELS)
     cells, pixel = np.zeros((side, side)), places * side // n
     for first, second, strength in learned.interactions:
         a, b = pixel[first], pixel[second]
         cells[a, b] = cells[b, a] = max(cells[a, b], strength)
     np.maximum.at(cells, (pixel, pixel), learned.effects)
+    cells = ruler.place(cells)
     axes.locator_params(integer=True)
     return axes.imshow(
         np.ma.masked_equal(cells, 0),

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from maxent_eda.analysis.sampling import CurveMeans, RunningMeans, Sampling
-from maxent_eda.analysis.statistics import Estimate
+from maxent_eda.analysis.statistics import Estimate, safe_unit
 from maxent_eda.core.arrays import Array, Floats, Ints, Words
 from maxent_eda.core.bits import unpack
 from maxent_eda.store.manifest import StoredPoint
@@ -51,12 +51,17 @@ class Outcome:
     @property
     def gaps(self) -> Floats:
         """How far each trial ended from its optimum; negative only if it beat it."""
-        gaps = self.sign * (self.optimum - self.best_fitness)
-        return np.where(np.abs(gaps) <= self.tolerance, 0.0, gaps)
+        return self._gaps_in(1.0)
 
     @cached_property
     def gap(self) -> Estimate:
-        return self.sampling.estimate(self.gaps)
+        unit = float(safe_unit(np.concatenate([self.optimum, self.best_fitness])))
+        return Estimate(*(part * unit for part in self.sampling.estimate(self._gaps_in(unit))))
+
+    @np.errstate(over="ignore")
+    def _gaps_in(self, unit: float) -> Floats:
+        gaps = self.sign * (self.optimum / unit - self.best_fitness / unit)
+        return np.where(np.abs(gaps) <= self.tolerance / unit, 0.0, gaps)
 
     @cached_property
     def knows_optima(self) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_eda.analysis.statistics import Estimate, Moments, estimate
+from maxent_eda.analysis.statistics import Estimate, Moments, Units, estimate, safe_unit
 from maxent_eda.core.arrays import Floats, Ints
 
 
@@ -32,8 +32,9 @@ class Sampling:
     def observations(self, per_trial: Floats) -> Floats:
         if not self.is_grouped:
             return per_trial
-        sums = np.bincount(self.instance_of(np.arange(self.trials)), per_trial)
-        return sums / self.trials_of(np.arange(self.instances))
+        unit = safe_unit(per_trial)
+        sums = np.bincount(self.instance_of(np.arange(self.trials)), per_trial / unit)
+        return sums / self.trials_of(np.arange(self.instances)) * unit
 
     def estimate(self, per_trial: Floats) -> Estimate:
         return estimate(self.observations(per_trial))
@@ -46,12 +47,14 @@ class CurveMeans:
         self._sampling = sampling
         self._moments = Moments(columns)
         self._instance_sums = np.zeros((sampling.instances if sampling.is_grouped else 0, columns))
+        self._units = Units(columns)
 
-    @np.errstate(invalid="ignore", over="ignore")
+    @np.errstate(invalid="ignore")
     def add(self, first_trial: int, rows: Floats) -> None:
         if not self._sampling.is_grouped:
             self._moments.add(rows)
             return
+        rows = self._units.convert(rows, self._instance_sums)
         instance = first_trial % self._sampling.instances
         while len(rows):
             sums = self._instance_sums[instance : instance + len(rows)]
@@ -62,7 +65,7 @@ class CurveMeans:
         """Three rows: the means, and the low and high ends of their intervals."""
         if self._sampling.is_grouped:
             self._instance_sums /= self._sampling.trials_of(np.arange(self._sampling.instances))[:, None]
-            self._moments.add(self._instance_sums)
+            self._moments.add(self._instance_sums * self._units.size)
         return self._moments.intervals()
 
 
@@ -72,9 +75,11 @@ class RunningMeans:
     def __init__(self, sampling: Sampling, columns: int) -> None:
         self._sampling = sampling
         self._sum, self._weight = np.zeros((2, columns))
+        self._units = Units(columns)
 
-    @np.errstate(invalid="ignore", over="ignore")
+    @np.errstate(invalid="ignore")
     def add(self, trials: Ints, rows: Floats) -> None:
+        rows = self._units.convert(rows, self._sum)
         missing = np.isnan(rows)
         if self._sampling.is_grouped or missing.any():
             shares = self._sampling.trials_of(self._sampling.instance_of(trials))
@@ -87,4 +92,4 @@ class RunningMeans:
 
     @np.errstate(invalid="ignore")
     def finish(self) -> Floats:
-        return self._sum / self._weight
+        return self._sum / self._weight * self._units.size

@@ -19,15 +19,47 @@ class Estimate(NamedTuple):
     high: float
 
 
+def safe_unit(values: Floats, max_exponent: int = 900) -> Floats:
+    """For each column, the power of two nearest 1 in which its largest finite size is within 2^±max_exponent.
+
+    Dividing by it changes no digit, and leaves room for sums and differences at both ends of the floats.
+    A column of zeros fits any unit, and gets the smallest.
+    """
+    largest = np.abs(values).max(axis=0, where=np.isfinite(values), initial=math.ulp(0))
+    exponent = np.frexp(largest)[1]
+    unit: Floats = np.ldexp(1.0, exponent - np.clip(exponent, -max_exponent, max_exponent))
+    return unit
+
+
+class Units:
+    """A safe unit for each column of rows that arrive in chunks."""
+
+    def __init__(self, columns: int) -> None:
+        self.size = np.zeros(columns)
+
+    def convert(self, rows: Floats, *totals: Floats) -> Floats:
+        """`rows` in the units. Where they need a larger one, the totals so far are converted in place."""
+        size = np.maximum(self.size, safe_unit(rows, 400))  # Squares need room too.
+        if (size != self.size).any():
+            ratio = self.size / size
+            for total in totals:
+                np.multiply(total, ratio, out=total, where=np.isfinite(total))
+            self.size = size
+        return rows / size
+
+
 class Moments:
     """The mean and spread of each column of rows that arrive in chunks."""
 
     def __init__(self, columns: int) -> None:
         self._count = 0
         self._origin, self._sum, self._squares = np.zeros((3, columns))
+        self._units = Units(columns)
 
-    @np.errstate(invalid="ignore", over="ignore")
+    @np.errstate(invalid="ignore")
     def add(self, rows: Floats) -> None:
+        # The squares are named twice, since their unit is squared.
+        rows = self._units.convert(rows, self._origin, self._sum, self._squares, self._squares)
         if self._count == 0:
             # Measured from a typical value, squares do not cancel, and a constant has no spread at all.
             self._origin = np.where(np.isfinite(rows[0]), rows[0], 0.0)
@@ -46,7 +78,7 @@ class Moments:
         variance = np.maximum(self._squares - self._sum**2 / count, 0) / (count - 1)
         margin = stdtrit(count - 1, 1 - LEVEL / 2) * np.sqrt(variance / count)
         margin = np.where(np.isfinite(margin), margin, np.nan)
-        return np.stack([mean, mean - margin, mean + margin])
+        return np.stack([mean, mean - margin, mean + margin]) * self._units.size
 
 
 def estimate(values: Floats) -> Estimate:

@@ -12,7 +12,8 @@ import numpy as np
 from maxent_eda.analysis.figure import Legend, fitness_title, series_label, wrapped
 from maxent_eda.analysis.outcome import Outcome
 from maxent_eda.analysis.results import PointResults, is_number, swept_text, value_label, value_text
-from maxent_eda.analysis.statistics import Estimate
+from maxent_eda.analysis.ruler import Ruler
+from maxent_eda.analysis.statistics import Estimate, estimate
 from maxent_eda.analysis.style import PAGE_WIDTH, new_figure, save_figure, series_style
 from maxent_eda.core.arrays import Floats
 
@@ -49,13 +50,20 @@ def draw_sweep(points: Sequence[PointResults], stem: Path) -> None:
     is_one_scale = all(each == problems[0] for each in problems) or panels[0].key != panels[-1].key
     with new_figure(rows, columns, (PAGE_WIDTH, height), sharey=is_one_scale) as (figure, axes):
         for panel, panel_axes in zip(panels, axes, strict=False):
-            _plot_panel(panel_axes, panel, labels, measure, letters=96 // columns)
-            _choose_scale(panel_axes, points if is_one_scale else panel.points, measure)
+            scaled = points if is_one_scale else panel.points
+            results = [measure.of(outcome) for point in scaled for outcome in point.outcomes]
+            ruler = Ruler.of(results)
+            _plot_panel(panel_axes, panel, labels, measure, ruler, letters=96 // columns)
+            if measure.may_be_logarithmic and not ruler.origin:
+                _choose_scale(panel_axes, ruler.place([result.mean for result in results]))
+            if not is_one_scale:
+                panel_axes.set_ylabel(ruler.title("").strip())
         for unused in axes[len(panels) :]:
             unused.remove()
         share = legend.height / height
         figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-        figure.supylabel(measure.title, y=(1 + share) / 2, fontsize="medium")
+        title = ruler.title(measure.title) if is_one_scale else measure.title
+        figure.supylabel(title, y=(1 + share) / 2, fontsize="medium")
         legend.draw(figure)
         save_figure(figure, stem)
 
@@ -72,12 +80,11 @@ def _measure(points: Sequence[PointResults]) -> _Measure:
     return _Measure(title, lambda each: each.best, may_be_logarithmic=False)
 
 
-def _choose_scale(axes: "Axes", points: Sequence[PointResults], measure: _Measure) -> None:
+def _choose_scale(axes: "Axes", means: Floats) -> None:
     """A logarithmic scale where poor settings would otherwise flatten the differences among good ones."""
     from matplotlib.ticker import LogLocator, NullLocator
 
-    means = np.array([measure.of(outcome).mean for point in points for outcome in point.outcomes])
-    if measure.may_be_logarithmic and 0 < 12 * means.min() <= means.max() < math.inf:
+    if 0 < 12 * means.min() <= means.max() < math.inf:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if means.max() < 500 * means.min() else (1,)))
         axes.yaxis.set_major_formatter("{x:g}")
@@ -106,9 +113,11 @@ def _values(points: Sequence[PointResults], key: str) -> list[Any]:
     return sorted(distinct) if all(map(is_number, distinct)) else distinct
 
 
-def _plot_panel(axes: "Axes", panel: _Panel, labels: Sequence[str], measure: _Measure, letters: int) -> None:
+def _plot_panel(
+    axes: "Axes", panel: _Panel, labels: Sequence[str], measure: _Measure, ruler: Ruler, letters: int
+) -> None:
     values = _values(panel.points, panel.key)
-    is_numeric = all(map(is_number, values))
+    is_numeric = all(map(is_number, values)) and Ruler.of([values]) == Ruler()
     places = np.array(values if is_numeric else range(len(values)), float)
     results = defaultdict(list)
     for point in panel.points:
@@ -116,7 +125,7 @@ def _plot_panel(axes: "Axes", panel: _Panel, labels: Sequence[str], measure: _Me
             cell = outcome.label, value_text(point.settings.swept[panel.key])
             results[cell].append(measure.of(outcome))
     for index, label in enumerate(labels):
-        mean, low, high = np.array([_pooled(results[label, value_text(value)]) for value in values]).T
+        mean, low, high = ruler.place([_pooled(results[label, value_text(value)]) for value in values]).T
         style, positions = series_style(index), places
         if is_numeric:
             style["markevery"] = 1 + 2 * len(values) // letters
@@ -139,7 +148,7 @@ def _pooled(estimates: Sequence[Estimate]) -> Estimate:
     """The mean of several points has no interval here, because they share their landscapes."""
     if len(estimates) == 1:
         return estimates[0]
-    mean = sum(estimate.mean for estimate in estimates) / len(estimates) if estimates else math.nan
+    mean = estimate(np.array([each.mean for each in estimates])).mean if estimates else math.nan
     return Estimate(mean, math.nan, math.nan)
 
 
@@ -151,13 +160,13 @@ def _mark_numbers(axes: "Axes", ascending: Floats, letters: int) -> None:
         axes.set_xscale("log")
         axes.minorticks_off()
         spread = np.log(ascending)
-    room = letters / (1.5 + max(len(f"{value:g}") for value in ascending))
+    room = letters / (1.5 + max(len(f"{value:.8g}") for value in ascending))
     ticks, last = [], -math.inf
     for value, place in zip(ascending, spread, strict=True):
         if place - last >= (spread[-1] - spread[0]) / room:
             ticks.append(value)
             last = place
-    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.set_xticks(ticks, [f"{tick:.8g}" for tick in ticks])
 
 
 def _unevenness(ascending: Floats) -> float:

@@ -64,7 +64,8 @@ def _comparison_sentence(pair: Comparison) -> str:
     if pair.finding in (Finding.BETTER, Finding.WORSE):
         opening = f"{pair.algorithm} {'beats' if pair.mean_says > 0 else 'loses to'} {pair.baseline}"
         if math.isinf(mean):
-            return f"{opening}, by an infinite amount in some trials ({evidence})."
+            amount = "an infinite amount in some trials" if math.isnan(low) else "more than the largest float"
+            return f"{opening}, by {amount} ({evidence})."
         size = pair.difference if mean > 0 else Estimate(-mean, -high, -low)
         return (
             f"{opening} by {rounded(size.mean, step)} (95% interval {interval_text(size, step)}; {evidence})."

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from maxent_eda.analysis.csvfile import write_columns, write_csv
 from maxent_eda.analysis.staging import safe_names
+from maxent_eda.analysis.statistics import safe_unit
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.arrays import Floats
@@ -99,7 +100,8 @@ def _simulate(
                 yield generation, genotype_names(start + np.arange(len(part)), model.loci), part
 
     write_columns(folder / "expected.csv", ("generation", "genotype", "probability"), rows())
-    finite = (populations.counts @ measures / size).reshape(runs, generations, 2)
+    unit = safe_unit(measures)
+    finite = (populations.counts @ (measures / unit) / size * unit).reshape(runs, generations, 2)
     return figures.Course(size, finite, np.array(infinite))
 
 

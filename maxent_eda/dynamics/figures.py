@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from maxent_eda.analysis.ruler import Ruler
 from maxent_eda.analysis.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
 from maxent_eda.core.arrays import Floats
 from maxent_eda.dynamics.experts import KINDS, Mixing
@@ -31,13 +32,17 @@ class Course(NamedTuple):
 
 def draw_simulation(courses: Mapping[str, Course], stem: Path) -> None:
     shown = list(courses.items())[:MAX_ALGORITHMS_DRAWN]
+    fitness = Ruler.of(part[..., 0] for _, course in shown for part in (course.finite, course.infinite))
+    measures = ("mean fitness", fitness), ("share at the optimum", Ruler())
     with new_figure(len(shown), 2, (PAGE_WIDTH, 0.5 + 2.0 * len(shown)), sharey="col") as (figure, axes):
         for row, (label, course) in enumerate(shown):
-            for column, measure in enumerate(("mean fitness", "share at the optimum")):
+            for column, (measure, ruler) in enumerate(measures):
                 panel = axes[2 * row + column]
-                _draw_course(panel, course.finite[..., column], course.infinite[:, column])
+                _draw_course(
+                    panel, ruler.place(course.finite[..., column]), ruler.place(course.infinite[:, column])
+                )
                 title = f"{_label(label)}, population {course.population:,}"
-                panel.set(title=title, xlabel="generation", ylabel=measure)
+                panel.set(title=title, xlabel="generation", ylabel=ruler.title(measure))
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
         if len(shown) < len(courses):
             figure.suptitle(f"The first {len(shown)} of {len(courses)} algorithms")

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from scipy.special import chdtri
 
+from maxent_eda.analysis.display import rounded
+from maxent_eda.analysis.statistics import estimate
 from maxent_eda.dynamics.experts import KINDS, Mixing
 from maxent_eda.dynamics.figures import Course
 from maxent_eda.dynamics.fitting import Fit
@@ -18,9 +20,9 @@ _MOST_ROWS = 20
 def simulation_text(courses: Mapping[str, Course]) -> str:
     rows = [("algorithm", "population", "last generation", "mean fitness", "with infinite population")]
     for label, course in courses.items():
-        finite, infinite = course.finite[:, -1, 0].mean(), course.infinite[-1, 0]
+        finite, infinite = estimate(course.finite[:, -1, 0]).mean, course.infinite[-1, 0]
         last = len(course.infinite) - 1
-        rows.append((label, str(course.population), str(last), f"{finite:.5g}", f"{infinite:.5g}"))
+        rows.append((label, str(course.population), str(last), rounded(finite, 0), rounded(infinite, 0)))
     return _table(rows)
 
 
