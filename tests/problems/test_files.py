@@ -15,7 +15,7 @@ from tests.support import all_genomes, table_index
 SAMPLES = {
     "gomea": '3 2\n2 2 0\n"00" 0.5\n"10" 2\n"01" -1\n"11" 4e0\n1 1\n"0" 0\n"1" 10\n',
     "ltga": '3 2 1 1\n"101"\n4.0\n2 0\n"11" 4\n"00" 0.5\n"10" 2\n"01" -1\n',
-    "maxcut": "3 3\n1 2 1.5\n2 3 -2\n3 3 7\n",
+    "maxcut": "3 3\n1 2 1.5\n2 3 -2\n3 1 0\n",
     "dimacs": "c two clauses\np cnf 3 2\n1 -2 0\n3\n2 0\n",
 }
 FITNESS = {
@@ -68,6 +68,14 @@ def test_files_as_people_save_them(tmp_path, format, saved):
         ("ltga", '"101"', '"10"', "2: expected an optimal string"),
         ("ltga", "-1\n", "-1\n3 2 1 1\n", "9: found .* after"),
         ("maxcut", "1 2 1.5", "0 2 1.5", "2: a vertex must be a whole number from 1 to 3"),
+        ("maxcut", "3 1 0", "3 3 7", "4: 3 3 is on the diagonal.*format: qubo"),
+        ("maxcut", "3 1 0", "2 1 1.50", "4: the edge 2 1 repeats line 2"),
+        ("maxcut", "3 1 0", "2 3 -2", "4: the edge 2 3 repeats line 3"),
+        ("maxcut", "1.5", str(-(2**53) - 1), "2: .* would be rounded"),
+        ("maxcut", "3 3\n", "p qubo 0 3 0 3\n", "1: .* QUBO"),
+        ("maxcut", "3 3\n", "P WCNF 3 3\n", "1: .* weighted MAX-SAT"),
+        ("maxcut", "3 3\n", "0 3 J\n", "1: the number of variables"),
+        ("maxcut", "3 3\n1", "3 3 J\n\n4", "3: a vertex"),
         ("maxcut", "1.5", "1,500", "2: 1,500 is ambiguous"),
         ("maxcut", " 1.5", "", "2: expected edge 1 of 3"),
         ("maxcut", "3 3\n", "p cnf 3 3\n", "1: .* format: dimacs"),
@@ -98,12 +106,46 @@ def test_dimacs_counts_satisfied_clauses(clauses, separator, tail):
     ]
 
 
-def test_the_last_clause_may_lack_its_zero(caplog):
-    assert fitness(read_blocks(SAMPLES["dimacs"].removesuffix(" 0\n"), "dimacs", "x")) == FITNESS["dimacs"]
-    assert "no closing 0" in caplog.text
+def test_a_line_break_may_stand_for_the_last_zero():
+    assert fitness(read_blocks("p cnf 3 2\n1 -2 0\n3 2\n", "dimacs", "x")) == FITNESS["dimacs"]
 
 
-@given(st.lists(st.tuples(st.integers(1, 4), st.integers(1, 4), st.integers(-9, 9))))
+@pytest.mark.parametrize("text", ["p cnf 12 2\n1 -2 0\n3 -12 4 0", "p cnf 12 2\n1\n-2\n0\n3\n-12\n0"])
+def test_a_formula_cut_short_anywhere_is_refused(text):
+    assert len(read_blocks(text, "dimacs", "x").scopes) == 2
+    for length in range(len(text)):
+        with pytest.raises(InputError):
+            read_blocks(text[:length], "dimacs", "x")
+
+
+@pytest.mark.parametrize("format", ["gomea", "ltga", "maxcut"])
+def test_words_may_follow_the_header_and_a_title_may_start_with_numbers(format):
+    text = SAMPLES[format]
+    for variant in (text.replace("\n", " J\n", 1), f"7 7 by 7\n{text}", f"7 7 7 7 grid\n{text}"):
+        assert fitness(read_blocks(variant, format, "x")) == FITNESS[format]
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+def test_no_other_kind_of_file_is_read(format):
+    others = {
+        **SAMPLES,
+        "qubo": "3 3\n1 2 26\n2 2 -100\n2 3 5\n",
+        "qbsolv": "c 3 2\np qubo 0 3 0 2\n1 2 26\n0 2 5\n",
+        "wcnf": "p wcnf 3 2\n2 1 -2 0\n1 3 0\n",
+        "wcnf without a header": "h 1 2 0\n3 -1 0\n",
+        "ising": "-2 111\n2\n0 1 1\n1 2 1\n",
+        "table": "sequences,fitness\n10,1\n01,2\n11,3\n",
+    }
+    del others[format]
+    for text in others.values():
+        with pytest.raises(InputError, match=r"^x:\d+: "):
+            read_blocks(text, format, "x")
+
+
+EDGES = st.builds(lambda ends, weight: (*ends[:2], weight), st.permutations(range(1, 5)), st.integers(-9, 9))
+
+
+@given(st.lists(EDGES, unique_by=lambda edge: (frozenset(edge[:2]), edge[2])))
 def test_maxcut_weighs_the_cut(edges):
     text = f"4 {len(edges)}\n" + "".join(f"{i} {j} {weight}\n" for i, j, weight in edges)
     expected = [sum(weight for i, j, weight in edges if x[i - 1] != x[j - 1]) for x in all_genomes(4)]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from maxent_eda.core.arrays import Floats
-from maxent_eda.core.errors import notices
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.formats.lines import Lines, shown
 
@@ -37,11 +36,13 @@ def _read_header(lines: Lines) -> tuple[int, int]:
 
 def _clauses(lines: Lines, n: int) -> Iterator[list[int]]:
     clause: list[int] = []
+    spans_lines = False
     for fields in lines:
         if fields[0] == "%":  # SATLIB's files end with the lines "%" and "0"
             if any(tail != ["0"] and not _is_comment(tail) for tail in lines):
                 raise lines.error("there is more after the % that ends the formula")
         elif not _is_comment(fields):
+            spans_lines |= bool(clause)
             for field in fields:
                 if literal := lines.integer(field, "a literal", -n, n):
                     clause.append(literal)
@@ -49,7 +50,11 @@ def _clauses(lines: Lines, n: int) -> Iterator[list[int]]:
                     yield clause
                     clause = []
     if clause:
-        notices.warning("%s: the last clause has no closing 0; check that the file is whole.", lines.name)
+        # The end of its line can stand for the 0, but only in a file where it always ends a clause.
+        if spans_lines or not lines.is_line_ended:
+            raise lines.error(
+                "the last clause has no closing 0, so the file may be cut short; if not, add the 0"
+            )
         yield clause
 
 

@@ -1,6 +1,7 @@
 """What the problem formats share: numbered lines of fields, and the numbers in them."""
 
 import io
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -17,6 +18,12 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _PLAIN = str.maketrans({";": " ", '"': None, "'": None, "“": None, "”": None, "−": "-", "\x1a": None})
 
+_OTHER_KINDS = {
+    "cnf": "for a CNF file write format: dimacs",
+    "wcnf": "this is a weighted MAX-SAT file",
+    "qubo": "this is a QUBO file of qbsolv",
+}
+
 
 class Lines:
     """Skips empty lines, and comments from # on."""
@@ -24,6 +31,7 @@ class Lines:
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         self.number = 1
+        self.is_line_ended = True
         self._rows = self._read(text)
         self._table_values = 0
 
@@ -34,8 +42,13 @@ class Lines:
             if "," in line and all(field.endswith(",") for field in fields[:-1]):
                 fields = " ".join(fields).replace(",", " ").split()
             if fields:
-                self.number = number
+                self.number, self.is_line_ended = number, line.endswith("\n")
                 yield fields
+
+    def _again(self, number: int, fields: list[str], rest: Iterator[list[str]]) -> Iterator[list[str]]:
+        self.number = number
+        yield fields
+        yield from rest
 
     def __iter__(self) -> Iterator[list[str]]:
         return self._rows
@@ -52,16 +65,22 @@ class Lines:
         return fields
 
     def header(self, layout: str) -> list[str]:
-        """The first line that starts with a number; words above it are a title."""
+        """The first line of numbers; words above it are a title."""
+        size, with_words = len(layout.split()), None
         for fields in self._rows:
-            if fields[0].lower() == "p" and fields[1:2] == ["cnf"]:
-                raise self.error(f"expected the header '{layout}'; for a CNF file write format: dimacs")
-            if all(_NUMBER.match(field) for field in fields):
-                if len(fields) != len(layout.split()):
-                    raise self.error(
-                        f"expected the header '{layout}', found {shown(fields)}; check the format"
-                    )
+            if fields[0].lower() == "p" and (kind := _OTHER_KINDS.get("".join(fields[1:2]).lower())):
+                raise self.error(f"expected the header '{layout}'; {kind}")
+            numbers = list(itertools.takewhile(_NUMBER.match, fields))
+            if numbers != fields:
+                with_words = (self.number, numbers) if len(numbers) == size else None
+            elif len(fields) == size:
                 return fields
+            elif with_words:  # what seemed a title was the header, as in copies of G1: "800 19176 J"
+                self._rows = self._again(self.number, fields, self._rows)
+                self.number, numbers = with_words
+                return numbers
+            else:
+                raise self.error(f"expected the header '{layout}', found {shown(fields)}; check the format")
         raise self.error(f"the file ends here, before the header '{layout}'")
 
     def finish(self, declared: str) -> None:
@@ -90,6 +109,8 @@ class Lines:
             raise self.error(f"expected a finite number, found {shown([field])}")
         if abs(number := float(with_point)) > MAX_MAGNITUDE:
             raise self.error(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
+        if abs(number) >= 2**53 and (digits := field.lstrip("+-0")).isdigit() and int(digits) != abs(number):
+            raise self.error(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
         return number
 
     def reserve_table(self, size: int, what: str) -> None:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from maxent_eda.core.errors import notices
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.formats.lines import Lines
 
@@ -10,14 +9,23 @@ from maxent_eda.problems.formats.lines import Lines
 def read_maxcut(lines: Lines) -> Blocks:
     n, count = lines.sizes(lines.header("vertices edges"), "edges")
     scopes, tables = [], []
+    edge_lines: dict[tuple[int, int, float], int] = {}
     for edge in range(count):
         *ends, field = lines.take(f"edge {edge + 1:,} of {count:,} as 'i j weight'", 3)
-        i, j = (lines.integer(end, "a vertex", 1, n) - 1 for end in ends)
+        i, j = (lines.integer(end, "a vertex", 1, n) for end in ends)
         weight = lines.value(field)
-        if i != j:  # no cut separates a vertex from itself
-            scopes.append((i, j))
-            tables.append(np.array([0, weight, weight, 0], float))
+        if i == j:  # nothing else tells a QUBO file from a graph
+            raise lines.error(
+                f"{i} {j} is on the diagonal, so this looks like a QUBO (format: qubo), which maxcut cannot "
+                "read; if it is a graph, delete its loops and lower the header's number of edges"
+            )
+        first = edge_lines.setdefault((min(i, j), max(i, j), weight), lines.number)
+        if weight and first != lines.number:
+            raise lines.error(
+                f"the edge {i} {j} repeats line {first}, and could count once or twice; "
+                "list each edge once, in one direction, with its whole weight"
+            )
+        scopes.append((i - 1, j - 1))
+        tables.append(np.array([0, weight, weight, 0], float))
     lines.finish(f"{count:,} edges")
-    if repeats := len(scopes) - len({frozenset(scope) for scope in scopes}):
-        notices.warning("%s: %d edges repeat earlier ones; their weights add up.", lines.name, repeats)
     return Blocks(n, scopes, tables)
