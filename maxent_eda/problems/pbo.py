@@ -1,15 +1,18 @@
 """The pseudo-Boolean functions of IOHprofiler, from the `ioh` package."""
 
+import json
 from functools import partial
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
-from maxent_eda.core.arrays import Array
+from maxent_eda.core.arrays import Array, Ints
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Loci
 from maxent_eda.problems.base import Problem, ProblemSettings
 from maxent_eda.problems.objective import Function, ObjectiveProblem
+from maxent_eda.problems.pbo_optima import LABS, optimal_string
 
 
 class IOHSettings(ProblemSettings):
@@ -21,9 +24,8 @@ class IOHSettings(ProblemSettings):
     depends_on: ClassVar[tuple[str, ...]] = ("ioh",)
 
     def prepare(self) -> Problem:
-        optimum = _ioh_problem(self).optimum.y
         return ObjectiveProblem(
-            load=partial(_load, self), lengths=(self.n,), vectorized=True, optimum=optimum
+            load=partial(_load, self), lengths=(self.n,), vectorized=True, optimum=_optimum(self)
         )
 
 
@@ -32,10 +34,41 @@ def _ioh_problem(settings: IOHSettings) -> Any:
         import ioh
     except ImportError:
         raise InputError("this problem needs the ioh package: pip install ioh") from None
+    if settings.id == LABS and settings.n == 1:
+        raise InputError(f"ioh's function {LABS} divides by zero at n=1; it needs n of at least 2")
     try:
         return ioh.get_problem(settings.id, settings.instance, settings.n, ioh.ProblemClass.PBO)
     except ValueError as error:
         raise InputError(f"ioh refuses function {settings.id} with n={settings.n}: {error}") from None
+
+
+def _optimum(settings: IOHSettings) -> float | None:
+    """ioh's value of an optimal string. The optima that it declares are wrong for functions 22 to 24."""
+    problem = _ioh_problem(settings)
+    string = optimal_string(settings.id, settings.n)
+    if string is None or (string := _for_instance(string, settings)) is None:
+        return None
+    return float(problem(string.tolist()))
+
+
+def _for_instance(string: Ints, settings: IOHSettings) -> Ints | None:
+    """The string that the instance turns into `string`, if it only flips and moves loci."""
+    onemax = _ioh_problem(settings.model_copy(update={"id": 1}))  # the cheapest; all transform alike
+
+    def transformed(probe: Ints) -> Ints:
+        onemax(probe.tolist())
+        # From its text, "<Solution x: [1, 0] y: 1>", because the attribute x is garbled in ioh 0.3.18.
+        text = repr(onemax.state.current_internal)
+        return np.array(json.loads(text[text.index("[") : text.index("]") + 1]), np.int64)
+
+    loci = np.arange(settings.n)
+    flips = transformed(np.zeros_like(loci))
+    sources = np.zeros_like(loci)
+    for bit in range(settings.n.bit_length()):  # each probe shows one bit of where every locus came from
+        sources |= (transformed(loci >> bit & 1) ^ flips) << bit
+    original = np.zeros_like(string)
+    original[sources] = string ^ flips
+    return original if np.array_equal(transformed(original), string) else None
 
 
 def _load(settings: IOHSettings) -> Function:
