@@ -10,11 +10,12 @@ import numpy as np
 from maxent_eda.analysis.outcome import genome_texts
 from maxent_eda.analysis.results import is_problem_key, swept_text, value_label
 from maxent_eda.analysis.staging import TextFile, safe_names
-from maxent_eda.core.version import VERSION
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun
 from maxent_eda.store.trials import Trials
 
+# IOHanalyzer picks its reader by this: the one for this layout needs 0.3.3, or in some revisions 1.0.0.
+_FORMAT_VERSION = "1.0.0"
 _FIRST_OWN_ID = 101  # clear of the ids of IOHprofiler's own functions
 _INSTANCE_IDS = 2**16  # iohinspector keeps an instance's id in 16 bits
 _NOT_THE_FUNCTION = ("n", "instance")  # IOHprofiler has its own fields for these
@@ -25,13 +26,15 @@ def ioh_files(run: StoredRun) -> Iterator[TextFile]:
     for index, point in enumerate(run.manifest.points):
         settings = {key: value for key, value in point.problem.items() if key not in _NOT_THE_FUNCTION}
         name = value_label(settings)
-        own_id = functions.setdefault(name, _FIRST_OWN_ID + len(functions))
-        function_id = point.problem["id"] if point.problem["type"] == "ioh" else own_id
+        if name not in functions:
+            # IOHanalyzer knows a function by its id alone, and drops runs that seem to be repeats.
+            keeps_id = point.problem["type"] == "ioh" and point.problem["id"] not in functions.values()
+            functions[name] = point.problem["id"] if keeps_id else _FIRST_OWN_ID + len(functions)
         for position, (label, safe) in enumerate(
             zip(point.algorithms, safe_names(point.algorithms), strict=True)
         ):
             folder = f"{index}-{position}-{safe}"
-            yield from _Log(run, index, label, function_id, name).files(folder)
+            yield from _Log(run, index, label, functions[name], name).files(folder)
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class _Log:
         for scenario, (n, name) in enumerate(data_files.items()):
             yield ("," if scenario else "") + f'\n{{"dimension": {n}, "path": "{name}", "runs": ['
             for number, chunk in enumerate(self._chunks(n)):
-                yield (",\n" if number else "\n") + ",\n".join(map(json.dumps, self._runs(chunk)))
+                yield (",\n" if number else "\n") + ",\n".join(map(_run_json, self._runs(chunk)))
             yield "]}"
         yield "]}\n"
 
@@ -77,7 +80,7 @@ class _Log:
         # There are no `experiment_attributes`: iohinspector passes their values through eval.
         swept = {key: value for key, value in self.point.swept.items() if not is_problem_key(key)}
         return {
-            "version": VERSION,
+            "version": _FORMAT_VERSION,
             "suite": "PBO" if self.point.problem["type"] == "ioh" else "maxent-eda",
             "function_id": self.function_id,
             "function_name": self.function_name,
@@ -99,6 +102,11 @@ class _Log:
                 "evals": int(chunk.evaluations[row]),
                 "best": {"evals": found_at[row], "y": float(chunk.best_fitness[row]), "x": bits},
             }
+
+
+def _run_json(run: dict[str, Any]) -> str:
+    """JSON has no Infinity, and R's parser refuses the word. All readers round 1e999 to it."""
+    return json.dumps(run).replace("Infinity", "1e999")
 
 
 def _improvement_lines(chunk: Trials) -> str:

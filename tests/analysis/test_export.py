@@ -83,6 +83,25 @@ def test_sweep_points_stay_apart_in_iohinspector(tmp_path):
     assert cells == {(100 + k, f"nk(k={k})", f"ga (population={size})") for k in (1, 2) for size in (10, 20)}
 
 
+def test_the_export_has_what_iohanalyzer_relies_on(tmp_path):
+    export_ioh(run_of({"μ": [1.5, -np.inf, np.inf]}), tmp_path)
+    (path,) = tmp_path.glob("*/*.json")
+    index = json.loads(path.read_text("ascii"), parse_constant=pytest.fail)
+    assert index["version"] >= "1.0.0" and tuple(map(int, index["version"].split("."))) >= (0, 3, 3)
+    assert {"suite", "function_id", "function_name", "maximization"} <= set(index)
+    (scenario,) = index["scenarios"]
+    assert [run["best"]["y"] for run in scenario["runs"]] == [1.5, -np.inf, np.inf]
+    rows = [line.split(" ") for line in (path.parent / scenario["path"]).read_text().splitlines()]
+    assert [row for row in rows if not row[0].isdigit()] == [index["attributes"]] * 3
+
+
+def test_variants_of_an_ioh_function_get_ids_of_their_own(tmp_path):
+    trials = {"ga": trials_ending_at([1.0])}
+    problems = [{"type": "ioh", "id": 2, "n": n, "noise": noise} for noise in (0, 1) for n in (5, 10)]
+    written = export_ioh(SimulatedRun([point(trials, problem=problem) for problem in problems]), tmp_path)
+    assert [json.loads(path.read_text())["function_id"] for path in written[1::2]] == [2, 2, 102, 102]
+
+
 def test_an_export_repeats_but_replaces_nothing_unasked(tmp_path):
     run = run_of({"a": [1.0], "b": [2.0]})
     (tmp_path / "notes.txt").write_text("mine")
