@@ -12,7 +12,8 @@ from pydantic import TypeAdapter
 from maxent_eda.core.arrays import Array
 from maxent_eda.core.files import replacing
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# A formula gets an apostrophe in front. So does an apostrophe, or '=1 could not be told from =1.
+_NEEDS_APOSTROPHE = re.compile(r"\s*[=+\-@]|[\t\r']")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets also split at semicolons and tabs
 _NUMBERS = TypeAdapter(list[Any])  # writes None, NaN and infinities as null
@@ -37,7 +38,7 @@ def cell(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     text = "" if value is None else str(value)
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+    if _NEEDS_APOSTROPHE.match(text) and not _NUMBER.fullmatch(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from maxent_eda.analysis.results import PointResults, value_label
 from maxent_eda.analysis.statistics import Estimate
+from maxent_eda.analysis.style import told_apart
 
 MISSING = "-"
 _MAX_DIGITS = 14
@@ -75,11 +76,11 @@ def summary_grid(points: Sequence[PointResults]) -> Grid:
     """The summary, without the columns that are empty in every row."""
     keys = list(points[0].settings.swept)
     numbers = ["mean best", "95% interval", "mean gap", "solved", "median evals", "ERT"]
-    rows = []
+    rows, names = [], _label_names(points)
     for point in points:
         step = resolution([outcome.best for outcome in point.outcomes])
         for outcome in point.outcomes:
-            label = outcome.label + (" *" if outcome.label in point.settings.told_blocks else "")
+            label = names[outcome.label] + (" *" if outcome.label in point.settings.told_blocks else "")
             cells = [
                 rounded(outcome.best.mean, step),
                 interval_text(outcome.best, step),
@@ -97,7 +98,7 @@ def summary_grid(points: Sequence[PointResults]) -> Grid:
 def comparison_grid(points: Sequence[PointResults]) -> Grid:
     keys = list(points[0].settings.swept)
     numbers = ["difference", "95% interval", "p", "Holm p", "wins", "ties", "losses"]
-    rows = []
+    rows, names = [], _label_names(points)
     for point in points:
         for pair in point.comparisons:
             step = resolution([pair.difference])
@@ -107,13 +108,20 @@ def comparison_grid(points: Sequence[PointResults]) -> Grid:
                 *map(p_text, (pair.p_value, pair.p_holm)),
                 *map(count_text, (pair.wins, pair.ties, pair.losses)),
             ]
-            rows.append([*_swept_cells(point), pair.algorithm, pair.baseline, pair.finding.value, *cells])
+            labels = names[pair.algorithm], names[pair.baseline]
+            rows.append([*_swept_cells(point), *labels, pair.finding.value, *cells])
     return Grid([*keys, "algorithm", "baseline", "finding", *numbers], rows, len(keys) + 3)
 
 
 def leading_points(points: Sequence[PointResults], max_rows: int) -> Sequence[PointResults]:
     """As many whole points as fit in `max_rows` rows of the summary, and at least one."""
     return points[: max(1, max_rows // max(len(point.outcomes) for point in points))]
+
+
+def _label_names(points: Sequence[PointResults]) -> dict[str, str]:
+    """A table would not show that two labels differ in their spaces."""
+    labels = dict.fromkeys(outcome.label for point in points for outcome in point.outcomes)
+    return dict(zip(labels, told_apart(labels), strict=True))
 
 
 def _swept_cells(point: PointResults) -> list[str]:

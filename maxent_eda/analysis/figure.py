@@ -11,7 +11,15 @@ import numpy as np
 
 from maxent_eda.analysis.results import PointResults
 from maxent_eda.analysis.ruler import Ruler
-from maxent_eda.analysis.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
+from maxent_eda.analysis.style import (
+    GREY,
+    PAGE_WIDTH,
+    new_figure,
+    plain,
+    save_figure,
+    series_style,
+    told_apart,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +35,7 @@ _LABEL_LETTERS = 34
 
 
 def draw_curves(point: PointResults, stem: Path) -> None:
-    labels = [series_label(outcome.label, [point]) for outcome in point.outcomes]
+    labels = told_apart(series_label(outcome.label, [point]) for outcome in point.outcomes)
     legend = Legend(labels)
     lines = sum(label.count("\n") + 1 for label in labels)
     panel_height = max(2.3, _LINE_HEIGHT * (lines + 0.8 * len(labels)))

@@ -8,7 +8,12 @@ from maxent_eda.analysis.style import code_point
 from maxent_eda.analysis.tables import Tables
 from maxent_eda.analysis.verdict import caveats
 
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
+# pylatexenc spells more than these, but with macros that need a package.
+IN_PLAIN_LATEX = (
+    "αβγδεζηθικλμνξοπρςστυφχψωϑϕϖϱϵΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩάέήίόύώϊϋΰΆΈΉΊΌΎΏ"
+    "ßøØæÆœŒłŁı¡¿£¥€§¶©®™°µ‰‐–—‘’“”†‡•…′″¼½¾⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱⁿ₀₁₂₃₄₅₆₇₈₉₊₋ₖₘₙₜℓℏ"
+    "←↑→↓↔↗↘↦⇐⇒⇔±∓−×÷·⋅∗∘⋆√∞∂∇∆∑∏∫¬∧∨∀∃∈∉∩∪⊂⊃⊆⊇⊕⊗⊥∝∼≃≈≠≡≤≥≪≫‖⌈⌉⌊⌋⟨⟩"
+)
 _SPECIAL = {
     **{letter: "\\" + letter for letter in "#$%&_{}"},
     "\\": r"\textbackslash{}",
@@ -22,7 +27,6 @@ _SPECIAL = {
     # At the start of a row these two would be read as part of the \\ before it.
     "[": "{[}",
     "*": "{*}",
-    **{letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστ", _GREEK.split(), strict=True)},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030b\u030c\u0327", "`'^~\"rHvc", strict=True))
 _PREAMBLE = r"""% \otherscript{letter}{code point} shows the code point, which any engine can set.
@@ -60,8 +64,12 @@ def _escape_letter(letter: str) -> str:
         return _SPECIAL[letter]
     if not letter.isprintable():
         return "{" + code_point(letter) + "}"
-    if letter.isascii() or letter in "ßøØæÆłŁ":
+    if letter.isascii():
         return letter
+    if letter in IN_PLAIN_LATEX:
+        from pylatexenc.latexencode import unicode_to_latex
+
+        return str(unicode_to_latex(letter))
     base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"

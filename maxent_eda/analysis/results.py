@@ -41,8 +41,13 @@ class PointResults:
 
 
 def value_text(value: Any) -> str:
-    """A swept value as it could be typed in a config."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """A swept value as it could be typed in a config: text is quoted only if it would pass for JSON."""
+    if isinstance(value, str):
+        try:
+            json.loads(value)
+        except ValueError:
+            return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def value_label(value: Any) -> str:

@@ -5,7 +5,9 @@ with new_figure(1, 2) as (figure, axes):
     save_figure(figure, folder / "figure")
 """
 
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -103,6 +105,19 @@ def plain(text: str) -> str:
     shown = shown.replace("$", r"\$")
     # A legend drops labels that start with an underscore.
     return "\N{ZERO WIDTH SPACE}" + shown if shown.startswith("_") else shown
+
+
+def told_apart(texts: Iterable[str]) -> list[str]:
+    """Different things' names, where any that would look like an earlier one is numbered: `ga (2)`."""
+    looks, shown = Counter[str](), []
+    for text in texts:
+        name = text
+        while (look := " ".join(unicodedata.normalize("NFC", name).split())) in looks:
+            looks[look] += 1
+            name += f" ({looks[look]})"
+        looks[look] = 1
+        shown.append(name)
+    return shown
 
 
 def code_point(letter: str) -> str:

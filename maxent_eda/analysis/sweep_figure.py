@@ -14,7 +14,7 @@ from maxent_eda.analysis.outcome import Outcome
 from maxent_eda.analysis.results import PointResults, is_number, swept_text, value_label, value_text
 from maxent_eda.analysis.ruler import Ruler
 from maxent_eda.analysis.statistics import Estimate, estimate
-from maxent_eda.analysis.style import PAGE_WIDTH, new_figure, save_figure, series_style
+from maxent_eda.analysis.style import PAGE_WIDTH, new_figure, save_figure, series_style, told_apart
 from maxent_eda.core.arrays import Floats
 
 if TYPE_CHECKING:
@@ -40,20 +40,23 @@ class _Measure:
 def draw_sweep(points: Sequence[PointResults], stem: Path) -> None:
     panels = _panels(points)
     labels = list(dict.fromkeys(outcome.label for point in points for outcome in point.outcomes))
-    legend = Legend([series_label(label, points) for label in labels])
+    legend = Legend(told_apart(series_label(label, points) for label in labels))
     measure = _measure(points)
     columns = min(len(panels), 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4)
     rows = math.ceil(len(panels) / columns)
     height = legend.height + (3.0 if rows == 1 else 2.0 * rows)
+    letters, names = 96 // columns, dict.fromkeys(panel.title for panel in panels)
+    titles = dict(zip(names, told_apart(wrapped(name, letters) for name in names), strict=True))
     # Results on different problems may differ in scale.
     problems = [[point.settings.problem for point in panel.points] for panel in panels]
     is_one_scale = all(each == problems[0] for each in problems) or panels[0].key != panels[-1].key
     with new_figure(rows, columns, (PAGE_WIDTH, height), sharey=is_one_scale) as (figure, axes):
         for panel, panel_axes in zip(panels, axes, strict=False):
+            panel_axes.set_title(titles[panel.title], y=1.0)
             scaled = points if is_one_scale else panel.points
             results = [measure.of(outcome) for point in scaled for outcome in point.outcomes]
             ruler = Ruler.of(results)
-            _plot_panel(panel_axes, panel, labels, measure, ruler, letters=96 // columns)
+            _plot_panel(panel_axes, panel, labels, measure, ruler, letters)
             if measure.may_be_logarithmic and not ruler.origin:
                 _choose_scale(panel_axes, ruler.place([result.mean for result in results]))
             if not is_one_scale:
@@ -139,7 +142,6 @@ def _plot_panel(
     else:
         _mark_names(axes, [value_label(value) for value in values], letters)
     axes.set_xlabel(wrapped(panel.key, letters))
-    axes.set_title(wrapped(panel.title, letters), y=1.0)
     axes.grid(axis="y", color="#e5e5e5", linewidth=0.5)
     axes.set_axisbelow(True)
 
@@ -178,8 +180,8 @@ def _mark_names(axes: "Axes", names: Sequence[str], letters: int) -> None:
     room = round(1.1 * letters / len(names))
     pieces = [name.replace("(", "\n(", 1) if len(name) > room else name for name in names]
     if all(len(word) <= room for name in pieces for word in name.split()):
-        axes.set_xticks(range(len(names)), [wrapped(name, room) for name in pieces])
+        axes.set_xticks(range(len(names)), told_apart(wrapped(name, room) for name in pieces))
     else:
-        shown = [wrapped(name, 24) for name in names[::step]]
+        shown = told_apart(wrapped(name, 24) for name in names[::step])
         axes.set_xticks(range(0, len(names), step), shown, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_xlim(-0.5, len(names) - 0.5)

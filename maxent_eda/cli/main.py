@@ -1,6 +1,7 @@
 """The program's entry: its commands, its notices and its exit statuses."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -56,6 +57,9 @@ class _Notices(logging.Handler):
 
 def main() -> None:
     gc.set_threshold(100_000)  # The imports ahead make many objects and little garbage.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # UTF-8 holds any label, and is how a config is read back.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     notices.addHandler(_Notices())
     notices.setLevel(logging.INFO)
     notices.propagate = False

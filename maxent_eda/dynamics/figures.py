@@ -1,13 +1,21 @@
 """The figures of the three commands."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from maxent_eda.analysis.ruler import Ruler
-from maxent_eda.analysis.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
+from maxent_eda.analysis.style import (
+    GREY,
+    PAGE_WIDTH,
+    new_figure,
+    plain,
+    save_figure,
+    series_style,
+    told_apart,
+)
 from maxent_eda.core.arrays import Floats
 from maxent_eda.dynamics.experts import KINDS, Mixing
 from maxent_eda.dynamics.fitting import Fit
@@ -32,16 +40,17 @@ class Course(NamedTuple):
 
 def draw_simulation(courses: Mapping[str, Course], stem: Path) -> None:
     shown = list(courses.items())[:MAX_ALGORITHMS_DRAWN]
+    labels = _labels(label for label, _ in shown)
     fitness = Ruler.of(part[..., 0] for _, course in shown for part in (course.finite, course.infinite))
     measures = ("mean fitness", fitness), ("share at the optimum", Ruler())
     with new_figure(len(shown), 2, (PAGE_WIDTH, 0.5 + 2.0 * len(shown)), sharey="col") as (figure, axes):
-        for row, (label, course) in enumerate(shown):
+        for row, (_, course) in enumerate(shown):
             for column, (measure, ruler) in enumerate(measures):
                 panel = axes[2 * row + column]
                 _draw_course(
                     panel, ruler.place(course.finite[..., column]), ruler.place(course.infinite[:, column])
                 )
-                title = f"{_label(label)}, population {course.population:,}"
+                title = f"{labels[row]}, population {course.population:,}"
                 panel.set(title=title, xlabel="generation", ylabel=ruler.title(measure))
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
         if len(shown) < len(courses):
@@ -107,14 +116,14 @@ def draw_mixing(mixing: Mixing, stem: Path) -> None:
         places = np.arange(len(shown))
         for kind, offset, colour in zip(KINDS, (-0.2, 0.2), (_BLUE, _ORANGE), strict=True):
             weights.barh(places + offset, mixing.fits[kind].weights[shown], 0.4, color=colour, label=kind)
-        weights.set_yticks(places, [_label(mixing.experts[expert]) for expert in shown])
+        weights.set_yticks(places, _labels(mixing.experts[expert] for expert in shown))
         some = f"The {len(shown)} heaviest of {len(heaviest)} experts"
         weights.set(xlabel="weight", title="Experts" if len(shown) == len(heaviest) else some)
         for place, (_, score) in enumerate(scores):
             colour = (_BLUE, _ORANGE)[place] if place < len(KINDS) else GREY
             losses.plot([score.excess_low, score.excess_high], [place, place], color=colour)
             losses.plot(score.excess, place, "o", color=colour)
-        losses.set_yticks(range(len(scores)), [_label(label) for label, _ in scores])
+        losses.set_yticks(range(len(scores)), _labels(label for label, _ in scores))
         losses.axvline(0, color=GREY, linewidth=0.6, zorder=0)
         losses.locator_params(axis="x", nbins=5)
         losses.set(xlabel="nats per child, with 95% intervals", title="Held-out loss over the better mixture")
@@ -124,6 +133,6 @@ def draw_mixing(mixing: Mixing, stem: Path) -> None:
         save_figure(figure, stem)
 
 
-def _label(text: str) -> str:
-    line = " ".join(text.split())
-    return plain(line if len(line) <= 30 else line[:29] + "…")
+def _labels(texts: Iterable[str]) -> list[str]:
+    lines = (" ".join(text.split()) for text in texts)
+    return told_apart(plain(line if len(line) <= 30 else f"{line[:15]}…{line[-14:]}") for line in lines)

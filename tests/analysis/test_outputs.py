@@ -132,6 +132,18 @@ def test_every_label_is_in_the_legend_with_its_own_style(drawn):
     assert len({(key.get_marker(), key.get_color()) for key in legend.legend_handles}) == 12
 
 
+@pytest.mark.parametrize(
+    "values", [[f"{'x ' * 60}{i}{' y' * 60}" for i in range(3)], [2024010101, 2024010102]]
+)
+def test_shortened_labels_and_swept_values_stay_distinct(drawn, values):
+    labels = [f"{'a ' * 60}{i}{' b' * 60}" for i in range(2)]
+    points = tabulate(sweep_of(grid(x=values), labels)).points
+    figure.draw_curves(points[0], None)
+    sweep_figure.draw_sweep(points, None)
+    assert [len({text.get_text() for text in page.legends[0].get_texts()}) for page in drawn] == [2, 2]
+    assert len({text.get_text() for text in drawn[1].axes[0].get_xticklabels()}) == len(values)
+
+
 def test_too_many_algorithms_are_tabulated_but_not_drawn(drawn, tmp_path, caplog):
     (tmp_path / "figure.png").touch()
     tables = write_outputs(run_of({f"a{i}": FINALS[0, :2] for i in range(61)}, folder=tmp_path))

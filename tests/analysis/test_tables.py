@@ -1,3 +1,4 @@
+import itertools
 import pickle
 from dataclasses import replace
 
@@ -213,6 +214,17 @@ def test_formulas_are_defused_and_other_text_is_untouched(tmp_path):
     rows = read_csv(tmp_path / "x.csv")
     assert [line["'=text"] for line in rows] == ["'" + text for text in formulas] + ordinary
     assert {line["number"] for line in rows} == {"-0.1"}
+
+
+def test_removing_one_apostrophe_gives_any_text_back(tmp_path):
+    texts = ["".join(letters) for letters in itertools.product(["", *"'=-1 \t\"μ"], repeat=3)]
+    write_csv(tmp_path / "x.csv", ["text", "number"], [(text, 0) for text in texts])
+    assert [line["text"].removeprefix("'") for line in read_csv(tmp_path / "x.csv")] == texts
+
+
+def test_swept_text_is_told_from_the_value_that_it_spells():
+    tables = tabulate(sweep_of([{"x": x} for x in (1, "1", '"1"', None, "null", "a")], labels=["ga"]))
+    assert tables.summary["x"].tolist() == ["1", '"1"', r'"\"1\""', "null", '"null"', "a"]
 
 
 def test_both_writers_give_the_same_bytes(tmp_path):

@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -6,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maxent_eda.analysis.display import percent_text, rounded
-from maxent_eda.analysis.latex import escape, summary_latex
+from maxent_eda.analysis.latex import IN_PLAIN_LATEX, escape, summary_latex
 from maxent_eda.analysis.tables import tabulate
 from maxent_eda.analysis.text import summary_text
-from tests.analysis.simulated import SimulatedRun, point, run_of, sweep_of, trials_ending_at
+from tests.analysis.simulated import AWKWARD_LABELS, SimulatedRun, point, run_of, sweep_of, trials_ending_at
 
 BASE = np.linspace(0, 1, 100)
 NOISE = np.tile([-0.1, 0.1], 50)
@@ -106,12 +108,13 @@ def test_only_all_is_100_percent():
     ("label", "latex"),
     [
         ("order-2", "order-2"),
-        ("éẽß", r"\'{e}\~{e}ß"),
+        ("éẽß", r"\'{e}\~{e}{\ss}"),
         ("<b>x</b>", r"\textless{}b\textgreater{}x\textless{}/b\textgreater{}"),
         ("a_b $5 & 1%", r"a\_b \$5 \& 1\%"),
         (r"\input{x}", r"\textbackslash{}input\{x\}"),
         ("[1]--*", "{[}1]-{}-{*}"),
-        ("(μ+λ)", r"($\mu$+$\lambda$)"),
+        ("(μ+λ)", r"(\ensuremath{\mu}+\ensuremath{\lambda})"),
+        ("ωφΔ≤", r"\ensuremath{\omega}\ensuremath{\varphi}\ensuremath{\Delta}\ensuremath{\leq}"),
         ("二", r"\otherscript{二}{[U+4E8C]}"),
     ],
 )
@@ -123,3 +126,21 @@ def test_the_latex_table():
     latex = summary_latex(tabulate(run_of({"a_b": -BASE, "二": -BASE}, optimum=0.0, told_blocks=["二"])))
     assert r"a\_b & $-0.500$ & $-0.558$ to $-0.442$ & $0.500$ & $1.0\%$" in latex
     assert r"\providecommand{\otherscript}" in latex and "{* was told the loci" in latex
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_table_compiles_without_packages(tmp_path):
+    labels = [*AWKWARD_LABELS, *(IN_PLAIN_LATEX[start::8] for start in range(8)), "ℝ ą «Ж»"]
+    table = summary_latex(tabulate(run_of(dict.fromkeys(labels, 1e200 * BASE[:3]))))
+    page = r"\documentclass{article}\begin{document}" + f"\n{table}" + r"\end{document}"
+    (tmp_path / "page.tex").write_text(page, encoding="utf-8")
+    done = subprocess.run(
+        ["pdflatex", "-interaction=nonstopmode", "page.tex"], cwd=tmp_path, capture_output=True
+    )
+    assert done.returncode == 0, done.stdout
+    assert b"Missing character" not in (tmp_path / "page.log").read_bytes()
+
+
+def test_labels_that_differ_only_in_spaces_are_told_apart():
+    rows = text_of(dict.fromkeys(["ga", "ga ", "ga (2)"], BASE)).splitlines()[1:4]
+    assert [row.split()[:-4] for row in rows] == [["ga"], ["ga", "(2)"], ["ga", "(2)", "(2)"]]
