@@ -1,10 +1,22 @@
 """Writing a file so that a crash leaves either the old one or the new one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 PARTIAL_PREFIX = ".partial-"
+
+_checks: dict[Callable[[], None], Path] = {}
+
+
+@contextmanager
+def checking_writes(folder: Path, check: Callable[[], None]) -> Iterator[None]:
+    """Call `check` before any file under `folder` is replaced. It can raise to keep the old file."""
+    _checks[check] = folder
+    try:
+        yield
+    finally:
+        del _checks[check]
 
 
 @contextmanager
@@ -13,6 +25,9 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(PARTIAL_PREFIX + path.name)
     try:
         yield partial
+        for check, folder in _checks.copy().items():
+            if path.is_relative_to(folder):
+                check()
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

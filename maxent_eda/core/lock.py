@@ -1,23 +1,81 @@
 """One writer to a folder at a time."""
 
+import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLease, Timeout
 
-from maxent_eda.core.errors import InputError
+from maxent_eda.core.errors import InputError, RunError, notices
+from maxent_eda.core.files import checking_writes
+
+LEASE = ".lease"
+LEASE_SECONDS = 30
+_RENEWALS_PER_LEASE = 30  # A second run is refused at the first renewal that it sees.
+_NO_FLOCK = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP}
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The operating system holds the lock, so it ends with its process however that ends."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{folder} is busy: another run is writing to it") from None
-    except (PermissionError, FileExistsError, NotADirectoryError) as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
-    with lock:
+    """The lock ends with its process, however that ends."""
+    with ExitStack() as held:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                # filelock's own fallback knows only ENOSYS, and never frees the lock of a killed node.
+                held.enter_context(FileLock(folder / ".lock", timeout=0, fallback_to_soft=False))
+            except OSError as error:
+                if error.errno not in _NO_FLOCK:
+                    raise
+                held.enter_context(_leased(folder))
+        except Timeout:
+            raise InputError(f"{folder} is busy: another run is writing to it") from None
+        except (PermissionError, FileExistsError, NotADirectoryError) as error:
+            raise InputError(f"cannot write to {folder}: {error.strerror}") from None
         yield
+
+
+@contextmanager
+def _leased(folder: Path) -> Iterator[None]:
+    """Without flock, the writer keeps touching a file, and loses the folder if it stops."""
+    path = folder / LEASE
+    lease = SoftFileLease(
+        path, lease_duration=LEASE_SECONDS, heartbeat_interval=LEASE_SECONDS / _RENEWALS_PER_LEASE
+    )
+    _acquire(lease, path)
+    ours = _state(path)[0]
+
+    def check_still_ours() -> None:
+        if _state(path)[0] != ours:
+            raise RunError(f"{folder} was taken over by another run while this one stood still")
+
+    try:
+        with checking_writes(folder, check_still_ours):
+            yield
+    finally:
+        lease.release()
+
+
+def _acquire(lease: SoftFileLease, path: Path) -> None:
+    try:
+        lease.acquire(timeout=LEASE_SECONDS / _RENEWALS_PER_LEASE)
+        return
+    except Timeout:
+        seen = _state(path)
+    notices.info("Waiting up to %s s to see if another run still writes to %s.", LEASE_SECONDS, path.parent)
+    try:
+        lease.acquire(timeout=LEASE_SECONDS, cancel_check=lambda: _state(path) != seen)
+    except Timeout:
+        # filelock leaves a dead lease in place if it is empty, or if files cannot be swapped, as on NFS.
+        if _state(path) == seen:
+            path.unlink(missing_ok=True)
+        lease.acquire(timeout=0)
+
+
+def _state(path: Path) -> tuple[bytes, int]:
+    """Who holds a lease, and when it was renewed. Opening the file makes NFS ask its server."""
+    try:
+        return path.read_bytes(), path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return b"", 0
