@@ -3,16 +3,16 @@
 import uuid
 from collections import deque
 from collections.abc import Mapping
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager
 from typing import NoReturn
 
 from tqdm import tqdm
 
-from maxent_eda.core.errors import RunError, notices
+from maxent_eda.core.errors import notices
 from maxent_eda.problems.additive import MAX_OPTIMUM_CELLS
 from maxent_eda.runner.cluster import cluster_workers
-from maxent_eda.runner.tasks import Job, Outcome
+from maxent_eda.runner.tasks import TASK_SECONDS, Job, Outcome
 from maxent_eda.runner.workers import Workers, local_workers
 from maxent_eda.store.blocks import Cell
 from maxent_eda.store.folder import ResultsFolder
@@ -67,14 +67,23 @@ class _Dispatcher:
 
     def run(self) -> None:
         while self.queue or self.running:
-            count = self.workers.count()
-            while self.queue and len(self.running) < count:
-                self._submit(count)
+            try:
+                count = self.workers.count()
+                while self.queue and len(self.running) < count:
+                    self._submit(count)
+            except Exception as error:
+                self._fail(error)
             # The timeout lets workers that have just joined a cluster get a task.
             finished = wait(self.running, timeout=1, return_when=FIRST_COMPLETED).done
             failures = [failure for future in finished if (failure := self._collect(future))]
             if failures:
-                raise failures[0]
+                self._fail(failures[0])
+
+    def _fail(self, failure: BaseException) -> NoReturn:
+        """First store what the other tasks have finished, or are about to."""
+        for future in wait(self.running, timeout=2 * TASK_SECONDS).done:
+            self._collect(future)
+        raise failure
 
     def _submit(self, workers: int) -> None:
         cell, trials = self.queue.popleft()
@@ -86,16 +95,11 @@ class _Dispatcher:
             self.queue.appendleft((cell, trials[size:]))
         self.running[self.workers.submit(job, trials[:size])] = cell, trials[:size]
 
-    def _collect(self, future: Future[Outcome]) -> Exception | None:
+    def _collect(self, future: Future[Outcome]) -> BaseException | None:
         cell, trials = self.running.pop(future)
-        try:
-            outcome = future.result()
-        except BrokenExecutor:
-            return RunError(
-                "a worker process died, perhaps for lack of memory or in a crash of the objective"
-            )
-        except CancelledError:
-            return RunError("the scheduler dropped a task, or went away")
+        if error := future.exception():
+            return error
+        outcome = future.result()
         if outcome.done:
             self.folder.add(cell, outcome.done, outcome.content)
             self.unfinished -= len(outcome.done)

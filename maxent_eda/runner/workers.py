@@ -5,10 +5,11 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
+from maxent_eda.core.errors import RunError
 from maxent_eda.runner.tasks import Job, Outcome, run_task
 
 # Kernels release the GIL but the loop around them needs it, which caps what threads can gain. Processes
@@ -67,8 +68,12 @@ def _processes(count: int) -> Iterator[Workers]:
     pool = loky.ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),))
     try:
         yield Workers(lambda job, trials: pool.submit(run_task, job, trials), lambda: count)
-    except BaseException:
+    except BaseException as error:
         pool.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise RunError(
+                "a worker process died, perhaps for lack of memory or in a crash of the objective"
+            ) from error
         raise
     pool.shutdown()
 
