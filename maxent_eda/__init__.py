@@ -15,7 +15,9 @@ from maxent_eda.core.version import VERSION
 if TYPE_CHECKING:
     from maxent_eda.analysis.learned import draw_learned
     from maxent_eda.analysis.tables import Tables
-    from maxent_eda.api.optimize import Best, Optimizer, maximize, minimize
+    from maxent_eda.api.best import Best
+    from maxent_eda.api.maximize import maximize, minimize
+    from maxent_eda.api.optimizer import Optimizer
     from maxent_eda.api.studies import run
     from maxent_eda.models.maxent import MaxEntModel
 
@@ -35,13 +37,13 @@ __all__ = [
 
 # Imported on first use, so that `maxent-eda --help` loads none of the heavy libraries.
 _HOMES = {
-    "Best": "api.optimize",
+    "Best": "api.best",
     "MaxEntModel": "models.maxent",
-    "Optimizer": "api.optimize",
+    "Optimizer": "api.optimizer",
     "Tables": "analysis.tables",
     "draw_learned": "analysis.learned",
-    "maximize": "api.optimize",
-    "minimize": "api.optimize",
+    "maximize": "api.maximize",
+    "minimize": "api.maximize",
     "run": "api.studies",
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 
 import maxent_eda as me
 from maxent_eda.config.loader import load_study
-from maxent_eda.runner.loop import run_trials
+from maxent_eda.runner.loop import Loop, Setup
 
 EVALUATIONS = 5000
 ALGORITHMS = {"GA": {"type": "ga"}, "order 2": {"type": "maxent", "order": 2}}
@@ -57,14 +57,13 @@ def evaluation_alone(point, repeats=50):
     """The floor: evaluating again the very populations that the GA made."""
     populations, trials = [], np.arange(32)
     start = point.algorithms["ga"].start
-    run_trials(
-        point.problem, start, 1, trials, EVALUATIONS, watch=lambda genomes, _: populations.append(genomes)
-    )
-    landscapes, never = point.problem.open(1, trials), np.full(len(trials), np.nan)
+    loop = Loop(Setup(point.problem, start, 1, EVALUATIONS), trials)
+    loop.watch = lambda genomes, _: populations.append(genomes)
+    loop.run()
 
     def evaluate():
         for genomes in populations * repeats:
-            landscapes.evaluate(genomes, never)
+            loop.landscapes.evaluate(genomes)
 
     return cpu_seconds(evaluate)[0] / (repeats * len(trials) * EVALUATIONS), np.nan
 

@@ -21,6 +21,10 @@ class Search(ABC):
     def tell(self, genomes: Words, fitness: Floats) -> None:
         """The fitness, (trials, individuals), of what `ask` gave. The budget may cut the last batch short."""
 
+    def recommendation(self) -> Words | None:
+        """A single trial's best guess under noise, as (words, 1), if it knows better than the best value."""
+        return None
+
     def learned(self) -> str:
         """JSON for what a single trial found out about its problem; empty if the algorithm keeps no model."""
         return ""

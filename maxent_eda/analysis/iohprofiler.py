@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.analysis.outcome import genome_texts
 from maxent_eda.analysis.results import is_problem_key, swept_text, value_label
 from maxent_eda.analysis.staging import TextFile, safe_names
+from maxent_eda.core.bits import genome_texts
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun
 from maxent_eda.store.trials import Trials

@@ -10,11 +10,10 @@ import numpy as np
 from maxent_eda.analysis.sampling import CurveMeans, RunningMeans, Sampling
 from maxent_eda.analysis.statistics import Estimate, safe_unit
 from maxent_eda.core.arrays import Array, Floats, Ints, Words
-from maxent_eda.core.bits import unpack
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.trials import Trials, checkpoints
 
-_KEPT = ("best_fitness", "optimum", "tolerance", "evaluations", "evaluations_to_optimum", "n")
+_KEPT = ("best_fitness", "optimum", "tolerance", "estimated", "evaluations", "evaluations_to_optimum", "n")
 
 
 @dataclass(frozen=True)
@@ -39,18 +38,26 @@ class Outcome:
     best_fitness: Floats
     optimum: Floats
     tolerance: Floats
+    estimated: Array
     evaluations: Ints
     evaluations_to_optimum: Ints
     n: Ints
 
+    @cached_property
+    def is_estimated(self) -> bool:
+        """The objective is noisy. Final values are means of fresh calls, and curves show lucky ones."""
+        return bool(self.estimated.any())
+
     @property
     def best(self) -> Estimate:
+        if self.is_estimated:
+            return self.sampling.estimate(self.best_fitness)
         curve = self.curve
         return Estimate(float(curve.best_mean[-1]), float(curve.best_low[-1]), float(curve.best_high[-1]))
 
     @property
     def gaps(self) -> Floats:
-        """How far each trial ended from its optimum; negative only if it beat it."""
+        """How far each trial ended from its optimum; negative if it beat it, or an estimate is too high."""
         return self._gaps_in(1.0)
 
     @cached_property
@@ -68,12 +75,16 @@ class Outcome:
         return not np.isnan(self.optimum).any()
 
     @property
+    def knows_successes(self) -> bool:
+        return self.knows_optima and not self.is_estimated
+
+    @property
     def successes(self) -> int:
         return int(np.count_nonzero(self.evaluations_to_optimum))
 
     @property
     def success_rate(self) -> float:
-        return self.successes / self.sampling.trials if self.knows_optima else math.nan
+        return self.successes / self.sampling.trials if self.knows_successes else math.nan
 
     @property
     def mostly_succeeds(self) -> bool:
@@ -131,17 +142,6 @@ def best_so_far(chunk: Trials, marks: Ints) -> Floats:
     first_cells = row_starts + np.searchsorted(marks, chunk.improvement_at)
     cells_filled = np.diff(first_cells, append=len(chunk) * len(marks))
     return np.repeat(chunk.improvement_to, cells_filled).reshape(len(chunk), len(marks))
-
-
-def genome_texts(genomes: Words, lengths: Ints) -> Array:
-    """`0b0110…` for each row, locus 0 first, as an array of bytes."""
-    width = int(lengths.max())
-    letters = np.empty((len(genomes), 2 + width), np.uint8)
-    letters[:, :2] = tuple(b"0b")
-    letters[:, 2:] = unpack(genomes.T, width) + ord("0")
-    if lengths.min() < width:
-        letters[:, 2:][np.arange(width) >= lengths[:, None]] = 0  # NumPy drops trailing zero bytes.
-    return letters.view(f"S{2 + width}")[:, 0]
 
 
 def _stack(genomes: list[Words]) -> Words:

@@ -36,6 +36,10 @@ class PointResults:
         return all(outcome.knows_optima for outcome in self.outcomes)
 
     @property
+    def is_estimated(self) -> bool:
+        return any(outcome.is_estimated for outcome in self.outcomes)
+
+    @property
     def mean_optimum(self) -> float:
         return self.sampling.estimate(self.outcomes[0].optimum).mean
 
@@ -86,7 +90,7 @@ def read_results(run: StoredRun) -> list[PointResults]:
 
 def _withdraw_beaten_optima(points: list[PointResults]) -> None:
     """An optimum that any trial beat is wrong for every algorithm and sweep point that met that instance."""
-    outcomes = [outcome for point in points for outcome in point.outcomes]
+    outcomes = [outcome for point in points for outcome in point.outcomes if not outcome.is_estimated]
     beaten = np.zeros(points[0].sampling.trials, bool)
     for outcome in outcomes:
         beaten |= outcome.gaps < 0

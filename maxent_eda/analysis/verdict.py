@@ -9,6 +9,7 @@ from maxent_eda.analysis.display import count_text, interval_text, p_text, resol
 from maxent_eda.analysis.outcome import Outcome
 from maxent_eda.analysis.results import PointResults
 from maxent_eda.analysis.statistics import LEVEL, Estimate
+from maxent_eda.problems.objective import FINAL_CALLS
 
 
 def verdict(points: Sequence[PointResults]) -> list[str]:
@@ -158,6 +159,17 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
     smallest_p = len(point.comparisons) * 2.0 ** (1 - count)
     if count > 1 and smallest_p >= LEVEL:
         yield f"{count} {unit} are too few for the rank test to detect any difference."
+    if point.is_estimated:
+        yield (
+            f"The objective is noisy, so each final fitness is the mean of {FINAL_CALLS} fresh calls on the "
+            "final string, and no trial counts as solved. The curves show the best noisy value so far, "
+            "which flatters every algorithm."
+        )
+    elif noise := point.settings.problem.get("noise"):
+        yield (
+            f"The algorithms were told values with noise of deviation {noise:g}. Tables and curves show "
+            "the true value of the string that was best as told."
+        )
     if point.optimum_was_beaten:
         yield "A declared optimum was beaten, so gaps and success rates are left empty."
         if point.settings.stop_at_optimum:

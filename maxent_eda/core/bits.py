@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Words
+from maxent_eda.core.arrays import Array, Ints, Words
 
 
 def word_count(n: int) -> int:
@@ -31,6 +31,23 @@ def unpack(genomes: Words, n: int) -> Array:
     """The inverse of `pack`, as uint8."""
     octets = np.ascontiguousarray(genomes.swapaxes(-1, -2)).view(np.uint8)
     return np.unpackbits(octets, axis=-1, count=n, bitorder="little")
+
+
+def genome_bytes(genomes: Words) -> list[bytes]:
+    """Each individual of a (words, individuals) array, as a key that can be hashed."""
+    keys: list[bytes] = np.ascontiguousarray(genomes.T).view(f"V{8 * len(genomes)}")[:, 0].tolist()
+    return keys
+
+
+def genome_texts(genomes: Words, lengths: Ints) -> Array:
+    """`0b0110…` for each row of an (individuals, words) array, locus 0 first, as an array of bytes."""
+    width = int(lengths.max())
+    letters = np.empty((len(genomes), 2 + width), np.uint8)
+    letters[:, :2] = tuple(b"0b")
+    letters[:, 2:] = unpack(genomes.T, width) + ord("0")
+    if lengths.min() < width:
+        letters[:, 2:][np.arange(width) >= lengths[:, None]] = 0  # NumPy drops trailing zero bytes.
+    return letters.view(f"S{2 + width}")[:, 0]
 
 
 def as_genomes(values: Any, n: int) -> Array | None:

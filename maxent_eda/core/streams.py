@@ -4,6 +4,7 @@ Output i of a stream is `draw(state, i)`, a pure function, so a loop over i vect
 same numbers at every vector width. A kernel that used `count` outputs stores `skip(state, count)`.
 """
 
+import math
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any
@@ -25,6 +26,8 @@ class Purpose(IntEnum):
     FIRST_POPULATION = 2
     SEARCH = 3
     OBJECTIVE = 4
+    NOISE = 5
+    NOISE_CHECK = 6
 
 
 @subroutine
@@ -51,6 +54,13 @@ def unit(bits: Any) -> Any:
 def below(bits: Any, bound: Any) -> Any:
     """The low 32 bits as an integer under `bound`, each with a probability within 2^-32 of equal."""
     return ((bits & u64(0xFFFFFFFF)) * (u64(bound) & u64(0xFFFFFFFF))) >> u64(32)
+
+
+@subroutine
+def normal(state: Any, index: Any) -> Any:
+    """Gaussian number `index` of a stream that is used for nothing else (Box and Muller)."""
+    radius = math.sqrt(-2 * math.log(1 - unit(draw(state, 2 * index))))
+    return radius * math.cos(2 * math.pi * unit(draw(state, 2 * index + 1)))
 
 
 @kernel

@@ -19,8 +19,8 @@ from maxent_eda.core.usercode import imports
 from maxent_eda.dynamics.genotypes import check_loci, from_bits, to_bits
 from maxent_eda.dynamics.populations import Populations
 from maxent_eda.dynamics.vose import GenotypeMap, modelled
-from maxent_eda.problems.base import RELATIVE_TOLERANCE, Blocks, Landscapes, Problem
-from maxent_eda.runner.loop import run_trials
+from maxent_eda.problems.base import Blocks, Landscapes, Problem
+from maxent_eda.runner.loop import Loop, Setup
 
 MAX_INDIVIDUALS = 10**8  # trials × evaluations, for each algorithm
 
@@ -52,16 +52,26 @@ class Experiment:
         parts = np.array_split(genotypes, -(-len(genotypes) // _BATCH_INDIVIDUALS))
         table = np.concatenate([self._evaluate(part) for part in parts])
         again = genotypes[:: max(1, len(genotypes) // _RECHECKED) | 1]
-        if not np.allclose(self._evaluate(again), table[again], rtol=1e-9, atol=1e-12):
-            raise InputError("dynamics needs one fitness for each genotype, but this objective is noisy")
+        pairs = zip(again.tolist(), self._evaluate(again).tolist(), strict=True)
+        if self.point.problem.noise or not all(self._is_near(table, *pair) for pair in pairs):
+            raise InputError("dynamics needs one fitness for each genotype, but this problem is noisy")
         return table
 
     @property
     def optimal(self) -> Array:
         """Which genotypes have the best fitness, to within the rounding of its sums."""
-        tolerance = RELATIVE_TOLERANCE * self._instance.scale[0]
-        is_optimal: Array = self.fitness >= self.fitness.max() - tolerance
+        best = int(self.fitness.argmax())
+        is_optimal: Array = self.fitness >= self.fitness[best] - self._tolerance(best, self.fitness[best])
         return is_optimal
+
+    def _is_near(self, table: Floats, genotype: int, value: float) -> bool:
+        known = float(table[genotype])
+        return known == value or abs(known - value) <= max(
+            self._tolerance(genotype, each) for each in (known, value)
+        )
+
+    def _tolerance(self, genotype: int, value: float) -> float:
+        return self._instance.tolerance(pack(to_bits(np.array([genotype]), self.loci))[:, 0], value)
 
     def settings(self, label: str) -> GenerationalSettings:
         if label not in self.labels:
@@ -105,20 +115,18 @@ class Experiment:
 
     def _run(self, settings: GenerationalSettings, runs: Ints, generations: int) -> Array:
         seen: list[Ints] = []
-        run_trials(
-            _TableProblem(lengths=(self.loci,), table=self.fitness, instance=self._instance),
-            settings.prepare()[0],
-            self.point.seed,
-            runs,
-            generations * settings.population,
-            told_blocks=settings.is_told_blocks,
-            watch=lambda genomes, _: seen.append(_indices(genomes, self.loci)),
+        problem = _TableProblem(lengths=(self.loci,), table=self.fitness, instance=self._instance)
+        evaluations, told_blocks = generations * settings.population, settings.is_told_blocks
+        loop = Loop(
+            Setup(problem, settings.start, self.point.seed, evaluations, told_blocks=told_blocks), runs
         )
+        loop.watch = lambda genomes, _: seen.append(_indices(genomes, self.loci))
+        loop.advance(evaluations)
         return np.stack(seen, axis=1)
 
     def _evaluate(self, genotypes: Ints) -> Floats:
         genomes = pack(to_bits(genotypes, self.loci)[None])
-        fitness: Floats = self._instance.evaluate(genomes, np.full(1, np.nan))[0]
+        fitness: Floats = self._instance.evaluate(genomes)[0]
         return fitness
 
 
@@ -145,9 +153,9 @@ class _TableLandscapes(Landscapes):
     def __init__(self, problem: _TableProblem, trials: int) -> None:
         self._problem = problem
         self.n = problem.instance.n
-        self.optimum, self.scale = np.full(trials, np.nan), np.zeros(trials)
+        self.optimum = self.stop_at = np.full(trials, np.nan)
 
-    def evaluate(self, genomes: Words, stop_at: Floats) -> Floats:
+    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         return self._problem.table[_indices(genomes, self.n)]
 
     def blocks(self, row: int) -> Blocks | None:

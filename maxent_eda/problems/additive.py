@@ -2,17 +2,21 @@
 
 import pickle
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, reduce
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from maxent_eda.core.arrays import Floats, Ints, Words
+from maxent_eda.core.bits import pack, unpack
 from maxent_eda.graphical.maximum import maximise
 from maxent_eda.graphical.tree import JunctionTree, plan
 from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
+from maxent_eda.problems.limbs import split_into_limbs
 from maxent_eda.problems.lookups import Evaluator, Lookups
+from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, sum_tolerance
 
 MAX_BLOCK_LOCI = 20
 MAX_OPTIMUM_CELLS = 2**25  # table cells in the junction tree of one instance
@@ -31,25 +35,67 @@ def optima(tree: JunctionTree | None, tables: Floats) -> Floats:
 class AdditiveLandscapes(Landscapes):
     n: int
     optimum: Floats
-    scale: Floats
+    stop_at: Floats
     evaluator: Evaluator
     blocks_of: Callable[[int], Blocks]
+    tolerance_of: Callable[[Words, float], float] | None = None  # None where every value is exact
 
-    def evaluate(self, genomes: Words, stop_at: Floats) -> Floats:
+    def __post_init__(self) -> None:
+        self.is_exact = self.tolerance_of is None
+
+    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         return self.evaluator(genomes)
+
+    def tolerance(self, genome: Words, value: float) -> float:
+        if self.tolerance_of is None:
+            return 0.0
+        # Only rounding can carry a string past a computed optimum.
+        to_optimum = abs(value - self.optimum[0]) if value >= self.stop_at[0] else 0.0
+        return max(self.tolerance_of(genome, value), to_optimum)
 
     def blocks(self, row: int) -> Blocks:
         return self.blocks_of(row)
 
 
-class _Solved:
-    """One fixed instance, ready to evaluate."""
+class _Instance:
+    """One fixed instance, ready to evaluate, with its optimum."""
 
     def __init__(self, blocks: Blocks) -> None:
-        tables = np.concatenate([np.empty(0), *blocks.tables])[np.newaxis]
-        self.evaluator = Lookups(blocks.scopes).evaluator(tables)
-        self.optimum = optima(optimum_plan(blocks.n, blocks.scopes), tables)[0]
-        self.scale = sum(float(np.abs(table).max()) for table in blocks.tables)
+        self.n = blocks.n
+        self.values = np.concatenate([np.empty(0), *blocks.tables])
+        sizes = np.array([len(scope) for scope in blocks.scopes], np.int64)
+        self.table_starts = np.cumsum(1 << sizes) - (1 << sizes)
+        self.loci = np.fromiter(chain.from_iterable(blocks.scopes), np.int64)
+        self.block_of = np.repeat(np.arange(len(sizes)), sizes)
+        self.strides = 1 << (np.cumsum(sizes)[self.block_of] - 1 - np.arange(len(self.loci)))
+        limbs, lookups = split_into_limbs(self.values, self.table_starts), Lookups(blocks.scopes)
+        self._evaluators = [lookups.evaluator(limb[np.newaxis]) for limb in limbs]
+        is_whole = (self.values == np.trunc(self.values)).all()
+        self.is_exact = len(limbs) == 1 and is_whole and np.abs(self.values).sum() <= LARGEST_EXACT_INTEGER
+        tree = optimum_plan(self.n, blocks.scopes)
+        if self.is_exact or tree is None:
+            self.optimum = self.stop_at = optima(tree, self.values[np.newaxis])[0]
+        else:
+            genome, self.optimum = self._best_genome(tree, sizes)
+            self.stop_at = self.optimum - self.tolerance(genome, self.optimum)
+
+    def evaluate(self, genomes: Words) -> Floats:
+        return reduce(np.add, (evaluator(genomes) for evaluator in self._evaluators))
+
+    def tolerance(self, genome: Words, value: float) -> float:
+        bits = unpack(genome[:, np.newaxis], self.n)[0]
+        entries = np.bincount(self.block_of, bits[self.loci] * self.strides, len(self.table_starts))
+        return sum_tolerance(self.values[self.table_starts + entries.astype(np.int64)], value)
+
+    def _best_genome(self, tree: JunctionTree, sizes: Ints) -> tuple[Words, float]:
+        """Large entries would swamp the small ones in the tree's sums, unless each table's top is 0.
+
+        That in turn swamps them where the best string forgoes a large entry, so both forms are solved.
+        """
+        tops = np.repeat(np.maximum.reduceat(self.values, self.table_starts), 1 << sizes)
+        genomes = pack(maximise(tree, np.stack([self.values - tops, self.values]))[1])
+        fitness = self.evaluate(genomes[np.newaxis])[0]
+        return genomes[:, fitness.argmax()], float(fitness.max())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +103,7 @@ class FixedInstances(Problem):
     """Instances that owe nothing to the seed. Trials get them in turn."""
 
     all_blocks: tuple[Blocks, ...]
-    _solved: dict[int, _Solved] = field(default_factory=dict, compare=False, repr=False)
+    _solved: dict[int, _Instance] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, instances: Sequence[Blocks], file_hashes: dict[str, str]) -> Self:
@@ -69,8 +115,8 @@ class FixedInstances(Problem):
             file_hashes=file_hashes,
         )
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "FixedInstances"], tuple[bytes]]:
-        return _arrived, (self._packed,)
+    def __reduce__(self) -> tuple[Callable[..., "FixedInstances"], tuple[bytes, float]]:
+        return _arrived, (self._packed, self.noise)
 
     @cached_property
     def _packed(self) -> bytes:
@@ -87,18 +133,23 @@ class FixedInstances(Problem):
         number = int(trials[0]) % len(self.all_blocks)
         blocks = self.all_blocks[number]
         if number not in self._solved:
-            self._solved[number] = _Solved(blocks)
+            self._solved[number] = _Instance(blocks)
         solved = self._solved[number]
         return AdditiveLandscapes(
             n=blocks.n,
             optimum=np.full(len(trials), solved.optimum),
-            scale=np.full(len(trials), solved.scale, float),
-            evaluator=solved.evaluator,
+            stop_at=np.full(len(trials), solved.stop_at),
+            evaluator=solved.evaluate,
             blocks_of=lambda _: blocks,
+            tolerance_of=None if solved.is_exact else solved.tolerance,
         )
 
 
+def _arrived(packed: bytes, noise: float) -> FixedInstances:
+    return replace(_unpacked(packed), noise=noise)
+
+
 @lru_cache(maxsize=4)
-def _arrived(packed: bytes) -> FixedInstances:
+def _unpacked(packed: bytes) -> FixedInstances:
     """Every task brings a worker the same instances, and it should solve them only once."""
     return FixedInstances.of(*pickle.loads(packed))

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
+
+from pydantic import Field
 
 from maxent_eda.core.arrays import Floats, Ints, Words
 from maxent_eda.core.settings import Settings
-
-RELATIVE_TOLERANCE = 1e-12
 
 Scopes = Sequence[tuple[int, ...]]
 
@@ -26,11 +26,20 @@ class Landscapes(ABC):
 
     n: int
     optimum: Floats  # per trial; NaN where unknown
-    scale: Floats  # per trial: the size of the numbers that are summed; 0 where unknown
+    is_exact: bool = True  # no value has noise or rounding error
+    stop_at: Floats  # per trial: a value this high has reached the optimum. `evaluate` may change it
 
     @abstractmethod
-    def evaluate(self, genomes: Words, stop_at: Floats) -> Floats:
-        """Fitness of shape (trials, individuals). Values after one that reaches `stop_at` go unread."""
+    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
+        """Fitness of shape (trials, individuals). With `stop`, values after the optimum go unread."""
+
+    def tolerance(self, genome: Words, value: float) -> float:
+        """Values this close to the genome's are equal to it, as rounding could have made the difference."""
+        return 0.0
+
+    def estimate(self, genome: Words, value: float) -> float | None:
+        """What a trial's final genome is worth, if its `value` may have been a lucky one."""
+        return None
 
     def blocks(self, row: int) -> Blocks | None:
         """The tables of the batch's trial `row`, if the problem is a sum of tables."""
@@ -44,6 +53,7 @@ class Problem(ABC):
     lengths: tuple[int, ...]  # each n among its instances
     instances: int | None = 1  # trial t gets instance t mod this; None gives each trial its own
     minimize: bool = False
+    noise: float = 0.0  # the deviation of Gaussian noise on what the algorithm is told
     has_blocks: bool = True
     scopes_vary: bool = False  # the blocks of trials in one batch may read different loci
     runs_python: bool = False  # evaluation holds the GIL, and takes one trial at a time
@@ -73,3 +83,16 @@ class ProblemSettings(Settings, ABC):
     @abstractmethod
     def prepare(self) -> Problem:
         """Read any files, raising InputError for bad ones. It never imports a user's code."""
+
+
+class BuiltInSettings(ProblemSettings):
+    """A problem whose true values are known, so that noise can be added to them."""
+
+    noise: float = Field(0.0, ge=0, le=1e100)
+
+    @abstractmethod
+    def build(self) -> Problem:
+        """The problem without noise."""
+
+    def prepare(self) -> Problem:
+        return replace(self.build(), noise=self.noise)

@@ -7,18 +7,18 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from maxent_eda.core.settings import Loci
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI, FixedInstances
-from maxent_eda.problems.base import Blocks, Problem, ProblemSettings
+from maxent_eda.problems.base import Blocks, BuiltInSettings, Problem
 
 
-class OneMaxSettings(ProblemSettings):
+class OneMaxSettings(BuiltInSettings):
     type: Literal["onemax"] = "onemax"
     n: Loci
 
-    def prepare(self) -> Problem:
+    def build(self) -> Problem:
         return _traps(self.n, 1)
 
 
-class TrapSettings(ProblemSettings):
+class TrapSettings(BuiltInSettings):
     type: Literal["trap"] = "trap"
     n: Loci
     size: int = Field(ge=1, le=MAX_BLOCK_LOCI)
@@ -30,7 +30,7 @@ class TrapSettings(ProblemSettings):
             raise ValueError(f"must divide n, which is {info.data['n']}")
         return size
 
-    def prepare(self) -> Problem:
+    def build(self) -> Problem:
         return _traps(self.n, self.size)
 
 

@@ -12,7 +12,7 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import PathPattern
 from maxent_eda.core.text import decode, read_bytes
 from maxent_eda.problems.additive import FixedInstances
-from maxent_eda.problems.base import Blocks, Problem, ProblemSettings
+from maxent_eda.problems.base import Blocks, BuiltInSettings, Problem
 from maxent_eda.problems.formats.dimacs import read_dimacs
 from maxent_eda.problems.formats.gomea import read_gomea
 from maxent_eda.problems.formats.lines import MAX_TABLE_VALUES, Lines
@@ -23,12 +23,12 @@ MAX_FILE_BYTES = 512 * 2**20  # of all the files of a problem
 READERS = {"gomea": read_gomea, "ltga": read_ltga, "maxcut": read_maxcut, "dimacs": read_dimacs}
 
 
-class FileSettings(ProblemSettings):
+class FileSettings(BuiltInSettings):
     type: Literal["file"] = "file"
     path: PathPattern
     format: Literal["gomea", "ltga", "maxcut", "dimacs"]
 
-    def prepare(self) -> Problem:
+    def build(self) -> Problem:
         paths = _matching_files(self.path)
         folder = os.path.commonpath([path.parent for path in paths])
         instances, hashes, table_values = [], {}, 0

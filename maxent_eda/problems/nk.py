@@ -13,14 +13,14 @@ from maxent_eda.core.simd import has_avx512
 from maxent_eda.core.streams import Purpose, new_streams, random_words
 from maxent_eda.graphical.tree import JunctionTree
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI, AdditiveLandscapes, optima, optimum_plan
-from maxent_eda.problems.base import Blocks, Landscapes, Problem, ProblemSettings, Scopes
+from maxent_eda.problems.base import Blocks, BuiltInSettings, Landscapes, Problem, Scopes
 from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator, Lookups
 from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
 
 _WORTH_REMEMBERING = 2**18  # cells in the tree of an optimum
 
 
-class NKSettings(ProblemSettings):
+class NKSettings(BuiltInSettings):
     type: Literal["nk"] = "nk"
     n: Loci
     k: int = Field(ge=0, lt=MAX_BLOCK_LOCI)
@@ -47,7 +47,7 @@ class NKSettings(ProblemSettings):
     def scopes_vary(self) -> bool:
         return self.shuffle or self.neighbours == "random"
 
-    def prepare(self) -> Problem:
+    def build(self) -> Problem:
         cells = self.n * (2 ** (self.k + 2) + 2**LOOKUP_BITS // max(1, LOOKUP_BITS - self.k))
         return NK(
             settings=self,
@@ -82,7 +82,7 @@ class NK(Problem):
         return AdditiveLandscapes(
             n=nk.n,
             optimum=optimum,
-            scale=np.ones(len(trials)),
+            stop_at=optimum,
             evaluator=_evaluator(nk, tables, _locus_of_slot(nk, seed, numbers)),
             blocks_of=blocks,
         )

@@ -1,20 +1,28 @@
-"""Calls a Python function as the fitness, and holds it to its contract."""
+"""Calls a Python function as the fitness, holds it to its contract, and notices if it is noisy."""
 
 import inspect
 import math
-import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats, Ints, Words
-from maxent_eda.core.bits import unpack
+from maxent_eda.core.arrays import Floats, Ints, Words
+from maxent_eda.core.bits import genome_bytes, unpack
 from maxent_eda.core.errors import RunError
 from maxent_eda.core.streams import Purpose, new_generator
 from maxent_eda.core.usercode import describe
 from maxent_eda.problems.base import Landscapes, Problem
+from maxent_eda.problems.history import History
+from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, BlackBoxRounding
+from maxent_eda.problems.values import BadFitness, as_fitness
+
+FINAL_CALLS = 30  # on the final string of a noisy trial
+
+_REMEMBERED_BYTES = 2**23  # of the latest genomes, to notice when one of them gives another value
+_PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.int64, np.bool_])
 
 Function = Callable[..., Any]
 
@@ -25,73 +33,132 @@ class ObjectiveProblem(Problem):
     vectorized: bool
     optimum: float | None  # as declared, in the problem's own direction
     scale: float | None = None
+    noisy: bool | None = False  # None: not known to be, so repeated strings are compared
     has_blocks: bool = False
     runs_python: bool = True
 
-    def open(self, seed: int, trials: Ints) -> Landscapes:
+    def open(self, seed: int, trials: Ints) -> "Objective":
         (trial,) = trials
-        return _Objective(self, seed, int(trial))
+        return Objective(self, int(trial), new_generator(seed, Purpose.OBJECTIVE, trial))
 
 
-class _Objective(Landscapes):
-    def __init__(self, problem: ObjectiveProblem, seed: int, trial: int) -> None:
+class Objective(Landscapes):
+    """The function in one trial. Values are maximised."""
+
+    is_exact = False
+
+    def __init__(self, problem: ObjectiveProblem, trial: int, rng: np.random.Generator) -> None:
         (self.n,) = problem.lengths
-        self.trial = trial
-        self.function = problem.load()
-        self.vectorized = problem.vectorized
-        self.sign = -1.0 if problem.minimize else 1.0
-        declared = problem.optimum
-        self.optimum = np.array(
-            [self.sign * declared if declared is not None and math.isfinite(declared) else np.nan]
-        )
-        size_of_optimum = np.nan_to_num(abs(self.optimum[0]) or 1.0)
-        self.scale = np.array([problem.scale or size_of_optimum])
-        offered = {"trial": trial, "rng": new_generator(seed, Purpose.OBJECTIVE, trial)}
-        self.extras = {name: offered[name] for name in _parameters(self.function) if name in offered}
+        self.trial, self.vectorized = trial, problem.vectorized
+        function, offered = problem.load(), {"trial": trial, "rng": rng}
+        extras = {name: offered[name] for name in _parameters(function) if name in offered}
+        self._function = partial(function, **extras) if extras else function
+        self._sign = -1.0 if problem.minimize else 1.0
+        declared = math.inf if problem.optimum is None else float(problem.optimum)
+        optimum = self._sign * declared if math.isfinite(declared) else math.nan
+        self.optimum, self.stop_at = np.array([optimum]), np.array([np.nan])
+        self.rounding = BlackBoxRounding(self.n, optimum, problem.scale)
+        self.history: History | None = None
+        self.noisy = bool(problem.noisy)
+        self.reached = False  # a noise-free value has reached the optimum
+        self.best = -math.inf  # the highest value so far
+        self._remembered: dict[bytes, float] | None = {} if problem.noisy is None else None
+        self._most_remembered = max(16, _REMEMBERED_BYTES // (128 + self.n // 8))
 
-    def evaluate(self, genomes: Words, stop_at: Floats) -> Floats:
-        rows = unpack(genomes[0], self.n)
+    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
+        rows, keys = unpack(genomes[0], self.n), genome_bytes(genomes[0])
         if self.vectorized:
-            return np.atleast_2d(self.sign * self._call(rows))
+            values = self._values(self._call(rows.astype(np.int64), keys), keys)
+            for key, value in zip(keys, values.tolist(), strict=True):
+                self._note(key, value)
+            return values[np.newaxis]
         fitness = np.full((1, len(rows)), -np.inf)
         for number, row in enumerate(rows):
-            fitness[0, number] = value = self.sign * self._call(row)
-            if value >= stop_at[0]:
+            fitness[0, number] = self.value(row.astype(np.int64), keys[number])
+            if stop and self.reached:
                 break
         return fitness
 
-    def _call(self, rows: Array) -> Any:
-        try:
-            returned = self.function(rows.astype(np.int64), **self.extras)
-        except (Exception, SystemExit) as error:
-            raise self._failure(f"raised {describe(error)}", rows) from error
-        if rows.ndim == 1 and isinstance(returned, float | np.integer) and not math.isnan(returned):
-            return float(returned)
-        values = as_numbers(returned)
-        if values is None:
-            raise self._failure(f"returned {reprlib.repr(returned)}, which is not a real number,", rows)
-        if values.shape != rows.shape[:-1]:
-            wanted = "one number" if rows.ndim == 1 else f"shape {rows.shape[:-1]}"
-            raise self._failure(f"returned shape {values.shape} in place of {wanted}", rows)
-        if np.isnan(values).any():
-            raise self._failure("returned NaN", np.atleast_2d(rows)[np.isnan(values).argmax()])
-        return values
+    def value(self, x: Ints, key: bytes) -> float:
+        """Of one genome, given as an array that the function may keep, and packed."""
+        returned = self._call(x[np.newaxis] if self.vectorized else x, [key])
+        # The usual kinds of number skip the slower checks. NaN fails this test too.
+        if type(returned) in _PLAIN_NUMBERS and -LARGEST_EXACT_INTEGER < returned < LARGEST_EXACT_INTEGER:
+            value = self._sign * float(returned)
+        else:
+            value = self._values(returned, [key]).item()
+        self._note(key, value)
+        return value
 
-    def _failure(self, what: str, rows: Array) -> RunError:
-        genome = "genome 0b" + "".join(map(str, np.atleast_2d(rows)[0]))
-        where = genome if rows.ndim == 1 else f"the {len(rows)} genomes that start with {genome}"
+    def repeat(self, genome: Words, count: int) -> Floats:
+        return self.evaluate(np.tile(genome[np.newaxis, :, np.newaxis], count)).ravel()
+
+    def tolerance(self, genome: Words, value: float) -> float:
+        rounding = self.rounding
+        to_optimum = abs(value - rounding.optimum) if rounding.are_equal(value, rounding.optimum) else 0.0
+        return max(rounding.tolerance(value), to_optimum)
+
+    def estimate(self, genome: Words, value: float) -> float | None:
+        if self._remembered is not None and self.trial == 0:
+            # Noise may show only on good strings, as when infeasible ones get a fixed penalty.
+            self._remembered[genome.tobytes()] = value
+            self.repeat(genome, 1)
+        return mean_and_error(self.repeat(genome, FINAL_CALLS))[0] if self.noisy else None
+
+    def _call(self, x: Ints, keys: list[bytes]) -> Any:
+        try:
+            return self._function(x)
+        except (Exception, SystemExit) as error:
+            raise self._failure(f"raised {describe(error)}", keys) from error
+
+    def _values(self, returned: Any, keys: list[bytes]) -> Floats:
+        try:
+            values = as_fitness(returned, len(keys))
+        except BadFitness as error:
+            raise self._failure(
+                f"returned {error}", keys if error.row is None else [keys[error.row]]
+            ) from None
+        if getattr(returned, "dtype", None) == np.float32:
+            self.rounding.epsilon = 2.0**-23
+        return self._sign * values
+
+    def _note(self, key: bytes, value: float) -> None:
+        if self.history is not None:
+            self.history.add(key, value)
+        if value > self.rounding.wants_above:
+            self.rounding.observe(value)
+        if self._remembered is not None:
+            earlier = self._remembered.setdefault(key, value)
+            if earlier != value and not self.rounding.are_equal(earlier, value):
+                self.noisy, self._remembered = True, None
+                self._check_best()
+            elif len(self._remembered) > self._most_remembered:
+                self._remembered = {}
+        if value > self.best:
+            self.best = value
+            if not self.reached:
+                self._check_best()
+
+    def _check_best(self) -> None:
+        best, optimum = self.best, self.rounding.optimum
+        is_trusted = not self.noisy and not math.isnan(optimum)
+        self.reached = is_trusted and (best >= optimum or self.rounding.may_stop_at(best))
+        self.stop_at[0] = min(best, optimum) if self.reached else np.nan
+
+    def _failure(self, what: str, keys: list[bytes]) -> RunError:
+        bits = unpack(np.frombuffer(keys[0], np.uint64)[:, np.newaxis], self.n)[0]
+        genome = "genome 0b" + "".join(map(str, bits))
+        where = genome if len(keys) == 1 else f"the {len(keys)} genomes that start with {genome}"
         return RunError(f"trial {self.trial}: the objective {what} on {where}")
 
 
-def as_numbers(returned: Any) -> Floats | None:
-    """As floats, or None for what only a cast would make numbers of: text, None, complex values."""
-    try:
-        values = np.asarray(returned)
-        if values.dtype.kind == "O":
-            return np.array([float(value + 0) for value in values.flat]).reshape(values.shape)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return values.astype(float) if values.dtype.kind in "biuf" else None
+@np.errstate(invalid="ignore")
+def mean_and_error(values: Floats) -> tuple[float, float]:
+    """The mean of repeated calls and its standard error, whatever their magnitude."""
+    unit = np.abs(values[np.isfinite(values)]).max(initial=0) or 1.0
+    unit = 2.0 ** (math.frexp(unit)[1] - 1)
+    error = (values / unit).std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.nan
+    return float((values / unit).mean() * unit), float(error * unit)
 
 
 def _parameters(function: Function) -> list[str]:

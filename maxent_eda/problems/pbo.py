@@ -10,12 +10,12 @@ from pydantic import Field
 from maxent_eda.core.arrays import Array, Ints
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Loci
-from maxent_eda.problems.base import Problem, ProblemSettings
+from maxent_eda.problems.base import BuiltInSettings, Problem
 from maxent_eda.problems.objective import Function, ObjectiveProblem
 from maxent_eda.problems.pbo_optima import LABS, optimal_string
 
 
-class IOHSettings(ProblemSettings):
+class IOHSettings(BuiltInSettings):
     type: Literal["ioh"] = "ioh"
     id: int = Field(ge=1, le=25)
     n: Loci
@@ -23,7 +23,7 @@ class IOHSettings(ProblemSettings):
 
     depends_on: ClassVar[tuple[str, ...]] = ("ioh",)
 
-    def prepare(self) -> Problem:
+    def build(self) -> Problem:
         return ObjectiveProblem(
             load=partial(_load, self), lengths=(self.n,), vectorized=True, optimum=_optimum(self)
         )

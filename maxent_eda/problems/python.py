@@ -18,6 +18,7 @@ class PythonProblemSettings(ProblemSettings):
     direction: Literal["maximize", "minimize"] = "maximize"
     optimum: float | None = Field(None, allow_inf_nan=True)
     scale: float | None = Field(None, gt=0)
+    noisy: bool | Literal["auto"] = "auto"
 
     depends_on: ClassVar[tuple[str, ...]] = ("numpy",)
 
@@ -30,5 +31,6 @@ class PythonProblemSettings(ProblemSettings):
             minimize=self.direction == "minimize",
             optimum=self.optimum,
             scale=self.scale,
+            noisy=None if self.noisy == "auto" else self.noisy,
             file_hashes=code.hashes,
         )

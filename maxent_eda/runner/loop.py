@@ -1,45 +1,91 @@
 """The trial loop. Every evaluation of every algorithm passes through here."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from maxent_eda.algorithms.base import Start, Starter
 from maxent_eda.core.arrays import Floats, Ints, Words
+from maxent_eda.core.streams import Purpose, new_streams
 from maxent_eda.problems.base import Problem
-from maxent_eda.runner.recorder import Recorder
+from maxent_eda.runner.recorder import Recorder, add_noise
 from maxent_eda.store.trials import Trials
 
-Watcher = Callable[[Words, Floats], None]
+
+@dataclass(frozen=True)
+class Setup:
+    """All that decides the trials of one algorithm on one problem."""
+
+    problem: Problem
+    starter: Starter
+    seed: int
+    evaluations: int
+    stop_at_optimum: bool = False
+    told_blocks: bool = False
 
 
-def run_trials(
-    problem: Problem,
-    starter: Starter,
-    seed: int,
-    trials: Ints,
-    evaluations: int,
-    stop_at_optimum: bool = False,
-    told_blocks: bool = False,
-    watch: Watcher | None = None,
-) -> Trials:
-    """Run one of the problem's batches in step. `watch` sees all that is evaluated, as maximised values."""
-    if told_blocks and problem.scopes_vary and len(trials) > 1:
-        raise ValueError("trials whose blocks differ cannot be told them in one batch")
-    landscapes = problem.open(seed, trials)
-    blocks = landscapes.blocks(0) if told_blocks else None
-    search = starter(Start(landscapes.n, seed, trials, blocks.scopes if blocks else None))
-    recorder = Recorder(landscapes, evaluations, stop_at_optimum)
-    while not recorder.finished:
-        genomes = search.ask()
-        if genomes.shape[2] > (left := evaluations - recorder.spent):
-            genomes = np.ascontiguousarray(genomes[:, :, :left])
-        fitness = landscapes.evaluate(genomes, recorder.stop_at)
-        recorder.record(genomes, fitness)
-        if watch:
-            watch(genomes, fitness)
-        if not recorder.finished:
-            if stop_at_optimum:  # Trials that have stopped idle on with their batch, and must not fail it.
-                fitness = np.where(recorder.reached_at[:, np.newaxis], 1.0, fitness)
-            search.tell(genomes, fitness)
-    return recorder.result(trials, problem.minimize, [search.learned().encode()] * len(trials))
+class Loop:
+    """One of the problem's batches of trials, advancing in step."""
+
+    def __init__(self, setup: Setup, trials: Ints) -> None:
+        problem = setup.problem
+        if setup.told_blocks and problem.scopes_vary and len(trials) > 1:
+            raise ValueError("trials whose blocks differ cannot be told them in one batch")
+        self.setup, self.trials = setup, trials
+        self.landscapes = problem.open(setup.seed, trials)
+        blocks = self.landscapes.blocks(0) if setup.told_blocks else None
+        scopes = blocks.scopes if blocks else None
+        self.search = setup.starter(Start(self.landscapes.n, setup.seed, trials, scopes))
+        self.recorder = Recorder(self.landscapes, setup.evaluations, setup.stop_at_optimum)
+        self.spent = 0
+        self.budget = setup.evaluations  # of the search; lowering it leaves the rest for `evaluate`
+        self.has_stopped = False
+        self.watch: Callable[[Words, Floats], None] | None = None  # sees each batch, and its true values
+        self._asked: Words | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.has_stopped or self.spent >= self.budget
+
+    def run(self) -> Trials:
+        self.advance(self.budget)
+        learned = [self.search.learned().encode()] * len(self.trials)
+        return self.recorder.result(self.trials, self.setup.problem.minimize, learned)
+
+    def advance(self, until: int) -> None:
+        """Search until so many evaluations are spent. Only the budget cuts a batch short."""
+        while self.spent < until and not self.finished:
+            genomes, self._asked = self.next_batch(), None
+            if genomes.shape[2] > (left := self.budget - self.spent):
+                genomes = np.ascontiguousarray(genomes[:, :, :left])
+            told = self.evaluate(genomes)
+            if not self.finished:
+                if self.setup.stop_at_optimum:
+                    # Trials that have stopped idle on with their batch, and must not fail it.
+                    told = np.where(self.recorder.has_stopped[:, np.newaxis], 1.0, told)
+                self.search.tell(genomes, told)
+
+    def resume(self, spent: int) -> None:
+        """Go on after stopping at what was taken for the optimum, in the middle of a batch."""
+        self.has_stopped, self.spent = False, spent
+        self.recorder.has_stopped[:], self.recorder.spent[:] = False, spent
+
+    def next_batch(self) -> Words:
+        if self._asked is None:
+            self._asked = self.search.ask()
+        return self._asked
+
+    def evaluate(self, genomes: Words) -> Floats:
+        """Spend evaluations on these genomes. Returns their values as an algorithm may know them."""
+        told = fitness = self.landscapes.evaluate(genomes, self.setup.stop_at_optimum)
+        if noise := self.setup.problem.noise:
+            told = np.empty_like(fitness)
+            add_noise(
+                fitness, noise, new_streams(self.setup.seed, Purpose.NOISE, self.trials), self.spent, told
+            )
+        self.has_stopped = not self.recorder.record(genomes, fitness, told)
+        self.spent += genomes.shape[2]
+        if self.watch:
+            self.watch(genomes, fitness)
+        return told

@@ -8,13 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from maxent_eda.algorithms.base import AlgorithmSettings, Starter
+from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.study import Point
 from maxent_eda.core.arrays import Floats, Words
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.usercode import imports
-from maxent_eda.problems.base import Problem
-from maxent_eda.runner.loop import run_trials
+from maxent_eda.runner.loop import Loop, Setup
 from maxent_eda.store.blocks import encode
 from maxent_eda.store.trials import Trials
 
@@ -35,12 +34,7 @@ class Job:
 
     run: str  # tells one run's jobs from the next's
     label: str
-    problem: Problem
-    starter: Starter
-    seed: int
-    evaluations: int
-    stop_at_optimum: bool
-    told_blocks: bool
+    setup: Setup
     runs_python: bool
     width: int  # trials in a batch
 
@@ -52,12 +46,14 @@ class Job:
         return cls(
             run=run,
             label=label,
-            problem=point.problem,
-            starter=settings.prepare()[0],
-            seed=point.seed,
-            evaluations=point.evaluations,
-            stop_at_optimum=point.stop_at_optimum,
-            told_blocks=settings.is_told_blocks,
+            setup=Setup(
+                problem=point.problem,
+                starter=settings.prepare()[0],
+                seed=point.seed,
+                evaluations=point.evaluations,
+                stop_at_optimum=point.stop_at_optimum,
+                told_blocks=settings.is_told_blocks,
+            ),
             runs_python=runs_python,
             width=1 if alone else _width(point, settings),
         )
@@ -90,17 +86,16 @@ def run_task(job: Job, trials: range, cancelled: threading.Event | None = None) 
     parts: list[Trials] = []
     outcome = Outcome(trials[:0])
     deadline = time.monotonic() + TASK_SECONDS
-    settings = job.evaluations, job.stop_at_optimum, job.told_blocks, stop_if_cancelled
     try:
         for start in range(0, len(trials), job.width):
             numbers = np.array(trials[start : start + job.width])
             with _running_python if job.runs_python else nullcontext():
                 if job.runs_python:
                     imports.begin_run(job.run)
-                batches = job.problem.batches(numbers)
-                parts += [
-                    run_trials(job.problem, job.starter, job.seed, batch, *settings) for batch in batches
-                ]
+                for batch in job.setup.problem.batches(numbers):
+                    loop = Loop(job.setup, batch)
+                    loop.watch = stop_if_cancelled
+                    parts.append(loop.run())
             outcome.done = trials[: start + job.width]
             if time.monotonic() > deadline:
                 break
@@ -111,5 +106,5 @@ def run_task(job: Job, trials: range, cancelled: threading.Event | None = None) 
         if (np.diff(finished.trial) < 0).any():
             finished = finished.take(np.argsort(finished.trial))
         outcome.content = encode(finished)
-        outcome.unknown_optima = job.problem.has_blocks and bool(np.isnan(finished.optimum).any())
+        outcome.unknown_optima = job.setup.problem.has_blocks and bool(np.isnan(finished.optimum).any())
     return outcome

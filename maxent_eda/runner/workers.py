@@ -34,7 +34,7 @@ def local_workers(count: int, jobs: Sequence[Job], trials: int) -> AbstractConte
     runs_python = any(job.runs_python for job in jobs)
     if count == 1:
         return _this_thread() if runs_python else _threads(1)
-    bits = trials * sum(job.evaluations * max(job.problem.lengths) for job in jobs)
+    bits = trials * sum(job.setup.evaluations * max(job.setup.problem.lengths) for job in jobs)
     return _processes(count) if runs_python or bits > _EVALUATED_BITS_WORTH_PROCESSES else _threads(count)
 
 

@@ -44,7 +44,7 @@ def encode(trials: Trials) -> bytes:
 
 def decode(content: bytes) -> Trials:
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        return Trials(**arrays)
+        return Trials(**{"estimated": np.zeros(len(arrays["trial"]), bool), **arrays})
 
 
 def write_block(folder: Path, manifest: Manifest, cell: Cell, trials: range, content: bytes) -> None:

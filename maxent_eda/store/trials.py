@@ -26,6 +26,7 @@ class Trials:
     best_fitness: Floats
     optimum: Floats  # NaN where unknown; a declared one stands here even if it was beaten
     tolerance: Floats  # values this close are equal
+    estimated: Array  # the objective is noisy, and `best_fitness` is a mean of fresh calls
     evaluations: Ints
     evaluations_to_optimum: Ints  # 0 where it was not reached
     n: Ints

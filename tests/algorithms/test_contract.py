@@ -10,7 +10,7 @@ from maxent_eda.algorithms.table import ALGORITHMS
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.core.bits import unpack
 from maxent_eda.problems.nk import NKSettings
-from maxent_eda.runner.loop import run_trials
+from maxent_eda.runner.loop import Loop, Setup
 from tests.support import ROOT, naive_fitness
 
 REQUIRED = {
@@ -67,7 +67,8 @@ def test_the_seed_decides_and_minimising_mirrors_maximising(algorithm):
 def test_infeasible_strings_are_ordinary_worst_values(algorithm):
     best, _ = visited(me.maximize, lambda x: -np.inf if x[0] else x.sum(), algorithm, n=8, evaluations=400)
     assert best.x[0] == 0
-    assert visited(me.maximize, lambda x: -np.inf, algorithm)[0].fitness == -np.inf
+    with pytest.raises(me.RunError, match=r"none of the 250 strings .* was feasible"):
+        visited(me.maximize, lambda x: -np.inf, algorithm)
 
 
 def test_a_pickled_optimizer_goes_on_alike(algorithm):
@@ -83,8 +84,8 @@ def test_a_pickled_optimizer_goes_on_alike(algorithm):
 def test_a_trial_does_not_feel_its_batch(algorithm):
     settings, problem = load_algorithm(algorithm), NKSettings(n=66, k=2, shuffle=True).prepare()
     trials = np.array([5] if settings.runs_python else [3, 4, 5])
-    together = run_trials(problem, settings.start, 1, trials, 330).take(np.array([len(trials) - 1]))
-    alone = run_trials(problem, settings.start, 1, np.array([5]), 330)
+    together = Loop(Setup(problem, settings.start, 1, 330), trials).run().take(np.array([len(trials) - 1]))
+    alone = Loop(Setup(problem, settings.start, 1, 330), np.array([5])).run()
     np.testing.assert_equal(together.columns(), alone.columns())
     blocks = problem.open(1, np.array([5])).blocks(0)
     assert naive_fitness(blocks, unpack(alone.best_genome.T, 66)) == pytest.approx(

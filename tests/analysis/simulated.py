@@ -31,6 +31,7 @@ def trials_ending_at(best, optimum=np.nan, budget=1000, steps=5, n=10, sign=1, t
         best_fitness=best,
         optimum=optimum,
         tolerance=np.full(count, tolerance),
+        estimated=np.zeros(count, bool),
         evaluations=np.full(count, budget),
         evaluations_to_optimum=np.where(reached, at[:, -1], 0),
         n=n,

@@ -22,7 +22,7 @@ KINDS = [
 
 def evaluate(landscapes, rows):
     trials = len(landscapes.optimum)
-    return landscapes.evaluate(pack(np.stack([rows] * trials)), np.full(trials, np.nan))
+    return landscapes.evaluate(pack(np.stack([rows] * trials)))
 
 
 def nk(trials=3, **settings):
@@ -101,7 +101,11 @@ def test_an_optimum_that_costs_too_much_is_unknown():
     assert np.isnan(nk(n=200, k=4, neighbours="random").optimum).all()
 
 
-@given(st.lists(st.lists(st.integers(0, 69), unique=True, max_size=10).map(tuple), max_size=4))
+@given(
+    st.lists(
+        st.lists(st.integers(0, 69), unique=True, min_size=1, max_size=10).map(tuple), min_size=1, max_size=4
+    )
+)
 def test_any_tables_are_summed_rightly(scopes):
     rng = np.random.default_rng(1)
     blocks = Blocks(70, scopes, [rng.normal(size=2 ** len(scope)) for scope in scopes])

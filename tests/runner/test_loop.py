@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import maxent_eda as me
 from maxent_eda.config.loader import load_algorithm, load_study
 from maxent_eda.problems.nk import NKSettings
-from maxent_eda.runner.loop import run_trials
+from maxent_eda.runner.loop import Loop, Setup
 from maxent_eda.store.manifest import STREAM_VERSION
 from maxent_eda.store.trials import checkpoints
 
@@ -16,10 +16,9 @@ from maxent_eda.store.trials import checkpoints
 def watched_run(algorithm, budget, stop=False, trials=4, **nk):
     batches = []
     problem, starter = NKSettings(**nk).prepare(), load_algorithm(algorithm).start
-    result = run_trials(
-        problem, starter, 1, np.arange(trials), budget, stop, watch=lambda *seen: batches.append(seen)
-    )
-    return result, batches
+    loop = Loop(Setup(problem, starter, 1, budget, stop), np.arange(trials))
+    loop.watch = lambda *seen: batches.append(seen)
+    return loop.run(), batches
 
 
 @given(st.integers(1, 400), st.integers(1, 60), st.booleans())
@@ -27,7 +26,7 @@ def test_the_record_is_that_of_a_plain_log(budget, population, stop):
     result, batches = watched_run({"type": "ga", "population": population}, budget, stop, n=7, k=2)
     for row in range(4):
         log = np.concatenate([fitness[row] for _, fitness in batches])
-        hits = np.flatnonzero(log >= result.optimum[row] - 1e-12) + 1
+        hits = np.flatnonzero(log >= result.optimum[row]) + 1
         log = log[: hits[0]] if stop and len(hits) else log
         best = np.maximum.accumulate(log)
         improved = np.flatnonzero(np.diff(best, prepend=-1))

@@ -42,7 +42,7 @@ def test_a_failing_objective_is_named_and_finished_trials_are_kept(tmp_path, bod
 
 
 def test_a_vectorized_objective_names_the_row_that_is_nan():
-    with pytest.raises(me.RunError, match=r"NaN on genome 0b111$"):
+    with pytest.raises(me.RunError, match=r"NaN on genome 0b111\n"):
         me.maximize(lambda x: np.where(x.all(axis=1), np.nan, 0), 3, algorithm="ga", vectorized=True)
 
 

@@ -12,7 +12,8 @@ from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.modeller import Modeller
 from maxent_eda.algorithms.gibbs.summary import summarise
 from maxent_eda.algorithms.single import SingleTrial
-from maxent_eda.core.arrays import Array, Floats
+from maxent_eda.core.arrays import Array, Floats, Words
+from maxent_eda.core.bits import pack
 from maxent_eda.core.learned import Learned
 from maxent_eda.core.streams import Purpose, new_generator
 
@@ -112,6 +113,11 @@ class GibbsTrial(SingleTrial):
     def __init__(self, start: Start) -> None:
         (trial,) = start.trials
         super().__init__(Gibbs(start.n, new_generator(start.seed, Purpose.SEARCH, trial)), start.n)
+
+    def recommendation(self) -> Words | None:
+        """The peak of the model, which has averaged the noise of all evaluations."""
+        gibbs, model = self.algorithm, self.algorithm.modeller.model
+        return pack(model.draw_peaks(1, 0.0, gibbs.best, gibbs.modeller.rng)) if model else None
 
     def learned(self) -> str:
         learned = self.algorithm.learned()

@@ -1,0 +1,61 @@
+"""Turns what an objective returns into floats, and refuses whatever that would change."""
+
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.core.arrays import Floats
+from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER
+
+
+class BadFitness(Exception):
+    """Its text completes "the objective returned ..."."""
+
+    def __init__(self, cause: str, row: int | None = None) -> None:
+        super().__init__(cause)
+        self.row = row
+
+
+def as_fitness(returned: Any, count: int) -> Floats:
+    """`count` values. Each may come alone in a tuple or a row, as DEAP's do."""
+    try:
+        # NumPy would round a list's large integers, and drop its masks, on the way to a common type.
+        given = np.array(returned, object) if isinstance(returned, list | tuple) else np.asanyarray(returned)
+    except (TypeError, ValueError, RuntimeError):
+        raise _not_a_number(returned) from None
+    if given.shape not in ((count,), (count, 1), () if count == 1 else None):
+        wanted = "one number" if count == 1 else f"shape ({count},)"
+        raise BadFitness(f"shape {given.shape} in place of {wanted}")
+    given = given.reshape(count)
+    kind = given.dtype.kind
+    is_large = kind in "iu" and max(int(given.max()), -int(given.min())) > LARGEST_EXACT_INTEGER
+    if kind in "biuf" and not is_large and not np.ma.is_masked(given):
+        values = np.array(given, float)
+    else:
+        values = np.array([_as_float(value, row) for row, value in enumerate(given)])
+    if np.isnan(values).any():
+        raise BadFitness("NaN", int(np.isnan(values).argmax()))
+    return values
+
+
+def _as_float(value: Any, row: int) -> float:
+    if np.ma.is_masked(value):
+        raise BadFitness("a masked value, which has no fitness,", row)
+    try:
+        number = value + 0  # Text fails here, where `float` would read it.
+        if np.iscomplexobj(number):
+            raise TypeError
+        if not isinstance(number, float | np.floating) and LARGEST_EXACT_INTEGER < abs(number) < np.inf:
+            raise BadFitness(
+                f"{reprlib.repr(number)}, a whole number beyond 2^53 that a float would round "
+                "(subtract a constant, or return a float if rounding does no harm),",
+                row,
+            )
+        return float(number)
+    except (TypeError, ValueError, ArithmeticError):
+        raise _not_a_number(value, row) from None
+
+
+def _not_a_number(value: Any, row: int | None = None) -> BadFitness:
+    return BadFitness(f"{reprlib.repr(value)}, which is not a real number,", row)
