@@ -6,7 +6,7 @@ import numpy as np
 
 from maxent_eda.analysis.csvfile import write_csv
 from maxent_eda.analysis.style import GREY, new_figure, save_figure, series_style
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.dynamics import Experiment
 
 FOLDER = Path("results/dynamics_convergence")

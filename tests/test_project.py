@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.algorithms.table import ALGORITHMS
+from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.analysis.tables import tabulate
 from maxent_eda.config.bundled import bundled_names
 from maxent_eda.config.loader import load_study
-from maxent_eda.problems.table import PROBLEMS
+from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.store.reader import StoredRun
 from tests.support import ROOT
 

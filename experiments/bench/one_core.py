@@ -8,7 +8,7 @@ import numpy as np
 
 import maxent_eda as me
 from maxent_eda.config.loader import load_study
-from maxent_eda.runner.loop import Loop, Setup
+from maxent_eda.engine.loop import Loop, Setup
 
 EVALUATIONS = 5000
 ALGORITHMS = {"GA": {"type": "ga"}, "order 2": {"type": "maxent", "order": 2}}

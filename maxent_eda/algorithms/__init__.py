@@ -1,1 +1,1 @@
-"""What searches. `table.py` names every kind."""
+"""What searches. `registry.py` names every kind."""

@@ -1,25 +1,19 @@
-"""The simple genetic algorithm: two parents drawn by weight make one child."""
+"""The simple genetic algorithm."""
 
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
 from pydantic import ValidationInfo, field_validator
 
-from maxent_eda.algorithms.base import Start
 from maxent_eda.algorithms.generational import GenerationalSettings
-from maxent_eda.algorithms.mutation import random_genomes
-from maxent_eda.algorithms.parents import draw_parents
-from maxent_eda.core.arrays import Floats, Ints, Words, u64
-from maxent_eda.core.bits import word_count
-from maxent_eda.core.kernel import kernel, subroutine
-from maxent_eda.core.pool import Breeder, Pool
+from maxent_eda.compute.pool import Breeder
 from maxent_eda.core.settings import Probability
-from maxent_eda.core.streams import below, draw, skip, unit
+from maxent_eda.engine.search import Start
+from maxent_eda.operators.crossover import Crossover, CrossoverKind
 
 
 class GASettings(GenerationalSettings):
     type: Literal["ga"] = "ga"
-    crossover: Literal["one-point", "two-point", "uniform"] = "one-point"
+    crossover: CrossoverKind = "one-point"
     crossover_rate: Probability = 1.0
     bias: Probability = 0.5
 
@@ -31,76 +25,4 @@ class GASettings(GenerationalSettings):
         return bias
 
     def breeder(self, start: Start) -> Breeder:
-        return Crossover(self, start.n)
-
-
-class Crossover:
-    def __init__(self, settings: GASettings, n: int) -> None:
-        self.settings, self.n = settings, n
-
-    def fit(self, pool: Pool) -> None:
-        self.pool = pool
-
-    def sample(self, streams: Words, count: int) -> Words:
-        # The array starts as masks of the loci that come from the second parent, and ends as the children.
-        if self.settings.crossover == "uniform":
-            children = random_genomes(streams, self.n, count, 1 - self.settings.bias)
-        else:
-            children = np.empty((len(streams), word_count(self.n), count), np.uint64)
-            two_cuts = self.settings.crossover == "two-point"
-            _segment_masks(self.n, two_cuts, streams, np.empty((2, count), np.int64), children)
-        size = self.pool.weights.shape[1]
-        scratch = np.empty(size), np.empty((2, size), np.uint64), np.empty((2, count), np.uint64)
-        _mate(*self.pool, float(self.settings.crossover_rate), streams, *scratch, children)
-        return children
-
-
-@subroutine
-def _bits_from(position: Any) -> Any:
-    """A word whose bits from `position` up are set; the position may lie outside the word."""
-    return ~u64(0) << u64(max(position, 0)) if position < 64 else u64(0)
-
-
-@kernel
-def _segment_masks(n: int, two_cuts: bool, streams: Words, cuts: Ints, masks: Words) -> None:
-    trials, words, count = masks.shape
-    for trial in range(trials):
-        state = streams[trial]
-        for child in range(count):
-            bits = draw(state, child)
-            # Two distinct points of the ring. One-point crossover fixes the first before locus 0.
-            first = np.int64(below(bits >> u64(32), n if two_cuts else 0))
-            second = np.int64(below(bits, n - 1))
-            cuts[0, child], cuts[1, child] = first, second + (second >= first)
-        streams[trial] = skip(state, count)
-        for word in range(words):
-            for child in range(count):
-                masks[trial, word, child] = _bits_from(cuts[0, child] - 64 * word) ^ _bits_from(
-                    cuts[1, child] - 64 * word
-                )
-
-
-@kernel
-def _mate(
-    pool: Words,
-    weights: Floats,
-    sizes: Ints,
-    rate: float,
-    streams: Words,
-    stay: Floats,
-    links: Words,
-    parents: Words,
-    children: Words,
-) -> None:
-    trials, words, count = children.shape
-    for trial in range(trials):
-        state = streams[trial]
-        draw_parents(weights, trial, sizes[trial], state, stay, links, parents)
-        for child in range(count if rate < 1 else 0):
-            if unit(draw(state, 2 * count + child)) >= rate:
-                parents[1, child] = parents[0, child]
-        streams[trial] = skip(state, 3 * count)
-        for word in range(words):
-            for child in range(count):
-                first, second = pool[trial, word, parents[0, child]], pool[trial, word, parents[1, child]]
-                children[trial, word, child] = first ^ ((first ^ second) & children[trial, word, child])
+        return Crossover(start.n, self.crossover, self.crossover_rate, self.bias)

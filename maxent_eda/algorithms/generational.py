@@ -7,15 +7,16 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.algorithms.base import AlgorithmSettings, Search, Start
-from maxent_eda.algorithms.mutation import Mutation, random_genomes
-from maxent_eda.algorithms.selection import Proportional, Selection, Truncation
-from maxent_eda.algorithms.survival import best_of, unique_children
-from maxent_eda.core.arrays import Floats, Words
-from maxent_eda.core.bits import word_count
-from maxent_eda.core.pool import Breeder
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.compute.arrays import Floats, Words
+from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.pool import Breeder
+from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.settings import Mistake, Probability
-from maxent_eda.core.streams import Purpose, new_streams
+from maxent_eda.engine.search import Search, Start
+from maxent_eda.operators.mutation import Mutation, random_genomes
+from maxent_eda.operators.selection import Proportional, Selection, Truncation
+from maxent_eda.operators.survival import best_of, unique_children
 from maxent_eda.problems.base import Problem
 
 MAX_POPULATION = 10_000_000

@@ -4,11 +4,12 @@ from typing import Literal
 
 import numpy as np
 
-from maxent_eda.algorithms.base import AlgorithmSettings, Search, Start
-from maxent_eda.core.arrays import Floats, Ints, Words, u64
-from maxent_eda.core.bits import last_word_mask, word_count
-from maxent_eda.core.kernel import kernel
-from maxent_eda.core.streams import Purpose, below, draw, new_streams, skip
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.bits import last_word_mask, word_count
+from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.streams import Purpose, below, draw, new_streams, skip
+from maxent_eda.engine.search import Search, Start
 
 
 class HillClimberSettings(AlgorithmSettings):

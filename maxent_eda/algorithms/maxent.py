@@ -9,11 +9,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from maxent_eda.algorithms.base import Start
 from maxent_eda.algorithms.generational import GenerationalSettings
+from maxent_eda.compute.pool import Breeder
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.pool import Breeder
 from maxent_eda.core.settings import Mistake, Probability
+from maxent_eda.engine.search import Start
 from maxent_eda.models.breeders import clique_sampler, learned_sampler
 from maxent_eda.models.cliques import check_cliques, check_learned, windows
 from maxent_eda.models.pairs import PairChain

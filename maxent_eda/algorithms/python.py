@@ -8,14 +8,15 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
-from maxent_eda.algorithms.base import AlgorithmSettings, Search, Start, Starter
+from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.single import SingleTrial
-from maxent_eda.core.arrays import Array, Floats
-from maxent_eda.core.bits import as_genomes
+from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.compute.bits import as_genomes
+from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
 from maxent_eda.core.settings import CodeReference
-from maxent_eda.core.streams import Purpose, new_generator
 from maxent_eda.core.usercode import UserCode, describe
+from maxent_eda.engine.search import Search, Start, Starter
 
 
 class PythonAlgorithmSettings(AlgorithmSettings):

@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from maxent_eda.algorithms.base import Search
-from maxent_eda.core.arrays import Array, Floats, Words
-from maxent_eda.core.bits import pack, unpack
+from maxent_eda.compute.arrays import Array, Floats, Words
+from maxent_eda.compute.bits import pack, unpack
+from maxent_eda.engine.search import Search
 
 
 class AskTell(Protocol):

@@ -9,7 +9,7 @@ import numpy as np
 from maxent_eda.analysis.figure import fitness_title
 from maxent_eda.analysis.results import PointResults
 from maxent_eda.analysis.ruler import Ruler
-from maxent_eda.core.arrays import Array, Floats
+from maxent_eda.compute.arrays import Array, Floats
 
 WIDTH, HEIGHT = 360, 220  # of the area inside the axes
 _QUANTILES = 200

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from maxent_eda.core.arrays import Array
+from maxent_eda.compute.arrays import Array
 from maxent_eda.core.files import replacing
 
 # A formula gets an apostrophe in front. So does an apostrophe, or '=1 could not be told from =1.

@@ -15,7 +15,7 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import HoldsPath
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.formats.gomea import gomea_text
-from maxent_eda.problems.table import PROBLEMS
+from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun
 

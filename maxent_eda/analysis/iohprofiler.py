@@ -9,10 +9,10 @@ import numpy as np
 
 from maxent_eda.analysis.results import is_problem_key, swept_text, value_label
 from maxent_eda.analysis.staging import TextFile, safe_names
-from maxent_eda.core.bits import genome_texts
+from maxent_eda.compute.bits import genome_texts
+from maxent_eda.engine.trials import Trials
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun
-from maxent_eda.store.trials import Trials
 
 # IOHanalyzer picks its reader by this: the one for this layout needs 0.3.3, or in some revisions 1.0.0.
 _FORMAT_VERSION = "1.0.0"

@@ -10,7 +10,7 @@ from maxent_eda.analysis.csvfile import write_csv
 from maxent_eda.analysis.results import is_number, swept_text, value_text
 from maxent_eda.analysis.ruler import Ruler
 from maxent_eda.analysis.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
-from maxent_eda.core.learned import Learned
+from maxent_eda.models.learned import Learned
 from maxent_eda.store.reader import StoredRun
 
 if TYPE_CHECKING:

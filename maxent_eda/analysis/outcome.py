@@ -9,9 +9,9 @@ import numpy as np
 
 from maxent_eda.analysis.sampling import CurveMeans, RunningMeans, Sampling
 from maxent_eda.analysis.statistics import Estimate, safe_unit
-from maxent_eda.core.arrays import Array, Floats, Ints, Words
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words
+from maxent_eda.engine.trials import Trials, checkpoints
 from maxent_eda.store.manifest import StoredPoint
-from maxent_eda.store.trials import Trials, checkpoints
 
 _KEPT = ("best_fitness", "optimum", "tolerance", "estimated", "evaluations", "evaluations_to_optimum", "n")
 

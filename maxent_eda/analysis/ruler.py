@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 
 _PLAIN_EXPONENTS = range(-15, 16)
 _PLAIN_SPREAD = 1e-6  # as a share of the values' size; below it, ticks would differ only in far digits

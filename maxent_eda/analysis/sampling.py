@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_eda.analysis.statistics import Estimate, Moments, Units, estimate, safe_unit
-from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.compute.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 
 LEVEL = 0.05
 MAX_EXACT_PAIRS = 50

@@ -15,7 +15,7 @@ from maxent_eda.analysis.results import PointResults, is_number, swept_text, val
 from maxent_eda.analysis.ruler import Ruler
 from maxent_eda.analysis.statistics import Estimate, estimate
 from maxent_eda.analysis.style import PAGE_WIDTH, new_figure, save_figure, series_style, told_apart
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

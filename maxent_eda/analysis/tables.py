@@ -9,8 +9,8 @@ import numpy as np
 
 from maxent_eda.analysis.csvfile import write_columns
 from maxent_eda.analysis.results import PointResults, is_number, read_results, value_text
-from maxent_eda.core.arrays import Array
-from maxent_eda.core.bits import genome_texts
+from maxent_eda.compute.arrays import Array
+from maxent_eda.compute.bits import genome_texts
 from maxent_eda.store.reader import StoredRun
 
 Block = Sequence[Any]  # some rows, column by column; a column is an array, or one value for all the rows

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.algorithms.base import Starter
 from maxent_eda.config.limits import MAX_TRIAL_BYTES
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.core.errors import InputError
+from maxent_eda.engine.search import Starter
 from maxent_eda.problems.base import Problem
 
 Algorithm = str | Mapping[str, Any]

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Ints
-from maxent_eda.core.bits import genome_texts, unpack
-from maxent_eda.core.learned import Learned
+from maxent_eda.compute.arrays import Array, Ints
+from maxent_eda.compute.bits import genome_texts, unpack
+from maxent_eda.engine.noisy import NoisySearch, ranked
+from maxent_eda.models.learned import Learned
 from maxent_eda.problems.objective import mean_and_error
-from maxent_eda.runner.noisy import NoisySearch, ranked
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from maxent_eda.api.best import Best, best_of
 from maxent_eda.config.limits import MAX_EVALUATIONS
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.core.settings import MAX_LOCI
+from maxent_eda.engine.loop import Setup
+from maxent_eda.engine.noisy import NoisySearch
 from maxent_eda.problems.objective import ObjectiveProblem
-from maxent_eda.runner.loop import Setup
-from maxent_eda.runner.noisy import NoisySearch
 
 _SHOWN_LOCI = 10_000
 

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maxent_eda.algorithms.base import Start
 from maxent_eda.api.arguments import DEFAULT_ALGORITHM, Algorithm, starter_for, whole_number
-from maxent_eda.core.arrays import Array, Floats, Ints
-from maxent_eda.core.bits import as_genomes, pack, unpack
+from maxent_eda.compute.arrays import Array, Floats, Ints
+from maxent_eda.compute.bits import as_genomes, pack, unpack
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.learned import Learned
 from maxent_eda.core.settings import MAX_LOCI
+from maxent_eda.engine.search import Start
+from maxent_eda.models.learned import Learned
 from maxent_eda.problems.objective import ObjectiveProblem
 from maxent_eda.problems.values import BadFitness, as_fitness
 

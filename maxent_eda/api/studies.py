@@ -12,11 +12,11 @@ from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.lock import locked
-from maxent_eda.runner.provenance import provenance
-from maxent_eda.runner.schedule import complete
-from maxent_eda.runner.workers import usable_cores
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.store.reader import StoredRun
+from maxent_eda.study.provenance import provenance
+from maxent_eda.study.schedule import complete
+from maxent_eda.study.workers import usable_cores
 
 
 def run(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.algorithms.table import ALGORITHMS
+from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.keys import assign, find, folded
 from maxent_eda.config.limits import MAX_CONFIG_BYTES

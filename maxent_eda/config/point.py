@@ -8,7 +8,7 @@ from pydantic import Field
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import GenerationalSettings
-from maxent_eda.algorithms.table import ALGORITHMS
+from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.config.keys import algorithms_section
 from maxent_eda.config.limits import MAX_EVALUATIONS, MAX_NAME_BYTES, MAX_TRIAL_BYTES, MAX_TRIALS
 from maxent_eda.config.mistakes import Mistakes
@@ -19,7 +19,7 @@ from maxent_eda.config.tree import Entry, Section
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import HoldsPath, Mistake, Settings
 from maxent_eda.problems.base import Problem
-from maxent_eda.problems.table import PROBLEMS
+from maxent_eda.problems.registry import PROBLEMS
 
 SHARED_KEYS = ("population", "selection", "mutation")
 

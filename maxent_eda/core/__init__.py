@@ -1,1 +1,1 @@
-"""Errors, compiled kernels, random streams, packed bits and the base of all settings."""
+"""Errors, files, users' code and the base of all settings."""

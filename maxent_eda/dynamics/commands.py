@@ -11,9 +11,9 @@ from tqdm import tqdm
 from maxent_eda.analysis.csvfile import write_columns, write_csv
 from maxent_eda.analysis.staging import safe_names
 from maxent_eda.analysis.statistics import safe_unit
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
-from maxent_eda.core.arrays import Floats
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import write_text
 from maxent_eda.dynamics import figures, verdicts

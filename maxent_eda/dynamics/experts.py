@@ -9,7 +9,7 @@ from operator import itemgetter
 import numpy as np
 from scipy.special import stdtrit
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.divergences import kl_divergence
 from maxent_eda.dynamics.fitting import fitted_map

@@ -16,7 +16,7 @@ from maxent_eda.analysis.style import (
     series_style,
     told_apart,
 )
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.dynamics.experts import KINDS, Mixing
 from maxent_eda.dynamics.fitting import Fit
 from maxent_eda.dynamics.goodness import Goodness

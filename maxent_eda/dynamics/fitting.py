@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.goodness import Goodness, goodness_of_fit
 from maxent_eda.dynamics.intervals import Estimate, estimates

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Ints
+from maxent_eda.compute.arrays import Array, Ints
 from maxent_eda.core.errors import InputError
 
 MAX_LOCI = 22

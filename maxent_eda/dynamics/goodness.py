@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import kl_div, xlogy
 
-from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.compute.arrays import Floats, Ints
 from maxent_eda.dynamics import operators
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import GenotypeMap

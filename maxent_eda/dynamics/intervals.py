@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.dynamics.genotypes import genotype_name
 from maxent_eda.dynamics.loss import RIDGE, Loss
 from maxent_eda.dynamics.parameters import Family, Parameter, changed, fitness_name

@@ -14,7 +14,7 @@ from scipy.optimize import nnls
 from scipy.sparse import csr_array
 from scipy.special import softmax, xlogy
 
-from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.compute.arrays import Floats, Ints
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.dynamics.divergences import kl_divergence
 from maxent_eda.dynamics.operators import normalised

@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.genotypes import loci_of, to_bits
 from maxent_eda.models.maxent import MaxEntModel

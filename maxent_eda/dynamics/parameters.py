@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.genotypes import check_loci, genotype_name
 from maxent_eda.dynamics.populations import Transitions

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from maxent_eda.analysis.csvfile import write_columns
-from maxent_eda.core.arrays import Array, Floats, Ints
+from maxent_eda.compute.arrays import Array, Floats, Ints
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.genotypes import genotype_name, genotype_names, loci_of
 from maxent_eda.dynamics.operators import normalised

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.ga import GASettings
 from maxent_eda.algorithms.maxent import MaxEntSettings
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.loader import load_algorithm
-from maxent_eda.core.arrays import Floats
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics import operators
 from maxent_eda.dynamics.genotypes import check_loci, loci_of

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats, u64
-from maxent_eda.core.kernel import kernel, subroutine
+from maxent_eda.compute.arrays import Array, Floats, u64
+from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.graphical.tree import JunctionTree, map_cells
 
 

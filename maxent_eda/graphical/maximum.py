@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats, Ints, u64
-from maxent_eda.core.kernel import kernel
+from maxent_eda.compute.arrays import Array, Floats, Ints, u64
+from maxent_eda.compute.kernel import kernel
 from maxent_eda.graphical.tree import JunctionTree, map_cells
 
 # Instances are solved side by side, in vector lanes, as long as their tables stay small together.

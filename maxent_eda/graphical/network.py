@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats, Ints, Words, u64
-from maxent_eda.core.bits import word_count
-from maxent_eda.core.kernel import kernel, subroutine
-from maxent_eda.core.pool import Pool
-from maxent_eda.core.streams import draw, skip
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.streams import draw, skip
 from maxent_eda.graphical.tree import JunctionTree
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Ints
-from maxent_eda.core.kernel import kernel
+from maxent_eda.compute.arrays import Array, Ints
+from maxent_eda.compute.kernel import kernel
 from maxent_eda.graphical.marginals import new_index
 from maxent_eda.graphical.proportional import Targets
 from maxent_eda.graphical.tree import JunctionTree, map_cells

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Ints, u64
-from maxent_eda.core.kernel import subroutine
+from maxent_eda.compute.arrays import Array, Ints, u64
+from maxent_eda.compute.kernel import subroutine
 from maxent_eda.graphical.elimination import Elimination, eliminate
 
 

@@ -6,13 +6,13 @@ from copy import deepcopy
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats, Words
-from maxent_eda.core.pool import Breeder, Pool
+from maxent_eda.compute.arrays import Floats, Words
+from maxent_eda.compute.pool import Breeder, Pool
 from maxent_eda.graphical.network import Layout, count_conditionals, sample
 from maxent_eda.graphical.proportional import Fitter
 from maxent_eda.models.cliques import check_learned
 from maxent_eda.models.family import CliqueFamily
-from maxent_eda.models.learning import learn_nodes
+from maxent_eda.models.learned_cliques import learn_nodes
 
 # Without a closed form, fitting ends when a sweep finds every clique frequency this close to the pool's.
 TOLERANCE = 1e-4

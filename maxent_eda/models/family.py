@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
+from maxent_eda.compute.pool import Pool
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.pool import Pool
 from maxent_eda.graphical.network import count_conditionals, count_marginals, node_layout, scope_layout
 from maxent_eda.graphical.proportional import Targets
 from maxent_eda.graphical.tree import JunctionTree, plan

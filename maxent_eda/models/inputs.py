@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats
+from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.core.errors import InputError
 from maxent_eda.graphical.proportional import Targets
 from maxent_eda.models.cliques import distinct_cliques

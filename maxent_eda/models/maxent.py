@@ -13,10 +13,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maxent_eda.core.arrays import Floats, Ints
-from maxent_eda.core.bits import pack, unpack
+from maxent_eda.compute.arrays import Floats, Ints
+from maxent_eda.compute.bits import pack, unpack
+from maxent_eda.compute.pool import Pool
 from maxent_eda.core.errors import InputError, RunError
-from maxent_eda.core.pool import Pool
 from maxent_eda.graphical.marginals import node_marginals, normalise
 from maxent_eda.graphical.network import node_layout, sample, sum_tables
 from maxent_eda.graphical.tree import JunctionTree

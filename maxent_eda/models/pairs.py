@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats, Ints, Words, u64
-from maxent_eda.core.bits import word_count
-from maxent_eda.core.kernel import kernel, subroutine
-from maxent_eda.core.pool import Pool
-from maxent_eda.core.simd import add_where, bytes_below, lowest_bit
-from maxent_eda.core.streams import draw, skip, unit
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
+from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.simd import add_where, bytes_below, lowest_bit
+from maxent_eda.compute.streams import draw, skip, unit
 
 _TOTAL_WEIGHT = 2.0**52  # Weights become integers, whose sums are exact in any order.
 _CHILDREN_AT_ONCE = 128  # so that their random bytes stay in the fastest cache

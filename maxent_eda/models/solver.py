@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.graphical.marginals import node_marginals, normalise, scope_moments
 from maxent_eda.graphical.proportional import Fitter, Targets
 from maxent_eda.graphical.support import possible_cells

@@ -1,1 +1,1 @@
-"""What is optimised. `table.py` names every kind."""
+"""What is optimised. `registry.py` names every kind."""

@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats, Ints, Words
-from maxent_eda.core.bits import pack, unpack
+from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.bits import pack, unpack
 from maxent_eda.graphical.maximum import maximise
 from maxent_eda.graphical.tree import JunctionTree, plan
 from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from maxent_eda.core.arrays import Floats, Ints, Words
+from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.core.settings import Settings
 
 Scopes = Sequence[tuple[int, ...]]

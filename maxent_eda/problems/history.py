@@ -5,8 +5,8 @@ import struct
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array
-from maxent_eda.core.bits import word_count
+from maxent_eda.compute.arrays import Array
+from maxent_eda.compute.bits import word_count
 
 MAX_HISTORY_BYTES = 2**28
 

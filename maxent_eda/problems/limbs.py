@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.compute.arrays import Floats, Ints
 
 _SIGNIFICAND_BITS = 53
 _LEAST_EXPONENT = -1074

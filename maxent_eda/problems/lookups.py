@@ -9,8 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats, Ints, Words, u64
-from maxent_eda.core.kernel import kernel
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
+from maxent_eda.compute.kernel import kernel
 
 LOOKUP_BITS = 8
 

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.compute.arrays import Floats, Ints
+from maxent_eda.compute.simd import has_avx512
+from maxent_eda.compute.streams import Purpose, new_streams, random_words
 from maxent_eda.core.settings import Loci
-from maxent_eda.core.simd import has_avx512
-from maxent_eda.core.streams import Purpose, new_streams, random_words
 from maxent_eda.graphical.tree import JunctionTree
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI, AdditiveLandscapes, optima, optimum_plan
 from maxent_eda.problems.base import Blocks, BuiltInSettings, Landscapes, Problem, Scopes

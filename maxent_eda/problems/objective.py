@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats, Ints, Words
-from maxent_eda.core.bits import genome_bytes, unpack
+from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.bits import genome_bytes, unpack
+from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
-from maxent_eda.core.streams import Purpose, new_generator
 from maxent_eda.core.usercode import describe
 from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.history import History

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.core.arrays import Array, Ints
+from maxent_eda.compute.arrays import Array, Ints
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Loci
 from maxent_eda.problems.base import BuiltInSettings, Problem

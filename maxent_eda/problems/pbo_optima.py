@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from maxent_eda.core.arrays import Ints
+from maxent_eda.compute.arrays import Ints
 
 LABS, NK_LANDSCAPE = 18, 25
 

@@ -9,7 +9,7 @@ from bisect import insort
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 
 LARGEST_EXACT_INTEGER = 2**53
 

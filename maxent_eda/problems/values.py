@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER
 
 

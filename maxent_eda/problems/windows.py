@@ -6,9 +6,9 @@ where they are multiples of 2^-53 that sum to less than 1.
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats, Ints, Words, u64
-from maxent_eda.core.kernel import kernel
-from maxent_eda.core.simd import LOW_BITS, add_windows
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
+from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.simd import LOW_BITS, add_windows
 
 MAX_WINDOW_LOCI = 4
 _LANES = 16

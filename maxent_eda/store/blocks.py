@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from maxent_eda.core.files import replacing
+from maxent_eda.engine.trials import Trials
 from maxent_eda.store.manifest import Manifest, results_depend_on
-from maxent_eda.store.trials import Trials
 
 STORE = "store"
 _NAME = re.compile(r"p(\d+)-a(\d+)-t(\d+)-(\d+)-[0-9a-f]{32}\.npz")

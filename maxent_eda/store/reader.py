@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from maxent_eda.core.errors import InputError
+from maxent_eda.engine.trials import Trials
 from maxent_eda.store.blocks import Block, Cell, decode, find_blocks, read_block
 from maxent_eda.store.manifest import read_manifest
-from maxent_eda.store.trials import Trials
 
 CHUNK_TRIALS = 1024
 

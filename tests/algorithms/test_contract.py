@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.algorithms.table import ALGORITHMS
+from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.compute.bits import unpack
 from maxent_eda.config.loader import load_algorithm
-from maxent_eda.core.bits import unpack
+from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.problems.nk import NKSettings
-from maxent_eda.runner.loop import Loop, Setup
 from tests.support import ROOT, naive_fitness
 
 REQUIRED = {

@@ -6,17 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from maxent_eda.algorithms.base import Start
 from maxent_eda.algorithms.ga import GASettings
 from maxent_eda.algorithms.maxent import MaxEntSettings
-from maxent_eda.algorithms.mutation import Mutation
-from maxent_eda.algorithms.selection import Proportional, Tournament, Truncation
-from maxent_eda.algorithms.survival import best_of
-from maxent_eda.core.bits import pack, unpack
+from maxent_eda.compute.bits import pack, unpack
+from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.pool import Pool
-from maxent_eda.core.streams import Purpose, new_streams
+from maxent_eda.engine.search import Start
 from maxent_eda.models.pairs import PairChain
+from maxent_eda.operators.mutation import Mutation
+from maxent_eda.operators.selection import Proportional, Tournament, Truncation
+from maxent_eda.operators.survival import best_of
 from tests.support import all_genomes, assert_drawn_from, table_index, vectors
 
 PARAMETER = {"truncation": "keep", "tournament": "size", "proportional": "power"}

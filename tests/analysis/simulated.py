@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_eda.core.bits import pack
+from maxent_eda.compute.bits import pack
+from maxent_eda.engine.trials import Trials, checkpoints
 from maxent_eda.store.manifest import Manifest, StoredPoint
-from maxent_eda.store.trials import Trials, checkpoints
 
 AWKWARD_LABELS = ["<b>x</b>", "=1+1", "a_b $5", "_x", "../x", "二阶", r"$\frac$ 50%", 'a,"b"']
 

@@ -14,7 +14,7 @@ from maxent_eda.analysis import figure, style, sweep_figure
 from maxent_eda.analysis.outputs import OUTPUT_FILES, write_outputs
 from maxent_eda.analysis.report import MAX_DETAILED_POINTS
 from maxent_eda.analysis.tables import CSV_FILES, tabulate
-from maxent_eda.core.learned import Learned
+from maxent_eda.models.learned import Learned
 from tests.analysis.simulated import AWKWARD_LABELS, SimulatedRun, point, run_of, sweep_of, trials_ending_at
 
 # matplotlib warns of a letter that it cannot draw, and of a layout that does not fit.

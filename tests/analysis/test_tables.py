@@ -11,8 +11,8 @@ from scipy import stats
 from maxent_eda.analysis.csvfile import write_columns, write_csv
 from maxent_eda.analysis.outcome import best_so_far
 from maxent_eda.analysis.tables import tabulate
-from maxent_eda.core.bits import unpack
-from maxent_eda.store.trials import checkpoints
+from maxent_eda.compute.bits import unpack
+from maxent_eda.engine.trials import checkpoints
 from tests.analysis.simulated import (
     SimulatedRun,
     point,

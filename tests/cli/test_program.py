@@ -54,9 +54,11 @@ def test_other_vector_widths_give_the_same_bytes(home, tmp_path):
 
 def test_editing_a_callee_renews_the_callers_cache(tmp_path):
     shutil.copytree(ROOT / "maxent_eda", tmp_path / "maxent_eda")
-    ask = "from maxent_eda.core.kernel_cache import cache_key; print(cache_key('maxent_eda.algorithms.ga'))"
+    ask = (
+        "from maxent_eda.compute.kernel_cache import cache_key; print(cache_key('maxent_eda.algorithms.ga'))"
+    )
     before = subprocess.check_output([sys.executable, "-c", ask], cwd=tmp_path)
-    with (tmp_path / "maxent_eda/algorithms/ranking.py").open("a") as file:
+    with (tmp_path / "maxent_eda/operators/ranking.py").open("a") as file:
         file.write("# edited\n")
     assert subprocess.check_output([sys.executable, "-c", ask], cwd=tmp_path) != before
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maxent_eda.algorithms.selection import Proportional, Tournament, Truncation
 from maxent_eda.config.bundled import bundled_names, bundled_path
 from maxent_eda.config.loader import load_algorithm, load_study
 from maxent_eda.config.mistakes import Mistakes, Origin
 from maxent_eda.config.syntax import parse
 from maxent_eda.core.errors import InputError
+from maxent_eda.operators.selection import Proportional, Tournament, Truncation
 
 PROBLEM = "problem: {type: nk, n: 16, k: 3}\n"
 GA = "algorithms: {ga: {type: ga}}\n"

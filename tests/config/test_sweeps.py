@@ -1,7 +1,7 @@
 import pytest
 
-from maxent_eda.algorithms.selection import Tournament, Truncation
 from maxent_eda.config.loader import load_study
+from maxent_eda.operators.selection import Tournament, Truncation
 
 BASE = """problem: {type: nk, n: 16, k: 3}
 selection: {type: truncation, keep: 0.5}

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from maxent_eda.core.bits import pack, unpack
-from maxent_eda.core.pool import Pool
+from maxent_eda.compute.bits import pack, unpack
+from maxent_eda.compute.pool import Pool
 from maxent_eda.graphical.marginals import node_marginals, normalise, scope_moments
 from maxent_eda.graphical.network import count_marginals, node_layout, sample, scope_layout, sum_tables
 from maxent_eda.graphical.tree import plan

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.special import entr
 
-from maxent_eda.core.bits import pack, unpack
+from maxent_eda.compute.bits import pack, unpack
+from maxent_eda.compute.pool import Pool
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.pool import Pool
 from maxent_eda.models import breeders
 from maxent_eda.models.breeders import clique_sampler, learned_sampler
 from maxent_eda.models.cliques import check_cliques, check_learned, windows
 from maxent_eda.models.family import CliqueFamily
-from maxent_eda.models.learning import learn_nodes
+from maxent_eda.models.learned_cliques import learn_nodes
 from maxent_eda.models.maxent import MaxEntModel
 from tests.support import all_genomes, assert_drawn_from, table_index, vectors
 

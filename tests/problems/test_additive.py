@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from maxent_eda.core.bits import pack
+from maxent_eda.compute.bits import pack
 from maxent_eda.problems.additive import FixedInstances
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.classics import OneMaxSettings, TrapSettings

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats
+from maxent_eda.compute.arrays import Array, Floats
 
 FIRST_SIZE = 32
 _LARGEST = 512

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from maxent_eda.algorithms.gibbs.walsh import pairs_within
-from maxent_eda.core.arrays import Floats, Ints
+from maxent_eda.compute.arrays import Floats, Ints
 
 _SWEEPS, _DAMPING = 6, 0.7
 _MOST_NEIGHBOURS = 3  # pairs with more in common are not told apart

@@ -10,7 +10,7 @@ from maxent_eda.algorithms.gibbs.posterior import Posterior, Regression
 from maxent_eda.algorithms.gibbs.sparse import Sparse
 from maxent_eda.algorithms.gibbs.walsh import Design
 from maxent_eda.algorithms.gibbs.windows import Windows
-from maxent_eda.core.arrays import Array, Floats, Ints
+from maxent_eda.compute.arrays import Array, Floats, Ints
 
 _DEVIATIONS = 32
 _WORTH_SHARPENING = 0.1  # a sparse model with less noise gets its weights from all genomes

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_eda.algorithms.gibbs.posterior import Posterior
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 
 _TAIL = np.array([0.001, 0.003, 0.008, 0.02])
 _QUANTILES = np.concatenate([[0], _TAIL, np.linspace(0.04, 0.96, 24), 1 - _TAIL[::-1], [1]])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from maxent_eda.algorithms.gibbs.limits import MAX_SAMPLE, MAX_SEEN
-from maxent_eda.core.arrays import Array, Floats
+from maxent_eda.compute.arrays import Array, Floats
 
 
 class Seen:

@@ -7,7 +7,7 @@ import numpy as np
 from maxent_eda.algorithms.gibbs.link import Link
 from maxent_eda.algorithms.gibbs.peaks import Peaks
 from maxent_eda.algorithms.gibbs.walsh import Design
-from maxent_eda.core.arrays import Array, Floats, Ints
+from maxent_eda.compute.arrays import Array, Floats, Ints
 
 
 @dataclass(frozen=True)

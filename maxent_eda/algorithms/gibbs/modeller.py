@@ -6,7 +6,7 @@ from maxent_eda.algorithms.gibbs.learner import Learner
 from maxent_eda.algorithms.gibbs.limits import MAX_MODELLED_LOCI
 from maxent_eda.algorithms.gibbs.memory import Sample, Seen
 from maxent_eda.algorithms.gibbs.model import Model
-from maxent_eda.core.arrays import Array, Floats
+from maxent_eda.compute.arrays import Array, Floats
 
 _UNSEEN_KEPT = 100
 _SCOUT_FLIPS = 0.17  # the share of loci in which a near scout differs from the best genome

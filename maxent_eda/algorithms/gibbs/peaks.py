@@ -5,8 +5,8 @@ from scipy.sparse import csr_array
 
 from maxent_eda.algorithms.gibbs.limits import MAX_TREE_CELLS
 from maxent_eda.algorithms.gibbs.walsh import Design, orders
-from maxent_eda.core.arrays import Array, Floats, Ints
-from maxent_eda.core.kernel import kernel
+from maxent_eda.compute.arrays import Array, Floats, Ints
+from maxent_eda.compute.kernel import kernel
 from maxent_eda.graphical.maximum import maximise
 from maxent_eda.graphical.tree import plan
 

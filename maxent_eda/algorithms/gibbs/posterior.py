@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
 from maxent_eda.algorithms.gibbs.walsh import Design, add_inner_products, packed_signs
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 
 LEAST_NOISE = 1e-8  # of the values' variance; it keeps every factorisation well clear of rounding error
 CONSTANT_VARIANCE = 2.0  # of the term with no loci

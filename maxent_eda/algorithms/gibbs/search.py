@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from maxent_eda.algorithms.base import Start
 from maxent_eda.algorithms.gibbs.breeder import FIRST_SIZE, Breeder
 from maxent_eda.algorithms.gibbs.climber import Climber
 from maxent_eda.algorithms.gibbs.limits import MAX_BATCH
@@ -12,10 +11,11 @@ from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.modeller import Modeller
 from maxent_eda.algorithms.gibbs.summary import summarise
 from maxent_eda.algorithms.single import SingleTrial
-from maxent_eda.core.arrays import Array, Floats, Words
-from maxent_eda.core.bits import pack
-from maxent_eda.core.learned import Learned
-from maxent_eda.core.streams import Purpose, new_generator
+from maxent_eda.compute.arrays import Array, Floats, Words
+from maxent_eda.compute.bits import pack
+from maxent_eda.compute.streams import Purpose, new_generator
+from maxent_eda.engine.search import Start
+from maxent_eda.models.learned import Learned
 
 MODEL, CLIMBER, BREEDER = range(3)
 

@@ -2,8 +2,9 @@
 
 from typing import ClassVar, Literal
 
-from maxent_eda.algorithms.base import AlgorithmSettings, Search, Start
+from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_MODELLED_LOCI, MAX_SAMPLE
+from maxent_eda.engine.search import Search, Start
 
 
 class GibbsSettings(AlgorithmSettings):

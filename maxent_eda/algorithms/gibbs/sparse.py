@@ -13,7 +13,7 @@ from maxent_eda.algorithms.gibbs.graph import Graph
 from maxent_eda.algorithms.gibbs.limits import MAX_SPARSE_ORDER, MAX_SPARSE_TERMS
 from maxent_eda.algorithms.gibbs.posterior import CONSTANT_VARIANCE, LEAST_NOISE, Posterior, Regression
 from maxent_eda.algorithms.gibbs.walsh import Design, inner_products, orders
-from maxent_eda.core.arrays import Array, Floats, Ints
+from maxent_eda.compute.arrays import Array, Floats, Ints
 
 _STEPS = range(5, 13)  # in one fit; those past the least are taken while the noise falls
 _LEAST_PRESENCE = 0.05

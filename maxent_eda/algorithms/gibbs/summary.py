@@ -5,8 +5,8 @@ import numpy as np
 from maxent_eda.algorithms.gibbs.limits import MAX_REPORTED_PAIRS
 from maxent_eda.algorithms.gibbs.model import Model
 from maxent_eda.algorithms.gibbs.walsh import orders, pairs_within
-from maxent_eda.core.arrays import Floats
-from maxent_eda.core.learned import Learned
+from maxent_eda.compute.arrays import Floats
+from maxent_eda.models.learned import Learned
 
 _STANDARD_ERRORS = 4.0  # the largest of thousands of pure errors comes near to this
 _NEGLIGIBLE = 1e-4  # of the values' standard deviation

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.core.arrays import Array, Floats, Ints, Words, u64
-from maxent_eda.core.kernel import kernel, subroutine
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
+from maxent_eda.compute.kernel import kernel, subroutine
 
 _CELLS_IN_CACHE = 2**17
 

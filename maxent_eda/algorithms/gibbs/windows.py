@@ -11,7 +11,7 @@ import numpy as np
 from maxent_eda.algorithms.gibbs.limits import MAX_WINDOW_TERMS
 from maxent_eda.algorithms.gibbs.posterior import CONSTANT_VARIANCE, LEAST_NOISE, Posterior, Regression
 from maxent_eda.algorithms.gibbs.walsh import Design
-from maxent_eda.core.arrays import Array, Floats, Ints
+from maxent_eda.compute.arrays import Array, Floats, Ints
 
 _NOISE_STEP = 4.0
 _NOISES = LEAST_NOISE * _NOISE_STEP ** np.arange(18)

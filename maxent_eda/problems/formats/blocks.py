@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.problems.formats.lines import Lines, shown
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maxent_eda.core.arrays import Floats
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.formats.lines import Lines, shown
 

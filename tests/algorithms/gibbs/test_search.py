@@ -13,7 +13,7 @@ import maxent_eda as me
 from maxent_eda.algorithms.gibbs import memory
 from maxent_eda.algorithms.gibbs.limits import MAX_MODELLED_LOCI, WORK_PER_EVALUATION
 from maxent_eda.algorithms.gibbs.search import Gibbs
-from maxent_eda.core.learned import Learned
+from maxent_eda.models.learned import Learned
 from maxent_eda.problems.nk import NKSettings
 from tests.support import table_index
 

@@ -1,0 +1,1 @@
+"""Compiled kernels and their cache, random streams, packed genomes and vector helpers."""

@@ -1,0 +1,60 @@
+"""Packed genomes.
+
+Locus i is bit i % 64 of word i // 64, and bits past the last locus are 0. A batch has the shape
+(trials, words, individuals): loops over individuals then read consecutive memory and vectorise.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Ints, Words
+
+
+def word_count(n: int) -> int:
+    return (n + 63) // 64
+
+
+def last_word_mask(n: int) -> Any:
+    return np.uint64(2 ** ((n - 1) % 64 + 1) - 1)
+
+
+def pack(rows: Array) -> Words:
+    """0/1 values of shape (..., individuals, n) as words of shape (..., words, individuals)."""
+    n = rows.shape[-1]
+    octets = np.zeros((*rows.shape[:-1], 8 * word_count(n)), np.uint8)
+    octets[..., : (n + 7) // 8] = np.packbits(rows != 0, axis=-1, bitorder="little")
+    return np.ascontiguousarray(octets.view(np.uint64).swapaxes(-1, -2))
+
+
+def unpack(genomes: Words, n: int) -> Array:
+    """The inverse of `pack`, as uint8."""
+    octets = np.ascontiguousarray(genomes.swapaxes(-1, -2)).view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=n, bitorder="little")
+
+
+def genome_bytes(genomes: Words) -> list[bytes]:
+    """Each individual of a (words, individuals) array, as a key that can be hashed."""
+    keys: list[bytes] = np.ascontiguousarray(genomes.T).view(f"V{8 * len(genomes)}")[:, 0].tolist()
+    return keys
+
+
+def genome_texts(genomes: Words, lengths: Ints) -> Array:
+    """`0b0110…` for each row of an (individuals, words) array, locus 0 first, as an array of bytes."""
+    width = int(lengths.max())
+    letters = np.empty((len(genomes), 2 + width), np.uint8)
+    letters[:, :2] = tuple(b"0b")
+    letters[:, 2:] = unpack(genomes.T, width) + ord("0")
+    if lengths.min() < width:
+        letters[:, 2:][np.arange(width) >= lengths[:, None]] = 0  # NumPy drops trailing zero bytes.
+    return letters.view(f"S{2 + width}")[:, 0]
+
+
+def as_genomes(values: Any, n: int) -> Array | None:
+    """A user's genome or genomes as an array of shape (rows, n), or None if they are not that."""
+    try:
+        rows = np.atleast_2d(values)
+    except ValueError:
+        return None
+    fits = rows.shape[1:] == (n,) and len(rows) and rows.dtype.kind in "biuf"
+    return rows if fits and ((rows == 0) | (rows == 1)).all() else None

@@ -1,0 +1,95 @@
+"""Random streams: one SplitMix64 state per trial (Steele, Lea and Flood, 2014).
+
+Output i of a stream is `draw(state, i)`, a pure function, so a loop over i vectorises and gives the
+same numbers at every vector width. A kernel that used `count` outputs stores `skip(state, count)`.
+"""
+
+import math
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Ints, Words, u64
+from maxent_eda.compute.kernel import kernel, subroutine
+
+GAMMA = 0x9E3779B97F4A7C15
+MIX = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+
+
+class Purpose(IntEnum):
+    """Each use of chance has its own streams, so that none can shift another's numbers."""
+
+    TABLES = 0
+    STRUCTURE = 1
+    FIRST_POPULATION = 2
+    SEARCH = 3
+    OBJECTIVE = 4
+    NOISE = 5
+    NOISE_CHECK = 6
+
+
+@subroutine
+def skip(state: Any, count: Any) -> Any:
+    return u64(state) + u64(count) * u64(GAMMA)
+
+
+@subroutine
+def draw(state: Any, index: Any) -> Any:
+    """Output number `index` of the stream, counting from 0: 64 random bits."""
+    z = u64(state) + (u64(index) + u64(1)) * u64(GAMMA)
+    z = (z ^ (z >> u64(30))) * u64(MIX[0])
+    z = (z ^ (z >> u64(27))) * u64(MIX[1])
+    return z ^ (z >> u64(31))
+
+
+@subroutine
+def unit(bits: Any) -> Any:
+    """64 random bits as a float uniform on [0, 1)."""
+    return np.int64(bits >> u64(11)) * 2.0**-53
+
+
+@subroutine
+def below(bits: Any, bound: Any) -> Any:
+    """The low 32 bits as an integer under `bound`, each with a probability within 2^-32 of equal."""
+    return ((bits & u64(0xFFFFFFFF)) * (u64(bound) & u64(0xFFFFFFFF))) >> u64(32)
+
+
+@subroutine
+def normal(state: Any, index: Any) -> Any:
+    """Gaussian number `index` of a stream that is used for nothing else (Box and Muller)."""
+    radius = math.sqrt(-2 * math.log(1 - unit(draw(state, 2 * index))))
+    return radius * math.cos(2 * math.pi * unit(draw(state, 2 * index + 1)))
+
+
+@kernel
+def _fill(streams: Words, out: Words) -> None:
+    for row in range(len(streams)):
+        state = streams[row]
+        for index in range(out.shape[1]):
+            out[row, index] = draw(state, index)
+        streams[row] = skip(state, out.shape[1])
+
+
+def random_words(streams: Words, count: int) -> Words:
+    """The next `count` outputs of each stream, a row per stream."""
+    out = np.empty((len(streams), count), np.uint64)
+    _fill(streams, out)
+    return out
+
+
+@lru_cache(maxsize=64)
+def _root(seed: int, purpose: Purpose) -> int:
+    return int(np.random.SeedSequence(seed, spawn_key=(purpose,)).generate_state(1, np.uint64)[0])
+
+
+def new_streams(seed: int, purpose: Purpose, numbers: Ints) -> Words:
+    """A state for each trial or instance in `numbers`: that output of the seed's root stream."""
+    roots = u64(_root(seed, purpose)) + numbers.astype(np.uint64) * u64(GAMMA)
+    return random_words(roots, 1).ravel()
+
+
+def new_generator(seed: int, purpose: Purpose, number: int) -> np.random.Generator:
+    """The NumPy generator of one trial or instance, for code that is not a kernel."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose, int(number))))

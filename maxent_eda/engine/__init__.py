@@ -1,0 +1,1 @@
+"""The trial loop, which alone evaluates strings and counts evaluations."""

@@ -1,0 +1,187 @@
+"""Counts the evaluations of a batch of trials, and keeps what is stored of them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
+from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.streams import normal
+from maxent_eda.engine.trials import Trials, checkpoints
+from maxent_eda.problems.base import Landscapes
+
+_SPENT, _IMPROVEMENTS, _NEXT_CHECKPOINT, _HAS_STOPPED = range(4)  # the columns of `counts`
+
+
+class Ledger(NamedTuple):
+    """A row for each trial. A trial's best string is the one with the highest value as told."""
+
+    counts: Ints
+    best_told: Floats
+    best_genome: Words
+    stop_at: Floats
+    improvement_at: Ints
+    improvement_to: Floats  # true values
+    checkpoints: Ints  # ends with a count that is never reached
+    population_mean: Floats
+
+
+class Recorder:
+    def __init__(self, landscapes: Landscapes, budget: int, stop_at_optimum: bool) -> None:
+        trials, marks = len(landscapes.optimum), checkpoints(budget)
+        self.landscapes = landscapes
+        self.ledger = Ledger(
+            counts=np.zeros((trials, 4), np.int64),
+            best_told=np.full(trials, -np.inf),
+            best_genome=np.zeros((trials, word_count(landscapes.n)), np.uint64),
+            stop_at=landscapes.stop_at if stop_at_optimum else np.full(trials, np.nan),
+            improvement_at=np.empty((trials, 0), np.int64),
+            improvement_to=np.empty((trials, 0)),
+            checkpoints=np.append(marks, budget + 1),
+            population_mean=np.full((trials, len(marks)), np.nan),
+        )
+        self.spent = self.ledger.counts[:, _SPENT]
+        self.has_stopped = self.ledger.counts[:, _HAS_STOPPED]
+        self._most_improvements = 0
+
+    def record(self, genomes: Words, fitness: Floats, told: Floats) -> bool:
+        """Count a batch. Returns whether any trial goes on."""
+        self._make_room(self._most_improvements + fitness.shape[1])
+        self._most_improvements, running = _record(self.ledger, genomes, fitness, told)
+        return running > 0
+
+    def _make_room(self, improvements: int) -> None:
+        if improvements > self.ledger.improvement_at.shape[1]:
+            self.ledger = self.ledger._replace(
+                improvement_at=_widened(self.ledger.improvement_at, 2 * improvements),
+                improvement_to=_widened(self.ledger.improvement_to, 2 * improvements),
+            )
+
+    def result(self, trials: Ints, minimize: bool, learned: Sequence[bytes]) -> Trials:
+        def in_own_direction(values: Floats) -> Floats:
+            return 0.0 + (-values if minimize else values)  # Adding 0 turns -0.0 into 0.0.
+
+        ledger, landscapes = self.ledger, self.landscapes
+        counts = ledger.counts[:, _IMPROVEMENTS].copy()
+        filled = np.arange(counts.max()) < counts[:, np.newaxis]
+        at = ledger.improvement_at[:, : counts.max()][filled]
+        to = ledger.improvement_to[:, : counts.max()][filled]
+        ends = np.cumsum(counts)
+        best, tolerance, estimated = to[ends - 1], np.zeros(len(trials)), np.zeros(len(trials), bool)
+        for row, genome in enumerate([] if landscapes.is_exact else ledger.best_genome):
+            if (estimate := landscapes.estimate(genome, float(best[row]))) is not None:
+                best[row], estimated[row] = estimate, True
+            tolerance[row] = landscapes.tolerance(genome, float(best[row]))
+        with np.errstate(invalid="ignore", over="ignore"):
+            is_optimal = np.repeat(landscapes.optimum, counts) - to <= np.repeat(tolerance, counts)
+        return Trials(
+            trial=trials,
+            best_fitness=in_own_direction(best),
+            optimum=in_own_direction(landscapes.optimum),
+            tolerance=tolerance,
+            estimated=estimated,
+            evaluations=self.spent.copy(),
+            evaluations_to_optimum=np.where(estimated, 0, _optimal_since(is_optimal, at, ends)),
+            n=np.full(len(trials), landscapes.n),
+            best_genome=ledger.best_genome,
+            population_mean=in_own_direction(ledger.population_mean),
+            improvement_count=counts,
+            improvement_at=at,
+            improvement_to=in_own_direction(to),
+            learned_length=np.array([len(text) for text in learned], np.int64),
+            learned_text=np.frombuffer(b"".join(learned), np.uint8),
+        )
+
+
+def _optimal_since(is_optimal: Array, at: Ints, ends: Ints) -> Ints:
+    """For each trial, the evaluation from which its best string stayed optimal, or 0.
+
+    Under noise a trial can give up the optimum for a string that was luckier.
+    """
+    starts = np.append(0, ends[:-1])
+    after_last_miss = np.maximum.reduceat(np.where(is_optimal, 0, np.arange(1, len(at) + 1)), starts)
+    first = np.maximum(after_last_miss, starts)
+    return np.where(first < ends, at[np.minimum(first, ends - 1)], 0)
+
+
+def _widened(array: Array, width: int) -> Array:
+    wider = np.empty((len(array), width), array.dtype)
+    wider[:, : array.shape[1]] = array
+    return wider
+
+
+@subroutine
+def _note_best(ledger: Ledger, trial: int, evaluation: int, value: Any, told: Any) -> None:
+    place = u64(ledger.counts[trial, _IMPROVEMENTS])
+    ledger.best_told[trial] = told
+    ledger.improvement_at[trial, place] = evaluation
+    ledger.improvement_to[trial, place] = value
+    ledger.counts[trial, _IMPROVEMENTS] += 1
+    ledger.counts[trial, _HAS_STOPPED] = value >= ledger.stop_at[trial]
+
+
+@subroutine
+def _is_at_checkpoint(ledger: Ledger, trial: int) -> Any:
+    return ledger.checkpoints[u64(ledger.counts[trial, _NEXT_CHECKPOINT])] <= ledger.counts[trial, _SPENT]
+
+
+@subroutine
+def _note_mean(ledger: Ledger, trial: int, mean: Any) -> None:
+    while _is_at_checkpoint(ledger, trial):
+        ledger.population_mean[trial, u64(ledger.counts[trial, _NEXT_CHECKPOINT])] = mean
+        ledger.counts[trial, _NEXT_CHECKPOINT] += 1
+
+
+@subroutine
+def _mean(fitness: Floats, trial: int, count: int) -> float:
+    """Four running sums, which the CPU can add side by side."""
+    a = b = c = d = 0.0
+    for quad in range(count >> 2):
+        i = u64(4 * quad)
+        a, b = a + fitness[trial, i], b + fitness[trial, i + u64(1)]
+        c, d = c + fitness[trial, i + u64(2)], d + fitness[trial, i + u64(3)]
+    for i in range(count & ~3, count):
+        a += fitness[trial, i]
+    mean = (a + b + c + d) / count
+    if not np.isfinite(mean):  # The sum may have overflowed where the mean does not.
+        mean = 0.0
+        for i in range(count):
+            mean += fitness[trial, i] / count
+    return mean
+
+
+@kernel
+def _record(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> tuple[int, int]:
+    """Returns the length of the longest list of improvements, and how many trials go on."""
+    longest = running = 0
+    for trial in range(len(fitness)):
+        count = 0 if ledger.counts[trial, _HAS_STOPPED] else fitness.shape[1]
+        spent, best = ledger.counts[trial, _SPENT], ledger.best_told[trial]
+        improves = spent == 0
+        for i in range(count):
+            improves |= told[trial, i] > best
+        for i in range(count if improves else 0):
+            if told[trial, i] > best or spent + i == 0:
+                best = told[trial, i]
+                _note_best(ledger, trial, spent + i + 1, fitness[trial, i], best)
+                for word in range(genomes.shape[1]):
+                    ledger.best_genome[trial, word] = genomes[trial, word, i]
+                if ledger.counts[trial, _HAS_STOPPED]:
+                    count = i + 1
+                    break
+        ledger.counts[trial, _SPENT] = spent + count
+        if _is_at_checkpoint(ledger, trial):
+            _note_mean(ledger, trial, _mean(fitness, trial, count))
+        longest = max(longest, ledger.counts[trial, _IMPROVEMENTS])
+        running += not ledger.counts[trial, _HAS_STOPPED]
+    return longest, running
+
+
+@kernel
+def add_noise(fitness: Floats, deviation: float, streams: Words, spent: int, told: Floats) -> None:
+    """Evaluation i of a trial gets the same noise whichever algorithm asks for it."""
+    for trial in range(len(fitness)):
+        for i in range(fitness.shape[1]):
+            told[trial, i] = fitness[trial, i] + deviation * normal(streams[trial], spent + i)

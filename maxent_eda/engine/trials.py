@@ -1,0 +1,79 @@
+"""What is kept of each trial."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words
+
+EVEN_CHECKPOINTS = 100
+
+
+def checkpoints(budget: int) -> Ints:
+    """The evaluation counts at which curves are drawn: even steps, and 1, 2, 5, 10, ... before the first."""
+    even = {-(-budget * step // EVEN_CHECKPOINTS) for step in range(1, EVEN_CHECKPOINTS + 1)}
+    early = {digit * 10**power for power in range(len(str(budget))) for digit in (1, 2, 5)}
+    return np.array(sorted(even | {count for count in early if count < min(even)}), np.int64)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Trials of one algorithm at one sweep point, a row each, in the problem's own units and direction."""
+
+    trial: Ints
+    best_fitness: Floats
+    optimum: Floats  # NaN where unknown; a declared one stands here even if it was beaten
+    tolerance: Floats  # values this close are equal
+    estimated: Array  # the objective is noisy, and `best_fitness` is a mean of fresh calls
+    evaluations: Ints
+    evaluations_to_optimum: Ints  # 0 where it was not reached
+    n: Ints
+    best_genome: Words  # (trials, words)
+    population_mean: (
+        Floats  # (trials, checkpoints): of the batch that holds that evaluation; NaN once stopped
+    )
+    improvement_count: Ints  # the first evaluation is always an improvement
+    improvement_at: Ints  # evaluation numbers, from 1; all trials' end to end
+    improvement_to: Floats  # the new best fitness
+    learned_length: Ints
+    learned_text: Array  # the UTF-8 bytes of `Search.learned`; all trials' end to end
+
+    def __len__(self) -> int:
+        return len(self.trial)
+
+    def learned(self, row: int) -> str:
+        start = self.learned_length[:row].sum()
+        return self.learned_text[start : start + self.learned_length[row]].tobytes().decode()
+
+    def columns(self) -> dict[str, Array]:
+        return {column.name: getattr(self, column.name) for column in fields(self)}
+
+    def take(self, rows: Ints | slice) -> Self:
+        improvements = _spans(self.improvement_count, rows)
+        ragged = {
+            "improvement_at": improvements,
+            "improvement_to": improvements,
+            "learned_text": _spans(self.learned_length, rows),
+        }
+        return type(self)(**{name: data[ragged.get(name, rows)] for name, data in self.columns().items()})
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        words = max(part.best_genome.shape[1] for part in parts)
+        tables = [part.columns() for part in parts]
+        for table in tables:
+            if missing := words - table["best_genome"].shape[1]:
+                table["best_genome"] = np.pad(table["best_genome"], ((0, 0), (0, missing)))
+        return cls(**{name: np.concatenate([table[name] for table in tables]) for name in tables[0]})
+
+
+def _spans(lengths: Ints, rows: Ints | slice) -> Ints | slice:
+    """Where the entries of `rows` lie in a column that holds all rows' entries end to end."""
+    if isinstance(rows, slice):
+        return slice(lengths[: rows.start].sum(), lengths[: rows.stop].sum())
+    old_ends, kept = np.cumsum(lengths)[rows], lengths[rows]
+    return np.repeat(old_ends - np.cumsum(kept), kept) + np.arange(kept.sum())

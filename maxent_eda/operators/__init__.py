@@ -1,0 +1,1 @@
+"""Selection, variation and survival, from which algorithms are composed."""

@@ -1,0 +1,81 @@
+"""Random bits, and mutation: every bit flips independently with one probability."""
+
+import math
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats, Words, u64
+from maxent_eda.compute.bits import last_word_mask, word_count
+from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.streams import below, draw, random_words, skip, unit
+
+_DIGITS = 48  # binary digits of a probability that `random_genomes` honours
+_SPARSE_RATES = 0.25  # above this, drawing every bit is cheaper than drawing the places of flips
+
+
+def random_genomes(streams: Words, n: int, count: int, probability: float = 0.5) -> Words:
+    """Genomes whose bits are 1 independently with this probability."""
+    shape = len(streams), word_count(n), count
+    digits = round(probability * 2**_DIGITS)
+    genomes = np.full(shape, 2**64 - 1 if digits >> _DIGITS else 0, np.uint64)
+    # From the last digit up: OR with a fair bit takes a probability p to (1 + p) / 2, and AND to p / 2.
+    for place in range((digits & -digits).bit_length() - 1, _DIGITS if digits else -1):
+        fair = random_words(streams, shape[1] * count).reshape(shape)
+        (np.bitwise_or if digits >> place & 1 else np.bitwise_and)(genomes, fair, out=genomes)
+    genomes[:, -1] &= last_word_mask(n)
+    return genomes
+
+
+class Mutation:
+    """Mutates batches of `count` genomes in place.
+
+    At low rates it toggles a Poisson number of uniformly drawn bits. Each bit is then hit an independent
+    Poisson(m) number of times, which is odd with probability (1 − exp(−2m)) / 2; m makes that the rate.
+    """
+
+    def __init__(self, n: int, count: int, rate: float) -> None:
+        self.n, self.rate = n, rate
+        if 0 < rate <= _SPARSE_RATES:
+            self.fewest, self.cumulative = _poisson_table(-math.log1p(-2 * rate) / 2 * n * count)
+
+    def apply(self, genomes: Words, streams: Words) -> None:
+        if self.rate > _SPARSE_RATES:
+            genomes ^= random_genomes(streams, self.n, genomes.shape[2], self.rate)
+        elif self.rate > 0:
+            words, places = genomes.reshape(len(genomes), -1), np.empty((2, 256), np.uint64)
+            _toggle(words, self.n, genomes.shape[2], self.fewest, self.cumulative, streams, places)
+
+
+def _poisson_table(mean: float) -> tuple[int, Floats]:
+    """The first count listed, and the cumulative probabilities from it. The tails are under 2^-64."""
+    mode, reach = int(mean), int(10 * math.sqrt(mean)) + 25
+    fewest = max(0, mode - reach)
+    falling = np.cumprod(np.arange(mode, fewest, -1) / mean)[::-1]
+    rising = np.cumprod(mean / np.arange(mode + 1, mode + reach))
+    cumulative = np.cumsum(np.concatenate([falling, [1.0], rising]))
+    return fewest, cumulative / cumulative[-1]
+
+
+@kernel
+def _toggle(
+    words: Words, n: int, count: int, fewest: int, cumulative: Floats, streams: Words, places: Words
+) -> None:
+    for trial in range(len(words)):
+        state = streams[trial]
+        chance, passed, span = unit(draw(state, 0)), 0, len(cumulative)
+        while span > 1:
+            half = span >> 1
+            passed += half * (cumulative[u64(passed + half - 1)] <= chance)
+            span -= half
+        toggles = fewest + passed
+        # Drawing the places vectorises if it is kept apart from toggling them.
+        for first in range(0, toggles, places.shape[1]):
+            some = min(places.shape[1], toggles - first)
+            for i in range(some):
+                bits = draw(state, 1 + first + i)
+                locus = below(bits, n)
+                places[0, i] = (locus >> u64(6)) * u64(count) + below(bits >> u64(32), count)
+                places[1, i] = u64(1) << (locus & u64(63))
+            for i in range(some):
+                words[trial, places[0, i]] ^= places[1, i]
+        streams[trial] = skip(state, toggles + 1)

@@ -1,0 +1,89 @@
+"""Who makes up the next population: `survival: plus`, and `unique`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.streams import draw
+from maxent_eda.operators.ranking import threshold
+
+MAX_DRAWS_PER_CHILD = 32  # on average; a converged population or a tiny space may have nothing new to give
+
+
+def best_of(genomes: Words, fitness: Floats, size: int) -> tuple[Words, Floats]:
+    """The `size` fittest of each trial. Of those who tie for the last places, the earlier stay."""
+    trials, words, count = genomes.shape
+    size = min(size, count)
+    kept = np.empty((trials, words, size), np.uint64), np.empty((trials, size))
+    _keep_best(genomes, fitness, np.empty(count), *kept)
+    return kept
+
+
+def unique_children(breed: Callable[[], Words], streams: Words, population: Words, count: int) -> Words:
+    """`count` children that differ from the population and from each other, as far as redrawing can."""
+    trials, words, parents = population.shape
+    known = np.concatenate([population, np.empty((trials, words, count), np.uint64)], axis=2)
+    slots = np.full((trials, 1 << (2 * (parents + count)).bit_length()), -1, np.int64)
+    filled = np.zeros(trials, np.int64)
+    for attempt in range(MAX_DRAWS_PER_CHILD):
+        finished, before = filled == known.shape[2], streams.copy()
+        if finished.all():
+            break
+        _admit(breed(), known, parents, slots, filled, attempt == MAX_DRAWS_PER_CHILD - 1)
+        streams[finished] = before[finished]  # A trial must not feel how long the others in its batch take.
+    return np.ascontiguousarray(known[:, :, parents:])
+
+
+@kernel
+def _keep_best(genomes: Words, fitness: Floats, scratch: Floats, kept: Words, kept_fitness: Floats) -> None:
+    size = kept.shape[2]
+    for trial in range(len(genomes)):
+        last, better, _ = threshold(fitness, trial, size, scratch)
+        filled, places_for_ties = 0, size - better
+        for i in range(fitness.shape[1]):
+            if fitness[trial, i] > last or (fitness[trial, i] == last and places_for_ties > 0):
+                places_for_ties -= fitness[trial, i] == last
+                kept_fitness[trial, filled] = fitness[trial, i]
+                for word in range(genomes.shape[1]):
+                    kept[trial, word, filled] = genomes[trial, word, i]
+                filled += 1
+
+
+@subroutine
+def _register(known: Words, trial: int, column: int, slots: Ints) -> bool:
+    """Enter a genome in the trial's hash table, and say whether it was new."""
+    code: Any = u64(0)
+    for word in range(known.shape[1]):
+        code = draw(code ^ known[trial, word, column], 0)
+    while True:
+        slot = code & u64(slots.shape[1] - 1)
+        other = slots[trial, slot]
+        if other < 0:
+            slots[trial, slot] = column
+            return True
+        word = 0
+        while word < known.shape[1] and known[trial, word, other] == known[trial, word, column]:
+            word += 1
+        if word == known.shape[1]:
+            return False
+        code += u64(1)
+
+
+@kernel
+def _admit(candidates: Words, known: Words, parents: int, slots: Ints, filled: Ints, last_try: bool) -> None:
+    count = candidates.shape[2]
+    for trial in range(len(known)):
+        for column in range(filled[trial], parents):
+            _register(known, trial, column, slots)
+        column = max(filled[trial], parents)
+        for candidate in range(count):
+            if column == known.shape[2]:
+                break
+            for word in range(known.shape[1]):
+                known[trial, word, column] = candidates[trial, word, candidate]
+            no_more_to_spare = last_try and count - candidate <= known.shape[2] - column
+            column += _register(known, trial, column, slots) or no_more_to_spare
+        filled[trial] = column

@@ -1,1 +1,0 @@
-"""The trial loop, and the scheduling of blocks of trials on workers."""

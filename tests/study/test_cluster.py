@@ -1,0 +1,134 @@
+"""A real Dask scheduler and worker processes, all on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+import maxent_eda as me
+from maxent_eda.study import remote, schedule
+from maxent_eda.study.cluster import cluster_workers
+from tests.support import command, csv_bytes, wait_until
+
+LOOPBACK = [
+    "--host",
+    "127.0.0.1",
+    "--protocol",
+    "tcp",
+    "--no-dashboard",
+    "--dashboard-address",
+    "127.0.0.1:0",
+]
+OBJECTIVE = "import time\ndef f(x, rng):\n time.sleep(0.01)\n return x.sum(axis=1) + rng.random(len(x))"
+
+
+@pytest.fixture
+def dask(tmp_path):
+    processes, contact = [], tmp_path / "scheduler.json"
+
+    def start(role, *arguments):
+        program = [
+            sys.executable,
+            "-m",
+            f"distributed.cli.dask_{role}",
+            *LOOPBACK,
+            "--scheduler-file",
+            contact,
+        ]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        processes.append(subprocess.Popen([*program, *arguments], cwd=tmp_path, **quiet))
+        return processes[-1]
+
+    start("scheduler", "--port", "0")
+    wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+    address = json.loads(contact.read_text())["address"]
+    yield address, lambda: start("worker", "--no-nanny", "--nthreads", "1"), processes[0]
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(tmp_path, dask, monkeypatch):
+    address, add_worker, _ = dask
+    (tmp_path / "goal.py").write_text(OBJECTIVE)
+    problems = [
+        {"type": "nk", "n": 30, "k": 2},
+        {"type": "python", "function": f"{tmp_path}/goal.py:f", "n": 9, "vectorized": True},
+    ]
+    config = {"trials": 40, "evaluations": 300, "problem": problems[0], "sweep": {"problem": problems}}
+    config["algorithms"] = {"ga": "ga", "eda": "maxent"}
+    me.run(config, tmp_path / "local", workers=1, quiet=True)
+
+    monkeypatch.setattr(schedule, "MAX_TASK_TRIALS", 4)
+    doomed, _ = add_worker(), add_worker()
+
+    def sabotage():
+        wait_until(lambda: any((tmp_path / "dask/store").glob("p0-*")))
+        (tmp_path / "goal.py").unlink()  # Workers must not need the file.
+        wait_until(lambda: any((tmp_path / "dask/store").glob("p1-*")))
+        doomed.kill()
+
+    threading.Thread(target=sabotage, daemon=True).start()
+    me.run(config, tmp_path / "dask", scheduler=address, quiet=True)
+    assert doomed.poll() is not None
+    assert csv_bytes(tmp_path / "dask") == csv_bytes(tmp_path / "local")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("maxent_eda.core.version.VERSION", "99.0")
+        with pytest.raises(me.RunError, match=r"a worker has maxent-eda .* but this run has 99\.0"):
+            me.run("figure1", scheduler=address, quiet=True, trials=2)
+
+
+def test_unlike_workers_are_refused_and_absent_ones_awaited(dask, monkeypatch, caplog):
+    address, add_worker, _ = dask
+    worker = add_worker()
+
+    def refusal(libraries):
+        with cluster_workers(address, libraries) as workers:
+            error = workers.submit(None, range(1)).exception(timeout=180)
+        assert isinstance(error, me.RunError)
+        return str(error)
+
+    assert "but this run has 0.1" in refusal({"numpy": "0.1"})
+    assert "a worker lacks what the run needs" in refusal({"not-installed": "1"})
+    assert "a task failed on the cluster with AttributeError" in refusal({})
+    with monkeypatch.context() as patch:
+        patch.setattr(remote, "versions", lambda _: [("Python", "3.99")])
+        assert "a worker has Python 3." in refusal({})
+
+    with cluster_workers(address, {}) as workers:
+        workers.count()
+        worker.kill()
+        wait_until(lambda: workers.count() and "All workers have left" in caplog.text)
+
+
+@pytest.mark.parametrize(
+    ("fate", "cause"), [(signal.SIGKILL, "lost the connection"), (signal.SIGSTOP, "gave no answer")]
+)
+def test_a_dead_scheduler_stops_the_run_and_its_trials_are_kept(tmp_path, dask, fate, cause):
+    address, add_worker, scheduler = dask
+    add_worker()
+    (tmp_path / "goal.py").write_text(OBJECTIVE)
+    (tmp_path / "c.yaml").write_text(
+        "trials: 100000\nevaluations: 50\nalgorithms: [ga]\n"
+        "problem: {type: python, function: 'goal.py:f', n: 9, vectorized: true}"
+    )
+    arguments = command("run", "c.yaml", "-o", "out", "--quiet", "--scheduler", address)
+    environment = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "4s"}
+    with subprocess.Popen(arguments, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            wait_until(lambda: any(tmp_path.glob("out/store/p0-*")) or run.poll() is not None)
+            stored = list(tmp_path.glob("out/store/p0-*"))
+            scheduler.send_signal(fate)
+            errors = run.communicate(timeout=180)[1]
+        finally:
+            run.kill()
+    assert run.returncode == 1
+    assert cause in errors
+    assert "Traceback" not in errors
+    assert stored
+    assert all(path.exists() for path in stored)

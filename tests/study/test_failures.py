@@ -1,0 +1,59 @@
+"""One failed task does not cost the trials that other workers have finished."""
+
+import threading
+from concurrent.futures import Future
+from contextlib import nullcontext
+
+import pytest
+
+import maxent_eda as me
+from maxent_eda.store.blocks import find_blocks
+from maxent_eda.study import schedule
+from maxent_eda.study.tasks import run_task
+from maxent_eda.study.workers import Workers
+
+CONFIG = {"trials": 8, "evaluations": 50, "problem": {"type": "onemax", "n": 9}, "algorithms": ["ga"]}
+
+
+def stored_trials(folder):
+    return sorted(trial for block in find_blocks(folder) for trial in block.trials)
+
+
+@pytest.mark.parametrize("fails", ["running", "submitting"])
+def test_finished_and_nearly_finished_tasks_are_stored(tmp_path, monkeypatch, fails):
+    finished = []
+
+    def submit(job, trials):
+        future = Future()
+        if len(finished) == 3:
+            if fails == "submitting":
+                raise MemoryError
+            future.set_exception(MemoryError())
+            return future
+        outcome = run_task(job, trials)
+        finished.append(outcome.done)
+        if len(finished) == 3:
+            threading.Timer(0.2, future.set_result, [outcome]).start()
+        else:
+            future.set_result(outcome)
+        return future
+
+    monkeypatch.setattr(schedule, "local_workers", lambda *_: nullcontext(Workers(submit, lambda: 4)))
+    with pytest.raises(MemoryError):
+        me.run(CONFIG, tmp_path, quiet=True)
+    assert stored_trials(tmp_path) == [trial for trials in finished for trial in trials] != []
+
+
+def test_a_worker_process_that_dies_is_named_and_earlier_trials_are_kept(tmp_path):
+    (tmp_path / "goal.py").write_text(
+        "import os, pathlib, time\n"
+        "def f(x, trial):\n"
+        "    if trial == 7:\n"
+        "        while not any(pathlib.Path(__file__).parent.glob('out/store/p0-*')): time.sleep(0.02)\n"
+        "        os._exit(1)\n"
+        "    return x.sum()\n"
+    )
+    problem = {"type": "python", "function": f"{tmp_path}/goal.py:f", "n": 9}
+    with pytest.raises(me.RunError, match="a worker process died"):
+        me.run(CONFIG | {"problem": problem}, tmp_path / "out", workers=2, quiet=True)
+    assert set() < set(stored_trials(tmp_path / "out")) <= set(range(7))
