@@ -35,7 +35,8 @@ def start(*arguments):
 
 @pytest.fixture
 def package(tmp_path):
-    shutil.copytree(ROOT / "maxent_eda/core", tmp_path / "maxent_eda/core")
+    for package in ("maxent_eda/core", "maxent_eda/compute"):
+        shutil.copytree(ROOT / package, tmp_path / package)
     (tmp_path / "maxent_eda/__init__.py").touch()
     (tmp_path / "maxent_eda/callee.py").write_text(CALLEE.format(OFFSET))
     (tmp_path / "maxent_eda/caller.py").write_text(CALLER)
