@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from maxent_eda.analysis.csvfile import write_columns, write_csv
 from maxent_eda.analysis.staging import safe_names
@@ -16,6 +15,7 @@ from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import write_text
+from maxent_eda.core.progress import progress
 from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
 from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
@@ -23,8 +23,8 @@ from maxent_eda.dynamics.fitting import fit, fitted_map
 from maxent_eda.dynamics.folder import RECORD, Folder
 from maxent_eda.dynamics.genotypes import genotype_names
 from maxent_eda.dynamics.loss import LossName
+from maxent_eda.dynamics.passes import counting_passes
 from maxent_eda.dynamics.populations import Transitions
-from maxent_eda.dynamics.progress import counting_passes
 from maxent_eda.dynamics.reader import read_populations
 from maxent_eda.dynamics.vose import GenotypeMap
 
@@ -85,21 +85,22 @@ def _simulate(
     runs, generations = experiment.study.trials, experiment.generations(label)
     size, sign = experiment.settings(label).population, -1 if experiment.point.problem.minimize else 1
     measures = np.column_stack([sign * model.fitness, experiment.optimal])
-    bar: dict[str, Any] = {"disable": quiet or None, "leave": False, "delay": 1}
-    with tqdm(total=runs, unit="run", **bar) as progress:
-        populations = experiment.simulate(label, progress.update)
+    with progress("runs", runs, quiet) as advance:
+        populations = experiment.simulate(label, advance)
     populations.write(folder / "populations.csv")
     infinite: list[Floats] = []
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        for generation, x in enumerate(tqdm(model.path(generations), total=generations, unit="step", **bar)):
+        for generation, x in enumerate(model.path(generations)):
             present = np.flatnonzero(x)
             infinite.append(x[present] @ measures[present])
             for start in range(0, len(x), _ROWS_AT_ONCE):
                 part = x[start : start + _ROWS_AT_ONCE]
                 yield generation, genotype_names(start + np.arange(len(part)), model.loci), part
+            advance(1)
 
-    write_columns(folder / "expected.csv", ("generation", "genotype", "probability"), rows())
+    with progress("generations", generations, quiet) as advance:
+        write_columns(folder / "expected.csv", ("generation", "genotype", "probability"), rows())
     unit = safe_unit(measures)
     finite = (populations.counts @ (measures / unit) / size * unit).reshape(runs, generations, 2)
     return figures.Course(size, finite, np.array(infinite))
@@ -111,7 +112,7 @@ def fit_command(options: Options, populations: Path, loss: LossName, free: Colle
     data = _transitions(populations, experiment.loci)
     choices = {"populations": data.digest(), "loss": loss, "free": sorted(set(free or ()))}
     folder = _folder("fit", experiment, options, files, choices, populations)
-    with counting_passes("Fitting", options.quiet):
+    with counting_passes(options.quiet):
         result = fit(experiment.map(), data, free, loss)
         goodness = result.goodness(experiment.point.seed)
     text = verdicts.fit_text(result, goodness, experiment.labels[0])
@@ -144,7 +145,7 @@ def mix_command(
     training, held_out = hold_out(data, experiment.point.seed)
     experts: dict[str, Expert]
     rivals = {}
-    with counting_passes("Mixing", options.quiet):
+    with counting_passes(options.quiet):
         if subsets:
             experts = dict(subset_experts(model, training, subsets, free))
             rivals["one fit to all subsets"] = fitted_map(model, training, free)

@@ -18,7 +18,7 @@ from maxent_eda.compute.arrays import Floats, Ints
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.dynamics.divergences import kl_divergence
 from maxent_eda.dynamics.operators import normalised
-from maxent_eda.dynamics.progress import row_chunks
+from maxent_eda.dynamics.passes import row_chunks
 
 Kind = Literal["exponential", "linear"]
 

@@ -14,7 +14,7 @@ from maxent_eda.compute.arrays import Array, Floats, Ints
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.genotypes import genotype_name, genotype_names, loci_of
 from maxent_eda.dynamics.operators import normalised
-from maxent_eda.dynamics.progress import row_chunks
+from maxent_eda.dynamics.passes import row_chunks
 
 _CHUNK_CELLS = 2**16  # dense work on this many numbers stays in the CPU's cache
 

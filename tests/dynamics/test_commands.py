@@ -9,8 +9,9 @@ from click.testing import CliRunner
 from maxent_eda import run
 from maxent_eda.analysis.staging import safe_names
 from maxent_eda.cli.main import program
+from maxent_eda.core import progress
 from maxent_eda.core.errors import InputError
-from maxent_eda.dynamics import Experiment, figures, progress
+from maxent_eda.dynamics import Experiment, figures
 from maxent_eda.dynamics.folder import Folder
 
 CONFIG = """
@@ -220,7 +221,7 @@ def test_each_experiment_imports_the_objective_afresh():
 
 @pytest.mark.parametrize("command", ["fit", "mix"])
 def test_slow_commands_show_their_progress(no_figures, monkeypatch, command):
-    monkeypatch.setattr(progress, "_DELAY_SECONDS", 0)
+    monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
     assert "passes over the data" not in dynamics(f"{command} small.yaml log.csv --quiet")
     passes = re.findall(r"([\d.]+) passes over the data", dynamics(f"{command} small.yaml log.csv"))
     assert float(passes[-1]) > 5
