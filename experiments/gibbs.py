@@ -11,7 +11,7 @@ from tqdm import tqdm
 import maxent_eda as me
 from experiments.gibbs_report import PBO_ALGORITHMS, Measured, write_report
 from experiments.gibbs_trials import ALGORITHMS, VIEWS, Job, landscape, measure, pbo_optimum
-from maxent_eda.analysis.export import export_instances
+from maxent_eda.export.instances import export_instances
 from maxent_eda.store.reader import StoredRun
 
 FOLDER = Path("results/gibbs")

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from experiments.tuning import rows_where, run_scan, tune
-from maxent_eda.analysis.csvfile import write_csv
-from maxent_eda.analysis.statistics import estimate
+from maxent_eda.report.csvfile import write_csv
+from maxent_eda.stats.intervals import mean_interval
 
 FOLDER = Path("results/sensitivity")
 TRIALS = 5000
@@ -18,7 +18,7 @@ def claims(keep, population, gaps):
     """Each order-2 EDA against each GA, paired by landscape. A positive lead is the EDA's."""
     for eda in EDAS:
         for ga in GAS:
-            lead = estimate(gaps[ga] - gaps[eda])
+            lead = mean_interval(gaps[ga] - gaps[eda])
             verdict = "wins" if lead.low > 0 else "loses" if lead.high < 0 else "level"
             yield [keep, population, eda, ga, *(round(value, 6) for value in lead), verdict]
 

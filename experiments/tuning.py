@@ -8,8 +8,8 @@ import numpy as np
 import yaml
 
 import maxent_eda as me
-from maxent_eda.analysis.csvfile import write_csv
-from maxent_eda.analysis.statistics import Estimate, estimate
+from maxent_eda.report.csvfile import write_csv
+from maxent_eda.stats.intervals import Interval, mean_interval
 
 REPORT_SEED = 3
 
@@ -17,7 +17,7 @@ REPORT_SEED = 3
 class Tuned(NamedTuple):
     population: int | None
     gaps: np.ndarray
-    gap: Estimate
+    gap: Interval
 
 
 def run_scan(name):
@@ -43,7 +43,7 @@ def tune(name, scan, trials):
         fresh = me.run(config | {"algorithms": algorithms}, seed=REPORT_SEED, trials=trials, **setting).trials
         gaps = {label: fresh["gap"][fresh["algorithm"] == label] for label in algorithms}
         found[values] = {
-            label: Tuned(algorithms[label].get("population"), gaps[label], estimate(gaps[label]))
+            label: Tuned(algorithms[label].get("population"), gaps[label], mean_interval(gaps[label]))
             for label in gaps
         }
     header = [*keys, "algorithm", "population", "gap_mean", "gap_ci_low", "gap_ci_high", "success_rate"]

@@ -13,13 +13,13 @@ from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.version import VERSION
 
 if TYPE_CHECKING:
-    from maxent_eda.analysis.learned import draw_learned
-    from maxent_eda.analysis.tables import Tables
     from maxent_eda.api.best import Best
     from maxent_eda.api.maximize import maximize, minimize
     from maxent_eda.api.optimizer import Optimizer
     from maxent_eda.api.studies import run
     from maxent_eda.models.maxent import MaxEntModel
+    from maxent_eda.report.learned import draw_learned
+    from maxent_eda.report.results import Results
 
 __version__ = VERSION
 __all__ = [
@@ -27,8 +27,8 @@ __all__ = [
     "InputError",
     "MaxEntModel",
     "Optimizer",
+    "Results",
     "RunError",
-    "Tables",
     "draw_learned",
     "maximize",
     "minimize",
@@ -40,8 +40,8 @@ _HOMES = {
     "Best": "api.best",
     "MaxEntModel": "models.maxent",
     "Optimizer": "api.optimizer",
-    "Tables": "analysis.tables",
-    "draw_learned": "analysis.learned",
+    "Results": "report.results",
+    "draw_learned": "report.learned",
     "maximize": "api.maximize",
     "minimize": "api.maximize",
     "run": "api.studies",

@@ -8,10 +8,10 @@ import pytest
 
 import maxent_eda as me
 from maxent_eda.algorithms.registry import ALGORITHMS
-from maxent_eda.analysis.tables import tabulate
 from maxent_eda.config.bundled import bundled_names
 from maxent_eda.config.loader import load_study
 from maxent_eda.problems.registry import PROBLEMS
+from maxent_eda.report.results import read_results
 from maxent_eda.store.reader import StoredRun
 from tests.support import ROOT
 
@@ -70,6 +70,6 @@ def test_figure_1s_committed_tables_are_what_the_code_gives(tmp_path):
 @pytest.mark.parametrize("stored", sorted((ROOT / "tests/stored").iterdir()), ids=lambda path: path.name)
 def test_every_released_format_still_opens(stored, tmp_path):
     shutil.copytree(stored / "store", tmp_path / "store")
-    tabulate(StoredRun(tmp_path)).write_csvs(tmp_path)
+    read_results(StoredRun(tmp_path)).write_csvs(tmp_path)
     for name in ("trials.csv", "summary.csv", "comparisons.csv"):
         assert_same_table(tmp_path / name, stored / name)

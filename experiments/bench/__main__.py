@@ -7,8 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from experiments.bench import one_core, whole_program
-from maxent_eda.analysis.csvfile import write_csv
-from maxent_eda.analysis.style import GREY, new_figure, save_figure, series_style
+from maxent_eda.report.csvfile import write_csv
+from maxent_eda.report.figures.style import GREY, new_figure, save_figure, series_style
 
 FOLDER = Path("results/bench")
 PEERS = ("JAX", "NumPy", "DEAP", "pymoo")

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from maxent_eda.analysis.outputs import OUTPUT_FILES, write_outputs
-from maxent_eda.analysis.tables import Tables, tabulate
 from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.lock import locked
+from maxent_eda.report.outputs import OUTPUT_FILES, write_outputs
+from maxent_eda.report.results import Results, read_results
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.store.reader import StoredRun
 from maxent_eda.study.provenance import provenance
@@ -28,7 +28,7 @@ def run(
     overwrite: bool = False,
     quiet: bool = False,
     **overrides: Any,
-) -> Tables:
+) -> Results:
     """Run a config, given as a path, a bundled name or a dict, and return the four tables.
 
         results = run("figure1", trials=100, **{"problem.k": 2})
@@ -42,12 +42,12 @@ def run(
         return run_into(Path(output), study, workers, scheduler, overwrite, quiet)
     with tempfile.TemporaryDirectory(prefix="maxent-eda-") as scratch:
         _fill(Path(scratch), study, workers, scheduler, overwrite, quiet)
-        return tabulate(StoredRun(Path(scratch)))
+        return read_results(StoredRun(Path(scratch)))
 
 
 def run_into(
     path: Path, study: Study, workers: int | None, scheduler: str | None, overwrite: bool, quiet: bool
-) -> Tables:
+) -> Results:
     with locked(path):
         _fill(path, study, workers, scheduler, overwrite, quiet)
         return write_outputs(StoredRun(path))

@@ -33,9 +33,9 @@ def run(
 
     CONFIG is a YAML file or the name of a bundled config.
     """
-    from maxent_eda.analysis.text import summary_text
     from maxent_eda.api.studies import run_into
     from maxent_eda.config.loader import load_study
+    from maxent_eda.report.text import summary_text
 
     study = load_study(config, overrides)
     output = output or Path("results", study.name)
@@ -76,9 +76,9 @@ def configs(name: str | None) -> None:
 @_results_argument
 def report(folder: Path) -> None:
     """Redo the tables, figures and report.html from stored trials."""
-    from maxent_eda.analysis.outputs import write_outputs
-    from maxent_eda.analysis.text import summary_text
     from maxent_eda.core.lock import locked
+    from maxent_eda.report.outputs import write_outputs
+    from maxent_eda.report.text import summary_text
     from maxent_eda.store.reader import StoredRun
 
     StoredRun(folder)  # Refuse a folder that is not ours before a lock file appears in it.
@@ -95,7 +95,8 @@ def report(folder: Path) -> None:
 @click.option("--overwrite", is_flag=True, help="Replace files of an earlier export.")
 def export(folder: Path, kind: str, output: Path, overwrite: bool) -> None:
     """Write stored trials as IOHprofiler files, or their landscapes in the gomea format."""
-    from maxent_eda.analysis.export import export_instances, export_ioh
+    from maxent_eda.export.instances import export_instances
+    from maxent_eda.export.iohprofiler import export_ioh
     from maxent_eda.store.reader import StoredRun
 
     written = (export_ioh if kind == "ioh" else export_instances)(StoredRun(folder), output, overwrite)

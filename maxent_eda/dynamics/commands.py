@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.analysis.csvfile import write_columns, write_csv
-from maxent_eda.analysis.staging import safe_names
-from maxent_eda.analysis.statistics import safe_unit
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import write_text
 from maxent_eda.core.progress import progress
+from maxent_eda.core.staging import safe_names
 from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
 from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
@@ -27,6 +25,8 @@ from maxent_eda.dynamics.passes import counting_passes
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.reader import read_populations
 from maxent_eda.dynamics.vose import GenotypeMap
+from maxent_eda.report.csvfile import write_columns, write_csv
+from maxent_eda.stats.units import safe_unit
 
 MAX_PATH_ROWS = 2**26  # generations × genotypes in one expected.csv
 

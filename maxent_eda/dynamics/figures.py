@@ -6,8 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from maxent_eda.analysis.ruler import Ruler
-from maxent_eda.analysis.style import (
+from maxent_eda.compute.arrays import Floats
+from maxent_eda.dynamics.experts import KINDS, Mixing
+from maxent_eda.dynamics.fitting import Fit
+from maxent_eda.dynamics.goodness import Goodness
+from maxent_eda.report.figures.scale import AxisScale
+from maxent_eda.report.figures.style import (
     GREY,
     PAGE_WIDTH,
     new_figure,
@@ -16,10 +20,6 @@ from maxent_eda.analysis.style import (
     series_style,
     told_apart,
 )
-from maxent_eda.compute.arrays import Floats
-from maxent_eda.dynamics.experts import KINDS, Mixing
-from maxent_eda.dynamics.fitting import Fit
-from maxent_eda.dynamics.goodness import Goodness
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,8 +41,8 @@ class Course(NamedTuple):
 def draw_simulation(courses: Mapping[str, Course], stem: Path) -> None:
     shown = list(courses.items())[:MAX_ALGORITHMS_DRAWN]
     labels = _labels(label for label, _ in shown)
-    fitness = Ruler.of(part[..., 0] for _, course in shown for part in (course.finite, course.infinite))
-    measures = ("mean fitness", fitness), ("share at the optimum", Ruler())
+    fitness = AxisScale.of(part[..., 0] for _, course in shown for part in (course.finite, course.infinite))
+    measures = ("mean fitness", fitness), ("share at the optimum", AxisScale())
     with new_figure(len(shown), 2, (PAGE_WIDTH, 0.5 + 2.0 * len(shown)), sharey="col") as (figure, axes):
         for row, (_, course) in enumerate(shown):
             for column, (measure, ruler) in enumerate(measures):

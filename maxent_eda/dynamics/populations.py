@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from maxent_eda.analysis.csvfile import write_columns
 from maxent_eda.compute.arrays import Array, Floats, Ints
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.genotypes import genotype_name, genotype_names, loci_of
 from maxent_eda.dynamics.operators import normalised
 from maxent_eda.dynamics.passes import row_chunks
+from maxent_eda.report.csvfile import write_columns
 
 _CHUNK_CELLS = 2**16  # dense work on this many numbers stays in the CPU's cache
 

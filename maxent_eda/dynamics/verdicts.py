@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from scipy.special import chdtri
 
-from maxent_eda.analysis.display import rounded
-from maxent_eda.analysis.statistics import estimate
 from maxent_eda.dynamics.experts import KINDS, Mixing
 from maxent_eda.dynamics.figures import Course
 from maxent_eda.dynamics.fitting import Fit
 from maxent_eda.dynamics.goodness import Goodness
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import STRENGTH_KEYS
+from maxent_eda.report.display import rounded
+from maxent_eda.stats.intervals import mean_interval
 
 _MOST_ROWS = 20
 
@@ -20,7 +20,7 @@ _MOST_ROWS = 20
 def simulation_text(courses: Mapping[str, Course]) -> str:
     rows = [("algorithm", "population", "last generation", "mean fitness", "with infinite population")]
     for label, course in courses.items():
-        finite, infinite = estimate(course.finite[:, -1, 0]).mean, course.infinite[-1, 0]
+        finite, infinite = mean_interval(course.finite[:, -1, 0]).mean, course.infinite[-1, 0]
         last = len(course.infinite) - 1
         rows.append((label, str(course.population), str(last), rounded(finite, 0), rounded(infinite, 0)))
     return _table(rows)

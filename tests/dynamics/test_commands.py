@@ -7,10 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from maxent_eda import run
-from maxent_eda.analysis.staging import safe_names
 from maxent_eda.cli.main import program
 from maxent_eda.core import progress
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.staging import safe_names
 from maxent_eda.dynamics import Experiment, figures
 from maxent_eda.dynamics.folder import Folder
 

@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 import maxent_eda as me
-from maxent_eda.analysis.text import summary_text
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.problems.classics import OneMaxSettings
+from maxent_eda.report.text import summary_text
 
 
 def run(problem, **config):

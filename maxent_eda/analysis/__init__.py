@@ -1,1 +1,0 @@
-"""Statistics, tables, figures, the report and exports, all made from stored results."""

@@ -1,0 +1,1 @@
+"""Stored trials and their problems, in the formats of other programs."""

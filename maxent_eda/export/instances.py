@@ -1,0 +1,74 @@
+"""The landscapes that a run's trials met, as files."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from maxent_eda.config.paths import resolve
+from maxent_eda.core.errors import InputError
+from maxent_eda.core.settings import HoldsPath
+from maxent_eda.core.staging import TextFile, publish, safe_names
+from maxent_eda.problems.base import Problem
+from maxent_eda.problems.formats.gomea import gomea_text
+from maxent_eda.problems.registry import PROBLEMS
+from maxent_eda.report.points import is_problem_key, swept_text
+from maxent_eda.stats.design import Design
+from maxent_eda.store.manifest import StoredPoint
+from maxent_eda.store.reader import StoredRun
+
+
+def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:
+    """Write each landscape that a trial met as `instance-<i>.txt`, in the `gomea` format."""
+    problems = {
+        folder: (point, _rebuild(point, run.folder)) for folder, point in _problem_folders(run).items()
+    }
+    files = (
+        file
+        for folder, (point, problem) in problems.items()
+        for file in _instance_files(problem, point.seed, run.manifest.trials, folder)
+    )
+    return publish(files, Path(out), overwrite)
+
+
+def _problem_folders(run: StoredRun) -> dict[str, StoredPoint]:
+    """One point for each distinct problem, by the prefix of its files."""
+    distinct: dict[str, StoredPoint] = {}
+    for point in run.manifest.points:
+        distinct.setdefault(json.dumps([point.problem, point.seed], sort_keys=True), point)
+    texts = [
+        swept_text({key: value for key, value in point.swept.items() if _shapes_landscapes(key)})
+        for point in distinct.values()
+    ]
+    names = [f"{name}/" for name in safe_names(texts)] if texts != [""] else [""]
+    return dict(zip(names, distinct.values(), strict=True))
+
+
+def _shapes_landscapes(key: str) -> bool:
+    return is_problem_key(key) or key.lower() == "seed"
+
+
+def _rebuild(point: StoredPoint, folder: Path) -> Problem:
+    kind = PROBLEMS[point.problem["type"]]
+    settings = dict(point.problem)
+    for name, field in kind.model_fields.items():
+        for mark in field.metadata:
+            if isinstance(mark, HoldsPath):
+                settings[name] = resolve(settings[name], mark, (folder.resolve(),))
+    problem = kind.model_validate(settings).prepare()
+    if not problem.has_blocks:
+        raise InputError(f"a problem of type {settings['type']} is a black box: it has no tables to export")
+    for name, digest in problem.file_hashes.items():
+        if point.file_hashes.get(name) != digest:
+            raise InputError(f"{name} is not the file that the run used: it was changed or added since")
+    if problem.instances != point.instances:
+        raise InputError(f"the run used {point.instances} files, but only {problem.instances} are left")
+    return problem
+
+
+def _instance_files(problem: Problem, seed: int, trials: int, prefix: str) -> Iterator[TextFile]:
+    for instance in range(Design.of(trials, problem.instances).instances):
+        blocks = problem.open(seed, np.array([instance])).blocks(0)
+        assert blocks is not None
+        yield f"{prefix}instance-{instance}.txt", [gomea_text(blocks)]

@@ -1,0 +1,130 @@
+"""IOHprofiler's log format: a JSON index per algorithm and function, and a data file per dimension."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.compute.bits import genome_texts
+from maxent_eda.core.staging import TextFile, publish, safe_names
+from maxent_eda.engine.trials import Trials
+from maxent_eda.report.points import is_problem_key, swept_text, value_label
+from maxent_eda.store.manifest import StoredPoint
+from maxent_eda.store.reader import StoredRun
+
+# IOHanalyzer picks its reader by this: the one for this layout needs 0.3.3, or in some revisions 1.0.0.
+_FORMAT_VERSION = "1.0.0"
+_FIRST_OWN_ID = 101  # clear of the ids of IOHprofiler's own functions
+_INSTANCE_IDS = 2**16  # iohinspector keeps an instance's id in 16 bits
+_NOT_THE_FUNCTION = ("n", "instance")  # IOHprofiler has its own fields for these
+
+
+def export_ioh(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:
+    """Write every trial's improvements as IOHprofiler files, a folder per algorithm and sweep point."""
+    return publish(ioh_files(run), Path(out), overwrite)
+
+
+def ioh_files(run: StoredRun) -> Iterator[TextFile]:
+    functions: dict[str, int] = {}
+    for index, point in enumerate(run.manifest.points):
+        settings = {key: value for key, value in point.problem.items() if key not in _NOT_THE_FUNCTION}
+        name = value_label(settings)
+        if name not in functions:
+            # IOHanalyzer knows a function by its id alone, and drops runs that seem to be repeats.
+            keeps_id = point.problem["type"] == "ioh" and point.problem["id"] not in functions.values()
+            functions[name] = point.problem["id"] if keeps_id else _FIRST_OWN_ID + len(functions)
+        for position, (label, safe) in enumerate(
+            zip(point.algorithms, safe_names(point.algorithms), strict=True)
+        ):
+            folder = f"{index}-{position}-{safe}"
+            yield from _Log(run, index, label, functions[name], name).files(folder)
+
+
+@dataclass(frozen=True)
+class _Log:
+    """The trials of one algorithm at one sweep point."""
+
+    run: StoredRun
+    index: int
+    label: str
+    function_id: int
+    function_name: str
+
+    @property
+    def point(self) -> StoredPoint:
+        return self.run.manifest.points[self.index]
+
+    def files(self, folder: str) -> Iterator[TextFile]:
+        lengths = {n for chunk in self.run.chunks(self.index, self.label) for n in chunk.n.tolist()}
+        stem = f"IOHprofiler_f{self.function_id}"
+        data_files = {n: f"{stem}_DIM{n}.dat" for n in sorted(lengths)}
+        # iohinspector looks for a Parquet file by replacing ".dat" anywhere in the path.
+        folder = folder.replace(".", "_")
+        for n, name in data_files.items():
+            yield f"{folder}/{name}", map(_improvement_lines, self._chunks(n))
+        yield f"{folder}/{stem}.json", self._index(data_files)
+
+    def _chunks(self, n: int) -> Iterator[Trials]:
+        for chunk in self.run.chunks(self.index, self.label):
+            if len(rows := np.flatnonzero(chunk.n == n)):
+                yield chunk.take(rows)
+
+    def _index(self, data_files: dict[int, str]) -> Iterator[str]:
+        """JSON in pieces, because the list of runs can be long."""
+        yield json.dumps(self._header()).removesuffix("}") + ', "scenarios": ['
+        for scenario, (n, name) in enumerate(data_files.items()):
+            yield ("," if scenario else "") + f'\n{{"dimension": {n}, "path": "{name}", "runs": ['
+            for number, chunk in enumerate(self._chunks(n)):
+                yield (",\n" if number else "\n") + ",\n".join(map(_run_json, self._runs(chunk)))
+            yield "]}"
+        yield "]}\n"
+
+    def _header(self) -> dict[str, Any]:
+        # There are no `experiment_attributes`: iohinspector passes their values through eval.
+        swept = {key: value for key, value in self.point.swept.items() if not is_problem_key(key)}
+        return {
+            "version": _FORMAT_VERSION,
+            "suite": "PBO" if self.point.problem["type"] == "ioh" else "maxent-eda",
+            "function_id": self.function_id,
+            "function_name": self.function_name,
+            "maximization": not self.point.minimize,
+            "algorithm": {
+                "name": f"{self.label} ({swept_text(swept)})" if swept else self.label,
+                "info": value_label(self.point.algorithms[self.label]),
+            },
+            "attributes": ["evaluations", "raw_y"],
+        }
+
+    def _runs(self, chunk: Trials) -> Iterator[dict[str, Any]]:
+        found_at = chunk.improvement_at[np.cumsum(chunk.improvement_count) - 1].tolist()
+        instances = (chunk.trial % (self.point.instances or self.run.manifest.trials)).tolist()
+        for row, genome in enumerate(genome_texts(chunk.best_genome, chunk.n).tolist()):
+            bits = [letter - ord("0") for letter in genome.removeprefix(b"0b")]
+            yield {
+                "instance": self.point.problem.get("instance", instances[row]) % _INSTANCE_IDS,
+                "evals": int(chunk.evaluations[row]),
+                "best": {"evals": found_at[row], "y": float(chunk.best_fitness[row]), "x": bits},
+            }
+
+
+def _run_json(run: dict[str, Any]) -> str:
+    """JSON has no Infinity, and R's parser refuses the word. All readers round 1e999 to it."""
+    return json.dumps(run).replace("Infinity", "1e999")
+
+
+def _improvement_lines(chunk: Trials) -> str:
+    """Readers find the start of a run by its line for evaluation 1, which always counts as an improvement."""
+    at, to = chunk.improvement_at.tolist(), chunk.improvement_to.tolist()
+    lines, start = [], 0
+    for end, spent in zip(
+        np.cumsum(chunk.improvement_count).tolist(), chunk.evaluations.tolist(), strict=True
+    ):
+        lines.append("evaluations raw_y\n")
+        lines += (f"{at[i]} {to[i]!r}\n" for i in range(start, end))
+        if at[end - 1] < spent:
+            lines.append(f"{spent} {to[end - 1]!r}\n")
+        start = end
+    return "".join(lines)

@@ -1,0 +1,1 @@
+"""The tables, figures and page of a run, made from its stored trials alone."""

@@ -1,0 +1,94 @@
+"""The summary as a LaTeX table that needs no package."""
+
+import re
+import unicodedata
+
+from maxent_eda.report.display import MISSING, summary_grid
+from maxent_eda.report.figures.style import code_point
+from maxent_eda.report.results import Results
+from maxent_eda.report.verdict import caveats
+
+# pylatexenc spells more than these, but with macros that need a package.
+IN_PLAIN_LATEX = (
+    "αβγδεζηθικλμνξοπρςστυφχψωϑϕϖϱϵΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩάέήίόύώϊϋΰΆΈΉΊΌΎΏ"
+    "ßøØæÆœŒłŁı¡¿£¥€§¶©®™°µ‰‐–—‘’“”†‡•…′″¼½¾⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱⁿ₀₁₂₃₄₅₆₇₈₉₊₋ₖₘₙₜℓℏ"
+    "←↑→↓↔↗↘↦⇐⇒⇔±∓−×÷·⋅∗∘⋆√∞∂∇∆∑∏∫¬∧∨∀∃∈∉∩∪⊂⊃⊆⊇⊕⊗⊥∝∼≃≈≠≡≤≥≪≫‖⌈⌉⌊⌋⟨⟩"
+)
+_SPECIAL = {
+    **{letter: "\\" + letter for letter in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"{}\textasciigrave{}",
+    # At the start of a row these two would be read as part of the \\ before it.
+    "[": "{[}",
+    "*": "{*}",
+}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030b\u030c\u0327", "`'^~\"rHvc", strict=True))
+_PREAMBLE = r"""% \otherscript{letter}{code point} shows the code point, which any engine can set.
+% With a font that has the letter, first say \newcommand{\otherscript}[2]{#1}.
+\providecommand{\otherscript}[2]{#2}%"""
+
+
+def summary_latex(tables: Results) -> str:
+    grid = summary_grid(tables.points)
+    split = grid.text_columns
+    rows = [[*map(escape, row[:split]), *map(_number, row[split:])] for row in grid.rows]
+    lines = [
+        r"\begin{tabular}{" + "l" * split + "r" * (len(grid.header) - split) + "}",
+        r"\hline",
+        _row([escape(name) for name in grid.header]),
+        r"\hline",
+        *map(_row, rows),
+        r"\hline",
+        *_footnote(tables, len(grid.header)),
+        r"\end{tabular}",
+    ]
+    if any(r"\otherscript" in line for line in lines):
+        lines.insert(0, _PREAMBLE)
+    comments = ["% " + " ".join(sentence.split()) for sentence in caveats(tables.points)]
+    return "\n".join([*comments, *lines]) + "\n"
+
+
+def escape(text: str) -> str:
+    escaped = "".join(map(_escape_letter, unicodedata.normalize("NFC", text)))
+    return re.sub(r"([-'])(?=\1)", r"\1{}", escaped)  # -- and '' would merge
+
+
+def _escape_letter(letter: str) -> str:
+    if letter in _SPECIAL:
+        return _SPECIAL[letter]
+    if not letter.isprintable():
+        return "{" + code_point(letter) + "}"
+    if letter.isascii():
+        return letter
+    if letter in IN_PLAIN_LATEX:
+        from pylatexenc.latexencode import unicode_to_latex
+
+        return str(unicode_to_latex(letter))
+    base, *marks = list(unicodedata.normalize("NFD", letter))
+    if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    return rf"\otherscript{{{letter}}}{{{code_point(letter)}}}"
+
+
+def _number(cell: str) -> str:
+    if cell == MISSING:
+        return "--"
+    cell = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", cell)
+    cell = cell.replace("inf", r"\infty").replace("%", r"\%").replace(",", "{,}")
+    return " to ".join(f"${part}$" for part in cell.split(" to "))
+
+
+def _row(cells: list[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _footnote(tables: Results, columns: int) -> list[str]:
+    if not any(point.settings.told_blocks for point in tables.points):
+        return []
+    return [_row([rf"\multicolumn{{{columns}}}{{l}}{{* was told the loci of the problem's blocks}}"])]

@@ -1,0 +1,51 @@
+"""Writing everything that is derived from a run's stored trials."""
+
+from pathlib import Path
+
+from maxent_eda.core.errors import notices
+from maxent_eda.core.files import write_text
+from maxent_eda.report.figures.curves import MAX_SERIES, draw_curves, drawn_part
+from maxent_eda.report.figures.sweep import draw_sweep
+from maxent_eda.report.latex import summary_latex
+from maxent_eda.report.page import report_html
+from maxent_eda.report.results import CSV_FILES, Results, read_results
+from maxent_eda.store.reader import StoredRun
+
+OUTPUT_FILES = (
+    *CSV_FILES,
+    "summary.tex",
+    "figure.png",
+    "figure.pdf",
+    "interactions.csv",
+    "learned.png",
+    "report.html",
+)
+
+
+def write_outputs(run: StoredRun) -> Results:
+    """Write the tables, the figures and the report into the run's folder, the CSVs first."""
+    tables = read_results(run)
+    tables.write_csvs(run.folder)
+    write_text(run.folder / "summary.tex", summary_latex(tables))
+    _draw_figure(tables, run.folder / "figure")
+    write_text(run.folder / "report.html", report_html(tables, run.folder, _write_learned(run, tables)))
+    return tables
+
+
+def _draw_figure(tables: Results, stem: Path) -> None:
+    if any(len(point.outcomes) > MAX_SERIES for point in tables.points):
+        notices.warning("Plots show only the first %d algorithms; the tables have all.", MAX_SERIES)
+    points = [drawn_part(point) for point in tables.points]
+    if len(points) == 1:
+        draw_curves(points[0], stem)
+    else:
+        draw_sweep(points, stem)
+
+
+def _write_learned(run: StoredRun, tables: Results) -> Path | None:
+    """Returns the picture, if there is one."""
+    if not any(outcome.has_learned for point in tables.points for outcome in point.outcomes):
+        return None
+    from maxent_eda.report.learned import write_learned
+
+    return next((path for path in write_learned(run) if path.suffix == ".png"), None)

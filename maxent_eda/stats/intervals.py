@@ -1,0 +1,63 @@
+"""Means with 95% t intervals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats
+from maxent_eda.stats.units import Units
+
+LEVEL = 0.05
+
+
+class Interval(NamedTuple):
+    """A mean and its 95% interval. The ends are NaN for one observation or an infinite mean."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def t_quantile(count: int) -> float:
+    """How many standard errors a 95% interval reaches to each side of a mean of `count` observations."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(count - 1, 1 - LEVEL / 2))
+
+
+class Moments:
+    """The mean and spread of each column of rows that arrive in chunks."""
+
+    def __init__(self, columns: int) -> None:
+        self._count = 0
+        self._origin, self._sum, self._squares = np.zeros((3, columns))
+        self._units = Units(columns)
+
+    @np.errstate(invalid="ignore")
+    def add(self, rows: Floats) -> None:
+        # The squares are named twice, since their unit is squared.
+        rows = self._units.convert(rows, self._origin, self._sum, self._squares, self._squares)
+        if self._count == 0:
+            # Measured from a typical value, squares do not cancel, and a constant has no spread at all.
+            self._origin = np.where(np.isfinite(rows[0]), rows[0], 0.0)
+        deviations = rows - self._origin
+        self._count += len(rows)
+        self._sum += deviations.sum(axis=0)
+        self._squares += np.square(deviations, out=deviations).sum(axis=0)
+
+    @np.errstate(invalid="ignore", over="ignore", divide="ignore")
+    def intervals(self) -> Floats:
+        """Three rows: the means, and the low and high ends of their intervals."""
+        count = self._count
+        mean = np.where(self._sum == 0, self._origin, (count * self._origin + self._sum) / count)
+        variance = np.maximum(self._squares - self._sum**2 / count, 0) / (count - 1)
+        margin = t_quantile(count) * np.sqrt(variance / count)
+        margin = np.where(np.isfinite(margin), margin, np.nan)
+        intervals: Floats = np.stack([mean, mean - margin, mean + margin]) * self._units.size
+        return intervals
+
+
+def mean_interval(values: Floats) -> Interval:
+    moments = Moments(1)
+    moments.add(values[:, None])
+    return Interval(*moments.intervals()[:, 0].tolist())

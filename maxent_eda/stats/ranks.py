@@ -1,0 +1,58 @@
+"""Midranks, Wilcoxon's signed-rank test and Holm's correction."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats
+
+MAX_EXACT_PAIRS = 50
+
+
+def midranks(values: Floats, tolerance: Floats | float = 0.0) -> Floats:
+    """Each value's rank, from 1 for the smallest. Neighbours within `tolerance` share their mean rank."""
+    order = np.argsort(values, kind="stable")
+    ascending, tolerances = values[order], np.broadcast_to(tolerance, values.shape)[order]
+    is_larger = ascending[1:] > ascending[:-1] + np.maximum(tolerances[1:], tolerances[:-1])
+    edges = np.concatenate([[0], np.flatnonzero(is_larger) + 1, [len(values)]])
+    ranks = np.empty(len(values))
+    ranks[order] = np.repeat((edges[:-1] + 1 + edges[1:]) / 2, np.diff(edges))
+    return ranks
+
+
+class RankTest(NamedTuple):
+    p_value: float  # two-sided
+    direction: int  # 1 if the positive differences have the larger rank sum, -1 if the negative, else 0
+
+
+def signed_rank_test(differences: Floats, tolerance: Floats) -> RankTest:
+    """Wilcoxon's test. Zeros are dropped, and sizes within `tolerance` of each other are tied."""
+    kept = np.abs(differences) > tolerance
+    differences, tolerance = differences[kept], tolerance[kept]
+    if len(differences) == 0:
+        return RankTest(1.0, 0)
+    ranks = midranks(np.abs(differences), tolerance)
+    positive, total = float(ranks[differences > 0].sum()), float(ranks.sum())
+    if len(ranks) <= MAX_EXACT_PAIRS:
+        p_value = min(1.0, 2 * _exact_lower_tail(np.sort(ranks), min(positive, total - positive)))
+    else:
+        deviation = math.sqrt(np.square(ranks).sum() / 4)  # this allows for ties
+        p_value = math.erfc(abs(positive - total / 2) / deviation / math.sqrt(2))
+    return RankTest(p_value, int(np.sign(positive - total / 2)))
+
+
+def _exact_lower_tail(ranks: Floats, rank_sum: float) -> float:
+    """The chance of a sum of at most `rank_sum` when a fair coin keeps or drops each rank."""
+    chances = np.zeros(round(2 * ranks.sum()) + 1)  # by twice the sum, which is whole
+    chances[0] = 1.0
+    for rank in ranks:
+        chances = (chances + np.roll(chances, round(2 * rank))) / 2
+    return float(chances[: round(2 * rank_sum) + 1].sum())
+
+
+def holm(p_values: Floats) -> Floats:
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(p_values), 0, -1))
+    return np.minimum(adjusted, 1.0)

@@ -1,0 +1,153 @@
+import json
+
+import iohinspector
+import numpy as np
+import pytest
+
+import maxent_eda
+from maxent_eda.core.errors import InputError
+from maxent_eda.export.instances import export_instances
+from maxent_eda.export.iohprofiler import export_ioh
+from maxent_eda.store.reader import StoredRun
+from tests.report.simulated import AWKWARD_LABELS, SimulatedRun, point, run_of, sweep_of, trials_ending_at
+
+ONE_BLOCK = '2 1\n2 1 0\n"00" 0.5\n"01" 1.0\n"10" 2.0\n"11" 0.25\n'
+
+
+def loaded(folder):
+    manager = iohinspector.DataManager()
+    manager.add_folder(str(folder))
+    return manager
+
+
+def real_run(folder, problem, **config):
+    config = {
+        "problem": problem,
+        "algorithms": {"ga": {"type": "ga"}},
+        "trials": 3,
+        "evaluations": 20,
+    } | config
+    tables = maxent_eda.run(config, output=folder, workers=1, quiet=True)
+    return StoredRun(folder), tables
+
+
+def fitness_by_file(path, genome):
+    """Reads the gomea format without the package's reader."""
+    total, pattern = 0.0, None
+    for line in path.read_text().splitlines()[1:]:
+        first, *rest = line.split()
+        if not first.startswith('"'):
+            pattern = '"' + "".join(genome[2 + int(locus)] for locus in rest) + '"'
+        elif first == pattern:
+            total += float(rest[0])
+    return total
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+def test_iohinspector_reads_every_improvement(tmp_path, minimize):
+    best = [1.5, -2e-7, 1e22, -np.inf, *range(6)]
+    run = run_of(dict.fromkeys(AWKWARD_LABELS, best), minimize=minimize, instances=4, chunk=3)
+    export_ioh(run, tmp_path / "out")
+    manager = loaded(tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+    assert set(manager.overview["algorithm_name"]) == set(AWKWARD_LABELS)
+    assert all(data_set.function.maximization != minimize for data_set in manager.data_sets)
+
+    selected, trials = manager.select(algorithms=["../x"]), run.points[0][1]["../x"]
+    overview = selected.overview.sort("run_id")
+    assert overview["best_y"].to_list() == best and overview["instance"].to_list() == [
+        t % 4 for t in range(10)
+    ]
+    lines = selected.load(monotonic=False)
+    for trial in range(10):
+        own, stored = lines.filter(lines["run_id"] == trial + 1), trials.take(np.array([trial]))
+        assert own["evaluations"].to_list() == sorted({*stored.improvement_at.tolist(), 1000})
+        assert own["raw_y"].to_list()[:5] == stored.improvement_to.tolist()
+
+
+def test_a_budget_of_one_and_mixed_lengths_load(tmp_path):
+    trials = trials_ending_at([1.0, 2.0, 3.0], budget=1, n=[5, 70, 5])
+    export_ioh(SimulatedRun([point({"a": trials}, evaluations=1)], chunk=2), tmp_path)
+    lines = loaded(tmp_path).load(monotonic=False, include_meta_data=True).sort("raw_y")
+    assert lines.select("raw_y", "dimension").rows() == [(1, 5), (2, 70), (3, 5)]
+    index = json.loads(next(tmp_path.glob("*/*.json")).read_text())
+    assert [len(each["runs"][0]["best"]["x"]) for each in index["scenarios"]] == [5, 70]
+    assert "experiment_attributes" not in index
+
+
+def test_sweep_points_stay_apart_in_iohinspector(tmp_path):
+    run = sweep_of([{"problem.k": k, "population": size} for k in (1, 2) for size in (10, 20)], labels=["ga"])
+    for settings, _ in run.points:
+        settings.problem["k"] = settings.swept["problem.k"]
+    export_ioh(run, tmp_path)
+    cells = set(loaded(tmp_path).overview.select("function_id", "function_name", "algorithm_name").rows())
+    assert cells == {(100 + k, f"nk(k={k})", f"ga (population={size})") for k in (1, 2) for size in (10, 20)}
+
+
+def test_the_export_has_what_iohanalyzer_relies_on(tmp_path):
+    export_ioh(run_of({"μ": [1.5, -np.inf, np.inf]}), tmp_path)
+    (path,) = tmp_path.glob("*/*.json")
+    index = json.loads(path.read_text("ascii"), parse_constant=pytest.fail)
+    assert index["version"] >= "1.0.0" and tuple(map(int, index["version"].split("."))) >= (0, 3, 3)
+    assert {"suite", "function_id", "function_name", "maximization"} <= set(index)
+    (scenario,) = index["scenarios"]
+    assert [run["best"]["y"] for run in scenario["runs"]] == [1.5, -np.inf, np.inf]
+    rows = [line.split(" ") for line in (path.parent / scenario["path"]).read_text().splitlines()]
+    assert [row for row in rows if not row[0].isdigit()] == [index["attributes"]] * 3
+
+
+def test_variants_of_an_ioh_function_get_ids_of_their_own(tmp_path):
+    trials = {"ga": trials_ending_at([1.0])}
+    problems = [{"type": "ioh", "id": 2, "n": n, "noise": noise} for noise in (0, 1) for n in (5, 10)]
+    written = export_ioh(SimulatedRun([point(trials, problem=problem) for problem in problems]), tmp_path)
+    assert [json.loads(path.read_text())["function_id"] for path in written[1::2]] == [2, 2, 102, 102]
+
+
+def test_an_export_repeats_but_replaces_nothing_unasked(tmp_path):
+    run = run_of({"a": [1.0], "b": [2.0]})
+    (tmp_path / "notes.txt").write_text("mine")
+    first, *_, last = export_ioh(run, tmp_path)
+    export_ioh(run, tmp_path)
+    first.unlink()
+    last.write_text("edited")
+    with pytest.raises(InputError, match="exists and differs"):
+        export_ioh(run, tmp_path)
+    assert last.read_text() == "edited" and not first.exists() and not list(tmp_path.glob(".*"))
+    export_ioh(run, tmp_path, overwrite=True)
+    assert last.read_text() != "edited" and (tmp_path / "notes.txt").read_text() == "mine"
+    with pytest.raises(InputError, match="as a folder"):
+        export_ioh(run, tmp_path / "notes.txt")
+
+
+def test_exported_instances_give_the_trials_fitness(tmp_path):
+    problem = {"type": "nk", "n": 12, "k": 1, "shuffle": True, "instances": 2}
+    run, tables = real_run(tmp_path / "run", problem, sweep={"problem.k": [1, 2], "population": [4, 6]})
+    written = export_instances(run, tmp_path / "out")
+    names = [path.relative_to(tmp_path / "out").as_posix() for path in written]
+    assert names == [f"problem.k={k}/instance-{i}.txt" for k in (1, 2) for i in (0, 1)]
+    columns = (tables.trials[name] for name in ("problem.k", "trial", "best_genome", "best_fitness"))
+    for k, trial, genome, fitness in zip(*columns, strict=True):
+        assert fitness_by_file(written[2 * (k - 1) + trial % 2], genome) == pytest.approx(fitness, abs=1e-12)
+
+
+def test_changed_problem_files_are_refused(tmp_path):
+    folder = tmp_path / "odd [name]"
+    folder.mkdir()
+    for name in ("x-1.txt", "x-2.txt"):
+        (folder / name).write_text(ONE_BLOCK)
+    run, _ = real_run(folder / "run", {"type": "file", "path": str(folder / "x-*.txt"), "format": "gomea"})
+    assert [path.read_text() for path in export_instances(run, tmp_path / "out")] == [ONE_BLOCK] * 2
+    (folder / "x-2.txt").write_text(ONE_BLOCK.replace("2.0", "3.0"))
+    with pytest.raises(InputError, match=r"x-2\.txt is not the file"):
+        export_instances(run, tmp_path / "out")
+    (folder / "x-2.txt").unlink()
+    with pytest.raises(InputError, match="only 1 are left"):
+        export_instances(run, tmp_path / "out")
+
+
+def test_a_black_box_is_refused_without_running_it(tmp_path):
+    (tmp_path / "f.py").write_text("raise SystemExit('imported')")
+    problem = {"type": "python", "function": "f.py:f", "n": 4}
+    with pytest.raises(InputError, match="black box"):
+        export_instances(run_of({"a": [1.0]}, folder=tmp_path, problem=problem), tmp_path / "out")
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,214 @@
+import base64
+import itertools
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import matplotlib
+import numpy as np
+import pytest
+
+from maxent_eda.models.learned import Learned
+from maxent_eda.report.figures import curves as figure
+from maxent_eda.report.figures import style
+from maxent_eda.report.figures import sweep as sweep_figure
+from maxent_eda.report.outputs import OUTPUT_FILES, write_outputs
+from maxent_eda.report.page import MAX_DETAILED_POINTS
+from maxent_eda.report.results import CSV_FILES, read_results
+from tests.report.simulated import AWKWARD_LABELS, SimulatedRun, point, run_of, sweep_of, trials_ending_at
+
+# matplotlib warns of a letter that it cannot draw, and of a layout that does not fit.
+pytestmark = pytest.mark.filterwarnings("error")
+FINALS = np.random.default_rng(0).random((12, 20))
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.texts = [], [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def grid(**values):
+    return [dict(zip(values, choice, strict=True)) for choice in itertools.product(*values.values())]
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The figures that would be saved, each checked to have its legend and axes on the page and apart."""
+    figures = []
+
+    def keep(page, stem):
+        page.draw_without_rendering()
+        boxes = [part.get_tightbbox() for part in (*page.axes, *page.legends)]
+        assert all(page.bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners())
+        assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+        figures.append(page)
+
+    monkeypatch.setattr(figure, "save_figure", keep)
+    monkeypatch.setattr(sweep_figure, "save_figure", keep)
+    return figures
+
+
+def test_outputs_are_reproducible_whatever_the_users_matplotlib_settings(tmp_path):
+    def written():
+        write_outputs(run_of({"a": FINALS[0], "b": FINALS[1]}, optimum=1.0, folder=tmp_path))
+        return {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+    first = written()
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 20, "savefig.bbox": "tight"}):
+        assert written() == first
+        assert matplotlib.rcParams["font.size"] == 20
+    assert set(first) == set(OUTPUT_FILES) - {"interactions.csv", "learned.png"}
+    assert b"Type3" not in first["figure.pdf"] and b"CreationDate" not in first["figure.pdf"]
+
+
+def test_the_csvs_survive_a_failure_to_draw(tmp_path, monkeypatch):
+    monkeypatch.setattr(figure, "new_figure", None)
+    with pytest.raises(TypeError):
+        write_outputs(run_of({"a": FINALS[0]}, folder=tmp_path))
+    assert all((tmp_path / name).exists() for name in CSV_FILES)
+
+
+def test_the_report_is_self_contained_and_labels_stay_text(tmp_path):
+    (tmp_path / "config.yaml").write_text("name: <script>x</script>")
+    (tmp_path / "run.json").write_text('{"format_version": 1}')
+    write_outputs(run_of(dict(zip(AWKWARD_LABELS, FINALS, strict=False)), optimum=1.0, folder=tmp_path))
+    page = Page(tmp_path / "report.html")
+    assert not {"b", "script", "link"} & set(page.tags)
+    assert page.addresses and all(address.startswith("data:") for address in page.addresses)
+    sections = ["Distribution of final gaps", "Share solved", "Paired comparisons"]
+    assert {*AWKWARD_LABELS, *sections, "name: <script>x</script>", '{"format_version": 1}'} <= set(
+        page.texts
+    )
+
+
+def test_the_report_shows_what_was_learned(tmp_path):
+    learned = Learned("sparse", 2, 3, 50, False, [0.1, 0.2], [(0, 1, 0.5)], [0.0, 1.0], [0.1, 0.9], 0.9, 1.0)
+    text = np.frombuffer(learned.to_json().encode(), np.uint8)
+    trials = replace(trials_ending_at([1.0]), learned_length=np.array([len(text)]), learned_text=text)
+    write_outputs(SimulatedRun([point({"g": trials}, algorithms={"g": {"type": "gibbs"}})], tmp_path))
+    assert {path.name for path in tmp_path.iterdir()} == set(OUTPUT_FILES)
+    picture = base64.b64encode((tmp_path / "learned.png").read_bytes()).decode()
+    assert Page(tmp_path / "report.html").addresses[1].endswith(picture)
+
+
+def test_the_report_of_a_large_sweep_is_bounded(tmp_path):
+    write_outputs(sweep_of(grid(population=range(1, 501)), trials=3, folder=tmp_path))
+    page = Page(tmp_path / "report.html")
+    assert page.tags.count("figure") == 3 * MAX_DETAILED_POINTS
+    assert "first 300 of 500 sweep points" in "".join(page.texts)
+    assert (tmp_path / "report.html").stat().st_size < 1_000_000
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        run_of({"a": [0.0]}, optimum=0.0, evaluations=1),
+        run_of({"a": [-np.inf, -np.inf], "b": [-np.inf, 1.0]}, optimum=1.0),
+        run_of({"a": [np.inf, -np.inf], "b": [1e300, -1e300]}, minimize=True),
+    ],
+)
+def test_degenerate_results_are_drawn(run, tmp_path):
+    run.folder = tmp_path
+    write_outputs(run)
+    assert not re.search(r"\bnan\b", re.sub(r'"data:.*?"', "", (tmp_path / "report.html").read_text()))
+    assert (tmp_path / "figure.png").stat().st_size > 10_000
+
+
+def test_every_label_is_in_the_legend_with_its_own_style(drawn):
+    labels = [*AWKWARD_LABELS, "a long label " * 5, "x" * 300, "y", "z"]
+    figure.draw_curves(
+        read_results(run_of(dict(zip(labels, FINALS, strict=True)), optimum=1.0)).points[0], None
+    )
+    legend = drawn[0].legends[0]
+    texts = [text.get_text() for text in legend.get_texts()]
+    assert len(set(texts)) == 12 and texts[:8] == [style.plain(label) for label in AWKWARD_LABELS]
+    assert len({(key.get_marker(), key.get_color()) for key in legend.legend_handles}) == 12
+
+
+@pytest.mark.parametrize(
+    "values", [[f"{'x ' * 60}{i}{' y' * 60}" for i in range(3)], [2024010101, 2024010102]]
+)
+def test_shortened_labels_and_swept_values_stay_distinct(drawn, values):
+    labels = [f"{'a ' * 60}{i}{' b' * 60}" for i in range(2)]
+    points = read_results(sweep_of(grid(x=values), labels)).points
+    figure.draw_curves(points[0], None)
+    sweep_figure.draw_sweep(points, None)
+    assert [len({text.get_text() for text in page.legends[0].get_texts()}) for page in drawn] == [2, 2]
+    assert len({text.get_text() for text in drawn[1].axes[0].get_xticklabels()}) == len(values)
+
+
+def test_too_many_algorithms_are_tabulated_but_not_drawn(drawn, tmp_path, caplog):
+    (tmp_path / "figure.png").touch()
+    tables = write_outputs(run_of({f"a{i}": FINALS[0, :2] for i in range(61)}, folder=tmp_path))
+    assert (len(drawn[0].legends[0].get_texts()), len(tables.summary["algorithm"])) == (60, 61)
+    assert "only the first 60 algorithms" in caplog.text
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, -12345.678, 1e12])
+def test_final_values_are_shown_close_up(drawn, scale):
+    finals = {"a": scale * (1 + FINALS[0] / 1000), "b": scale * (1.001 + FINALS[1] / 1000)}
+    figure.draw_curves(read_results(run_of(finals)).points[0], None)
+    left, right = drawn[0].axes[1].get_xlim()
+    assert abs(finals["a"].mean() - finals["b"].mean()) > (right - left) / 2
+
+
+def test_a_letter_that_no_font_has_becomes_its_code_point():
+    assert style.plain("μ \U00013000\t") == "μ [U+13000][U+0009]"
+
+
+@pytest.mark.parametrize(
+    ("swept", "x_titles"),
+    [
+        (grid(population=[1000, 10, 100]), ["population"]),
+        (grid(kind=["a", "b", "c"], population=[10, 20]), ["population"] * 3),
+        (grid(selection=[{"type": "truncation", "keep": 0.2}, {"type": "tournament"}, None]), ["selection"]),
+        (grid(a=[1, 2, 3], b=[1, 2], c=[True, False], d=[7]), ["a"] * 4),
+        (grid(a=range(5), b=range(5), c=range(5)), ["a", "b", "c"]),
+    ],
+)
+def test_a_sweep_gets_panels_that_suit_its_keys(drawn, swept, x_titles):
+    sweep_figure.draw_sweep(read_results(sweep_of(swept)).points, None)
+    assert [axes.get_xlabel() for axes in drawn[0].axes] == x_titles
+
+
+@pytest.mark.parametrize(("optimum", "column"), [(2.0, "gap_mean"), (np.nan, "best_mean")])
+def test_a_sweep_plots_the_summary_in_order_of_the_key(drawn, optimum, column):
+    tables = read_results(sweep_of(grid(population=[1000, 10, 100]), optimum=optimum))
+    sweep_figure.draw_sweep(tables.points, None)
+    x, y = drawn[0].axes[0].lines[1].get_data()
+    assert x.tolist() == [10, 100, 1000] and y.tolist() == tables.summary[column][[3, 5, 1]].tolist()
+
+
+@pytest.mark.parametrize(("optimum", "column"), [(1.0, "ert"), (1.001, "gap_mean")])
+def test_a_sweep_shows_speed_if_all_succeed_and_spreads_wide_ranges(drawn, optimum, column):
+    quick, slow = trials_ending_at([1.0] * 4, optimum, steps=1), trials_ending_at([1, 1, 1, 0.5], optimum)
+    tables = read_results(
+        SimulatedRun([point({"a": quick}, swept={"x": 1}), point({"a": slow}, swept={"x": 2})])
+    )
+    sweep_figure.draw_sweep(tables.points, None)
+    axes = drawn[0].axes[0]
+    assert (
+        axes.lines[0].get_ydata().tolist() == tables.summary[column].tolist() and axes.get_yscale() == "log"
+    )
+
+
+def test_a_run_imports_nothing_slow(tmp_path):
+    script = (
+        "import sys, maxent_eda\n"
+        "config = {'problem': {'type': 'onemax', 'n': 8}, 'algorithms': {'ga': {'type': 'ga'}}}\n"
+        "maxent_eda.run(config, output='out', trials=2, evaluations=10, workers=1, quiet=True)\n"
+        "print(*{'scipy.stats', 'pandas', 'matplotlib.pyplot', 'matplotlib.figure'} & set(sys.modules))"
+    )
+    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert result.stdout.split() == ["matplotlib.figure"], result.stderr
