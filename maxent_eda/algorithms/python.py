@@ -14,7 +14,7 @@ from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.bits import as_genomes
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
-from maxent_eda.core.settings import CodeReference
+from maxent_eda.core.settings import CodeReference, PathPattern
 from maxent_eda.core.usercode import UserCode, describe
 from maxent_eda.engine.search import Search, Start, Starter
 
@@ -23,6 +23,7 @@ class PythonAlgorithmSettings(AlgorithmSettings):
     type: Literal["python"] = "python"
     class_: CodeReference = Field(alias="class")
     options: dict[str, JsonValue] = Field(default_factory=dict)
+    depends: tuple[PathPattern, ...] = ()
 
     runs_python: ClassVar[bool] = True
     depends_on: ClassVar[tuple[str, ...]] = ("numpy",)

@@ -16,7 +16,7 @@ from maxent_eda.config.scalars import BadValue, to_bool, to_float, to_int, to_te
 from maxent_eda.config.spelling import match, nearest, suggestion
 from maxent_eda.config.syntax import keep_one
 from maxent_eda.config.tree import Entry, Items, Node, Scalar, Section, is_null
-from maxent_eda.core.settings import HoldsPath, Settings, by_type
+from maxent_eda.core.settings import HoldsPath, PathPattern, Settings, by_type
 
 Table = Mapping[str, type[Settings]]
 BAD: Any = object()  # stands for a value whose mistake has been recorded
@@ -146,6 +146,8 @@ class Reader:
             return None if NoneType in kinds else self.refuse(node.origin, key, "has no value")
         if table := _table(kinds):
             return self.typed(node, table, key, implied=_implied_type(node, table)).value
+        if isinstance(node, Scalar) and kinds == [tuple[PathPattern, ...]]:
+            node = Items(node.origin, (node,))
         for kind in kinds:
             shape = get_origin(kind) or kind
             if isinstance(node, Items) and shape in (tuple, list, Sequence):

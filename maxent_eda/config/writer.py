@@ -11,7 +11,7 @@ from maxent_eda.config.paths import located, relative_to
 from maxent_eda.config.scalars import BadValue, untyped
 from maxent_eda.config.study import Study
 from maxent_eda.config.tree import Scalar
-from maxent_eda.core.settings import HoldsPath, Settings
+from maxent_eda.core.settings import HoldsPath, PathPattern, Settings
 
 
 def config_text(study: Study, folder: Path) -> str:
@@ -37,6 +37,8 @@ def plain_data(value: Any) -> Any:
             mark = next((mark for mark in info.metadata if isinstance(mark, HoldsPath)), None)
             if mark:
                 item = located(item, mark)
+            elif info.annotation == tuple[PathPattern, ...]:
+                item = [located(path, HoldsPath()) for path in item]
             elif info.annotation is float:
                 item = float(item)  # a default may be written as 2
             data[info.alias or name] = item

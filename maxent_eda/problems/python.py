@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from maxent_eda.core.settings import CodeReference, Loci
+from maxent_eda.core.settings import CodeReference, Loci, PathPattern
 from maxent_eda.core.usercode import UserCode
 from maxent_eda.problems.base import Problem, ProblemSettings
 from maxent_eda.problems.objective import ObjectiveProblem
@@ -19,6 +19,7 @@ class PythonProblemSettings(ProblemSettings):
     optimum: float | None = Field(None, allow_inf_nan=True)
     scale: float | None = Field(None, gt=0)
     noisy: bool | Literal["auto"] = "auto"
+    depends: tuple[PathPattern, ...] = ()
 
     depends_on: ClassVar[tuple[str, ...]] = ("numpy",)
 

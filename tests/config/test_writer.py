@@ -86,7 +86,20 @@ def test_paths_survive_glob_characters_and_links(tmp_path):
         "type": "python",
         "class": "../../a[1]*/mine.py:A",
         "options": {},
+        "depends": [],
     }
+
+
+@pytest.mark.parametrize("depends", ["data/*.csv", "[data/*.csv]"])
+def test_depends_is_a_list_of_paths(load, tmp_path, depends):
+    keys = f"type: python, depends: {depends}"
+    study = load(
+        f"problem: {{{keys}, function: 'math:fsum', n: 4}}\n"
+        f"algorithms: {{a: {{{keys}, class: 'json:JSONDecoder'}}}}"
+    )
+    for settings in (study.points[0].problem_settings, study.points[0].algorithms["a"]):
+        assert settings.depends == (str(tmp_path.resolve() / "data" / "*.csv"),)
+        assert plain_settings(settings, tmp_path / "results")["depends"] == ["../data/*.csv"]
 
 
 def test_defaults_are_written_out(tmp_path):
