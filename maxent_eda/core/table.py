@@ -1,0 +1,114 @@
+"""Reading a CSV file as people save it.
+
+Title lines, comments, empty rows, the separator, and the order and letter case of the columns make no
+difference. Cells stay text, since only the caller knows what `0110` or `1,000` means.
+"""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.core.text import read_text
+
+MAX_TITLE_LINES = 100
+
+_SEPARATORS = ",;\t| "
+
+
+class Table:
+    """The named columns of a file, in lower case. Those in `optional` may be absent.
+
+    table = Table(path, ["genotype", "fitness"])
+    with table.naming_line():
+        for genotype, fitness in table.rows():
+            ...
+    """
+
+    def __init__(
+        self, path: Path, required: Sequence[str], optional: Sequence[str] = (), max_bytes: int | None = None
+    ) -> None:
+        self.path, self._required, self._wanted = path, required, [*required, *optional]
+        lines = io.StringIO(read_text(path, max_bytes))
+        self._header_line, self._separator, self.header = self._find_header(lines)
+        self.columns = [name for name in self._wanted if name in self.header]
+        self._reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
+        with self.naming_line():
+            for name in self.columns:
+                if self.header.count(name) > 1:
+                    raise InputError(f"two columns are named `{name}`")
+
+    @property
+    def line(self) -> int:
+        """The number of the line that was read last."""
+        return self._header_line + self._reader.line_num
+
+    @contextmanager
+    def naming_line(self) -> Iterator[None]:
+        """Put the file and line in front of any InputError, the caller's own included."""
+        try:
+            yield
+        except (InputError, csv.Error) as error:
+            raise InputError(f"{self.path}:{self.line}: {error}") from None
+
+    def rows(self, refuse_joined: str = "") -> Iterator[list[str]]:
+        """Each row's cells in the order of `required` and `optional`. A missing cell or column gives "".
+
+        Where two files were joined, the second header is skipped, or refused with the advice `refuse_joined`.
+        """
+        width, first = len(self.header), self._wanted[0]
+        places = self._places(self.header)
+        padding = [""] * (width + 1)
+        for row in self._reader:
+            if not "".join(row).strip() or (len(row) < width and row[0].startswith("#")):
+                continue
+            if len(row) > width and "".join(row[width:]).strip():
+                raise InputError(
+                    f"has {len(row)} cells, but the header has {width}; "
+                    f"put quotes around a cell that holds {self._separator!r}"
+                )
+            row += padding
+            cells = [row[place].strip() for place in places]
+            if len(cells[0]) < len(first) or self._name(cells[0]) != first:
+                yield cells
+            elif self._places([self._name(cell) for cell in row]) != places:
+                raise InputError("starts a second table, whose columns differ from the first's")
+            elif refuse_joined:
+                raise InputError(f"repeats the header. {refuse_joined}")
+
+    def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
+        """Read up to the first line that names all required columns."""
+        nearest = ""
+        for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
+            for separator in _SEPARATORS:
+                names = self._names(line, separator)
+                # Spaces also separate the words of a title, so with them every word must be a usual column.
+                if separator == " " and not set(names) <= {*self._wanted, "fitness", ""}:
+                    continue
+                missing = [name for name in self._required if name not in names]
+                if not missing:
+                    return number, separator, names
+                if len(names) > 1 and set(names) & set(self._wanted):
+                    nearest = nearest or f"; line {number} has no `{'` or `'.join(missing)}`"
+        raise InputError(
+            f"{self.path}: found no header with the columns `{'` and `'.join(self._required)}` in the first "
+            f"{MAX_TITLE_LINES} lines{nearest}. A full header is {','.join(self._wanted)}"
+        )
+
+    def _names(self, line: str, separator: str) -> list[str]:
+        try:
+            cells = next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
+        except csv.Error:
+            return []
+        return [self._name(cell) for cell in cells]
+
+    def _name(self, cell: str) -> str:
+        name = cell.strip().strip("\N{ZERO WIDTH NO-BREAK SPACE}'").casefold()
+        return name[:-1] if name.endswith("s") and name[:-1] in self._wanted else name
+
+    def _places(self, names: list[str]) -> list[int]:
+        """Where each wanted column is; −1, which is in a row's padding, if it is absent."""
+        return [names.index(name) if name in names else -1 for name in self._wanted]
