@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from maxent_eda.compute.arrays import Floats
+from maxent_eda.compute.newton import damped_step
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.dynamics.divergences import kl_divergence, quadratic_divergence
 from maxent_eda.dynamics.parameters import RATES, Family, changed
@@ -22,6 +23,7 @@ RIDGE = 1e-8  # the curvature that a parameter without effect is given
 _RELATIVE_STEP = 1e-6
 _TOLERANCE = 1e-7  # in nats, for the KL loss: a step of 0.0005 standard errors
 _MAX_STEPS = 300
+_STEP_LENGTHS = 0.25 ** np.arange(10)
 _KEEPS = np.linspace(0.01, 0.99, 40)
 
 
@@ -136,7 +138,7 @@ def _search(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:
         return values, least
     for _ in range(_MAX_STEPS):
         step, promised = _scoring_step(loss, values)
-        better = _descend(loss, values, least, step)
+        better = damped_step(loss, values, step, least, _STEP_LENGTHS)
         if better is None:
             break
         gain, (values, least) = least - better[1], better
@@ -158,15 +160,8 @@ def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
     up = np.minimum(0.99 * (family.high - values), family.reaches(values))
     target = -np.linalg.solve(lower, gradient * units)
     step = units * lsq_linear(lower.T, target, (-down / units, up / units), method="bvls").x
+    step = step.clip(-down, up)  # Rounding must not carry a parameter out of its range.
     return step, float(-gradient @ step - step @ curvature @ step / 2)
-
-
-def _descend(loss: Loss, values: Floats, least: float, step: Floats) -> tuple[Floats, float] | None:
-    for share in 0.25 ** np.arange(10):
-        trial = (values + share * step).clip(loss.family.low, loss.family.high)
-        if (value := loss(trial)) < least:
-            return trial, value
-    return None
 
 
 def _onto_bounds(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from scipy.special import softmax, xlogy
 
 from maxent_eda.compute.arrays import Floats, Ints
+from maxent_eda.compute.newton import damped_step
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.dynamics.divergences import kl_divergence
 from maxent_eda.dynamics.operators import normalised
@@ -24,9 +25,9 @@ Kind = Literal["exponential", "linear"]
 
 _GAP = 1e-10  # per transition: how far above the optimum the loss may provably be
 _ROUNDED_GAP = 1e-6  # the same, once rounding keeps the loss from falling further
-_ROUNDING = 1e-14  # the loss's relative error
 _RIDGE = 1e-10
 _MAX_STEPS = 200
+_STEP_LENGTHS = 0.5 ** np.arange(30)
 _NO_MIXTURE = "the exponential mixture does not exist: no genotype is possible under every expert"
 _CHUNK_CELLS = 2**18
 
@@ -75,7 +76,9 @@ def fit_mixture(experts: ArrayLike, counts: ArrayLike | csr_array, kind: Kind = 
         if -residuals.min() <= _GAP * transitions:
             break
         target = _newton_target(weights, residuals, curvature)
-        better = _descend(loss, weights, value, target, float(-residuals @ target))
+        better = damped_step(
+            loss.value, weights, target - weights, value, _STEP_LENGTHS, -float(residuals @ target)
+        )
         if better is None:
             break
         weights, value = better
@@ -175,19 +178,6 @@ def _newton_target(weights: Floats, gradient: Floats, curvature: Floats) -> Floa
     corners = np.vstack([lower.T - centre[:, None], np.ones(len(weights))])
     last_axis = np.append(np.zeros(len(weights)), 1.0)
     return normalised(nnls(corners, last_axis, maxiter=100 * len(weights))[0])
-
-
-def _descend(
-    loss: _Loss, weights: Floats, value: float, target: Floats, promised: float
-) -> tuple[Floats, float] | None:
-    """Halve the step until the loss falls, or the fall that its slope promises is lost in rounding."""
-    for share in 0.5 ** np.arange(30):
-        trial = (1 - share) * weights + share * target
-        if (lower := loss.value(trial)) < value:
-            return trial, lower
-        if share * promised < _ROUNDING * value:
-            break
-    return None
 
 
 def _interchangeable(curvature: Floats, candidates: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""Fitting to rounding error, also on the boundary, where proportional fitting alone crawls."""
+"""Fitting to rounding error, also where some cells must be empty and proportional fitting alone is slow."""
 
 import math
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats
+from maxent_eda.compute.newton import damped_step
 from maxent_eda.graphical.marginals import node_marginals, normalise, scope_moments
 from maxent_eda.graphical.proportional import Fitter, Targets
 from maxent_eda.graphical.support import possible_cells
@@ -19,6 +20,7 @@ _MAX_STEPS = 150
 _PATIENCE = 30  # steps that fail to halve the error
 _MAX_GRADIENT_STEPS = 500
 _LONGEST_STEP = 10.0
+_STEP_LENGTHS = 0.5 ** np.arange(12)
 
 
 class Solution(NamedTuple):
@@ -30,7 +32,8 @@ class Solution(NamedTuple):
 def solve(tree: JunctionTree, targets: Targets, same_zeros: Targets | None) -> Solution:
     """The distribution of greatest entropy that meets the targets.
 
-    Hidden zeros are looked for in `same_zeros`, targets that have the same ones. None says there are none.
+    The targets may force cells to 0 without saying so. Such cells are sought with `same_zeros`, targets
+    that force the same ones. Pass None if no cell can be empty.
     """
     fitter, tolerance = Fitter(tree), _tolerance(tree)
     conditionals = np.full(tree.cells, 0.5)
@@ -40,11 +43,11 @@ def solve(tree: JunctionTree, targets: Targets, same_zeros: Targets | None) -> S
     candidates = node_marginals(tree, conditionals) > 0
     if same_zeros is not None and 0 < candidates.sum() <= MAX_SUPPORT_CELLS:
         possible = possible_cells(tree, same_zeros, candidates)
-        solution = _maximise_dual(fitter, targets, np.where(possible, 0.0, -np.inf))
+        solution = _minimise_dual(fitter, targets, np.where(possible, 0.0, -np.inf))
         # The linear programme rounds, and may take a very rare cell for an empty one.
         if solution.error <= tolerance:
             return solution
-    return _maximise_dual(fitter, targets, np.zeros(tree.cells))
+    return _minimise_dual(fitter, targets, np.zeros(tree.cells))
 
 
 def _tolerance(tree: JunctionTree) -> float:
@@ -52,43 +55,39 @@ def _tolerance(tree: JunctionTree) -> float:
     return min(max(1e-13, 1e-16 * (2 << tree.width)), ACCEPTED_ERROR)
 
 
-class _Point(NamedTuple):
-    """A log-linear model. Its score, the dual objective, rises to minus the entropy of the answer."""
+def _minimise_dual(fitter: Fitter, targets: Targets, support: Floats) -> Solution:
+    """Fit the weights of a log-linear model. The least value of the dual is the entropy of the answer.
 
-    weights: Floats
-    conditionals: Floats
-    score: float
-
-
-def _maximise_dual(fitter: Fitter, targets: Targets, support: Floats) -> Solution:
-    """Take turns at a sweep, which suits rare cells, and a Newton step, which suits slow directions."""
+    Sweeps, which suit rare cells, alternate with Newton steps, which suit slow directions.
+    """
     frequencies = targets.frequencies
 
-    def point(weights: Floats) -> _Point:
+    def model(weights: Floats) -> tuple[Floats, float]:
+        """The conditionals, and the value of the dual."""
         on_scopes = np.where(frequencies > 0, weights, -np.inf)
         conditionals, log_partition = normalise(fitter.tree, support, on_scopes)
-        return _Point(weights, conditionals, math.fsum(frequencies * weights) - log_partition)
+        return conditionals, log_partition - math.fsum(frequencies * weights)
 
-    current = point(np.zeros(len(frequencies)))
-    best, errors = Solution(current.conditionals, math.inf), []
+    weights: Floats = np.zeros(len(frequencies))
+    best, errors = Solution(model(weights)[0], math.inf), []
     for _ in range(_MAX_STEPS):
-        error = fitter.sweep(current.conditionals, targets, 0.0, 1)
+        conditionals = model(weights)[0]
+        error = fitter.sweep(conditionals, targets, 0.0, 1)
         if error < best.error:
-            best = Solution(current.conditionals, error)
+            best = Solution(conditionals, error)
         errors.append(best.error)
         stalled = len(errors) > _PATIENCE and errors[-1] > errors[-1 - _PATIENCE] / 2
         if stalled or error <= _tolerance(fitter.tree):
             break
-        current = point(current.weights + np.log(np.where(fitter.factors > 0, fitter.factors, 1.0)))
-        if current.score > 1e-6:  # No entropy is negative.
+        weights = weights + np.log(np.where(fitter.factors > 0, fitter.factors, 1.0))
+        conditionals, dual = model(weights)
+        if dual < -1e-6:  # The dual is at least the entropy of any solution, so there is none.
             return best._replace(contradictory=True)
-        step = _newton_step(fitter.tree, targets, current.conditionals)
-        rounding = 1e-15 * (1 + math.fsum(frequencies * np.abs(current.weights)))
-        for halvings in range(12):
-            trial = point(current.weights + step / 2**halvings)
-            if trial.score >= current.score - rounding:
-                current = trial
-                break
+        step = _newton_step(fitter.tree, targets, conditionals)
+        # Near the end the dual's fall is lost in rounding, but a step still lowers the error.
+        ceiling = dual + 1e-15 * (1 + math.fsum(frequencies * np.abs(weights)))
+        if better := damped_step(lambda moved: model(moved)[1], weights, step, ceiling, _STEP_LENGTHS):
+            weights = better[0]
     return best
 
 
