@@ -1,15 +1,19 @@
 """First-improvement hill climbing with restarts."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
-from maxent_eda.compute.bits import last_word_mask, word_count
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.streams import Purpose, below, draw, new_streams, skip
+from maxent_eda.compute.streams import below, draw, skip
+from maxent_eda.engine.candidate import Candidate, evaluate, fitness, flip, set_word
 from maxent_eda.engine.search import Search, Start
+from maxent_eda.engine.sequential import SequentialSearch
+
+_TURN, _UNTRIED, _FLIPPED = range(3)  # the entries of `progress`
+_NONE = -1
 
 
 class HillClimberSettings(AlgorithmSettings):
@@ -19,58 +23,48 @@ class HillClimberSettings(AlgorithmSettings):
         return HillClimber(start)
 
     def trial_bytes(self, n: int) -> int:
-        return 9 * n
+        return 25 * n
 
 
-class HillClimber(Search):
-    """Tries the loci round and round in a random order, and restarts once no flip can help."""
-
-    def __init__(self, start: Start) -> None:
-        trials = len(start.trials)
-        self.last_word_mask = last_word_mask(start.n)
-        self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
-        self.order = np.tile(np.arange(start.n), (trials, 1))
-        self.turn = np.zeros(trials, np.int64)
-        self.untried = np.zeros(trials, np.int64)  # flips that may still help; 0 asks for a restart
-        self.current = np.zeros((trials, word_count(start.n)), np.uint64)
-        self.height = np.zeros(trials)
-
-    def ask(self) -> Words:
-        genomes = self.current[:, :, np.newaxis].copy()
-        _propose(self.order, self.turn, self.untried, self.last_word_mask, self.streams, genomes)
-        return genomes
-
-    def tell(self, genomes: Words, fitness: Floats) -> None:
-        _climb(genomes, fitness, self.order.shape[1], self.untried, self.current, self.height)
+class Climb(NamedTuple):
+    stream: Words
+    order: Ints  # in which the loci are tried, round and round
+    progress: Ints  # the place in `order`; how many flips may still help; the locus that is being tried
+    height: Floats  # one value: the fitness without that flip
 
 
 @kernel
-def _propose(order: Ints, turn: Ints, untried: Ints, mask: np.uint64, streams: Words, genomes: Words) -> None:
-    n, words = order.shape[1], genomes.shape[1]
-    for trial in range(len(genomes)):
-        if untried[trial]:
-            turn[trial] = (turn[trial] + 1) % n
-            locus = order[trial, turn[trial]]
-            genomes[trial, locus >> 6, 0] ^= u64(1) << u64(locus & 63)
-            continue
-        state = streams[trial]
-        for i in range(n):
-            other = below(draw(state, i), i + 1)
-            order[trial, i], order[trial, other] = order[trial, other], order[trial, i]
-        for word in range(words):
-            genomes[trial, word, 0] = draw(state, n + word)
-        genomes[trial, words - 1, 0] &= mask
-        streams[trial] = skip(state, n + words)
+def _climb(climb: Climb, candidate: Candidate) -> None:
+    n, order, height = len(climb.order), climb.order, climb.height[0]
+    turn, untried, flipped = climb.progress[_TURN], climb.progress[_UNTRIED], climb.progress[_FLIPPED]
+    while True:
+        if untried == 0:
+            state, untried, flipped = climb.stream[0], n, _NONE
+            for i in range(n):
+                other = below(draw(state, i), i + 1)
+                order[i], order[other] = order[other], order[i]
+            for word in range(len(candidate.genome)):
+                set_word(candidate, word, draw(state, n + word))
+            climb.stream[0] = skip(state, n + len(candidate.genome))
+        if not evaluate(candidate):
+            break
+        if flipped == _NONE:
+            height = fitness(candidate)
+        elif fitness(candidate) > height:
+            height, untried = fitness(candidate), n - 1  # Undoing this flip is known not to help.
+        else:
+            flip(candidate, flipped)
+            untried -= 1
+        if untried:
+            turn = turn + 1 if turn + 1 < n else 0
+            flipped = order[u64(turn)]
+            flip(candidate, flipped)
+    climb.progress[_TURN], climb.progress[_UNTRIED], climb.progress[_FLIPPED] = turn, untried, flipped
+    climb.height[0] = height
 
 
-@kernel
-def _climb(genomes: Words, fitness: Floats, n: int, untried: Ints, current: Words, height: Floats) -> None:
-    for trial in range(len(genomes)):
-        for i in range(fitness.shape[1]):
-            if untried[trial] and fitness[trial, i] <= height[trial]:
-                untried[trial] -= 1
-                continue
-            untried[trial] = n - 1 if untried[trial] else n  # Undoing the last flip is known not to help.
-            height[trial] = fitness[trial, i]
-            for word in range(genomes.shape[1]):
-                current[trial, word] = genomes[trial, word, i]
+class HillClimber(SequentialSearch):
+    step = _climb
+
+    def new_state(self, stream: Words) -> Climb:
+        return Climb(stream, np.arange(self.n), np.zeros(3, np.int64), np.zeros(1))

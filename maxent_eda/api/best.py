@@ -36,6 +36,7 @@ class Best:
 
 def best_of(search: NoisySearch, learned: str) -> Best | None:
     """From the history alone, so that it holds wherever the search was interrupted. None before any call."""
+    search.objective.take_stock()
     calls = search.history.rows().copy()
     if not len(calls):
         return None

@@ -11,7 +11,8 @@ from maxent_eda.core.errors import notices
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Without numba's runtime a kernel cannot allocate, and pays nothing to count references to its arrays.
+_OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -24,6 +25,11 @@ def kernel(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """A part of a kernel. It compiles faster than a kernel, but Python must not call it."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def entry_point(compiled: Function, *arguments: Any) -> Function:
+    """The kernel's code for arguments of exactly these types. It skips their check, which is slow."""
+    return cast(Function, cast(Any, compiled).compile(tuple(map(numba.typeof, arguments))))
 
 
 class _CompilationNotice(numba.core.event.Listener):  # type: ignore[misc]

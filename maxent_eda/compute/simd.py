@@ -16,6 +16,7 @@ from numba.extending import intrinsic as numba_intrinsic
 
 from maxent_eda.compute.kernel import Function
 
+FLOAT_LANES = 16
 LOW_BITS = 26  # so that 16 low parts sum within an int32
 
 _BIT, _BYTE, _INT32, _WORD = (ir.IntType(width) for width in (1, 8, 32, 64))
@@ -87,6 +88,20 @@ def add_where(_: Any, sums: Any, at: Any, bits: Any, amount: Any) -> Any:
         )
 
     return types.void(sums, types.intp, types.uint64, types.int64), emit
+
+
+@_intrinsic
+def add_floats(_: Any, out: Any, out_at: Any, left: Any, left_at: Any, right: Any, right_at: Any) -> Any:
+    """Add FLOAT_LANES floats to as many others. A plain loop would first check its arrays for overlap."""
+
+    def emit(*call: Any) -> None:
+        code = _Code(*call)
+        out, out_at, left, left_at, right, right_at = code.arguments
+        left = code.load(left, left_at, ir.DoubleType(), FLOAT_LANES)
+        right = code.load(right, right_at, ir.DoubleType(), FLOAT_LANES)
+        code.store(code.builder.fadd(left, right), out, out_at)
+
+    return types.void(out, types.intp, left, types.intp, right, types.intp), emit
 
 
 @_intrinsic

@@ -6,11 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
-from maxent_eda.compute.streams import Purpose, new_streams
-from maxent_eda.engine.recorder import Recorder, add_noise
+from maxent_eda.compute.kernel import entry_point
+from maxent_eda.engine.recorder import Recorder
 from maxent_eda.engine.search import Start, Starter
+from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.engine.trials import Trials
+from maxent_eda.problems.additive import AdditiveLandscapes
 from maxent_eda.problems.base import Problem
+from maxent_eda.problems.objective import Objective
+
+# A kernel cannot see Ctrl-C, so it returns after this many evaluations times loci: a few milliseconds for
+# single flips, and under a second if every locus changes each time.
+_LOCI_PER_TURN = 2**25
+_CALLS_PER_TURN = 2**12  # of a Python objective; fewer for long genomes, which are kept until the turn ends
 
 
 @dataclass(frozen=True)
@@ -26,27 +34,28 @@ class Setup:
 
 
 class Loop:
-    """One of the problem's batches of trials, advancing in step."""
+    """One of the problem's batches of trials."""
 
-    def __init__(self, setup: Setup, trials: Ints) -> None:
+    def __init__(self, setup: Setup, trials: Ints, poll: Callable[[], None] = lambda: None) -> None:
+        """`poll` is called many times a second, and can raise to end the loop."""
         problem = setup.problem
         if setup.told_blocks and problem.scopes_vary and len(trials) > 1:
             raise ValueError("trials whose blocks differ cannot be told them in one batch")
-        self.setup, self.trials = setup, trials
+        self.setup, self.trials, self.poll = setup, trials, poll
         self.landscapes = problem.open(setup.seed, trials)
         blocks = self.landscapes.blocks(0) if setup.told_blocks else None
         scopes = blocks.scopes if blocks else None
         self.search = setup.starter(Start(self.landscapes.n, setup.seed, trials, scopes))
         self.recorder = Recorder(self.landscapes, setup.evaluations, setup.stop_at_optimum)
-        self.spent = 0
+        if problem.noise:
+            self.recorder.add_noise(problem.noise, setup.seed, trials)
         self.budget = setup.evaluations  # of the search; lowering it leaves the rest for `evaluate`
-        self.has_stopped = False
         self.watch: Callable[[Words, Floats], None] | None = None  # sees each batch, and its true values
         self._asked: Words | None = None
 
     @property
     def finished(self) -> bool:
-        return self.has_stopped or self.spent >= self.budget
+        return self.recorder.has_stopped or self.recorder.spent >= self.budget
 
     def run(self) -> Trials:
         self.advance(self.budget)
@@ -55,21 +64,15 @@ class Loop:
 
     def advance(self, until: int) -> None:
         """Search until so many evaluations are spent. Only the budget cuts a batch short."""
-        while self.spent < until and not self.finished:
-            genomes, self._asked = self.next_batch(), None
-            if genomes.shape[2] > (left := self.budget - self.spent):
-                genomes = np.ascontiguousarray(genomes[:, :, :left])
-            told = self.evaluate(genomes)
-            if not self.finished:
-                if self.setup.stop_at_optimum:
-                    # Trials that have stopped idle on with their batch, and must not fail it.
-                    told = np.where(self.recorder.has_stopped[:, np.newaxis], 1.0, told)
-                self.search.tell(genomes, told)
-
-    def resume(self, spent: int) -> None:
-        """Go on after stopping at what was taken for the optimum, in the middle of a batch."""
-        self.has_stopped, self.spent = False, spent
-        self.recorder.has_stopped[:], self.recorder.spent[:] = False, spent
+        search, landscapes = self.search, self.landscapes
+        if isinstance(search, SequentialSearch) and not self.watch:
+            if isinstance(landscapes, Objective):
+                return self._step_with_objective(search, landscapes, min(until, self.budget))
+            if isinstance(landscapes, AdditiveLandscapes) and until >= self.budget:
+                return self._step_in_kernel(search, landscapes)
+        while self.recorder.spent < until and not self.finished:
+            self._advance_one_batch()
+        return None
 
     def next_batch(self) -> Words:
         if self._asked is None:
@@ -78,14 +81,48 @@ class Loop:
 
     def evaluate(self, genomes: Words) -> Floats:
         """Spend evaluations on these genomes. Returns their values as an algorithm may know them."""
-        told = fitness = self.landscapes.evaluate(genomes, self.setup.stop_at_optimum)
-        if noise := self.setup.problem.noise:
-            told = np.empty_like(fitness)
-            add_noise(
-                fitness, noise, new_streams(self.setup.seed, Purpose.NOISE, self.trials), self.spent, told
-            )
-        self.has_stopped = not self.recorder.record(genomes, fitness, told)
-        self.spent += genomes.shape[2]
+        self.poll()
+        fitness = self.landscapes.evaluate(genomes, self.setup.stop_at_optimum)
         if self.watch:
             self.watch(genomes, fitness)
-        return told
+        return self.recorder.record(genomes, fitness)
+
+    def _advance_one_batch(self) -> None:
+        """All trials advance in step, and so share Python's cost per generation."""
+        genomes, self._asked = self.next_batch(), None
+        if genomes.shape[2] > (left := self.budget - self.recorder.spent):
+            genomes = np.ascontiguousarray(genomes[:, :, :left])
+        told = self.evaluate(genomes)
+        if not self.finished:
+            if self.setup.stop_at_optimum:
+                # Trials that have stopped idle on with their batch, and must not fail it.
+                told = np.where(self.recorder.stopped_trials[:, np.newaxis], 1.0, told)
+            self.search.tell(genomes, told)
+
+    def _step_in_kernel(self, search: SequentialSearch, landscapes: AdditiveLandscapes) -> None:
+        recorder, step, turn = self.recorder, type(search).step, 1 + _LOCI_PER_TURN // landscapes.n
+        for row in range(len(self.trials)):
+            state, candidate = search.begin(row, landscapes.running_sum(row), recorder.ledger)
+            while recorder.allow(row, self.budget, turn):
+                self.poll()
+                step(state, candidate._replace(ledger=recorder.ledger))
+
+    def _step_with_objective(self, search: SequentialSearch, objective: Objective, until: int) -> None:
+        ((state, candidate),) = search.waiting
+        genome, bits, supplied, stop = (
+            candidate.genome,
+            candidate.bits,
+            candidate.supplied,
+            self.setup.stop_at_optimum,
+        )
+        turn = min(_CALLS_PER_TURN, 1 + _LOCI_PER_TURN // objective.n)
+        while count := self.recorder.allow(0, until, turn, all_may_improve=True):
+            self.poll()
+            counted = candidate._replace(ledger=self.recorder.ledger)
+            step = entry_point(type(search).step, state, counted)
+            for _ in range(count):
+                supplied[0] = objective.value(bits.copy(), genome.tobytes())
+                step(state, counted)
+                if stop and objective.reached:
+                    break
+            objective.take_stock()

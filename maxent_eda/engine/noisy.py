@@ -46,8 +46,12 @@ class NoisySearch:
             self._call(self.loop.next_batch()[0, :, :1], 1)
         self._search()
         # With so few values, agreeing repeats prove little: a pass or fail may be a matter of chance.
-        if self.check and self.loop.has_stopped and len(np.unique(self.history.rows()["fitness"])) <= 2:
-            self.loop.resume(self.history.calls)
+        if (
+            self.check
+            and self.loop.recorder.has_stopped
+            and len(np.unique(self.history.rows()["fitness"])) <= 2
+        ):
+            self.loop.recorder.resume(self.history.calls)
             for _ in range(min(_CONFIRMATIONS, self._left)):
                 self._call(self._best_so_far(), 1)
             if self.objective.noisy:
@@ -66,11 +70,11 @@ class NoisySearch:
             if self.objective.noisy:
                 loop.budget = self.budget - self.final_calls
                 loop.advance(loop.budget)
-            elif self.checks_at and self.checks_at[0] <= loop.spent:
+            elif self.checks_at and self.checks_at[0] <= loop.recorder.spent:
                 self.checks_at.pop(0)
                 self._call(self._best_so_far(), 1)
             else:
-                loop.advance(min([loop.spent + 1 + self.budget // _SLICES, *self.checks_at[:1]]))
+                loop.advance(min([loop.recorder.spent + 1 + self.budget // _SLICES, *self.checks_at[:1]]))
 
     def _best_so_far(self) -> Words:
         return self.loop.recorder.ledger.best_genome.T

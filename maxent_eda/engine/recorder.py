@@ -1,56 +1,105 @@
 """Counts the evaluations of a batch of trials, and keeps what is stored of them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.compute.streams import normal
+from maxent_eda.compute.streams import Purpose, new_streams, normal
 from maxent_eda.engine.trials import Trials, checkpoints
 from maxent_eda.problems.base import Landscapes
 
-_SPENT, _IMPROVEMENTS, _NEXT_CHECKPOINT, _HAS_STOPPED = range(4)  # the columns of `counts`
+_SPENT, _PAUSE_AT, _IMPROVEMENTS, _NEXT_CHECKPOINT, _HAS_STOPPED = range(5)  # the columns of `counts`
+_BEST_TOLD, _NOISE = range(2)  # the columns of `levels`
+_LEAST_ROOM = 64  # for improvements
 
 
 class Ledger(NamedTuple):
     """A row for each trial. A trial's best string is the one with the highest value as told."""
 
     counts: Ints
-    best_told: Floats
-    best_genome: Words
+    levels: Floats
+    noise_streams: Words
     stop_at: Floats
+    best_genome: Words
     improvement_at: Ints
     improvement_to: Floats  # true values
     checkpoints: Ints  # ends with a count that is never reached
     population_mean: Floats
 
-
-class Recorder:
-    def __init__(self, landscapes: Landscapes, budget: int, stop_at_optimum: bool) -> None:
-        trials, marks = len(landscapes.optimum), checkpoints(budget)
-        self.landscapes = landscapes
-        self.ledger = Ledger(
-            counts=np.zeros((trials, 4), np.int64),
-            best_told=np.full(trials, -np.inf),
-            best_genome=np.zeros((trials, word_count(landscapes.n)), np.uint64),
-            stop_at=landscapes.stop_at if stop_at_optimum else np.full(trials, np.nan),
+    @classmethod
+    def blank(cls, stop_at: Floats, n: int, budget: int) -> Self:
+        trials, marks = len(stop_at), checkpoints(budget)
+        return cls(
+            counts=np.zeros((trials, 5), np.int64),
+            levels=np.tile([-np.inf, 0.0], (trials, 1)),
+            noise_streams=np.zeros(trials, np.uint64),
+            stop_at=stop_at,
+            best_genome=np.zeros((trials, word_count(n)), np.uint64),
             improvement_at=np.empty((trials, 0), np.int64),
             improvement_to=np.empty((trials, 0)),
             checkpoints=np.append(marks, budget + 1),
             population_mean=np.full((trials, len(marks)), np.nan),
         )
-        self.spent = self.ledger.counts[:, _SPENT]
-        self.has_stopped = self.ledger.counts[:, _HAS_STOPPED]
-        self._most_improvements = 0
 
-    def record(self, genomes: Words, fitness: Floats, told: Floats) -> bool:
-        """Count a batch. Returns whether any trial goes on."""
-        self._make_room(self._most_improvements + fitness.shape[1])
-        self._most_improvements, running = _record(self.ledger, genomes, fitness, told)
-        return running > 0
+    @classmethod
+    def absent(cls) -> Self:
+        return cls.blank(np.empty(0), 1, 1)
+
+
+class Recorder:
+    def __init__(self, landscapes: Landscapes, budget: int, stop_at_optimum: bool) -> None:
+        self.landscapes = landscapes
+        stop_at = landscapes.stop_at if stop_at_optimum else np.full(len(landscapes.optimum), np.nan)
+        self.ledger = Ledger.blank(stop_at, landscapes.n, budget)
+        self.stopped_trials = self.ledger.counts[:, _HAS_STOPPED]
+        self._has_noise = False
+
+    def add_noise(self, deviation: float, seed: int, trials: Ints) -> None:
+        """Evaluation i of a trial gets the same noise whichever algorithm asks for it."""
+        self.ledger.levels[:, _NOISE], self._has_noise = deviation, True
+        self.ledger.noise_streams[:] = new_streams(seed, Purpose.NOISE, trials)
+
+    @property
+    def spent(self) -> int:
+        """By the trials that have not stopped."""
+        return self._most(_SPENT)
+
+    @property
+    def has_stopped(self) -> bool:
+        """Whether every trial has stopped at its optimum."""
+        return bool(self.stopped_trials[0] and self.stopped_trials.all())
+
+    def resume(self, spent: int) -> None:
+        """Go on after stopping, in the middle of a batch, at what was taken for the optimum."""
+        self.stopped_trials[:], self.ledger.counts[:, _SPENT] = False, spent
+
+    def record(self, genomes: Words, fitness: Floats) -> Floats:
+        """Count a batch. Returns the values that the algorithm is told."""
+        self._make_room(self._most(_IMPROVEMENTS) + fitness.shape[1])
+        told = fitness
+        if self._has_noise:
+            _add_noise(self.ledger, fitness, told := np.empty_like(fitness))
+        _record(self.ledger, genomes, fitness, told)
+        return told
+
+    def allow(self, row: int, until: int, most: int, all_may_improve: bool = False) -> int:
+        """Let a sequential trial go on for at most so many evaluations. Returns how many; 0 if it is done.
+
+        A kernel that evaluates for itself pauses when it has no room for improvements. Others need it all.
+        """
+        spent, _, improvements, _, has_stopped = self.ledger.counts[row].tolist()
+        count: int = 0 if has_stopped else max(0, min(most, until - spent))
+        self._make_room(improvements + (count if all_may_improve else min(count, _LEAST_ROOM)))
+        self.ledger.counts[row, _PAUSE_AT] = spent + count
+        return count
+
+    def _most(self, column: int) -> int:
+        counts = self.ledger.counts
+        return int(counts[0, column] if len(counts) == 1 else counts[:, column].max())
 
     def _make_room(self, improvements: int) -> None:
         if improvements > self.ledger.improvement_at.shape[1]:
@@ -82,7 +131,7 @@ class Recorder:
             optimum=in_own_direction(landscapes.optimum),
             tolerance=tolerance,
             estimated=estimated,
-            evaluations=self.spent.copy(),
+            evaluations=ledger.counts[:, _SPENT].copy(),
             evaluations_to_optimum=np.where(estimated, 0, _optimal_since(is_optimal, at, ends)),
             n=np.full(len(trials), landscapes.n),
             best_genome=ledger.best_genome,
@@ -115,7 +164,7 @@ def _widened(array: Array, width: int) -> Array:
 @subroutine
 def _note_best(ledger: Ledger, trial: int, evaluation: int, value: Any, told: Any) -> None:
     place = u64(ledger.counts[trial, _IMPROVEMENTS])
-    ledger.best_told[trial] = told
+    ledger.levels[trial, _BEST_TOLD] = told
     ledger.improvement_at[trial, place] = evaluation
     ledger.improvement_to[trial, place] = value
     ledger.counts[trial, _IMPROVEMENTS] += 1
@@ -153,12 +202,10 @@ def _mean(fitness: Floats, trial: int, count: int) -> float:
 
 
 @kernel
-def _record(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> tuple[int, int]:
-    """Returns the length of the longest list of improvements, and how many trials go on."""
-    longest = running = 0
+def _record(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> None:
     for trial in range(len(fitness)):
         count = 0 if ledger.counts[trial, _HAS_STOPPED] else fitness.shape[1]
-        spent, best = ledger.counts[trial, _SPENT], ledger.best_told[trial]
+        spent, best = ledger.counts[trial, _SPENT], ledger.levels[trial, _BEST_TOLD]
         improves = spent == 0
         for i in range(count):
             improves |= told[trial, i] > best
@@ -174,14 +221,38 @@ def _record(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> tu
         ledger.counts[trial, _SPENT] = spent + count
         if _is_at_checkpoint(ledger, trial):
             _note_mean(ledger, trial, _mean(fitness, trial, count))
-        longest = max(longest, ledger.counts[trial, _IMPROVEMENTS])
-        running += not ledger.counts[trial, _HAS_STOPPED]
-    return longest, running
 
 
 @kernel
-def add_noise(fitness: Floats, deviation: float, streams: Words, spent: int, told: Floats) -> None:
-    """Evaluation i of a trial gets the same noise whichever algorithm asks for it."""
+def _add_noise(ledger: Ledger, fitness: Floats, told: Floats) -> None:
     for trial in range(len(fitness)):
         for i in range(fitness.shape[1]):
-            told[trial, i] = fitness[trial, i] + deviation * normal(streams[trial], spent + i)
+            told[trial, i] = fitness[trial, i] + _noise(ledger, trial, ledger.counts[trial, _SPENT] + i)
+
+
+@subroutine
+def _noise(ledger: Ledger, trial: Any, evaluations_before: Any) -> Any:
+    return ledger.levels[trial, _NOISE] * normal(ledger.noise_streams[trial], evaluations_before)
+
+
+@subroutine
+def may_evaluate(ledger: Ledger, trial: Any) -> Any:
+    return ledger.counts[u64(trial), _SPENT] < ledger.counts[u64(trial), _PAUSE_AT]
+
+
+@subroutine
+def count_evaluation(ledger: Ledger, row: Any, genome: Words, value: Any) -> Any:
+    """`_record` for a batch of one. Returns the value that the algorithm is told."""
+    trial = u64(row)
+    spent = ledger.counts[trial, _SPENT]
+    told = value + _noise(ledger, trial, spent) if ledger.levels[trial, _NOISE] else value
+    ledger.counts[trial, _SPENT] = spent + 1
+    if told > ledger.levels[trial, _BEST_TOLD] or spent == 0:
+        _note_best(ledger, trial, spent + 1, value, told)
+        for word in range(len(genome)):
+            ledger.best_genome[trial, word] = genome[word]
+        is_full = ledger.counts[trial, _IMPROVEMENTS] == ledger.improvement_at.shape[1]
+        if is_full or ledger.counts[trial, _HAS_STOPPED]:
+            ledger.counts[trial, _PAUSE_AT] = 0
+    _note_mean(ledger, trial, value)
+    return told

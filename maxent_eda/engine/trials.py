@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 EVEN_CHECKPOINTS = 100
 
 
+@lru_cache(maxsize=16)
 def checkpoints(budget: int) -> Ints:
     """The evaluation counts at which curves are drawn: even steps, and 1, 2, 5, 10, ... before the first."""
     even = {-(-budget * step // EVEN_CHECKPOINTS) for step in range(1, EVEN_CHECKPOINTS + 1)}

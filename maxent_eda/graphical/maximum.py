@@ -4,6 +4,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, u64
 from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.simd import FLOAT_LANES, add_floats
 from maxent_eda.graphical.tree import JunctionTree, map_cells
 
 # Instances are solved side by side, in vector lanes, as long as their tables stay small together.
@@ -16,57 +17,55 @@ def maximise(tree: JunctionTree, tables: Floats, trace: bool = True) -> tuple[Fl
 
     Without `trace`, the genomes are left as zeros.
     """
-    batch, messages = len(tables), tree.cells // 2
-    values = np.zeros(batch)
-    genomes = np.zeros((batch, tree.n), np.uint8)
+    batch, n = len(tables), tree.n
+    values, genomes = np.zeros(batch), np.zeros((batch, n), np.uint8)
     index = np.empty(2 << tree.width, np.uint32)
-    # A node passes on a table over its separator, of half its own size.
-    places = np.where(tree.offsets < tree.cells, tree.offsets // 2, tree.offsets - messages)
-    step = max(1, min(_LANES, _CELLS_AT_ONCE // tree.cells))
+    # A node passes on a message: a table over its separator, of half its own size.
+    sizes = np.diff(tree.offsets[: n + 1]) // 2
+    # Only tracing needs a message after its parent has read it. Otherwise they form a stack.
+    freed = 0 if trace else np.bincount(tree.parents + 1, sizes, n + 1)[1:].astype(np.int64)
+    ends = np.cumsum(sizes - freed)
+    messages = int(ends.max())
+    places = np.concatenate([ends - sizes, tree.offsets[n:] - tree.cells + messages])
+    fit = min(batch, _CELLS_AT_ONCE // (len(index) + messages + tree.scope_cells))
+    step = 1 if fit < FLOAT_LANES // 4 else _LANES if fit >= _LANES else FLOAT_LANES
     for first in range(0, batch, step):
         rows = slice(first, first + step)
-        lanes = len(values[rows])
-        terms = np.empty((messages + tree.scope_cells, lanes))
-        terms[messages:] = tables[rows].T
-        structure = (tree.loci, tree.starts, tree.inputs, tree.input_starts, places)
-        _pass_maxima(*structure, terms.ravel(), np.empty(len(index) * lanes), index, u64(lanes))
+        used = len(values[rows])
+        lanes = 1 if used == 1 else used + -used % FLOAT_LANES
+        terms = np.zeros((messages + tree.scope_cells, lanes))
+        terms[messages:, :used] = tables[rows].T
+        _pass_maxima(tree, places, terms.ravel(), np.zeros((len(index) + 1) * lanes), index, u64(lanes))
         if trace:
-            _trace_back(*structure, terms, genomes[rows])
-        for root in places[: tree.n][tree.parents < 0]:
-            values[rows] += terms[root]
+            _trace_back(tree, places, terms, genomes[rows])
+        for root in places[:n][tree.parents < 0]:
+            values[rows] += terms[root, :used]
     return values, genomes
 
 
 @kernel
 def _pass_maxima(
-    loci: Ints,
-    starts: Ints,
-    inputs: Ints,
-    input_starts: Ints,
-    places: Ints,
-    terms: Floats,
-    sums: Floats,
-    index: Array,
-    lanes: int,
+    tree: JunctionTree, places: Ints, terms: Floats, sums: Floats, index: Array, lanes: int
 ) -> None:
     """From the leaves up, give each value of a separator the best sum over the loci below it."""
-    n = len(input_starts) - 1
+    loci, starts, inputs, input_starts = tree.loci, tree.starts, tree.inputs, tree.input_starts
+    n, zeros_at = len(input_starts) - 1, len(sums) - np.int64(lanes)  # The last cell stays 0.
     for node in range(n):
         cells = u64(1 << (starts[node + 1] - starts[node]))
-        for cell in range(cells * lanes):
+        for cell in range(cells * lanes if input_starts[node] == input_starts[node + 1] else 0):
             sums[cell] = 0.0
         for link in range(input_starts[node], input_starts[node + 1]):
             table = inputs[link]
             map_cells(loci, starts, node, table, table < n, index)
-            place = u64(places[table])
+            place, is_first = u64(places[table]), link == input_starts[node]
             if lanes == 1:
                 for cell in range(cells):
-                    sums[cell] += terms[place + index[cell]]
+                    sums[cell] = (0.0 if is_first else sums[cell]) + terms[place + index[cell]]
                 continue
-            for cell in range(cells):
-                source = (place + index[cell]) * lanes
-                for lane in range(lanes):
-                    sums[cell * lanes + lane] += terms[source + lane]
+            for lane in range(0, lanes, FLOAT_LANES):
+                for cell in range(cells):
+                    at, source = np.int64(cell * lanes) + lane, np.int64((place + index[cell]) * lanes) + lane
+                    add_floats(sums, at, sums, zeros_at if is_first else at, terms, source)
         half = (cells >> u64(1)) * lanes
         message = u64(places[node]) * lanes
         for cell in range(half):
@@ -75,10 +74,9 @@ def _pass_maxima(
 
 
 @kernel
-def _trace_back(
-    loci: Ints, starts: Ints, inputs: Ints, input_starts: Ints, places: Ints, terms: Floats, genomes: Array
-) -> None:
+def _trace_back(tree: JunctionTree, places: Ints, terms: Floats, genomes: Array) -> None:
     """From the roots down, give each locus its better value; a tie goes to 0."""
+    loci, starts, inputs, input_starts = tree.loci, tree.starts, tree.inputs, tree.input_starts
     n = len(input_starts) - 1
     for node in range(n - 1, -1, -1):
         locus = loci[starts[node]]

@@ -1,6 +1,7 @@
 """Problems that are sums of tables, and their exact optima."""
 
 import pickle
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, reduce
@@ -14,6 +15,7 @@ from maxent_eda.compute.bits import pack, unpack
 from maxent_eda.graphical.maximum import maximise
 from maxent_eda.graphical.tree import JunctionTree, plan
 from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
+from maxent_eda.problems.incremental import Links, RunningSum
 from maxent_eda.problems.limbs import split_into_limbs
 from maxent_eda.problems.lookups import Evaluator, Lookups
 from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, sum_tolerance
@@ -31,68 +33,70 @@ def optima(tree: JunctionTree | None, tables: Floats) -> Floats:
     return np.full(len(tables), np.nan) if tree is None else maximise(tree, tables, trace=False)[0]
 
 
-@dataclass
 class AdditiveLandscapes(Landscapes):
-    n: int
-    optimum: Floats
-    stop_at: Floats
-    evaluator: Evaluator
-    blocks_of: Callable[[int], Blocks]
-    tolerance_of: Callable[[Words, float], float] | None = None  # None where every value is exact
+    @abstractmethod
+    def blocks(self, row: int) -> Blocks: ...
 
-    def __post_init__(self) -> None:
-        self.is_exact = self.tolerance_of is None
+    @abstractmethod
+    def running_sum(self, row: int) -> RunningSum:
+        """For a sequential algorithm in the batch's trial `row`."""
+
+
+class _SharedInstance(AdditiveLandscapes):
+    def __init__(self, instance: "_Instance", trials: int) -> None:
+        self.instance, self.n, self.is_exact = instance, instance.blocks.n, instance.is_exact
+        self.optimum, self.stop_at = np.full(trials, instance.optimum), np.full(trials, instance.stop_at)
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self.evaluator(genomes)
+        return self.instance.evaluate(genomes)
 
     def tolerance(self, genome: Words, value: float) -> float:
-        if self.tolerance_of is None:
-            return 0.0
         # Only rounding can carry a string past a computed optimum.
-        to_optimum = abs(value - self.optimum[0]) if value >= self.stop_at[0] else 0.0
-        return max(self.tolerance_of(genome, value), to_optimum)
+        to_optimum = abs(value - self.instance.optimum) if value >= self.instance.stop_at else 0.0
+        return max(self.instance.tolerance(genome, value), to_optimum)
 
     def blocks(self, row: int) -> Blocks:
-        return self.blocks_of(row)
+        return self.instance.blocks
+
+    def running_sum(self, row: int) -> RunningSum:
+        return RunningSum.at_zeros(self.instance.links, self.instance.limbs)
 
 
 class _Instance:
     """One fixed instance, ready to evaluate, with its optimum."""
 
     def __init__(self, blocks: Blocks) -> None:
-        self.n = blocks.n
-        self.values = np.concatenate([np.empty(0), *blocks.tables])
+        self.blocks, self.values = blocks, np.concatenate(blocks.tables)
         sizes = np.array([len(scope) for scope in blocks.scopes], np.int64)
-        self.table_starts = np.cumsum(1 << sizes) - (1 << sizes)
-        self.loci = np.fromiter(chain.from_iterable(blocks.scopes), np.int64)
-        self.block_of = np.repeat(np.arange(len(sizes)), sizes)
-        self.strides = 1 << (np.cumsum(sizes)[self.block_of] - 1 - np.arange(len(self.loci)))
-        limbs, lookups = split_into_limbs(self.values, self.table_starts), Lookups(blocks.scopes)
-        self._evaluators = [lookups.evaluator(limb[np.newaxis]) for limb in limbs]
+        self.links = Links.of(blocks.n, np.fromiter(chain.from_iterable(blocks.scopes), np.int64), sizes)
+        self.limbs = split_into_limbs(self.values, self.links.table_starts)
         is_whole = (self.values == np.trunc(self.values)).all()
-        self.is_exact = len(limbs) == 1 and is_whole and np.abs(self.values).sum() <= LARGEST_EXACT_INTEGER
-        tree = optimum_plan(self.n, blocks.scopes)
+        self.is_exact = is_whole and np.abs(self.values).sum() < LARGEST_EXACT_INTEGER
+        tree = optimum_plan(blocks.n, blocks.scopes)
         if self.is_exact or tree is None:
-            self.optimum = self.stop_at = optima(tree, self.values[np.newaxis])[0]
+            self.optimum = self.stop_at = float(optima(tree, self.values[np.newaxis])[0])
         else:
             genome, self.optimum = self._best_genome(tree, sizes)
             self.stop_at = self.optimum - self.tolerance(genome, self.optimum)
+
+    @cached_property
+    def _evaluators(self) -> list[Evaluator]:
+        lookups = Lookups(self.blocks.scopes)
+        return [lookups.evaluator(limb[np.newaxis]) for limb in self.limbs]
 
     def evaluate(self, genomes: Words) -> Floats:
         return reduce(np.add, (evaluator(genomes) for evaluator in self._evaluators))
 
     def tolerance(self, genome: Words, value: float) -> float:
-        bits = unpack(genome[:, np.newaxis], self.n)[0]
-        entries = np.bincount(self.block_of, bits[self.loci] * self.strides, len(self.table_starts))
-        return sum_tolerance(self.values[self.table_starts + entries.astype(np.int64)], value)
+        bits = unpack(genome[:, np.newaxis], self.blocks.n)[0]
+        return sum_tolerance(self.values[self.links.entries(bits)], value)
 
     def _best_genome(self, tree: JunctionTree, sizes: Ints) -> tuple[Words, float]:
         """Large entries would swamp the small ones in the tree's sums, unless each table's top is 0.
 
         That in turn swamps them where the best string forgoes a large entry, so both forms are solved.
         """
-        tops = np.repeat(np.maximum.reduceat(self.values, self.table_starts), 1 << sizes)
+        tops = np.repeat(np.maximum.reduceat(self.values, self.links.table_starts), 1 << sizes)
         genomes = pack(maximise(tree, np.stack([self.values - tops, self.values]))[1])
         fitness = self.evaluate(genomes[np.newaxis])[0]
         return genomes[:, fitness.argmax()], float(fitness.max())
@@ -131,18 +135,9 @@ class FixedInstances(Problem):
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
         number = int(trials[0]) % len(self.all_blocks)
-        blocks = self.all_blocks[number]
         if number not in self._solved:
-            self._solved[number] = _Instance(blocks)
-        solved = self._solved[number]
-        return AdditiveLandscapes(
-            n=blocks.n,
-            optimum=np.full(len(trials), solved.optimum),
-            stop_at=np.full(len(trials), solved.stop_at),
-            evaluator=solved.evaluate,
-            blocks_of=lambda _: blocks,
-            tolerance_of=None if solved.is_exact else solved.tolerance,
-        )
+            self._solved[number] = _Instance(self.all_blocks[number])
+        return _SharedInstance(self._solved[number], len(trials))
 
 
 def _arrived(packed: bytes, noise: float) -> FixedInstances:

@@ -1,7 +1,7 @@
 """Every call of an objective, kept packed."""
 
 import math
-import struct
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from maxent_eda.compute.arrays import Array
 from maxent_eda.compute.bits import word_count
 
 MAX_HISTORY_BYTES = 2**28
-
-_pack_call = struct.Struct("=qd").pack
 
 
 class History:
@@ -22,16 +20,17 @@ class History:
         self._data = bytearray()
         self._best = -math.inf
 
-    def add(self, genome: bytes, value: float) -> None:
-        """One statement changes the data, so that Ctrl-C cannot leave half a row."""
-        self.calls += 1
-        size = len(self._data)
-        if value > self._best:
-            self._best = value
-            start = size if size < 2 * MAX_HISTORY_BYTES else size - self._row.itemsize
-            self._data[start:] = _pack_call(self.calls, value) + genome
-        elif size < MAX_HISTORY_BYTES:
-            self._data += _pack_call(self.calls, value) + genome
+    def extend(self, genomes: Sequence[bytes], values: list[float]) -> None:
+        rows, size = np.empty(len(values), self._row), len(self._data)
+        rows["evaluation"], rows["fitness"] = self.calls + 1 + np.arange(len(values)), values
+        rows["genome"] = np.frombuffer(b"".join(genomes), np.uint64).reshape(len(values), -1)
+        if size + rows.nbytes > MAX_HISTORY_BYTES:
+            improves = rows["fitness"] > np.maximum.accumulate([self._best, *values[:-1]])
+            rows = rows[improves | (size + np.arange(len(rows)) * rows.itemsize < MAX_HISTORY_BYTES)]
+        if size >= 2 * MAX_HISTORY_BYTES and len(rows):
+            size, rows = size - rows.itemsize, rows[-1:]
+        self._data[size:] = rows.tobytes()
+        self.calls, self._best = self.calls + len(values), max(self._best, *values)
 
     def rows(self) -> Array:
         """`evaluation`, from 1; `fitness`, as maximised; and the packed `genome`."""

@@ -1,19 +1,21 @@
 """Kauffman's NK landscapes: the mean of random tables, each of which reads k + 1 loci."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from maxent_eda.compute.arrays import Floats, Ints
+from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.simd import has_avx512
-from maxent_eda.compute.streams import Purpose, new_streams, random_words
+from maxent_eda.compute.streams import Purpose, draw, new_streams, random_words, unit
 from maxent_eda.core.settings import Loci
 from maxent_eda.graphical.tree import JunctionTree
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI, AdditiveLandscapes, optima, optimum_plan
 from maxent_eda.problems.base import Blocks, BuiltInSettings, Landscapes, Problem, Scopes
+from maxent_eda.problems.incremental import Links, RunningSum
 from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator, Lookups
 from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
 
@@ -66,26 +68,41 @@ class NK(Problem):
         return [(self.settings.n, _instance_scopes(self.settings, seed=0, number=0))]
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
-        nk = self.settings
-        numbers = trials if nk.instances is None else trials % nk.instances
-        tables = _tables(nk, seed, numbers)
+        instances = self.settings.instances
+        return _NKLandscapes(self.settings, seed, trials if instances is None else trials % instances)
+
+
+class _NKLandscapes(AdditiveLandscapes):
+    def __init__(self, nk: NKSettings, seed: int, numbers: Ints) -> None:
+        self.nk, self.n = nk, nk.n
+        self.tables, self.locus_of_slot = _tables(nk, seed, numbers), _locus_of_slot(nk, seed, numbers)
         # Renumbering the loci does not change the optimum, so adjacent instances share one tree.
         if nk.neighbours == "adjacent" and (tree := _adjacent_plan(nk)) and tree.cells < _WORTH_REMEMBERING:
-            optimum = optima(tree, tables)
+            self.optimum = optima(tree, self.tables)
         else:
-            optimum = np.array([_costly_optimum(nk, seed, int(number)) for number in numbers])
+            self.optimum = np.array([_costly_optimum(nk, seed, int(number)) for number in numbers])
+        self.stop_at = self.optimum
 
-        def blocks(row: int) -> Blocks:
-            scopes = _instance_scopes(nk, seed, int(numbers[row]))
-            return Blocks(nk.n, scopes, list(tables[row].reshape(len(scopes), -1)))
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        if self.locus_of_slot is None and self.nk.k < MAX_WINDOW_LOCI and has_avx512():
+            return Windows(self.n, self.tables.reshape(len(self.tables), _block_count(self.nk), -1))
+        return _lookups(self.nk).evaluator(self.tables, self.locus_of_slot)
 
-        return AdditiveLandscapes(
-            n=nk.n,
-            optimum=optimum,
-            stop_at=optimum,
-            evaluator=_evaluator(nk, tables, _locus_of_slot(nk, seed, numbers)),
-            blocks_of=blocks,
-        )
+    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
+        return self._evaluator(genomes)
+
+    def blocks(self, row: int) -> Blocks:
+        scopes = _scopes(self._loci(row))
+        return Blocks(self.n, scopes, list(self.tables[row].reshape(len(scopes), -1)))
+
+    def running_sum(self, row: int) -> RunningSum:
+        links = _adjacent_links(self.nk) if self.locus_of_slot is None else _links(self.n, self._loci(row))
+        return RunningSum.at_zeros(links, self.tables[row : row + 1])
+
+    def _loci(self, row: int) -> Ints:
+        slots = _slots(self.nk)
+        return slots if self.locus_of_slot is None else self.locus_of_slot[row][slots]
 
 
 def _block_count(nk: NKSettings) -> int:
@@ -96,6 +113,7 @@ def _scopes(loci: Ints) -> list[tuple[int, ...]]:
     return [tuple(scope) for scope in loci.tolist()]
 
 
+@lru_cache(maxsize=8)
 def _slots(nk: NKSettings) -> Ints:
     """The slots that each block reads. All instances share them, and differ in the locus behind a slot."""
     if nk.neighbours == "adjacent":
@@ -103,10 +121,13 @@ def _slots(nk: NKSettings) -> Ints:
     return np.arange(nk.n * (nk.k + 1)).reshape(nk.n, -1)
 
 
-def _evaluator(nk: NKSettings, tables: Floats, locus_of_slot: Ints | None) -> Evaluator:
-    if locus_of_slot is None and nk.k < MAX_WINDOW_LOCI and has_avx512():
-        return Windows(nk.n, tables.reshape(len(tables), _block_count(nk), -1))
-    return _lookups(nk).evaluator(tables, locus_of_slot)
+def _links(n: int, loci: Ints) -> Links:
+    return Links.of(n, loci.ravel(), np.full(len(loci), loci.shape[1]))
+
+
+@lru_cache(maxsize=8)
+def _adjacent_links(nk: NKSettings) -> Links:
+    return _links(nk.n, _slots(nk))
 
 
 @lru_cache(maxsize=8)
@@ -121,10 +142,18 @@ def _adjacent_plan(nk: NKSettings) -> JunctionTree | None:
 
 def _tables(nk: NKSettings, seed: int, numbers: Ints) -> Floats:
     """Uniform on [0, 1 / blocks), in multiples of 2^-53: every sum is then exact, in whatever order."""
-    blocks = _block_count(nk)
-    words = random_words(new_streams(seed, Purpose.TABLES, numbers), blocks << (nk.k + 1))
-    words //= np.uint64(blocks << 11)
-    return np.multiply(words.view(np.int64), 2.0**-53, dtype=np.float64)
+    tables = np.empty((len(numbers), _block_count(nk) << (nk.k + 1)))
+    _draw_tables(new_streams(seed, Purpose.TABLES, numbers), float(_block_count(nk)), tables)
+    return tables
+
+
+@kernel
+def _draw_tables(streams: Words, blocks: float, tables: Floats) -> None:
+    for row in range(len(tables)):
+        state = streams[row]
+        for cell in range(tables.shape[1]):
+            # Below 2^53 a quotient never rounds up to a whole number, so this is integer division.
+            tables[row, cell] = np.floor(unit(draw(state, cell)) * 2.0**53 / blocks) * 2.0**-53
 
 
 def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:

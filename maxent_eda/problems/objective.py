@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -64,31 +64,50 @@ class Objective(Landscapes):
         self.best = -math.inf  # the highest value so far
         self._remembered: dict[bytes, float] | None = {} if problem.noisy is None else None
         self._most_remembered = max(16, _REMEMBERED_BYTES // (128 + self.n // 8))
+        self._latest: list[tuple[bytes, float]] = []  # calls that `take_stock` has yet to see
+        self._alert_above = math.inf if math.isnan(optimum) else -math.inf
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         rows, keys = unpack(genomes[0], self.n), genome_bytes(genomes[0])
         if self.vectorized:
-            values = self._values(self._call(rows.astype(np.int64), keys), keys)
-            for key, value in zip(keys, values.tolist(), strict=True):
-                self._note(key, value)
-            return values[np.newaxis]
+            try:
+                returned = self._function(rows.astype(np.int64))
+            except (Exception, SystemExit) as error:
+                raise self._failure(f"raised {describe(error)}", keys) from error
+            fitness = self._values(returned, keys)
+            self._take_stock_of(keys, fitness.tolist())
+            return fitness[np.newaxis]
         fitness = np.full((1, len(rows)), -np.inf)
         for number, row in enumerate(rows):
             fitness[0, number] = self.value(row.astype(np.int64), keys[number])
             if stop and self.reached:
                 break
+        self.take_stock()
         return fitness
 
     def value(self, x: Ints, key: bytes) -> float:
-        """Of one genome, given as an array that the function may keep, and packed."""
-        returned = self._call(x[np.newaxis] if self.vectorized else x, [key])
+        """Of one genome, as an array that the function may keep, and packed. Call `take_stock` later."""
+        try:
+            returned = self._function(x[np.newaxis] if self.vectorized else x)
+        except (Exception, SystemExit) as error:
+            raise self._failure(f"raised {describe(error)}", [key]) from error
         # The usual kinds of number skip the slower checks. NaN fails this test too.
-        if type(returned) in _PLAIN_NUMBERS and -LARGEST_EXACT_INTEGER < returned < LARGEST_EXACT_INTEGER:
-            value = self._sign * float(returned)
+        number = returned[0] if type(returned) in (tuple, list) and len(returned) == 1 else returned
+        if type(number) in _PLAIN_NUMBERS and -LARGEST_EXACT_INTEGER < number < LARGEST_EXACT_INTEGER:
+            value = self._sign * float(number)
         else:
             value = self._values(returned, [key]).item()
-        self._note(key, value)
+        self._latest.append((key, value))
+        if value > self._alert_above:
+            self.take_stock()
         return value
+
+    def take_stock(self) -> None:
+        """Note the latest calls. Doing so for many at once keeps each call cheap."""
+        if self._latest:
+            keys, values = zip(*self._latest, strict=True)
+            self._latest = []
+            self._take_stock_of(keys, list(values))
 
     def repeat(self, genome: Words, count: int) -> Floats:
         return self.evaluate(np.tile(genome[np.newaxis, :, np.newaxis], count)).ravel()
@@ -105,12 +124,6 @@ class Objective(Landscapes):
             self.repeat(genome, 1)
         return mean_and_error(self.repeat(genome, FINAL_CALLS))[0] if self.noisy else None
 
-    def _call(self, x: Ints, keys: list[bytes]) -> Any:
-        try:
-            return self._function(x)
-        except (Exception, SystemExit) as error:
-            raise self._failure(f"raised {describe(error)}", keys) from error
-
     def _values(self, returned: Any, keys: list[bytes]) -> Floats:
         try:
             values = as_fitness(returned, len(keys))
@@ -122,28 +135,25 @@ class Objective(Landscapes):
             self.rounding.epsilon = 2.0**-23
         return self._sign * values
 
-    def _note(self, key: bytes, value: float) -> None:
+    def _take_stock_of(self, keys: Sequence[bytes], values: list[float]) -> None:
         if self.history is not None:
-            self.history.add(key, value)
-        if value > self.rounding.wants_above:
-            self.rounding.observe(value)
+            self.history.extend(keys, values)
+        self.rounding.observe(values)
         if self._remembered is not None:
-            earlier = self._remembered.setdefault(key, value)
-            if earlier != value and not self.rounding.are_equal(earlier, value):
+            earlier = list(map(self._remembered.setdefault, keys, values))
+            if earlier != values and not all(map(self.rounding.are_equal, earlier, values)):
                 self.noisy, self._remembered = True, None
-                self._check_best()
             elif len(self._remembered) > self._most_remembered:
                 self._remembered = {}
-        if value > self.best:
-            self.best = value
-            if not self.reached:
-                self._check_best()
-
-    def _check_best(self) -> None:
-        best, optimum = self.best, self.rounding.optimum
-        is_trusted = not self.noisy and not math.isnan(optimum)
-        self.reached = is_trusted and (best >= optimum or self.rounding.may_stop_at(best))
-        self.stop_at[0] = min(best, optimum) if self.reached else np.nan
+        self.best, optimum = max(self.best, *values), self.rounding.optimum
+        if self.noisy or math.isnan(optimum):
+            self.reached, self.stop_at[0], self._alert_above = False, np.nan, math.inf
+        elif not self.reached:
+            self.reached = self.best >= optimum or self.rounding.may_stop_at(self.best)
+            self.stop_at[0], self._alert_above = (
+                min(self.best, optimum) if self.reached else np.nan,
+                self.best,
+            )
 
     def _failure(self, what: str, keys: list[bytes]) -> RunError:
         bits = unpack(np.frombuffer(keys[0], np.uint64)[:, np.newaxis], self.n)[0]

@@ -5,7 +5,7 @@ Two values are equal if they differ by no more than the larger of their toleranc
 
 import math
 import statistics
-from bisect import insort
+from itertools import islice
 
 import numpy as np
 
@@ -39,19 +39,14 @@ class BlackBoxRounding:
         self._first: list[float] = []
         self._leaders: list[float] = []  # the best distinct values, ascending
         self._grain = math.inf  # the largest power of two that divides every value observed
-        self.wants_above = -math.inf  # `observe` has no use for other values
 
-    def observe(self, value: float) -> None:
-        if math.isinf(value):
-            return
-        if len(self._first) < _SAMPLE:
-            self._first.append(value)
-        self._grain = min(self._grain, _lowest_bit(value))
-        if value not in self._leaders:
-            insort(self._leaders, value)
-            del self._leaders[:-_LEADERS]
-        if len(self._first) == _SAMPLE and len(self._leaders) == _LEADERS:
-            self.wants_above = self._leaders[0]
+    def observe(self, values: list[float]) -> None:
+        least = self._leaders[0] if len(self._leaders) == _LEADERS else -math.inf
+        leading = {value for value in set(values) if least < value < math.inf}
+        first = list(islice(filter(math.isfinite, values), _SAMPLE - len(self._first)))
+        self._first += first
+        self._leaders = sorted(leading.union(self._leaders))[-_LEADERS:]
+        self._grain = min([self._grain, *map(_lowest_bit, leading.union(first))])
 
     def tolerance(self, value: float) -> float:
         size = max(abs(value), self.scale)

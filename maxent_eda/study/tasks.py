@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 
 from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.config.study import Point
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.usercode import imports
@@ -79,7 +78,7 @@ class Outcome:
 
 
 def run_task(job: Job, trials: range, cancelled: threading.Event | None = None) -> Outcome:
-    def stop_if_cancelled(genomes: Words, fitness: Floats) -> None:
+    def stop_if_cancelled() -> None:
         if cancelled and cancelled.is_set():
             raise RunError("cancelled")
 
@@ -93,9 +92,7 @@ def run_task(job: Job, trials: range, cancelled: threading.Event | None = None) 
                 if job.runs_python:
                     imports.begin_run(job.run)
                 for batch in job.setup.problem.batches(numbers):
-                    loop = Loop(job.setup, batch)
-                    loop.watch = stop_if_cancelled
-                    parts.append(loop.run())
+                    parts.append(Loop(job.setup, batch, stop_if_cancelled).run())
             outcome.done = trials[: start + job.width]
             if time.monotonic() > deadline:
                 break

@@ -10,6 +10,7 @@ from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.compute.bits import unpack
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
+from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.nk import NKSettings
 from tests.support import ROOT, naive_fitness
 
@@ -83,9 +84,11 @@ def test_a_pickled_optimizer_goes_on_alike(algorithm):
 
 def test_a_trial_does_not_feel_its_batch(algorithm):
     settings, problem = load_algorithm(algorithm), NKSettings(n=66, k=2, shuffle=True).prepare()
-    trials = np.array([5] if settings.runs_python else [3, 4, 5])
-    together = Loop(Setup(problem, settings.start, 1, 330), trials).run().take(np.array([len(trials) - 1]))
-    alone = Loop(Setup(problem, settings.start, 1, 330), np.array([5])).run()
+    setup = Setup(problem, settings.start, 1, 330)
+    # Those that take one trial at a time could still keep something from the trial before.
+    batches = [[3], [4], [5]] if settings.runs_python else [[3, 4, 5]]
+    alone = Loop(setup, np.array([5])).run()
+    together = Trials.join([Loop(setup, np.array(batch)).run() for batch in batches]).take(slice(2, 3))
     np.testing.assert_equal(together.columns(), alone.columns())
     blocks = problem.open(1, np.array([5])).blocks(0)
     assert naive_fitness(blocks, unpack(alone.best_genome.T, 66)) == pytest.approx(

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from maxent_eda.compute.bits import pack
+from maxent_eda.compute.simd import has_avx512
 from maxent_eda.problems.additive import FixedInstances
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.classics import OneMaxSettings, TrapSettings
@@ -47,7 +48,11 @@ def nk(trials=3, **settings):
         (1500, 3),
     ],
 )
-def test_nk_fitness_is_the_sum_of_its_tables(kind, n, k):
+@pytest.mark.parametrize("registers", [False, True], ids=["lookups", "avx512"])
+def test_nk_fitness_is_the_sum_of_its_tables(kind, n, k, registers, monkeypatch):
+    if registers and not has_avx512():
+        pytest.skip("this CPU has no AVX-512")
+    monkeypatch.setattr("maxent_eda.problems.nk.has_avx512", lambda: registers)
     landscapes = nk(n=n, k=k, **kind)
     rows = np.random.default_rng(0).integers(0, 2, (21, n))
     for trial, fitness in enumerate(evaluate(landscapes, rows)):

@@ -1,0 +1,81 @@
+"""One step gives the same trial in a kernel, with a Python objective, and through ask and tell."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.compute.bits import pack
+from maxent_eda.engine import loop as loop_module
+from maxent_eda.engine.loop import Loop, Setup
+from maxent_eda.engine.search import Start
+from maxent_eda.engine.sequential import SequentialSearch
+from maxent_eda.problems.additive import FixedInstances
+from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.classics import TrapSettings
+from maxent_eda.problems.nk import NKSettings
+from maxent_eda.problems.objective import ObjectiveProblem
+
+TRIALS = np.array([2, 3])
+SEQUENTIAL = [
+    kind()
+    for name, kind in ALGORITHMS.items()
+    if name != "python" and isinstance(kind().start(Start(4, 1, TRIALS[:1])), SequentialSearch)
+]
+
+
+def decimals(n, seed):
+    """Sums that round, with penalties that would leave a running float far off."""
+    rng = np.random.default_rng(seed)
+    scopes = [tuple(rng.permutation(n)[: rng.integers(1, 4)].tolist()) for _ in range(n)]
+    tables = [rng.normal(size=2 ** len(scope)).round(2) for scope in scopes]
+    tables[0][0], tables[-1][-1] = -1e12 / 3, -1e90
+    return FixedInstances.of([Blocks(n, scopes, tables)], {})
+
+
+KINDS = [{}, {"wrap": False}, {"shuffle": True}, {"neighbours": "random"}]
+problems = st.one_of(
+    st.builds(
+        lambda n, kind: NKSettings(n=n, k=2, **kind).prepare(),
+        st.sampled_from([3, 20, 70]),
+        st.sampled_from(KINDS),
+    ),
+    st.builds(decimals, st.sampled_from([4, 12, 66]), st.integers(0, 9)),
+    st.just(TrapSettings(n=12, size=3).prepare()),
+)
+
+
+@pytest.mark.parametrize("algorithm", SEQUENTIAL, ids=lambda settings: settings.type)
+@given(problems, st.integers(1, 500), st.booleans(), st.sampled_from([0, 0, 0.3]))
+def test_every_way_to_step_gives_the_same_trial(algorithm, problem, budget, stop, noise):
+    setup = Setup(replace(problem, noise=noise), algorithm.start, 1, budget, stop)
+    in_kernel = Loop(setup, TRIALS).run()
+
+    asked = Loop(setup, TRIALS)
+    asked.watch = lambda *_: None  # Each string then goes through a fresh evaluation.
+    np.testing.assert_equal(in_kernel.columns(), asked.run().columns())
+
+    landscape = problem.open(1, TRIALS[:1])
+    objective = ObjectiveProblem(
+        load=lambda: lambda x: landscape.evaluate(pack(x[None, None]))[0, 0],
+        lengths=problem.lengths,
+        vectorized=False,
+        optimum=None,
+        noise=noise,
+    )
+    if not stop:
+        called = Loop(replace(setup, problem=objective), TRIALS[:1]).run().columns()
+        for name in ("best_genome", "improvement_at", "improvement_to", "population_mean", "evaluations"):
+            np.testing.assert_equal(called[name], in_kernel.take(slice(0, 1)).columns()[name])
+
+
+@pytest.mark.parametrize("algorithm", SEQUENTIAL, ids=lambda settings: settings.type)
+def test_pauses_leave_no_trace_and_let_a_run_be_cancelled(algorithm, monkeypatch):
+    setup, polls = Setup(NKSettings(n=900, k=1).prepare(), algorithm.start, 1, 3000), []
+    whole = Loop(setup, TRIALS).run()
+    monkeypatch.setattr(loop_module, "_LOCI_PER_TURN", 900 * 6)
+    np.testing.assert_equal(Loop(setup, TRIALS, lambda: polls.append(1)).run().columns(), whole.columns())
+    assert len(polls) > 2 * 3000 / 7
