@@ -1,8 +1,8 @@
 """Progress on stderr, shown once a job has taken a while."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from tqdm import tqdm
 
@@ -11,14 +11,21 @@ DELAY_SECONDS = 2
 Advance = Callable[[float], object]
 
 
+class _Bar(tqdm):  # type: ignore[type-arg]
+    was_drawn = False
+
+    def display(self, *args: Any, **options: Any) -> None:
+        self.was_drawn = True
+        super().display(*args, **options)
+
+
 @contextmanager
 def progress(unit: str, total: int | None, quiet: bool, done: int = 0) -> Iterator[Advance]:
     """Yields a function to call with each further amount done. An amount of 0 only updates the clock.
 
     `unit` is plural, as in "trials". Without a `total` there is a counter in place of the bar.
     """
-    shown_from = time.monotonic() + DELAY_SECONDS
-    with tqdm(
+    with _Bar(
         total=total,
         initial=done,
         unit=f" {unit}",
@@ -32,5 +39,6 @@ def progress(unit: str, total: int | None, quiet: bool, done: int = 0) -> Iterat
         try:
             yield bar.update
         finally:
-            if time.monotonic() < shown_from:
-                bar.clear()  # A notice draws the bar early, and tqdm would leave it on the line.
+            # A notice draws the bar before its time, and tqdm would then leave that line unfinished.
+            if bar.was_drawn:
+                bar.delay = 0
