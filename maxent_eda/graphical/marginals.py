@@ -1,12 +1,25 @@
 """Sum-product on a junction tree: the partition function, conditionals and marginals."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.graphical.tree import JunctionTree, map_cells
+
+
+class Workspace(NamedTuple):
+    """The arrays of one pass over the tree."""
+
+    tables: Floats  # the nodes' tables, end to end
+    messages: Floats  # a table over each node's separator, of half the node's size
+    cell_map: Array  # what `map_cells` fills
+
+    @classmethod
+    def of(cls, tree: JunctionTree, tables: Floats) -> "Workspace":
+        return cls(tables, np.empty(tree.cells // 2), new_index(tree))
 
 
 def normalise(
@@ -17,17 +30,16 @@ def normalise(
     The conditionals are the nodes' tables end to end, each holding p(locus | separator).
     Cells may be −inf; if that rules out every genome, log Z is −inf.
     """
-    tables, scales = np.full(tree.cells, on_nodes, np.float64), np.empty(tree.n)
-    on_scopes = np.full(tree.scope_cells, on_scopes, np.float64)
-    _sum_upwards(tree, on_scopes, tables, np.empty(tree.cells // 2), new_index(tree), scales)
-    return tables, math.fsum(scales)
+    work, scales = Workspace.of(tree, np.full(tree.cells, on_nodes, np.float64)), np.empty(tree.n)
+    _sum_upwards(tree, np.full(tree.scope_cells, on_scopes, np.float64), work, scales)
+    return work.tables, math.fsum(scales)
 
 
 def node_marginals(tree: JunctionTree, conditionals: Floats) -> Floats:
     """The distribution of each node's clique."""
-    marginals = np.empty(tree.cells)
-    _multiply_downwards(tree, conditionals, marginals, np.empty(tree.cells // 2), new_index(tree))
-    return marginals
+    work = Workspace.of(tree, np.empty(tree.cells))
+    _multiply_downwards(tree, conditionals, work)
+    return work.tables
 
 
 def scope_moments(
@@ -37,23 +49,21 @@ def scope_moments(
 
     With f = 1 these are the scopes' marginals; with mean 0, their derivative in the direction `on_scopes`.
     """
-    terms, halves, index = np.zeros(tree.cells), np.empty(tree.cells // 2), new_index(tree)
-    _centre_upwards(tree, conditionals, on_scopes, terms, halves, index)
-    moments = np.zeros(tree.scope_cells)
-    _moments_downwards(tree, conditionals, terms * marginals, mean, terms, halves, index, moments)
+    work, moments = Workspace.of(tree, np.zeros(tree.cells)), np.zeros(tree.scope_cells)
+    _centre_upwards(tree, conditionals, on_scopes, work)
+    _moments_downwards(tree, conditionals, work.tables * marginals, mean, work, moments)
     return moments
 
 
 def new_index(tree: JunctionTree) -> Array:
-    """Room for `map_cells` to work in."""
+    """An array that `map_cells` can fill for any node."""
     return np.empty(2 << tree.width, np.uint32)
 
 
 @subroutine
-def _add_inputs(
-    tree: JunctionTree, node: int, messages: Floats, on_scopes: Floats, tables: Floats, index: Array
-) -> None:
+def _add_inputs(tree: JunctionTree, node: int, on_scopes: Floats, work: Workspace) -> None:
     """Add a node's scopes, and its children's messages, to its table."""
+    tables, messages, index = work
     n, offset = len(tree.parents), u64(tree.offsets[node])
     for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
         table = tree.inputs[link]
@@ -65,12 +75,11 @@ def _add_inputs(
 
 
 @kernel
-def _sum_upwards(
-    tree: JunctionTree, on_scopes: Floats, tables: Floats, messages: Floats, index: Array, scales: Floats
-) -> None:
+def _sum_upwards(tree: JunctionTree, on_scopes: Floats, work: Workspace, scales: Floats) -> None:
+    tables, messages = work.tables, work.messages
     for node in range(len(tree.parents)):
         offset, cells = tree.offsets[node], tree.offsets[node + 1] - tree.offsets[node]
-        _add_inputs(tree, node, messages, on_scopes, tables, index)
+        _add_inputs(tree, node, on_scopes, work)
         half, scale = cells // 2, -math.inf
         for cell in range(half):
             zero, one = tables[offset + cell], tables[offset + half + cell]
@@ -80,7 +89,7 @@ def _sum_upwards(
             tables[offset + cell], tables[offset + half + cell] = zero / total, one / total
             messages[offset // 2 + cell] = top + math.log(total)
             scale = max(scale, messages[offset // 2 + cell])
-        # Messages that grew along the tree would lose digits.
+        # Shift each message to a maximum of 0, or the logarithms would grow along the tree and lose digits.
         scales[node] = scale
         if scale > -math.inf:
             for cell in range(half):
@@ -88,16 +97,9 @@ def _sum_upwards(
 
 
 @subroutine
-def descend(
-    tree: JunctionTree,
-    node: int,
-    mass: float,
-    conditionals: Floats,
-    marginals: Floats,
-    separators: Floats,
-    index: Array,
-) -> None:
+def descend(tree: JunctionTree, node: int, mass: float, conditionals: Floats, work: Workspace) -> None:
     """Compute the marginals of a node's separator and clique from its parent's; a root starts with `mass`."""
+    marginals, separators, index = work
     parent, zero = tree.parents[node], u64(tree.offsets[node])
     half, place = (u64(tree.offsets[node + 1]) - zero) >> u64(1), zero >> u64(1)
     for cell in range(half):
@@ -113,22 +115,19 @@ def descend(
 
 
 @kernel
-def _multiply_downwards(
-    tree: JunctionTree, conditionals: Floats, marginals: Floats, separators: Floats, index: Array
-) -> None:
+def _multiply_downwards(tree: JunctionTree, conditionals: Floats, work: Workspace) -> None:
     for node in range(len(tree.parents) - 1, -1, -1):
-        descend(tree, node, 1.0, conditionals, marginals, separators, index)
+        descend(tree, node, 1.0, conditionals, work)
 
 
 @kernel
-def _centre_upwards(
-    tree: JunctionTree, conditionals: Floats, on_scopes: Floats, terms: Floats, means: Floats, index: Array
-) -> None:
+def _centre_upwards(tree: JunctionTree, conditionals: Floats, on_scopes: Floats, work: Workspace) -> None:
     """Rewrite a sum of scope tables as one of node tables that each have mean 0 given their separator."""
+    terms, means = work.tables, work.messages
     n = len(tree.parents)
     for node in range(n):
         offset, cells = tree.offsets[node], tree.offsets[node + 1] - tree.offsets[node]
-        _add_inputs(tree, node, means, on_scopes, terms, index)
+        _add_inputs(tree, node, on_scopes, work)
         for zero in range(offset, offset + cells // 2):
             one = zero + cells // 2
             means[zero - offset // 2] = conditionals[zero] * terms[zero] + conditionals[one] * terms[one]
@@ -138,19 +137,13 @@ def _centre_upwards(
 
 @kernel
 def _moments_downwards(
-    tree: JunctionTree,
-    conditionals: Floats,
-    own: Floats,
-    mean: float,
-    on_nodes: Floats,
-    separators: Floats,
-    index: Array,
-    moments: Floats,
+    tree: JunctionTree, conditionals: Floats, own: Floats, mean: float, work: Workspace, moments: Floats
 ) -> None:
+    on_nodes, index = work.tables, work.cell_map
     n = len(tree.parents)
     for node in range(n - 1, -1, -1):
         offset, cells = tree.offsets[node], tree.offsets[node + 1] - tree.offsets[node]
-        descend(tree, node, mean, conditionals, on_nodes, separators, index)
+        descend(tree, node, mean, conditionals, work)
         for cell in range(offset, offset + cells):
             on_nodes[cell] += own[cell]
         for link in range(tree.input_starts[node], tree.input_starts[node + 1]):

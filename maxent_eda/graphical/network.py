@@ -35,7 +35,7 @@ def count_marginals(layout: Layout, pool: Pool, smoothing: float) -> Floats:
     """For each trial, the marginals of (1 − smoothing) · weighted pool + smoothing · uniform."""
     tables = np.zeros((len(pool.sizes), layout.cells))
     cells = np.empty(pool.weights.shape[1], np.uint64)
-    _count(layout.loci, layout.starts, *pool, float(smoothing), cells, tables)
+    _count(layout, pool, float(smoothing), cells, tables)
     return tables
 
 
@@ -50,14 +50,14 @@ def sample(nodes: Layout, conditionals: Floats, streams: Words, count: int) -> W
     """`count` genomes for each trial. Each locus is decided by 32 random bits of its own."""
     genomes = np.zeros((len(streams), word_count(nodes.starts.shape[1] - 1), count), np.uint64)
     cells, chances = np.empty(count, np.uint64), np.empty(count)
-    _sample(nodes.loci, nodes.starts, conditionals, streams, cells, chances, genomes)
+    _sample(nodes, conditionals, streams, cells, chances, genomes)
     return genomes
 
 
 def sum_tables(layout: Layout, tables: Floats, genomes: Words) -> Floats:
     """For each genome of a single trial, the sum of its cells."""
     sums = np.zeros(genomes.shape[2])
-    _sum_tables(layout.loci, layout.starts, tables, genomes, np.empty(len(sums), np.uint64), sums)
+    _sum_tables(layout, tables, genomes, np.empty(len(sums), np.uint64), sums)
     return sums
 
 
@@ -82,19 +82,12 @@ def read_cells(loci: Ints, first: int, end: int, genomes: Words, count: int, cel
 
 
 @kernel
-def _count(
-    loci: Ints,
-    starts: Ints,
-    genomes: Words,
-    weights: Floats,
-    sizes: Ints,
-    smoothing: float,
-    cells: Words,
-    tables: Floats,
-) -> None:
+def _count(layout: Layout, pool: Pool, smoothing: float, cells: Words, tables: Floats) -> None:
+    loci, starts = layout.loci, layout.starts
+    genomes, weights, sizes = pool
     for trial in range(len(sizes)):
         row, size = trial % len(starts), u64(sizes[trial])
-        members, pool, weight, counts = loci[row], genomes[trial], weights[trial], tables[trial]
+        members, selected, weight, counts = loci[row], genomes[trial], weights[trial], tables[trial]
         total = 0.0
         for individual in range(size):
             total += weight[individual]
@@ -102,7 +95,7 @@ def _count(
         offset = u64(0)
         for table in range(starts.shape[1] - 1):
             first, end = starts[row, table], starts[row, table + 1]
-            read_cells(members, first, end, pool, size, cells)
+            read_cells(members, first, end, selected, size, cells)
             for individual in range(size):
                 counts[offset + cells[individual]] += weight[individual]
             length = u64(1 << (end - first))
@@ -148,14 +141,9 @@ def _is_under(bits: int, chance: float) -> bool:
 
 @kernel
 def _sample(
-    loci: Ints,
-    starts: Ints,
-    conditionals: Floats,
-    streams: Words,
-    cells: Words,
-    chances: Floats,
-    genomes: Words,
+    nodes: Layout, conditionals: Floats, streams: Words, cells: Words, chances: Floats, genomes: Words
 ) -> None:
+    loci, starts = nodes.loci, nodes.starts
     n, count = starts.shape[1] - 1, u64(len(cells))
     for trial in range(len(streams)):
         row = trial % len(starts)
@@ -186,7 +174,8 @@ def _sample(
 
 
 @kernel
-def _sum_tables(loci: Ints, starts: Ints, tables: Floats, genomes: Words, cells: Words, sums: Floats) -> None:
+def _sum_tables(layout: Layout, tables: Floats, genomes: Words, cells: Words, sums: Floats) -> None:
+    loci, starts = layout.loci, layout.starts
     offset, count = u64(0), u64(len(sums))
     for table in range(starts.shape[1] - 1):
         first, end = starts[0, table], starts[0, table + 1]

@@ -10,31 +10,31 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, u64
 from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.graphical.marginals import descend, new_index
+from maxent_eda.graphical.marginals import Workspace, descend
 from maxent_eda.graphical.tree import JunctionTree, map_cells
 
 
 class Targets(NamedTuple):
-    """The wanted marginal of every scope, end to end. Of a scope's `pooled` cells only the sum is fixed."""
+    """The wanted marginal of every scope, end to end. Of a scope's `lumped` cells only the sum is fixed."""
 
     frequencies: Floats
-    pooled: Array
+    lumped: Array
 
 
-class Fitter:
-    """Room to fit in, reusable for any targets on one tree."""
+class ProportionalFitter:
+    """Fits any targets on one tree, and keeps its arrays from one fit to the next."""
 
     def __init__(self, tree: JunctionTree) -> None:
         self.tree = tree
         self.factors = np.empty(tree.scope_cells)  # what the last sweep multiplied each scope's cells by
-        self._room = (np.empty(tree.cells), np.empty(tree.cells // 2), self.factors, new_index(tree))
+        self._work = Workspace.of(tree, np.empty(tree.cells))
 
     def sweep(self, conditionals: Floats, targets: Targets, tolerance: float, max_sweeps: int) -> float:
         """Improve `conditionals` in place until a sweep finds every frequency within `tolerance`.
 
         Returns the largest error that the last sweep found.
         """
-        return _sweep(self.tree, conditionals, *targets, tolerance, max_sweeps, *self._room)
+        return _sweep(self.tree, conditionals, targets, (tolerance, max_sweeps), self._work, self.factors)
 
 
 @subroutine
@@ -45,16 +45,10 @@ def _ratio(new: float, old: float) -> float:
 
 @subroutine
 def _match_scope(
-    tree: JunctionTree,
-    node: int,
-    table: int,
-    frequencies: Floats,
-    pooled: Array,
-    marginals: Floats,
-    factors: Floats,
-    index: Array,
+    tree: JunctionTree, node: int, table: int, targets: Targets, work: Workspace, factors: Floats
 ) -> float:
     """Scale the node's marginal so that it meets one scope's targets. Returns the error before."""
+    (frequencies, lumped), marginals, index = targets, work.tables, work.cell_map
     offset, cells = u64(tree.offsets[node]), u64(tree.offsets[node + 1] - tree.offsets[node])
     first = u64(tree.offsets[table] - tree.offsets[len(tree.parents)])
     end = first + u64(tree.offsets[table + 1] - tree.offsets[table])
@@ -63,13 +57,13 @@ def _match_scope(
         factors[cell] = 0.0
     for cell in range(cells):
         factors[first + index[cell]] += marginals[offset + cell]
-    wanted_pool = found_pool = error = 0.0
+    wanted_sum = found_sum = error = 0.0
     for cell in range(first, end):
-        if pooled[cell]:
-            wanted_pool += frequencies[cell]
-            found_pool += factors[cell]
+        if lumped[cell]:
+            wanted_sum += frequencies[cell]
+            found_sum += factors[cell]
     for cell in range(first, end):
-        wanted, found = (wanted_pool, found_pool) if pooled[cell] else (frequencies[cell], factors[cell])
+        wanted, found = (wanted_sum, found_sum) if lumped[cell] else (frequencies[cell], factors[cell])
         error = max(error, abs(wanted - found))
         factors[cell] = _ratio(wanted, found)
     for cell in range(cells):
@@ -78,10 +72,9 @@ def _match_scope(
 
 
 @subroutine
-def _ascend(
-    tree: JunctionTree, node: int, conditionals: Floats, marginals: Floats, separators: Floats, index: Array
-) -> None:
+def _ascend(tree: JunctionTree, node: int, conditionals: Floats, work: Workspace) -> None:
     """Store the node's new conditional, and pass the change in its separator to its parent."""
+    marginals, separators, index = work
     parent, zero = tree.parents[node], u64(tree.offsets[node])
     half, place = (u64(tree.offsets[node + 1]) - zero) >> u64(1), zero >> u64(1)
     for cell in range(half):
@@ -102,29 +95,26 @@ def _ascend(
 def _sweep(
     tree: JunctionTree,
     conditionals: Floats,
-    frequencies: Floats,
-    pooled: Array,
-    tolerance: float,
-    max_sweeps: int,
-    marginals: Floats,
-    separators: Floats,
+    targets: Targets,
+    until: tuple[float, int],
+    work: Workspace,
     factors: Floats,
-    index: Array,
 ) -> float:
+    tolerance, max_sweeps = until
     n, error = len(tree.parents), 0.0
     for _ in range(max_sweeps):
         error = 0.0
         for node in range(n - 1, -1, -1):
-            descend(tree, node, 1.0, conditionals, marginals, separators, index)
+            descend(tree, node, 1.0, conditionals, work)
             for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
                 table = tree.inputs[link]
                 if table >= n:
-                    found = _match_scope(tree, node, table, frequencies, pooled, marginals, factors, index)
+                    found = _match_scope(tree, node, table, targets, work, factors)
                     error = max(error, found)
             # Climb to where the next node hangs.
             finished, junction = node, tree.parents[node - 1] if node else -1
             while finished != junction:
-                _ascend(tree, finished, conditionals, marginals, separators, index)
+                _ascend(tree, finished, conditionals, work)
                 finished = tree.parents[finished]
         if error <= tolerance:
             break

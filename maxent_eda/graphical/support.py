@@ -43,7 +43,7 @@ def _equations(tree: JunctionTree, targets: Targets, candidates: Array) -> list[
         entries.append(np.broadcast_arrays(rows, columns, values))
 
     index = new_index(tree)
-    is_equation = np.concatenate([np.ones(tree.cells, bool), ~targets.pooled])
+    is_equation = np.concatenate([np.ones(tree.cells, bool), ~targets.lumped])
     for node in range(tree.n):
         offset, end = tree.offsets[node : node + 2]
         cells = np.flatnonzero(candidates[offset:end])
@@ -53,7 +53,7 @@ def _equations(tree: JunctionTree, targets: Targets, candidates: Array) -> list[
             rows = tree.offsets[table] + index[cells]
             add(rows[is_equation[rows]], offset + cells[is_equation[rows]], 1.0)
     add(tree.offsets[: tree.n][tree.parents < 0], tree.cells, 1.0)
-    fixed = np.flatnonzero(~targets.pooled & (targets.frequencies > 0))
+    fixed = np.flatnonzero(~targets.lumped & (targets.frequencies > 0))
     add(tree.cells + fixed, tree.cells, -targets.frequencies[fixed])
     return [np.concatenate(part) for part in zip(*entries, strict=True)]
 

@@ -9,7 +9,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.pool import Breeder, Pool
 from maxent_eda.graphical.network import Layout, count_conditionals, sample
-from maxent_eda.graphical.proportional import Fitter
+from maxent_eda.graphical.proportional import ProportionalFitter
 from maxent_eda.models.cliques import check_learned
 from maxent_eda.models.family import CliqueFamily
 from maxent_eda.models.learned_cliques import learn_nodes
@@ -61,7 +61,7 @@ class _CliqueBreeder(_ModelBreeder):
         family = self._family
         if family.closed_form:
             return family.nodes, family.solve(pool)
-        fitter = Fitter(family.tree)
+        fitter = ProportionalFitter(family.tree)
         conditionals = np.full((len(pool.sizes), family.nodes.cells), 0.5)
         for row, targets in zip(conditionals, family.targets(pool), strict=True):
             fitter.sweep(row, targets, TOLERANCE, MAX_SWEEPS)

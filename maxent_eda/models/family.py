@@ -50,5 +50,5 @@ class CliqueFamily:
 
     def targets(self, pool: Pool) -> list[Targets]:
         """What each trial's model must be fitted to, for a family that has none."""
-        pooled = np.zeros(self.scopes.cells, bool)
-        return [Targets(row, pooled) for row in count_marginals(self.scopes, pool, self.smoothing)]
+        lumped = np.zeros(self.scopes.cells, bool)
+        return [Targets(row, lumped) for row in count_marginals(self.scopes, pool, self.smoothing)]

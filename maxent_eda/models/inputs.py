@@ -75,19 +75,19 @@ def read_schemata(schemata: Mapping[str, float]) -> tuple[int, list[tuple[int, .
     if not isinstance(schemata, Mapping) or not schemata:
         raise InputError("give at least one schema and its frequency, as in {'11*': 0.7}")
     n = len(str(next(iter(schemata))))
-    families: dict[tuple[int, ...], dict[int, float]] = {}
+    by_loci: dict[tuple[int, ...], dict[int, float]] = {}
     for schema, frequency in schemata.items():
         defined = read_schema(schema, n)
         cell = int("0" + schema.replace("*", ""), 2)
-        families.setdefault(tuple(defined), {})[cell] = read_probability(
+        by_loci.setdefault(tuple(defined), {})[cell] = read_probability(
             frequency, f"the frequency of {schema}"
         )
-    distinct_cliques(n, list(families))  # Refuses tables too large to make.
-    tables = [_family_targets(loci, frequencies) for loci, frequencies in families.items()]
-    return n, list(families), Targets(*(np.concatenate(part) for part in zip(*tables, strict=True)))
+    distinct_cliques(n, list(by_loci))  # Refuses tables too large to make.
+    tables = [_scope_targets(loci, frequencies) for loci, frequencies in by_loci.items()]
+    return n, list(by_loci), Targets(*(np.concatenate(part) for part in zip(*tables, strict=True)))
 
 
-def _family_targets(loci: tuple[int, ...], given: dict[int, float]) -> Targets:
+def _scope_targets(loci: tuple[int, ...], given: dict[int, float]) -> Targets:
     """Schemata on the same loci exclude each other, and the other cells share what they leave."""
     total, others = math.fsum(given.values()), 2 ** len(loci) - len(given)
     if total > 1 + _ROUNDING or (not others and total < 1 - _ROUNDING):
@@ -96,6 +96,6 @@ def _family_targets(loci: tuple[int, ...], given: dict[int, float]) -> Targets:
             f"and must sum to {'at most ' if others else ''}1"
         )
     rest = (1 - total) / others if total < 1 - _ROUNDING else 0.0
-    frequencies, pooled = np.full(2 ** len(loci), rest), np.ones(2 ** len(loci), bool)
-    frequencies[list(given)], pooled[list(given)] = list(given.values()), False
-    return Targets(frequencies, pooled)
+    frequencies, lumped = np.full(2 ** len(loci), rest), np.ones(2 ** len(loci), bool)
+    frequencies[list(given)], lumped[list(given)] = list(given.values()), False
+    return Targets(frequencies, lumped)

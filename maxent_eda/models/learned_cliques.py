@@ -18,8 +18,16 @@ from maxent_eda.compute.pool import Pool
 from maxent_eda.graphical.network import Layout, read_cells
 
 
+class _Selected(NamedTuple):
+    """One trial's pool. Growing the tree changes `bits` and `weights`."""
+
+    genomes: Words
+    bits: Array  # (individuals, loci), with the columns in the order of the waiting loci
+    weights: Floats
+
+
 class _Waiting(NamedTuple):
-    """The loci that are not in the tree yet, in the first columns, with the best offer that each has had."""
+    """The loci that are not in the tree yet, in the first columns, with the best separator so far."""
 
     loci: Ints
     alone: Floats  # the cost with no separator
@@ -28,8 +36,10 @@ class _Waiting(NamedTuple):
     parts: Ints  # which of that clique's loci, as a mask on its cell numbers
 
 
-class _Room(NamedTuple):
-    """Row c of a table has the weight in cell c with a 1 at each waiting locus; last, all the weight in c."""
+class _Scratch(NamedTuple):
+    """Working arrays. In the two tables, [c, j] is the weight of the individuals that are in cell c and have
+    a 1 at waiting locus j, and [c, -1] is all the weight in cell c.
+    """
 
     joint: Floats  # over the newest clique
     part: Floats  # over some of its loci
@@ -43,11 +53,11 @@ def learn_nodes(n: int, order: int, pool: Pool) -> Layout:
     loci, starts = np.zeros((trials, n * order), np.int64), np.empty((trials, n + 1), np.int64)
     waiting = _Waiting(np.empty(n, np.int64), np.empty(n), np.empty(n), *np.empty((2, n), np.int64))
     joint, part = np.empty((2, 2**order, n + 1))
-    room = _Room(joint, part, np.empty(n), np.empty(population, np.uint64))
+    scratch = _Scratch(joint, part, np.empty(n), np.empty(population, np.uint64))
     for trial, size in enumerate(pool.sizes):
         genomes, weights = pool.genomes[trial], pool.weights[trial, :size].copy()
         bits = unpack(genomes[:, :size], n)
-        _grow(genomes, bits, weights, order, waiting, room, loci[trial], starts[trial])
+        _grow(_Selected(genomes, bits, weights), order, waiting, scratch, loci[trial], starts[trial])
     return Layout(loci, starts, int((1 << np.diff(starts)).sum(axis=1).max()))
 
 
@@ -77,9 +87,9 @@ def _tally(bits: Array, weights: Floats, cells: Words, size: int, left: int, joi
 
 
 @subroutine
-def _price(room: _Room, size: int, mask: int, left: int, penalty: float) -> None:
+def _separator_costs(scratch: _Scratch, size: int, mask: int, left: int, penalty: float) -> None:
     """The cost of each waiting locus, given the loci of the tallied clique that `mask` picks."""
-    joint, part, costs = room.joint, room.part, room.costs
+    joint, part, costs = scratch.joint, scratch.part, scratch.costs
     for cell in range(1 << size):
         kept = cell & mask
         if kept == cell:
@@ -142,47 +152,43 @@ def _write_node(waiting: _Waiting, column: int, node: int, loci: Ints, starts: I
 
 
 @subroutine
-def _make_offers(waiting: _Waiting, room: _Room, node: int, size: int, order: int, penalty: float) -> None:
-    """Offer the new locus alone, its clique less any one other locus, and the whole clique if it may grow."""
+def _try_separators(
+    waiting: _Waiting, scratch: _Scratch, node: int, size: int, order: int, penalty: float
+) -> None:
+    """Try the new locus alone, its clique less any one other locus, and the whole clique if it may grow."""
     left, own, whole = node, 1 << (size - 1), (1 << size) - 1
     for option in range(size + 1):
         mask = own if option == 0 else whole if option == size else whole - (own >> option)
         if (option and mask == own) or (mask == whole and size == order):
             continue
-        _price(room, size, mask, left, penalty)
+        _separator_costs(scratch, size, mask, left, penalty)
         for column in range(u64(left)):
-            if room.costs[column] < waiting.costs[column]:
-                waiting.costs[column] = room.costs[column]
+            if scratch.costs[column] < waiting.costs[column]:
+                waiting.costs[column] = scratch.costs[column]
                 waiting.hosts[column], waiting.parts[column] = node, mask
 
 
 @kernel
 def _grow(
-    genomes: Words,
-    bits: Array,
-    weights: Floats,
-    order: int,
-    waiting: _Waiting,
-    room: _Room,
-    loci: Ints,
-    starts: Ints,
+    selected: _Selected, order: int, waiting: _Waiting, scratch: _Scratch, loci: Ints, starts: Ints
 ) -> None:
+    genomes, bits, weights = selected
     n = len(starts) - 1
     starts[n] = len(loci)
     sample_size = _scale_to_sample_size(weights)
     penalty = 0.5 * _x_log_x(sample_size) / sample_size
     for individual in range(len(weights)):
-        room.cells[individual] = 0
+        scratch.cells[individual] = 0
     size = 0
-    _tally(bits, weights, room.cells, size, n, room.joint)
-    _price(room, size, size, n, penalty)
+    _tally(bits, weights, scratch.cells, size, n, scratch.joint)
+    _separator_costs(scratch, size, size, n, penalty)
 
     # A locus on which the pool agrees needs no separator and is of no use in one.
     left = n
     for column in range(n - 1, -1, -1):
         waiting.loci[column], waiting.hosts[column], waiting.parts[column] = column, n - 1, 0
-        waiting.alone[column], waiting.costs[column] = room.costs[column], math.inf
-        if room.joint[0, column] == 0.0 or room.joint[0, column] == room.joint[0, -1]:
+        waiting.alone[column], waiting.costs[column] = scratch.costs[column], math.inf
+        if scratch.joint[0, column] == 0.0 or scratch.joint[0, column] == scratch.joint[0, -1]:
             left -= 1
             _write_node(waiting, column, left, loci, starts)
             _stop_waiting(waiting, bits, column, left)
@@ -195,6 +201,6 @@ def _grow(
         _write_node(waiting, chosen, node, loci, starts)
         _stop_waiting(waiting, bits, chosen, node)
         size = starts[node + 1] - starts[node]
-        read_cells(loci, starts[node], starts[node + 1], genomes, u64(len(weights)), room.cells)
-        _tally(bits, weights, room.cells, size, node, room.joint)
-        _make_offers(waiting, room, node, size, order, penalty)
+        read_cells(loci, starts[node], starts[node + 1], genomes, u64(len(weights)), scratch.cells)
+        _tally(bits, weights, scratch.cells, size, node, scratch.joint)
+        _try_separators(waiting, scratch, node, size, order, penalty)

@@ -29,7 +29,7 @@ class PairChain:
         # [trial, word, b, i] is the probability of a 1 at the word's locus i after the value b.
         self.chances = np.empty((len(pool.sizes), word_count(self.n), 2, 64))
         scratch = np.empty(pool.weights.shape[1], np.int64), np.empty(129, np.int64)
-        _fit(*pool, self.n, self.order == 2, self.smoothing, *scratch, self.chances)
+        _fit(pool, self.n, self.order == 2, self.smoothing, scratch, self.chances)
 
     def sample(self, streams: Words, count: int) -> Words:
         children = np.empty((len(streams), word_count(self.n), count), np.uint64)
@@ -40,18 +40,11 @@ class PairChain:
 
 @kernel
 def _fit(
-    pool: Words,
-    weights: Floats,
-    sizes: Ints,
-    n: int,
-    pairs: bool,
-    smoothing: float,
-    whole: Ints,
-    sums: Ints,
-    chances: Floats,
+    pool: Pool, n: int, pairs: bool, smoothing: float, scratch: tuple[Ints, Ints], chances: Floats
 ) -> None:
     """sums[i + 1] is the weight with a 1 at locus i, and sums[i + 65] that with a 1 before it too."""
-    for trial in range(len(pool)):
+    (genomes, weights, sizes), (whole, sums) = pool, scratch
+    for trial in range(len(genomes)):
         size, weight_sum, total = sizes[trial], 0.0, 0
         for member in range(size):
             weight_sum += weights[trial, member]
@@ -59,13 +52,13 @@ def _fit(
             whole[member] = np.int64(weights[trial, member] / weight_sum * _TOTAL_WEIGHT)
             total += whole[member]
         kept, spread = 1 - smoothing, smoothing * total / 4
-        for word in range(pool.shape[1]):
+        for word in range(genomes.shape[1]):
             sums[0] = sums[64] if word else 0
             for i in range(1, 129):
                 sums[i] = 0
             for member in range(size):
-                bits = pool[trial, word, member]
-                before = bits << u64(1) | (pool[trial, word - 1, member] >> u64(63) if word else u64(0))
+                bits = genomes[trial, word, member]
+                before = bits << u64(1) | (genomes[trial, word - 1, member] >> u64(63) if word else u64(0))
                 add_where(sums, 1, bits, whole[member])
                 add_where(sums, 65, bits & before, whole[member])
             for i in range(64):

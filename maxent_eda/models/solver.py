@@ -8,7 +8,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.compute.newton import damped_step
 from maxent_eda.graphical.marginals import node_marginals, normalise, scope_moments
-from maxent_eda.graphical.proportional import Fitter, Targets
+from maxent_eda.graphical.proportional import ProportionalFitter, Targets
 from maxent_eda.graphical.support import possible_cells
 from maxent_eda.graphical.tree import JunctionTree
 
@@ -35,7 +35,7 @@ def solve(tree: JunctionTree, targets: Targets, same_zeros: Targets | None) -> S
     The targets may force cells to 0 without saying so. Such cells are sought with `same_zeros`, targets
     that force the same ones. Pass None if no cell can be empty.
     """
-    fitter, tolerance = Fitter(tree), _tolerance(tree)
+    fitter, tolerance = ProportionalFitter(tree), _tolerance(tree)
     conditionals = np.full(tree.cells, 0.5)
     error = fitter.sweep(conditionals, targets, tolerance, _PLAIN_SWEEPS)
     if error <= tolerance:
@@ -55,7 +55,7 @@ def _tolerance(tree: JunctionTree) -> float:
     return min(max(1e-13, 1e-16 * (2 << tree.width)), ACCEPTED_ERROR)
 
 
-def _minimise_dual(fitter: Fitter, targets: Targets, support: Floats) -> Solution:
+def _minimise_dual(fitter: ProportionalFitter, targets: Targets, support: Floats) -> Solution:
     """Fit the weights of a log-linear model. The least value of the dual is the entropy of the answer.
 
     Sweeps, which suit rare cells, alternate with Newton steps, which suit slow directions.
@@ -95,7 +95,7 @@ def _newton_step(tree: JunctionTree, targets: Targets, conditionals: Floats) -> 
     """By conjugate gradients. Damping bounds the step, and vanishes with the error."""
     from scipy.sparse.linalg import LinearOperator, cg
 
-    free = ~targets.pooled & (targets.frequencies > 0)
+    free = ~targets.lumped & (targets.frequencies > 0)
     size, marginals = len(free), node_marginals(tree, conditionals)
     found = scope_moments(tree, conditionals, marginals, np.zeros(size), 1.0)
     gradient = (targets.frequencies - found) * free

@@ -13,7 +13,7 @@ class Climber:
         self.n, self.seen, self.rng = n, seen, rng
         self.centre = rng.integers(0, 2, n, np.uint8)
         self.fitness = -np.inf
-        self.loss = np.full(n, -np.inf)  # when each locus was last flipped alone
+        self.loss = np.full(n, -np.inf)  # the change in fitness when each locus was last flipped alone
         self.tried_at = np.zeros(n)
         self.untried = np.ones(n, bool)
         self.gains: list[Array] = []  # improvements that lost to a better one in their batch

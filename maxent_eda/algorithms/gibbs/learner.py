@@ -1,4 +1,4 @@
-"""One fit of the model: the contest of the two hypotheses, then the link."""
+"""One fit of the model: choose between the window and sparse hypotheses by evidence, then fit the link."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from maxent_eda.algorithms.gibbs.link import best_link, carried_over, straight_l
 from maxent_eda.algorithms.gibbs.model import Model
 from maxent_eda.algorithms.gibbs.peaks import Peaks
 from maxent_eda.algorithms.gibbs.posterior import Posterior, Regression
-from maxent_eda.algorithms.gibbs.sparse import Sparse
+from maxent_eda.algorithms.gibbs.sparse import SparseHypothesis
 from maxent_eda.algorithms.gibbs.walsh import Design
-from maxent_eda.algorithms.gibbs.windows import Windows
+from maxent_eda.algorithms.gibbs.windows import WindowHypothesis
 from maxent_eda.compute.arrays import Array, Floats, Ints
 
 _DEVIATIONS = 32
 _WORTH_SHARPENING = 0.1  # a sparse model with less noise gets its weights from all genomes
-_NOISELESS = 1e-5  # windows that fit so well need no rival
+_NOISELESS = 1e-5  # if windows leave less noise than this, no sparse model is tried
 
 
 class Learner:
@@ -26,8 +26,8 @@ class Learner:
 
     def __init__(self, n: int, rng: np.random.Generator) -> None:
         self.n, self.rng = n, rng
-        self.windows = Windows(n)
-        self.sparse = Sparse(n) if n <= MAX_SPARSE_LOCI else None
+        self.windows = WindowHypothesis(n)
+        self.sparse = SparseHypothesis(n) if n <= MAX_SPARSE_LOCI else None
         self.sparse_leads = False
         self.contest_at = 2 * n + 16
         self.model: Model | None = None

@@ -13,7 +13,7 @@ from maxent_eda.compute.arrays import Floats
 
 _TAIL = np.array([0.001, 0.003, 0.008, 0.02])
 _QUANTILES = np.concatenate([[0], _TAIL, np.linspace(0.04, 0.96, 24), 1 - _TAIL[::-1], [1]])
-_NATS_PER_PIECE = 2.0  # what a bend must gain to be believed
+_NATS_PER_PIECE = 2.0  # the gain in log-likelihood that a bent link needs for each piece
 
 
 @dataclass(frozen=True)

@@ -71,10 +71,10 @@ class Sample:
     def add(self, genomes: Array, fitness: Floats, scattered: Array) -> None:
         size = min(self.size + len(fitness), MAX_SAMPLE)
         if size > len(self._fitness):
-            room = min(2 * size, MAX_SAMPLE)
-            self._genomes = np.resize(self._genomes, (room, genomes.shape[1]))
-            self._fitness = np.resize(self._fitness, room)
-            self._scattered = np.resize(self._scattered, room)
+            capacity = min(2 * size, MAX_SAMPLE)
+            self._genomes = np.resize(self._genomes, (capacity, genomes.shape[1]))
+            self._fitness = np.resize(self._fitness, capacity)
+            self._scattered = np.resize(self._scattered, capacity)
         rows = np.arange(self.size, self.size + len(fitness))
         if rows[-1] >= size:
             rows[rows >= size] = self.rng.integers(size, size=len(rows) - (size - self.size))

@@ -27,11 +27,11 @@ class Modeller:
         self.eager_until = 22 * n + 200  # evaluations until refits grow rare
         self.patience = 30 * n + 200  # evaluations until its share falls; progress extends it
         self.milestone = (10 * n, np.inf)  # evaluations, and the model's error then
-        self.is_noisy = False  # then comparisons mislead, and only a model can average
+        self.is_noisy = False  # if so, comparing single values misleads, and the model gets more
         self.heat = 1.0  # it widens the posterior while the peaks repeat
         self.novelty = 1.0  # the recent share of peaks that had not been evaluated
         self.is_exact = self.just_fitted = False
-        self.clustered: set[bytes] = set()  # the last peaks of a model whose errors they share
+        self.clustered: set[bytes] = set()  # the latest peaks, if the model is rough: their errors are alike
         self.since_fit: list[tuple[Array, Floats]] = []  # the latest batches, which the model has not seen
         self.unseen_before = np.empty((0, 2))
 
@@ -41,7 +41,7 @@ class Modeller:
 
     @property
     def share(self) -> float:
-        """How much of what the climber leaves it asks for."""
+        """The share that it asks for, of the evaluations that the climber does not get."""
         if self.n > MAX_MODELLED_LOCI:
             return 0.0
         if self.is_exact and self.novelty < 0.05:
@@ -67,7 +67,7 @@ class Modeller:
         return np.vstack([peaks, self._scouts(self.model, count - len(peaks), best)])
 
     def _peak_share(self, model: Model) -> float:
-        """A posterior knows what it does not know only if its terms are right, as a low noise suggests."""
+        """Posterior draws explore well only if the model has the right terms, as a low noise suggests."""
         if model.noise < _TRUSTED:
             return max(self.novelty, 0.05)
         if model.structure == "windows" and self.sample.size > len(model.terms):
@@ -149,7 +149,8 @@ class Modeller:
         if self.evaluations > 1.12 * then:
             error = model.noise**0.5 * model.link.unit
             self.milestone = self.evaluations, error
-            if error * self.evaluations < error_then * then:  # faster than easy genomes could dilute it
+            # Adding genomes that are easy to predict cannot make the error fall faster than 1 / evaluations.
+            if error * self.evaluations < error_then * then:
                 self.patience = max(self.patience, int(1.3 * self.evaluations))
         if model.noise < _TRUSTED:
             self.patience = max(self.patience, len(model.terms))

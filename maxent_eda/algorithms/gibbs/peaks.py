@@ -1,5 +1,7 @@
 """The maxima of sums of Walsh terms: exact on a junction tree where it is narrow, else by tabu search."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -30,10 +32,11 @@ class Peaks:
         values = np.ascontiguousarray((Design(self.terms, genomes).signs * weights).T)
         listed = np.argsort(self.terms.ravel(), kind="stable")
         bounds = np.searchsorted(self.terms.ravel()[listed], np.arange(n + 1))
-        structure = (self.terms, orders(self.terms, n), listed // self.terms.shape[1], bounds)
+        incidence = _Incidence(self.terms, orders(self.terms, n), listed // self.terms.shape[1], bounds)
         tenures = rng.integers(1, 4 + min(n // 6, 16), n + min(4 * n, 500))
         for genome, own in zip(genomes, values, strict=True):
-            _tabu_search(*structure, own, tenures, genome.copy(), genome, np.zeros(n), np.zeros(n, np.int64))
+            walk = _Walk(genome.copy(), np.zeros(n), np.zeros(n, np.int64))
+            _tabu_search(incidence, own, tenures, genome, walk)
         return genomes
 
 
@@ -70,20 +73,26 @@ def _table_map(terms: Ints, n: int, scopes: list[tuple[int, ...]], homes: Ints) 
     return csr_array((signs, (starts[homes[columns]] + cells, columns)))
 
 
+class _Incidence(NamedTuple):
+    """Term t has the loci terms[t, : order[t]], and locus i is in terms_of[bounds[i] : bounds[i + 1]]."""
+
+    terms: Ints
+    order: Ints
+    terms_of: Ints
+    bounds: Ints
+
+
+class _Walk(NamedTuple):
+    genome: Array
+    gains: Floats  # of flipping each locus
+    free_at: Ints  # the step from which each locus may flip again
+
+
 @kernel
-def _tabu_search(
-    terms: Ints,
-    order: Ints,
-    terms_of: Ints,
-    bounds: Ints,
-    values: Floats,
-    tenures: Ints,
-    genome: Array,
-    best: Array,
-    gains: Floats,
-    free_at: Ints,
-) -> None:
-    """`values` are the weighted terms at `genome`. Locus i is in terms_of[bounds[i] : bounds[i + 1]]."""
+def _tabu_search(incidence: _Incidence, values: Floats, tenures: Ints, best: Array, walk: _Walk) -> None:
+    """`values` are the weighted terms at the walk's genome. A flip at step s is tabu for tenures[s] steps."""
+    terms, order, terms_of, bounds = incidence
+    genome, gains, free_at = walk
     for term in range(len(terms)):
         for place in range(order[term]):
             gains[terms[term, place]] -= 2 * values[term]

@@ -69,7 +69,7 @@ class Posterior:
         return float(-(size * np.log(self.misfit(values) / size) + log_determinant) / 2)
 
     def deviations(self, values: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """Draws of the weights less their mean, a column each: what the data cannot tell of a prior draw."""
+        """Posterior draws less the mean, a column each: a prior draw, less its estimate from noisy values."""
         drawn = np.sqrt(self.variances)[:, None] * rng.standard_normal((len(self.variances), count))
         noise = np.sqrt(self.noise) * rng.standard_normal((self.design.size, count))
         scale = np.sqrt(self.misfit(values) / self.design.size)

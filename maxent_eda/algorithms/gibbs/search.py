@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from maxent_eda.algorithms.gibbs.breeder import FIRST_SIZE, Breeder
 from maxent_eda.algorithms.gibbs.climber import Climber
+from maxent_eda.algorithms.gibbs.elitist_ga import FIRST_SIZE, ElitistGA
 from maxent_eda.algorithms.gibbs.limits import MAX_BATCH
 from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.modeller import Modeller
@@ -17,7 +17,7 @@ from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.engine.search import Start
 from maxent_eda.models.learned import Learned
 
-MODEL, CLIMBER, BREEDER = range(3)
+MODEL, CLIMBER, GA = range(3)
 
 
 class Gibbs:
@@ -28,7 +28,7 @@ class Gibbs:
         self.seen = Seen(n, rng)
         self.modeller = Modeller(n, self.seen, rng)
         self.climber = Climber(n, self.seen, rng)
-        self.breeder = Breeder(n, rng)
+        self.ga = ElitistGA(n, rng)
         self.best = self.climber.centre.copy()
         self.best_fitness, self.worst_fitness = -np.inf, np.inf
         self.evaluations = 0
@@ -55,7 +55,7 @@ class Gibbs:
             count = min(4 + self.evaluations // 1000, 8 + self.n // 2, MAX_BATCH)
             genomes = self.climber.ask(count, self.best, self.modeller.slopes(self.climber.centre))
         else:
-            genomes = self.breeder.ask(min(count, self.breeder.size // 2))
+            genomes = self.ga.ask(min(count, self.ga.size // 2))
         genomes = self.seen.make_new(genomes)
         self.awaited += len(genomes)
         return genomes
@@ -83,24 +83,24 @@ class Gibbs:
             self.climber.tell(genomes, fitness)
         elif improved:
             self.climber.move_to(self.best, self.best_fitness)
-        # Only its first population is seeded by the model: restarts must look elsewhere.
-        if self.source == BREEDER or (self.source == MODEL and self.breeder.size == FIRST_SIZE):
-            self.breeder.tell(genomes, fitness)
+        # The model's genomes seed the GA only until it first restarts, since a restart must look elsewhere.
+        if self.source == GA or (self.source == MODEL and self.ga.size == FIRST_SIZE):
+            self.ga.tell(genomes, fitness)
 
     def _pay(self, asked: int) -> None:
-        """Genomes that no source asked for are free, and go to the model."""
+        """Charge the source for the genomes that it asked for. Others cost nothing, and go to the model."""
         self.source = self.source if asked else MODEL
         self.awaited -= asked
         self.credit += asked * self._shares()
         self.credit[self.source] -= asked
 
     def _shares(self) -> Floats:
-        """The climber is paid by its success. On long genomes, where a model comes late, it climbs first."""
+        """The climber's share follows its success. On long genomes a model comes late, so it starts high."""
         head_start = (self.n - 64) / 300 if self.climber.on_first_climb else 0
         climbing = min(max(0.04, 1.2 * self.climber.success, head_start), 0.7)
         model = (1 - climbing) * self.modeller.share
-        breeding = 0.3 * (1 - climbing - model)
-        return np.array([model, 1 - model - breeding, breeding])
+        evolving = 0.3 * (1 - climbing - model)
+        return np.array([model, 1 - model - evolving, evolving])
 
     def learned(self) -> Learned | None:
         model = self.modeller.model

@@ -15,15 +15,15 @@ from maxent_eda.algorithms.gibbs.posterior import CONSTANT_VARIANCE, LEAST_NOISE
 from maxent_eda.algorithms.gibbs.walsh import Design, inner_products, orders
 from maxent_eda.compute.arrays import Array, Floats, Ints
 
-_STEPS = range(5, 13)  # in one fit; those past the least are taken while the noise falls
+_STEPS = range(5, 13)  # in one fit; after the fifth, only while the noise falls
 _LEAST_PRESENCE = 0.05
 _LARGEST_SHARE = 0.65  # of terms to values
 _NARROWEST_SLAB = 0.12  # of that of single loci or pairs
 _PRIOR_FILLED, _PRIOR_CLIQUES = 0.85, 30
-_DOUBT_COUNTED = 0.4  # More delays the discovery of terms; less lets false ones multiply.
+_CHOICE_COUNTED = 0.4  # the share of `choice_freedom`: more finds terms later, and less admits false ones
 
 
-class Sparse:
+class SparseHypothesis:
     def __init__(self, n: int) -> None:
         self.n = n
         self.fixed = n + 1  # the constant and the single loci always stay
@@ -31,8 +31,8 @@ class Sparse:
         self.terms[1:, 0] = np.arange(n)
         self.variances = np.append(CONSTANT_VARIANCE, np.full(n, 0.5 / n))
         self.noise = 0.5
-        self.doubt = 0.0  # the degrees of freedom spent on choosing terms
-        self.penalty = 0.0  # the evidence that the choice has borrowed from the data
+        self.choice_freedom = 0.0  # the degrees of freedom spent on choosing terms
+        self.penalty = 0.0  # the log prior cost of the chosen terms, to take from their evidence
         self.work = 0.0
         # By order: the variance of a term that is present, and the share of cliques that are terms.
         self.slab = np.full(MAX_SPARSE_ORDER + 2, 0.25 / n)
@@ -61,7 +61,9 @@ class Sparse:
         inverse = lapack.dtrtri(posterior.factor, lower=1)[0]
         spread = self.noise * np.einsum("ij,ij->j", inverse, inverse)
         determined = np.maximum(1 - spread / self.variances, 1e-9)
-        freedom = max(len(values) - determined.sum() - _DOUBT_COUNTED * self.doubt, 0.05 * len(values))
+        freedom = max(
+            len(values) - determined.sum() - _CHOICE_COUNTED * self.choice_freedom, 0.05 * len(values)
+        )
 
         offered = self._shortlist(posterior.design, genomes, residuals, self.noise / freedom)
         offered_estimates, offered_errors = _estimates(posterior, Design(offered, genomes), residuals)
@@ -71,7 +73,9 @@ class Sparse:
         errors = np.append(spread / determined, offered_errors)
 
         self.noise = max(float(residuals @ residuals / freedom), LEAST_NOISE)
-        self._choose(terms, estimates, errors, room=min(MAX_SPARSE_TERMS, int(_LARGEST_SHARE * len(values))))
+        self._choose(
+            terms, estimates, errors, most_terms=min(MAX_SPARSE_TERMS, int(_LARGEST_SHARE * len(values)))
+        )
 
     def _shortlist(self, design: Design, genomes: Array, residuals: Floats, error: float) -> Ints:
         """New terms, each a current one with a locus added or taken away, the most promising first."""
@@ -106,7 +110,7 @@ class Sparse:
         scores[order == MAX_SPARSE_ORDER] = -np.inf
         return scores
 
-    def _choose(self, terms: Ints, estimates: Floats, errors: Floats, room: int) -> None:
+    def _choose(self, terms: Ints, estimates: Floats, errors: Floats, most_terms: int) -> None:
         """Weigh each term as absent or drawn from a Gaussian slab, and keep the likeliest."""
         order = orders(terms, self.n)
         slab = np.maximum(self.slab[order], (estimates**2 - errors) / 4)  # a heavy tail
@@ -121,11 +125,13 @@ class Sparse:
         # The Gaussian prior that gives the same mean weight.
         variances = errors * present * slab / (errors + (1 - present) * slab)
         variances[0] = CONSTANT_VARIANCE
-        ranked = np.argsort(-present, kind="stable")[: max(room, self.fixed)]
+        ranked = np.argsort(-present, kind="stable")[: max(most_terms, self.fixed)]
         kept = np.sort(ranked[present[ranked] > _LEAST_PRESENCE])
         self.terms, self.variances = terms[kept], np.clip(variances[kept], 1e-12, CONSTANT_VARIANCE)
-        self.doubt = float((present * (1 - present) * (shrink * estimates) ** 2 / errors)[kept].sum())
-        # Terms that vouch for each other share one cost of choice, so each pays half.
+        self.choice_freedom = float(
+            (present * (1 - present) * (shrink * estimates) ** 2 / errors)[kept].sum()
+        )
+        # Terms on the same pairs of loci share the cost of choosing those pairs, so only half is counted.
         self.penalty = -float((present * np.log(prior))[kept[self.fixed :]].sum()) / 2
 
     def _learn_orders(self, order: Ints, present: Floats, support: Floats, squares: Floats) -> None:

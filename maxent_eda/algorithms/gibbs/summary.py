@@ -7,8 +7,9 @@ from maxent_eda.algorithms.gibbs.model import Model
 from maxent_eda.algorithms.gibbs.walsh import orders, pairs_within
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.models.learned import Learned
+from maxent_eda.stats.ranks import midranks
 
-_STANDARD_ERRORS = 4.0  # the largest of thousands of pure errors comes near to this
+_STANDARD_ERRORS = 4.0  # among thousands of weights that are truly 0, the largest estimate comes near this
 _NEGLIGIBLE = 1e-4  # of the values' standard deviation
 
 
@@ -61,8 +62,7 @@ def _rank_correlation(actual: Floats, predicted: Floats) -> float | None:
     columns = np.round([actual, predicted], 4)
     if not np.ptp(columns, axis=1).all():
         return None
-    ranks = [sum(np.searchsorted(np.sort(row), row, side) for side in ("left", "right")) for row in columns]
-    return round(float(np.corrcoef(ranks)[0, 1]), 6)
+    return round(float(np.corrcoef(midranks(columns[0]), midranks(columns[1]))[0, 1]), 6)
 
 
 def _short(numbers: Floats, unit: float = 1.0) -> list[float]:

@@ -55,15 +55,15 @@ class Design:
     def predict(self, weights: Floats) -> Floats:
         """The value on each genome of each column of `weights`."""
         values = np.zeros((self.size, *weights.shape[1:]))
-        for rows in self._blocks():
+        for rows in self._chunks():
             values += self.signs[rows].T.astype(float) @ weights[rows]
         return values
 
     def correlate(self, values: Floats) -> Floats:
         """The inner product of each term with each column of `values`."""
-        return np.concatenate([self.signs[rows].astype(float) @ values for rows in self._blocks()])
+        return np.concatenate([self.signs[rows].astype(float) @ values for rows in self._chunks()])
 
-    def _blocks(self) -> Iterator[slice]:
+    def _chunks(self) -> Iterator[slice]:
         step = max(64, _CELLS_IN_CACHE // self.size)
         return (slice(first, first + step) for first in range(0, len(self.terms), step))
 

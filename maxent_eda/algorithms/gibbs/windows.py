@@ -31,14 +31,14 @@ def window_terms(n: int, width: int) -> tuple[Ints, Floats]:
     return np.vstack([np.full(width, n), terms]), np.append(CONSTANT_VARIANCE, windows / windows.sum())
 
 
-class _Fit(NamedTuple):
+class _Candidate(NamedTuple):
     evidence: float
     width: int
     level: int  # an index into _NOISES
     posterior: Posterior
 
 
-class Windows:
+class WindowHypothesis:
     def __init__(self, n: int) -> None:
         self.n = n
         self.width, self.level = 1, 13
@@ -53,7 +53,8 @@ class Windows:
         best = self._best_noise(genomes, values, self.width, self.level)
         terms = len(best.posterior.variances)
         if self.level == 0 < best.level and terms > _MANY_TERMS and self.fitted_size > 0.6 * terms:
-            # They fitted only while terms outnumbered values. So would wider ones, at eight times the cost.
+            # The exact fit was only due to having more terms than values. Wider windows would repeat that,
+            # at eight times the cost.
             self.widen_from = 4 * len(values)
         self.fitted_size = len(values)
         if best.level > 0 and len(values) >= self.widen_from:
@@ -66,7 +67,7 @@ class Windows:
         self.width, self.level = best.width, best.level
         return best.posterior
 
-    def _try_exact(self, genomes: Array, values: Floats, width: int, best: _Fit) -> _Fit:
+    def _try_exact(self, genomes: Array, values: Floats, width: int, best: _Candidate) -> _Candidate:
         if width <= self.refuted:
             return best
         wide = self._fit(self._regression(genomes, width), values, width, 0)
@@ -76,7 +77,7 @@ class Windows:
             self.refuted = width
         return best
 
-    def _best_width(self, genomes: Array, values: Floats, best: _Fit) -> _Fit:
+    def _best_width(self, genomes: Array, values: Floats, best: _Candidate) -> _Candidate:
         start = best.width
         if best.level == 0:
             while (narrower := self._try_exact(genomes, values, best.width - 1, best)) is not best:
@@ -93,7 +94,7 @@ class Windows:
                 break
         return best
 
-    def _best_noise(self, genomes: Array, values: Floats, width: int, start: int) -> _Fit:
+    def _best_noise(self, genomes: Array, values: Floats, width: int, start: int) -> _Candidate:
         regression = self._regression(genomes, width)
         best = self._fit(regression, values, width, start)
         if start == 0 and not _needs_noise(best.posterior, values):
@@ -117,10 +118,10 @@ class Windows:
         terms, variances = window_terms(self.n, width)
         return Regression(Design(terms, genomes), variances)
 
-    def _fit(self, regression: Regression, values: Floats, width: int, level: int) -> _Fit:
+    def _fit(self, regression: Regression, values: Floats, width: int, level: int) -> _Candidate:
         posterior = Posterior(regression, _NOISES[level])
         self.work += posterior.work
-        return _Fit(posterior.log_evidence(values), width, level, posterior)
+        return _Candidate(posterior.log_evidence(values), width, level, posterior)
 
 
 def _needs_noise(posterior: Posterior, values: Floats) -> bool:

@@ -11,9 +11,9 @@ from scipy import stats
 from maxent_eda.algorithms.gibbs.link import best_link, straight_link
 from maxent_eda.algorithms.gibbs.peaks import Peaks
 from maxent_eda.algorithms.gibbs.posterior import Posterior, Regression
-from maxent_eda.algorithms.gibbs.sparse import Sparse
+from maxent_eda.algorithms.gibbs.sparse import SparseHypothesis
 from maxent_eda.algorithms.gibbs.walsh import Design
-from maxent_eda.algorithms.gibbs.windows import Windows, window_terms
+from maxent_eda.algorithms.gibbs.windows import WindowHypothesis, window_terms
 from tests.support import all_genomes
 
 
@@ -105,7 +105,7 @@ def test_peaks_are_the_maxima(n, width, exact):
 def test_the_evidence_finds_the_width_and_the_noise(width, noise):
     genomes, values = window_sample(24, width, 400)
     values += noise * np.random.default_rng(5).normal(size=400)
-    windows = Windows(24)
+    windows = WindowHypothesis(24)
     windows.fit(genomes[:200], values[:200], 200)
     posterior = windows.fit(genomes, values, 400)
     assert windows.width == width
@@ -130,7 +130,7 @@ def test_sparse_terms_are_recovered_exactly():
     truth = {(3,): 1.0, (0, 17): -0.8, (5, 29): 0.05, (0, 9, 17): 0.6, (2, 11): 0.5, (2, 11, 20): 0.7}
     genomes = rng.integers(0, 2, (200, 30))
     values = sum(weight * (-1.0) ** genomes[:, list(loci)].sum(axis=1) for loci, weight in truth.items())
-    sparse = Sparse(30)
+    sparse = SparseHypothesis(30)
     for _ in range(3):
         posterior = sparse.fit(genomes, standardised(values), np.inf)
     weights = posterior.weights(values)
@@ -141,7 +141,7 @@ def test_sparse_terms_are_recovered_exactly():
 def test_windows_that_fitted_only_by_their_number_are_not_widened():
     genomes, values = window_sample(64, 6, 1100)
     narrow = window_sample(64, 5, 1100)[1]  # of the same genomes
-    misled, fresh = Windows(64), Windows(64)
+    misled, fresh = WindowHypothesis(64), WindowHypothesis(64)
     misled.width, misled.level = 5, 0
     assert misled.fit(genomes[:800], narrow[:800], 800).noise < 1e-6
     misled.fit(genomes, values, 1100)

@@ -8,7 +8,7 @@ FIRST_SIZE = 32
 _LARGEST = 512
 
 
-class Breeder:
+class ElitistGA:
     def __init__(self, n: int, rng: np.random.Generator) -> None:
         self.n, self.rng = n, rng
         self.size = FIRST_SIZE
