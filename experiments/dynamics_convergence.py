@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats
 from maxent_eda.dynamics import Experiment
 from maxent_eda.report.csvfile import write_csv
 from maxent_eda.report.figures.style import GREY, new_figure, save_figure, series_style
@@ -16,7 +15,7 @@ DRAWN = (100, 1000, 10_000, 100_000)
 RUNS, GENERATIONS, COMPARED = 40, 21, 10
 
 
-def distances(label: str, population: int) -> Floats:
+def distances(label: str, population: int) -> np.ndarray:
     """The total variation distance of each run from the path, by generation."""
     settings = {"trials": RUNS, "population": population, "evaluations": population * GENERATIONS}
     experiment = Experiment("dynamics", settings)
@@ -25,9 +24,9 @@ def distances(label: str, population: int) -> Floats:
     return np.abs(shares - path).sum(axis=2) / 2
 
 
-def draw(found: dict[tuple[str, int], Floats]) -> None:
-    with new_figure(1, 3, sharey=True) as (figure, (*courses, trend)):
-        for place, (label, panel) in enumerate(zip(LABELS, courses, strict=True)):
+def draw(found: dict[tuple[str, int], np.ndarray]) -> None:
+    with new_figure(1, 3, sharey=True) as (figure, (*trajectories, trend)):
+        for place, (label, panel) in enumerate(zip(LABELS, trajectories, strict=True)):
             for index, size in enumerate(DRAWN):
                 style = series_style(index + 2) | {"marker": ""}
                 panel.plot(found[label, size].mean(axis=0), label=f"population {size:,}", **style)
@@ -38,8 +37,8 @@ def draw(found: dict[tuple[str, int], Floats]) -> None:
         trend.plot(sizes, 1 / np.sqrt(sizes), color=GREY, linewidth=0.6, label=r"$1/\sqrt{n}$")
         trend.set(title=f"generation {COMPARED}", xlabel="population n")
         trend.legend(loc="lower left", handlelength=2)
-        courses[0].set_ylabel("total variation distance from the path")
-        figure.legend(*courses[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+        trajectories[0].set_ylabel("total variation distance from the path")
+        figure.legend(*trajectories[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
         save_figure(figure, FOLDER / "figure")
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats
 from maxent_eda.dynamics import Experiment, GenotypeMap, Mixing, Transitions, hold_out, mix, permuted_experts
 from maxent_eda.report.csvfile import write_csv
 from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, save_figure, series_style
@@ -15,7 +14,7 @@ LOCI, RUNS = 6, 100
 SHOWN = 5
 
 
-def logged(system: Callable[[Floats], Floats], population: int, steps: int) -> Transitions:
+def logged(system: Callable[[np.ndarray], np.ndarray], population: int, steps: int) -> Transitions:
     rng = np.random.default_rng(1)
     history = [rng.multinomial(population, np.full(2**LOCI, 0.5**LOCI), RUNS)]
     for _ in range(steps):

@@ -10,6 +10,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
+from maxent_eda.core.dynamics_folder import RECORD, RUN_STORE, DynamicsFolder
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import write_text
 from maxent_eda.core.progress import progress
@@ -18,7 +19,6 @@ from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
 from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
 from maxent_eda.dynamics.fitting import fit, fitted_map
-from maxent_eda.dynamics.folder import RECORD, Folder
 from maxent_eda.dynamics.genotypes import genotype_names
 from maxent_eda.dynamics.loss import LossName
 from maxent_eda.dynamics.passes import counting_passes
@@ -49,24 +49,23 @@ def simulate_command(options: Options) -> str:
     experiment = Experiment(options.config, options.overrides)
     for label in experiment.labels:
         _check_path_rows(experiment, label)
-    names = dict(zip(experiment.labels, safe_names(experiment.labels, (*_FIGURES, RECORD)), strict=True))
+    taken = (*_FIGURES, RECORD, RUN_STORE)
+    names = dict(zip(experiment.labels, safe_names(experiment.labels, taken), strict=True))
     files = [f"{name}/{file}" for name in names.values() for file in ("populations.csv", "expected.csv")]
-    folder = _folder("simulate", experiment, options, files, {})
+    folder = _checked_folder("simulate", experiment, options, files, {})
     if experiment.point.stop_at_optimum:
         notices.warning("A simulation ignores `stop_at_optimum`: every run has all its generations.")
     models = {label: experiment.map(label) for label in names}
     for model in models.values():
-        model.select(
-            np.ones((1, len(model.fitness)))
-        )  # refuses unsuitable fitness before anything is written
+        model.select(np.ones((1, len(model.fitness))))  # Refuses unsuitable fitness before any run.
     with folder.writing() as path:
-        courses = {
+        simulated = {
             label: _simulate(experiment, label, models[label], path / name, options.quiet)
             for label, name in names.items()
         }
-        figures.draw_simulation(courses, path / "figure")
+        figures.draw_simulation(simulated, path / "figure")
     notices.info("Results are in %s", folder.path)
-    return verdicts.simulation_text(courses)
+    return verdicts.simulation_text(simulated)
 
 
 def _check_path_rows(experiment: Experiment, label: str) -> None:
@@ -81,12 +80,13 @@ def _check_path_rows(experiment: Experiment, label: str) -> None:
 
 def _simulate(
     experiment: Experiment, label: str, model: GenotypeMap, folder: Path, quiet: bool
-) -> figures.Course:
+) -> figures.Trajectories:
     runs, generations = experiment.study.trials, experiment.generations(label)
     size, sign = experiment.settings(label).population, -1 if experiment.point.problem.minimize else 1
     measures = np.column_stack([sign * model.fitness, experiment.optimal])
     with progress("runs", runs, quiet) as advance:
         populations = experiment.simulate(label, advance)
+    folder.mkdir()
     populations.write(folder / "populations.csv")
     infinite: list[Floats] = []
 
@@ -103,7 +103,7 @@ def _simulate(
         write_columns(folder / "expected.csv", ("generation", "genotype", "probability"), rows())
     unit = safe_unit(measures)
     finite = (populations.counts @ (measures / unit) / size * unit).reshape(runs, generations, 2)
-    return figures.Course(size, finite, np.array(infinite))
+    return figures.Trajectories(size, finite, np.array(infinite))
 
 
 def fit_command(options: Options, populations: Path, loss: LossName, free: Collection[str] | None) -> str:
@@ -111,7 +111,7 @@ def fit_command(options: Options, populations: Path, loss: LossName, free: Colle
     files = ("fit.csv", "calibration.csv", "verdict.txt")
     data = _transitions(populations, experiment.loci)
     choices = {"populations": data.digest(), "loss": loss, "free": sorted(set(free or ()))}
-    folder = _folder("fit", experiment, options, files, choices, populations)
+    folder = _checked_folder("fit", experiment, options, files, choices, populations)
     with counting_passes(options.quiet):
         result = fit(experiment.map(), data, free, loss)
         goodness = result.goodness(experiment.point.seed)
@@ -121,7 +121,7 @@ def fit_command(options: Options, populations: Path, loss: LossName, free: Colle
         write_csv(path / "fit.csv", ("parameter", "estimate", "ci_low", "ci_high"), rows)
         columns = ("probability", "observed", "expected", "range_low", "range_high")
         write_csv(path / "calibration.csv", columns, goodness.calibration.tolist())
-        _write_verdict(path, text)
+        write_text(path / "verdict.txt", text + "\n")
         figures.draw_fit(result, goodness, path / "figure")
     notices.info("Results are in %s", folder.path)
     return text
@@ -136,11 +136,14 @@ def mix_command(
             "The config has one algorithm, so there is nothing to mix; try --permute or --subsets."
         )
     data = _transitions(populations, experiment.loci)
-    choices = {"permute": permute, "subsets": subsets, "free": sorted(set(free or ()))}
+    choices = {
+        "populations": data.digest(),
+        "permute": permute,
+        "subsets": subsets,
+        "free": sorted(set(free or ())),
+    }
     files = ("weights.csv", "losses.csv", "verdict.txt")
-    folder = _folder(
-        "mix", experiment, options, files, {"populations": data.digest(), **choices}, populations
-    )
+    folder = _checked_folder("mix", experiment, options, files, choices, populations)
     model = experiment.map()
     training, held_out = hold_out(data, experiment.point.seed)
     experts: dict[str, Expert]
@@ -157,7 +160,7 @@ def mix_command(
     text = verdicts.mixing_text(mixing, training, held_out)
     with folder.writing() as path:
         _write_mixing(path, mixing)
-        _write_verdict(path, text)
+        write_text(path / "verdict.txt", text + "\n")
         figures.draw_mixing(mixing, path / "figure")
     notices.info("Results are in %s", folder.path)
     return text
@@ -176,10 +179,6 @@ def _write_mixing(path: Path, mixing: Mixing) -> None:
     write_csv(path / "losses.csv", columns, [*losses, *alone])
 
 
-def _write_verdict(path: Path, text: str) -> None:
-    write_text(path / "verdict.txt", text + "\n")
-
-
 def _transitions(path: Path, loci: int) -> Transitions:
     populations = read_populations(path, loci)
     try:
@@ -190,14 +189,14 @@ def _transitions(path: Path, loci: int) -> Transitions:
     return data
 
 
-def _folder(
+def _checked_folder(
     command: str,
     experiment: Experiment,
     options: Options,
     files: Sequence[str],
     choices: dict[str, Any],
     *inputs: Path,
-) -> Folder:
+) -> DynamicsFolder:
     path = options.output or Path("results", f"{experiment.study.name}-{command}")
     request = {
         "command": command,
@@ -205,6 +204,7 @@ def _folder(
         "problem files": experiment.point.problem.file_hashes,
         **choices,
     }
-    return Folder(
-        path, request, [*files, *_FIGURES], options.overwrite, [find_config(options.config), *inputs]
-    )
+    read = [find_config(options.config), *inputs]
+    folder = DynamicsFolder(path, request, [*files, *_FIGURES], options.overwrite, read)
+    folder.check()
+    return folder

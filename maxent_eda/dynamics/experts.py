@@ -7,7 +7,6 @@ from itertools import combinations
 from operator import itemgetter
 
 import numpy as np
-from scipy.special import stdtrit
 
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.core.errors import InputError
@@ -17,6 +16,7 @@ from maxent_eda.dynamics.genotypes import swap_loci
 from maxent_eda.dynamics.mixtures import Kind, MixtureFit, fit_mixture, mixed
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import GenotypeMap
+from maxent_eda.stats.intervals import mean_interval
 
 Expert = Callable[[Floats], Floats]  # from the parents' shares to the children's, a row per population
 
@@ -138,7 +138,4 @@ def _losses(data: Transitions, predictions: Floats, combine: Callable[[Floats], 
 
 
 def _score(training: Floats, held_out: Floats, best: Floats) -> Score:
-    excess, count = held_out - best, len(held_out)
-    width = stdtrit(count - 1, 0.975) * excess.std(ddof=1) / np.sqrt(count) if count > 1 else np.nan
-    numbers = (training.mean(), held_out.mean(), excess.mean(), excess.mean() - width, excess.mean() + width)
-    return Score(*map(float, numbers))
+    return Score(float(training.mean()), float(held_out.mean()), *mean_interval(held_out - best))

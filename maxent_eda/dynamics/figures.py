@@ -30,7 +30,7 @@ MAX_EXPERTS_DRAWN = 12
 _BLUE, _ORANGE = series_style(1)["color"], series_style(2)["color"]
 
 
-class Course(NamedTuple):
+class Trajectories(NamedTuple):
     """Mean fitness and the share of optimal individuals, on the last axis, by generation."""
 
     population: int
@@ -38,27 +38,27 @@ class Course(NamedTuple):
     infinite: Floats  # (generations, 2)
 
 
-def draw_simulation(courses: Mapping[str, Course], stem: Path) -> None:
-    shown = list(courses.items())[:MAX_ALGORITHMS_DRAWN]
+def draw_simulation(simulated: Mapping[str, Trajectories], stem: Path) -> None:
+    shown = list(simulated.items())[:MAX_ALGORITHMS_DRAWN]
     labels = _labels(label for label, _ in shown)
-    fitness = AxisScale.of(part[..., 0] for _, course in shown for part in (course.finite, course.infinite))
+    fitness = AxisScale.of(part[..., 0] for _, paths in shown for part in (paths.finite, paths.infinite))
     measures = ("mean fitness", fitness), ("share at the optimum", AxisScale())
     with new_figure(len(shown), 2, (PAGE_WIDTH, 0.5 + 2.0 * len(shown)), sharey="col") as (figure, axes):
-        for row, (_, course) in enumerate(shown):
-            for column, (measure, ruler) in enumerate(measures):
+        for row, (_, paths) in enumerate(shown):
+            for column, (measure, scale) in enumerate(measures):
                 panel = axes[2 * row + column]
-                _draw_course(
-                    panel, ruler.place(course.finite[..., column]), ruler.place(course.infinite[:, column])
+                _draw_trajectories(
+                    panel, scale.place(paths.finite[..., column]), scale.place(paths.infinite[:, column])
                 )
-                title = f"{labels[row]}, population {course.population:,}"
-                panel.set(title=title, xlabel="generation", ylabel=ruler.title(measure))
+                title = f"{labels[row]}, population {paths.population:,}"
+                panel.set(title=title, xlabel="generation", ylabel=scale.title(measure))
         figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-        if len(shown) < len(courses):
-            figure.suptitle(f"The first {len(shown)} of {len(courses)} algorithms")
+        if len(shown) < len(simulated):
+            figure.suptitle(f"The first {len(shown)} of {len(simulated)} algorithms")
         save_figure(figure, stem)
 
 
-def _draw_course(panel: "Axes", finite: Floats, infinite: Floats) -> None:
+def _draw_trajectories(panel: "Axes", finite: Floats, infinite: Floats) -> None:
     from matplotlib.ticker import MaxNLocator
 
     generations, marker = np.arange(len(infinite)), "o" if len(infinite) == 1 else ""

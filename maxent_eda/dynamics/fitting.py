@@ -10,7 +10,7 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.goodness import Goodness, goodness_of_fit
 from maxent_eda.dynamics.intervals import Estimate, estimates
 from maxent_eda.dynamics.loss import Loss, LossName, minimise
-from maxent_eda.dynamics.parameters import Family
+from maxent_eda.dynamics.parameters import ParametricMap
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import GenotypeMap
 
@@ -21,13 +21,13 @@ class Fit:
     estimates: dict[str, Estimate]
     loss: LossName
     data: Transitions
-    family: Family
+    parametric: ParametricMap
 
     def goodness(self, seed: int = 1) -> Goodness:
-        """Test whether any map of the family explains the data. The KL fit is its best candidate."""
+        """Test whether any values of the free parameters explain the data; the KL fit has the best chance."""
         model = self.model
         if self.loss != "kl":
-            model = self.family.at(minimise(Loss(self.family, self.data, "kl"))[0])
+            model = self.parametric.at(minimise(Loss(self.parametric, self.data, "kl"))[0])
         fitted = sum(estimate.low < estimate.high for estimate in self.estimates.values())
         return goodness_of_fit(model, self.data, fitted, seed)
 
@@ -39,15 +39,17 @@ def fit(
 
     They are any of mutation, crossover_rate, selection and fitness; by default the first two.
     """
-    objective = Loss(Family(model, free, data), data, loss)
+    objective = Loss(ParametricMap(model, free, data), data, loss)
     values = _best_values(objective)
-    return Fit(objective.family.at(values), estimates(objective, values), loss, data, objective.family)
+    return Fit(
+        objective.parametric.at(values), estimates(objective, values), loss, data, objective.parametric
+    )
 
 
 def fitted_map(model: GenotypeMap, data: Transitions, free: Collection[str] | None = None) -> GenotypeMap:
     """The map of the KL fit, without the work of finding intervals."""
-    objective = Loss(Family(model, free, data), data, "kl")
-    return objective.family.at(_best_values(objective))
+    objective = Loss(ParametricMap(model, free, data), data, "kl")
+    return objective.parametric.at(_best_values(objective))
 
 
 def cramer_rao_bound(
@@ -57,16 +59,18 @@ def cramer_rao_bound(
 
     For a fitness it is the error of the logarithm.
     """
-    family = Family(model, free, data)
-    _, information = Loss(family, data, "kl").derivatives(family.inside(family.given, 1e-12))
+    parametric = ParametricMap(model, free, data)
+    _, information = Loss(parametric, data, "kl").derivatives(parametric.inside(parametric.given, 1e-12))
     errors = np.sqrt(np.diag(np.linalg.inv(information)))
-    return {parameter.name: float(error) for parameter, error in zip(family.parameters, errors, strict=True)}
+    return {
+        parameter.name: float(error) for parameter, error in zip(parametric.parameters, errors, strict=True)
+    }
 
 
 def _best_values(loss: Loss) -> Floats:
     values, least = minimise(loss)
     if not np.isfinite(least):
-        model = loss.family.at(values)
+        model = loss.parametric.at(values)
         raise InputError(
             f"the model gives {loss.impossible_child(values)} no probability: with mutation "
             f"{model.mutation:g}, its selection and variation cannot make that child from the generation "

@@ -3,6 +3,7 @@
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Ints
+from maxent_eda.compute.bits import genome_texts, pack
 from maxent_eda.core.errors import InputError
 
 MAX_LOCI = 22
@@ -35,16 +36,13 @@ def from_bits(bits: Array) -> Ints:
     return indices
 
 
-def genotype_name(genotype: int, loci: int) -> str:
-    return f"0b{genotype:0{loci}b}"
-
-
 def genotype_names(genotypes: Array, loci: int) -> Array:
-    """`genotype_name` of many, as an array of bytes."""
-    letters = np.empty((len(genotypes), loci + 2), np.uint8)
-    letters[:, :2] = tuple(b"0b")
-    letters[:, 2:] = to_bits(genotypes, loci) + ord("0")
-    return letters.view(f"S{loci + 2}").ravel()
+    """`0b0110…` for each index, as an array of bytes."""
+    return genome_texts(pack(to_bits(genotypes, loci)).T, np.array([loci]))
+
+
+def genotype_name(genotype: int, loci: int) -> str:
+    return str(genotype_names(np.array([genotype]), loci)[0].decode())
 
 
 def swap_loci(tables: Array, first: int, second: int) -> Array:

@@ -50,7 +50,7 @@ def goodness_of_fit(model: GenotypeMap, data: Transitions, fitted: int = 0, seed
     for rows, x, counts in data.chunks():
         if child := data.impossible_child(rows, counts, model(x)):
             return Goodness(0.0, f"the model gives {child} no probability")
-    sample = _Sample(model, data, rng)
+    sample = _TestedChildren(model, data, rng)
     # Each fitted parameter takes half a nat from the loss; the replicates are not fitted again.
     absorbed = fitted / 2 * sample.sizes.sum() / data.sizes.sum()
     verdict = _bootstrap(sample, sample.independent_children, absorbed)
@@ -60,7 +60,7 @@ def goodness_of_fit(model: GenotypeMap, data: Transitions, fitted: int = 0, seed
     return verdict
 
 
-class _Sample:
+class _TestedChildren:
     """The transitions under test. A child is the index of its cell in a (transitions, genotypes) table."""
 
     def __init__(self, model: GenotypeMap, data: Transitions, rng: np.random.Generator) -> None:
@@ -122,14 +122,14 @@ class _Sample:
         return np.searchsorted(cumulative, points, side="right")
 
 
-def _bootstrap(sample: _Sample, simulate: Callable[[], Ints], absorbed: float) -> Goodness:
+def _bootstrap(sample: _TestedChildren, simulate: Callable[[], Ints], absorbed: float) -> Goodness:
     """Rank the data among replicates by the most extreme of their standardised statistics."""
     measured = [sample.measure(sample.observed)]
     for replicates in _ROUNDS:
         measured += [sample.measure(simulate()) for _ in range(replicates + 1 - len(measured))]
         statistics, by_rarity = (np.array(column, float) for column in zip(*measured, strict=True))
         statistics[0, 0] += min(absorbed, statistics[0, 0])
-        statistics[:, :-1] = np.sqrt(np.abs(statistics[:, :-1]))  # deviances, onto the last one's scale
+        statistics[:, :-1] = np.sqrt(np.abs(statistics[:, :-1]))  # Roots of deviances are nearly normal.
         scores = (statistics - statistics.mean(axis=0)) / np.maximum(statistics.std(axis=0), 1e-6)
         p_value = float(np.mean(scores.max(axis=1) >= scores[0].max() - 1e-9))
         if p_value > _CLEARLY_FITS:

@@ -1,4 +1,4 @@
-"""The two losses of a family of maps on logged transitions, and their minimisation."""
+"""The two losses of a parametric map on logged transitions, and their minimisation."""
 
 from collections.abc import Iterator
 from operator import itemgetter
@@ -11,7 +11,7 @@ from maxent_eda.compute.arrays import Floats
 from maxent_eda.compute.newton import damped_step
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.dynamics.divergences import kl_divergence, quadratic_divergence
-from maxent_eda.dynamics.parameters import RATES, Family, changed
+from maxent_eda.dynamics.parameters import RATES, ParametricMap, changed
 from maxent_eda.dynamics.populations import Transitions
 
 LossName = Literal["kl", "squared"]
@@ -40,19 +40,19 @@ class Linearised(NamedTuple):
 class Loss:
     """Σ n·D(y‖G(x)) (eq. 5), or a multiple of Σ ‖y − G(x)‖² (eq. 7) that has about the same size."""
 
-    def __init__(self, family: Family, data: Transitions, name: LossName) -> None:
+    def __init__(self, parametric: ParametricMap, data: Transitions, name: LossName) -> None:
         if name not in ("kl", "squared"):
             raise InputError(f"the loss is kl or squared, not {name!r}")
         data.check_work(1, MAX_CELLS, "a fit")
-        count = len(family.parameters)
+        count = len(parametric.parameters)
         data.check_work(count, MAX_SLOPES, f"a fit of {count} parameters")
-        self.family, self.data, self.name = family, data, name
+        self.parametric, self.data, self.name = parametric, data, name
         self._scale = float(data.sizes.mean()) * data.genotypes
-        self._not_rates = np.array([parameter.name not in RATES for parameter in family.parameters], bool)
+        self._not_rates = np.array([parameter.name not in RATES for parameter in parametric.parameters], bool)
         self._kept: dict[int, tuple[bytes, tuple[Floats, Floats]]] = {}
 
     def __call__(self, values: Floats) -> float:
-        model, total = self.family.at(values), 0.0
+        model, total = self.parametric.at(values), 0.0
         for rows, x, counts in self.data.chunks():
             expected, sizes = (
                 model.children(*self._stages(values, rows, x)),
@@ -65,15 +65,15 @@ class Loss:
         return total
 
     def linearised(self, values: Floats) -> Iterator[Linearised]:
-        steps = _RELATIVE_STEP * np.maximum(np.abs(values), np.where(self.family.high == 1, 1e-3, 1))
-        steps[values + steps > self.family.high] *= -1
-        model = self.family.at(values)
-        moved = [self.family.at(changed(values, *move)) for move in enumerate(values + steps)]
+        steps = _RELATIVE_STEP * np.maximum(np.abs(values), np.where(self.parametric.high == 1, 1e-3, 1))
+        steps[values + steps > self.parametric.high] *= -1
+        model = self.parametric.at(values)
+        moved = [self.parametric.at(changed(values, *move)) for move in enumerate(values + steps)]
         for rows, x, counts in self.data.chunks():
             stages, sizes = self._stages(values, rows, x), counts.sum(axis=1, keepdims=True)
             expected = model.children(*stages)
             slopes = np.empty((len(values), *x.shape))
-            for index, (parameter, other) in enumerate(zip(self.family.parameters, moved, strict=True)):
+            for index, (parameter, other) in enumerate(zip(self.parametric.parameters, moved, strict=True)):
                 its_stages = stages if parameter.name in RATES else other.stages(x)
                 slopes[index] = (other.children(*its_stages) - expected) / steps[index]
             if self.name == "kl":
@@ -93,7 +93,7 @@ class Loss:
         return gradient, curvature
 
     def impossible_child(self, values: Floats) -> str:
-        model = self.family.at(values)
+        model = self.parametric.at(values)
         found = (self.data.impossible_child(rows, counts, model(x)) for rows, x, counts in self.data.chunks())
         return next(filter(None, found), "")
 
@@ -101,19 +101,21 @@ class Loss:
         """A chunk's `stages`, kept for as long as only the rates change."""
         key = values[self._not_rates].tobytes()
         if rows.start not in self._kept or self._kept[rows.start][0] != key:
-            self._kept[rows.start] = key, self.family.at(values).stages(x)
+            self._kept[rows.start] = key, self.parametric.at(values).stages(x)
         return self._kept[rows.start][1]
 
 
 def minimise(loss: Loss) -> tuple[Floats, float]:
     """The best parameters and their loss, which is infinite if no guess makes the data possible."""
-    family = loss.family
+    parametric = loss.parametric
     values, least = _search(loss, *_best_guess(loss))
-    names = [parameter.name for parameter in family.parameters]
-    if family.model.selection == "truncation" and "selection" in names:
+    names = [parameter.name for parameter in parametric.parameters]
+    if parametric.model.selection == "truncation" and "selection" in names:
         # Truncation puts kinks in the loss, and local minima with them, so search again from a grid.
         for _ in range(2):
-            grid = [changed(family.inside(values, 1e-6), names.index("selection"), keep) for keep in _KEEPS]
+            grid = [
+                changed(parametric.inside(values, 1e-6), names.index("selection"), keep) for keep in _KEEPS
+            ]
             starts = sorted(((start, loss(start)) for start in grid), key=itemgetter(1))[:2]
             found, lower = min((_search(loss, *start) for start in starts), key=itemgetter(1))
             if not lower < least - 0.01:
@@ -123,8 +125,8 @@ def minimise(loss: Loss) -> tuple[Floats, float]:
 
 
 def _best_guess(loss: Loss) -> tuple[Floats, float]:
-    values, least = loss.family.start, loss(loss.family.start)
-    for index, parameter in enumerate(loss.family.parameters):
+    values, least = loss.parametric.start, loss(loss.parametric.start)
+    for index, parameter in enumerate(loss.parametric.parameters):
         for guess in parameter.guesses:
             trial = changed(values, index, guess)
             if (value := loss(trial)) < least:
@@ -151,13 +153,13 @@ def _search(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:
 
 def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
     """The step that minimises the loss's quadratic model, and the fall that the model promises."""
-    family = loss.family
+    parametric = loss.parametric
     gradient, curvature = loss.derivatives(values)
     units = 1 / np.sqrt(np.diag(curvature))
     lower = np.linalg.cholesky(curvature * np.outer(units, units) + 1e-12 * np.eye(len(values)))
     # A step stops short of a bound: on it the information can be infinite, and no step would leave.
-    down = np.minimum(0.99 * (values - family.low), family.reaches(values))
-    up = np.minimum(0.99 * (family.high - values), family.reaches(values))
+    down = np.minimum(0.99 * (values - parametric.low), parametric.scales(values))
+    up = np.minimum(0.99 * (parametric.high - values), parametric.scales(values))
     target = -np.linalg.solve(lower, gradient * units)
     step = units * lsq_linear(lower.T, target, (-down / units, up / units), method="bvls").x
     step = step.clip(-down, up)  # Rounding must not carry a parameter out of its range.
@@ -165,7 +167,7 @@ def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
 
 
 def _onto_bounds(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:
-    for bounds in (loss.family.low, loss.family.high):
+    for bounds in (loss.parametric.low, loss.parametric.high):
         for index in np.flatnonzero(np.abs(values - bounds) < 1e-4).tolist():
             trial = changed(values, index, bounds[index])
             if (value := loss(trial)) <= least:

@@ -95,7 +95,7 @@ def mixed(experts: Floats, weights: Floats, kind: Kind) -> Floats:
     return _logs_and_mixture(experts, weights)[1]
 
 
-class _Loss(ABC):
+class _MixtureLoss(ABC):
     """It takes a few transitions at a time, so the experts' predictions are the only large array."""
 
     kind: Kind
@@ -130,7 +130,7 @@ class _Loss(ABC):
         """A chunk's gradient, and a matrix R whose R·Rᵀ is its Hessian."""
 
 
-class _LinearLoss(_Loss):
+class _LinearLoss(_MixtureLoss):
     kind = "linear"
 
     def _terms(self, experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -140,7 +140,7 @@ class _LinearLoss(_Loss):
         return -gains @ masses[born], gains * np.sqrt(masses[born])
 
 
-class _ExponentialLoss(_Loss):
+class _ExponentialLoss(_MixtureLoss):
     kind = "exponential"
 
     def _terms(self, experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -163,7 +163,7 @@ def _logs_and_mixture(experts: Floats, weights: Floats) -> tuple[Floats, Floats]
     return logs, softmax(np.where(possible, np.tensordot(weights, logs, 1), -np.inf), axis=-1)
 
 
-_LOSSES: dict[str, type[_Loss]] = {"exponential": _ExponentialLoss, "linear": _LinearLoss}
+_LOSSES: dict[str, type[_MixtureLoss]] = {"exponential": _ExponentialLoss, "linear": _LinearLoss}
 
 
 def _newton_target(weights: Floats, gradient: Floats, curvature: Floats) -> Floats:

@@ -25,12 +25,12 @@ def normalised(weights: Floats) -> Floats:
     return shares
 
 
-class Ranking:
+class FitnessClasses:
     """The genotypes in classes of exactly equal fitness, from the worst class to the best."""
 
     def __init__(self, fitness: Floats) -> None:
-        _, self._classes, sizes = np.unique(fitness, return_inverse=True, return_counts=True)
-        self._order = np.argsort(self._classes, kind="stable")
+        _, self._class_of, sizes = np.unique(fitness, return_inverse=True, return_counts=True)
+        self._order = np.argsort(self._class_of, kind="stable")
         self._starts = np.cumsum(sizes) - sizes
 
     def masses(self, x: Floats) -> Floats:
@@ -38,25 +38,25 @@ class Ranking:
 
     def scaled(self, x: Floats, masses: Floats, new_masses: Floats) -> Floats:
         """Give each class its new mass, shared among its genotypes in proportion to x."""
-        within = _ratio(x, masses.take(self._classes, axis=1))
-        return normalised(within * new_masses.take(self._classes, axis=1))
+        within = _ratio(x, masses.take(self._class_of, axis=1))
+        return normalised(within * new_masses.take(self._class_of, axis=1))
 
 
-def truncation(x: Floats, ranking: Ranking, keep: float) -> Floats:
-    masses = ranking.masses(x)
-    room = np.full_like(masses, keep)
-    room[:, :-1] -= np.cumsum(masses[:, :0:-1], axis=1)[:, ::-1]
-    room[room < _ROUNDING * keep] = 0
-    return ranking.scaled(x, masses, masses if keep == 1 else np.minimum(room, masses))
+def truncation(x: Floats, classes: FitnessClasses, keep: float) -> Floats:
+    masses = classes.masses(x)
+    left = np.full_like(masses, keep)
+    left[:, :-1] -= np.cumsum(masses[:, :0:-1], axis=1)[:, ::-1]
+    left[left < _ROUNDING * keep] = 0
+    return classes.scaled(x, masses, masses if keep == 1 else np.minimum(left, masses))
 
 
-def tournament(x: Floats, ranking: Ranking, size: float) -> Floats:
-    masses = ranking.masses(x)
+def tournament(x: Floats, classes: FitnessClasses, size: float) -> Floats:
+    masses = classes.masses(x)
     no_better = np.cumsum(masses, axis=1)
     # C^t − (C − m)^t, in a form that does not cancel when the class's mass m is tiny.
     with np.errstate(divide="ignore"):
         wins = -np.expm1(size * np.log1p(-_ratio(masses, no_better)))
-    return ranking.scaled(x, masses, wins * (no_better / no_better[:, -1:]) ** size)
+    return classes.scaled(x, masses, wins * (no_better / no_better[:, -1:]) ** size)
 
 
 def proportional(x: Floats, fitness: Floats, power: float) -> Floats:

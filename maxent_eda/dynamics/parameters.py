@@ -25,7 +25,7 @@ class Parameter:
     low: float
     high: float
     guesses: tuple[float, ...] = ()  # tried beside the starting value, in case that lies on a plateau
-    reach: float = 1.0  # a change of this size, or of the value's own size, is a large one
+    scale: float = 1.0  # a change of this size, or of the value's own size, is a large one
     genotype: int | None = None  # for a fitness, which is held as its logarithm
 
 
@@ -39,15 +39,15 @@ _STRENGTHS = {
 _FIELDS = {"mutation": "mutation", "crossover_rate": "crossover_rate", "selection": "strength"}
 
 
-class Family:
-    """The maps that differ from `model` in the free parameters only."""
+class ParametricMap:
+    """`model` as a function of the vector of its free parameters."""
 
     def __init__(self, model: GenotypeMap, free: Collection[str] | None, data: Transitions) -> None:
         names = _checked_names(model, free)
         data.check_genotypes(len(model.fitness))
         self.model = model
         self.reference: int | None = None  # the genotype whose fitness is the unit
-        self.unknowable: dict[str, str] = {}  # free in name only, with the reason
+        self.unknowable: dict[str, str] = {}  # parameters that were freed but that no data can give, and why
         if "fitness" in names and model.selection != "proportional":
             self.unknowable["fitness"] = (
                 f"{model.selection} selection sees only the order of the fitness values, "
@@ -72,13 +72,13 @@ class Family:
     def _add_fitness(self, data: Transitions) -> list[float]:
         loci, fitness = self.model.loci, self.model.fitness
         check_loci(loci, MAX_FITNESS_LOCI, "fitting the fitness table")
-        # Fitness shows only against other genotypes, so the unit is the one that meets them most.
+        # Only ratios of fitness show, so the reference is the genotype that most often competes with others.
         meetings = sum((x * (1 - x)).sum(axis=0) for _, x, _ in data.chunks())
         self.reference = int(np.argmax(meetings))
         others = [genotype for genotype in range(2**loci) if genotype != self.reference]
         limit = _LOG_FITNESS_RANGE
         self.parameters += [
-            Parameter(fitness_name(genotype, loci), -limit, limit, reach=2, genotype=genotype)
+            Parameter(fitness_name(genotype, loci), -limit, limit, scale=2, genotype=genotype)
             for genotype in others
         ]
         if fitness.min() <= 0:
@@ -98,10 +98,10 @@ class Family:
     def inside(self, values: Floats, margin: float) -> Floats:
         return values.clip(self.low + margin, self.high - margin)
 
-    def reaches(self, values: Floats) -> Floats:
+    def scales(self, values: Floats) -> Floats:
         return np.array(
             [
-                parameter.reach if parameter.genotype is not None else max(parameter.reach, value)
+                parameter.scale if parameter.genotype is not None else max(parameter.scale, value)
                 for parameter, value in zip(self.parameters, values, strict=True)
             ]
         )

@@ -126,13 +126,15 @@ class Populations:
         """Write a populations file."""
         loci = int(self.counts.shape[1]).bit_length() - 1
         genotypes, counts, starts = self.counts.indices, self.counts.data, self.counts.indptr
-        blocks = (
-            (run or "0", generation, genotype_names(genotypes[start:stop], loci), counts[start:stop])
+        present = np.flatnonzero(self.counts.sum(axis=0))
+        names = genotype_names(present, loci)
+        populations = (
+            (run or "0", generation, names[present.searchsorted(genotypes[start:stop])], counts[start:stop])
             for run, generation, start, stop in zip(
                 self.runs, self.generations, starts[:-1], starts[1:], strict=True
             )
         )
-        write_columns(Path(path), ("run", "generation", "genotype", "count"), blocks)
+        write_columns(Path(path), ("run", "generation", "genotype", "count"), populations)
 
 
 def _dense(counts: csr_array, rows: slice) -> Floats:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from scipy.special import chdtri
 
 from maxent_eda.dynamics.experts import KINDS, Mixing
-from maxent_eda.dynamics.figures import Course
+from maxent_eda.dynamics.figures import Trajectories
 from maxent_eda.dynamics.fitting import Fit
 from maxent_eda.dynamics.goodness import Goodness
 from maxent_eda.dynamics.populations import Transitions
@@ -17,12 +17,12 @@ from maxent_eda.stats.intervals import mean_interval
 _MOST_ROWS = 20
 
 
-def simulation_text(courses: Mapping[str, Course]) -> str:
+def simulation_text(simulated: Mapping[str, Trajectories]) -> str:
     rows = [("algorithm", "population", "last generation", "mean fitness", "with infinite population")]
-    for label, course in courses.items():
-        finite, infinite = mean_interval(course.finite[:, -1, 0]).mean, course.infinite[-1, 0]
-        last = len(course.infinite) - 1
-        rows.append((label, str(course.population), str(last), rounded(finite, 0), rounded(infinite, 0)))
+    for label, paths in simulated.items():
+        finite, infinite = mean_interval(paths.finite[:, -1, 0]).mean, paths.infinite[-1, 0]
+        last = len(paths.infinite) - 1
+        rows.append((label, str(paths.population), str(last), rounded(finite, 0), rounded(infinite, 0)))
     return _table(rows)
 
 

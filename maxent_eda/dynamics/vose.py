@@ -45,7 +45,7 @@ class GenotypeMap:
     """
 
     fitness: Floats
-    ranking: operators.Ranking
+    classes: operators.FitnessClasses
     selection: str
     strength: float  # the selection's `keep`, `size` or `power`
     mutation: float
@@ -77,7 +77,7 @@ class GenotypeMap:
         if selection == "proportional" and np.isinf(table).any():
             raise InputError("proportional selection needs finite fitness")
         strength = getattr(settings.selection, STRENGTH_KEYS[selection])
-        shared = (table, operators.Ranking(table), selection, strength, settings.mutation)
+        shared = (table, operators.FitnessClasses(table), selection, strength, settings.mutation)
         if isinstance(settings, GASettings):
             return cls(*shared, settings.crossover, settings.crossover_rate, settings.bias)
         if settings.is_told_blocks and blocks is None:
@@ -109,7 +109,7 @@ class GenotypeMap:
         if self.selection == "proportional":
             return operators.proportional(x, self.fitness, self.strength)
         by_rank = operators.truncation if self.selection == "truncation" else operators.tournament
-        return by_rank(x, self.ranking, self.strength)
+        return by_rank(x, self.classes, self.strength)
 
     def stages(self, x: Floats) -> tuple[Floats, Floats]:
         """Rows of shares after selection, and then after crossover at rate 1 or the EDA's projection."""

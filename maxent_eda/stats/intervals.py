@@ -18,7 +18,7 @@ class Interval(NamedTuple):
     high: float
 
 
-def t_quantile(count: int) -> float:
+def t_quantile(count: float) -> float:
     """How many standard errors a 95% interval reaches to each side of a mean of `count` observations."""
     from scipy.special import stdtrit
 

@@ -9,10 +9,10 @@ from click.testing import CliRunner
 from maxent_eda import run
 from maxent_eda.cli.main import program
 from maxent_eda.core import progress
+from maxent_eda.core.dynamics_folder import DynamicsFolder, dynamics_files
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.staging import safe_names
 from maxent_eda.dynamics import Experiment, figures
-from maxent_eda.dynamics.folder import Folder
 
 CONFIG = """
 trials: 6
@@ -161,12 +161,32 @@ def test_a_users_file_is_replaced_only_when_asked_and_an_input_never(no_figures)
 def test_a_record_cannot_make_us_delete_other_files():
     Path("out").mkdir()
     Path("out/dynamics.json").write_text('{"request": {"command": "fit"}, "files": ["../log.csv"]}')
-    with Folder(Path("out"), {"command": "mix"}, ["weights.csv"], True, []).writing():
-        assert Path("log.csv").exists()
+    with DynamicsFolder(Path("out"), {"command": "mix"}, ["weights.csv"], True, []).writing():
+        pass
+    assert Path("log.csv").exists()
+
+
+def test_a_command_that_fails_while_writing_leaves_the_earlier_results(no_figures, monkeypatch):
+    dynamics("fit small.yaml log.csv -o out")
+    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    monkeypatch.setattr(figures, "draw_mixing", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        dynamics("mix small.yaml log.csv -o out --overwrite")
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
+
+
+def test_a_folders_record_tells_our_files_from_the_users(no_figures):
+    dynamics("fit small.yaml log.csv -o out")
+    Path("out/weights.csv").write_text("mine")
+    names = ["fit.csv", "calibration.csv", "verdict.txt", "dynamics.json"]
+    assert dynamics_files(Path("out")) == [Path("out", name) for name in names]
+    assert dynamics_files(Path()) == []
 
 
 def test_two_commands_never_write_one_folder_at_once():
-    first, second = (Folder(Path("out"), {"command": "fit"}, ["fit.csv"], False, []) for _ in range(2))
+    first, second = (
+        DynamicsFolder(Path("out"), {"command": "fit"}, ["fit.csv"], False, []) for _ in range(2)
+    )
     with first.writing(), pytest.raises(InputError, match="is busy"), second.writing():
         pass
 
@@ -201,11 +221,12 @@ def test_labels_become_distinct_safe_names():
     assert safe_names(labels) == names
 
 
-def test_a_label_may_be_the_name_of_one_of_our_files(no_figures):
-    Path("odd.yaml").write_text(CONFIG.replace("  ga:", "  dynamics.json:"))
+@pytest.mark.parametrize("label", ["dynamics.json", "store"])
+def test_a_label_may_be_the_name_of_one_of_our_files(no_figures, label):
+    Path("odd.yaml").write_text(CONFIG.replace("  ga:", f"  {label}:"))
     for _ in range(2):
         dynamics("simulate odd.yaml -o out")
-    assert Path("out/dynamics.json-2/populations.csv").read_bytes() == Path("log.csv").read_bytes()
+    assert Path(f"out/{label}-2/populations.csv").read_bytes() == Path("log.csv").read_bytes()
 
 
 def test_each_experiment_imports_the_objective_afresh():

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics import GenotypeMap, Transitions, cramer_rao_bound, fit, goodness_of_fit
-from maxent_eda.dynamics.goodness import _Sample
+from maxent_eda.dynamics.goodness import _TestedChildren
 from tests.dynamics.support import deap_populations, drawn_transitions, ga, selection
 from tests.support import all_genomes, assert_drawn_from
 
@@ -173,7 +173,9 @@ def test_the_bootstraps_children_are_draws_from_the_map(crossover):
     model = ga(FITNESS[:16], crossover=crossover, bias=0.2 if crossover == "uniform" else 0.5)
     parents = np.zeros((2, 16))
     parents[0, [0, 15]], parents[1, [3, 4, 9]] = 1, 1
-    sample = _Sample(model, Transitions.from_counts(parents, parents * 3333), np.random.default_rng(0))
+    sample = _TestedChildren(
+        model, Transitions.from_counts(parents, parents * 3333), np.random.default_rng(0)
+    )
     for simulate in (sample.independent_children, sample.sibling_children):
         counts = np.bincount(simulate(), minlength=32).reshape(2, 16)
         assert list(counts.sum(axis=1)) == [6666, 9999]
