@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from maxent_eda.api.optimizer import Optimizer
     from maxent_eda.api.studies import run
     from maxent_eda.models.maxent import MaxEntModel
-    from maxent_eda.report.learned import draw_learned
+    from maxent_eda.report.figures.learned import draw_learned
     from maxent_eda.report.results import Results
 
 __version__ = VERSION
@@ -41,7 +41,7 @@ _HOMES = {
     "MaxEntModel": "models.maxent",
     "Optimizer": "api.optimizer",
     "Results": "report.results",
-    "draw_learned": "report.learned",
+    "draw_learned": "report.figures.learned",
     "maximize": "api.maximize",
     "minimize": "api.maximize",
     "run": "api.studies",

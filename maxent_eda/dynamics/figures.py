@@ -11,15 +11,8 @@ from maxent_eda.dynamics.experts import KINDS, Mixing
 from maxent_eda.dynamics.fitting import Fit
 from maxent_eda.dynamics.goodness import Goodness
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.style import (
-    GREY,
-    PAGE_WIDTH,
-    new_figure,
-    plain,
-    save_figure,
-    series_style,
-    told_apart,
-)
+from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
+from maxent_eda.report.labels import told_apart
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

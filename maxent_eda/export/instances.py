@@ -13,7 +13,7 @@ from maxent_eda.core.staging import TextFile, publish, safe_names
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.formats.gomea import gomea_text
 from maxent_eda.problems.registry import PROBLEMS
-from maxent_eda.report.points import is_problem_key, swept_text
+from maxent_eda.report.labels import is_problem_key, swept_text
 from maxent_eda.stats.design import Design
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.compute.bits import genome_texts
+from maxent_eda.core.errors import notices
 from maxent_eda.core.staging import TextFile, publish, safe_names
 from maxent_eda.engine.trials import Trials
-from maxent_eda.report.points import is_problem_key, swept_text, value_label
+from maxent_eda.report.labels import is_problem_key, swept_text, value_label
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun
 
@@ -24,7 +25,28 @@ _NOT_THE_FUNCTION = ("n", "instance")  # IOHprofiler has its own fields for thes
 
 def export_ioh(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:
     """Write every trial's improvements as IOHprofiler files, a folder per algorithm and sweep point."""
+    _warn_of_noise(run)
     return publish(ioh_files(run), Path(out), overwrite)
+
+
+def _warn_of_noise(run: StoredRun) -> None:
+    points = run.manifest.points
+    if any(
+        chunk.estimated.any()
+        for index, point in enumerate(points)
+        if point.problem["type"] == "python"
+        for label in point.algorithms
+        for chunk in run.chunks(index, label)
+    ):
+        notices.warning(
+            "The objective is noisy, so the exported values are single draws, the best so far, which flatter "
+            "every algorithm. Only each run's best y is a mean of fresh calls."
+        )
+    if any(point.problem.get("noise") for point in points):
+        notices.warning(
+            "The problem has noise, so the exported values are the true ones of the recommended string, and "
+            "can fall. A reader that takes the best so far will overstate them."
+        )
 
 
 def ioh_files(run: StoredRun) -> Iterator[TextFile]:
@@ -40,11 +62,11 @@ def ioh_files(run: StoredRun) -> Iterator[TextFile]:
             zip(point.algorithms, safe_names(point.algorithms), strict=True)
         ):
             folder = f"{index}-{position}-{safe}"
-            yield from _Log(run, index, label, functions[name], name).files(folder)
+            yield from _AlgorithmLog(run, index, label, functions[name], name).files(folder)
 
 
 @dataclass(frozen=True)
-class _Log:
+class _AlgorithmLog:
     """The trials of one algorithm at one sweep point."""
 
     run: StoredRun

@@ -9,12 +9,21 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.engine.trials import Trials, checkpoints
-from maxent_eda.stats.design import CurveMeans, Design, RunningMeans
+from maxent_eda.stats.design import CurveIntervals, CurveMeans, Design
 from maxent_eda.stats.intervals import Interval
 from maxent_eda.stats.units import safe_unit
 from maxent_eda.store.manifest import StoredPoint
 
-_KEPT = ("best_fitness", "optimum", "tolerance", "estimated", "evaluations", "evaluations_to_optimum", "n")
+# The columns of `Trials` that are kept whole. The curves are reduced as they are read.
+_PER_TRIAL = (
+    "best_fitness",
+    "optimum",
+    "tolerance",
+    "estimated",
+    "evaluations",
+    "evaluations_to_optimum",
+    "n",
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AlgorithmResults:
     """Arrays have a row per trial. A statistic that needs optima is NaN unless all trials have one."""
 
     label: str
@@ -46,7 +55,7 @@ class Outcome:
 
     @cached_property
     def is_estimated(self) -> bool:
-        """The objective is noisy. Final values are means of fresh calls, and curves show lucky ones."""
+        """The objective is noisy. Final values are means of fresh calls, and curves show single calls."""
         return bool(self.estimated.any())
 
     @property
@@ -102,7 +111,7 @@ class Outcome:
         spent = np.where(self.evaluations_to_optimum, self.evaluations_to_optimum, self.evaluations)
         return int(spent.sum()) / self.successes if self.knows_optima and self.successes else math.nan
 
-    def without_optimum(self, trials: Array) -> "Outcome":
+    def without_optimum(self, trials: Array) -> "AlgorithmResults":
         """A copy in which the optimum is unknown where the mask `trials` is set."""
         return replace(
             self,
@@ -111,20 +120,22 @@ class Outcome:
         )
 
 
-def read_outcome(label: str, point: StoredPoint, design: Design, chunks: Iterable[Trials]) -> Outcome:
+def read_algorithm(
+    label: str, point: StoredPoint, design: Design, chunks: Iterable[Trials]
+) -> AlgorithmResults:
     marks = checkpoints(point.evaluations)
-    best, population = CurveMeans(design, len(marks)), RunningMeans(design, len(marks))
-    kept: dict[str, list[Array]] = {name: [] for name in _KEPT}
+    best, population = CurveIntervals(design, len(marks)), CurveMeans(design, len(marks))
+    kept: dict[str, list[Array]] = {name: [] for name in _PER_TRIAL}
     genomes, has_learned = [], False
     for chunk in chunks:
-        best.add(int(chunk.trial[0]), best_so_far(chunk, marks))
+        best.add(int(chunk.trial[0]), values_at(chunk, marks))
         population.add(chunk.trial, chunk.population_mean)
         for name, parts in kept.items():
             parts.append(getattr(chunk, name).copy())  # A view would keep the whole chunk alive.
         genomes.append(chunk.best_genome.copy())
         has_learned |= bool(chunk.learned_length.any())
     mean, low, high = best.finish()
-    outcome = Outcome(
+    algorithm = AlgorithmResults(
         label=label,
         design=design,
         sign=-1 if point.minimize else 1,
@@ -133,12 +144,12 @@ def read_outcome(label: str, point: StoredPoint, design: Design, chunks: Iterabl
         best_genome=_stack(genomes),
         **{name: np.concatenate(parts) for name, parts in kept.items()},
     )
-    return outcome.without_optimum(~np.isfinite(outcome.optimum))
+    return algorithm.without_optimum(~np.isfinite(algorithm.optimum))
 
 
-def best_so_far(chunk: Trials, marks: Ints) -> Floats:
-    """Each trial's best fitness after each of the evaluation counts `marks`, as (trials, marks)."""
-    # In the flattened result an improvement fills the cells from its own up to the next one's.
+def values_at(chunk: Trials, marks: Ints) -> Floats:
+    """Each trial's latest improvement at each of the evaluation counts `marks`, as (trials, marks)."""
+    # In the flattened result, each improvement is repeated until the next one starts.
     row_starts = np.repeat(np.arange(len(chunk)) * len(marks), chunk.improvement_count)
     first_cells = row_starts + np.searchsorted(marks, chunk.improvement_at)
     cells_filled = np.diff(first_cells, append=len(chunk) * len(marks))

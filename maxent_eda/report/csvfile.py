@@ -12,7 +12,12 @@ from pydantic import TypeAdapter
 from maxent_eda.compute.arrays import Array
 from maxent_eda.core.files import replacing
 
-# A formula gets an apostrophe in front. So does an apostrophe, or '=1 could not be told from =1.
+# Some rows, column by column. A column is an array of numbers, an array of bytes that need no escaping,
+# or one value for all the rows.
+Columns = Sequence[Any]
+
+# A leading apostrophe stops a spreadsheet from running a formula. Text that starts with an apostrophe
+# gets one too, so that removing one always gives the text back.
 _NEEDS_APOSTROPHE = re.compile(r"\s*[=+\-@]|[\t\r']")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets also split at semicolons and tabs
@@ -24,12 +29,9 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) 
     _write(path, header, (",".join(map(cell, row)) for row in rows))
 
 
-def write_columns(path: Path, header: Sequence[str], blocks: Iterable[Sequence[Any]]) -> None:
-    """The same, several times faster, from blocks of rows that are given column by column.
-
-    A column is an array of numbers, an array of bytes that need no escaping, or one value for all rows.
-    """
-    _write(path, header, filter(None, map(_lines, blocks)))
+def write_columns(path: Path, header: Sequence[str], chunks: Iterable[Columns]) -> None:
+    """Like `write_csv`, but several times faster than it or the `csv` module on long arrays."""
+    _write(path, header, filter(None, map(_lines, chunks)))
 
 
 def cell(value: Any) -> str:
@@ -49,7 +51,7 @@ def _write(path: Path, header: Sequence[str], lines: Iterable[str]) -> None:
         file.writelines(line + "\n" for line in lines)
 
 
-def _lines(columns: Sequence[Any]) -> str:
+def _lines(columns: Columns) -> str:
     length = max((len(column) for column in columns if isinstance(column, np.ndarray)), default=1)
     if length == 0:
         return ""
@@ -67,7 +69,7 @@ def _cells(column: Any, length: int) -> Iterable[str]:
 def _number_cells(column: Array) -> list[str]:
     """What `cell` gives for each number, and nothing for a masked one.
 
-    pydantic finds the same digits as `repr`, four times faster, but has its own way with exponents.
+    pydantic finds the same digits as `repr`, four times faster, but writes exponents differently.
     """
     numbers = column.tolist()
     cells = _NUMBERS.dump_json(numbers).decode()[1:-1].replace("null", "").split(",")

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from maxent_eda.report.figures.style import told_apart
-from maxent_eda.report.points import PointResults, value_label
+from maxent_eda.report.labels import told_apart, value_label
+from maxent_eda.report.points import PointResults
 from maxent_eda.stats.intervals import Interval
 
 MISSING = "-"
@@ -14,7 +14,7 @@ _MAX_DIGITS = 14
 _MAX_FIXED = 1e16  # Up to about here, floats hold every whole number.
 
 
-class Grid(NamedTuple):
+class RoundedTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     text_columns: int  # so many columns at the left hold users' text; the others hold numbers
@@ -35,22 +35,22 @@ def rounded(value: float, resolution: float) -> str:
     return f"{value:.{max(digits, 0)}e}" if value else "0"
 
 
-def resolution(estimates: Sequence[Interval]) -> float:
+def resolution(intervals: Sequence[Interval]) -> float:
     """The smallest half-width among the intervals that have one.
 
     If none has, the smallest step between means that six digits would blur, or else 0.
     """
-    margins = [estimate.high / 2 - estimate.low / 2 for estimate in estimates]
+    margins = [interval.high / 2 - interval.low / 2 for interval in intervals]
     margins = [margin for margin in margins if 0 < margin < math.inf]
-    means = sorted(estimate.mean for estimate in estimates if math.isfinite(estimate.mean))
+    means = sorted(interval.mean for interval in intervals if math.isfinite(interval.mean))
     steps = [high - low for low, high in pairwise(means) if 0 < high - low < 1e-5 * abs(high)]
     return min(margins or steps, default=0.0)
 
 
-def interval_text(estimate: Interval, step: float) -> str:
-    if math.isnan(estimate.low):
+def interval_text(interval: Interval, step: float) -> str:
+    if math.isnan(interval.low):
         return MISSING
-    return f"{rounded(estimate.low, step)} to {rounded(estimate.high, step)}"
+    return f"{rounded(interval.low, step)} to {rounded(interval.high, step)}"
 
 
 def p_text(p_value: float) -> str:
@@ -72,30 +72,30 @@ def percent_text(share: float) -> str:
     return f"{share:.1%}"
 
 
-def summary_grid(points: Sequence[PointResults]) -> Grid:
+def rounded_summary(points: Sequence[PointResults]) -> RoundedTable:
     """The summary, without the columns that are empty in every row."""
     keys = list(points[0].settings.swept)
     numbers = ["mean best", "95% interval", "mean gap", "solved", "median evals", "ERT"]
     rows, names = [], _label_names(points)
     for point in points:
-        step = resolution([outcome.best for outcome in point.outcomes])
-        for outcome in point.outcomes:
-            label = names[outcome.label] + (" *" if outcome.label in point.settings.told_blocks else "")
+        step = resolution([algorithm.best for algorithm in point.algorithms])
+        for algorithm in point.algorithms:
+            label = names[algorithm.label] + (" *" if algorithm.label in point.settings.told_blocks else "")
             cells = [
-                rounded(outcome.best.mean, step),
-                interval_text(outcome.best, step),
-                rounded(outcome.gap.mean, step),
-                percent_text(outcome.success_rate),
-                count_text(outcome.median_evaluations_to_optimum),
-                count_text(outcome.ert),
+                rounded(algorithm.best.mean, step),
+                interval_text(algorithm.best, step),
+                rounded(algorithm.gap.mean, step),
+                percent_text(algorithm.success_rate),
+                count_text(algorithm.median_evaluations_to_optimum),
+                count_text(algorithm.ert),
             ]
             rows.append([*_swept_cells(point), label, *cells])
     header = [*keys, "algorithm", *numbers]
     kept = [i for i in range(len(header)) if i <= len(keys) or any(row[i] != MISSING for row in rows)]
-    return Grid([header[i] for i in kept], [[row[i] for i in kept] for row in rows], len(keys) + 1)
+    return RoundedTable([header[i] for i in kept], [[row[i] for i in kept] for row in rows], len(keys) + 1)
 
 
-def comparison_grid(points: Sequence[PointResults]) -> Grid:
+def rounded_comparisons(points: Sequence[PointResults]) -> RoundedTable:
     keys = list(points[0].settings.swept)
     numbers = ["difference", "95% interval", "p", "Holm p", "wins", "ties", "losses"]
     rows, names = [], _label_names(points)
@@ -110,18 +110,20 @@ def comparison_grid(points: Sequence[PointResults]) -> Grid:
             ]
             labels = names[pair.algorithm], names[pair.baseline]
             rows.append([*_swept_cells(point), *labels, pair.finding.value, *cells])
-    return Grid([*keys, "algorithm", "baseline", "finding", *numbers], rows, len(keys) + 3)
+    return RoundedTable([*keys, "algorithm", "baseline", "finding", *numbers], rows, len(keys) + 3)
 
 
 def leading_points(points: Sequence[PointResults], max_rows: int) -> Sequence[PointResults]:
     """As many whole points as fit in `max_rows` rows of the summary, and at least one."""
-    return points[: max(1, max_rows // max(len(point.outcomes) for point in points))]
+    return points[: max(1, max_rows // max(len(point.algorithms) for point in points))]
 
 
 def _label_names(points: Sequence[PointResults]) -> dict[str, str]:
-    """A table would not show that two labels differ in their spaces."""
-    labels = dict.fromkeys(outcome.label for point in points for outcome in point.outcomes)
-    return dict(zip(labels, told_apart(labels), strict=True))
+    """Labels as a table shows them. Where a star means "told the blocks", a label's own is put in quotes."""
+    labels = dict.fromkeys(algorithm.label for point in points for algorithm in point.algorithms)
+    has_stars = any(point.settings.told_blocks for point in points)
+    names = (f'"{label}"' if has_stars and label.rstrip().endswith("*") else label for label in labels)
+    return dict(zip(labels, told_apart(names), strict=True))
 
 
 def _swept_cells(point: PointResults) -> list[str]:

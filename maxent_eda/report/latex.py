@@ -3,24 +3,21 @@
 import re
 import unicodedata
 
-from maxent_eda.report.display import MISSING, summary_grid
-from maxent_eda.report.figures.style import code_point
+from pylatexenc.latexencode import unicode_to_latex
+
+from maxent_eda.report.display import MISSING, rounded_summary
+from maxent_eda.report.labels import code_point
 from maxent_eda.report.results import Results
 from maxent_eda.report.verdict import caveats
 
-# pylatexenc spells more than these, but with macros that need a package.
+# The letters beyond ASCII that pylatexenc spells with macros that need no package.
 IN_PLAIN_LATEX = (
     "αβγδεζηθικλμνξοπρςστυφχψωϑϕϖϱϵΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩάέήίόύώϊϋΰΆΈΉΊΌΎΏ"
     "ßøØæÆœŒłŁı¡¿£¥€§¶©®™°µ‰‐–—‘’“”†‡•…′″¼½¾⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁱⁿ₀₁₂₃₄₅₆₇₈₉₊₋ₖₘₙₜℓℏ"
     "←↑→↓↔↗↘↦⇐⇒⇔±∓−×÷·⋅∗∘⋆√∞∂∇∆∑∏∫¬∧∨∀∃∈∉∩∪⊂⊃⊆⊇⊕⊗⊥∝∼≃≈≠≡≤≥≪≫‖⌈⌉⌊⌋⟨⟩"
 )
+# pylatexenc leaves these alone, or spells them as a similar character.
 _SPECIAL = {
-    **{letter: "\\" + letter for letter in "#$%&_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"{}\textasciigrave{}",
@@ -28,29 +25,30 @@ _SPECIAL = {
     "[": "{[}",
     "*": "{*}",
 }
+# Combining accents, and their macros in plain LaTeX.
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030b\u030c\u0327", "`'^~\"rHvc", strict=True))
 _PREAMBLE = r"""% \otherscript{letter}{code point} shows the code point, which any engine can set.
 % With a font that has the letter, first say \newcommand{\otherscript}[2]{#1}.
 \providecommand{\otherscript}[2]{#2}%"""
 
 
-def summary_latex(tables: Results) -> str:
-    grid = summary_grid(tables.points)
-    split = grid.text_columns
-    rows = [[*map(escape, row[:split]), *map(_number, row[split:])] for row in grid.rows]
+def summary_latex(results: Results) -> str:
+    table = rounded_summary(results.points)
+    split = table.text_columns
+    rows = [[*map(escape, row[:split]), *map(_number, row[split:])] for row in table.rows]
     lines = [
-        r"\begin{tabular}{" + "l" * split + "r" * (len(grid.header) - split) + "}",
+        r"\begin{tabular}{" + "l" * split + "r" * (len(table.header) - split) + "}",
         r"\hline",
-        _row([escape(name) for name in grid.header]),
+        _row([escape(name) for name in table.header]),
         r"\hline",
         *map(_row, rows),
         r"\hline",
-        *_footnote(tables, len(grid.header)),
+        *_footnote(results, len(table.header)),
         r"\end{tabular}",
     ]
     if any(r"\otherscript" in line for line in lines):
         lines.insert(0, _PREAMBLE)
-    comments = ["% " + " ".join(sentence.split()) for sentence in caveats(tables.points)]
+    comments = ["% " + " ".join(sentence.split()) for sentence in caveats(results.points)]
     return "\n".join([*comments, *lines]) + "\n"
 
 
@@ -64,11 +62,7 @@ def _escape_letter(letter: str) -> str:
         return _SPECIAL[letter]
     if not letter.isprintable():
         return "{" + code_point(letter) + "}"
-    if letter.isascii():
-        return letter
-    if letter in IN_PLAIN_LATEX:
-        from pylatexenc.latexencode import unicode_to_latex
-
+    if letter.isascii() or letter in IN_PLAIN_LATEX:
         return str(unicode_to_latex(letter))
     base, *marks = list(unicodedata.normalize("NFD", letter))
     if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
@@ -88,7 +82,7 @@ def _row(cells: list[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _footnote(tables: Results, columns: int) -> list[str]:
-    if not any(point.settings.told_blocks for point in tables.points):
+def _footnote(results: Results, columns: int) -> list[str]:
+    if not any(point.settings.told_blocks for point in results.points):
         return []
     return [_row([rf"\multicolumn{{{columns}}}{{l}}{{* was told the loci of the problem's blocks}}"])]

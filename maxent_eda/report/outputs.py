@@ -4,11 +4,13 @@ from pathlib import Path
 
 from maxent_eda.core.errors import notices
 from maxent_eda.core.files import write_text
-from maxent_eda.report.figures.curves import MAX_SERIES, draw_curves, drawn_part
+from maxent_eda.report.figures.curves import draw_curves
+from maxent_eda.report.figures.series import MAX_SERIES, drawn_part
 from maxent_eda.report.figures.sweep import draw_sweep
 from maxent_eda.report.latex import summary_latex
 from maxent_eda.report.page import report_html
-from maxent_eda.report.results import CSV_FILES, Results, read_results
+from maxent_eda.report.results import Results, read_results
+from maxent_eda.report.tables import CSV_FILES
 from maxent_eda.store.reader import StoredRun
 
 OUTPUT_FILES = (
@@ -24,27 +26,27 @@ OUTPUT_FILES = (
 
 def write_outputs(run: StoredRun) -> Results:
     """Write the tables, the figures and the report into the run's folder, the CSVs first."""
-    tables = read_results(run)
-    tables.write_csvs(run.folder)
-    write_text(run.folder / "summary.tex", summary_latex(tables))
-    _draw_figure(tables, run.folder / "figure")
-    write_text(run.folder / "report.html", report_html(tables, run.folder, _write_learned(run, tables)))
-    return tables
+    results = read_results(run)
+    results.write_csvs(run.folder)
+    write_text(run.folder / "summary.tex", summary_latex(results))
+    _draw_figure(results, run.folder / "figure")
+    write_text(run.folder / "report.html", report_html(results, run.folder, _write_learned(run, results)))
+    return results
 
 
-def _draw_figure(tables: Results, stem: Path) -> None:
-    if any(len(point.outcomes) > MAX_SERIES for point in tables.points):
+def _draw_figure(results: Results, stem: Path) -> None:
+    if any(len(point.algorithms) > MAX_SERIES for point in results.points):
         notices.warning("Plots show only the first %d algorithms; the tables have all.", MAX_SERIES)
-    points = [drawn_part(point) for point in tables.points]
+    points = [drawn_part(point) for point in results.points]
     if len(points) == 1:
         draw_curves(points[0], stem)
     else:
         draw_sweep(points, stem)
 
 
-def _write_learned(run: StoredRun, tables: Results) -> Path | None:
+def _write_learned(run: StoredRun, results: Results) -> Path | None:
     """Returns the picture, if there is one."""
-    if not any(outcome.has_learned for point in tables.points for outcome in point.outcomes):
+    if not any(algorithm.has_learned for point in results.points for algorithm in point.algorithms):
         return None
     from maxent_eda.report.learned import write_learned
 

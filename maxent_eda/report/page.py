@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.core.text import read_text
-from maxent_eda.report.display import comparison_grid, leading_points, summary_grid
-from maxent_eda.report.figures import charts
-from maxent_eda.report.figures.curves import drawn_part
+from maxent_eda.report.display import leading_points, rounded_comparisons, rounded_summary
+from maxent_eda.report.figures.curves import curve_quantity
+from maxent_eda.report.figures.details import detail_plots
+from maxent_eda.report.figures.series import drawn_part
 from maxent_eda.report.figures.style import series_dashes, series_style
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.results import Results
@@ -22,12 +23,11 @@ MAX_DETAILED_POINTS = 12
 MAX_QUOTED_LETTERS = 100_000
 
 
-def report_html(tables: Results, folder: Path, learned_picture: Path | None) -> str:
+def report_html(results: Results, folder: Path, learned_picture: Path | None) -> str:
     import jinja2
 
-    points = tables.points
+    points = results.points
     listed = leading_points(points, MAX_REPORT_ROWS)
-    detailed = np.unique(np.linspace(0, len(points) - 1, MAX_DETAILED_POINTS).round().astype(int))
     template = jinja2.Template(
         files("maxent_eda.report").joinpath("page.html.jinja").read_text("utf-8"),
         autoescape=True,
@@ -36,7 +36,7 @@ def report_html(tables: Results, folder: Path, learned_picture: Path | None) -> 
         lstrip_blocks=True,
     )
     page: str = template.render(
-        name=tables.name,
+        name=results.name,
         trials=points[0].design.trials,
         point_count=len(points),
         listed_count=len(listed),
@@ -44,35 +44,37 @@ def report_html(tables: Results, folder: Path, learned_picture: Path | None) -> 
         caveats=caveats(points),
         figure=_embedded(folder / "figure.png"),
         learned=_embedded(learned_picture) if learned_picture else None,
-        summary=summary_grid(listed),
-        comparisons=comparison_grid(listed),
-        details=[_detail(points[index], is_sweep=len(points) > 1) for index in detailed],
+        summary=rounded_summary(listed),
+        comparisons=rounded_comparisons(listed),
+        details=_details(points),
+        curve_quantity=curve_quantity(points[0]),
         quoted={name: _quoted(folder / name) for name in ("config.yaml", "run.json")},
-        width=charts.WIDTH,
-        height=charts.HEIGHT,
     )
     return page
 
 
-def _detail(point: PointResults, is_sweep: bool) -> dict[str, Any]:
-    sentences, point = point_verdict(point), drawn_part(point)
-    plots = [charts.curves_chart(point)] if is_sweep else []  # Without a sweep the figure shows the curves.
-    plots.append(charts.distribution_chart(point))
-    if point.knows_optima:
-        plots.append(charts.solved_chart(point))
-    series = [
-        {
-            "label": outcome.label,
-            "colour": series_style(index)["color"],
-            "dashes": _dashes(series_dashes(index)),
-        }
-        for index, outcome in enumerate(point.outcomes)
+def _details(points: Sequence[PointResults]) -> list[dict[str, Any]]:
+    """The verdict and plots of some evenly spaced points."""
+    indices = np.unique(np.linspace(0, len(points) - 1, MAX_DETAILED_POINTS).round().astype(int))
+    chosen = [points[index] for index in indices]
+    # Without a sweep, the main figure shows the curves.
+    all_plots = detail_plots([drawn_part(point) for point in chosen], with_curves=len(points) > 1)
+    return [
+        {"name": point.name, "verdict": point_verdict(point), "plots": plots, "legend": _legend(point)}
+        for point, plots in zip(chosen, all_plots, strict=True)
     ]
-    return {"name": point.name, "verdict": sentences, "charts": plots, "series": series}
 
 
-def _dashes(lengths: Sequence[float]) -> str:
-    return " ".join(f"{2 * length:g}" for length in lengths) or "none"
+def _legend(point: PointResults) -> list[dict[str, str]]:
+    """The page sets the labels itself, since a browser has fonts for more letters than matplotlib."""
+    return [
+        {
+            "label": algorithm.label,
+            "colour": series_style(index)["color"],
+            "dashes": " ".join(f"{2 * length:g}" for length in series_dashes(index)) or "none",
+        }
+        for index, algorithm in enumerate(drawn_part(point).algorithms)
+    ]
 
 
 def _embedded(picture: Path) -> str:

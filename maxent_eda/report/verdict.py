@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from maxent_eda.problems.objective import FINAL_CALLS
-from maxent_eda.report.algorithm import Outcome
+from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.comparison import Comparison, Finding
 from maxent_eda.report.display import count_text, interval_text, p_text, resolution, rounded
 from maxent_eda.report.points import PointResults
@@ -35,18 +35,18 @@ def caveats(points: Sequence[PointResults]) -> list[str]:
 
 
 def _leader(point: PointResults) -> Iterator[str]:
-    outcomes = [outcome for outcome in point.outcomes if not math.isnan(outcome.best.mean)]
-    if not outcomes:
+    algorithms = [algorithm for algorithm in point.algorithms if not math.isnan(algorithm.best.mean)]
+    if not algorithms:
         return
-    leader = max(outcomes, key=lambda outcome: outcome.sign * outcome.best.mean)
-    mean = rounded(leader.best.mean, resolution([outcome.best for outcome in outcomes]))
+    leader = max(algorithms, key=lambda algorithm: algorithm.sign * algorithm.best.mean)
+    mean = rounded(leader.best.mean, resolution([algorithm.best for algorithm in algorithms]))
     margin = float(leader.tolerance.max())
     level = [
-        outcome.label
-        for outcome in outcomes
-        if math.isclose(outcome.best.mean, leader.best.mean, rel_tol=0, abs_tol=margin)
+        algorithm.label
+        for algorithm in algorithms
+        if math.isclose(algorithm.best.mean, leader.best.mean, rel_tol=0, abs_tol=margin)
     ]
-    if len(point.outcomes) == 1:
+    if len(point.algorithms) == 1:
         yield f"{leader.label} reached a mean best fitness of {mean}; there is nothing to compare it with."
     elif len(level) == 1:
         extreme = "highest" if leader.sign > 0 else "lowest"
@@ -63,7 +63,7 @@ def _comparison_sentence(pair: Comparison) -> str:
     record = f"won {pair.wins:,}, tied {pair.ties:,}, lost {pair.losses:,}"
     evidence = f"Holm p {'' if pair.p_holm < 1e-300 else '= '}{p_text(pair.p_holm)}; {record}"
     if pair.finding in (Finding.BETTER, Finding.WORSE):
-        opening = f"{pair.algorithm} {'beats' if pair.mean_says > 0 else 'loses to'} {pair.baseline}"
+        opening = f"{pair.algorithm} {'beats' if pair.mean_favours > 0 else 'loses to'} {pair.baseline}"
         if math.isinf(mean):
             amount = "an infinite amount in some trials" if math.isnan(low) else "more than the largest float"
             return f"{opening}, by {amount} ({evidence})."
@@ -78,14 +78,15 @@ def _comparison_sentence(pair: Comparison) -> str:
         return f"No detectable difference between {pair.algorithm} and {pair.baseline} ({evidence})."
     favoured = {1: pair.algorithm, -1: pair.baseline, 0: "neither"}
     return (
-        f"{pair.algorithm} against {pair.baseline} is unclear: the mean favours {favoured[pair.mean_says]}, "
-        f"but the rank test favours {favoured[pair.ranks_say]} ({evidence})."
+        f"{pair.algorithm} against {pair.baseline} is unclear: the mean favours "
+        f"{favoured[pair.mean_favours]}, but the rank test favours {favoured[pair.ranks_favour]} "
+        f"({evidence})."
     )
 
 
-def _fastest_two(point: PointResults) -> list[Outcome]:
+def _fastest_two(point: PointResults) -> list[AlgorithmResults]:
     """Final fitness cannot separate algorithms that mostly reach the optimum, but their speed may."""
-    solvers = sorted((each for each in point.outcomes if each.mostly_succeeds), key=lambda each: each.ert)
+    solvers = sorted((each for each in point.algorithms if each.mostly_succeeds), key=lambda each: each.ert)
     return solvers[:2] if len(solvers) > 1 and solvers[0].ert < solvers[1].ert else []
 
 
@@ -124,21 +125,25 @@ def _best_settings(points: Sequence[PointResults]) -> Iterator[str]:
         return
     entries = defaultdict(list)
     for point in points:
-        for outcome in point.outcomes:
-            if math.isfinite(outcome.best.mean):
-                entries[outcome.label].append((outcome, point))
+        for algorithm in point.algorithms:
+            if math.isfinite(algorithm.best.mean):
+                entries[algorithm.label].append((algorithm, point))
     for label, candidates in entries.items():
-        outcome, point = min(candidates, key=lambda entry: _shortfall(entry[0]))
-        mean = rounded(outcome.best.mean, resolution([outcome.best]))
-        speed = f" and an ERT of {count_text(outcome.ert)}" if outcome.mostly_succeeds else ""
+        algorithm, point = min(candidates, key=lambda entry: _shortfall(entry[0]))
+        mean = rounded(algorithm.best.mean, resolution([algorithm.best]))
+        speed = f" and an ERT of {count_text(algorithm.ert)}" if algorithm.mostly_succeeds else ""
         yield f"{label} does best at {point.name}, with a mean best fitness of {mean}{speed}."
     if entries:
         yield "The best of many points is flattered by chance: confirm it with another seed."
 
 
-def _shortfall(outcome: Outcome) -> tuple[float, float]:
+def _shortfall(algorithm: AlgorithmResults) -> tuple[float, float]:
     """Less is better. Of two settings that always reach the optimum, the faster is."""
-    return (outcome.gap.mean, outcome.ert) if outcome.knows_optima else (-outcome.sign * outcome.best.mean, 0)
+    return (
+        (algorithm.gap.mean, algorithm.ert)
+        if algorithm.knows_optima
+        else (-algorithm.sign * algorithm.best.mean, 0)
+    )
 
 
 def _point_caveats(point: PointResults) -> Iterator[str]:
@@ -165,10 +170,10 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
             "final string, and no trial counts as solved. The curves show the best noisy value so far, "
             "which flatters every algorithm."
         )
-    elif noise := point.settings.problem.get("noise"):
+    elif point.noise:
         yield (
-            f"The algorithms were told values with noise of deviation {noise:g}. Tables and curves show "
-            "the true value of the string that was best as told."
+            f"The algorithms were told values with noise of deviation {point.noise:g}. Tables and curves "
+            "show the true value of the string that was best as told."
         )
     if point.optimum_was_beaten:
         yield "A declared optimum was beaten, so gaps and success rates are left empty."
@@ -176,8 +181,8 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
             yield "Trials stopped on reaching that wrong optimum, so their best fitness may be understated."
     elif not point.knows_optima:
         yield "The optimum is not known for every trial, so there are no mean gaps or success rates."
-    for outcome in point.outcomes:
-        if not math.isfinite(outcome.best.mean):
-            yield f"{outcome.label} ended some trials with infinite fitness, so its mean has no interval."
+    for algorithm in point.algorithms:
+        if not math.isfinite(algorithm.best.mean):
+            yield f"{algorithm.label} ended some trials with infinite fitness, so its mean has no interval."
     for label in point.settings.told_blocks:
         yield f"* {label} was told the loci of the problem's blocks, so it is not a black-box algorithm."

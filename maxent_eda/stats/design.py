@@ -11,6 +11,8 @@ from maxent_eda.stats.units import Units, safe_unit
 
 @dataclass(frozen=True)
 class Design:
+    """How trials are spread over instances."""
+
     trials: int
     instances: int  # trial t met instance t mod this; at most `trials`
 
@@ -41,7 +43,7 @@ class Design:
         return mean_interval(self.observations(per_trial))
 
 
-class CurveMeans:
+class CurveIntervals:
     """`Design.mean_interval` for each column, where the trials arrive in chunks."""
 
     def __init__(self, design: Design, columns: int) -> None:
@@ -70,7 +72,7 @@ class CurveMeans:
         return self._moments.intervals()
 
 
-class RunningMeans:
+class CurveMeans:
     """The mean of each column over the trials that have a value there, with instances weighted alike."""
 
     def __init__(self, design: Design, columns: int) -> None:

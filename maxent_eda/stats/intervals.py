@@ -35,10 +35,10 @@ class Moments:
 
     @np.errstate(invalid="ignore")
     def add(self, rows: Floats) -> None:
-        # The squares are named twice, since their unit is squared.
+        # The sum of squares is passed twice, because a change of unit scales it twice.
         rows = self._units.convert(rows, self._origin, self._sum, self._squares, self._squares)
         if self._count == 0:
-            # Measured from a typical value, squares do not cancel, and a constant has no spread at all.
+            # Sums are taken around the first row, so that a large mean costs the variance no digits.
             self._origin = np.where(np.isfinite(rows[0]), rows[0], 0.0)
         deviations = rows - self._origin
         self._count += len(rows)

@@ -13,6 +13,10 @@ def safe_unit(values: Floats, max_exponent: int = 900) -> Floats:
     Dividing by it changes no digit, and leaves room for sums and differences at both ends of the floats.
     A column of zeros fits any unit, and gets the smallest.
     """
+    # A shortcut for ordinary values: none is too large, and the first row shows that no column is too small.
+    limit = 2.0**max_exponent
+    if values.size and -limit < values.min() and values.max() < limit and np.abs(values[0]).min() > 1 / limit:
+        return np.ones(values.shape[1:])
     largest = np.abs(values).max(axis=0, where=np.isfinite(values), initial=math.ulp(0))
     exponent = np.frexp(largest)[1]
     unit: Floats = np.ldexp(1.0, exponent - np.clip(exponent, -max_exponent, max_exponent))
@@ -27,10 +31,10 @@ class Units:
 
     def convert(self, rows: Floats, *totals: Floats) -> Floats:
         """`rows` in the units. Where they need a larger one, the totals so far are converted in place."""
-        size = np.maximum(self.size, safe_unit(rows, 400))  # Squares need room too.
+        size = np.maximum(self.size, safe_unit(rows, 400))  # 2^400 can still be squared
         if (size != self.size).any():
             ratio = self.size / size
             for total in totals:
                 np.multiply(total, ratio, out=total, where=np.isfinite(total))
             self.size = size
-        return rows / size
+        return rows if (size == 1).all() else rows / size

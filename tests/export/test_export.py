@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import iohinspector
 import numpy as np
@@ -151,3 +152,17 @@ def test_a_black_box_is_refused_without_running_it(tmp_path):
     with pytest.raises(InputError, match="black box"):
         export_instances(run_of({"a": [1.0]}, folder=tmp_path, problem=problem), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("problem", "estimated", "notice"),
+    [
+        ({"type": "python"}, True, "single draws"),
+        ({"type": "onemax", "noise": 1.0}, False, "can fall"),
+        ({"type": "python"}, False, None),
+    ],
+)
+def test_an_export_says_what_noisy_values_are(tmp_path, caplog, problem, estimated, notice):
+    trials = replace(trials_ending_at([1.0, 2.0]), estimated=np.full(2, estimated))
+    export_ioh(SimulatedRun([point({"a": trials}, problem=problem)]), tmp_path)
+    assert notice in caplog.text if notice else not caplog.text

@@ -71,7 +71,7 @@ def point(trials_by_label, **settings):
 
 @dataclass
 class SimulatedRun:
-    """What analysis uses of a StoredRun."""
+    """What a report uses of a StoredRun."""
 
     points: list
     folder: Path | None = None

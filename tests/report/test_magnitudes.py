@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from maxent_eda.report.figures import charts
 from maxent_eda.report.figures import curves as figure
+from maxent_eda.report.figures import details
 from maxent_eda.report.figures import sweep as sweep_figure
 from maxent_eda.report.figures.scale import AxisScale
+from maxent_eda.report.figures.style import new_figure
 from maxent_eda.report.latex import summary_latex
 from maxent_eda.report.results import read_results
 from maxent_eda.report.text import summary_text
@@ -26,7 +27,7 @@ FINALS = {
 }
 
 
-def tables_at(scale=1.0, offset=0.0, finals=FINALS, optimum=17, sweep=1, **settings):
+def results_at(scale=1.0, offset=0.0, finals=FINALS, optimum=17, sweep=1, **settings):
     def moved(best):
         trials = trials_ending_at(best, optimum, tolerance=0)
         steps = np.floor(trials.improvement_to)
@@ -47,7 +48,7 @@ def tables_at(scale=1.0, offset=0.0, finals=FINALS, optimum=17, sweep=1, **setti
 @pytest.mark.parametrize("instances", [None, 8])
 @pytest.mark.parametrize("scale", [2.0**700, 2.0**-700, 1e307, 2.0**-1050])
 def test_tables_scale_with_the_fitness(scale, instances):
-    plain, scaled = tables_at(instances=instances), tables_at(scale, instances=instances)
+    plain, scaled = results_at(instances=instances), results_at(scale, instances=instances)
     for name in ("curves", "summary", "comparisons"):
         for column, values in getattr(plain, name).items():
             found = getattr(scaled, name)[column]
@@ -65,10 +66,10 @@ def test_the_terminal_and_latex_show_the_same_digits(exponent):
 
     scale = float(f"1e{exponent}")
     for write in (summary_text, summary_latex):
-        plain, scaled = numbers(write(tables_at())), numbers(write(tables_at(scale)))
+        plain, scaled = numbers(write(results_at())), numbers(write(results_at(scale)))
         differs = plain != scaled
         assert differs.sum() >= 8 and scaled[differs] / scale == pytest.approx(plain[differs], rel=1e-6)
-    assert "eda beats ga by" in summary_text(tables_at(scale))
+    assert "eda beats ga by" in summary_text(results_at(scale))
 
 
 @pytest.mark.parametrize(
@@ -79,20 +80,20 @@ def test_the_terminal_and_latex_show_the_same_digits(exponent):
     ],
 )
 def test_a_difference_that_no_float_holds_keeps_its_verdict(scale, finals, sentence):
-    assert sentence in summary_text(tables_at(scale, finals=finals, optimum=np.nan))
+    assert sentence in summary_text(results_at(scale, finals=finals, optimum=np.nan))
 
 
 @pytest.mark.parametrize(("offset", "error"), [(1e13, 0.06), (-1e13, 0.06), (1e15, 0.6)])
 def test_an_offset_hides_no_difference(offset, error):
     for finals in (FINALS, {"ga": [1], "eda": [2]}):
-        rows = summary_text(tables_at(offset=offset, finals=finals)).splitlines()[1:3]
+        rows = summary_text(results_at(offset=offset, finals=finals)).splitlines()[1:3]
         means = [float(row.split()[1]) - offset for row in rows]
         expected = [np.mean(best) for best in finals.values()]
         assert means == pytest.approx(expected, abs=error)
 
 
 def test_close_means_without_intervals_are_told_apart():
-    assert "1.0000000020" in summary_text(tables_at(1e-9, 1.0, {"ga": [1], "eda": [2]}))
+    assert "1.0000000020" in summary_text(results_at(1e-9, 1.0, {"ga": [1], "eda": [2]}))
 
 
 def test_moments_follow_values_that_grow_from_chunk_to_chunk():
@@ -116,26 +117,27 @@ def test_moments_follow_values_that_grow_from_chunk_to_chunk():
     ],
 )
 def test_an_axis_says_how_to_read_it(values, title, places):
-    ruler = AxisScale.of([values])
-    assert ruler.title("f") == title and ruler.place(values) == pytest.approx(places)
+    scale = AxisScale.of([values])
+    assert scale.title("f") == title and scale.place(values) == pytest.approx(places)
 
 
 def heights(monkeypatch, **change):
-    """Where the figures and the report's charts put their lines, as shares of each axis."""
+    """Where the figures and the page's plots put their lines, as shares of each axis."""
     pages = []
     for module in (figure, sweep_figure):
         monkeypatch.setattr(module, "save_figure", lambda page, stem: pages.append(page))
-    points = tables_at(sweep=2, optimum=np.nan, **change).points
+    points = results_at(sweep=2, optimum=np.nan, **change).points
     figure.draw_curves(points[0], None)
     sweep_figure.draw_sweep(points, None)
+    with new_figure() as (page, [axes]):
+        details.plot_distribution(axes, points[0])
+        pages.append(page)
     places = []
     for page in pages:
         page.draw_without_rendering()
         for axes in page.axes:
             lines = [line.get_xydata() for line in axes.lines if line.get_transform() is axes.transData]
             places += [axes.transLimits.transform(line).ravel() for line in lines]
-    for chart, axis in ((charts.curves_chart(points[0]), 1), (charts.distribution_chart(points[0]), 0)):
-        places.append(stats.zscore([float(pair.split(",")[axis]) for pair in chart.lines[0].split()]) / 10)
     return np.concatenate(places)
 
 

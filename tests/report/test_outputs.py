@@ -12,11 +12,12 @@ import pytest
 
 from maxent_eda.models.learned import Learned
 from maxent_eda.report.figures import curves as figure
-from maxent_eda.report.figures import style
+from maxent_eda.report.figures import details, style
 from maxent_eda.report.figures import sweep as sweep_figure
 from maxent_eda.report.outputs import OUTPUT_FILES, write_outputs
 from maxent_eda.report.page import MAX_DETAILED_POINTS
-from maxent_eda.report.results import CSV_FILES, read_results
+from maxent_eda.report.results import read_results
+from maxent_eda.report.tables import CSV_FILES
 from tests.report.simulated import AWKWARD_LABELS, SimulatedRun, point, run_of, sweep_of, trials_ending_at
 
 # matplotlib warns of a letter that it cannot draw, and of a layout that does not fit.
@@ -32,7 +33,7 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
-        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+        self.addresses += [value for name, value in attributes if name in ("src", "href", "xlink:href")]
 
     def handle_data(self, data):
         self.texts.append(data)
@@ -85,11 +86,53 @@ def test_the_report_is_self_contained_and_labels_stay_text(tmp_path):
     write_outputs(run_of(dict(zip(AWKWARD_LABELS, FINALS, strict=False)), optimum=1.0, folder=tmp_path))
     page = Page(tmp_path / "report.html")
     assert not {"b", "script", "link"} & set(page.tags)
-    assert page.addresses and all(address.startswith("data:") for address in page.addresses)
+    assert page.addresses and all(address.startswith(("data:", "#")) for address in page.addresses)
     sections = ["Distribution of final gaps", "Share solved", "Paired comparisons"]
     assert {*AWKWARD_LABELS, *sections, "name: <script>x</script>", '{"format_version": 1}'} <= set(
         page.texts
     )
+
+
+@pytest.mark.parametrize(
+    ("estimated", "noise", "title"),
+    [
+        (False, 0, "Fitness, best so far"),
+        (True, 0, "Best noisy value so far"),
+        (False, 0.5, "True value of recommended string"),
+    ],
+)
+def test_curves_say_what_they_show_under_noise(drawn, estimated, noise, title):
+    trials = replace(trials_ending_at(FINALS[0], optimum=1.0), estimated=np.full(20, estimated))
+    run = SimulatedRun([point({"a": trials}, problem={"type": "onemax", "noise": noise})])
+    points = read_results(run).points
+    figure.draw_curves(points[0], None)
+    assert drawn[0].axes[0].get_ylabel() == title
+    [plots] = details.detail_plots(points, with_curves=True)
+    assert f">{title}</text>" in plots["Mean curves, with 95% bands"]
+    assert ("Share solved" in plots) != estimated
+
+
+def test_a_plot_keeps_nothing_of_those_drawn_before_it():
+    runs = [
+        run_of({"a": 1e9 * FINALS[0], "b": FINALS[1]}, optimum=1e9),
+        run_of({"a": [-np.inf, -np.inf]}, evaluations=3),
+        run_of({"a": FINALS[2].round(1)}, optimum=1.0, evaluations=50),
+    ]
+    points = [read_results(run).points[0] for run in runs]
+    alone = [details.detail_plots([each], with_curves=True)[0] for each in points]
+    assert details.detail_plots(points, with_curves=True) == alone
+
+
+def test_the_small_plots_count_trials():
+    trials = trials_ending_at([1.0, 0.5, 1.0, 0.75], optimum=1.0)
+    trials = replace(trials, evaluations_to_optimum=np.array([300, 0, 20, 0]))
+    [results] = read_results(SimulatedRun([point({"a": trials})])).points
+    with style.new_figure(1, 2) as (_, axes):
+        details.plot_distribution(axes[0], results)
+        details.plot_share_solved(axes[1], results)
+    assert axes[0].lines[0].get_xydata().tolist() == [[0, 0], [0, 25], [0, 50], [0.25, 75], [0.5, 100]]
+    solved = dict(axes[1].lines[0].get_xydata().tolist())
+    assert [solved[count] for count in (10, 20, 290, 300, 1000)] == [0, 25, 25, 50, 50]
 
 
 def test_the_report_shows_what_was_learned(tmp_path):
@@ -99,7 +142,7 @@ def test_the_report_shows_what_was_learned(tmp_path):
     write_outputs(SimulatedRun([point({"g": trials}, algorithms={"g": {"type": "gibbs"}})], tmp_path))
     assert {path.name for path in tmp_path.iterdir()} == set(OUTPUT_FILES)
     picture = base64.b64encode((tmp_path / "learned.png").read_bytes()).decode()
-    assert Page(tmp_path / "report.html").addresses[1].endswith(picture)
+    assert Page(tmp_path / "report.html").addresses[-1].endswith(picture)
 
 
 def test_the_report_of_a_large_sweep_is_bounded(tmp_path):

@@ -1,4 +1,5 @@
 import shutil
+import string
 import subprocess
 from dataclasses import replace
 
@@ -109,9 +110,9 @@ def test_only_all_is_100_percent():
     [
         ("order-2", "order-2"),
         ("éẽß", r"\'{e}\~{e}{\ss}"),
-        ("<b>x</b>", r"\textless{}b\textgreater{}x\textless{}/b\textgreater{}"),
+        ("<b>x</b>", r"\ensuremath{<}b\ensuremath{>}x\ensuremath{<}/b\ensuremath{>}"),
         ("a_b $5 & 1%", r"a\_b \$5 \& 1\%"),
-        (r"\input{x}", r"\textbackslash{}input\{x\}"),
+        (r"\input{x}", r"{\textbackslash}input\{x\}"),
         ("[1]--*", "{[}1]-{}-{*}"),
         ("(μ+λ)", r"(\ensuremath{\mu}+\ensuremath{\lambda})"),
         ("ωφΔ≤", r"\ensuremath{\omega}\ensuremath{\varphi}\ensuremath{\Delta}\ensuremath{\leq}"),
@@ -130,7 +131,12 @@ def test_the_latex_table():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_table_compiles_without_packages(tmp_path):
-    labels = [*AWKWARD_LABELS, *(IN_PLAIN_LATEX[start::8] for start in range(8)), "ℝ ą «Ж»"]
+    labels = [
+        *AWKWARD_LABELS,
+        *(IN_PLAIN_LATEX[start::8] for start in range(8)),
+        "ℝ ą «Ж»",
+        string.punctuation,
+    ]
     table = summary_latex(read_results(run_of(dict.fromkeys(labels, 1e200 * BASE[:3]))))
     page = r"\documentclass{article}\begin{document}" + f"\n{table}" + r"\end{document}"
     (tmp_path / "page.tex").write_text(page, encoding="utf-8")
@@ -144,3 +150,9 @@ def test_the_latex_table_compiles_without_packages(tmp_path):
 def test_labels_that_differ_only_in_spaces_are_told_apart():
     rows = text_of(dict.fromkeys(["ga", "ga ", "ga (2)"], BASE)).splitlines()[1:4]
     assert [row.split()[:-4] for row in rows] == [["ga"], ["ga", "(2)"], ["ga", "(2)", "(2)"]]
+
+
+@pytest.mark.parametrize(("told", "names"), [(["a"], ['"a *"', "a *", '"b*"']), ([], ["a *", "a", "b*"])])
+def test_a_labels_own_star_does_not_pass_for_told_blocks(told, names):
+    rows = text_of(dict.fromkeys(["a *", "a", "b*"], BASE), told_blocks=told).splitlines()[1:4]
+    assert [row.split("  ")[0] for row in rows] == names

@@ -10,7 +10,7 @@ from maxent_eda.report.comparison import Finding
 from maxent_eda.report.results import read_results
 from maxent_eda.stats.design import Design
 from maxent_eda.stats.intervals import Moments, mean_interval
-from maxent_eda.stats.ranks import holm, signed_rank_test
+from maxent_eda.stats.ranks import holm, midranks, signed_rank_test
 from tests.report.simulated import run_of
 
 
@@ -104,5 +104,11 @@ def test_equal_algorithms_are_called_different_5_percent_of_the_time(trials, ins
         run = run_of(finals, instances=instances, evaluations=2, chunk=trials)
         pairs += read_results(run).points[0].comparisons
     assert np.mean([pair.p_holm < 0.05 for pair in pairs]) == pytest.approx(0.05, abs=0.02)
-    assert np.mean([pair.mean_says != 0 for pair in pairs]) == pytest.approx(0.05, abs=0.02)
+    assert np.mean([pair.mean_favours != 0 for pair in pairs]) == pytest.approx(0.05, abs=0.02)
     assert 0.025 < np.mean([pair.finding in (Finding.BETTER, Finding.WORSE) for pair in pairs]) < 0.065
+
+
+def test_midranks_match_scipy_and_tie_within_a_tolerance():
+    values = np.random.default_rng(0).integers(-5, 5, 40).astype(float)
+    np.testing.assert_array_equal(midranks(values), stats.rankdata(values))
+    assert midranks(np.array([3.0, 1.05, 1.0]), 0.1).tolist() == [3, 1.5, 1.5]

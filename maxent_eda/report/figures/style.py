@@ -5,15 +5,16 @@ with new_figure(1, 2) as (figure, axes):
     save_figure(figure, folder / "figure")
 """
 
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import io
+import textwrap
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from maxent_eda.core.files import replacing
+from maxent_eda.report.labels import code_point
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +28,8 @@ _COLOURS = ("#000000", "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#
 _DASHES = ((), (5, 1.5), (1.2, 1.2), (5, 1.2, 1.2, 1.2), (2.5, 2.5))
 _MARKERS = "os^DvPX<>*p"
 
-# DejaVu Sans ships with matplotlib. The others draw Chinese, Japanese and Korean where they are installed.
+# matplotlib takes each letter from the first font that has it. It ships DejaVu Sans; the others draw
+# Chinese, Japanese and Korean where they are installed.
 _FONTS = (
     "DejaVu Sans",
     "WenQuanYi Micro Hei",
@@ -49,10 +51,13 @@ _SETTINGS = {
     "legend.handlelength": 3.5,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "svg.fonttype": "none",  # text stays text
+    "svg.hashsalt": "maxent-eda",  # the default makes random ids
 }
-_NO_DATES: dict[str, dict[str, None]] = {
+_NO_METADATA: dict[str, dict[str, None]] = {
     "png": {"Software": None},
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
 }
 
 
@@ -78,20 +83,30 @@ def new_figure(
 def save_figure(figure: "Figure", stem: Path, formats: Sequence[str] = ("png", "pdf")) -> list[Path]:
     """Write `stem.png` and `stem.pdf`, atomically, and with the same bytes for the same figure."""
     paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in formats]
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)  # With an engine, `savefig` would draw everything twice.
     for path, suffix in zip(paths, formats, strict=True):
         with replacing(path) as temporary:
-            figure.savefig(temporary, format=suffix, metadata=_NO_DATES[suffix])
-        figure.set_layout_engine("none")  # The next format keeps this layout.
+            figure.savefig(temporary, format=suffix, metadata=_NO_METADATA[suffix])
     return paths
 
 
-def series_style(index: int) -> dict[str, Any]:
+def inline_svg(figure: "Figure") -> str:
+    """The figure as an `<svg>` element for a web page."""
+    file = io.StringIO()
+    figure.savefig(file, format="svg", metadata=_NO_METADATA["svg"])
+    document = file.getvalue()
+    return document[document.index("<svg") :]
+
+
+def series_style(index: int, markers: bool = True) -> dict[str, Any]:
     """Keywords for `plot` that tell series apart in colour and in greyscale."""
     dashes = series_dashes(index)
     return {
         "color": _COLOURS[index % len(_COLOURS)],
         "linestyle": (0, dashes) if dashes else "-",
-        "marker": _MARKERS[index % len(_MARKERS)],
+        "marker": _MARKERS[index % len(_MARKERS)] if markers else "none",
     }
 
 
@@ -107,29 +122,21 @@ def plain(text: str) -> str:
     return "\N{ZERO WIDTH SPACE}" + shown if shown.startswith("_") else shown
 
 
-def told_apart(texts: Iterable[str]) -> list[str]:
-    """Different things' names, where any that would look like an earlier one is numbered: `ga (2)`."""
-    looks, shown = Counter[str](), []
-    for text in texts:
-        name = text
-        while (look := " ".join(unicodedata.normalize("NFC", name).split())) in looks:
-            looks[look] += 1
-            name += f" ({looks[look]})"
-        looks[look] = 1
-        shown.append(name)
-    return shown
-
-
-def code_point(letter: str) -> str:
-    return f"[U+{ord(letter):04X}]"
+def wrapped(text: str, letters: int) -> str:
+    """`plain(text)` on as many lines as it needs, up to four."""
+    # Wrap first, so that no escape is cut in two, but leave room for what `plain` adds.
+    growth = max(1.0, len(plain(text)) / max(len(text), 1))
+    lines = textwrap.wrap(text, max(4, round(letters / growth)))
+    if len(lines) > 4:
+        lines[2:-1] = ["…"]
+    return plain("\n".join(lines))
 
 
 @cache
 def _installed_fonts() -> list[str]:
     from matplotlib.font_manager import fontManager
 
-    installed = {font.name for font in fontManager.ttflist}
-    return [family for family in _FONTS if family in installed]
+    return [family for family in _FONTS if family in fontManager.get_font_names()]
 
 
 @cache

@@ -10,17 +10,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats
-from maxent_eda.report.algorithm import Outcome
-from maxent_eda.report.figures.curves import Legend, fitness_title, series_label, wrapped
+from maxent_eda.report.algorithm import AlgorithmResults
+from maxent_eda.report.figures.curves import fitness_title
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.style import PAGE_WIDTH, new_figure, save_figure, series_style, told_apart
-from maxent_eda.report.points import PointResults, is_number, swept_text, value_label, value_text
+from maxent_eda.report.figures.series import add_legend, series_names
+from maxent_eda.report.figures.style import PAGE_WIDTH, new_figure, save_figure, series_style, wrapped
+from maxent_eda.report.labels import is_number, swept_text, told_apart, value_label, value_text
+from maxent_eda.report.points import PointResults
 from maxent_eda.stats.intervals import Interval, mean_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_PANELS = 20
+_PAGE_LETTERS = 96  # about so many fit across the page
+_WIDE_RATIO = 12  # results that differ by this factor get a logarithmic axis
 
 
 @dataclass(frozen=True)
@@ -31,63 +35,76 @@ class _Panel:
 
 
 @dataclass(frozen=True)
-class _Measure:
+class _Metric:
     title: str
-    of: Callable[[Outcome], Interval]
+    of: Callable[[AlgorithmResults], Interval]
     may_be_logarithmic: bool = True
 
 
 def draw_sweep(points: Sequence[PointResults], stem: Path) -> None:
     panels = _panels(points)
-    labels = list(dict.fromkeys(outcome.label for point in points for outcome in point.outcomes))
-    legend = Legend(told_apart(series_label(label, points) for label in labels))
-    measure = _measure(points)
+    metric, names = _metric(points), series_names(points)
     columns = min(len(panels), 2 if len(panels) == 4 else 3 if len(panels) <= 9 else 4)
     rows = math.ceil(len(panels) / columns)
-    height = legend.height + (3.0 if rows == 1 else 2.0 * rows)
-    letters, names = 96 // columns, dict.fromkeys(panel.title for panel in panels)
-    titles = dict(zip(names, told_apart(wrapped(name, letters) for name in names), strict=True))
-    # Results on different problems may differ in scale.
-    problems = [[point.settings.problem for point in panel.points] for panel in panels]
-    is_one_scale = all(each == problems[0] for each in problems) or panels[0].key != panels[-1].key
-    with new_figure(rows, columns, (PAGE_WIDTH, height), sharey=is_one_scale) as (figure, axes):
-        for panel, panel_axes in zip(panels, axes, strict=False):
-            panel_axes.set_title(titles[panel.title], y=1.0)
-            scaled = points if is_one_scale else panel.points
-            results = [measure.of(outcome) for point in scaled for outcome in point.outcomes]
-            ruler = AxisScale.of(results)
-            _plot_panel(panel_axes, panel, labels, measure, ruler, letters)
-            if measure.may_be_logarithmic and not ruler.origin:
-                _choose_scale(panel_axes, ruler.place([result.mean for result in results]))
-            if not is_one_scale:
-                panel_axes.set_ylabel(ruler.title("").strip())
-        for unused in axes[len(panels) :]:
+    height = 3.0 if rows == 1 else 2.0 * rows
+    letters = _PAGE_LETTERS // columns
+    distinct = dict.fromkeys(panel.title for panel in panels)
+    titles = dict(zip(distinct, told_apart(wrapped(title, letters) for title in distinct), strict=True))
+    shared_scale = _scale(points, metric) if _are_comparable(panels) else None
+    with new_figure(rows, columns, (PAGE_WIDTH, height), sharey=shared_scale is not None) as (
+        figure,
+        all_axes,
+    ):
+        for panel, axes in zip(panels, all_axes, strict=False):
+            axes.set_title(titles[panel.title], y=1.0)  # Without `y`, matplotlib measures every tick label.
+            scale = shared_scale or _scale(panel.points, metric)
+            _plot_panel(axes, panel, list(names), metric, scale, letters)
+            if shared_scale is None:
+                axes.set_ylabel(scale.title("").strip())
+                _spread_wide_range(axes, panel.points, metric, scale)
+        if shared_scale:
+            _spread_wide_range(all_axes[0], points, metric, shared_scale)
+        for unused in all_axes[len(panels) :]:
             unused.remove()
-        share = legend.height / height
-        figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-        title = ruler.title(measure.title) if is_one_scale else measure.title
-        figure.supylabel(title, y=(1 + share) / 2, fontsize="medium")
-        legend.draw(figure)
+        add_legend(figure, list(names.values()))
+        title = shared_scale.title(metric.title) if shared_scale else metric.title
+        figure.supylabel(title, y=1 - height / 2 / figure.get_figheight(), fontsize="medium")
         save_figure(figure, stem)
 
 
-def _measure(points: Sequence[PointResults]) -> _Measure:
+def _are_comparable(panels: Sequence[_Panel]) -> bool:
+    """Whether panels may share a vertical axis: not if they show different problems."""
+    problems = [[point.settings.problem for point in panel.points] for panel in panels]
+    has_panel_per_key = panels[0].key != panels[-1].key
+    return has_panel_per_key or all(each == problems[0] for each in problems)
+
+
+def _scale(points: Sequence[PointResults], metric: _Metric) -> AxisScale:
+    return AxisScale.of(metric.of(algorithm) for point in points for algorithm in point.algorithms)
+
+
+def _metric(points: Sequence[PointResults]) -> _Metric:
     """The final result that separates the algorithms best, of those that every point has."""
-    outcomes = [outcome for point in points for outcome in point.outcomes]
-    if all(outcome.mostly_succeeds for outcome in outcomes):
-        return _Measure("Evaluations per success (ERT)", lambda each: Interval(each.ert, math.nan, math.nan))
+    algorithms = [algorithm for point in points for algorithm in point.algorithms]
+    if all(algorithm.mostly_succeeds for algorithm in algorithms):
+        return _Metric("Evaluations per success (ERT)", lambda each: Interval(each.ert, math.nan, math.nan))
     if all(point.knows_optima for point in points):
-        return _Measure("Mean gap to the optimum", lambda each: each.gap)
+        return _Metric("Mean gap to the optimum", lambda each: each.gap)
     is_minimised = all(point.settings.minimize for point in points)
     title = fitness_title("Mean best fitness", is_minimised)
-    return _Measure(title, lambda each: each.best, may_be_logarithmic=False)
+    return _Metric(title, lambda each: each.best, may_be_logarithmic=False)
 
 
-def _choose_scale(axes: "Axes", means: Floats) -> None:
+def _spread_wide_range(
+    axes: "Axes", points: Sequence[PointResults], metric: _Metric, scale: AxisScale
+) -> None:
     """A logarithmic scale where poor settings would otherwise flatten the differences among good ones."""
     from matplotlib.ticker import LogLocator, NullLocator
 
-    if 0 < 12 * means.min() <= means.max() < math.inf:
+    if not metric.may_be_logarithmic or scale.origin:
+        return
+    means = scale.place([metric.of(algorithm).mean for point in points for algorithm in point.algorithms])
+    if 0 < _WIDE_RATIO * means.min() <= means.max() < math.inf:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if means.max() < 500 * means.min() else (1,)))
         axes.yaxis.set_major_formatter("{x:g}")
@@ -117,18 +134,18 @@ def _values(points: Sequence[PointResults], key: str) -> list[Any]:
 
 
 def _plot_panel(
-    axes: "Axes", panel: _Panel, labels: Sequence[str], measure: _Measure, ruler: AxisScale, letters: int
+    axes: "Axes", panel: _Panel, labels: Sequence[str], metric: _Metric, scale: AxisScale, letters: int
 ) -> None:
     values = _values(panel.points, panel.key)
     is_numeric = all(map(is_number, values)) and AxisScale.of([values]) == AxisScale()
     places = np.array(values if is_numeric else range(len(values)), float)
     results = defaultdict(list)
     for point in panel.points:
-        for outcome in point.outcomes:
-            cell = outcome.label, value_text(point.settings.swept[panel.key])
-            results[cell].append(measure.of(outcome))
+        for algorithm in point.algorithms:
+            cell = algorithm.label, value_text(point.settings.swept[panel.key])
+            results[cell].append(metric.of(algorithm))
     for index, label in enumerate(labels):
-        mean, low, high = ruler.place([_pooled(results[label, value_text(value)]) for value in values]).T
+        mean, low, high = scale.place([_pooled(results[label, value_text(value)]) for value in values]).T
         style, positions = series_style(index), places
         if is_numeric:
             style["markevery"] = 1 + 2 * len(values) // letters
@@ -146,11 +163,11 @@ def _plot_panel(
     axes.set_axisbelow(True)
 
 
-def _pooled(estimates: Sequence[Interval]) -> Interval:
-    """The mean of several points has no interval here, because they share their landscapes."""
-    if len(estimates) == 1:
-        return estimates[0]
-    mean = mean_interval(np.array([each.mean for each in estimates])).mean if estimates else math.nan
+def _pooled(intervals: Sequence[Interval]) -> Interval:
+    """Several points' mean gets no interval: they share their landscapes, so are not independent."""
+    if len(intervals) == 1:
+        return intervals[0]
+    mean = mean_interval(np.array([each.mean for each in intervals])).mean if intervals else math.nan
     return Interval(mean, math.nan, math.nan)
 
 

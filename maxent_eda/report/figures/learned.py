@@ -1,0 +1,80 @@
+"""The picture of what `gibbs` learned."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Ints
+from maxent_eda.models.learned import Learned
+from maxent_eda.report.figures.scale import AxisScale
+from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.image import AxesImage
+
+_PIXELS = 256  # with more loci than this, a pixel shows the strongest of several pairs
+
+
+def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
+    """Write `stem.png`: the interactions, the same with neighbours side by side, and the predictions."""
+    scale = AxisScale.of([0, learned.effects, [strength for *_, strength in learned.interactions]])
+    with new_figure(1, 3, size=(1.3 * PAGE_WIDTH, 3.5)) as (figure, axes):
+        _draw_pairs(axes[0], learned, np.arange(learned.n), scale)
+        axes[0].set(title=f"{len(learned.interactions):,} interacting pairs", xlabel="locus", ylabel="locus")
+        image = _draw_pairs(axes[1], learned, _neighbourly_order(learned), scale)
+        axes[1].set(title="loci reordered to bring partners together", xticks=[], yticks=[])
+        unit = "deviations of transformed fitness" if learned.transformed else "fitness"
+        figure.colorbar(image, ax=axes[1], label=scale.title(f"strength ({unit})"), shrink=0.8)
+        _draw_predictions(axes[2], learned)
+        fitted = f"{learned.terms:,} terms fitted after {learned.evaluations:,} evaluations"
+        figure.suptitle(f"{plain(title)}: {fitted}" if title else fitted)
+        return save_figure(figure, Path(stem), formats=("png",))[0]
+
+
+def _neighbourly_order(learned: Learned) -> Ints:
+    """Each locus's place when the graph is listed depth first, along the pairs with most common partners."""
+    partners: list[set[int]] = [set() for _ in range(learned.n)]
+    for first, second, _ in learned.interactions:
+        partners[first].add(second)
+        partners[second].add(first)
+    places: dict[int, int] = {}
+    pending = list(range(learned.n))[::-1]
+    while pending:
+        if (locus := pending.pop()) not in places:
+            places[locus] = len(places)
+            own = partners[locus]
+            pending += sorted(own - places.keys(), key=lambda other: (len(own & partners[other]), -other))
+    return np.array([places[locus] for locus in range(learned.n)])
+
+
+def _draw_pairs(axes: "Axes", learned: Learned, places: Ints, scale: AxisScale) -> "AxesImage":
+    n, side = learned.n, min(learned.n, _PIXELS)
+    cells, pixel = np.zeros((side, side)), places * side // n
+    for first, second, strength in learned.interactions:
+        a, b = pixel[first], pixel[second]
+        cells[a, b] = cells[b, a] = max(cells[a, b], strength)
+    np.maximum.at(cells, (pixel, pixel), learned.effects)
+    cells = scale.place(cells)
+    axes.locator_params(integer=True)
+    return axes.imshow(
+        np.ma.masked_equal(cells, 0),
+        cmap="viridis_r",
+        vmin=0,
+        vmax=cells.max() or 1,
+        interpolation="nearest",
+        extent=(-0.5, n - 0.5, n - 0.5, -0.5),
+    )
+
+
+def _draw_predictions(axes: "Axes", learned: Learned) -> None:
+    axes.axline((0, 0), slope=1, color=GREY, linewidth=0.6)
+    axes.plot(learned.unseen_predicted, learned.unseen_actual, ".", color=series_style(1)["color"])
+    score = "" if learned.unseen_r2 is None else f": R² = {learned.unseen_r2:.3f}"
+    axes.set(
+        title=f"{len(learned.unseen_actual)} unseen strings{score}",
+        xlabel="predicted (standardised, higher is better)",
+        ylabel="actual",
+    )
+    axes.set_box_aspect(1)
