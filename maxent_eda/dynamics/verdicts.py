@@ -11,7 +11,8 @@ from maxent_eda.dynamics.fitting import Fit
 from maxent_eda.dynamics.goodness import Goodness
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import STRENGTH_KEYS
-from maxent_eda.report.display import rounded
+from maxent_eda.report.display import RoundedTable, rounded
+from maxent_eda.report.text import aligned
 from maxent_eda.stats.intervals import mean_interval
 
 _MOST_ROWS = 20
@@ -116,10 +117,9 @@ def _some(names: Sequence[str]) -> str:
 
 def _table(rows: Sequence[Sequence[str]], whole: str = "") -> str:
     """Aligned columns. A long table is cut short if the file `whole` has the rest."""
-    shown = rows[: _MOST_ROWS + 1] if whole else rows
-    cells = [[text if text.isprintable() else repr(text) for text in row] for row in shown]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-    if len(shown) < len(rows):
-        lines.append(f"and {len(rows) - len(shown)} more in {whole}")
+    header, *body = map(list, rows)
+    shown = body[:_MOST_ROWS] if whole else body
+    lines = [line.rstrip() for line in aligned(RoundedTable(header, shown, text_columns=len(header)))]
+    if len(shown) < len(body):
+        lines.append(f"and {len(body) - len(shown)} more in {whole}")
     return "\n".join(lines)

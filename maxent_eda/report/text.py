@@ -13,7 +13,7 @@ MAX_PRINTED_ROWS = 40
 def summary_text(results: Results) -> str:
     """An aligned table, then the verdict and its caveats. It has no final newline."""
     shown = leading_points(results.points, MAX_PRINTED_ROWS)
-    table = _aligned(rounded_summary(shown))
+    table = aligned(rounded_summary(shown))
     if len(shown) < len(results.points):
         table.append(
             f"These are the first {len(shown)} of {len(results.points)} points; summary.csv has all."
@@ -22,7 +22,7 @@ def summary_text(results: Results) -> str:
     return "\n\n".join("\n".join(map(_printable, lines)) for lines in paragraphs if lines)
 
 
-def _aligned(table: RoundedTable) -> list[str]:
+def aligned(table: RoundedTable) -> list[str]:
     rows = [[_printable(cell) for cell in row] for row in [table.header, *table.rows]]
     widths = [max(map(wcwidth.width, column)) for column in zip(*rows, strict=True)]
     pads = [wcwidth.ljust if column < table.text_columns else wcwidth.rjust for column in range(len(widths))]
