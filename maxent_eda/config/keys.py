@@ -1,12 +1,10 @@
-"""Dotted keys, as `--set` and `sweep` write them, and the changes that they make to a tree."""
+"""Dotted keys, as `--set` and `sweep` write them: finding them in a tree, and setting them."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
-from maxent_eda.config.mistakes import Key, Mistakes, Origin
-from maxent_eda.config.schema import as_section
-from maxent_eda.config.spelling import fold, match, suggestion
-from maxent_eda.config.tree import Entry, Items, Node, Scalar, Section
+from maxent_eda.config.mistakes import Address, Key, Origin
+from maxent_eda.config.spelling import fold, suggestion
+from maxent_eda.config.tree import Items, Node, Scalar, Section, is_null
 
 
 def split(dotted: str, labels: Collection[str]) -> Key:
@@ -18,7 +16,17 @@ def split(dotted: str, labels: Collection[str]) -> Key:
         return tuple(dotted.split("."))
     known = [label for label in labels if (rest + ".").startswith(label + ".")]
     label = max(known, key=len) if known else rest.removesuffix(".type")
-    return "algorithms", label, *rest[len(label) :].split(".")[1:]
+    return "algorithms", str(label), *rest[len(label) :].split(".")[1:]
+
+
+def missing_label(key: Key, value: Node, labels: Collection[str]) -> str | None:
+    """Why `algorithms.typo.order=3` is refused: it would read as a new algorithm with an odd label."""
+    if len(key) != 2 or key[0] != "algorithms" or key[1] in labels or "." not in key[1]:
+        return None
+    if isinstance(value, Section) and not key[1].endswith((".selection", ".options")):
+        return None
+    label = key[1].rpartition(".")[0]
+    return f"there is no algorithm labelled {label!r}; {suggestion(label, labels)}"
 
 
 def folded(key: Key) -> Key:
@@ -26,78 +34,63 @@ def folded(key: Key) -> Key:
     return tuple(part if _keeps_case(key[:depth]) else fold(part) for depth, part in enumerate(key))
 
 
-def find(node: Node | None, key: Key, parents: Key = ()) -> Node | None:
-    if not key or node is None:
-        return node
-    section = _spelt_out(node, parents)
-    if section is None:
-        return None
-    entries = sorted((e for e in section.entries if _is(e, key[0], parents)), key=lambda e: e.merged)
-    return find(entries[0].value, key[1:], (*parents, key[0])) if entries else None
-
-
-def assign(node: Node | None, key: Key, value: Node, parents: Key = ()) -> Section:
-    """A copy of the tree with `value` at `key`. What it does not touch is shared with the original."""
-    section = _spelt_out(node, parents) or Section(value.origin)
-    name, rest = key[0], key[1:]
-    if rest:
-        value = assign(find(section, (name,), parents), rest, value, (*parents, name))
-    entry = Entry(value.origin, name, value, assigned=True)
-    place = next(
-        (i for i, old in enumerate(section.entries) if _is(old, name, parents)), len(section.entries)
-    )
-    later = (old for old in section.entries[place:] if not _is(old, name, parents))
-    entries = (*section.entries[:place], entry, *later)
-    return Section(section.origin, entries, section.retyped or bool(match(name, ["type"])))
-
-
-def without(section: Section, names: Collection[str]) -> Section:
-    return replace(section, entries=tuple(entry for entry in section.entries if entry.name not in names))
-
-
-def algorithms_section(node: Node) -> Section | None:
-    """`algorithms` by label. A word, or a list of words, names types that are their own labels."""
+def as_section(node: Node, key: Key) -> Section:
+    """Spells out the short forms: a word is a type, and in `algorithms` also its label. The rest is empty."""
     if isinstance(node, Section):
         return node
-    items = node.items if isinstance(node, Items) else [node]
-    words = [item for item in items if isinstance(item, Scalar) and not item.is_null]
-    if len({word.text for word in words}) < len(items):
-        return None
-    return Section(node.origin, tuple(Entry(word.origin, word.text, word) for word in words))
-
-
-def labels_of(root: Section) -> list[str]:
-    node = find(root, ("algorithms",))
-    section = algorithms_section(node) if node else None
-    return [entry.name for entry in section.entries] if section else []
-
-
-def names_missing_algorithm(
-    key: Key, value: Node, labels: list[str], origin: Origin, mistakes: Mistakes
-) -> bool:
-    """Records `algorithms.typo.order=3`, which would otherwise read as a new algorithm with an odd label."""
-    if len(key) != 2 or key[0] != "algorithms" or key[1] in labels or "." not in key[1]:
-        return False
-    if isinstance(value, Section) and not key[1].endswith((".selection", ".options")):
-        return False
-    label = key[1].rpartition(".")[0]
-    mistakes.add(origin, key, f"there is no algorithm labelled {label!r}; {suggestion(label, labels)}")
-    return True
-
-
-def _spelt_out(node: Node | None, key: Key) -> Section | None:
-    if node is None or isinstance(node, Section):
-        return node
     if folded(key) == ("algorithms",):
-        return algorithms_section(node)
-    return None if _keeps_case(key) else as_section(node)
+        items = node if isinstance(node, Items) else [node]
+        words: dict[Scalar, Node] = {w: w for w in items if isinstance(w, Scalar) and not is_null(w)}
+        return Section(node.origin, words if len(words) == len(items) else {})
+    if isinstance(node, Scalar) and not is_null(node) and not _keeps_case(key):
+        return Section(node.origin, {Scalar("type", node.origin): node})
+    return Section(node.origin, {})
+
+
+def labels_of(root: Section) -> list[Scalar]:
+    node = find(root, ("algorithms",))
+    return [] if node is None else list(as_section(node, ("algorithms",)))
+
+
+def find(node: Node, key: Key, parents: Key = ()) -> Node | None:
+    if not key:
+        return node
+    section = as_section(node, parents)
+    names = spellings_of(key[0], section, parents)
+    return find(section[names[0]], key[1:], (*parents, key[0])) if names else None
+
+
+def origin_of(node: Node, address: Address, parents: Key = ()) -> Origin:
+    """Where a value was written or, if it was not, where the nearest thing around it was."""
+    if not address:
+        return node.origin
+    if isinstance(part := address[0], int):
+        return origin_of(node[part], address[1:], parents) if isinstance(node, Items) else node.origin
+    child = find(node, (part,), parents)
+    return node.origin if child is None else origin_of(child, address[1:], (*parents, part))
+
+
+def assign(node: Node, key: Key, value: Node, parents: Key = ()) -> Section:
+    """A copy of the tree with `value` at `key`. What it does not touch is shared with the original."""
+    section = as_section(node, parents)
+    old = spellings_of(key[0], section, parents)
+    if key[1:]:
+        inner = section[old[0]] if old else Section(value.origin, {})
+        value = assign(inner, key[1:], value, (*parents, key[0]))
+    new = Scalar(key[0], value.origin, assigned=True)
+    entries = {new if name in old else name: item for name, item in section.items()}
+    return Section(section.origin, entries | {new: value})
+
+
+def spellings_of(name: str, section: Section, parents: Key) -> list[Scalar]:
+    """The section's keys that mean `name`, with the one that counts first."""
+    if _keeps_case(parents):
+        return [written for written in section if written == name]
+    return sorted((written for written in section if fold(written) == fold(name)), key=lambda w: w.merged)
 
 
 def _keeps_case(parents: Key) -> bool:
-    """Labels, and what lies in a Python algorithm's options, are the user's own words."""
-    in_algorithms = bool(parents) and fold(parents[0]) == "algorithms"
-    return in_algorithms and (len(parents) == 1 or (len(parents) > 2 and fold(parents[2]) == "options"))
-
-
-def _is(entry: Entry, name: str, parents: Key) -> bool:
-    return entry.name == name if _keeps_case(parents) else fold(entry.name) == fold(name)
+    """Labels, and what lies in `options`, are the user's own words."""
+    if parents and fold(parents[0]) == "algorithms":
+        return len(parents) == 1 or "options" in map(fold, parents[2:])
+    return "options" in map(fold, parents)

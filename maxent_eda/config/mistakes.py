@@ -8,6 +8,7 @@ from maxent_eda.core.errors import InputError
 MAX_MISTAKES = 100
 
 Key = tuple[str, ...]
+Address = tuple[str | int, ...]  # a key, with the position in each list on the way
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Mistakes:
         # By message, as every point of a sweep repeats the mistakes of what it does not vary.
         self._origins: dict[str, Origin] = {}
 
-    def add(self, origin: Origin, key: Key, cause: str) -> None:
-        dotted = ".".join(part if part.isprintable() else repr(part) for part in key)
+    def add(self, origin: Origin, key: Address, cause: str) -> None:
+        dotted = ".".join(part if part.isprintable() else repr(part) for part in key if isinstance(part, str))
         self._origins[": ".join(filter(None, [str(origin), shorten(dotted, 200), cause]))] = origin
         if len(self._origins) >= MAX_MISTAKES:
             raise self.error()

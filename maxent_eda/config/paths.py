@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from maxent_eda.config.scalars import BadValue
+from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import HoldsPath
 
 
@@ -36,7 +36,7 @@ class LocatedPattern(Located):
 
 def resolve(text: str, mark: HoldsPath, folders: tuple[Path, ...]) -> str:
     """Absolute, from the first of `folders` where it names something, or else from the first."""
-    if not _holds_file(text, mark):
+    if not text or not _holds_file(text, mark):
         return text
     try:
         if not mark.suffix:
@@ -48,7 +48,7 @@ def resolve(text: str, mark: HoldsPath, folders: tuple[Path, ...]) -> str:
         path = next((path for path in files if path.exists()), files[0])
         return f"{path.parent.resolve() / path.name}:{name}"
     except (OSError, ValueError, RuntimeError) as error:
-        raise BadValue(f"is not a usable path: {getattr(error, 'strerror', None) or error}") from None
+        raise InputError(f"is not a usable path: {getattr(error, 'strerror', None) or error}") from None
 
 
 def located(text: str, mark: HoldsPath) -> str:

@@ -1,56 +1,73 @@
-"""The resolved config: what the points of a study have in common, and a sweep over the rest."""
+"""The study that valid points make, and its resolved config: what they share, and a sweep over the rest."""
 
 import json
 from typing import Any
 
 from maxent_eda.config.keys import folded
 from maxent_eda.config.mistakes import Key, Mistakes
-from maxent_eda.config.point import SHARED_KEYS, Reading
+from maxent_eda.config.paths import without_common_folder
 from maxent_eda.config.spelling import match
-from maxent_eda.config.sweep import Axis
+from maxent_eda.config.study import Point, Study
+from maxent_eda.config.sweep import Axis, Choice
+from maxent_eda.config.validate import ValidConfig
 from maxent_eda.config.writer import plain_data
 
-Choice = tuple[int, ...]
 _VARIES: Any = object()
 
 
-def point_document(reading: Reading) -> dict[str, Any]:
-    """One point as a config. Shared keys stay shared, so that they can still be swept or overridden."""
-    document = {name: plain_data(given.value) for name, given in reading.top.items()}
-    document["problem"] = plain_data(reading.problem_settings)
-    document["algorithms"] = {}
-    for label, given in reading.algorithms.items():
-        inherited = set(SHARED_KEYS) - reading.own_keys(label)
-        settings = plain_data(given.value)
-        document["algorithms"][label] = {name: settings[name] for name in settings if name not in inherited}
-    return document
+def resolved_study(axes: list[Axis], configs: dict[Choice, ValidConfig], mistakes: Mistakes) -> Study:
+    if len({tuple(config.algorithms) for config in configs.values()}) > 1:
+        axis = next(axis for axis in axes if folded(axis.key) == ("algorithms",))
+        axis.refuse("every value needs the same labels in the same order", mistakes)
+    documents = {choice: _document(config) for choice, config in configs.items()}
+    sweep = {axis.written: _swept_values(axis, i, documents, mistakes) for i, axis in enumerate(axes)}
+    mistakes.raise_any()
 
-
-def swept_values(axes: list[Axis], documents: dict[Choice, Any], mistakes: Mistakes) -> dict[str, list[Any]]:
-    """Each axis's values in their plain spelling, read back from the points that they made."""
-    sweep = {}
-    for number, axis in enumerate(axes):
-        seen: list[list[Any]] = [[] for _ in axis.values]
-        for choice, document in documents.items():
-            seen[choice[number]].append(_at(document, axis.key))
-        values = sweep[axis.written] = [_common(group) for group in seen]
-        distinct: set[str] = set()
-        for node, value in zip(axis.values, values, strict=True):
-            if value is _VARIES:
-                mistakes.add(axis.origin, ("sweep", axis.written), "is undone by another swept key")
-            elif (text := _canonical(value)) in distinct:
-                mistakes.add(node.origin, ("sweep", axis.written), f"has the value {text} twice; remove one")
-            else:
-                distinct.add(text)
-    return sweep
-
-
-def study_document(documents: list[Any], axes: list[Axis], sweep: dict[str, list[Any]]) -> dict[str, Any]:
-    document: dict[str, Any] = _common(documents)
+    document = _common(list(documents.values())) | ({"sweep": sweep} if sweep else {})
     for axis in axes:
         if folded(axis.key) in (("problem",), ("selection",)):
             document.pop(folded(axis.key)[0], None)
-    return document | ({"sweep": sweep} if sweep else {})
+    shown = {key: without_common_folder(values) for key, values in sweep.items()}
+    points = tuple(
+        Point(
+            swept={key: values[index] for (key, values), index in zip(shown.items(), choice, strict=True)},
+            seed=config.top_level.seed,
+            evaluations=config.top_level.evaluations,
+            stop_at_optimum=config.top_level.stop_at_optimum,
+            problem_settings=config.problem_settings,
+            problem=config.problem,
+            algorithms=config.algorithms,
+        )
+        for choice, config in configs.items()
+    )
+    return Study(document["name"], document["trials"], points, document)
+
+
+def _document(config: ValidConfig) -> dict[str, Any]:
+    """Shared keys stay shared, so that they can still be swept or overridden."""
+    document: dict[str, Any] = plain_data(config.top_level)
+    document["problem"] = plain_data(config.problem_settings)
+    document["algorithms"] = plain_data(config.algorithms)
+    for label, names in config.inherited.items():
+        for name in names:
+            del document["algorithms"][label][name]
+    return document
+
+
+def _swept_values(axis: Axis, position: int, documents: dict[Choice, Any], mistakes: Mistakes) -> list[Any]:
+    """An axis's values in their plain spelling, as the points that they made have them."""
+    seen: list[list[Any]] = [[] for _ in axis.values]
+    for choice, document in documents.items():
+        seen[choice[position]].append(_at(document, axis.key))
+    values, distinct = [_common(group) for group in seen], set()
+    for node, value in zip(axis.values, values, strict=True):
+        if value is _VARIES:
+            axis.refuse("is undone by another swept key", mistakes)
+        elif (text := json.dumps(value, sort_keys=True, ensure_ascii=False)) in distinct:
+            mistakes.add(node.origin, ("sweep", axis.written), f"has the value {text} twice; remove one")
+        else:
+            distinct.add(text)
+    return values
 
 
 def _at(data: Any, key: Key) -> Any:
@@ -70,7 +87,3 @@ def _common(values: list[Any]) -> Any:
         common = {name: _common([value[name] for value in values if name in value]) for name in names}
         return {name: value for name, value in common.items() if value is not _VARIES}
     return first if all(type(value) is type(first) and value == first for value in values) else _VARIES
-
-
-def _canonical(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, ensure_ascii=False)

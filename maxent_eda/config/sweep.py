@@ -1,14 +1,18 @@
-"""The `sweep` section: its keys, and the combinations of their values."""
+"""The `sweep` section: its keys, and the tree that each combination of their values makes."""
 
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from maxent_eda.config.keys import assign, find, folded, labels_of, names_missing_algorithm, split
+from maxent_eda.config.keys import assign, find, folded, labels_of, missing_label, split
 from maxent_eda.config.limits import MAX_CASES, MAX_POINTS
 from maxent_eda.config.mistakes import Key, Mistakes, Origin
-from maxent_eda.config.tree import Entry, Items, Node, Section, is_null
+from maxent_eda.config.overrides import Override
+from maxent_eda.config.tree import Items, Node, Scalar, Section, is_null
+from maxent_eda.core.errors import notices
+
+Choice = tuple[int, ...]  # the position of a value on each axis
 
 _NOT_SWEPT = {
     "trials": "cannot be swept: the first trials of a long run are the trials of a short one",
@@ -22,44 +26,79 @@ class Axis:
     origin: Origin
     written: str
     key: Key
-    values: tuple[Node, ...]
+    values: Items
+
+    def refuse(self, cause: str, mistakes: Mistakes) -> None:
+        mistakes.add(self.origin, ("sweep", self.written), cause)
 
 
-def flat_sweep(root: Section, mistakes: Mistakes) -> Section:
-    """The sweep with dotted keys only: {problem: {k: [2, 3]}} is {problem.k: [2, 3]}."""
+def read_axes(root: Section, overrides: list[Override], mistakes: Mistakes) -> list[Axis]:
+    labels = labels_of(root)
+    entries: dict[Key, tuple[Scalar, Node]] = {}
+    for name, values in _written_entries(root, mistakes):
+        first, _ = entries.setdefault(folded(split(name, labels)), (name, values))
+        if first is not name:
+            mistakes.add(name.origin, ("sweep", name), f"is given twice (also as {first}); remove one")
+    for key, value in overrides:
+        if key[0] == "sweep":
+            for name, values in _flattened(Scalar(key[1], value.origin), value):
+                entries[folded(split(name, labels))] = name, values
+
+    axes, fixed = [], [(key, value) for key, value in overrides if key[0] != "sweep"]
+    for swept, (name, values) in entries.items():
+        key, where = split(name, labels), ("sweep", name)
+        if _is_fixed(swept, name, fixed, mistakes):
+            continue
+        if cause := _NOT_SWEPT.get(swept[0]):
+            mistakes.add(name.origin, where, cause)
+        elif not isinstance(values, Items) or not values:
+            mistakes.add(name.origin, where, "needs a list of values in square brackets, such as [50, 100]")
+        elif cause := missing_label(key, values[0], labels):
+            mistakes.add(name.origin, key, cause)
+        else:
+            axes.append(Axis(name.origin, str(name), key, values))
+    _check_size(axes, len(labels), root, mistakes)
+    return axes
+
+
+def combinations(root: Section, axes: list[Axis]) -> Iterator[tuple[Choice, Section]]:
+    """Each choice of one value per axis, the last varying fastest, and the tree that it makes."""
+    outer_first = sorted(range(len(axes)), key=lambda i: len(axes[i].key))  # `problem`, then `problem.k`
+    for choice in itertools.product(*(range(len(axis.values)) for axis in axes)):
+        tree = root
+        for i in outer_first:
+            tree = assign(tree, axes[i].key, axes[i].values[choice[i]])
+        yield choice, tree
+
+
+def _written_entries(root: Section, mistakes: Mistakes) -> Iterator[tuple[Scalar, Node]]:
     sweep = find(root, ("sweep",))
     if isinstance(sweep, Section):
-        return Section(sweep.origin, tuple(_flattened(sweep, "")))
-    if sweep and not is_null(sweep):
+        for name, value in sweep.items():
+            yield from _flattened(name, value)
+    elif sweep is not None and not is_null(sweep):
         mistakes.add(sweep.origin, ("sweep",), "must be a mapping such as {population: [50, 100]}")
-    return Section(root.origin)
 
 
-def _flattened(section: Section, prefix: str) -> Iterator[Entry]:
-    for entry in section.entries:
-        if isinstance(entry.value, Section) and entry.value.entries:
-            yield from _flattened(entry.value, f"{prefix}{entry.name}.")
-        else:
-            yield Entry(entry.origin, prefix + entry.name, entry.value)
+def _flattened(name: Scalar, value: Node) -> Iterator[tuple[Scalar, Node]]:
+    """With dotted keys only: problem: {k: [2, 3]} is problem.k: [2, 3]."""
+    if isinstance(value, Section) and value:
+        for inner, item in value.items():
+            yield from _flattened(Scalar(f"{name}.{inner}", inner.origin), item)
+    else:
+        yield name, value
 
 
-def read_axes(root: Section, mistakes: Mistakes) -> list[Axis]:
-    sweep, labels = flat_sweep(root, mistakes), labels_of(root)
-    axes: dict[Key, Axis] = {}
-    for entry in sweep.entries:
-        key, where = split(entry.name, labels), ("sweep", entry.name)
-        if cause := _NOT_SWEPT.get(folded(key)[0]):
-            mistakes.add(entry.origin, where, cause)
-        elif folded(key) in axes:
-            mistakes.add(
-                entry.origin, where, f"is given twice (also as {axes[folded(key)].written}); remove one"
-            )
-        elif not isinstance(entry.value, Items) or not entry.value.items:
-            mistakes.add(entry.origin, where, "needs a list of values in square brackets, such as [50, 100]")
-        elif not names_missing_algorithm(key, entry.value.items[0], labels, entry.origin, mistakes):
-            axes[folded(key)] = Axis(entry.origin, entry.name, key, entry.value.items)
-    _check_size(list(axes.values()), len(labels), root, mistakes)
-    return list(axes.values())
+def _is_fixed(swept: Key, written: str, overrides: list[Override], mistakes: Mistakes) -> bool:
+    """The sweep would undo an override of what it varies. The override wins, as it does over any key."""
+    for key, value in overrides:
+        if swept[: len(key)] == folded(key) and find(value, swept[len(key) :], key) is not None:
+            notices.warning("%s fixes %s, which is therefore not swept.", value.origin, written)
+            return True
+        if folded(key)[: len(swept)] == swept:
+            cause = f"would have no effect, as the sweep replaces all of {written}; set that as a whole"
+            mistakes.add(value.origin, key, cause)
+    return False
 
 
 def _check_size(axes: list[Axis], algorithms: int, root: Section, mistakes: Mistakes) -> None:
@@ -70,13 +109,3 @@ def _check_size(axes: list[Axis], algorithms: int, root: Section, mistakes: Mist
     if points * algorithms > MAX_CASES:
         cause = f"{points:,} points times {algorithms:,} algorithms is past the limit of {MAX_CASES:,}"
         raise mistakes.fatal(origin, key, cause)
-
-
-def combinations(root: Section, axes: list[Axis]) -> Iterator[tuple[tuple[int, ...], Section]]:
-    """Each choice of one value per axis, the last varying fastest, and the config that it makes."""
-    outer_first = sorted(range(len(axes)), key=lambda i: len(axes[i].key))  # `problem`, then `problem.k`
-    for choice in itertools.product(*(range(len(axis.values)) for axis in axes)):
-        tree = root
-        for i in outer_first:
-            tree = assign(tree, axes[i].key, axes[i].values[choice[i]])
-        yield choice, tree

@@ -1,21 +1,23 @@
-"""YAML text to a tree. It reads the parser's events, so that limits hold before anything expands."""
+"""Step 1: YAML text, or Python data, to a tree."""
 
+import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import yaml
 
-from maxent_eda.config.limits import MAX_DEPTH, MAX_VALUES
+from maxent_eda.config.limits import MAX_DEPTH, MAX_DIGITS, MAX_VALUES, TEXT_PER_VALUE
 from maxent_eda.config.mistakes import Key, Mistakes, Origin, shorten
-from maxent_eda.config.tree import TOO_DEEP, TOO_MANY, Entry, Items, Node, Scalar, Section, is_null, text_size
+from maxent_eda.config.tree import Items, Node, Scalar, Section, is_null, replaces
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _YAML_TAG = "tag:yaml.org,2002:"
 _TAGS = {None, "!", *(_YAML_TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
+_TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
 _BAD_INDENT = re.compile(r" *[^\S ]\s*")
-_WHOLE = re.compile(r"[-+]?\d+(,\d+)*")
 _SYNTAX_HINTS = {
     r"[\xa0\u2000-\u200b\u3000]": "replace the non-breaking or wide space by a plain one",
     r"^```": "remove the ``` lines",
@@ -31,19 +33,176 @@ def parse(text: str, origin: Origin, mistakes: Mistakes, key: Key = ()) -> Node:
     """If `origin` has a line, each value gets its own."""
     text = _with_plain_indents(text, origin, mistakes)
     try:
-        return _Composer(yaml.parse(text, _LOADER), origin, mistakes).document(key)
+        return _YamlReader(text, origin, mistakes).document(key)
     except yaml.MarkedYAMLError as error:
-        raise mistakes.fatal(*_syntax_mistake(error, text, origin, key)) from None
+        line, cause = _syntax_mistake(error, text)
     except yaml.reader.ReaderError as error:
         character = chr(error.character)
-        line = text.count("\n", 0, text.find(character))
-        raise mistakes.fatal(_at(origin, line), key, f"YAML forbids the character {character!r}") from None
-    except UnicodeError:
-        raise mistakes.fatal(origin, key, "is not Unicode text") from None
+        line, cause = text.count("\n", 0, text.find(character)), f"YAML forbids the character {character!r}"
+    raise mistakes.fatal(_at(origin, line), key, cause)
+
+
+def from_python(data: object, origin: Origin, mistakes: Mistakes, key: Key = ()) -> Node:
+    return _PythonReader(origin, mistakes).node(data, key, 0)
+
+
+def require_unicode(text: str, origin: Origin, mistakes: Mistakes, key: Key = ()) -> None:
+    if re.search("[\ud800-\udfff]", text):
+        raise mistakes.fatal(origin, key, "is not Unicode text")
+
+
+class _Reader:
+    """What holds for both kinds of source: the limits, and that no key comes twice."""
+
+    def __init__(self, origin: Origin, mistakes: Mistakes) -> None:
+        self.origin = origin
+        self.mistakes = mistakes
+        self.size = 0
+
+    def count(self, value: object, origin: Origin, key: Key, depth: int) -> None:
+        text = value if isinstance(value, str) else ""
+        self.size += 1 + len(text) // TEXT_PER_VALUE
+        if depth > MAX_DEPTH:
+            raise self.mistakes.fatal(origin, key[:3], _TOO_DEEP)
+        if self.size > MAX_VALUES:
+            cause = f"the config expands past the limit of {MAX_VALUES:,} values"
+            raise self.mistakes.fatal(origin, key[:3], cause)
+        require_unicode(text, origin, self.mistakes, key)
+
+    def section(self, entries: Iterable[tuple[Scalar, Node]], origin: Origin, key: Key) -> Section:
+        kept: dict[str, tuple[Scalar, Node]] = {}
+        for name, value in entries:
+            if replaces(name, kept[name][0] if name in kept else None, (*key, name), self.mistakes):
+                kept[name] = name, value
+        return Section(origin, dict(kept.values()))
+
+
+class _PythonReader(_Reader):
+    def node(self, data: object, key: Key, depth: int) -> Node:
+        if isinstance(data, np.ndarray) and data.ndim == 0:
+            data = data[()]
+        data = os.fspath(data) if isinstance(data, os.PathLike) else data
+        self.count(data, self.origin, key, depth)
+        if isinstance(data, Mapping):
+            return self.section(self.entries(data, key, depth + 1), self.origin, key)
+        if isinstance(data, list | tuple | range | np.ndarray):
+            return Items(self.origin, [self.node(item, key, depth + 1) for item in data])
+        if isinstance(data, str):
+            return Scalar(data, self.origin, quoted=True)
+        if isinstance(data, int) and abs(data) >= 10**MAX_DIGITS:
+            raise self.mistakes.fatal(self.origin, key, f"has more digits than the limit of {MAX_DIGITS}")
+        if data is None or isinstance(data, int | float | np.integer | np.floating | np.bool_):
+            text = str(data).replace("None", "null").replace("inf", ".inf").replace("nan", ".nan")
+            return Scalar(text, self.origin)
+        cause = f"a config holds numbers, text, lists and mappings, not a {type(data).__name__}"
+        hint = "; name code as 'file.py:name' or 'module:name'" if callable(data) else ""
+        raise self.mistakes.fatal(self.origin, key, cause + hint)
+
+    def entries(self, data: Mapping[Any, Any], key: Key, depth: int) -> Iterator[tuple[Scalar, Node]]:
+        for name, value in data.items():
+            require_unicode(str(name), self.origin, self.mistakes, key)
+            yield Scalar(str(name), self.origin), self.node(value, (*key, str(name)), depth)
+
+
+class _YamlReader(_Reader):
+    """Reads events, since PyYAML's composer builds the whole document before any limit could stop it."""
+
+    def __init__(self, text: str, origin: Origin, mistakes: Mistakes) -> None:
+        super().__init__(origin, mistakes)
+        self.events: Iterator[Any] = yaml.parse(text, _LOADER)
+        self.anchors: dict[str, tuple[Node, Key]] = {}
+
+    def document(self, key: Key) -> Node:
+        starts = (event for event in self.events if isinstance(event, yaml.DocumentStartEvent))
+        nodes = (self.node(next(self.events), key, 0) for _ in starts)
+        documents = [node for node in nodes if not is_null(node)]
+        if len(documents) > 1:
+            raise self.mistakes.fatal(documents[1].origin, key, "a second document starts here; remove '---'")
+        return documents[0] if documents else Scalar("", self.origin)
+
+    def node(self, event: Any, key: Key, depth: int) -> Node:
+        origin = _at(self.origin, event.start_mark.line)
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(str(event.anchor), origin, key, depth)
+        if event.tag not in _TAGS:
+            self.mistakes.add(origin, key, f"the tag {event.tag.replace(_YAML_TAG, '!!')} is not allowed")
+        self.count(getattr(event, "value", None), origin, key, depth)
+        node: Node
+        if isinstance(event, yaml.ScalarEvent):
+            node = Scalar(event.value, origin, quoted=bool(event.style) or event.tag == _YAML_TAG + "str")
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = Items(origin, self.items(key, depth + 1))
+        else:
+            node = self.section(self.entries(key, depth + 1, event.flow_style), origin, key)
+        if event.anchor:
+            self.anchors[event.anchor] = node, key
+        return node
+
+    def alias(self, name: str, origin: Origin, key: Key, depth: int) -> Node:
+        if name not in self.anchors:
+            cause = f"no finished anchor &{name} comes before *{name}; put text that starts with * in quotes"
+            raise self.mistakes.fatal(origin, key, cause)
+        node, holder = self.anchors[name]
+        if holder and isinstance(holder[0], Scalar):
+            holder[0].holds_anchor = True
+        self.count_again(node, origin, key, depth)
+        return node
+
+    def count_again(self, node: Node, origin: Origin, key: Key, depth: int) -> None:
+        self.count(node, origin, key, depth)
+        if not isinstance(node, Scalar):
+            for child in [*node, *node.values()] if isinstance(node, Section) else node:
+                self.count_again(child, origin, key, depth + 1)
+
+    def items(self, key: Key, depth: int) -> list[Node]:
+        items: list[Node] = []
+        previous_end = -2
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            item = self.node(event, key, depth)
+            # In [0,01] and [1,000] the comma was meant as part of a number; in [50,100] it was not.
+            touches = event.start_mark.index == previous_end + 1
+            if touches and (number := _rejoined(items[-1], item, r"0\d")):
+                items[-1] = number
+            else:
+                items.append(item)
+            previous_end = event.end_mark.index
+        return items
+
+    def entries(self, key: Key, depth: int, in_braces: bool) -> list[tuple[Scalar, Node]]:
+        entries: list[tuple[Scalar, Node]] = []
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            name = self.node(event, key, depth)
+            if not isinstance(name, Scalar):
+                raise self.mistakes.fatal(name.origin, key, "a key must be text; put it in quotes")
+            value = self.node(next(self.events), (*key, name), depth)
+            dangles = in_braces and entries and is_null(value)
+            if dangles and (number := _rejoined(entries[-1][1], name, r"\d")):
+                entries[-1] = entries[-1][0], number  # {mutation: 0,01} has the key 01
+            elif name == "<<" and not name.quoted:
+                entries.extend(self.merged(value, key))
+            else:
+                entries.append((name, value))
+        return entries
+
+    def merged(self, sources: Node, key: Key) -> Iterator[tuple[Scalar, Node]]:
+        for source in sources if isinstance(sources, Items) else [sources]:
+            if isinstance(source, Section):
+                yield from ((Scalar(name, name.origin, merged=True), value) for name, value in source.items())
+            else:
+                self.mistakes.add(source.origin, (*key, "<<"), "can merge only mappings, as in '<<: *name'")
+
+
+def _rejoined(left: Node, right: Node, start_of_right: str) -> Scalar | None:
+    """The one number that YAML split at its comma, so that it can be refused with the right fix."""
+    if not (isinstance(left, Scalar) and isinstance(right, Scalar)) or left.quoted or right.quoted:
+        return None
+    if len(left) < 40 and re.fullmatch(r"[-+]?\d+(,\d+)*", left) and re.match(start_of_right, right):
+        return Scalar(f"{left},{right}", left.origin)
+    return None
 
 
 def _at(origin: Origin, line_from_zero: int) -> Origin:
-    return Origin(origin.source, origin.folders, line_from_zero + 1) if origin.line else origin
+    return replace(origin, line=line_from_zero + 1) if origin.line else origin
 
 
 def _with_plain_indents(text: str, origin: Origin, mistakes: Mistakes) -> str:
@@ -60,148 +219,16 @@ def _with_plain_indents(text: str, origin: Origin, mistakes: Mistakes) -> str:
     return "\n".join(lines)
 
 
-def _syntax_mistake(
-    error: yaml.MarkedYAMLError, text: str, origin: Origin, key: Key
-) -> tuple[Origin, Key, str]:
+def _syntax_mistake(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
     lines = text.rstrip("\n").split("\n")
     line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     start = min(error.context_mark.line if error.context_mark else line, line)
     if "nesting depth" in str(error.problem):  # the parser looks ahead, and can meet its own limit first
-        return _at(origin, line), key, TOO_DEEP
+        return line, _TOO_DEEP
     cause = f"is not valid YAML: {error.problem}"
-    if start != line and origin.line:
+    if start != line:
         cause += f" {error.context} that starts on line {start + 1}"
     suspects = [lines[number][:200] for number in (line, start, max(line - 1, 0))]
     hints = (hint for near in suspects for form, hint in _SYNTAX_HINTS.items() if re.search(form, near))
     hint = next(hints, "check the indentation, brackets and quotes")
-    return _at(origin, line), key, f"{cause}, near {shorten(lines[line].strip())!r}; {hint}"
-
-
-@dataclass
-class _Anchor:
-    node: Node
-    size: int
-    depth: int
-    top_key: Key
-    used: bool = False
-
-
-class _Composer:
-    def __init__(self, events: Iterator[Any], origin: Origin, mistakes: Mistakes) -> None:
-        self.events = events
-        self.origin = origin
-        self.mistakes = mistakes
-        self.anchors: dict[str, _Anchor] = {}
-        self.anchor_holders: set[Key] = set()
-        self.size = 0
-        self.deepest = 0
-
-    def document(self, key: Key) -> Node:
-        root: Node = Scalar(self.origin, "")
-        for event in self.events:
-            if isinstance(event, yaml.DocumentStartEvent):
-                node = self.node(next(self.events), key, 0)
-                if not is_null(root) and not is_null(node):
-                    raise self.mistakes.fatal(node.origin, key, "a second document starts here; remove '---'")
-                root = root if is_null(node) else node
-        if not isinstance(root, Section):
-            return root
-        entries = (replace(e, holds_anchor=(e.name,) in self.anchor_holders) for e in root.entries)
-        return Section(root.origin, tuple(entries))
-
-    def node(self, event: Any, key: Key, depth: int) -> Node:
-        origin = _at(self.origin, event.start_mark.line)
-        if isinstance(event, yaml.AliasEvent):
-            return self.alias(str(event.anchor), origin, key, depth)
-        if event.tag not in _TAGS:
-            self.mistakes.add(origin, key, f"the tag {event.tag.replace(_YAML_TAG, '!!')} is not allowed")
-        size_before, deepest_before, self.deepest = self.size, self.deepest, depth
-        self.grow(text_size(getattr(event, "value", "")), depth, origin, key)
-        node: Node
-        if isinstance(event, yaml.ScalarEvent):
-            node = Scalar(origin, event.value, quoted=bool(event.style) or event.tag == _YAML_TAG + "str")
-        elif isinstance(event, yaml.SequenceStartEvent):
-            node = Items(origin, self.items(key, depth + 1))
-        else:
-            node = Section(origin, self.entries(key, depth + 1, event.flow_style))
-        if event.anchor:
-            self.anchors[event.anchor] = _Anchor(node, self.size - size_before, self.deepest - depth, key[:1])
-        self.deepest = max(self.deepest, deepest_before)
-        return node
-
-    def grow(self, size: int, depth: int, origin: Origin, key: Key) -> None:
-        self.size += size
-        self.deepest = max(self.deepest, depth)
-        if depth > MAX_DEPTH or self.size > MAX_VALUES:
-            raise self.mistakes.fatal(origin, key[:3], TOO_DEEP if depth > MAX_DEPTH else TOO_MANY)
-
-    def alias(self, name: str, origin: Origin, key: Key, depth: int) -> Node:
-        if name not in self.anchors:
-            cause = f"no finished anchor &{name} comes before *{name}; put text that starts with * in quotes"
-            raise self.mistakes.fatal(origin, key, cause)
-        anchor = self.anchors[name]
-        self.anchor_holders.add(anchor.top_key)
-        self.grow(anchor.size, depth + anchor.depth, origin, key)
-        return anchor.node
-
-    def items(self, key: Key, depth: int) -> tuple[Node, ...]:
-        items: list[Node] = []
-        previous_end = -2
-        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            item = self.node(event, key, depth)
-            # In [0,01] and [1,000] the comma was meant as part of a number; in [50,100] it was not.
-            touches = event.start_mark.index == previous_end + 1
-            if touches and (number := _rejoined(items[-1], item, r"0\d")):
-                items[-1] = number
-            else:
-                items.append(item)
-            previous_end = event.end_mark.index
-        return tuple(items)
-
-    def entries(self, key: Key, depth: int, in_braces: bool) -> tuple[Entry, ...]:
-        entries: list[Entry] = []
-        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            name = self.node(event, key, depth)
-            if not isinstance(name, Scalar):
-                raise self.mistakes.fatal(name.origin, key, "a key must be text; put it in quotes")
-            value = self.node(next(self.events), (*key, name.text), depth)
-            dangles = in_braces and entries and is_null(value)
-            if dangles and (number := _rejoined(entries[-1].value, name, r"\d")):
-                entries[-1] = replace(entries[-1], value=number)  # {mutation: 0,01} has the key 01
-            elif name.text == "<<" and not name.quoted:
-                entries.extend(self.merged(value, key))
-            else:
-                entries.append(Entry(name.origin, name.text, value))
-        return self.distinct(entries, key)
-
-    def merged(self, value: Node, key: Key) -> Iterator[Entry]:
-        for source in value.items if isinstance(value, Items) else [value]:
-            if isinstance(source, Section):
-                yield from (Entry(e.origin, e.name, e.value, merged=True) for e in source.entries)
-            else:
-                self.mistakes.add(source.origin, (*key, "<<"), "can merge only mappings, as in '<<: *name'")
-
-    def distinct(self, entries: list[Entry], key: Key) -> tuple[Entry, ...]:
-        found: dict[str, Entry] = {}
-        for entry in entries:
-            keep_one(found, entry.name, entry, key, self.mistakes)
-        return tuple(found.values())
-
-
-def keep_one(found: dict[str, Entry], name: str, entry: Entry, key: Key, mistakes: Mistakes) -> None:
-    """Record an entry under `name`. Merged entries yield; any other repeat is a mistake."""
-    first = found.get(name)
-    if first is None or (first.merged and not entry.merged):
-        found[name] = entry
-    elif not entry.merged:
-        where = f" (first on line {first.origin.line})" if first.origin.line else ""
-        mistakes.add(entry.origin, (*key, name), f"is given twice{where}; remove one")
-
-
-def _rejoined(left: Node, right: Node, start_of_right: str) -> Scalar | None:
-    """The one number that YAML split at its comma, for the number's reader to refuse with the right fix."""
-    if not (isinstance(left, Scalar) and isinstance(right, Scalar)) or left.quoted or right.quoted:
-        return None
-    if len(left.text) < 40 and _WHOLE.fullmatch(left.text) and re.match(start_of_right, right.text):
-        return Scalar(left.origin, f"{left.text},{right.text}")
-    return None
+    return line, f"{cause}, near {shorten(lines[line].strip())!r}; {hint}"

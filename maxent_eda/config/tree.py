@@ -1,103 +1,49 @@
-"""A config as it was written: values that remember where, and whose types the settings classes decide."""
+"""A config as it was written: texts, lists and mappings that remember where."""
 
-import math
-import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import Self
 
-import numpy as np
-
-from maxent_eda.config.limits import MAX_DEPTH, MAX_DIGITS, MAX_VALUES, TEXT_PER_VALUE
 from maxent_eda.config.mistakes import Key, Mistakes, Origin
 
-TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
-TOO_MANY = f"the config expands past the limit of {MAX_VALUES:,} values"
+NULLS = ("", "~", "null", "Null", "NULL")
 
 
-@dataclass(frozen=True, eq=False)
-class Scalar:
+class Scalar(str):
+    """A key or a value. It stays text until a settings class says what type it has."""
+
     origin: Origin
-    text: str
-    quoted: bool = False
+    quoted: bool
+    merged = False  # a key that came through `<<`, and yields to one written in place
+    assigned = False  # a key that an override or a sweep set
+    holds_anchor = False  # a top-level key with an anchor under it that an alias uses
 
-    @property
-    def is_null(self) -> bool:
-        return not self.quoted and self.text in ("", "~", "null", "Null", "NULL")
-
-
-@dataclass(frozen=True, eq=False)
-class Items:
-    origin: Origin
-    items: tuple["Node", ...]
+    def __new__(cls, text: str, origin: Origin, quoted: bool = False, **flags: bool) -> Self:
+        scalar = super().__new__(cls, text)
+        vars(scalar).update(origin=origin, quoted=quoted, **flags)
+        return scalar
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    origin: Origin
-    name: str
-    value: "Node"
-    merged: bool = False  # it came through `<<`, and yields to an entry written in place
-    holds_anchor: bool = False  # an alias elsewhere uses something in it
-    assigned: bool = False  # it came from an override or a sweep
+class Items(list["Node"]):
+    def __init__(self, origin: Origin, items: list["Node"]) -> None:
+        super().__init__(items)
+        self.origin = origin
 
 
-@dataclass(frozen=True, eq=False)
-class Section:
-    origin: Origin
-    entries: tuple[Entry, ...] = ()
-    retyped: bool = False  # an override or a sweep set `type`, so the keys of other types no longer count
+class Section(dict[Scalar, "Node"]):
+    def __init__(self, origin: Origin, entries: dict[Scalar, "Node"]) -> None:
+        super().__init__(entries)
+        self.origin = origin
 
 
 Node = Scalar | Items | Section
 
 
 def is_null(node: Node) -> bool:
-    return isinstance(node, Scalar) and node.is_null
+    return isinstance(node, Scalar) and not node.quoted and node in NULLS
 
 
-def text_size(text: str) -> int:
-    return 1 + len(text) // TEXT_PER_VALUE
-
-
-def from_python(data: object, origin: Origin, mistakes: Mistakes, key: Key = ()) -> Node:
-    return _PythonReader(origin, mistakes).read(data, key, 0)
-
-
-class _PythonReader:
-    def __init__(self, origin: Origin, mistakes: Mistakes) -> None:
-        self.origin = origin
-        self.mistakes = mistakes
-        self.size = 0
-
-    def read(self, data: object, key: Key, depth: int) -> Node:
-        self.size += text_size(data) if isinstance(data, str) else 1
-        if depth > MAX_DEPTH or self.size > MAX_VALUES:
-            raise self.mistakes.fatal(self.origin, key[:3], TOO_DEEP if depth > MAX_DEPTH else TOO_MANY)
-        if isinstance(data, Mapping):
-            entries = (
-                Entry(self.origin, str(name), self.read(value, (*key, str(name)), depth + 1))
-                for name, value in data.items()
-            )
-            return Section(self.origin, tuple(entries))
-        if isinstance(data, np.ndarray) and data.ndim == 0:
-            return self.read(data[()], key, depth + 1)
-        if isinstance(data, list | tuple | range | np.ndarray):
-            return Items(self.origin, tuple(self.read(item, key, depth + 1) for item in data))
-        if isinstance(data, str | os.PathLike):
-            return Scalar(self.origin, str(os.fspath(data)), quoted=True)
-        return Scalar(self.origin, self.spell(data, key))
-
-    def spell(self, data: object, key: Key) -> str:
-        if data is None:
-            return "null"
-        if isinstance(data, int) and abs(data) >= 10**MAX_DIGITS:
-            raise self.mistakes.fatal(self.origin, key, f"has more digits than the limit of {MAX_DIGITS}")
-        if isinstance(data, int | np.integer | np.bool_):
-            return str(data)
-        if isinstance(data, float | np.floating):
-            return (
-                str(data) if math.isfinite(data) else str(data).replace("inf", ".inf").replace("nan", ".nan")
-            )
-        cause = f"a config holds numbers, text, lists and mappings, not a {type(data).__name__}"
-        hint = "; name code as 'file.py:name' or 'module:name'" if callable(data) else ""
-        raise self.mistakes.fatal(self.origin, key, cause + hint)
+def replaces(name: Scalar, first: Scalar | None, key: Key, mistakes: Mistakes) -> bool:
+    """Whether `name` counts, after `first` named the same key. Only a merged key may be repeated."""
+    if first is not None and not first.merged and not name.merged:
+        where = f" (first on line {first.origin.line})" if first.origin.line else ""
+        mistakes.add(name.origin, key, f"is given twice{where}; remove one")
+    return first is None or (first.merged and not name.merged)

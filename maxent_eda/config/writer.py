@@ -6,12 +6,11 @@ from typing import Any
 
 import yaml
 
-from maxent_eda.config.mistakes import Origin
+from maxent_eda.config.normalise import is_text
 from maxent_eda.config.paths import located, relative_to
-from maxent_eda.config.scalars import BadValue, untyped
+from maxent_eda.config.schema import keys_of
 from maxent_eda.config.study import Study
-from maxent_eda.config.tree import Scalar
-from maxent_eda.core.settings import HoldsPath, PathPattern, Settings
+from maxent_eda.core.settings import HoldsPath, Settings
 
 
 def config_text(study: Study, folder: Path) -> str:
@@ -28,35 +27,29 @@ def plain_settings(settings: Settings, folder: Path) -> dict[str, Any]:
     return data
 
 
-def plain_data(value: Any) -> Any:
+def plain_data(value: Any, path: HoldsPath | None = None) -> Any:
     """Lists, mappings and scalars, with the absolute paths of settings marked as such."""
     if isinstance(value, Settings):
         data = {}
-        for name, info in type(value).model_fields.items():
-            item = plain_data(getattr(value, name))
-            mark = next((mark for mark in info.metadata if isinstance(mark, HoldsPath)), None)
-            if mark:
-                item = located(item, mark)
-            elif info.annotation == tuple[PathPattern, ...]:
-                item = [located(path, HoldsPath()) for path in item]
-            elif info.annotation is float:
+        for name, (key, allowed) in zip(type(value).model_fields, keys_of(type(value)).items(), strict=True):
+            item = getattr(value, name)
+            if type(item) is int and float in allowed.types and int not in allowed.types:
                 item = float(item)  # a default may be written as 2
-            data[info.alias or name] = item
+            data[key] = plain_data(item, (allowed.items or allowed).path)
+        for key in value.last_keys:
+            data[key] = data.pop(key)
         return data
     if isinstance(value, dict):
         return {name: plain_data(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain_data(item) for item in value]
-    return value
+        return [plain_data(item, path) for item in value]
+    return located(value, path) if path and isinstance(value, str) else value
 
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         """In quotes if our own reading would take it for something else, as it does 1e3."""
-        try:
-            is_plain = text.isprintable() and untyped(Scalar(Origin("", ()), text)) == text
-        except BadValue:
-            is_plain = False
+        is_plain = text.isprintable() and is_text(text)
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if is_plain else '"')
 
 

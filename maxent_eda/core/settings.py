@@ -1,13 +1,17 @@
 """The base of every settings class, and the value types that they share."""
 
 from dataclasses import dataclass
-from typing import Annotated, TypeVar, get_args
+from typing import Annotated, ClassVar, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 
 class Settings(BaseModel):
+    """Its fields are the keys of a config, and their annotations say how a value may be written."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    last_keys: ClassVar[tuple[str, ...]] = ()  # inherited keys to write after those of a subclass
 
 
 Kind = TypeVar("Kind", bound=Settings)
@@ -29,7 +33,7 @@ MAX_LOCI = 1_000_000
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Loci = Annotated[int, Field(ge=1, le=MAX_LOCI)]
-PathPattern = Annotated[str, HoldsPath()]
+PathPattern = Annotated[str, HoldsPath(), Field(min_length=1)]
 CodeReference = Annotated[str, HoldsPath(".py"), Field(pattern=r"^.+:[^\W\d][\w.]*$")]
 
 Mistake = tuple[str, str]  # the key, and what is wrong with its value

@@ -90,6 +90,8 @@ class BuiltInSettings(ProblemSettings):
 
     noise: float = Field(0.0, ge=0, le=1e100)
 
+    last_keys: ClassVar[tuple[str, ...]] = ("noise",)
+
     @abstractmethod
     def build(self) -> Problem:
         """The problem without noise."""

@@ -106,3 +106,8 @@ def test_defaults_are_written_out(tmp_path):
     document = yaml.safe_load(config_text(load_study("figure1"), tmp_path))
     assert document["problem"]["neighbours"] == "adjacent"
     assert document["algorithms"]["ga"]["crossover_rate"] == 1
+
+
+def test_noise_comes_after_a_problems_own_keys(load):
+    study = load("problem: {noise: 1, type: trap, n: 8, size: 4}\nalgorithms: [ga]")
+    assert list(study.document["problem"]) == ["type", "n", "size", "noise"]

@@ -1,0 +1,116 @@
+"""Step 3: one point's plain data to settings, with the files that they name read and checked."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.generational import GenerationalSettings
+from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.limits import MAX_TRIAL_BYTES
+from maxent_eda.config.messages import explain
+from maxent_eda.config.mistakes import Address, Key
+from maxent_eda.config.schema import SHARED_KEYS, RunSettings, TopLevelSettings, keys_of
+from maxent_eda.core.errors import InputError
+from maxent_eda.core.settings import Kind, Mistake
+from maxent_eda.problems.base import Problem, ProblemSettings
+from maxent_eda.problems.registry import PROBLEMS
+
+Refuse = Callable[[Address, str], None]  # records what is wrong with the value at an address
+
+
+@dataclass(frozen=True)
+class ValidConfig:
+    """A config without a sweep."""
+
+    top_level: RunSettings
+    problem_settings: ProblemSettings
+    problem: Problem
+    algorithms: dict[str, AlgorithmSettings]
+    inherited: dict[str, list[str]]  # by label, the keys that come from the top level
+
+
+def build(kind: type[Kind], data: dict[str, Any], key: Key, refuse: Refuse) -> Kind | None:
+    """The settings, if need be with defaults for bad values, so that further mistakes can be found."""
+    try:
+        return kind.model_validate(data, strict=True)
+    except ValidationError as error:
+        for address, cause in explain(error, data, key):
+            refuse(address, cause)
+        bad = {name for detail in error.errors() for name in detail["loc"][:1]}
+    rest = {name: value for name, value in data.items() if name not in bad}
+    return build(kind, rest, key, lambda *_: None) if len(rest) < len(data) else None
+
+
+class Validator:
+    """Reads each file, and checks each algorithm on each problem, once for all the points of a sweep."""
+
+    def __init__(self) -> None:
+        self.prepared: dict[str, Any] = {}
+        self.misfits: dict[tuple[str, int], list[Mistake]] = {}
+
+    def config(self, data: dict[str, Any], refuse: Refuse) -> ValidConfig | None:
+        """The result is usable only if nothing was refused."""
+        top_data = {name: data[name] for name in keys_of(TopLevelSettings) if name in data}
+        top_level = build(TopLevelSettings, top_data, (), refuse) or TopLevelSettings()
+        problem_settings, problem = self.problem(data["problem"], refuse)
+        algorithms, inherited = {}, {}
+        for label, own in data["algorithms"].items():
+            if not own:
+                continue
+            kind, key = ALGORITHMS[own["type"]], ("algorithms", label)
+            shares = issubclass(kind, GenerationalSettings)
+            inherited[label] = [name for name in SHARED_KEYS if shares and name not in own]
+            shared = {name: getattr(top_level, name) for name in inherited[label]}
+            if settings := build(kind, shared | own, key, refuse):
+                algorithms[label] = settings
+                if self.prepare(settings, key, refuse) and problem:
+                    for name, cause in self.check(settings, problem):
+                        own_key = (*key, name) if name else key
+                        refuse((name,) if name in shared else own_key, cause)
+        if not problem_settings or not problem:
+            return None
+        return ValidConfig(top_level, problem_settings, problem, algorithms, inherited)
+
+    def problem(self, data: dict[str, Any], refuse: Refuse) -> tuple[ProblemSettings | None, Problem | None]:
+        settings = build(PROBLEMS[data["type"]], data, ("problem",), refuse) if data else None
+        problem = self.prepare(settings, ("problem",), refuse) if settings else None
+        if problem and problem.trial_bytes > MAX_TRIAL_BYTES:
+            refuse(("problem",), _too_large(problem.trial_bytes, "use a smaller one"))
+            return settings, None
+        return settings, problem
+
+    def prepare(self, settings: ProblemSettings | AlgorithmSettings, key: Key, refuse: Refuse) -> Any:
+        identity = repr(settings)
+        if identity not in self.prepared:
+            try:
+                self.prepared[identity] = settings.prepare()
+            except InputError as error:
+                self.prepared[identity] = None
+                paths = [name for name, allowed in keys_of(type(settings)).items() if allowed.path]
+                refuse((*key, *paths[:1]), str(error))
+        return self.prepared[identity]
+
+    def check(self, settings: AlgorithmSettings, problem: Problem) -> list[Mistake]:
+        identity = (repr(settings), id(problem))
+        if identity not in self.misfits:
+            self.misfits[identity] = list(_misfits(settings, problem))
+        return self.misfits[identity]
+
+
+def _misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]:
+    try:
+        needed = problem.trial_bytes + settings.trial_bytes(max(problem.lengths))
+        if needed > MAX_TRIAL_BYTES:  # the other checks can be slow at such sizes
+            yield "", _too_large(needed, "lower n, the population or the order")
+        else:
+            yield from settings.mistakes(problem)
+    except InputError as error:
+        yield "", str(error)
+
+
+def _too_large(needed: int, fix: str) -> str:
+    size = f"{needed / 2**30:,.1f}" if needed < 2**60 else "over a billion"
+    return f"one trial needs {size} GiB of memory, past the limit of {MAX_TRIAL_BYTES // 2**30} GiB; {fix}"
