@@ -15,7 +15,6 @@ _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most the limit of", "lt": 
 _CAUSES = {
     "missing": "is missing",
     "too_short": "has an empty list",
-    "string_too_short": "is empty",
     "string_pattern_mismatch": "must be written file.py:name or module:name",
 }
 

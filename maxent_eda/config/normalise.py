@@ -106,7 +106,7 @@ class Normaliser:
     def value(self, node: Node, allowed: Allowed, key: Key) -> Any:
         if Any in allowed.types:
             return self.untyped(node, key)
-        if is_null(node):
+        if is_null(node) or (allowed.path and node == ""):
             return None
         if allowed.classes:
             return self.nested(node, allowed.classes, key)

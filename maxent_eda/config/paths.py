@@ -36,7 +36,7 @@ class LocatedPattern(Located):
 
 def resolve(text: str, mark: HoldsPath, folders: tuple[Path, ...]) -> str:
     """Absolute, from the first of `folders` where it names something, or else from the first."""
-    if not text or not _holds_file(text, mark):
+    if not _holds_file(text, mark):
         return text
     try:
         if not mark.suffix:

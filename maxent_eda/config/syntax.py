@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,7 +46,7 @@ def from_python(data: object, origin: Origin, mistakes: Mistakes, key: Key = ())
 
 
 def require_unicode(text: str, origin: Origin, mistakes: Mistakes, key: Key = ()) -> None:
-    if re.search("[\ud800-\udfff]", text):
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
         raise mistakes.fatal(origin, key, "is not Unicode text")
 
 
@@ -202,7 +201,7 @@ def _rejoined(left: Node, right: Node, start_of_right: str) -> Scalar | None:
 
 
 def _at(origin: Origin, line_from_zero: int) -> Origin:
-    return replace(origin, line=line_from_zero + 1) if origin.line else origin
+    return Origin(origin.source, origin.folders, line_from_zero + 1) if origin.line else origin
 
 
 def _with_plain_indents(text: str, origin: Origin, mistakes: Mistakes) -> str:

@@ -33,7 +33,7 @@ MAX_LOCI = 1_000_000
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Loci = Annotated[int, Field(ge=1, le=MAX_LOCI)]
-PathPattern = Annotated[str, HoldsPath(), Field(min_length=1)]
+PathPattern = Annotated[str, HoldsPath()]
 CodeReference = Annotated[str, HoldsPath(".py"), Field(pattern=r"^.+:[^\W\d][\w.]*$")]
 
 Mistake = tuple[str, str]  # the key, and what is wrong with its value

@@ -229,6 +229,20 @@ def test_python_mistakes():
             load_study(DICT | change)
 
 
+def test_an_empty_path_is_not_the_configs_folder(refusal):
+    assert refusal(GA + "problem: {type: file, path: '', format: dimacs}") == [
+        "2: problem.path: has no value"
+    ]
+
+
+def test_a_bad_value_hides_no_other_mistake_of_its_algorithm(refusal):
+    messages = refusal(PROBLEM + "algorithms: {a: {type: maxent, mutation: x, cliques: [[16]]}}")
+    assert [message.split(": ")[1] for message in messages] == [
+        "algorithms.a.mutation",
+        "algorithms.a.cliques",
+    ]
+
+
 def test_load_algorithm():
     assert load_algorithm("Hill_Climber").type == "hill-climber"
     assert load_algorithm({"Type": "maxent", "order": np.int64(4)}).order == 4
