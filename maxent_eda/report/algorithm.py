@@ -157,5 +157,8 @@ def values_at(chunk: Trials, marks: Ints) -> Floats:
 
 
 def _stack(genomes: list[Words]) -> Words:
+    """One array of all chunks' genomes, the shorter ones padded with zeros."""
+    if len(genomes) == 1:
+        return genomes[0]
     words = max(part.shape[1] for part in genomes)
     return np.concatenate([np.pad(part, ((0, 0), (0, words - part.shape[1]))) for part in genomes])

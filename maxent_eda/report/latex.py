@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from pylatexenc.latexencode import unicode_to_latex
 
@@ -57,6 +58,7 @@ def escape(text: str) -> str:
     return re.sub(r"([-'])(?=\1)", r"\1{}", escaped)  # -- and '' would merge
 
 
+@cache
 def _escape_letter(letter: str) -> str:
     if letter in _SPECIAL:
         return _SPECIAL[letter]

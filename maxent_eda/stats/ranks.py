@@ -46,8 +46,9 @@ def _exact_lower_tail(ranks: Floats, rank_sum: float) -> float:
     """The chance of a sum of at most `rank_sum` when a fair coin keeps or drops each rank."""
     chances = np.zeros(round(2 * ranks.sum()) + 1)  # by twice the sum, which is whole
     chances[0] = 1.0
-    for rank in ranks:
-        chances = (chances + np.roll(chances, round(2 * rank))) / 2
+    for step in np.rint(2 * ranks).astype(int).tolist():
+        chances[step:] = chances[step:] + chances[:-step]
+        chances /= 2
     return float(chances[: round(2 * rank_sum) + 1].sum())
 
 

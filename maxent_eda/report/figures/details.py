@@ -14,13 +14,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SIZE = (4.0, 2.7)  # inches
-_MARGINS = {"left": 0.2, "right": 0.96, "bottom": 0.19, "top": 0.94}  # fixed, since a layout engine is slow
+# Margins and titles have fixed places, because measuring text would take most of the time.
+_MARGINS = {"left": 0.2, "right": 0.96, "bottom": 0.19, "top": 0.94}
 _QUANTILES = 200  # at most so many steps stand for a distribution
 
 
 def detail_plots(points: Sequence[PointResults], with_curves: bool) -> list[dict[str, str]]:
     """Each point's plots by title. All are drawn on one pair of axes, because making axes is slow."""
     with new_figure(size=_SIZE, layout=None, gridspec_kw=_MARGINS) as (figure, [axes]):
+        axes.xaxis.set_label_coords(0.5, -0.11)
+        axes.yaxis.set_label_coords(-0.2, 0.5)
+        axes.tick_params(left=False)
         axes.grid(axis="y", color="#e5e5e5", linewidth=0.5)
         axes.set_axisbelow(True)
         return [
