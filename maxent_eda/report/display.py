@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from maxent_eda.report.labels import told_apart, value_label
+from maxent_eda.report.labels import marked, told_apart, value_label
 from maxent_eda.report.points import PointResults
 from maxent_eda.stats.intervals import Interval
 
@@ -80,7 +80,7 @@ def rounded_summary(points: Sequence[PointResults]) -> RoundedTable:
     for point in points:
         step = resolution([algorithm.best for algorithm in point.algorithms])
         for algorithm in point.algorithms:
-            label = names[algorithm.label] + (" *" if algorithm.label in point.settings.told_blocks else "")
+            label = names[algorithm.label, algorithm.label in point.settings.told_blocks]
             cells = [
                 rounded(algorithm.best.mean, step),
                 interval_text(algorithm.best, step),
@@ -108,7 +108,8 @@ def rounded_comparisons(points: Sequence[PointResults]) -> RoundedTable:
                 *map(p_text, (pair.p_value, pair.p_holm)),
                 *map(count_text, (pair.wins, pair.ties, pair.losses)),
             ]
-            labels = names[pair.algorithm], names[pair.baseline]
+            told = point.settings.told_blocks
+            labels = (names[label, label in told] for label in (pair.algorithm, pair.baseline))
             rows.append([*_swept_cells(point), *labels, pair.finding.value, *cells])
     return RoundedTable([*keys, "algorithm", "baseline", "finding", *numbers], rows, len(keys) + 3)
 
@@ -118,12 +119,14 @@ def leading_points(points: Sequence[PointResults], max_rows: int) -> Sequence[Po
     return points[: max(1, max_rows // max(len(point.algorithms) for point in points))]
 
 
-def _label_names(points: Sequence[PointResults]) -> dict[str, str]:
-    """Labels as a table shows them. Where a star means "told the blocks", a label's own is put in quotes."""
-    labels = dict.fromkeys(algorithm.label for point in points for algorithm in point.algorithms)
-    has_stars = any(point.settings.told_blocks for point in points)
-    names = (f'"{label}"' if has_stars and label.rstrip().endswith("*") else label for label in labels)
-    return dict(zip(labels, told_apart(names), strict=True))
+def _label_names(points: Sequence[PointResults]) -> dict[tuple[str, bool], str]:
+    """What a table calls each algorithm, by its label and whether it was told the blocks."""
+    keys = dict.fromkeys(
+        (algorithm.label, algorithm.label in point.settings.told_blocks)
+        for point in points
+        for algorithm in point.algorithms
+    )
+    return dict(zip(keys, told_apart(marked(*key) for key in keys), strict=True))
 
 
 def _swept_cells(point: PointResults) -> list[str]:

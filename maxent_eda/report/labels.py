@@ -37,6 +37,10 @@ def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
+def marked(label: str, is_told_blocks: bool) -> str:
+    return f"{label} (told the blocks)" if is_told_blocks else label
+
+
 def told_apart(texts: Iterable[str]) -> list[str]:
     """Different things' names, where any that would look like an earlier one is numbered: `ga (2)`."""
     looks, shown = Counter[str](), []

@@ -44,7 +44,6 @@ def summary_latex(results: Results) -> str:
         r"\hline",
         *map(_row, rows),
         r"\hline",
-        *_footnote(results, len(table.header)),
         r"\end{tabular}",
     ]
     if any(r"\otherscript" in line for line in lines):
@@ -82,9 +81,3 @@ def _number(cell: str) -> str:
 
 def _row(cells: list[str]) -> str:
     return " & ".join(cells) + r" \\"
-
-
-def _footnote(results: Results, columns: int) -> list[str]:
-    if not any(point.settings.told_blocks for point in results.points):
-        return []
-    return [_row([rf"\multicolumn{{{columns}}}{{l}}{{* was told the loci of the problem's blocks}}"])]

@@ -14,6 +14,7 @@ from maxent_eda.report.figures.curves import curve_quantity
 from maxent_eda.report.figures.details import detail_plots
 from maxent_eda.report.figures.series import drawn_part
 from maxent_eda.report.figures.style import series_dashes, series_style
+from maxent_eda.report.labels import marked
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.results import Results
 from maxent_eda.report.verdict import caveats, point_verdict, verdict
@@ -69,7 +70,7 @@ def _legend(point: PointResults) -> list[dict[str, str]]:
     """The page sets the labels itself, since a browser has fonts for more letters than matplotlib."""
     return [
         {
-            "label": algorithm.label,
+            "label": marked(algorithm.label, algorithm.label in point.settings.told_blocks),
             "colour": series_style(index)["color"],
             "dashes": " ".join(f"{2 * length:g}" for length in series_dashes(index)) or "none",
         }

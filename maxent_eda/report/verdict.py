@@ -185,4 +185,4 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
         if not math.isfinite(algorithm.best.mean):
             yield f"{algorithm.label} ended some trials with infinite fitness, so its mean has no interval."
     for label in point.settings.told_blocks:
-        yield f"* {label} was told the loci of the problem's blocks, so it is not a black-box algorithm."
+        yield f"{label} was told the loci of the problem's blocks, so it is not a black-box algorithm."

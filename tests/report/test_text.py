@@ -126,7 +126,7 @@ def test_labels_stay_text_in_latex(label, latex):
 def test_the_latex_table():
     latex = summary_latex(read_results(run_of({"a_b": -BASE, "二": -BASE}, optimum=0.0, told_blocks=["二"])))
     assert r"a\_b & $-0.500$ & $-0.558$ to $-0.442$ & $0.500$ & $1.0\%$" in latex
-    assert r"\providecommand{\otherscript}" in latex and "{* was told the loci" in latex
+    assert r"\providecommand{\otherscript}" in latex and "(told the blocks) & " in latex
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -152,7 +152,7 @@ def test_labels_that_differ_only_in_spaces_are_told_apart():
     assert [row.split()[:-4] for row in rows] == [["ga"], ["ga", "(2)"], ["ga", "(2)", "(2)"]]
 
 
-@pytest.mark.parametrize(("told", "names"), [(["a"], ['"a *"', "a *", '"b*"']), ([], ["a *", "a", "b*"])])
-def test_a_labels_own_star_does_not_pass_for_told_blocks(told, names):
-    rows = text_of(dict.fromkeys(["a *", "a", "b*"], BASE), told_blocks=told).splitlines()[1:4]
-    assert [row.split("  ")[0] for row in rows] == names
+def test_no_label_passes_for_one_that_was_told_the_blocks():
+    labels = ["a *", "a", "a (told the blocks)"]
+    rows = text_of(dict.fromkeys(labels, BASE), told_blocks=["a"]).splitlines()[1:4]
+    assert [row.split("  ")[0] for row in rows] == ["a *", "a (told the blocks)", "a (told the blocks) (2)"]

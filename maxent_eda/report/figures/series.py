@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from maxent_eda.report.figures.style import series_style, wrapped
-from maxent_eda.report.labels import told_apart
+from maxent_eda.report.labels import marked, told_apart
 from maxent_eda.report.points import PointResults
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def series_names(points: Sequence[PointResults]) -> dict[str, str]:
     """What a figure calls each algorithm, by label."""
     labels = dict.fromkeys(algorithm.label for point in points for algorithm in point.algorithms)
     told = {label for point in points for label in point.settings.told_blocks}
-    names = (f"{label} (told the blocks)" if label in told else label for label in labels)
+    names = (marked(label, label in told) for label in labels)
     return dict(zip(labels, told_apart(wrapped(name, _LABEL_LETTERS) for name in names), strict=True))
 
 

@@ -69,7 +69,7 @@ def new_figure(
     layout: Literal["constrained"] | None = "constrained",
     **subplots: Any,
 ) -> Iterator[tuple["Figure", list["Axes"]]]:
-    """A figure and its axes, row by row. Draw and save inside the block, where no matplotlibrc applies."""
+    """A figure and its axes, row by row. Draw and save inside the `with`, where no matplotlibrc applies."""
     import matplotlib
     from matplotlib.figure import Figure
 
