@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from maxent_eda.api.best import Best
     from maxent_eda.api.maximize import maximize, minimize
     from maxent_eda.api.optimizer import Optimizer
-    from maxent_eda.api.studies import run
+    from maxent_eda.api.studies import load, run
     from maxent_eda.models.maxent import MaxEntModel
     from maxent_eda.report.figures.learned import draw_learned
     from maxent_eda.report.results import Results
@@ -30,6 +30,7 @@ __all__ = [
     "Results",
     "RunError",
     "draw_learned",
+    "load",
     "maximize",
     "minimize",
     "run",
@@ -42,6 +43,7 @@ _HOMES = {
     "Optimizer": "api.optimizer",
     "Results": "report.results",
     "draw_learned": "report.figures.learned",
+    "load": "api.studies",
     "maximize": "api.maximize",
     "minimize": "api.maximize",
     "run": "api.studies",

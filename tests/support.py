@@ -1,11 +1,13 @@
 """What several test modules share."""
 
 import json
+import re
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 from scipy import stats
 
 ROOT = Path(__file__).parents[1]
@@ -60,3 +62,26 @@ def wait_until(condition, seconds=180):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def interrupt_after(patch, segments):
+    """Ctrl-C comes once so many more segments are stored. Returns the list of (cell, trials) that are."""
+    from maxent_eda.store import folder
+
+    stored, write = [], folder.write_segment
+
+    def write_or_stop(path, cell, trials, content):
+        if len(stored) == segments:
+            raise KeyboardInterrupt
+        write(path, cell, trials, content)
+        stored.append((cell, trials))
+
+    patch.setattr(folder, "write_segment", write_or_stop)
+    return stored
+
+
+def assert_same_table(made, committed):
+    """Floats to rounding only, since special functions differ in the last bits between libraries."""
+    cells = [re.split(r"[,\n]", path.read_text()) for path in (made, committed)]
+    for ours, theirs in zip(*cells, strict=True):
+        assert ours == theirs or float(ours) == pytest.approx(float(theirs), rel=1e-9, abs=0)

@@ -1,7 +1,6 @@
 """The docs, the committed results and the stored formats stay true."""
 
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -11,9 +10,7 @@ from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.config.bundled import bundled_names
 from maxent_eda.config.loader import load_study
 from maxent_eda.problems.registry import PROBLEMS
-from maxent_eda.report.results import read_results
-from maxent_eda.store.reader import StoredRun
-from tests.support import ROOT
+from tests.support import ROOT, assert_same_table
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -27,13 +24,6 @@ def run_examples(page):
     for example in examples(page):
         exec(compile(example, str(page), "exec"), names)
     return names
-
-
-def assert_same_table(made, committed):
-    """Floats to rounding only, since special functions differ in the last bits between libraries."""
-    cells = [re.split(r"[,\n]", path.read_text()) for path in (made, committed)]
-    for ours, theirs in zip(*cells, strict=True):
-        assert ours == theirs or float(ours) == pytest.approx(float(theirs), rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
@@ -65,11 +55,3 @@ def test_figure_1s_committed_tables_are_what_the_code_gives(tmp_path):
     me.run("figure1", tmp_path, quiet=True)
     for name in ("summary.csv", "comparisons.csv", "curves.csv"):
         assert_same_table(tmp_path / name, ROOT / "results/figure1" / name)
-
-
-@pytest.mark.parametrize("stored", sorted((ROOT / "tests/stored").iterdir()), ids=lambda path: path.name)
-def test_every_released_format_still_opens(stored, tmp_path):
-    shutil.copytree(stored / "store", tmp_path / "store")
-    read_results(StoredRun(tmp_path)).write_csvs(tmp_path)
-    for name in ("trials.csv", "summary.csv", "comparisons.csv"):
-        assert_same_table(tmp_path / name, stored / name)

@@ -2,11 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from maxent_eda.core.settings import Mistake, Settings
+from maxent_eda.core.usercode import UserCode
 from maxent_eda.engine.search import Search, Start, Starter
 from maxent_eda.problems.base import Problem
+
+
+class Prepared(NamedTuple):
+    """An algorithm with its files read, so that it can travel to a worker that has no disk."""
+
+    starter: Starter
+    file_hashes: dict[str, str]  # SHA-256 by file name
+    code: UserCode | None = None
 
 
 class AlgorithmSettings(Settings, ABC):
@@ -14,15 +23,16 @@ class AlgorithmSettings(Settings, ABC):
 
     type: str
 
+    # Raise it with any change that gives some trial other numbers. Old and new trials then never mix.
+    revision: ClassVar[int] = 1
     runs_python: ClassVar[bool] = False  # it holds the GIL, and takes one trial at a time
-    depends_on: ClassVar[tuple[str, ...]] = ()  # libraries whose version may change a trial's numbers
+    libraries: ClassVar[tuple[str, ...]] = ()  # libraries whose version may change a trial's numbers
 
     @abstractmethod
     def start(self, start: Start) -> Search: ...
 
-    def prepare(self) -> tuple[Starter, dict[str, str]]:
-        """`start` in a form that can travel to a worker, and the hashes of any files read for it."""
-        return self.start, {}
+    def prepare(self) -> Prepared:
+        return Prepared(self.start, {})
 
     @property
     def is_told_blocks(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, JsonValue
 
-from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.base import AlgorithmSettings, Prepared
 from maxent_eda.algorithms.single import SingleTrial
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.bits import as_genomes
@@ -16,7 +16,7 @@ from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
 from maxent_eda.core.settings import CodeReference, PathPattern
 from maxent_eda.core.usercode import UserCode, describe
-from maxent_eda.engine.search import Search, Start, Starter
+from maxent_eda.engine.search import Search, Start
 
 
 class PythonAlgorithmSettings(AlgorithmSettings):
@@ -26,14 +26,14 @@ class PythonAlgorithmSettings(AlgorithmSettings):
     depends: tuple[PathPattern, ...] = ()
 
     runs_python: ClassVar[bool] = True
-    depends_on: ClassVar[tuple[str, ...]] = ("numpy",)
+    libraries: ClassVar[tuple[str, ...]] = ("numpy",)
 
     def start(self, start: Start) -> Search:
-        return self.prepare()[0](start)
+        return self.prepare().starter(start)
 
-    def prepare(self) -> tuple[Starter, dict[str, str]]:
+    def prepare(self) -> Prepared:
         code = UserCode.read(self.class_)
-        return partial(_start, code, self.options), code.hashes
+        return Prepared(partial(_start, code, self.options), code.hashes(self.depends), code)
 
 
 def _start(code: UserCode, options: dict[str, Any], start: Start) -> Search:

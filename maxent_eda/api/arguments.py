@@ -22,7 +22,7 @@ def starter_for(algorithm: Algorithm, problem: Problem) -> Starter:
         mistakes.append(f"the search would need more memory than the limit of {MAX_TRIAL_BYTES:,} bytes")
     if mistakes:
         raise InputError("\n".join(mistakes))
-    return settings.prepare()[0]
+    return settings.prepare().starter
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: float = np.inf) -> int:

@@ -1,8 +1,12 @@
-"""Running a study from start to finish."""
+"""Running a study from start to finish, and opening one that has run."""
 
+import os
+import shutil
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +18,20 @@ from maxent_eda.report.outputs import OUTPUT_FILES, write_outputs
 from maxent_eda.report.results import Results, read_results
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.store.reader import StoredRun
+from maxent_eda.store.segments import find_segments
+from maxent_eda.study.cluster import cluster_workers
 from maxent_eda.study.provenance import provenance
 from maxent_eda.study.schedule import complete
-from maxent_eda.study.workers import usable_cores
+from maxent_eda.study.workers import Workers, usable_cores
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    workers: int | None
+    scheduler: str | None
+    overwrite: bool
+    reuse: Sequence[Path]
+    quiet: bool
 
 
 def run(
@@ -26,42 +41,56 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
+    reuse: str | Path | Sequence[str | Path] = (),
     quiet: bool = False,
     **overrides: Any,
 ) -> Results:
-    """Run a config, given as a path, a bundled name or a dict, and return the four tables.
+    """Run a config, given as a path, a bundled name or a dict, and return its tables.
 
         results = run("figure1", trials=100, **{"problem.k": 2})
         results.summary["gap_mean"]
 
     Other keywords change settings, like `--set`. With `output` it makes or continues that results
-    folder as the command does; without, it leaves no files.
+    folder as the command does. Without, it leaves no files unless it fails after some trials.
     """
-    study = load_study(config, overrides)
+    folders = [Path(path) for path in ([reuse] if isinstance(reuse, str | os.PathLike) else reuse)]
+    study, options = load_study(config, overrides), RunOptions(workers, scheduler, overwrite, folders, quiet)
     if output is not None:
-        return run_into(Path(output), study, workers, scheduler, overwrite, quiet)
-    with tempfile.TemporaryDirectory(prefix="maxent-eda-") as scratch:
-        _fill(Path(scratch), study, workers, scheduler, overwrite, quiet)
-        return read_results(StoredRun(Path(scratch)))
+        return run_into(Path(output), study, options)
+    scratch, is_kept = Path(tempfile.mkdtemp(prefix="maxent-eda-")), False
+    try:
+        _fill(scratch, study, options)
+        return read_results(StoredRun(scratch))
+    except BaseException as error:
+        if is_kept := bool(find_segments(scratch)):
+            error.add_note(f"The finished trials are kept. To go on from them, pass reuse={str(scratch)!r}.")
+        raise
+    finally:
+        if not is_kept:
+            shutil.rmtree(scratch)
 
 
-def run_into(
-    path: Path, study: Study, workers: int | None, scheduler: str | None, overwrite: bool, quiet: bool
-) -> Results:
+def load(folder: str | Path) -> Results:
+    """The tables of a results folder. It runs nothing, writes nothing, and imports none of your code."""
+    return read_results(StoredRun(Path(folder)))
+
+
+def run_into(path: Path, study: Study, options: RunOptions) -> Results:
     with locked(path):
-        _fill(path, study, workers, scheduler, overwrite, quiet)
-        return write_outputs(StoredRun(path))
+        folder = _fill(path, study, options)
+        results = write_outputs(StoredRun(path))
+        folder.close()
+        return results
 
 
-def _fill(
-    path: Path, study: Study, workers: int | None, scheduler: str | None, overwrite: bool, quiet: bool
-) -> None:
-    workers = usable_cores() if workers is None else workers
-    if workers < 1:
-        raise InputError(f"workers must be at least 1, not {workers}")
+def _fill(path: Path, study: Study, options: RunOptions) -> ResultsFolder:
+    count, address = usable_cores() if options.workers is None else options.workers, options.scheduler
+    if count < 1:
+        raise InputError(f"workers must be at least 1, not {count}")
     started = time.monotonic()
-    folder = ResultsFolder(path, study, OUTPUT_FILES, overwrite)
-    trials_run = complete(folder, workers, scheduler, quiet)
-    folder.finish(
-        provenance(folder.manifest, "dask" if scheduler else workers, trials_run, time.monotonic() - started)
-    )
+    folder = ResultsFolder(path, study, OUTPUT_FILES, options.overwrite)
+    cluster = partial(cluster_workers, address, folder.manifest.libraries) if address else None
+    with Workers(count, cluster) as workers:
+        work = complete(folder, options.reuse, workers, options.quiet)
+    folder.finish(provenance(folder.manifest, "dask" if address else count, work, time.monotonic() - started))
+    return folder

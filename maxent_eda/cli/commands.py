@@ -1,6 +1,7 @@
 """The commands for running studies and using their results."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,28 +19,27 @@ _results_argument = click.argument(
 @set_option
 @click.option("--workers", type=click.IntRange(1, 4096), metavar="N", help="By default, all usable cores.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@click.option(
+    "--reuse",
+    multiple=True,
+    metavar="OTHER_DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Copy matching trials from this results folder. Repeatable.",
+)
 @overwrite_option
 @quiet_option
-def run(
-    config: str,
-    output: Path | None,
-    overrides: tuple[str, ...],
-    workers: int | None,
-    scheduler: str | None,
-    overwrite: bool,
-    quiet: bool,
-) -> None:
-    """Run a study, or continue one.
+def run(config: str, output: Path | None, overrides: tuple[str, ...], **options: Any) -> None:
+    """Run a study. Only the trials that its folder lacks are computed.
 
     CONFIG is a YAML file or the name of a bundled config.
     """
-    from maxent_eda.api.studies import run_into
+    from maxent_eda.api.studies import RunOptions, run_into
     from maxent_eda.config.loader import load_study
     from maxent_eda.report.text import summary_text
 
     study = load_study(config, overrides)
     output = output or Path("results", study.name)
-    click.echo(summary_text(run_into(output, study, workers, scheduler, overwrite, quiet)))
+    click.echo(summary_text(run_into(output, study, RunOptions(**options))))
     notices.info("The tables, figure.png and report.html are in %s.", output)
 
 
@@ -101,3 +101,33 @@ def export(folder: Path, kind: str, output: Path, overwrite: bool) -> None:
 
     written = (export_ioh if kind == "ioh" else export_instances)(StoredRun(folder), output, overwrite)
     notices.info("Files written to %s: %d.", output, len(written))
+
+
+@click.command()
+@_results_argument
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def clean(folder: Path, yes: bool) -> None:
+    """Delete the stored trials that the folder's config does not name."""
+    from maxent_eda.core.lock import locked
+    from maxent_eda.store.clean import Cleaning
+    from maxent_eda.store.reader import StoredRun
+
+    StoredRun(folder)  # Refuse a folder that is not ours before a lock file appears in it.
+    with locked(folder):
+        cleaning = Cleaning(folder)
+        old = f", and its {cleaning.old_trials:,} trials in format 1" if cleaning.old_trials else ""
+        click.echo(f"{folder} holds {cleaning.trials:,} stored trials that its config does not name{old}.")
+        if not cleaning.trials + cleaning.old_trials:
+            return
+        if yes or _agrees("Delete them?"):
+            cleaning.delete()
+            click.echo("Deleted.")
+        else:
+            click.echo("Nothing was deleted.")
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return click.confirm(question, err=True)
+    except click.Abort:
+        raise click.UsageError("No answer, so nothing was deleted. In a script, pass --yes.") from None

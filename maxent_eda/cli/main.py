@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import click
 
-from maxent_eda.cli.commands import check, configs, export, report, run
+from maxent_eda.cli.commands import check, clean, configs, export, report, run
 from maxent_eda.cli.dynamics import dynamics
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.core.version import VERSION
@@ -40,7 +40,7 @@ def _fail(message: str, status: int) -> NoReturn:
 
 @click.group(
     cls=_Program,
-    commands=[run, check, configs, report, export, dynamics],
+    commands=[run, check, configs, report, export, clean, dynamics],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(VERSION)

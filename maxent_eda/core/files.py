@@ -1,8 +1,11 @@
-"""Writing a file so that a crash leaves either the old one or the new one."""
+"""Finding a user's files, and writing a file so that a crash leaves either the old one or the new one."""
 
+import glob
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from maxent_eda.core.errors import InputError
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -36,3 +39,16 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
+
+
+def matching_files(pattern: str) -> list[Path]:
+    """At least one, in natural order."""
+    from natsort import natsorted
+
+    # The plain sort first settles names that are naturally equal, such as x-1 and x-01.
+    names = natsorted(sorted(set(glob.glob(pattern, recursive=True))))  # noqa: PTH207
+    paths = [Path(name).absolute() for name in names if not Path(name).is_dir()]
+    if not paths:
+        fix = f"it is a folder; for its files write {Path(pattern) / '*'}"
+        raise InputError(f"no file matches {pattern}; {fix if names else 'paths are relative to the config'}")
+    return paths

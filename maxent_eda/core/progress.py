@@ -20,7 +20,9 @@ class _Bar(tqdm):  # type: ignore[type-arg]
 
 
 @contextmanager
-def progress(unit: str, total: int | None, quiet: bool, done: int = 0) -> Iterator[Advance]:
+def progress(
+    unit: str, total: int | None, quiet: bool, done: int = 0, at_once: bool = False
+) -> Iterator[Advance]:
     """Yields a function to call with each further amount done. An amount of 0 only updates the clock.
 
     `unit` is plural, as in "trials". Without a `total` there is a counter in place of the bar.
@@ -31,7 +33,7 @@ def progress(unit: str, total: int | None, quiet: bool, done: int = 0) -> Iterat
         unit=f" {unit}",
         bar_format="{n:,.1f}{unit} in {elapsed}" if total is None else None,
         disable=quiet,
-        delay=DELAY_SECONDS,
+        delay=0 if at_once else DELAY_SECONDS,
         mininterval=0.5,
         miniters=0,
         smoothing=0.05,

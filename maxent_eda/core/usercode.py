@@ -4,8 +4,12 @@ import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
+import os
 import sys
+import threading
 import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -13,6 +17,8 @@ from types import ModuleType
 from typing import Any, Self
 
 from maxent_eda.core.errors import InputError, RunError
+from maxent_eda.core.files import matching_files
+from maxent_eda.core.inputs import Inputs, digests_now, file_digest, watcher
 
 
 @dataclass(frozen=True)
@@ -30,15 +36,34 @@ class UserCode:
         return cls(location, name, _source(location))
 
     @property
-    def hashes(self) -> dict[str, str]:
-        return {Path(self.location).name: hashlib.sha256(self.source).hexdigest()}
+    def path(self) -> Path:
+        """On this machine. A module that is built into Python has none."""
+        return Path(
+            self.location if _is_file(self.location) else _module_file(self.location) or ""
+        ).absolute()
+
+    def hashes(self, depends: Iterable[str]) -> dict[str, str]:
+        """SHA-256 by file name, of the code and of the files that these patterns match."""
+        hashes = {Path(self.location).name: hashlib.sha256(self.source).hexdigest()}
+        for path in (path for pattern in depends for path in matching_files(pattern)):
+            if (digest := file_digest(path)) is None:
+                raise InputError(f"cannot read {path}")
+            hashes[Path(os.path.relpath(path, self.path.parent)).as_posix()] = digest
+        return hashes
+
+    def digests_now(self, inputs: Iterable[str]) -> dict[str, str | None]:
+        return digests_now(self.path, inputs)
 
     def load(self) -> Any:
         is_file = _is_file(self.location)
         if not is_file and _source(self.location) != self.source:
             raise RunError(f"the module {self.location} is not the one that the run started with")
         try:
-            module = (imports.file if is_file else imports.module)(self.location, self.source)
+            module = (
+                imports.file(self.location, self.source)
+                if is_file
+                else importlib.import_module(self.location)
+            )
         except (Exception, SystemExit) as error:
             raise InputError(f"importing {self.location} failed with {describe(error)}") from error
         try:
@@ -90,9 +115,10 @@ class _Imports:
     """Users' code that is loaded in this process. A notebook or a Dask worker outlives many runs."""
 
     def __init__(self) -> None:
+        # A Dask worker may have many threads, and Python code is never called from two at once.
+        self.lock = threading.RLock()
         self._run = ""
         self._files: dict[tuple[str, bytes], ModuleType] = {}
-        self._module_sources: dict[str, bytes] = {}
         self._folder: Path | None = None
         self._present_before: set[str] = set()
 
@@ -102,6 +128,19 @@ class _Imports:
             self._run = run
             self._files.clear()
             self._enter(None)
+            watcher.begin_run()
+
+    @contextmanager
+    def running(self, run: str, codes: dict[str, UserCode]) -> Iterator[dict[str, Inputs]]:
+        """Users' code is called inside this. At its end, what it yields holds each code's inputs."""
+        inputs: dict[str, Inputs] = {}
+        with self.lock:
+            self.begin_run(run)
+            try:
+                with watcher.watching(code.path for code in codes.values()):
+                    yield inputs
+            finally:
+                inputs |= {role: watcher.inputs_of(code.path, code.source) for role, code in codes.items()}
 
     def file(self, location: str, source: bytes) -> ModuleType:
         self._enter(Path(location).parent)
@@ -112,13 +151,6 @@ class _Imports:
             exec(compile(source, location, "exec", dont_inherit=True), module.__dict__)
             self._files[location, source] = module
         return self._files[location, source]
-
-    def module(self, name: str, source: bytes) -> ModuleType:
-        module = importlib.import_module(name)
-        if self._module_sources.setdefault(name, source) != source:
-            exec(compile(source, str(module.__file__), "exec", dont_inherit=True), module.__dict__)
-            self._module_sources[name] = source
-        return module
 
     def _enter(self, folder: Path | None) -> None:
         """Make `import helper` find the helper in this folder, and not one from the last."""

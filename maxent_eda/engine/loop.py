@@ -15,6 +15,9 @@ from maxent_eda.problems.additive import AdditiveLandscapes
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.objective import Objective
 
+# Raise it with any change to this package that gives the trials of every algorithm other numbers.
+REVISION = 1
+
 # A kernel cannot see Ctrl-C, so it returns after this many evaluations times loci: a few milliseconds for
 # single flips, and under a second if every locus changes each time.
 _LOCI_PER_TURN = 2**25

@@ -52,6 +52,12 @@ class Trials:
     def columns(self) -> dict[str, Array]:
         return {column.name: getattr(self, column.name) for column in fields(self)}
 
+    def equals(self, other: Self) -> bool:
+        columns = self.columns()
+        return all(
+            np.array_equal(data, getattr(other, name), equal_nan=True) for name, data in columns.items()
+        )
+
     def take(self, rows: Ints | slice) -> Self:
         improvements = _spans(self.improvement_count, rows)
         ragged = {

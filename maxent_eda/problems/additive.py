@@ -33,6 +33,10 @@ def optima(tree: JunctionTree | None, tables: Floats) -> Floats:
     return np.full(len(tables), np.nan) if tree is None else maximise(tree, tables, trace=False)[0]
 
 
+def _is_exact(values: Floats) -> bool:
+    return bool((values == np.trunc(values)).all() and np.abs(values).sum() < LARGEST_EXACT_INTEGER)
+
+
 class AdditiveLandscapes(Landscapes):
     @abstractmethod
     def blocks(self, row: int) -> Blocks: ...
@@ -70,8 +74,7 @@ class _Instance:
         sizes = np.array([len(scope) for scope in blocks.scopes], np.int64)
         self.links = Links.of(blocks.n, np.fromiter(chain.from_iterable(blocks.scopes), np.int64), sizes)
         self.limbs = split_into_limbs(self.values, self.links.table_starts)
-        is_whole = (self.values == np.trunc(self.values)).all()
-        self.is_exact = is_whole and np.abs(self.values).sum() < LARGEST_EXACT_INTEGER
+        self.is_exact = _is_exact(self.values)
         tree = optimum_plan(blocks.n, blocks.scopes)
         if self.is_exact or tree is None:
             self.optimum = self.stop_at = float(optima(tree, self.values[np.newaxis])[0])
@@ -116,6 +119,7 @@ class FixedInstances(Problem):
             lengths=tuple(sorted({blocks.n for blocks in instances})),
             instances=len(instances),
             trial_bytes=max(24 * sum(map(len, blocks.tables)) for blocks in instances),
+            is_exact=all(_is_exact(np.concatenate(blocks.tables)) for blocks in instances),
             file_hashes=file_hashes,
         )
 

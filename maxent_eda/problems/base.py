@@ -1,4 +1,4 @@
-"""What the runner needs of a problem."""
+"""What the trial loop needs of a problem."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.core.settings import Settings
+from maxent_eda.core.usercode import UserCode
 
 Scopes = Sequence[tuple[int, ...]]
 
@@ -58,6 +59,8 @@ class Problem(ABC):
     scopes_vary: bool = False  # the blocks of trials in one batch may read different loci
     runs_python: bool = False  # evaluation holds the GIL, and takes one trial at a time
     trial_bytes: int = 0  # memory for one trial's landscape
+    is_exact: bool = False  # every value is a sum of table entries that no rounding touches
+    code: UserCode | None = None
     file_hashes: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
 
     @abstractmethod
@@ -78,7 +81,9 @@ class ProblemSettings(Settings, ABC):
 
     type: str
 
-    depends_on: ClassVar[tuple[str, ...]] = ()  # libraries whose version may change a trial's numbers
+    # Raise it with any change that gives some trial other numbers. Old and new trials then never mix.
+    revision: ClassVar[int] = 1
+    libraries: ClassVar[tuple[str, ...]] = ()  # libraries whose version may change a trial's numbers
 
     @abstractmethod
     def prepare(self) -> Problem:

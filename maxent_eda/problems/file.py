@@ -1,6 +1,5 @@
 """Problems read from files: one instance per file."""
 
-import glob
 import hashlib
 import os
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.files import matching_files
 from maxent_eda.core.settings import PathPattern
 from maxent_eda.core.text import decode, read_bytes
 from maxent_eda.problems.additive import FixedInstances
@@ -29,7 +29,7 @@ class FileSettings(BuiltInSettings):
     format: Literal["gomea", "ltga", "maxcut", "dimacs"]
 
     def build(self) -> Problem:
-        paths = _matching_files(self.path)
+        paths = _problem_files(self.path)
         folder = os.path.commonpath([path.parent for path in paths])
         instances, hashes, table_values = [], {}, 0
         for path in paths:
@@ -48,15 +48,8 @@ def read_blocks(text: str, format: str, name: str) -> Blocks:
     return blocks if blocks.scopes else Blocks(blocks.n, [(0,)], [np.zeros(2)])
 
 
-def _matching_files(pattern: str) -> list[Path]:
-    from natsort import natsorted
-
-    # The plain sort first settles names that are naturally equal, such as x-1 and x-01.
-    names = natsorted(sorted(set(glob.glob(pattern, recursive=True))))  # noqa: PTH207
-    paths = [Path(name).absolute() for name in names if not Path(name).is_dir()]
-    if not paths:
-        fix = f"it is a folder; for its files write {Path(pattern) / '*'}"
-        raise InputError(f"no file matches {pattern}; {fix if names else 'paths are relative to the config'}")
+def _problem_files(pattern: str) -> list[Path]:
+    paths = matching_files(pattern)
     if sum(path.stat().st_size for path in paths if path.exists()) > MAX_FILE_BYTES:
         raise InputError(f"the files {pattern} are larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
     return paths

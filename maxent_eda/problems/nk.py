@@ -55,6 +55,7 @@ class NKSettings(BuiltInSettings):
             settings=self,
             lengths=(self.n,),
             instances=self.instances,
+            is_exact=True,
             scopes_vary=self.scopes_vary,
             trial_bytes=8 * cells,
         )

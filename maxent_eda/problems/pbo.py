@@ -21,7 +21,7 @@ class IOHSettings(BuiltInSettings):
     n: Loci
     instance: int = Field(1, ge=1, lt=2**31)
 
-    depends_on: ClassVar[tuple[str, ...]] = ("ioh",)
+    libraries: ClassVar[tuple[str, ...]] = ("ioh",)
 
     def build(self) -> Problem:
         return ObjectiveProblem(

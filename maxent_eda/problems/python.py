@@ -21,7 +21,7 @@ class PythonProblemSettings(ProblemSettings):
     noisy: bool | Literal["auto"] = "auto"
     depends: tuple[PathPattern, ...] = ()
 
-    depends_on: ClassVar[tuple[str, ...]] = ("numpy",)
+    libraries: ClassVar[tuple[str, ...]] = ("numpy",)
 
     def prepare(self) -> Problem:
         code = UserCode.read(self.function)
@@ -33,5 +33,6 @@ class PythonProblemSettings(ProblemSettings):
             optimum=self.optimum,
             scale=self.scale,
             noisy=None if self.noisy == "auto" else self.noisy,
-            file_hashes=code.hashes,
+            code=code,
+            file_hashes=code.hashes(self.depends),
         )

@@ -1,31 +1,45 @@
-"""From a study to the manifest that describes its results."""
+"""From a study to the manifest that describes its results, and the differences between two of those."""
 
-from importlib.metadata import version
+import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from maxent_eda.config.study import Point, Study
 from maxent_eda.config.writer import plain_settings
+from maxent_eda.store.cells import library_version
 from maxent_eda.store.manifest import Manifest, StoredPoint
 
 
 def describe_study(study: Study, folder: Path) -> Manifest:
+    """Without its cells, which depend on what is stored."""
     libraries: set[str] = set()
     for point in study.points:
-        libraries.update(point.problem_settings.depends_on)
+        libraries.update(point.problem_settings.libraries)
         for settings in point.algorithms.values():
-            libraries.update(settings.depends_on)
+            libraries.update(settings.libraries)
     return Manifest(
-        libraries={name: version(name) for name in sorted(libraries)},
+        libraries={name: library_version(name) for name in sorted(libraries)},
         name=study.name,
         trials=study.trials,
         points=[_describe_point(point, folder) for point in study.points],
     )
 
 
+def differences(before: Manifest, now: Manifest) -> list[str]:
+    """In words. The number of trials is left to the caller."""
+    if [list(point.swept) for point in before.points] != [list(point.swept) for point in now.points]:
+        return [f"sweep was {_sweep(before)}, and is now {_sweep(now)}"]
+    found: list[str] = []
+    for old, new in zip(before.points, now.points, strict=True):
+        found += _changes(_settings(old), _settings(new), "")
+    return list(dict.fromkeys(found))
+
+
 def _describe_point(point: Point, folder: Path) -> StoredPoint:
     hashes = dict(point.problem.file_hashes)
     for label, settings in point.algorithms.items():
-        hashes |= {f"{name} (of {label})": digest for name, digest in settings.prepare()[1].items()}
+        hashes |= {f"{name} (of {label})": digest for name, digest in settings.prepare().file_hashes.items()}
     return StoredPoint(
         swept=point.swept,
         seed=point.seed,
@@ -38,3 +52,26 @@ def _describe_point(point: Point, folder: Path) -> StoredPoint:
         told_blocks=[label for label, settings in point.algorithms.items() if settings.is_told_blocks],
         file_hashes=hashes,
     )
+
+
+def _settings(point: StoredPoint) -> dict[str, Any]:
+    keys = {"seed", "evaluations", "stop_at_optimum", "problem", "algorithms"}
+    return {"the algorithms' labels": list(point.algorithms), **point.model_dump(include=keys)}
+
+
+def _sweep(run: Manifest) -> str:
+    keys = ", ".join(run.points[0].swept)
+    return f"{len(run.points)} points over {keys}" if keys else "not set"
+
+
+def _changes(before: dict[str, Any], now: dict[str, Any], prefix: str) -> Iterator[str]:
+    for key in before | now:
+        old, new = before.get(key), now.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from _changes(old, new, f"{prefix}{key}.")
+        elif json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True):
+            yield f"{prefix}{key} was {_shown(old)}, and is now {_shown(new)}"
+
+
+def _shown(value: Any) -> str:
+    return "not set" if value is None else json.dumps(value, ensure_ascii=False)

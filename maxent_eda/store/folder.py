@@ -1,117 +1,200 @@
-"""Taking charge of a results folder: whether a run may go into it, and what is left to do."""
+"""A results folder during a run: whether the run may go into it, and the order in which its files change."""
 
+import hashlib
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import shlex
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.config.writer import config_text
+from maxent_eda.core.dynamics_folder import dynamics_files
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import PARTIAL_PREFIX, write_text
-from maxent_eda.store.blocks import STORE, Cell, find_blocks, read_block, write_block
-from maxent_eda.store.description import describe_study
-from maxent_eda.store.differences import changed_files, differences
-from maxent_eda.store.manifest import MANIFEST, Manifest, file_hashes, manifest_text, read_manifest
+from maxent_eda.core.staging import ADVICE
+from maxent_eda.store import format1
+from maxent_eda.store.description import describe_study, differences
+from maxent_eda.store.manifest import file_hashes, read_manifest, write_manifest
+from maxent_eda.store.segments import STORE, Segment, count_trials, find_segments, write_segment
 
 CONFIG = "config.yaml"
 PROVENANCE = "run.json"
+CONFIGS = "store/configs"  # a copy of each config that has run
+
+_OVERWRITING = "store/overwriting"  # names the config of an --overwrite that has not finished
 _CONFIG_HEADER = "# Written by maxent-eda. Running this file reproduces the folder.\n"
-_ADVICE = "Choose another folder with -o, or start afresh with --overwrite."
 _MOST_DIFFERENCES_SHOWN = 10
 
 
+def has_store(folder: Path) -> bool:
+    return bool(read_manifest(folder) or find_segments(folder) or format1.old_files(folder))
+
+
 class ResultsFolder:
-    """A locked folder that agrees with the study. `outputs` names the files that are made from the trials."""
+    """A locked folder that may take the study. `outputs` names the files that are made from the trials."""
 
     def __init__(self, path: Path, study: Study, outputs: Sequence[str], overwrite: bool) -> None:
         self.path, self.study = path, study
-        self.manifest = describe_study(study, path)
+        self.manifest, self.previous = describe_study(study, path), read_manifest(path)
+        self._config_copy = config_text(study, path / CONFIGS)
+        self.manifest.config = _copy_name(self._config_copy)
         self._outputs = [path / name for name in (*outputs, PROVENANCE)]
-        self._overwrite, self._begun = overwrite, False
-        has_results = self._has_tables() or bool(find_blocks(path))
-        if has_results and not overwrite:
-            self._check_results()
-        self._keep_config = self._check_users_config(has_results)
+        self._mark = _copy_name(self._config_copy + json.dumps(file_hashes(self.manifest)))
+        is_resumed = (path / _OVERWRITING).exists() and (
+            path / _OVERWRITING
+        ).read_bytes() == self._mark.encode()
+        self.starts_afresh, self._begun = overwrite and not is_resumed, False
+        is_stored = has_store(path)
+        self._of_dynamics = [] if is_stored else dynamics_files(path)
+        if self._of_dynamics and not overwrite:
+            raise InputError(f"{path} holds the results of `dynamics`. {ADVICE}")
+        if self._has_tables() and not is_stored and not overwrite:
+            self._check_tables()
+        self._keeps_config = self._check_users_config(is_stored or self._has_tables() or overwrite)
 
-    def missing(self) -> dict[Cell, list[range]]:
-        """The trials still to run. Damaged blocks are deleted, and so count as missing."""
-        stored = defaultdict(list)
-        for block in [] if self._overwrite else find_blocks(self.path):
-            if read_block(self.manifest, block) is None:
-                notices.warning("%s is damaged, so its trials will run again.", block.path)
-                block.path.unlink()
-            else:
-                stored[block.cell].append(block.trials)
-        return {
-            (point_index, algorithm): list(_gaps(stored[point_index, algorithm], self.study.trials))
-            for point_index, point in enumerate(self.study.points)
-            for algorithm in range(len(point.algorithms))
-        }
+    def segments(self) -> dict[str, list[Segment]]:
+        """Those that the run may build on."""
+        return {} if self.starts_afresh else find_segments(self.path)
 
-    def add(self, cell: Cell, trials: range, content: bytes) -> None:
+    def add(self, cell: str, trials: range, content: bytes) -> None:
         self._begin()
-        write_block(self.path, self.manifest, cell, trials, content)
+        write_segment(self.path, cell, trials, content)
 
     def finish(self, provenance: dict[str, Any]) -> None:
+        """Turn the folder over to this study. Its tables are still to be written."""
         self._begin()
-        write_text(self.path / MANIFEST, manifest_text(self.manifest))
-        self._write_config()
+        self._remove_outputs()
+        self._describe()
+        format1.move_to_archive(self.path)
         write_text(self.path / PROVENANCE, json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
+        self._tell_of_other_trials()
+
+    def close(self) -> None:
+        (self.path / _OVERWRITING).unlink(missing_ok=True)
 
     def _has_tables(self) -> bool:
         return any(path.exists() for path in self._outputs)
+
+    def _remove_outputs(self) -> None:
+        for path in self._outputs:
+            path.unlink(missing_ok=True)
 
     def _begin(self) -> None:
         """Nothing changes before there is a trial to store, so a run that cannot start costs nothing."""
         if self._begun:
             return
         self._begun = True
-        stale = list((self.path / STORE).glob(PARTIAL_PREFIX + "*"))
-        if self._overwrite:
-            stale += [*self._outputs, *(block.path for block in find_blocks(self.path))]
-        for path in stale:
-            path.unlink(missing_ok=True)
-        (self.path / STORE).mkdir(exist_ok=True)
+        for path in (self.path / STORE).glob(PARTIAL_PREFIX + "*"):
+            path.unlink()
+        if self.starts_afresh:
+            self._remove_trials()
+        (self.path / CONFIGS).mkdir(parents=True, exist_ok=True)
+        if self.starts_afresh:
+            write_text(self.path / _OVERWRITING, self._mark)
+        else:
+            format1.keep_description(self.path)
+            self._keep_earlier_config()
+        write_text(self.path / self.manifest.config, self._config_copy)
         # While tables of an earlier run stand, so does its description: `report` then still works.
-        if not (self._has_tables() and find_blocks(self.path) and read_manifest(self.path)):
-            write_text(self.path / MANIFEST, manifest_text(self.manifest))
-        if not self._has_tables():
-            self._write_config()
+        if not self._has_tables() and not (self.previous and self.previous.format_version == 1):
+            self._describe()
 
-    def _check_results(self) -> None:
-        stored = read_manifest(self.path) or self._described_by_config()
-        if stored is None:
-            raise InputError(f"{self.path} holds results, and no {CONFIG} that says what they are. {_ADVICE}")
-        found = differences(stored, self.manifest, self.path) or self._files_changed_since_tables()
-        if self._has_tables() and stored.trials > self.study.trials:
-            found.append(f"trials was {stored.trials}, and {self.study.trials} would shrink the tables")
+    def _remove_trials(self) -> None:
+        self.previous = None
+        self._remove_outputs()
+        segments = (segment.path for cell in find_segments(self.path).values() for segment in cell)
+        for path in (
+            *self._of_dynamics,
+            *segments,
+            *format1.old_files(self.path),
+            *(self.path / CONFIGS).glob("*.yaml"),
+        ):
+            path.unlink(missing_ok=True)
+        shutil.rmtree(self.path / format1.ARCHIVE, ignore_errors=True)
+
+    def _keep_earlier_config(self) -> None:
+        """config.yaml is about to go. It has no copy yet if it is of format 1, or has been edited."""
+        path = self.path / CONFIG
+        if self._keeps_config or not path.exists():
+            return
+        text, copy = path.read_bytes(), self.path / (self.previous.config if self.previous else "")
+        if self.previous and self.previous.format_version == 1 and (study := self._study_of_config()):
+            text = config_text(study, self.path / CONFIGS).encode()
+            self.previous.config = _copy_name(text.decode())
+        elif copy.is_file() and copy.stat().st_mtime_ns >= path.stat().st_mtime_ns:
+            return
+        (self.path / _copy_name(text.decode(errors="replace"))).write_bytes(text)
+
+    def _describe(self) -> None:
+        write_manifest(self.path, self.manifest)
+        if not self._keeps_config:
+            write_text(self.path / CONFIG, _CONFIG_HEADER + config_text(self.study, self.path))
+        (self.path / self.manifest.config).touch()
+
+    def _tell_of_other_trials(self) -> None:
+        """Once: when they leave the tables."""
+        previous, named = self.previous, self.manifest.cells
+        if previous and previous.format_version == 1:
+            notices.warning(
+                "The trials of format 1 are kept whole in %s, which `report`, `export` and `load` open.",
+                self.path / format1.ARCHIVE,
+            )
+            return
+        left = sum(
+            count_trials(segments, self.study.trials if cell in named else 0)
+            for cell, segments in find_segments(self.path).items()
+            if previous is None
+            or (cell in previous.cells and (cell not in named or previous.trials > self.study.trials))
+        )
+        if not left:
+            return
+        config = shlex.quote(str(self.path / previous.config)) if previous else f"{self.path / CONFIGS}/..."
+        folder = shlex.quote(str(self.path))
+        files = (
+            ", with the files and libraries that they were made with"
+            if previous is None or previous.config == self.manifest.config
+            else ""
+        )
+        notices.warning(
+            f"{left:,} stored trials are not in these tables, and are kept. `maxent-eda run %s -o %s` brings "
+            f"them back{files}; `maxent-eda clean %s` deletes them.",
+            *(config, folder, folder),
+        )
+
+    def _check_tables(self) -> None:
+        """Without a store, the tables are all that is left, so only the same study may replace them."""
+        described = self._study_of_config()
+        if described is None:
+            raise InputError(f"{self.path} holds results, and no {CONFIG} that says what they are. {ADVICE}")
+        found = differences(describe_study(described, self.path), self.manifest) or self._changed_files()
+        if described.trials > self.study.trials:
+            found.append(f"trials was {described.trials}, and {self.study.trials} would shrink the tables")
         if found:
             lines = "".join(f"\n  {line}" for line in found[:_MOST_DIFFERENCES_SHOWN])
-            raise InputError(f"{self.path} holds other results:{lines}\n{_ADVICE}")
+            raise InputError(f"{self.path} holds other results:{lines}\n{ADVICE}")
 
-    def _files_changed_since_tables(self) -> list[str]:
-        """Without a store, only run.json remembers what the problem and code files held."""
+    def _changed_files(self) -> list[str]:
         try:
-            recorded = dict(json.loads((self.path / PROVENANCE).read_bytes())["file_hashes"])
+            before = dict(json.loads((self.path / PROVENANCE).read_bytes())["file_hashes"])
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return []
-        return changed_files(recorded, file_hashes(self.manifest))
+        now = file_hashes(self.manifest)
+        return [f"the file {name} has changed" for name in before | now if before.get(name) != now.get(name)]
 
-    def _check_users_config(self, has_results: bool) -> bool:
+    def _check_users_config(self, is_ours_to_replace: bool) -> bool:
         """Whether there is a config.yaml of the user's. It stays as it is, so it must describe this run."""
         path = self.path / CONFIG
-        looks_ours = not path.exists() or path.read_bytes().startswith(_CONFIG_HEADER.strip().encode())
-        if looks_ours and (has_results or self._overwrite or not path.exists()):
+        looks_ours = not path.exists() or _CONFIG_HEADER.strip().encode() in path.read_bytes()[:200]
+        if looks_ours and (is_ours_to_replace or not path.exists()):
             return False
-        described = self._described_by_config()
-        found = (
-            differences(described, self.manifest, self.path) if described else ["it is not a valid config"]
-        )
-        if described and described.trials != self.study.trials:
-            found.append(f"trials was {described.trials}, and is now {self.study.trials}")
+        found = ["it is not a valid config"]
+        if described := self._study_of_config():
+            found = differences(describe_study(described, self.path), self.manifest)
+            if described.trials != self.study.trials:
+                found.append(f"trials was {described.trials}, and is now {self.study.trials}")
         if found:
             raise InputError(
                 f"{path} was not written for this folder by this program, and describes another run: "
@@ -119,20 +202,12 @@ class ResultsFolder:
             )
         return not looks_ours
 
-    def _described_by_config(self) -> Manifest | None:
+    def _study_of_config(self) -> Study | None:
         try:
-            return describe_study(load_study(self.path / CONFIG), self.path)
+            return load_study(self.path / CONFIG)
         except InputError:
             return None
 
-    def _write_config(self) -> None:
-        if not self._keep_config:
-            write_text(self.path / CONFIG, _CONFIG_HEADER + config_text(self.study, self.path))
 
-
-def _gaps(stored: list[range], total: int) -> Iterator[range]:
-    position = 0
-    for trials in [*stored, range(total, total)]:
-        if position < min(trials.start, total):
-            yield range(position, min(trials.start, total))
-        position = max(position, trials.stop)
+def _copy_name(text: str) -> str:
+    return f"{CONFIGS}/{hashlib.sha256(text.encode()).hexdigest()[:12]}.yaml"

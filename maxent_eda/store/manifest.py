@@ -1,19 +1,16 @@
-"""The description of a stored run: all that analysis needs beside the trials."""
+"""The study that a folder's tables describe, and the cells that hold its trials."""
 
 import json
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.files import write_text
 
 MANIFEST = "store/manifest.json"
-FORMAT_VERSION = 1
-# Raise this with any change that gives some trial other numbers; old and new trials then never mix.
-STREAM_VERSION = 1
-
-_PATH_KEYS = ("path", "function", "class")
+FORMAT_VERSION = 2
 
 
 class StoredPoint(BaseModel):
@@ -27,19 +24,26 @@ class StoredPoint(BaseModel):
     instances: int | None  # trial t met instance t mod this; None if each had its own
     told_blocks: list[str]  # the labels of algorithms that were given the blocks' loci
     file_hashes: dict[str, str]
+    cells: dict[str, str] = {}  # by label
 
 
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
-    stream_version: int = STREAM_VERSION
+    stream_version: int | None = None  # of format 1
     libraries: dict[str, str] = {}  # the versions of those that the trials' numbers depend on
+    config: str = ""  # the copy of its config, from the results folder
     name: str
     trials: int
     points: list[StoredPoint]
 
+    @property
+    def cells(self) -> set[str]:
+        return {cell for point in self.points for cell in point.cells.values()}
 
-def manifest_text(manifest: Manifest) -> str:
-    return json.dumps(manifest.model_dump(), indent=1) + "\n"
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    (folder / MANIFEST).parent.mkdir(parents=True, exist_ok=True)
+    write_text(folder / MANIFEST, json.dumps(manifest.model_dump()) + "\n")
 
 
 def read_manifest(folder: Path) -> Manifest | None:
@@ -52,25 +56,6 @@ def read_manifest(folder: Path) -> Manifest | None:
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return None
     raise InputError(f"{folder} is stored in format {data['format_version']}, which needs a newer maxent-eda")
-
-
-def results_depend_on(point: StoredPoint) -> dict[str, Any]:
-    """The point's settings. Files count by name and content, so that a study can move to another place."""
-
-    def without_folders(settings: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: PurePosixPath(value).name if key in _PATH_KEYS else value for key, value in settings.items()
-        }
-
-    return {
-        "seed": point.seed,
-        "evaluations": point.evaluations,
-        "stop_at_optimum": point.stop_at_optimum,
-        "problem": without_folders(point.problem),
-        "the algorithms' labels": list(point.algorithms),
-        "algorithms": {label: without_folders(settings) for label, settings in point.algorithms.items()},
-        "the file": point.file_hashes,
-    }
 
 
 def file_hashes(manifest: Manifest) -> dict[str, str]:

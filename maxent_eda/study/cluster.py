@@ -12,8 +12,7 @@ from typing import Any
 
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.study import remote
-from maxent_eda.study.tasks import run_task
-from maxent_eda.study.workers import Workers
+from maxent_eda.study.workers import Executor
 
 _CLOSING_SECONDS = 5
 # `eval` is a function that every worker has, whatever its Python and packages.
@@ -21,7 +20,7 @@ _RUN_REMOTE = "exec(source, globals()) or run_if_alike(*arguments)"
 
 
 @contextmanager
-def cluster_workers(address: str, libraries: dict[str, str]) -> Iterator[Workers]:
+def cluster_workers(address: str, libraries: dict[str, str]) -> Iterator[Executor]:
     """`libraries` gives the versions that the results depend on; every worker must have those."""
     try:
         from distributed import Client
@@ -37,7 +36,7 @@ def cluster_workers(address: str, libraries: dict[str, str]) -> Iterator[Workers
         raise RunError(f"cannot reach a Dask scheduler at {address}: {str(error) or 'no answer'}") from None
     try:
         cluster = _Cluster(client, address, libraries)
-        yield Workers(lambda job, trials: cluster.submit(run_task, job, trials), cluster.count)
+        yield Executor(cluster.submit, cluster.count)
     finally:
         _close(client)
 

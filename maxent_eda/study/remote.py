@@ -23,9 +23,10 @@ def versions(libraries: Iterable[str]) -> Iterable[tuple[str, str]]:
     yield "Python", f"{sys.version_info.major}.{sys.version_info.minor}"
     try:
         from maxent_eda.core.version import VERSION
-        from maxent_eda.store.manifest import STREAM_VERSION
+        from maxent_eda.store.cells import revisions
 
-        yield "maxent-eda", f"{VERSION} (streams {STREAM_VERSION})"
+        yield "maxent-eda", VERSION
+        yield "the revisions", str(revisions())
         for name in libraries:
             yield name, version(name)
     except ImportError as error:

@@ -1,68 +1,71 @@
 """Hands the missing trials of a study to workers, and stores what comes back."""
 
-import uuid
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NoReturn
 
-from tqdm import tqdm
-
-from maxent_eda.core.errors import notices
+from maxent_eda.core.errors import RunError, notices
+from maxent_eda.core.progress import Advance, progress
 from maxent_eda.problems.additive import MAX_OPTIMUM_CELLS
-from maxent_eda.store.blocks import Cell
 from maxent_eda.store.folder import ResultsFolder
-from maxent_eda.study.cluster import cluster_workers
-from maxent_eda.study.tasks import TASK_SECONDS, Job, Outcome
-from maxent_eda.study.workers import Workers, local_workers
+from maxent_eda.study.plan import Cell, Plan
+from maxent_eda.study.tasks import TASK_SECONDS, TaskResult, run_task
+from maxent_eda.study.variants import InputLedger
+from maxent_eda.study.workers import Workers
 
 MAX_TASK_TRIALS = 4096
 
 
-def complete(folder: ResultsFolder, workers: int, scheduler: str | None, quiet: bool) -> int:
-    """Run whatever the folder lacks. Returns how many trials that was."""
-    study = folder.study
-    missing = {cell: gaps for cell, gaps in folder.missing().items() if gaps}
-    count = sum(len(gap) for gaps in missing.values() for gap in gaps)
-    total = study.trials * sum(len(point.algorithms) for point in study.points)
-    if count < total:
-        notices.info("%s already holds %s of the %s trials.", folder.path, f"{total - count:,}", f"{total:,}")
-    if not count:
-        return 0
-    run = uuid.uuid4().hex
-    jobs = {
-        (point, algorithm): Job.of(study.points[point], list(study.points[point].algorithms)[algorithm], run)
-        for point, algorithm in missing
-    }
-    opened: AbstractContextManager[Workers]
-    if scheduler:
-        opened = cluster_workers(scheduler, folder.manifest.libraries)
-    else:
-        opened = local_workers(min(workers, count), list(jobs.values()), count // len(jobs))
-    with (
-        opened as pool,
-        tqdm(total=total, initial=total - count, unit="trial", disable=quiet, smoothing=0.05) as progress,
-    ):
-        _Dispatcher(folder, jobs, missing, pool, progress).run()
-    return count
+@dataclass
+class Work:
+    """What completing a study took."""
+
+    computed: int
+    reused: int
+    inputs: dict[str, dict[str, str]]  # by code file, the SHA-256 of the files that it read
+
+
+class _NoiseFound(Exception):
+    """An objective that was taken for noise-free gave one string two values."""
+
+
+def complete(folder: ResultsFolder, reuse: Sequence[Path], workers: Workers, quiet: bool) -> Work:
+    """Run whatever the folder lacks."""
+    plan, computed = Plan(folder, reuse), 0
+    total = len(plan.trials) * sum(len(cell.uses) for cell in plan.cells)
+    while True:
+        inputs = plan.choose(workers)
+        cells = list({cell.name: cell for cell in plan.cells if plan.missing(cell)}.values())
+        count = sum(len(gap) for cell in cells for gap in plan.missing(cell))
+        if count < len(plan.trials) * len(plan.cells):
+            notices.info(
+                "%s already holds %s of the %s trials.", folder.path, f"{total - count:,}", f"{total:,}"
+            )
+        if count:
+            workers.expect([cell.job for cell in cells], count)
+            with progress("trials", total, quiet, done=total - count, at_once=True) as advance:
+                dispatcher = _Dispatcher(plan, cells, inputs, workers, advance)
+                try:
+                    dispatcher.run()
+                except _NoiseFound:
+                    computed += count - dispatcher.unfinished
+                    continue
+        return Work(computed + count, max(0, total - computed - count), inputs.file_hashes())
 
 
 class _Dispatcher:
     """A task is offered more trials than it may finish in its time. The rest go back into the queue."""
 
     def __init__(
-        self,
-        folder: ResultsFolder,
-        jobs: Mapping[Cell, Job],
-        missing: Mapping[Cell, list[range]],
-        workers: Workers,
-        progress: "tqdm[NoReturn]",
+        self, plan: Plan, cells: list[Cell], inputs: InputLedger, workers: Workers, advance: Advance
     ) -> None:
-        self.folder, self.jobs, self.workers, self.progress = folder, jobs, workers, progress
-        self.queue = deque((cell, gap) for cell, gaps in missing.items() for gap in gaps)
+        self.plan, self.inputs, self.workers, self.advance = plan, inputs, workers, advance
+        self.queue = deque((cell, gap) for cell in cells for gap in plan.missing(cell))
         self.unfinished = sum(len(gap) for _, gap in self.queue)
-        self.running: dict[Future[Outcome], tuple[Cell, range]] = {}
+        self.running: dict[Future[TaskResult], tuple[Cell, range, bool]] = {}
         self.told_of_unknown_optima = False
 
     def run(self) -> None:
@@ -75,6 +78,7 @@ class _Dispatcher:
                 self._fail(error)
             # The timeout lets workers that have just joined a cluster get a task.
             finished = wait(self.running, timeout=1, return_when=FIRST_COMPLETED).done
+            self.advance(0)
             failures = [failure for future in finished if (failure := self._collect(future))]
             if failures:
                 self._fail(failures[0])
@@ -87,31 +91,45 @@ class _Dispatcher:
 
     def _submit(self, workers: int) -> None:
         cell, trials = self.queue.popleft()
-        job = self.jobs[cell]
         # Half a fair share leaves some for whoever finishes first.
         share = self.unfinished if workers == 1 else self.unfinished // (2 * workers)
-        size = min(MAX_TASK_TRIALS, max(share, min(job.width, self.unfinished // workers), 1))
+        size = min(MAX_TASK_TRIALS, max(share, min(cell.job.width, self.unfinished // workers), 1))
         if trials[size:]:
             self.queue.appendleft((cell, trials[size:]))
-        self.running[self.workers.submit(job, trials[:size])] = cell, trials[:size]
+        self.running[self.workers.submit(run_task, cell.job, trials[:size])] = (
+            cell,
+            trials[:size],
+            cell.is_noisy,
+        )
 
-    def _collect(self, future: Future[Outcome]) -> BaseException | None:
-        cell, trials = self.running.pop(future)
+    def _collect(self, future: Future[TaskResult]) -> BaseException | None:
+        cell, trials, was_noisy = self.running.pop(future)
         if error := future.exception():
             return error
-        outcome = future.result()
-        if outcome.done:
-            self.folder.add(cell, outcome.done, outcome.content)
-            self.unfinished -= len(outcome.done)
-            self.progress.update(len(outcome.done))
-        if rest := trials[len(outcome.done) :]:
+        result = future.result()
+        if result.found_noise and not was_noisy:
+            if not cell.is_noisy:
+                notices.warning(
+                    "%s met noise in the objective, so its trials start again as noisy.", cell.label
+                )
+            self.plan.treat_as_noisy(cell.objective)
+            return _NoiseFound()
+        try:
+            for role, read in result.inputs.items():
+                self.inputs.check(cell.job.codes[role], read)
+        except RunError as changed:
+            return changed
+        if result.done:
+            self.plan.folder.add(cell.name, result.done, result.content)
+            self.unfinished -= len(result.done)
+            self.advance(len(result.done))
+        if rest := trials[len(result.done) :]:
             self.queue.appendleft((cell, rest))
-        if outcome.unknown_optima and not self.told_of_unknown_optima:
+        if result.unknown_optima and not self.told_of_unknown_optima:
             self.told_of_unknown_optima = True
             notices.warning(
                 "The exact optimum of some instances would take over %s table cells to find, "
                 "so it is left empty, and with it gaps and success rates.",
                 f"{MAX_OPTIMUM_CELLS:,}",
             )
-        failure = outcome.failure
-        return failure and type(failure)(f"{self.jobs[cell].label}: {failure}")
+        return result.failure and type(result.failure)(f"{cell.label}: {result.failure}")

@@ -5,12 +5,16 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
 
 from maxent_eda.core.errors import RunError
-from maxent_eda.study.tasks import Job, Outcome, run_task
+from maxent_eda.study.tasks import Job, worker_thread
+
+Result = TypeVar("Result")
 
 # Kernels release the GIL but the loop around them needs it, which caps what threads can gain. Processes
 # take a second or two to start, which only a long run repays.
@@ -18,9 +22,51 @@ _EVALUATED_BITS_WORTH_PROCESSES = 1e10
 
 
 @dataclass(frozen=True)
-class Workers:
-    submit: Callable[[Job, range], Future[Outcome]]
+class Executor:
+    submit: Callable[..., Future[Any]]  # takes a function that can be pickled, and its arguments
     count: Callable[[], int]
+
+
+class Workers(ExitStack):
+    """They start with the first task, so a study that lacks nothing starts none."""
+
+    def __init__(self, count: int, cluster: Callable[[], AbstractContextManager[Executor]] | None) -> None:
+        super().__init__()
+        self._count, self._cluster, self.is_remote = count, cluster, cluster is not None
+        self._runs_python, self._is_long = True, False
+
+    def expect(self, jobs: Sequence[Job], trials: int) -> None:
+        """What is coming decides the kind of worker, unless some have started."""
+        bits = (
+            sum(job.setup.evaluations * max(job.setup.problem.lengths) for job in jobs) * trials / len(jobs)
+        )
+        self._count = min(self._count, trials)
+        self._runs_python = any(job.runs_python for job in jobs)
+        self._is_long = bits > _EVALUATED_BITS_WORTH_PROCESSES
+
+    def count(self) -> int:
+        """Call it every second or so: that is how a lost scheduler is noticed."""
+        return self._executor.count()
+
+    def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        return self._executor.submit(function, *arguments)
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        self.count()
+        future = self.submit(function, *arguments)
+        while not wait([future], timeout=1).done:
+            self.count()
+        return future.result()
+
+    @cached_property
+    def _executor(self) -> Executor:
+        if self._cluster:
+            return self.enter_context(self._cluster())
+        if self._count == 1:
+            return self.enter_context(_this_thread() if self._runs_python else _threads(1))
+        return self.enter_context(
+            (_processes if self._runs_python or self._is_long else _threads)(self._count)
+        )
 
 
 def usable_cores() -> int:
@@ -30,44 +76,37 @@ def usable_cores() -> int:
     return int(loky.cpu_count())
 
 
-def local_workers(count: int, jobs: Sequence[Job], trials: int) -> AbstractContextManager[Workers]:
-    runs_python = any(job.runs_python for job in jobs)
-    if count == 1:
-        return _this_thread() if runs_python else _threads(1)
-    bits = trials * sum(job.setup.evaluations * max(job.setup.problem.lengths) for job in jobs)
-    return _processes(count) if runs_python or bits > _EVALUATED_BITS_WORTH_PROCESSES else _threads(count)
-
-
 @contextmanager
-def _this_thread() -> Iterator[Workers]:
+def _this_thread() -> Iterator[Executor]:
     """Users' code then runs where debuggers, signals and their own counters expect it."""
 
-    def submit(job: Job, trials: range) -> Future[Outcome]:
-        future: Future[Outcome] = Future()
-        future.set_result(run_task(job, trials))
+    def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(function(*arguments))
         return future
 
-    yield Workers(submit, lambda: 1)
+    yield Executor(submit, lambda: 1)
 
 
 @contextmanager
-def _threads(count: int) -> Iterator[Workers]:
-    pool, cancelled = ThreadPoolExecutor(count), threading.Event()
+def _threads(count: int) -> Iterator[Executor]:
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(count, initializer=lambda: setattr(worker_thread, "cancelled", cancelled))
     try:
-        yield Workers(lambda job, trials: pool.submit(run_task, job, trials, cancelled), lambda: count)
+        yield Executor(pool.submit, lambda: count)
     finally:
         cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[Workers]:
+def _processes(count: int) -> Iterator[Executor]:
     # Unlike multiprocessing, loky neither forks our threads nor runs the caller's script again.
     import loky
 
     pool = loky.ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),))
     try:
-        yield Workers(lambda job, trials: pool.submit(run_task, job, trials), lambda: count)
+        yield Executor(pool.submit, lambda: count)
     except BaseException as error:
         pool.shutdown(kill_workers=True)
         if isinstance(error, BrokenExecutor):

@@ -83,7 +83,8 @@ def test_check_prints_a_config_that_checks_again(tmp_path):
     "arguments",
     [
         ["run", "nonesuch"],
-        ["run", *SMALL, "--set", "problem.k=2"],
+        ["run", *SMALL, "--reuse", "results"],
+        ["clean", "."],
         ["run", "figure1", "--workers", "0"],
         ["run", "figure1", "-o", "results/figure1/summary.csv/below"],
         ["report", "."],
@@ -117,12 +118,12 @@ def test_a_run_survives_ctrl_c_and_kill(tmp_path):
     )
     assert program("run", "c.yaml", "-o", "whole", "--workers", 1, cwd=tmp_path, GATE="99").returncode == 0
     for gate, stop, status in ((4, signal.SIGINT, 130), (12, signal.SIGKILL, -9)):
-        before = set(tmp_path.glob("broken/store/p*"))
+        before = set(tmp_path.glob("broken/store/[0-9a-f]*.npz"))
         arguments = command("run", "c.yaml", "-o", "broken", "--workers", 2, "--quiet")
         process = subprocess.Popen(
             arguments, cwd=tmp_path, env=os.environ | {"GATE": str(gate)}, stderr=subprocess.PIPE
         )
-        wait_until(lambda before=before: set(tmp_path.glob("broken/store/p*")) - before)
+        wait_until(lambda before=before: set(tmp_path.glob("broken/store/[0-9a-f]*.npz")) - before)
         process.send_signal(stop)
         # The pipe closes only once the workers, which share it, have gone too.
         assert b"Traceback" not in process.communicate(timeout=180)[1]

@@ -1,5 +1,3 @@
-import hashlib
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +8,6 @@ from maxent_eda.config.loader import load_algorithm, load_study
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import checkpoints
 from maxent_eda.problems.nk import NKSettings
-from maxent_eda.store.manifest import STREAM_VERSION
 
 
 def watched_run(algorithm, budget, stop=False, trials=4, **nk):
@@ -50,22 +47,6 @@ def test_gas_and_edas_start_from_one_population():
         for algorithm in ("ga", "maxent", {"type": "maxent", "order": 4, "mutation": 0, "unique": True})
     ]
     np.testing.assert_equal(firsts[1:], firsts[:-1])
-
-
-def test_changed_random_streams_come_with_a_new_stream_version():
-    """If this fails, stored trials and new ones no longer match: raise STREAM_VERSION, then the digest."""
-    digest = hashlib.sha256()
-    for algorithm in (
-        "ga",
-        "maxent",
-        "hill-climber",
-        {"type": "maxent", "order": 3, "selection": {"type": "proportional", "power": 2}},
-        {"type": "ga", "crossover": "uniform", "selection": "tournament", "survival": "plus", "unique": True},
-    ):
-        for kind in ({}, {"shuffle": True}, {"neighbours": "random"}):
-            result, _ = watched_run(algorithm, 700, n=70, k=1, **kind)
-            digest.update(result.best_genome.tobytes() + result.improvement_to.tobytes())
-    assert (STREAM_VERSION, digest.hexdigest()[:16]) == (1, "b8a4d53c988fbe11")
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_tables_hold_true_values_under_added_noise(stop):
     assert "true value" in summary_text(results)
 
 
-@pytest.mark.parametrize("noisy", [True])
+@pytest.mark.parametrize("noisy", ["auto", True])
 def test_a_noisy_objective_is_estimated_afresh(tmp_path, noisy):
     (tmp_path / "goal.py").write_text("def f(x, rng): return x.sum(axis=1) + rng.normal(0, 3, len(x))")
     problem = {"type": "python", "function": f"{tmp_path}/goal.py:f", "n": 8, "vectorized": True}
@@ -58,3 +58,20 @@ def test_a_noisy_objective_is_estimated_afresh(tmp_path, noisy):
         and np.isnan(results.summary["success_rate"]).all()
     )
     assert "curves show the best noisy value" in summary_text(results)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_noise_on_good_strings_alone_is_found_for_every_algorithm(tmp_path, workers):
+    (tmp_path / "goal.py").write_text("def f(x, rng): return x.sum() + (x.sum() > 24) * rng.normal(0, 3)")
+    config = {
+        "trials": 8,
+        "evaluations": 300,
+        "problem": {"type": "python", "function": f"{tmp_path}/goal.py:f", "n": 30},
+        "algorithms": {"weak": {"type": "ga", "mutation": 0.5}, "climber": "hill-climber"},
+    }
+    found = me.run(config, tmp_path / "out", workers=workers, quiet=True)
+    np.testing.assert_equal(
+        found.trials, me.run(config, workers=1, quiet=True, **{"problem.noisy": True}).trials
+    )
+    more = me.run(config, tmp_path / "out", workers=1, quiet=True, trials=9)
+    assert np.abs(more.trials["best_fitness"] - ones(more)).max() < 2

@@ -10,6 +10,7 @@ import threading
 import pytest
 
 import maxent_eda as me
+from maxent_eda.store.segments import find_segments
 from maxent_eda.study import remote, schedule
 from maxent_eda.study.cluster import cluster_workers
 from tests.support import command, csv_bytes, wait_until
@@ -67,9 +68,9 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(tmp_path, dask, mon
     doomed, _ = add_worker(), add_worker()
 
     def sabotage():
-        wait_until(lambda: any((tmp_path / "dask/store").glob("p0-*")))
+        wait_until(lambda: find_segments(tmp_path / "dask"))
         (tmp_path / "goal.py").unlink()  # Workers must not need the file.
-        wait_until(lambda: any((tmp_path / "dask/store").glob("p1-*")))
+        wait_until(lambda: len(find_segments(tmp_path / "dask")) > 2)
         doomed.kill()
 
     threading.Thread(target=sabotage, daemon=True).start()
@@ -121,8 +122,8 @@ def test_a_dead_scheduler_stops_the_run_and_its_trials_are_kept(tmp_path, dask, 
     environment = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "4s"}
     with subprocess.Popen(arguments, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True) as run:
         try:
-            wait_until(lambda: any(tmp_path.glob("out/store/p0-*")) or run.poll() is not None)
-            stored = list(tmp_path.glob("out/store/p0-*"))
+            wait_until(lambda: any(tmp_path.glob("out/store/[0-9a-f]*.npz")) or run.poll() is not None)
+            stored = list(tmp_path.glob("out/store/[0-9a-f]*.npz"))
             scheduler.send_signal(fate)
             errors = run.communicate(timeout=180)[1]
         finally:

@@ -7,30 +7,31 @@ from contextlib import nullcontext
 import pytest
 
 import maxent_eda as me
-from maxent_eda.store.blocks import find_blocks
-from maxent_eda.study import schedule
-from maxent_eda.study.tasks import run_task
-from maxent_eda.study.workers import Workers
+from maxent_eda.store.segments import find_segments
+from maxent_eda.study import workers
+from maxent_eda.study.workers import Executor
 
 CONFIG = {"trials": 8, "evaluations": 50, "problem": {"type": "onemax", "n": 9}, "algorithms": ["ga"]}
 
 
 def stored_trials(folder):
-    return sorted(trial for block in find_blocks(folder) for trial in block.trials)
+    return sorted(
+        trial for cell in find_segments(folder).values() for segment in cell for trial in segment.trials
+    )
 
 
 @pytest.mark.parametrize("fails", ["running", "submitting"])
 def test_finished_and_nearly_finished_tasks_are_stored(tmp_path, monkeypatch, fails):
     finished = []
 
-    def submit(job, trials):
+    def submit(function, job, trials):
         future = Future()
         if len(finished) == 3:
             if fails == "submitting":
                 raise MemoryError
             future.set_exception(MemoryError())
             return future
-        outcome = run_task(job, trials)
+        outcome = function(job, trials)
         finished.append(outcome.done)
         if len(finished) == 3:
             threading.Timer(0.2, future.set_result, [outcome]).start()
@@ -38,7 +39,7 @@ def test_finished_and_nearly_finished_tasks_are_stored(tmp_path, monkeypatch, fa
             future.set_result(outcome)
         return future
 
-    monkeypatch.setattr(schedule, "local_workers", lambda *_: nullcontext(Workers(submit, lambda: 4)))
+    monkeypatch.setattr(workers, "_threads", lambda _: nullcontext(Executor(submit, lambda: 4)))
     with pytest.raises(MemoryError):
         me.run(CONFIG, tmp_path, quiet=True)
     assert stored_trials(tmp_path) == [trial for trials in finished for trial in trials] != []
@@ -49,7 +50,7 @@ def test_a_worker_process_that_dies_is_named_and_earlier_trials_are_kept(tmp_pat
         "import os, pathlib, time\n"
         "def f(x, trial):\n"
         "    if trial == 7:\n"
-        "        while not any(pathlib.Path(__file__).parent.glob('out/store/p0-*')): time.sleep(0.02)\n"
+        "        while not any(pathlib.Path(__file__).parent.glob('out/store/[!.]*npz')): time.sleep(0.02)\n"
         "        os._exit(1)\n"
         "    return x.sum()\n"
     )

@@ -76,10 +76,8 @@ def test_rounding_near_an_optimum_of_zero_counts_as_reaching_it(tmp_path):
     assert run(config, evaluations=1000).trials["gap"].tolist() == [0] * 4
 
 
-def test_an_edited_objective_does_not_continue_old_trials(tmp_path):
+def test_a_broken_edit_costs_no_results(tmp_path):
     run(study(tmp_path, "def f(x): return x.sum()"), tmp_path / "out")
-    with pytest.raises(me.InputError, match=r"the file mine\.py has changed"):
-        run(study(tmp_path, "def f(x): return -x.sum()"), tmp_path / "out")
     with pytest.raises(me.InputError, match="SyntaxError"):
         run(study(tmp_path, "def f(x) return"), tmp_path / "out", overwrite=True)
     assert (tmp_path / "out/trials.csv").exists()
@@ -161,8 +159,9 @@ def test_like_named_files_in_two_folders_stay_apart(tmp_path):
     both = configs[0] | {"sweep": {"problem.function": [config["problem"]["function"] for config in configs]}}
     assert run(both).summary["best_mean"].tolist() == [1, 1000]
     run(configs[0], tmp_path / "out")
-    with pytest.raises(me.InputError, match=r"the code was \.\./a/mine\.py"):
-        run(configs[1], tmp_path / "out")
+    assert run(configs[1], tmp_path / "out").summary["best_mean"] == 1000
+    for _ in range(2):
+        assert run(both, tmp_path / "out").summary["best_mean"].tolist() == [1, 1000]
 
 
 def test_tables_without_a_store_remember_their_files(tmp_path):

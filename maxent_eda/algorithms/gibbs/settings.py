@@ -11,7 +11,7 @@ class GibbsSettings(AlgorithmSettings):
     type: Literal["gibbs"] = "gibbs"
 
     runs_python: ClassVar[bool] = True
-    depends_on: ClassVar[tuple[str, ...]] = ("numpy", "scipy")
+    libraries: ClassVar[tuple[str, ...]] = ("numpy", "scipy")
 
     def start(self, start: Start) -> Search:
         from maxent_eda.algorithms.gibbs.search import GibbsTrial  # It loads SciPy, which takes a while.

@@ -10,9 +10,8 @@ import pytest
 
 import maxent_eda as me
 from maxent_eda.core.lock import locked
-from maxent_eda.store import folder as folder_module
 from maxent_eda.study import schedule, workers
-from tests.support import csv_bytes
+from tests.support import csv_bytes, interrupt_after
 
 CONFIG = {
     "name": "small",
@@ -28,7 +27,7 @@ def run(folder, config=CONFIG, **options):
 
 
 def trials_run(folder):
-    return json.loads((folder / "run.json").read_text())["timings"]["trials_run"]
+    return json.loads((folder / "run.json").read_text())["trials_computed"]
 
 
 def snapshot(folder):
@@ -74,7 +73,7 @@ def test_the_written_config_reproduces_the_folder(finished, tmp_path):
 
 
 @pytest.mark.parametrize("damage", ["cut", "flip", "empty", "swap"])
-def test_a_damaged_block_is_run_again(finished, folder, damage):
+def test_a_damaged_segment_is_run_again(finished, folder, damage):
     block, other = sorted((folder / "store").glob("*.npz"))
     content = bytearray(block.read_bytes())
     flipped = content[:900] + bytes([content[900] ^ 1]) + content[901:]
@@ -86,17 +85,27 @@ def test_a_damaged_block_is_run_again(finished, folder, damage):
     assert csv_bytes(folder) == csv_bytes(finished)
 
 
-def test_a_damaged_manifest_is_rebuilt_from_the_config(folder):
-    (folder / "store/manifest.json").write_text('{"format_ver')
+@pytest.mark.parametrize("damage", ["cut", "remove"])
+def test_a_damaged_manifest_costs_no_trial(finished, folder, damage):
+    manifest = folder / "store/manifest.json"
+    manifest.write_text('{"format_ver') if damage == "cut" else manifest.unlink()
+    with pytest.raises(me.InputError, match="lost its index"):
+        me.load(folder)
+    (folder / "config.yaml").write_text(
+        (folder / "config.yaml").read_text().replace("k: 2", "k: 3") + "# mine"
+    )
+    run(folder, folder / "config.yaml")
+    assert any(path.read_text().endswith("# mine") for path in folder.glob("store/configs/*"))
     run(folder)
     assert trials_run(folder) == 0
+    assert csv_bytes(folder) == csv_bytes(finished)
 
 
-def test_a_full_disk_loses_only_the_block_in_hand(finished, tmp_path, monkeypatch):
+def test_a_full_disk_loses_only_the_segment_in_hand(finished, tmp_path, monkeypatch):
     write = Path.write_bytes
 
     def fill_up(path, content):
-        if "-a1-" in path.name:
+        if any(path.parent.glob("[0-9a-f]*.npz")):
             write(path, content[:100])
             raise OSError(errno.ENOSPC, "No space left on device")
         write(path, content)
@@ -109,7 +118,6 @@ def test_a_full_disk_loses_only_the_block_in_hand(finished, tmp_path, monkeypatc
     assert csv_bytes(tmp_path) == csv_bytes(finished)
 
 
-@pytest.mark.parametrize("stored", [True, False])
 @pytest.mark.parametrize(
     ("change", "named"),
     [
@@ -121,9 +129,8 @@ def test_a_full_disk_loses_only_the_block_in_hand(finished, tmp_path, monkeypatc
         ({"algorithms": {"eda": {"type": "maxent"}, "ga": {"type": "ga"}}}, "labels"),
     ],
 )
-def test_another_study_is_refused_by_name(folder, stored, change, named):
-    if not stored:
-        shutil.rmtree(folder / "store")
+def test_tables_without_trials_refuse_another_study_by_name(folder, change, named):
+    shutil.rmtree(folder / "store")
     before = snapshot(folder)
     with pytest.raises(me.InputError, match=named):
         run(folder, **change)
@@ -135,17 +142,6 @@ def test_tables_without_trials_are_recomputed(finished, folder):
     run(folder)
     assert trials_run(folder) == 80
     assert csv_bytes(folder) == csv_bytes(finished)
-
-
-def test_other_random_streams_are_never_mixed_in(folder, monkeypatch):
-    describe = folder_module.describe_study
-    monkeypatch.setattr(
-        folder_module,
-        "describe_study",
-        lambda *given: describe(*given).model_copy(update={"stream_version": 99}),
-    )
-    with pytest.raises(me.InputError, match="random streams differ"):
-        run(folder, trials=50)
 
 
 def test_overwrite_spares_the_users_files(folder):
@@ -198,3 +194,23 @@ def test_a_swept_switch_is_a_boolean_in_python_and_yaml_in_the_csv(tmp_path):
     tables = run(tmp_path, sweep={"problem.wrap": [True, False]})
     assert tables.summary["problem.wrap"].tolist() == [True, True, False, False]
     assert (tmp_path / "summary.csv").read_text().splitlines()[1].startswith("true,ga,")
+
+
+def test_an_interrupted_overwrite_goes_on_and_a_finished_one_does_not(finished, folder, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt_after(patch, segments=1)
+        run(folder, overwrite=True)
+    run(folder, overwrite=True)
+    assert trials_run(folder) == 40
+    assert csv_bytes(folder) == csv_bytes(finished)
+    run(folder, overwrite=True)
+    assert trials_run(folder) == 80
+
+
+def test_the_results_of_dynamics_go_only_with_overwrite(tmp_path):
+    (tmp_path / "dynamics.json").write_text('{"request": {"command": "fit"}, "files": ["fit.csv"]}')
+    (tmp_path / "fit.csv").touch()
+    with pytest.raises(me.InputError, match="dynamics"):
+        run(tmp_path)
+    run(tmp_path, overwrite=True)
+    assert not (tmp_path / "fit.csv").exists() and not (tmp_path / "dynamics.json").exists()

@@ -1,0 +1,217 @@
+"""Finds the inputs of a user's code: the local modules that it imports, and the files that it reads.
+
+An audit hook credits each file that Python opens to the nearest local file on the call stack. A module that
+is already loaded is not opened again, so import statements are followed too.
+
+An input is named `cwd:path` if it was opened relative to the working folder, and otherwise by its path from
+the code's own folder. So a study can move, and a copy of it is judged by the files beside the copy.
+"""
+
+# ruff: noqa: PTH100, PTH109, PTH113, PTH116, PTH117 (the hook runs at every open, and strings are cheaper)
+
+import ast
+import hashlib
+import importlib.util
+import os
+import site
+import sys
+import sysconfig
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+_FROM_WORKING_FOLDER = "cwd:"
+_OURS = str(Path(__file__).parents[1]) + os.sep
+_NOT_LOCAL = (
+    _OURS,
+    *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "platstdlib", "purelib", "platlib")),
+    *(folder + os.sep for folder in (*site.getsitepackages(), site.getusersitepackages())),
+    *("/dev/", "/etc/", "/proc/", "/sys/", "/usr/lib/", "/usr/share/"),
+    "<",  # frozen modules
+)
+
+_Stamp = tuple[int, int, int] | None  # what changes with a file's content
+
+
+@dataclass
+class Inputs:
+    digests: dict[str, str] = field(default_factory=dict)  # SHA-256 by name, as first read
+    changed: set[str] = field(default_factory=set)  # read after a change during this run
+    written: set[str] = field(default_factory=set)  # by the code itself, so they are no inputs
+
+
+@dataclass
+class _File:
+    stamp: _Stamp
+    digest: str | None  # None if it was made during this run
+    name: str | None = None  # where it is not named from the code's folder
+    changed: bool = False
+
+
+def digests_now(code: Path, names: Iterable[str]) -> dict[str, str | None]:
+    """What these inputs of the code at this path hold now. A missing one gives None."""
+    return {
+        name: file_digest(Path(path) if path != name else code.parent / name)
+        for name in names
+        for path in [name.removeprefix(_FROM_WORKING_FOLDER)]
+    }
+
+
+def file_digest(path: Path) -> str | None:
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
+class _Watcher:
+    def __init__(self) -> None:
+        self._is_hooked = False
+        self._watched: set[str] = set()  # the files of the codes that are running
+        self._started, self._working_folder = 0, ""
+        self._files: dict[str, _File] = {}
+        self._opened_by: dict[str, set[str]] = defaultdict(set)
+        self._written: set[str] = set()
+        self._imported_by: dict[str, set[str]] = {}  # the names of modules
+        self._reached_from: dict[str, set[str]] = {}  # all the files of each code
+
+    def begin_run(self) -> None:
+        """Unload the modules of any code whose files have changed. A notebook outlives many runs."""
+        self._started, self._working_folder = time.time_ns(), os.getcwd()
+        changed = {path for path, file in self._files.items() if file.changed or _stamp(path) != file.stamp}
+        stale = {code: paths for code, paths in self._reached_from.items() if paths & changed}
+        forgotten = changed.union(*stale.values())
+        for name, module in list(sys.modules.items()) if forgotten else []:
+            if name != "__main__" and _source_of(module) in forgotten:
+                del sys.modules[name]
+        for known in (self._files, self._opened_by, self._imported_by, self._reached_from):
+            for path in forgotten:
+                known.pop(path, None)
+        self._written.clear()
+
+    @contextmanager
+    def watching(self, codes: Iterable[Path]) -> Iterator[None]:
+        self._watched, wrote_none = set(map(str, codes)), sys.dont_write_bytecode
+        if self._watched and not self._is_hooked:
+            sys.addaudithook(self._hear)
+            self._is_hooked = True
+        # Cached bytecode passes for its source if an edit keeps the size and the second.
+        sys.dont_write_bytecode = wrote_none or bool(self._watched)
+        try:
+            yield
+        finally:
+            self._watched, sys.dont_write_bytecode = set(), wrote_none
+
+    def inputs_of(self, code: Path, source: bytes) -> Inputs:
+        """As far as this process has seen. The code's own file is not among them."""
+        own, inputs = str(code), Inputs()
+        self._note(own)
+        reached = self._reached_from[own] = self._reach(own, source)
+        for path in sorted(reached - {own}):
+            file = self._files[path]
+            name = file.name or Path(os.path.relpath(path, code.parent)).as_posix()
+            if path in self._written:
+                inputs.written.add(name)
+            elif file.digest:
+                inputs.digests[name] = file.digest
+            if file.changed:
+                inputs.changed.add(name)
+        self._forget_temporary_files()
+        return inputs
+
+    def _reach(self, own: str, source: bytes) -> set[str]:
+        reached, pending = {own}, [own]
+        while pending:
+            path = pending.pop()
+            if path.endswith(".py") and path not in self._imported_by:
+                with suppress(OSError, SyntaxError, ValueError, ImportError):
+                    self._imported_by[path] = _imports(
+                        path, source if path == own else Path(path).read_bytes()
+                    )
+            modules = [_source_of(sys.modules.get(name)) for name in self._imported_by.get(path, ())]
+            for found in {*filter(_is_local, modules), *self._opened_by.get(path, ())} - reached:
+                if found not in self._files:
+                    self._note(found)
+                reached.add(found)
+                pending.append(found)
+        return reached
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or not self._watched or isinstance(arguments[0], int):
+            return
+        with suppress(OSError, TypeError, ValueError):  # The call that follows will say what is wrong.
+            given, flags = os.fsdecode(arguments[0]), arguments[2]
+            path = os.path.abspath(given)
+            if path.endswith(".pyc"):
+                path = given = importlib.util.source_from_cache(path)
+            if not _is_local(path) or "__pycache__" in path or not (reader := self._caller(sys._getframe(1))):
+                return
+            if flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
+                self._written.add(path)
+            elif os.path.isfile(path):
+                self._opened_by[reader].add(path)
+                self._note(path)
+                if not os.path.isabs(given) and os.getcwd() == self._working_folder:
+                    self._files[path].name = _FROM_WORKING_FOLDER + given
+
+    def _caller(self, frame: FrameType | None) -> str | None:
+        """The nearest file on the stack that is the user's. None if the call is ours."""
+        while frame and not (file := frame.f_code.co_filename).startswith(_OURS):
+            if _is_local(file) or file in self._watched:
+                return os.path.abspath(file)
+            frame = frame.f_back
+        return None
+
+    def _note(self, path: str) -> None:
+        stamp = _stamp(path)
+        if file := self._files.get(path):
+            file.changed |= stamp != file.stamp
+        elif stamp and stamp[0] > self._started and not path.endswith(".py"):
+            self._files[path] = _File(stamp, None, changed=True)
+        else:
+            self._files[path] = _File(stamp, file_digest(Path(path)))
+
+    def _forget_temporary_files(self) -> None:
+        made = {path for path, file in self._files.items() if not file.digest} | self._written
+        gone = {path for path in made if not _stamp(path)}
+        for paths in (self._written, *self._opened_by.values()):
+            paths -= gone
+        for path in gone:
+            self._files.pop(path, None)
+
+
+def _stamp(path: str) -> _Stamp:
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_mtime_ns, status.st_size, status.st_ino
+    return None
+
+
+def _is_local(path: str) -> bool:
+    return bool(path) and not path.startswith(_NOT_LOCAL)
+
+
+def _source_of(module: object) -> str:
+    path = getattr(module, "__dict__", {}).get("__file__")
+    return os.path.abspath(path) if isinstance(path, str) else ""
+
+
+def _imports(path: str, source: bytes) -> set[str]:
+    """The names of all the modules that the file's import statements may load, with their packages."""
+    owners = (module for module in list(sys.modules.values()) if _source_of(module) == path)
+    package, names = getattr(next(owners, None), "__package__", None), set()
+    names.add(package or "")
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            names.update(f"{origin}.{alias.name}" for alias in node.names)
+    return {name.rsplit(".", depth)[0] for name in names for depth in range(name.count(".") + 1)}
+
+
+watcher = _Watcher()

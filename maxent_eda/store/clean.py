@@ -1,0 +1,41 @@
+"""Deleting the stored trials that a folder's tables do not use."""
+
+import shutil
+from pathlib import Path
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.store import format1
+from maxent_eda.store.folder import CONFIGS
+from maxent_eda.store.reader import StoredRun
+from maxent_eda.store.segments import count_trials, find_segments, trimmed, write_segment
+
+
+class Cleaning:
+    """What a locked folder holds beyond the config that ran last."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.manifest = folder, StoredRun(folder).manifest
+        if self.manifest.format_version == 1 and find_segments(folder):
+            raise InputError(f"a run into {folder} has not finished; repeat it first")
+        self._segments, self._named = find_segments(folder), self.manifest.cells
+        self.trials = sum(
+            count_trials(segments, self._kept(cell)) for cell, segments in self._segments.items()
+        )
+        archived = format1.old_files(folder / format1.ARCHIVE)
+        self._old_files = archived + format1.old_files(folder) if self.manifest.format_version > 1 else []
+        self.old_trials = sum(len(format1.trials_of(path)) for path in self._old_files)
+
+    def delete(self) -> None:
+        for cell, segments in self._segments.items():
+            for segment in (segment for segment in segments if segment.trials.stop > self._kept(cell)):
+                kept = range(segment.trials.start, self._kept(cell))
+                if kept and (content := segment.read()):
+                    write_segment(self.folder, cell, kept, trimmed(content, segment.trials, kept))
+                segment.path.unlink()
+        for path in (*self._old_files, *(self.folder / CONFIGS).glob("*.yaml")):
+            if path != self.folder / self.manifest.config:
+                path.unlink()
+        shutil.rmtree(self.folder / format1.ARCHIVE, ignore_errors=True)
+
+    def _kept(self, cell: str) -> int:
+        return self.manifest.trials if cell in self._named else 0

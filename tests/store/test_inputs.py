@@ -1,0 +1,147 @@
+"""Trials made with other modules or data are never mixed."""
+
+import json
+import shutil
+import sys
+
+import pytest
+
+import maxent_eda as me
+
+pytestmark = pytest.mark.usefixtures("tables_only")
+
+HERE = "from pathlib import Path\nHERE = Path(__file__).parent\n"
+# Each objective is worth the number in `file`, on every string but the best. So a best string shows nothing.
+READERS = {
+    "import": ("from grown_helper import W", "W", "grown_helper.py"),
+    "late import": ("", "__import__('grown_helper').W", "grown_helper.py"),
+    "package": ("from grown_package import W", "W", "grown_helper.py"),
+    "read at import": ("W = int((HERE / 'w.txt').read_text()[4:])", "W", "w.txt"),
+    "read in a call": ("", "int((HERE / 'w.txt').read_text()[4:])", "w.txt"),
+    "working folder": ("", "int(Path('w.txt').read_text()[4:])", "w.txt"),
+    "numpy": ("import numpy as np\nW = np.loadtxt(HERE / 'w.txt', usecols=2)", "W", "w.txt"),
+}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "grown_package").mkdir()
+    (tmp_path / "grown_package/__init__.py").write_text("from .inner import W")
+    (tmp_path / "grown_package/inner.py").write_text("from grown_helper import W")
+    yield
+    for name in [name for name in sys.modules if name.startswith("grown_")]:
+        del sys.modules[name]
+
+
+def write_goal(folder, top, value):
+    (folder / "grown_goal.py").write_text(f"{HERE}{top}\ndef f(x): return 10 if x.all() else {value}\n")
+
+
+def run(function="grown_goal.py:f", output="out", problem=(), **options):
+    """The values that the trials were told, and how many trials were computed."""
+    problem = {"type": "python", "function": function, "n": 2, **dict(problem)}
+    config = {"problem": problem, "evaluations": 40, "population": 1, "mutation": 0.5, "trials": 3}
+    options = {"algorithms": ["ga"], "workers": 1, **options}
+    curves = me.run(config, output, quiet=True, **options).curves
+    with open(f"{output}/run.json") as file:  # noqa: PTH123
+        return curves["population_mean"].tolist(), json.load(file)["trials_computed"]
+
+
+@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("function", ["grown_goal.py:f", "grown_goal:f"])
+def test_an_edited_input_starts_a_new_cell_and_undoing_it_brings_the_old_back(tmp_path, reader, function):
+    top, value, file = READERS[reader]
+    write_goal(tmp_path, top, value)
+    (tmp_path / file).write_text("W = 1")
+    first, _ = run(function)
+    assert run(function, trials=4)[1] == 1
+    (tmp_path / file).write_text("W = 2")
+    second, computed = run(function)
+    assert computed == 3 and second != first and second == run(function, "fresh")[0]
+    (tmp_path / file).write_text("W = 1")
+    assert run(function) == (first, 0)
+
+
+def test_a_module_that_the_script_had_imported_counts_too(tmp_path):
+    write_goal(tmp_path, *READERS["package"][:2])
+    (tmp_path / "grown_helper.py").write_text("W = 1")
+    __import__("grown_package")
+    first, _ = run()
+    (tmp_path / "grown_helper.py").write_text("W = 2.5")
+    second, computed = run(trials=3)
+    assert computed == 3 and second != first
+
+
+def test_worker_processes_report_inputs_and_a_study_can_move(tmp_path):
+    (tmp_path / "a").mkdir()
+    write_goal(tmp_path / "a", *READERS["read in a call"][:2])
+    (tmp_path / "a/w.txt").write_text("W = 1")
+    first, _ = run("a/grown_goal.py:f", "a/out", workers=2)
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    assert run("b/grown_goal.py:f", "b/out") == (first, 0)
+    assert run("b/grown_goal.py:f", "c", reuse="a/out") == (first, 0)
+    (tmp_path / "b/w.txt").write_text("W = 2")
+    assert run("b/grown_goal.py:f", "b/out")[1] == run("b/grown_goal.py:f", "d", reuse="a/out")[1] == 3
+
+
+def test_depends_covers_what_python_does_not_read(tmp_path):
+    write_goal(tmp_path, "import subprocess\nW = int(subprocess.check_output(['cat', 'w.txt']))", "W")
+    for value, computed in (("1", 3), ("1", 0), ("2", 3)):
+        (tmp_path / "w.txt").write_text(value)
+        assert run(problem={"depends": "*.txt"})[1] == computed
+    with pytest.raises(me.InputError, match="no file matches"):
+        run(problem={"depends": "*.db"})
+
+
+def test_a_stored_best_string_shows_a_change_that_no_file_does(tmp_path, monkeypatch):
+    (tmp_path / "grown_goal.py").write_text("import os\ndef f(x): return int(os.environ['GROWN'])")
+    monkeypatch.setenv("GROWN", "1")
+    run(algorithms=["ga", "maxent"])
+    run()
+    monkeypatch.setenv("GROWN", "2")
+    for options, computed in (({"trials": 4}, 4), ({"algorithms": ["ga", "maxent"]}, 3)):
+        values, count = run(**options)
+        assert (set(values), count) == ({2}, computed)
+    monkeypatch.delenv("GROWN")  # A finished study does not call its objective.
+    assert run(algorithms=["maxent", "ga"])[1] == 0
+
+
+def test_what_the_objective_writes_is_no_input(tmp_path):
+    body = (
+        "def W():\n"
+        " with open('calls.log', 'a') as log: log.write('.')\n"
+        " return len(open('calls.log').read()) * 0"
+    )
+    write_goal(tmp_path, body, "W()")
+    assert [run(trials=trials)[1] for trials in (3, 4)] == [3, 1]
+
+
+def test_an_edit_during_a_run_stops_it(tmp_path):
+    (tmp_path / "grown_goal.py").write_text(
+        "import os\n"
+        "def f(x, trial):\n"
+        " if trial == 1 and not os.path.exists('done'): os.system('touch done; echo 2 > w.txt')\n"
+        " return int(open('w.txt').read())"
+    )
+    (tmp_path / "w.txt").write_text("1")
+    with pytest.raises(me.RunError, match=r"w\.txt.* has changed during the run"):
+        run()
+    assert set(run()[0]) == {2}
+
+
+def test_an_algorithms_inputs_leave_the_others_trials_alone(tmp_path):
+    write_goal(tmp_path, "", "1")
+    (tmp_path / "grown_search.py").write_text(
+        "from grown_helper import W\n"
+        "class Fixed:\n"
+        " def __init__(self, n, rng): pass\n"
+        " def ask(self): return [W, W]\n"
+        " def tell(self, genomes, fitness): pass"
+    )
+    algorithms = {"mine": {"type": "python", "class": "grown_search.py:Fixed"}, "ga": "ga"}
+    for bit, told, computed in ((0, 1, 6), (1, 10, 3)):
+        (tmp_path / "grown_helper.py").write_text(f"W = {bit}")
+        values, count = run(algorithms=algorithms)
+        assert (values[0], count) == (told, computed)
