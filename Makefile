@@ -28,6 +28,7 @@ $(STUDIES): $(VENV)/.installed-bench
 
 bench: $(VENV)/.installed-bench ## Measure speed beside NumPy, JAX, DEAP and pymoo
 	$(BIN)/python -m experiments.bench
+	$(BIN)/python -m experiments.bench.sequential
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_eda.dynamics import Experiment
-from maxent_eda.report.csvfile import write_csv
-from maxent_eda.report.figures.style import GREY, new_figure, save_figure, series_style
+from maxent_eda.publishing import GREY, new_figure, save_figure, series_style, write_csv
 
 FOLDER = Path("results/dynamics_convergence")
 LABELS = ("ga", "order-2")

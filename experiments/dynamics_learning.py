@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from maxent_eda.dynamics import Experiment, cramer_rao_bound, fit
-from maxent_eda.report.csvfile import write_csv
-from maxent_eda.report.figures.style import GREY, new_figure, save_figure, series_style
+from maxent_eda.publishing import GREY, new_figure, save_figure, series_style, write_csv
 
 FOLDER = Path("results/dynamics_learning")
 TRUTH = {"mutation": 0.02, "crossover_rate": 0.7, "selection": 2.0}

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from maxent_eda.dynamics import Experiment, GenotypeMap, Mixing, Transitions, hold_out, mix, permuted_experts
-from maxent_eda.report.csvfile import write_csv
-from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, save_figure, series_style
+from maxent_eda.publishing import GREY, PAGE_WIDTH, new_figure, save_figure, series_style, write_csv
 
 FOLDER = Path("results/dynamics_mixtures")
 LOCI, RUNS = 6, 100

@@ -9,10 +9,9 @@ from loky import get_reusable_executor
 from tqdm import tqdm
 
 import maxent_eda as me
+from experiments import landscapes
 from experiments.gibbs_report import PBO_ALGORITHMS, Measured, write_report
 from experiments.gibbs_trials import ALGORITHMS, VIEWS, Job, landscape, measure, pbo_optimum
-from maxent_eda.export.instances import export_instances
-from maxent_eda.store.reader import StoredRun
 
 FOLDER = Path("results/gibbs")
 SEED = 500  # No landscape of this seed was used to choose gibbs's constants.
@@ -57,11 +56,7 @@ def export(case, folder):
     """The files and the optima of the case's landscapes."""
     problem = {"type": "nk", "n": case.n, "k": case.k, "shuffle": case.layout == "shuffled"}
     problem["neighbours"] = "random" if case.layout == "random" else "adjacent"
-    config = {"problem": problem, "algorithms": {"ga": {"type": "ga"}}, "evaluations": 1}
-    tables = me.run(config, folder / "run", workers=1, quiet=True, seed=SEED, trials=case.trials)
-    export_instances(StoredRun(folder / "run"), folder / "instances")
-    files = [folder / "instances" / f"instance-{trial}.txt" for trial in range(case.trials)]
-    return files, tables.trials["optimum"]
+    return landscapes.export(problem, SEED, case.trials, folder)
 
 
 def plan(scratch):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from experiments.gibbs_trials import MARKS
-from maxent_eda.report.csvfile import write_csv
-from maxent_eda.report.figures.style import new_figure, save_figure, series_style
+from maxent_eda.publishing import new_figure, save_figure, series_style, write_csv
 
 PBO_ALGORITHMS = ("gibbs", "strong-ga", "strong-ga-20")
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 import maxent_eda as me
+from experiments import landscapes
 
 MARKS = (500, 1000, 5000)  # evaluations at which the best is noted
 NOISE = 0.01
@@ -120,12 +121,8 @@ def _warm_up(algorithm):
 
 def landscape(path):
     """The length and the fitness function of an exported landscape, whose blocks are all of one size."""
-    header, *lines = path.read_text(encoding="utf-8").splitlines()
-    n, count = map(int, header.split())
-    blocks = np.array(lines).reshape(count, -1)
-    scopes = np.array([block[0].split()[1:] for block in blocks], int)
-    tables = np.array([line.split()[1] for line in blocks[:, 1:].ravel()], float)
-    strides, starts = 1 << np.arange(scopes.shape[1])[::-1], np.arange(count) << scopes.shape[1]
+    n, scopes, tables = landscapes.read(path)
+    strides, starts = 1 << np.arange(scopes.shape[1])[::-1], np.arange(len(scopes)) << scopes.shape[1]
     return n, lambda rows: tables.take(rows.take(scopes, axis=1) @ strides + starts).sum(axis=1)
 
 

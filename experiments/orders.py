@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from experiments.tuning import draw_grid, run_scan, tune
-from maxent_eda.report.figures.style import PAGE_WIDTH, new_figure, save_figure
+from maxent_eda.publishing import PAGE_WIDTH, new_figure, save_figure
 
 TRIALS = 400
 

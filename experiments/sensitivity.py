@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from experiments.tuning import rows_where, run_scan, tune
-from maxent_eda.report.csvfile import write_csv
-from maxent_eda.stats.intervals import mean_interval
+from maxent_eda.publishing import mean_interval, write_csv
 
 FOLDER = Path("results/sensitivity")
 TRIALS = 5000

@@ -8,8 +8,7 @@ import numpy as np
 import yaml
 
 import maxent_eda as me
-from maxent_eda.report.csvfile import write_csv
-from maxent_eda.stats.intervals import Interval, mean_interval
+from maxent_eda.publishing import Interval, mean_interval, write_csv
 
 REPORT_SEED = 3
 

@@ -20,7 +20,7 @@ def examples(page):
 
 
 def run_examples(page):
-    names = {"__name__": __name__}
+    names = {"__name__": "example"}
     for example in examples(page):
         exec(compile(example, str(page), "exec"), names)
     return names
@@ -40,9 +40,9 @@ def test_links_lead_somewhere(page):
 
 def test_the_page_on_adding_an_algorithm_and_a_problem_can_be_followed(monkeypatch):
     names = run_examples(ROOT / "docs/development.md")
-    monkeypatch.setitem(ALGORITHMS, "random-search", names["RandomSearchSettings"])
+    monkeypatch.setitem(ALGORITHMS, "local-search", names["LocalSearchSettings"])
     monkeypatch.setitem(PROBLEMS, "ising-chain", names["IsingChainSettings"])
-    config = {"evaluations": 500, "problem": {"Type": "Ising_Chain", "n": 5}, "algorithms": ["random-search"]}
+    config = {"evaluations": 500, "problem": {"Type": "Ising_Chain", "n": 5}, "algorithms": ["local-search"]}
     assert np.all(me.run(config, workers=1, quiet=True).trials["best_fitness"] == 4)
 
 
@@ -55,3 +55,12 @@ def test_figure_1s_committed_tables_are_what_the_code_gives(tmp_path):
     me.run("figure1", tmp_path, quiet=True)
     for name in ("summary.csv", "comparisons.csv", "curves.csv"):
         assert_same_table(tmp_path / name, ROOT / "results/figure1" / name)
+
+
+def test_experiments_use_public_names_only():
+    source = "".join(path.read_text() for path in (ROOT / "experiments").rglob("*.py"))
+    assert set(re.findall(r"(?:from|import) (maxent_eda\S*)", source)) <= {
+        "maxent_eda",
+        "maxent_eda.dynamics",
+        "maxent_eda.publishing",
+    }

@@ -7,12 +7,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from experiments.bench import one_core, whole_program
-from maxent_eda.report.csvfile import write_csv
-from maxent_eda.report.figures.style import GREY, new_figure, save_figure, series_style
+from maxent_eda.publishing import GREY, new_figure, save_figure, series_style, write_csv
 
 FOLDER = Path("results/bench")
 PEERS = ("JAX", "NumPy", "DEAP", "pymoo")
-DRAWN = ("evaluation alone", *one_core.ALGORITHMS, *PEERS)
+DRAWN = (*one_core.ALGORITHMS, *PEERS)
 
 
 def spread(values):

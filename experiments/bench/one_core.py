@@ -3,12 +3,12 @@
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 import maxent_eda as me
-from maxent_eda.config.loader import load_study
-from maxent_eda.engine.loop import Loop, Setup
+from experiments import landscapes
 
 EVALUATIONS = 5000
 ALGORITHMS = {"GA": {"type": "ga"}, "order 2": {"type": "maxent", "order": 2}}
@@ -45,42 +45,27 @@ def whole_run(algorithm, n=64, population=100, evaluations=EVALUATIONS, trials=2
     return (long - short) / (trials * evaluations), results.summary["gap_mean"][0]
 
 
-def peer(module, landscapes, trials, seed):
+def peer(module, tables, optima, trials, seed):
     """A peer is handed the tables, and is not charged for them, for the optimum or for any file."""
-    rows = (seed * trials + np.arange(trials)) % len(landscapes.optimum)
-    tables = np.array([landscapes.blocks(row).tables for row in rows])
-    seconds, best = cpu_seconds(lambda: module.run(tables, seed))
-    return seconds / (trials * EVALUATIONS), (landscapes.optimum[rows] - best).mean()
-
-
-def evaluation_alone(point, repeats=50):
-    """The floor: evaluating again the very populations that the GA made."""
-    populations, trials = [], np.arange(32)
-    start = point.algorithms["ga"].start
-    loop = Loop(Setup(point.problem, start, 1, EVALUATIONS), trials)
-    loop.watch = lambda genomes, _: populations.append(genomes)
-    loop.run()
-
-    def evaluate():
-        for genomes in populations * repeats:
-            loop.landscapes.evaluate(genomes)
-
-    return cpu_seconds(evaluate)[0] / (repeats * len(trials) * EVALUATIONS), np.nan
+    rows = (seed * trials + np.arange(trials)) % len(optima)
+    seconds, best = cpu_seconds(partial(module.run, tables[rows], seed))
+    return seconds / (trials * EVALUATIONS), (optima[rows] - best).mean()
 
 
 def measure(rounds):
     """For each contender, its (seconds per evaluation, mean gap) in each round. They take turns."""
     from experiments.bench import deap_ga, jax_ga, numpy_ga, pymoo_ga
 
-    point = load_study("figure1").points[0]
-    landscapes = point.problem.open(1, np.arange(2000))
+    with tempfile.TemporaryDirectory() as folder:
+        files, optima = landscapes.export({"type": "nk", "n": 64, "k": 3}, 1, 2000, Path(folder))
+        tables = np.array([landscapes.read(file)[2] for file in files])
     peers = {"JAX": (jax_ga, 2000), "NumPy": (numpy_ga, 300), "DEAP": (deap_ga, 40), "pymoo": (pymoo_ga, 10)}
     measured = {}
     for seed in range(rounds + 1):
-        turns = {"evaluation alone": partial(evaluation_alone, point)}
-        turns |= {name: partial(whole_run, algorithm) for name, algorithm in ALGORITHMS.items()}
+        turns = {name: partial(whole_run, algorithm) for name, algorithm in ALGORITHMS.items()}
         turns |= {
-            name: partial(peer, module, landscapes, trials, seed) for name, (module, trials) in peers.items()
+            name: partial(peer, module, tables, optima, trials, seed)
+            for name, (module, trials) in peers.items()
         }
         for name, algorithm in ALGORITHMS.items():
             turns |= {f"{name}, {size}": partial(whole_run, algorithm, *SIZES[size]) for size in SIZES}

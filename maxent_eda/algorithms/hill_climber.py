@@ -7,8 +7,8 @@ import numpy as np
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.streams import below, draw, skip
-from maxent_eda.engine.candidate import Candidate, evaluate, fitness, flip, set_word
+from maxent_eda.compute.streams import below, next_bits
+from maxent_eda.engine.candidate import Candidate, evaluate, fitness, flip, randomise
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.engine.sequential import SequentialSearch
 
@@ -39,13 +39,11 @@ def _climb(climb: Climb, candidate: Candidate) -> None:
     turn, untried, flipped = climb.progress[_TURN], climb.progress[_UNTRIED], climb.progress[_FLIPPED]
     while True:
         if untried == 0:
-            state, untried, flipped = climb.stream[0], n, _NONE
+            untried, flipped = n, _NONE
             for i in range(n):
-                other = below(draw(state, i), i + 1)
+                other = below(next_bits(climb.stream), i + 1)
                 order[i], order[other] = order[other], order[i]
-            for word in range(len(candidate.genome)):
-                set_word(candidate, word, draw(state, n + word))
-            climb.stream[0] = skip(state, n + len(candidate.genome))
+            randomise(candidate, climb.stream)
         if not evaluate(candidate):
             break
         if flipped == _NONE:

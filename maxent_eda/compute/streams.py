@@ -45,6 +45,14 @@ def draw(state: Any, index: Any) -> Any:
 
 
 @subroutine
+def next_bits(stream: Words) -> Any:
+    """The next output of a stream that is kept as an array of one state."""
+    state = stream[0]
+    stream[0] = skip(state, 1)
+    return draw(state, 0)
+
+
+@subroutine
 def unit(bits: Any) -> Any:
     """64 random bits as a float uniform on [0, 1)."""
     return np.int64(bits >> u64(11)) * 2.0**-53

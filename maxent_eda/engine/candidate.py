@@ -17,6 +17,7 @@ from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.kernel import subroutine
 from maxent_eda.compute.simd import lowest_bit
+from maxent_eda.compute.streams import next_bits
 from maxent_eda.engine.recorder import Ledger, count_evaluation, may_evaluate
 from maxent_eda.problems.incremental import RunningSum, change_locus, current_value
 
@@ -70,7 +71,7 @@ def flip(candidate: Candidate, locus: Any) -> None:
 
 
 @subroutine
-def set_word(candidate: Candidate, word: Any, bits: Any) -> None:
+def _set_word(candidate: Candidate, word: Any, bits: Any) -> None:
     """Give 64 loci these values. Bits past the last locus are ignored."""
     differing = candidate.genome[word] ^ bits
     while differing:
@@ -79,3 +80,9 @@ def set_word(candidate: Candidate, word: Any, bits: Any) -> None:
             break
         flip(candidate, locus)
         differing &= differing - u64(1)
+
+
+@subroutine
+def randomise(candidate: Candidate, stream: Words) -> None:
+    for word in range(len(candidate.genome)):
+        _set_word(candidate, word, next_bits(stream))
