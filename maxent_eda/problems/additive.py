@@ -119,7 +119,6 @@ class FixedInstances(Problem):
             lengths=tuple(sorted({blocks.n for blocks in instances})),
             instances=len(instances),
             trial_bytes=max(24 * sum(map(len, blocks.tables)) for blocks in instances),
-            is_exact=all(_is_exact(np.concatenate(blocks.tables)) for blocks in instances),
             file_hashes=file_hashes,
         )
 
@@ -129,6 +128,10 @@ class FixedInstances(Problem):
     @cached_property
     def _packed(self) -> bytes:
         return pickle.dumps((self.all_blocks, self.file_hashes))
+
+    @property
+    def is_exact(self) -> bool:
+        return all(_is_exact(np.concatenate(blocks.tables)) for blocks in self.all_blocks)
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         return [(blocks.n, blocks.scopes) for blocks in self.all_blocks]

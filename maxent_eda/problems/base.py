@@ -59,13 +59,17 @@ class Problem(ABC):
     scopes_vary: bool = False  # the blocks of trials in one batch may read different loci
     runs_python: bool = False  # evaluation holds the GIL, and takes one trial at a time
     trial_bytes: int = 0  # memory for one trial's landscape
-    is_exact: bool = False  # every value is a sum of table entries that no rounding touches
     code: UserCode | None = None
     file_hashes: dict[str, str] = field(default_factory=dict)  # SHA-256 by file name
 
     @abstractmethod
     def open(self, seed: int, trials: Ints) -> Landscapes:
         """The landscapes of trials that `batches` put together."""
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every value is a sum of table entries that no rounding touches."""
+        return False
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         """n and the blocks' loci, of every instance or of one that stands for the rest."""

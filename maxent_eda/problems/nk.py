@@ -55,7 +55,6 @@ class NKSettings(BuiltInSettings):
             settings=self,
             lengths=(self.n,),
             instances=self.instances,
-            is_exact=True,
             scopes_vary=self.scopes_vary,
             trial_bytes=8 * cells,
         )
@@ -64,6 +63,10 @@ class NKSettings(BuiltInSettings):
 @dataclass(frozen=True, kw_only=True)
 class NK(Problem):
     settings: NKSettings
+
+    @property
+    def is_exact(self) -> bool:
+        return True
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         return [(self.settings.n, _instance_scopes(self.settings, seed=0, number=0))]

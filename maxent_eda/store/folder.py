@@ -50,7 +50,7 @@ class ResultsFolder:
         is_stored = has_store(path)
         self._of_dynamics = [] if is_stored else dynamics_files(path)
         if self._of_dynamics and not overwrite:
-            raise InputError(f"{path} holds the results of `dynamics`. {ADVICE}")
+            raise InputError(f"{path} holds results of `dynamics`. {ADVICE}")
         if self._has_tables() and not is_stored and not overwrite:
             self._check_tables()
         self._keeps_config = self._check_users_config(is_stored or self._has_tables() or overwrite)

@@ -82,10 +82,11 @@ class Plan:
                 cell.job = replace(cell.job, setup=replace(setup, problem=replace(setup.problem, noisy=True)))
 
     def _other_segments(self) -> dict[str, list[Segment]]:
-        exact = {cell.key for cell in self.cells if cell.job.setup.problem.is_exact}
         folders = [*self._reuse, *([] if self.folder.starts_afresh else [self.folder.path])]
         old = [segment for path in folders for segment in format1.reusable_segments(path)]
         new = [segment for path in self._reuse for cell in find_segments(path).values() for segment in cell]
+        keys = {segment.cell for segment in old}
+        exact = {cell.key for cell in self.cells if cell.key in keys and cell.job.setup.problem.is_exact}
         return by_cell([*new, *(segment for segment in old if segment.cell in exact)])
 
     def _keep_last_variants(self, cells: list[Cell]) -> bool:

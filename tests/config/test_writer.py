@@ -92,6 +92,8 @@ def test_paths_survive_glob_characters_and_links(tmp_path):
 
 @pytest.mark.parametrize("depends", ["data/*.csv", "[data/*.csv]"])
 def test_depends_is_a_list_of_paths(load, tmp_path, depends):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/a.csv").touch()
     keys = f"type: python, depends: {depends}"
     study = load(
         f"problem: {{{keys}, function: 'math:fsum', n: 4}}\n"

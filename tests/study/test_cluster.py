@@ -96,7 +96,7 @@ def test_unlike_workers_are_refused_and_absent_ones_awaited(dask, monkeypatch, c
 
     assert "but this run has 0.1" in refusal({"numpy": "0.1"})
     assert "a worker lacks what the run needs" in refusal({"not-installed": "1"})
-    assert "a task failed on the cluster with AttributeError" in refusal({})
+    assert "a task failed on the cluster with TypeError" in refusal({})
     with monkeypatch.context() as patch:
         patch.setattr(remote, "versions", lambda _: [("Python", "3.99")])
         assert "a worker has Python 3." in refusal({})
