@@ -12,7 +12,7 @@ from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.bits import pack, unpack
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.problems.history import History
-from maxent_eda.problems.objective import Objective
+from maxent_eda.problems.objective import REPEATS, Objective
 
 _FINAL_SHARE = 0.25  # of the budget
 _MOST_FINAL_CALLS = 10_000
@@ -22,8 +22,7 @@ _MOST_ENTRANTS = 64
 _VOTERS_SHARE = 0.1  # of the strings, for their consensus
 
 _LEAST_BUDGET_TO_CHECK = 4
-_CALLS_PER_CHECK = 25  # so that a small budget loses little to repeats
-_CONFIRMATIONS = 4
+_CALLS_PER_CHECK = 8  # so that a small budget loses little to repeats
 _SLICES = 100  # of the budget, after each of which newly found noise is heeded
 
 
@@ -37,22 +36,18 @@ class NoisySearch:
         self.budget = budget = setup.evaluations
         self.final_calls = min(max(2, round(_FINAL_SHARE * budget)), _MOST_FINAL_CALLS, budget - 1)
         self.check = check and budget >= _LEAST_BUDGET_TO_CHECK
+        # Most useful first: the last moment at which noise can still get its share of the budget.
         moments = [budget - self.final_calls, budget // 8, budget // 2]
         self.checks_at = sorted(moments[: budget // _CALLS_PER_CHECK]) if self.check else []
         self.winner: tuple[Words, Floats] | None = None  # of the race, with its values since
 
     def run(self) -> None:
         if self.check:
-            self._call(self.loop.next_batch()[0, :, :1], 1)
+            self._check_first_string()
         self._search()
-        # With so few values, agreeing repeats prove little: a pass or fail may be a matter of chance.
-        if (
-            self.check
-            and self.loop.recorder.has_stopped
-            and len(np.unique(self.history.rows()["fitness"])) <= 2
-        ):
+        if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
             self.loop.recorder.resume(self.history.calls)
-            for _ in range(min(_CONFIRMATIONS, self._left)):
+            for _ in range(min(REPEATS, self._left)):
                 self._call(self._best_so_far(), 1)
             if self.objective.noisy:
                 self._search()
@@ -63,6 +58,19 @@ class NoisySearch:
     @property
     def _left(self) -> int:
         return self.budget - self.history.calls
+
+    def _check_first_string(self) -> None:
+        """The search calls it too. Where a lucky value could stop the search, one agreement is too little."""
+        first, may_stop = self.loop.next_batch()[0, :, :1], not math.isnan(self.objective.rounding.optimum)
+        for _ in range(min(REPEATS, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1):
+            if not self.loop.finished and not self.objective.noisy:
+                self._call(first, 1)
+
+    def _may_be_luck(self) -> bool:
+        """Of the value that stopped the search. Infeasible or pass-or-fail repeats have proved little."""
+        values, rounding = self.history.rows()["fitness"], self.objective.rounding
+        is_beyond = not rounding.are_equal(self.objective.best, rounding.optimum)
+        return is_beyond or math.isinf(values[0]) or len(np.unique(values)) <= 2
 
     def _search(self) -> None:
         loop = self.loop

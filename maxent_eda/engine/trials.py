@@ -10,6 +10,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 
 EVEN_CHECKPOINTS = 100
+RAGGED = ("improvement_at", "improvement_to", "learned_text")  # hold all trials' entries end to end
 
 
 @lru_cache(maxsize=16)

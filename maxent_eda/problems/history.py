@@ -20,7 +20,10 @@ class History:
         self._data = bytearray()
         self._best = -math.inf
 
-    def extend(self, genomes: Sequence[bytes], values: list[float]) -> None:
+    def extend(self, genomes: Sequence[bytes], values: list[float], after: int) -> None:
+        """Add the calls that came after so many. Repeating it, as after Ctrl-C, does no harm."""
+        if self.calls > after:
+            return
         rows, size = np.empty(len(values), self._row), len(self._data)
         rows["evaluation"], rows["fitness"] = self.calls + 1 + np.arange(len(values)), values
         rows["genome"] = np.frombuffer(b"".join(genomes), np.uint64).reshape(len(values), -1)
@@ -29,8 +32,8 @@ class History:
             rows = rows[improves | (size + np.arange(len(rows)) * rows.itemsize < MAX_HISTORY_BYTES)]
         if size >= 2 * MAX_HISTORY_BYTES and len(rows):
             size, rows = size - rows.itemsize, rows[-1:]
-        self._data[size:] = rows.tobytes()
-        self.calls, self._best = self.calls + len(values), max(self._best, *values)
+        calls, best = after + len(values), max(self._best, *values)
+        self._data[size:], self.calls, self._best = rows.tobytes(), calls, best
 
     def rows(self) -> Array:
         """`evaluation`, from 1; `fitness`, as maximised; and the packed `genome`."""

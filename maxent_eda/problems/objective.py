@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +20,7 @@ from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, BlackBoxRounding
 from maxent_eda.problems.values import BadFitness, as_fitness
 
 FINAL_CALLS = 30  # on the final string of a noisy trial
+REPEATS = 4  # of one string, to find noise that takes few values and so often agrees by chance
 
 _REMEMBERED_BYTES = 2**23  # of the latest genomes, to notice when one of them gives another value
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.int64, np.bool_])
@@ -65,6 +66,8 @@ class Objective(Landscapes):
         self._remembered: dict[bytes, float] | None = {} if problem.noisy is None else None
         self._most_remembered = max(16, _REMEMBERED_BYTES // (128 + self.n // 8))
         self._latest: list[tuple[bytes, float]] = []  # calls that `take_stock` has yet to see
+        self._noted = 0
+        # A higher value may be the optimum, so `take_stock` must see it before the next call.
         self._alert_above = math.inf if math.isnan(optimum) else -math.inf
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
@@ -75,7 +78,8 @@ class Objective(Landscapes):
             except (Exception, SystemExit) as error:
                 raise self._failure(f"raised {describe(error)}", keys) from error
             fitness = self._values(returned, keys)
-            self._take_stock_of(keys, fitness.tolist())
+            self._latest += zip(keys, fitness.tolist(), strict=True)
+            self.take_stock()
             return fitness[np.newaxis]
         fitness = np.full((1, len(rows)), -np.inf)
         for number, row in enumerate(rows):
@@ -102,13 +106,6 @@ class Objective(Landscapes):
             self.take_stock()
         return value
 
-    def take_stock(self) -> None:
-        """Note the latest calls. Doing so for many at once keeps each call cheap."""
-        if self._latest:
-            keys, values = zip(*self._latest, strict=True)
-            self._latest = []
-            self._take_stock_of(keys, list(values))
-
     def repeat(self, genome: Words, count: int) -> Floats:
         return self.evaluate(np.tile(genome[np.newaxis, :, np.newaxis], count)).ravel()
 
@@ -121,13 +118,16 @@ class Objective(Landscapes):
         if self._remembered is not None and self.trial == 0:
             # Noise may show only on good strings, as when infeasible ones get a fixed penalty.
             self._remembered[genome.tobytes()] = value
-            self.repeat(genome, 1)
+            self.repeat(genome, REPEATS)  # `take_stock` compares them.
         return mean_and_error(self.repeat(genome, FINAL_CALLS))[0] if self.noisy else None
 
     def _values(self, returned: Any, keys: list[bytes]) -> Floats:
         try:
             values = as_fitness(returned, len(keys))
         except BadFitness as error:
+            if error.values is not None:  # The history keeps the rest of the batch.
+                calls = zip(keys, (self._sign * error.values).tolist(), strict=True)
+                self._latest += [call for call in calls if not math.isnan(call[1])]
             raise self._failure(
                 f"returned {error}", keys if error.row is None else [keys[error.row]]
             ) from None
@@ -135,9 +135,14 @@ class Objective(Landscapes):
             self.rounding.epsilon = 2.0**-23
         return self._sign * values
 
-    def _take_stock_of(self, keys: Sequence[bytes], values: list[float]) -> None:
+    def take_stock(self) -> None:
+        """Note the latest calls: in the history, for noise, and for the optimum. It is cheaper in bulk."""
+        if not self._latest:
+            return
+        keys, values = (list(column) for column in zip(*self._latest, strict=True))
         if self.history is not None:
-            self.history.extend(keys, values)
+            self.history.extend(keys, values, after=self._noted)
+        self._latest, self._noted = [], self._noted + len(keys)
         self.rounding.observe(values)
         if self._remembered is not None:
             earlier = list(map(self._remembered.setdefault, keys, values))

@@ -13,12 +13,14 @@ from maxent_eda.compute.arrays import Floats
 
 LARGEST_EXACT_INTEGER = 2**53
 
-_SAMPLE = 32  # values that show a black box's typical size
-_LEADERS = 4  # so that up to three roundings of the optimum are not taken for its rivals
-# Typical values may be penalties. So they count as at most this many times
-_TIMES_LEADERS = 2.0**20  # the spread of the leaders,
-_TIMES_VALUE = 64  # and a value's own size, unless the optimum is 0.
-_SURELY_SMALL = 1e-9
+_SAMPLE = 32  # The median of so many first values is the trial's typical one.
+_LEADERS = 4  # best distinct values, so that up to three can be roundings of one
+# The typical value may be a penalty. So the distance to it counts as at most this many times
+_TIMES_LEADERS = 2.0**20  # the distance to the last of the leaders,
+_TIMES_VALUE = 64  # and the value's own size, unless that may be a rounded 0.
+_STEPS_PER_LOCUS = 4  # the finest that real differences are taken to be, between typical and best
+# What cancelling leaves of 0, or its square, is small and has few significant bits.
+_SMALL, _FEW_BITS = 1e-9, 16
 
 
 def sum_tolerance(terms: Floats, value: float) -> float:
@@ -31,7 +33,7 @@ class BlackBoxRounding:
     """Infers the tolerance of an objective's values from those that it returns in one trial."""
 
     def __init__(self, n: int, optimum: float, scale: float | None) -> None:
-        self.optimum, self.scale = optimum, scale or 0.0
+        self.n, self.optimum, self.scale = n, optimum, scale or 0.0
         self.epsilon = 2.0**-52
         # In units of the last place. A sum of n terms errs by about √n at random, and by up to n / 4 of
         # the part that varies, when all its terms are alike.
@@ -55,20 +57,22 @@ class BlackBoxRounding:
         per_value, per_range = self.epsilon * self._units_of_value, self.epsilon * self._units_of_range
         if self.scale:
             return (per_value + per_range) * size
-        typical, rival = statistics.median_low(self._first or [value]), (self._leaders or [value])[0]
-        varying = min(abs(value - typical), _TIMES_LEADERS * abs(value - rival))
+        to_typical = abs(value - statistics.median_low(self._first or [value]))
+        varying = min(to_typical, _TIMES_LEADERS * abs(value - (self._leaders or [value])[0]))
         if (
             self.optimum == 0
             and size <= (per_value + per_range) * varying
-            and self._may_be_residue(size, varying)
+            and self._may_be_zero(size, varying)
         ):
             return (per_value + per_range) * varying
         varying = min(varying, _TIMES_VALUE * size)
-        # An objective that never uses the last two bits of a float, such as 1e15 + ones / 2, has not rounded.
-        is_coarse = 2 * self.epsilon * max(size, varying) < self._grain <= _lowest_bit(value)
-        if is_coarse and len(self._leaders) == _LEADERS:
+        if self._has_not_rounded(value, max(size, varying)):
             return 0.0
-        return per_value * size + per_range * varying
+        tolerance = per_value * size + per_range * varying
+        # Beside a large constant, the steps between real values can be as small as that.
+        return (
+            min(tolerance, to_typical / (_STEPS_PER_LOCUS * self.n)) if to_typical > tolerance else tolerance
+        )
 
     def are_equal(self, first: float, second: float) -> bool:
         return first == second or abs(first - second) <= max(self.tolerance(first), self.tolerance(second))
@@ -76,15 +80,23 @@ class BlackBoxRounding:
     def may_stop_at(self, value: float) -> bool:
         """Whether the value is the optimum, whatever the rest of the trial would show.
 
-        Beside a penalty of 1e30, the first unpenalised value looks like rounding error on 0.
+        Among penalties of 1e18, the first unpenalised value looks like rounding error on 0.
         """
-        is_doubtful = self.optimum == 0 and not self.scale and abs(value) > _SURELY_SMALL
+        is_doubtful = self.optimum == 0 and not self.scale and not _looks_cancelled(value)
         return not is_doubtful and self.are_equal(value, self.optimum)
 
-    def _may_be_residue(self, size: float, cancelled: float) -> bool:
-        """A large value is what cancelling left only if it is near the last bit of graded, larger ones."""
-        is_graded = len(self._leaders) == _LEADERS
-        return size <= _SURELY_SMALL or (is_graded and size >= self.epsilon * cancelled / _TIMES_VALUE)
+    def _may_be_zero(self, size: float, varying: float) -> bool:
+        """A rescaled remainder is still near the last bit of the numbers that cancelled."""
+        is_near_last_bit = len(self._leaders) == _LEADERS and size >= self.epsilon * varying / _TIMES_VALUE
+        return _looks_cancelled(size) or is_near_last_bit
+
+    def _has_not_rounded(self, value: float, size: float) -> bool:
+        """As for a whole number over 2^50: no value so far has used the last two bits of a float."""
+        return len(self._leaders) == _LEADERS and 2 * self.epsilon * size < self._grain <= _lowest_bit(value)
+
+
+def _looks_cancelled(value: float) -> bool:
+    return abs(value) <= _SMALL and abs(value) <= _lowest_bit(value) * 2**_FEW_BITS
 
 
 def _lowest_bit(value: float) -> float:

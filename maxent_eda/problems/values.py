@@ -12,9 +12,9 @@ from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER
 class BadFitness(Exception):
     """Its text completes "the objective returned ..."."""
 
-    def __init__(self, cause: str, row: int | None = None) -> None:
+    def __init__(self, cause: str, row: int | None = None, values: Floats | None = None) -> None:
         super().__init__(cause)
-        self.row = row
+        self.row, self.values = row, values  # the values of a batch in which only some are NaN
 
 
 def as_fitness(returned: Any, count: int) -> Floats:
@@ -30,12 +30,12 @@ def as_fitness(returned: Any, count: int) -> Floats:
     given = given.reshape(count)
     kind = given.dtype.kind
     is_large = kind in "iu" and max(int(given.max()), -int(given.min())) > LARGEST_EXACT_INTEGER
-    if kind in "biuf" and not is_large and not np.ma.is_masked(given):
+    if kind in "biuf" and given.itemsize <= 8 and not is_large and not np.ma.is_masked(given):
         values = np.array(given, float)
     else:
         values = np.array([_as_float(value, row) for row, value in enumerate(given)])
     if np.isnan(values).any():
-        raise BadFitness("NaN", int(np.isnan(values).argmax()))
+        raise BadFitness("NaN", int(np.isnan(values).argmax()), values)
     return values
 
 
@@ -46,7 +46,7 @@ def _as_float(value: Any, row: int) -> float:
         number = value + 0  # Text fails here, where `float` would read it.
         if np.iscomplexobj(number):
             raise TypeError
-        if not isinstance(number, float | np.floating) and LARGEST_EXACT_INTEGER < abs(number) < np.inf:
+        if not isinstance(number, float | np.float32) and LARGEST_EXACT_INTEGER < abs(number) < np.inf:
             raise BadFitness(
                 f"{reprlib.repr(number)}, a whole number beyond 2^53 that a float would round "
                 "(subtract a constant, or return a float if rounding does no harm),",

@@ -71,6 +71,29 @@ def test_whatever_escapes_carries_the_result(algorithm, raised, escapes):
     assert text(best.x) in "".join(traceback.format_exception(caught.value))
 
 
+@pytest.mark.parametrize("stored", [False, True])
+def test_ctrl_c_while_calls_are_stored_neither_loses_nor_repeats_them(monkeypatch, stored):
+    extend, calls = history.History.extend, []
+
+    def interrupted(self, *arguments, after):
+        if after == 0 or stored:
+            extend(self, *arguments, after=after)
+        if after:
+            monkeypatch.undo()
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(history.History, "extend", interrupted)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        me.maximize(lambda x: calls.append(text(x)) or 0, 9, algorithm="ga")
+    assert caught.value.best.history["genome"].tolist() == calls and len(calls) == 101
+
+
+def test_a_batch_with_a_nan_keeps_its_other_values():
+    with pytest.raises(me.RunError) as caught:
+        me.maximize(lambda x: np.where(np.arange(len(x)) == 7, np.nan, 1), 9, algorithm="ga", vectorized=True)
+    assert caught.value.best.evaluations == 100
+
+
 def test_a_failure_in_the_first_call_has_no_result():
     with pytest.raises(me.RunError) as caught:
         me.maximize(lambda x: 1 / 0, 4)
@@ -148,6 +171,12 @@ def test_no_draw_stops_the_search():
         assert me.maximize(noisy_ones(seed, 30), 8, 100, seed, algorithm="ga", optimum=8).evaluations == 100
         passes = me.maximize(lambda x: rng.random() < x.sum() / 30, 8, 100, seed, algorithm="ga", optimum=1)
         assert passes.evaluations == 100
+        for f in (
+            lambda x: x.sum() + rng.integers(-1, 2),
+            lambda x: x.sum() + rng.normal(0, 3) if x[0] else -np.inf,
+            lambda x: x.sum() + rng.normal(0, 3) if x[0] else x.sum() - 20,
+        ):
+            assert me.maximize(f, 8, 400, seed, algorithm="ga", optimum=8).evaluations == 400
 
 
 def test_noise_on_good_strings_alone_is_found():
