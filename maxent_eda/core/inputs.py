@@ -1,15 +1,17 @@
 """Finds the inputs of a user's code: the local modules that it imports, and the files that it reads.
 
 An audit hook credits each file that Python opens to the nearest local file on the call stack. A module that
-is already loaded is not opened again, so import statements are followed too.
+is already loaded is not opened again, so import statements are followed too. If it was loaded before we
+watched, what it read is unknown, so any file that its source names counts.
 
 An input is named `cwd:path` if it was opened relative to the working folder, and otherwise by its path from
 the code's own folder. So a study can move, and a copy of it is judged by the files beside the copy.
 """
 
-# ruff: noqa: PTH100, PTH109, PTH113, PTH116, PTH117 (the hook runs at every open, and strings are cheaper)
+# ruff: noqa: PTH100, PTH109, PTH113, PTH116, PTH117, PTH118, PTH119, PTH120, PTH207 (the hook runs at every open, and strings are cheaper)
 
 import ast
+import glob
 import hashlib
 import importlib.util
 import os
@@ -25,7 +27,13 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from maxent_eda.core.sources import imported_modules, is_older_than_its_source, named_files
+
 _FROM_WORKING_FOLDER = "cwd:"
+_LISTING = " (the names that match)"  # ends an input that is a glob, and not a file
+_EVENTS = frozenset(
+    ["open", "os.rename", "os.listdir", "glob.glob", "pathlib.Path.glob", "pathlib.Path.rglob"]
+)
 _OURS = str(Path(__file__).parents[1]) + os.sep
 _NOT_LOCAL = (
     _OURS,
@@ -63,6 +71,10 @@ def digests_now(code: Path, names: Iterable[str]) -> dict[str, str | None]:
 
 
 def file_digest(path: Path) -> str | None:
+    if path.name.endswith(_LISTING):
+        matches = glob.glob(str(path).removesuffix(_LISTING), recursive=True)
+        names = sorted(os.path.basename(match) for match in matches if os.path.isfile(match))
+        return hashlib.sha256(repr(names).encode()).hexdigest()
     with suppress(OSError), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
     return None
@@ -84,14 +96,25 @@ class _Watcher:
         self._started, self._working_folder = time.time_ns(), os.getcwd()
         changed = {path for path, file in self._files.items() if file.changed or _stamp(path) != file.stamp}
         stale = {code: paths for code, paths in self._reached_from.items() if paths & changed}
-        forgotten = changed.union(*stale.values())
-        for name, module in list(sys.modules.items()) if forgotten else []:
-            if name != "__main__" and _source_of(module) in forgotten:
+        self._unload(changed.union(*stale.values()))
+        self._written.clear()
+
+    def unload_if_edited(self, code: Path, source: bytes) -> None:
+        """The user's script may have imported a module, and then edited it."""
+        if str(code) not in self._reached_from:
+            reached = self._reach(str(code), source, are_unwatched=True)
+            modules = [module for module in list(sys.modules.values()) if _source_of(module) in reached]
+            if any(map(is_older_than_its_source, modules)):
+                self._unload(reached)
+            self._imported_by.pop(str(code), None)  # Its package is known only once it is loaded.
+
+    def _unload(self, paths: set[str]) -> None:
+        for name, module in list(sys.modules.items()) if paths else []:
+            if name != "__main__" and _source_of(module) in paths:
                 del sys.modules[name]
         for known in (self._files, self._opened_by, self._imported_by, self._reached_from):
-            for path in forgotten:
+            for path in paths:
                 known.pop(path, None)
-        self._written.clear()
 
     @contextmanager
     def watching(self, codes: Iterable[Path]) -> Iterator[None]:
@@ -113,8 +136,14 @@ class _Watcher:
         reached = self._reached_from[own] = self._reach(own, source)
         for path in sorted(reached - {own}):
             file = self._files[path]
-            name = file.name or Path(os.path.relpath(path, code.parent)).as_posix()
-            if path in self._written:
+            is_spelt_out = (
+                os.fsencode(os.path.dirname(path)) in source
+            )  # It then does not move with the code.
+            name = file.name or (
+                path if is_spelt_out else Path(os.path.relpath(path, code.parent)).as_posix()
+            )
+            # A listing that changes during a run is of the code's own output.
+            if path in self._written or (file.changed and path.endswith(_LISTING)):
                 inputs.written.add(name)
             elif file.digest:
                 inputs.digests[name] = file.digest
@@ -123,15 +152,21 @@ class _Watcher:
         self._forget_temporary_files()
         return inputs
 
-    def _reach(self, own: str, source: bytes) -> set[str]:
+    def _reach(self, own: str, source: bytes, are_unwatched: bool = False) -> set[str]:
         reached, pending = {own}, [own]
         while pending:
             path = pending.pop()
             if path.endswith(".py") and path not in self._imported_by:
                 with suppress(OSError, SyntaxError, ValueError, ImportError):
-                    self._imported_by[path] = _imports(
-                        path, source if path == own else Path(path).read_bytes()
+                    tree = ast.parse(source if path == own else Path(path).read_bytes())
+                    module = next(
+                        (each for each in list(sys.modules.values()) if _source_of(each) == path), None
                     )
+                    self._imported_by[path] = imported_modules(tree, getattr(module, "__package__", None))
+                    if module and are_unwatched:
+                        self._opened_by[path] |= set(
+                            filter(_is_local, named_files(tree, os.path.dirname(path)))
+                        )
             modules = [_source_of(sys.modules.get(name)) for name in self._imported_by.get(path, ())]
             for found in {*filter(_is_local, modules), *self._opened_by.get(path, ())} - reached:
                 if found not in self._files:
@@ -141,18 +176,19 @@ class _Watcher:
         return reached
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or not self._watched or isinstance(arguments[0], int):
+        if event not in _EVENTS or not self._watched:
             return
         with suppress(OSError, TypeError, ValueError):  # The call that follows will say what is wrong.
-            given, flags = os.fsdecode(arguments[0]), arguments[2]
+            frame = sys._getframe(1)
+            if event == "os.listdir" and frame.f_code.co_filename.startswith("<"):
+                return  # An import is looking for its module.
+            given, is_write = _access(event, arguments)
             path = os.path.abspath(given)
-            if path.endswith(".pyc"):
-                path = given = importlib.util.source_from_cache(path)
-            if not _is_local(path) or "__pycache__" in path or not (reader := self._caller(sys._getframe(1))):
+            if not _is_local(path) or "__pycache__" in path or not (reader := self._caller(frame)):
                 return
-            if flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
+            if is_write:
                 self._written.add(path)
-            elif os.path.isfile(path):
+            elif path.endswith(_LISTING) or os.path.isfile(path):
                 self._opened_by[reader].add(path)
                 self._note(path)
                 if not os.path.isabs(given) and os.getcwd() == self._working_folder:
@@ -170,7 +206,7 @@ class _Watcher:
         stamp = _stamp(path)
         if file := self._files.get(path):
             file.changed |= stamp != file.stamp
-        elif stamp and stamp[0] > self._started and not path.endswith(".py"):
+        elif stamp and self._started < stamp[0] <= time.time_ns() and not path.endswith(".py"):
             self._files[path] = _File(stamp, None, changed=True)
         else:
             self._files[path] = _File(stamp, file_digest(Path(path)))
@@ -185,6 +221,8 @@ class _Watcher:
 
 
 def _stamp(path: str) -> _Stamp:
+    if path.endswith(_LISTING):
+        return 0, 0, hash(file_digest(Path(path)))
     with suppress(OSError):
         status = os.stat(path)
         return status.st_mtime_ns, status.st_size, status.st_ino
@@ -200,18 +238,18 @@ def _source_of(module: object) -> str:
     return os.path.abspath(path) if isinstance(path, str) else ""
 
 
-def _imports(path: str, source: bytes) -> set[str]:
-    """The names of all the modules that the file's import statements may load, with their packages."""
-    owners = (module for module in list(sys.modules.values()) if _source_of(module) == path)
-    package, names = getattr(next(owners, None), "__package__", None), set()
-    names.add(package or "")
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            names.update(alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            names.update(f"{origin}.{alias.name}" for alias in node.names)
-    return {name.rsplit(".", depth)[0] for name in names for depth in range(name.count(".") + 1)}
+def _access(event: str, arguments: tuple[Any, ...]) -> tuple[str, bool]:
+    """The file or listing that an audit event is about, and whether it is written."""
+    if event == "os.rename":
+        return os.fsdecode(arguments[1]), True
+    given = os.fsdecode("." if arguments[0] is None else arguments[0])
+    if event == "open":
+        is_write = bool(arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
+        return importlib.util.source_from_cache(given) if given.endswith(".pyc") else given, is_write
+    if event != "glob.glob":
+        pattern = "*" if event == "os.listdir" else "**/" * event.endswith("rglob") + str(arguments[1])
+        given = os.path.join(glob.escape(given), pattern)
+    return given + _LISTING, False
 
 
 watcher = _Watcher()

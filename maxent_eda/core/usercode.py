@@ -136,6 +136,8 @@ class _Imports:
         inputs: dict[str, Inputs] = {}
         with self.lock:
             self.begin_run(run)
+            for code in codes.values():
+                watcher.unload_if_edited(code.path, code.source)
             try:
                 with watcher.watching(code.path for code in codes.values()):
                     yield inputs

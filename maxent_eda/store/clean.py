@@ -5,7 +5,7 @@ from pathlib import Path
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.store import format1
-from maxent_eda.store.folder import CONFIGS
+from maxent_eda.store.folder import CONFIGS, UNFINISHED
 from maxent_eda.store.reader import StoredRun
 from maxent_eda.store.segments import count_trials, find_segments, trimmed, write_segment
 
@@ -15,8 +15,10 @@ class Cleaning:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.manifest = folder, StoredRun(folder).manifest
-        if self.manifest.format_version == 1 and find_segments(folder):
-            raise InputError(f"a run into {folder} has not finished; repeat it first")
+        if (folder / UNFINISHED).exists():
+            raise InputError(
+                f"the last run into {folder} has not finished; let it, or another config, finish first"
+            )
         self._segments, self._named = find_segments(folder), self.manifest.cells
         self.trials = sum(
             count_trials(segments, self._kept(cell)) for cell, segments in self._segments.items()

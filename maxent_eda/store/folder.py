@@ -17,14 +17,14 @@ from maxent_eda.core.files import PARTIAL_PREFIX, write_text
 from maxent_eda.core.staging import ADVICE
 from maxent_eda.store import format1
 from maxent_eda.store.description import describe_study, differences
-from maxent_eda.store.manifest import file_hashes, read_manifest, write_manifest
+from maxent_eda.store.manifest import Manifest, file_hashes, read_manifest, write_manifest
 from maxent_eda.store.segments import STORE, Segment, count_trials, find_segments, write_segment
 
 CONFIG = "config.yaml"
 PROVENANCE = "run.json"
 CONFIGS = "store/configs"  # a copy of each config that has run
+UNFINISHED = "store/unfinished"  # stands during a run; for --overwrite, it says of which study
 
-_OVERWRITING = "store/overwriting"  # names the config of an --overwrite that has not finished
 _CONFIG_HEADER = "# Written by maxent-eda. Running this file reproduces the folder.\n"
 _MOST_DIFFERENCES_SHOWN = 10
 
@@ -38,15 +38,22 @@ class ResultsFolder:
 
     def __init__(self, path: Path, study: Study, outputs: Sequence[str], overwrite: bool) -> None:
         self.path, self.study = path, study
-        self.manifest, self.previous = describe_study(study, path), read_manifest(path)
+        self.manifest = describe_study(study, path)
+        self.previous = read_manifest(path) or self._restored_manifest()
         self._config_copy = config_text(study, path / CONFIGS)
-        self.manifest.config = _copy_name(self._config_copy)
+        self._config = _CONFIG_HEADER + config_text(study, path)
+        self.manifest.config = f"{CONFIGS}/{_digest(self._config_copy.encode())}.yaml"
+        self.manifest.config_digest = _digest(self._config.encode())
         self._outputs = [path / name for name in (*outputs, PROVENANCE)]
-        self._mark = _copy_name(self._config_copy + json.dumps(file_hashes(self.manifest)))
-        is_resumed = (path / _OVERWRITING).exists() and (
-            path / _OVERWRITING
+        self._mark = f"overwrite {_digest(json.dumps([self._config, file_hashes(self.manifest)]).encode())}"
+        self._is_resumed = (path / UNFINISHED).exists() and (
+            path / UNFINISHED
         ).read_bytes() == self._mark.encode()
-        self.starts_afresh, self._begun = overwrite and not is_resumed, False
+        self.starts_afresh, self._begun = overwrite and not self._is_resumed, False
+        if overwrite and self._is_resumed:
+            notices.info(
+                "An unfinished --overwrite goes on. To start afresh again, delete %s.", path / UNFINISHED
+            )
         is_stored = has_store(path)
         self._of_dynamics = [] if is_stored else dynamics_files(path)
         if self._of_dynamics and not overwrite:
@@ -73,7 +80,7 @@ class ResultsFolder:
         self._tell_of_other_trials()
 
     def close(self) -> None:
-        (self.path / _OVERWRITING).unlink(missing_ok=True)
+        (self.path / UNFINISHED).unlink(missing_ok=True)
 
     def _has_tables(self) -> bool:
         return any(path.exists() for path in self._outputs)
@@ -92,9 +99,8 @@ class ResultsFolder:
         if self.starts_afresh:
             self._remove_trials()
         (self.path / CONFIGS).mkdir(parents=True, exist_ok=True)
-        if self.starts_afresh:
-            write_text(self.path / _OVERWRITING, self._mark)
-        else:
+        write_text(self.path / UNFINISHED, self._mark if self.starts_afresh or self._is_resumed else "")
+        if not self.starts_afresh:
             format1.keep_description(self.path)
             self._keep_earlier_config()
         write_text(self.path / self.manifest.config, self._config_copy)
@@ -116,23 +122,30 @@ class ResultsFolder:
         shutil.rmtree(self.path / format1.ARCHIVE, ignore_errors=True)
 
     def _keep_earlier_config(self) -> None:
-        """config.yaml is about to go. It has no copy yet if it is of format 1, or has been edited."""
+        """config.yaml is about to go. The store has no copy if it is of format 1, or has been edited."""
         path = self.path / CONFIG
         if self._keeps_config or not path.exists():
             return
-        text, copy = path.read_bytes(), self.path / (self.previous.config if self.previous else "")
-        if self.previous and self.previous.format_version == 1 and (study := self._study_of_config()):
-            text = config_text(study, self.path / CONFIGS).encode()
-            self.previous.config = _copy_name(text.decode())
-        elif copy.is_file() and copy.stat().st_mtime_ns >= path.stat().st_mtime_ns:
-            return
-        (self.path / _copy_name(text.decode(errors="replace"))).write_bytes(text)
+        digest = _digest(text := path.read_bytes())
+        if (
+            digest not in (self.manifest.config_digest, self.previous and self.previous.config_digest)
+            and self._config_differences()
+        ):
+            path.with_name(f"config-{digest}.yaml").write_bytes(text)
+
+    def _restored_manifest(self) -> Manifest | None:
+        """The files of format 1 cannot be read without theirs."""
+        if not format1.old_files(self.path) or read_manifest(self.path / format1.ARCHIVE):
+            return None
+        for study in filter(None, (self._study_of_config(), self.study)):
+            if format1.restore_manifest(self.path, describe_study(study, self.path)):
+                break
+        return read_manifest(self.path)
 
     def _describe(self) -> None:
         write_manifest(self.path, self.manifest)
         if not self._keeps_config:
-            write_text(self.path / CONFIG, _CONFIG_HEADER + config_text(self.study, self.path))
-        (self.path / self.manifest.config).touch()
+            write_text(self.path / CONFIG, self._config)
 
     def _tell_of_other_trials(self) -> None:
         """Once: when they leave the tables."""
@@ -153,11 +166,8 @@ class ResultsFolder:
             return
         config = shlex.quote(str(self.path / previous.config)) if previous else f"{self.path / CONFIGS}/..."
         folder = shlex.quote(str(self.path))
-        files = (
-            ", with the files and libraries that they were made with"
-            if previous is None or previous.config == self.manifest.config
-            else ""
-        )
+        has_files = previous is None or previous.libraries or file_hashes(previous)
+        files = ", given the files and libraries that they were made with" if has_files else ""
         notices.warning(
             f"{left:,} stored trials are not in these tables, and are kept. `maxent-eda run %s -o %s` brings "
             f"them back{files}; `maxent-eda clean %s` deletes them.",
@@ -190,17 +200,23 @@ class ResultsFolder:
         looks_ours = not path.exists() or _CONFIG_HEADER.strip().encode() in path.read_bytes()[:200]
         if looks_ours and (is_ours_to_replace or not path.exists()):
             return False
-        found = ["it is not a valid config"]
-        if described := self._study_of_config():
-            found = differences(describe_study(described, self.path), self.manifest)
-            if described.trials != self.study.trials:
-                found.append(f"trials was {described.trials}, and is now {self.study.trials}")
+        found = self._config_differences()
         if found:
             raise InputError(
                 f"{path} was not written for this folder by this program, and describes another run: "
                 f"{found[0]}. Edit or move it, or choose another folder with -o."
             )
         return not looks_ours
+
+    def _config_differences(self) -> list[str]:
+        """Between the folder's config.yaml and this run."""
+        described = self._study_of_config()
+        if described is None:
+            return ["it is not a valid config"]
+        found = differences(describe_study(described, self.path), self.manifest)
+        if described.trials != self.study.trials:
+            found.append(f"trials was {described.trials}, and is now {self.study.trials}")
+        return found
 
     def _study_of_config(self) -> Study | None:
         try:
@@ -209,5 +225,5 @@ class ResultsFolder:
             return None
 
 
-def _copy_name(text: str) -> str:
-    return f"{CONFIGS}/{hashlib.sha256(text.encode()).hexdigest()[:12]}.yaml"
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]

@@ -26,6 +26,19 @@ ARCHIVE = "store/format-1"
 
 _NAME = re.compile(r"p\d+-a\d+-t\d+-\d+-[0-9a-f]{32}\.npz")
 _PATH_KEYS = ("path", "function", "class")
+_GENERATION = "type population selection mutation survival unique"
+_KEYS = {  # that each type had
+    "nk": "type n k neighbours wrap shuffle instances",
+    "onemax": "type n",
+    "trap": "type n size",
+    "file": "type path format",
+    "ioh": "type id n instance",
+    "python": "type function n vectorized direction optimum scale class options",
+    "ga": f"{_GENERATION} crossover crossover_rate bias",
+    "maxent": f"{_GENERATION} order wrap cliques smoothing",
+    "gibbs": "type",
+    "hill-climber": "type",
+}
 # These have revision 1 while they give the trials of format 1. The rest read files that were not recorded.
 _REUSABLE = {"nk", "onemax", "trap", "file", "ga", "maxent", "hill-climber", "gibbs"}
 
@@ -95,11 +108,25 @@ def reusable_segments(folder: Path) -> Iterator[Segment]:
     segments = old_segments([folder, folder / ARCHIVE], manifest)
     for index, point in enumerate(manifest.points):
         for position, (label, algorithm) in enumerate(point.algorithms.items()):
-            if point.problem["type"] in _REUSABLE and algorithm["type"] in _REUSABLE:
+            own = segments.get(place(index, position), [])
+            # A checksum that holds also shows that the manifest is undamaged.
+            if {point.problem.get("type"), algorithm.get("type")} <= _REUSABLE and any(
+                each.load() for each in own
+            ):
                 key = _key(point, label, manifest.libraries)
-                yield from (
-                    replace(segment, cell=key) for segment in segments.get(place(index, position), [])
-                )
+                yield from (replace(segment, cell=key) for segment in own)
+
+
+def restore_manifest(folder: Path, guess: Manifest) -> bool:
+    """Write a lost manifest again, if the checksums of the folder's old files confirm this study."""
+    guess = guess.model_copy(update={"format_version": 1, "stream_version": 1}, deep=True)
+    for settings in (each for point in guess.points for each in (point.problem, *point.algorithms.values())):
+        for key in settings.keys() - set(_KEYS.get(settings["type"], "").split()):
+            del settings[key]
+    cells = old_segments([folder], guess).values()
+    if is_confirmed := any(segments[0].load() for segments in cells):
+        write_manifest(folder, guess)
+    return is_confirmed
 
 
 def keep_description(folder: Path) -> None:

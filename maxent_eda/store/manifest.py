@@ -2,9 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.files import write_text
@@ -26,12 +26,19 @@ class StoredPoint(BaseModel):
     file_hashes: dict[str, str]
     cells: dict[str, str] = {}  # by label
 
+    @model_validator(mode="after")
+    def _has_each_cell(self) -> Self:
+        if self.cells and self.cells.keys() != self.algorithms.keys():
+            raise ValueError("the cells are not those of the algorithms")
+        return self
+
 
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     stream_version: int | None = None  # of format 1
     libraries: dict[str, str] = {}  # the versions of those that the trials' numbers depend on
     config: str = ""  # the copy of its config, from the results folder
+    config_digest: str = ""  # of the config.yaml that was written with it, to tell if that has been edited
     name: str
     trials: int
     points: list[StoredPoint]

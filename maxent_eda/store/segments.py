@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.core.files import replacing
-from maxent_eda.engine.trials import Trials
+from maxent_eda.engine.trials import RAGGED, Trials
 
 STORE = "store"
 _NAME = re.compile(r"([0-9a-f]{24}(?:\.[0-9a-f]{16})?)-t(\d+)-(\d+)-[0-9a-f]{24}\.npz")
@@ -59,8 +59,15 @@ def write_segment(folder: Path, cell: str, trials: range, content: bytes) -> Non
 
 def encode(trials: Trials, inputs: dict[str, str]) -> bytes:
     """`inputs` gives the SHA-256 of each file that the user's code had read by then."""
-    arrays: dict[str, Any] = trials.columns()
-    del arrays["trial"]
+    columns = trials.columns()
+    del columns["trial"]
+    # Opening an array costs more than reading a small one, so those with a row per trial are stored as one.
+    arrays: dict[str, Any] = {name: columns.pop(name) for name in RAGGED}
+    arrays["trials"] = np.empty(
+        len(trials), [(name, data.dtype, data.shape[1:]) for name, data in columns.items()]
+    )
+    for name, data in columns.items():
+        arrays["trials"][name] = data
     if inputs:
         arrays["inputs"] = np.frombuffer(json.dumps(inputs).encode(), np.uint8)
     np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
@@ -69,7 +76,8 @@ def encode(trials: Trials, inputs: dict[str, str]) -> bytes:
 
 def decode(content: bytes, trials: range) -> Trials:
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        columns = {name: arrays[name] for name in arrays if name != "inputs"}
+        rows, columns = arrays["trials"], {name: arrays[name] for name in RAGGED}
+    columns |= {name: rows[name].copy() for name in rows.dtype.names}
     return Trials(trial=np.arange(trials.start, trials.stop), **columns)
 
 

@@ -18,7 +18,7 @@ from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.segments import Segment, by_cell, decode, find_segments, gaps, trimmed
 from maxent_eda.study.examination import examine
 from maxent_eda.study.tasks import Job, batch_width, run_task
-from maxent_eda.study.variants import InputLedger, Variant
+from maxent_eda.study.variants import KnownInputs, Variant
 from maxent_eda.study.workers import Workers
 
 
@@ -26,11 +26,11 @@ from maxent_eda.study.workers import Workers
 class Cell:
     """One algorithm on one problem. A study may name it under several labels or sweep points."""
 
-    key: str
+    key: str  # the hash of what decides its trials
     label: str  # the first, for messages
     job: Job
-    objective: str  # the same for all cells that call one function of the user's; otherwise empty
-    name: str = ""  # in the store
+    objective_key: str  # the same for all cells that call one function of the user's; otherwise empty
+    name: str = ""  # in the store: the key, and for a user's code also the variant
     variants: list[Variant] = field(default_factory=list)  # of a user's code: those that are still right
     stored: list[range] = field(default_factory=list)
     uses: list[tuple[StoredPoint, str]] = field(default_factory=list)
@@ -53,9 +53,9 @@ class Plan:
     def missing(self, cell: Cell) -> list[range]:
         return list(gaps(cell.stored, self.trials))
 
-    def choose(self, workers: Workers) -> InputLedger:
+    def choose(self, workers: Workers) -> KnownInputs:
         """Give each cell its name and its stored trials, copying those that lie elsewhere."""
-        own, others, inputs = self.folder.segments(), self._other_segments(), InputLedger(workers)
+        own, others, inputs = self.folder.segments(), self._other_segments(), KnownInputs(workers)
         variants = defaultdict(list)
         for name in sorted(own.keys() | others.keys(), key=lambda name: (name in own, name), reverse=True):
             variants[key_of(name)].append(Variant(name, own.get(name, []), others.get(name, [])))
@@ -64,9 +64,10 @@ class Plan:
             cell.variants = [
                 each for each in variants[cell.key] if inputs.are_unchanged(each, cell.job.codes)
             ]
-            by_objective[cell.objective].append(cell)
-        for cells in (cells for objective, cells in by_objective.items() if objective):
-            if not self._keep_last_variants(cells):
+            by_objective[cell.objective_key].append(cell)
+        by_objective.pop("", None)
+        if by_objective and not self._keep_last_variants():
+            for cells in by_objective.values():
                 self._examine(cells, workers)
         for cell in self.cells:
             self._name(cell)
@@ -76,7 +77,7 @@ class Plan:
 
     def treat_as_noisy(self, objective: str) -> None:
         for cell in self.cells:
-            if cell.objective == objective:
+            if cell.objective_key == objective:
                 setup = cell.job.setup
                 assert isinstance(setup.problem, ObjectiveProblem)
                 cell.job = replace(cell.job, setup=replace(setup, problem=replace(setup.problem, noisy=True)))
@@ -89,9 +90,9 @@ class Plan:
         exact = {cell.key for cell in self.cells if cell.key in keys and cell.job.setup.problem.is_exact}
         return by_cell([*new, *(segment for segment in old if segment.cell in exact)])
 
-    def _keep_last_variants(self, cells: list[Cell]) -> bool:
+    def _keep_last_variants(self) -> bool:
         """Trials that stood in one table, and gain none, need no call on the objective."""
-        last = self.folder.previous
+        last, cells = self.folder.previous, [cell for cell in self.cells if cell.objective_key]
         names = {
             (key_of(name), _code_of(point, label)): name
             for point in (last.points if last else [])
@@ -113,7 +114,7 @@ class Plan:
     def _examine(self, cells: list[Cell], workers: Workers) -> None:
         """Keep the variants that agree with what the objective does now."""
         if any(variant.is_noisy for cell in cells for variant in cell.variants):
-            self.treat_as_noisy(cells[0].objective)
+            self.treat_as_noisy(cells[0].objective_key)
         if not cells[0].is_noisy:
             job = cells[0].job
             asked = [
@@ -127,7 +128,7 @@ class Plan:
             )
             changed = [variant for (variant, _), still in zip(asked, holds, strict=True) if not still]
             if noisy:
-                self.treat_as_noisy(cells[0].objective)
+                self.treat_as_noisy(cells[0].objective_key)
             elif changed:
                 notices.info(
                     "The objective no longer gives some stored values, so those trials are not used."
@@ -146,11 +147,13 @@ class Plan:
             point.cells[label] = cell.name
 
     def _gather(self, cell: Cell, workers: Workers) -> None:
-        own = [variant for variant in cell.variants if variant.name == cell.name]
-        cell.stored = [trials for variant in own for trials in variant.intact]
-        segments = [
-            each for variant in cell.variants for each in variant.others + variant.own * (variant not in own)
-        ]
+        cell.stored, segments = [], []
+        for variant in cell.variants:
+            if variant.name == cell.name:
+                cell.stored += variant.intact
+            else:
+                segments += variant.own
+            segments += variant.others
         old = [each for each in segments if isinstance(each, format1.OldSegment) and self._lacked(cell, each)]
         if old and not _are_reproduced(old, cell.job, workers):
             segments = [each for each in segments if not isinstance(each, format1.OldSegment)]

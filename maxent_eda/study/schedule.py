@@ -13,7 +13,7 @@ from maxent_eda.problems.additive import MAX_OPTIMUM_CELLS
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.study.plan import Cell, Plan
 from maxent_eda.study.tasks import TASK_SECONDS, TaskResult, run_task
-from maxent_eda.study.variants import InputLedger
+from maxent_eda.study.variants import KnownInputs
 from maxent_eda.study.workers import Workers
 
 MAX_TASK_TRIALS = 4096
@@ -60,7 +60,7 @@ class _Dispatcher:
     """A task is offered more trials than it may finish in its time. The rest go back into the queue."""
 
     def __init__(
-        self, plan: Plan, cells: list[Cell], inputs: InputLedger, workers: Workers, advance: Advance
+        self, plan: Plan, cells: list[Cell], inputs: KnownInputs, workers: Workers, advance: Advance
     ) -> None:
         self.plan, self.inputs, self.workers, self.advance = plan, inputs, workers, advance
         self.queue = deque((cell, gap) for cell in cells for gap in plan.missing(cell))
@@ -112,7 +112,7 @@ class _Dispatcher:
                 notices.warning(
                     "%s met noise in the objective, so its trials start again as noisy.", cell.label
                 )
-            self.plan.treat_as_noisy(cell.objective)
+            self.plan.treat_as_noisy(cell.objective_key)
             return _NoiseFound()
         try:
             for role, read in result.inputs.items():

@@ -54,7 +54,7 @@ class Variant:
         return [first.take(slice(0, 1)), last.take(slice(len(last) - 1, len(last)))] if first and last else []
 
 
-class InputLedger:
+class KnownInputs:
     """What each input of the users' code holds in this run."""
 
     def __init__(self, workers: Workers) -> None:

@@ -94,8 +94,9 @@ def test_a_damaged_manifest_costs_no_trial(finished, folder, damage):
     (folder / "config.yaml").write_text(
         (folder / "config.yaml").read_text().replace("k: 2", "k: 3") + "# mine"
     )
-    run(folder, folder / "config.yaml")
-    assert any(path.read_text().endswith("# mine") for path in folder.glob("store/configs/*"))
+    run(folder, seed=2)
+    assert any(path.read_text().endswith("# mine") for path in folder.glob("config-*.yaml"))
+    run(folder, next(folder.glob("config-*.yaml")))
     run(folder)
     assert trials_run(folder) == 0
     assert csv_bytes(folder) == csv_bytes(finished)

@@ -111,3 +111,23 @@ def test_a_migration_that_stops_at_any_step_loses_nothing(tmp_path, monkeypatch)
         assert csv_bytes(folder) == csv_bytes(tmp_path / "fresh")
         assert_opens_as(folder / "store/format-1", "format-1", tmp_path)
     assert stop_at > 15
+
+
+@pytest.mark.parametrize("damage", ["", "{"])
+def test_format_1_gets_its_manifest_back_from_its_config(tmp_path, damage):
+    folder, manifest = copy("format-1-mixed", tmp_path), "store/manifest.json"
+    old = me.load(folder).trials
+    (folder / manifest).write_text(damage) if damage else (folder / manifest).unlink()
+    assert run(folder / "config.yaml", folder, algorithms=["hill-climber"]) == 4
+    restored = me.load(folder / "store/format-1").trials
+    np.testing.assert_equal(list(restored.values())[1:], list(old.values())[1:])
+
+
+@pytest.mark.parametrize(("name", "word"), [("format-1", '"crossover"'), ("format-2", '"cells": {"ga"')])
+def test_a_manifest_with_a_damaged_word_is_no_crash(tmp_path, name, word):
+    folder = copy(name, tmp_path)
+    manifest = folder / "store/manifest.json"
+    manifest.write_text(manifest.read_text().replace(word, word[:-1] + 'x"'))
+    with pytest.raises(me.InputError):
+        me.load(folder)
+    run(FIRST_STUDY, folder)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import maxent_eda as me
@@ -67,7 +67,7 @@ def named(edit):
     }
 
 
-@settings(max_examples=30)
+@settings(max_examples=30, phases=[Phase.generate])  # Shrinking whole runs takes minutes.
 @given(st.lists(st.tuples(edits, st.none() | st.integers(0, 3), st.booleans()), min_size=2, max_size=5))
 def test_after_any_edits_and_interruptions_no_trial_is_computed_twice(steps):
     with tempfile.TemporaryDirectory() as scratch, pytest.MonkeyPatch.context() as patch:
@@ -131,6 +131,15 @@ def test_clean_says_how_many_and_asks(tmp_path):
         assert "holds 8 stored trials" in done.stdout
         assert (done.exit_code, stored(tmp_path)) == (status, left)
     np.testing.assert_equal(me.load(tmp_path).trials, tables)
+
+
+def test_clean_spares_an_unfinished_run(tmp_path, monkeypatch):
+    run(tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt_after(patch, 1)
+        run(tmp_path, trials=9)
+    assert CliRunner().invoke(program, ["clean", str(tmp_path), "--yes"]).exit_code == 2
+    assert run(tmp_path, trials=9) == (3, 15)
 
 
 def test_without_a_folder_an_interruption_keeps_the_finished_trials(tmp_path, monkeypatch):

@@ -1,8 +1,11 @@
 """Trials made with other modules or data are never mixed."""
 
+import importlib
 import json
+import os
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -145,3 +148,67 @@ def test_an_algorithms_inputs_leave_the_others_trials_alone(tmp_path):
         (tmp_path / "grown_helper.py").write_text(f"W = {bit}")
         values, count = run(algorithms=algorithms)
         assert (values[0], count) == (told, computed)
+
+
+@pytest.mark.parametrize("listing", ["glob.glob('d/*')", "(HERE / 'd').glob('*')", "os.listdir('d')"])
+def test_a_file_added_to_a_listed_folder_counts(tmp_path, listing):
+    write_goal(tmp_path, "import glob, os", f"len(list({listing}))")
+    (tmp_path / "d").mkdir()
+    for name, computed in (("a", 3), ("a", 0), ("b", 3)):
+        (tmp_path / "d" / name).touch()
+        assert run()[1] == computed
+
+
+def test_a_file_from_the_future_counts(tmp_path):
+    write_goal(tmp_path, *READERS["read at import"][:2])
+    for value in (1, 2):
+        (tmp_path / "w.txt").write_text(f"W = {value}")
+        os.utime(tmp_path / "w.txt", (time.time() + 3600,) * 2)
+        assert run()[1] == 3
+
+
+def test_a_module_that_the_script_had_imported_is_judged_by_its_data_and_its_edits(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    write_goal(tmp_path, *READERS["import"][:2])
+    (tmp_path / "w.txt").write_text("1")
+    (tmp_path / "grown_helper.py").write_text("W = int(open('w.txt').read())")
+    __import__("grown_helper")
+    assert 1 in run()[0]
+    (tmp_path / "w.txt").write_text("2")
+    assert 2 in run()[0]
+
+    (tmp_path / "grown_other.py").write_text("W = 3")
+    importlib.invalidate_caches()
+    __import__("grown_other")
+    (tmp_path / "grown_other.py").write_text("W = 4.0")
+    write_goal(tmp_path, "from grown_other import W", "W")
+    assert 4 in run()[0]
+
+
+def test_a_path_that_is_spelt_out_does_not_move_with_the_code(tmp_path):
+    (tmp_path / "a").mkdir()
+    write_goal(tmp_path / "a", "", f"int(open('{tmp_path}/a/w.txt').read())")
+    (tmp_path / "a/w.txt").write_text("1")
+    run("a/grown_goal.py:f", "a/out")
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    (tmp_path / "a/w.txt").write_text("2")
+    assert 2 in run("b/grown_goal.py:f", "b/out")[0]
+
+
+def test_a_cache_that_is_replaced_whole_is_no_input(tmp_path):
+    body = (
+        "import os\n"
+        "def W():\n"
+        " Path('new').write_text(Path('cache').read_text() + '.'); os.replace('new', 'cache')\n"
+        " return 1"
+    )
+    write_goal(tmp_path, body, "W()")
+    (tmp_path / "cache").touch()
+    assert [run(trials=trials)[1] for trials in (3, 4, 4)] == [3, 1, 0]
+
+
+def test_a_new_sweep_point_has_the_old_ones_checked(tmp_path, monkeypatch):
+    (tmp_path / "grown_goal.py").write_text("import os\ndef f(x): return int(os.environ['GROWN'])")
+    for value, lengths in ((1, [2]), (2, [2, 3])):
+        monkeypatch.setenv("GROWN", str(value))
+        assert set(run(sweep={"problem.n": lengths})[0]) == {value}

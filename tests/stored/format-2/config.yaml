@@ -12,8 +12,8 @@ algorithms:
   gibbs: {type: gibbs}
 sweep:
   problem:
-  - {type: nk, noise: 0.0, n: 70, k: 1, neighbours: adjacent, wrap: true, shuffle: false, instances: 2}
-  - {type: onemax, noise: 1.0, n: 6}
+  - {type: nk, n: 70, k: 1, neighbours: adjacent, wrap: true, shuffle: false, instances: 2, noise: 0.0}
+  - {type: onemax, n: 6, noise: 1.0}
   - type: python
     function: goal.py:f
     n: 6
