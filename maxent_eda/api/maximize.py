@@ -84,7 +84,9 @@ def _optimize(problem: ObjectiveProblem, algorithm: Algorithm, evaluations: int,
         whole_number("seed", seed, 0),
         whole_number("evaluations", evaluations, 1, MAX_EVALUATIONS),
     )
-    setup = Setup(problem, starter_for(algorithm, problem), seed, evaluations, stop_at_optimum=True)
+    setup = Setup(
+        problem, starter_for(algorithm, problem), seed, evaluations, stop_at_optimum=True, restart=True
+    )
     search = None
     try:
         search = NoisySearch(setup, check=problem.noisy is None)

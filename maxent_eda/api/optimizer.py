@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from maxent_eda.api.arguments import DEFAULT_ALGORITHM, Algorithm, starter_for, whole_number
 from maxent_eda.compute.arrays import Array, Floats, Ints
 from maxent_eda.compute.bits import as_genomes, pack, unpack
+from maxent_eda.config.limits import MAX_EVALUATIONS
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.engine.search import Start
@@ -22,10 +23,14 @@ class Optimizer:
     optimizer.tell(genomes, genomes.sum(axis=1))
     """
 
-    def __init__(self, n: int, algorithm: Algorithm = DEFAULT_ALGORITHM, seed: int = 1) -> None:
+    def __init__(
+        self, n: int, algorithm: Algorithm = DEFAULT_ALGORITHM, seed: int = 1, *, evaluations: int = 5000
+    ) -> None:
+        """`evaluations` is a plan, for algorithms that pace themselves, and not a limit."""
         self.n = whole_number("n", n, 1, MAX_LOCI)
         black_box = ObjectiveProblem(load=lambda: sum, lengths=(self.n,), vectorized=False, optimum=None)
-        start = Start(self.n, whole_number("seed", seed, 0), np.zeros(1, np.int64))
+        planned = whole_number("evaluations", evaluations, 1, MAX_EVALUATIONS)
+        start = Start(self.n, whole_number("seed", seed, 0), np.zeros(1, np.int64), planned, restart=True)
         self._search = starter_for(algorithm, black_box)(start)
         self._told: list[tuple[Array, Floats]] = []
 

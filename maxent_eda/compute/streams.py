@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Ints, Words, u64
+from maxent_eda.compute.arrays import Array, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 
 GAMMA = 0x9E3779B97F4A7C15
@@ -62,6 +62,14 @@ def unit(bits: Any) -> Any:
 def below(bits: Any, bound: Any) -> Any:
     """The low 32 bits as an integer under `bound`, each with a probability within 2^-32 of equal."""
     return ((bits & u64(0xFFFFFFFF)) * (u64(bound) & u64(0xFFFFFFFF))) >> u64(32)
+
+
+@subroutine
+def shuffle(items: Array, count: Any, stream: Words) -> None:
+    """The first `count` items, in place."""
+    for i in range(count):
+        other = below(next_bits(stream), i + 1)
+        items[i], items[other] = items[other], items[i]
 
 
 @subroutine

@@ -18,8 +18,8 @@ Kind = TypeVar("Kind", bound=Settings)
 
 
 def by_type(*kinds: type[Kind]) -> dict[str, type[Kind]]:
-    """Settings classes by the one value that their key `type` allows."""
-    return {get_args(kind.model_fields["type"].annotation)[0]: kind for kind in kinds}
+    """Settings classes by the names that their key `type` allows."""
+    return {name: kind for kind in kinds for name in get_args(kind.model_fields["type"].annotation)}
 
 
 @dataclass(frozen=True)

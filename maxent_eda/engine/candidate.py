@@ -7,6 +7,7 @@
 
 `evaluate` is false when the step must return: a Python objective is to be called, or the engine needs a
 turn. The step is then called again with the same string, so it keeps all that it knows in `state`.
+A step that returns True has its search's `renew` called first.
 """
 
 from typing import Any, NamedTuple, Self
@@ -71,7 +72,7 @@ def flip(candidate: Candidate, locus: Any) -> None:
 
 
 @subroutine
-def _set_word(candidate: Candidate, word: Any, bits: Any) -> None:
+def set_word(candidate: Candidate, word: Any, bits: Any) -> None:
     """Give 64 loci these values. Bits past the last locus are ignored."""
     differing = candidate.genome[word] ^ bits
     while differing:
@@ -83,6 +84,13 @@ def _set_word(candidate: Candidate, word: Any, bits: Any) -> None:
 
 
 @subroutine
+def assign(candidate: Candidate, genome: Words) -> None:
+    """It costs a pass over the words, and a flip for each locus that differs."""
+    for word in range(len(genome)):
+        set_word(candidate, word, genome[word])
+
+
+@subroutine
 def randomise(candidate: Candidate, stream: Words) -> None:
     for word in range(len(candidate.genome)):
-        _set_word(candidate, word, next_bits(stream))
+        set_word(candidate, word, next_bits(stream))

@@ -34,6 +34,7 @@ class Setup:
     evaluations: int
     stop_at_optimum: bool = False
     told_blocks: bool = False
+    restart: bool = False
 
 
 class Loop:
@@ -48,7 +49,8 @@ class Loop:
         self.landscapes = problem.open(setup.seed, trials)
         blocks = self.landscapes.blocks(0) if setup.told_blocks else None
         scopes = blocks.scopes if blocks else None
-        self.search = setup.starter(Start(self.landscapes.n, setup.seed, trials, scopes))
+        start = Start(self.landscapes.n, setup.seed, trials, setup.evaluations, setup.restart, scopes)
+        self.search = setup.starter(start)
         self.recorder = Recorder(self.landscapes, setup.evaluations, setup.stop_at_optimum)
         if problem.noise:
             self.recorder.add_noise(problem.noise, setup.seed, trials)
@@ -101,6 +103,8 @@ class Loop:
                 # Trials that have stopped idle on with their batch, and must not fail it.
                 told = np.where(self.recorder.stopped_trials[:, np.newaxis], 1.0, told)
             self.search.tell(genomes, told)
+            if isinstance(self.search, SequentialSearch):
+                self.recorder.stopped_trials[:] |= self.search.has_ended
 
     def _step_in_kernel(self, search: SequentialSearch, landscapes: AdditiveLandscapes) -> None:
         recorder, step, turn = self.recorder, type(search).step, 1 + _LOCI_PER_TURN // landscapes.n
@@ -108,24 +112,28 @@ class Loop:
             state, candidate = search.begin(row, landscapes.running_sum(row), recorder.ledger)
             while recorder.allow(row, self.budget, turn):
                 self.poll()
-                step(state, candidate._replace(ledger=recorder.ledger))
+                if step(state, candidate._replace(ledger=recorder.ledger)):
+                    state = search.renew(row, state)
+                    recorder.stopped_trials[row] |= state is None
 
     def _step_with_objective(self, search: SequentialSearch, objective: Objective, until: int) -> None:
-        ((state, candidate),) = search.waiting
-        genome, bits, supplied, stop = (
-            candidate.genome,
-            candidate.bits,
-            candidate.supplied,
-            self.setup.stop_at_optimum,
-        )
+        recorder, stop = self.recorder, self.setup.stop_at_optimum
         turn = min(_CALLS_PER_TURN, 1 + _LOCI_PER_TURN // objective.n)
-        while count := self.recorder.allow(0, until, turn, all_may_improve=True):
+        while count := recorder.allow(0, until, turn, all_may_improve=True):
             self.poll()
-            counted = candidate._replace(ledger=self.recorder.ledger)
-            step = entry_point(type(search).step, state, counted)
+            state, candidate = search.waiting[0]
+            counted, bits, genome = (
+                candidate._replace(ledger=recorder.ledger),
+                candidate.bits,
+                candidate.genome,
+            )
+            step, supplied = entry_point(type(search).step, state, counted), candidate.supplied
             for _ in range(count):
                 supplied[0] = objective.value(bits.copy(), genome.tobytes())
-                step(state, counted)
+                if step(state, counted):
+                    search.renew_until_waiting(0)
+                    break
                 if stop and objective.reached:
                     break
             objective.take_stock()
+            recorder.stopped_trials[:] |= search.has_ended

@@ -70,7 +70,7 @@ class Recorder:
 
     @property
     def has_stopped(self) -> bool:
-        """Whether every trial has stopped at its optimum."""
+        """Whether every trial has stopped, at its optimum or with nothing left to evaluate."""
         return bool(self.stopped_trials[0] and self.stopped_trials.all())
 
     def resume(self, spent: int) -> None:

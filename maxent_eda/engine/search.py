@@ -34,6 +34,8 @@ class Start:
     n: int
     seed: int
     trials: Ints
+    evaluations: int = 5000  # the budget; for an `Optimizer` only a plan
+    restart: bool = False  # it must go on after it has converged
     scopes: Sequence[tuple[int, ...]] | None = None  # only for an algorithm that `is_told_blocks`
 
 

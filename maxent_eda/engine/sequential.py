@@ -22,15 +22,23 @@ class SequentialSearch(Search):
     The trial loop calls the step itself. `ask` and `tell` call it for everyone else.
     """
 
-    step: ClassVar[Callable[[Any, Candidate], None]]
+    step: ClassVar[Callable[[Any, Candidate], bool | None]]
 
     def __init__(self, start: Start) -> None:
         self.n = start.n
+        self._best_told = np.full(len(start.trials), -np.inf)
         self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
 
     @abstractmethod
     def new_state(self, stream: Words) -> Any:
         """A NamedTuple of arrays and numbers for one trial. `stream` holds that trial's one random state."""
+
+    def renew(self, row: int, state: Any) -> Any:
+        """Called when a step returns True, for work that needs Python, such as allocating arrays.
+
+        Returns the state to go on with, or None to end the trial.
+        """
+        raise NotImplementedError
 
     def begin(self, row: int, total: RunningSum, ledger: Ledger) -> tuple[Any, Candidate]:
         """The state and the candidate of a trial, before its first step."""
@@ -40,16 +48,33 @@ class SequentialSearch(Search):
     def waiting(self) -> list[tuple[Any, Candidate]]:
         """Each trial, stepped to where it needs a value from outside."""
         trials = [self.begin(row, RunningSum.absent(), Ledger.absent()) for row in range(len(self.streams))]
-        for state, candidate in trials:
-            type(self).step(state, candidate)
-        return trials
+        return [(self._stepped(row, *trial), trial[1]) for row, trial in enumerate(trials)]
+
+    @property
+    def has_ended(self) -> list[bool]:
+        return [state is None for state, _ in self.waiting]
+
+    def renew_until_waiting(self, row: int) -> None:
+        """After a step of one of `waiting` has returned True."""
+        state, candidate = self.waiting[row]
+        self.waiting[row] = self._stepped(row, self.renew(row, state), candidate), candidate
 
     def ask(self) -> Words:
         return np.array([candidate.genome for _, candidate in self.waiting])[:, :, np.newaxis]
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        """A string that was not asked for takes the place of the one that was."""
-        for (state, candidate), told, values in zip(self.waiting, genomes, fitness.tolist(), strict=True):
-            for genome, bits, value in zip(told.T, unpack(told, self.n), values, strict=True):
-                candidate.genome[:], candidate.bits[:], candidate.supplied[0] = genome, bits, value
-                type(self).step(state, candidate)
+        """A string that was not asked for takes the place of the one that was, if it is the best so far."""
+        for row, (told, values) in enumerate(zip(genomes, fitness.tolist(), strict=True)):
+            for genome, value in zip(told.T, values, strict=True):
+                state, candidate = self.waiting[row]
+                if genome.tobytes() != candidate.genome.tobytes():
+                    if value <= self._best_told[row]:
+                        continue
+                    candidate.genome[:], candidate.bits[:] = genome, unpack(genome[:, np.newaxis], self.n)[0]
+                candidate.supplied[0], self._best_told[row] = value, max(value, self._best_told[row])
+                self.waiting[row] = self._stepped(row, state, candidate), candidate
+
+    def _stepped(self, row: int, state: Any, candidate: Candidate) -> Any:
+        while state is not None and type(self).step(state, candidate):
+            state = self.renew(row, state)
+        return state

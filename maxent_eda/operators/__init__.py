@@ -1,1 +1,1 @@
-"""Selection, variation and survival, from which algorithms are composed."""
+"""Selection, variation, survival and local search, from which algorithms are composed."""
