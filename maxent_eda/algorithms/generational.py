@@ -12,7 +12,8 @@ from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.pool import Breeder
 from maxent_eda.compute.streams import Purpose, new_streams
-from maxent_eda.core.settings import Mistake, Probability
+from maxent_eda.core.rate import Rate, rate_at, rate_mistakes
+from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.operators.mutation import Mutation, random_genomes
 from maxent_eda.operators.selection import Proportional, Selection, Truncation
@@ -25,7 +26,7 @@ MAX_POPULATION = 10_000_000
 class GenerationalSettings(AlgorithmSettings):
     population: int = Field(100, ge=1, le=MAX_POPULATION)
     selection: Selection = Truncation()
-    mutation: Probability = 0.01
+    mutation: Rate = 0.01
     survival: Literal["replace", "plus"] = "replace"
     unique: bool = False
 
@@ -43,6 +44,7 @@ class GenerationalSettings(AlgorithmSettings):
         return 8 * self.population * (6 * word_count(n) + 12)
 
     def mistakes(self, problem: Problem) -> Iterator[Mistake]:
+        yield from rate_mistakes("mutation", self.mutation, min(problem.lengths))
         if problem.minimize and isinstance(self.selection, Proportional):
             yield "selection", "proportional selection cannot minimise; use tournament or truncation"
 
@@ -52,7 +54,7 @@ class Generations(Search):
         self.settings = settings
         self.n = start.n
         self.breeder = settings.breeder(start)
-        self.mutation = Mutation(start.n, settings.population, settings.mutation)
+        self.mutation = Mutation(start.n, settings.population, rate_at(settings.mutation, start.n))
         self.first_streams = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
         self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
         self.population: tuple[Words, Floats] | None = None

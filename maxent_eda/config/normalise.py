@@ -127,7 +127,7 @@ class Normaliser:
             return word
         if bool in allowed.types and (text.lower() in _TRUTH or text in ("0", "1")):
             return _TRUTH.get(text.lower(), text == "1")
-        if not (text.quoted and str in allowed.types):
+        if not (text.quoted and str in allowed.types) or float in allowed.types:
             if int in allowed.types and (whole := to_int(text)) is not None:
                 return whole
             if float in allowed.types and (number := to_float(text, allowed.infinite)) is not None:

@@ -13,6 +13,7 @@ from maxent_eda.algorithms.maxent import MaxEntSettings
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.rate import rate_at, rate_mistakes
 from maxent_eda.dynamics import operators
 from maxent_eda.dynamics.genotypes import check_loci, loci_of
 
@@ -34,6 +35,8 @@ def modelled(settings: AlgorithmSettings, loci: int) -> GASettings | MaxEntSetti
     if isinstance(settings, GASettings) and settings.crossover == "uniform":
         check_loci(loci, MAX_UNIFORM_LOCI, "the map of uniform crossover")
     check_loci(loci)
+    for key, cause in rate_mistakes("mutation", settings.mutation, loci):
+        raise InputError(f"{key}: {cause}")
     return settings
 
 
@@ -77,7 +80,13 @@ class GenotypeMap:
         if selection == "proportional" and np.isinf(table).any():
             raise InputError("proportional selection needs finite fitness")
         strength = getattr(settings.selection, STRENGTH_KEYS[selection])
-        shared = (table, operators.FitnessClasses(table), selection, strength, settings.mutation)
+        shared = (
+            table,
+            operators.FitnessClasses(table),
+            selection,
+            strength,
+            rate_at(settings.mutation, loci),
+        )
         if isinstance(settings, GASettings):
             return cls(*shared, settings.crossover, settings.crossover_rate, settings.bias)
         if settings.is_told_blocks and blocks is None:
