@@ -3,8 +3,10 @@
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.ga import GASettings
 from maxent_eda.algorithms.gibbs.settings import GibbsSettings
+from maxent_eda.algorithms.gomea import GOMEASettings
 from maxent_eda.algorithms.hill_climber import HillClimberSettings
 from maxent_eda.algorithms.maxent import MaxEntSettings
+from maxent_eda.algorithms.p3 import P3Settings
 from maxent_eda.algorithms.python import PythonAlgorithmSettings
 from maxent_eda.core.settings import by_type
 
@@ -13,5 +15,7 @@ ALGORITHMS: dict[str, type[AlgorithmSettings]] = by_type(
     MaxEntSettings,
     GibbsSettings,
     HillClimberSettings,
+    GOMEASettings,
+    P3Settings,
     PythonAlgorithmSettings,
 )

@@ -1,4 +1,4 @@
-"""Names for the array types that cross module boundaries."""
+"""Names for the array types that cross module boundaries, and making room in one."""
 
 from typing import Any, TypeAlias
 
@@ -13,3 +13,10 @@ Words: TypeAlias = NDArray[np.uint64]
 # In a kernel, uint64 mixed with int64 gives a float, and a signed index costs a test for
 # wrap-around. Hence the many casts, and this short name for them.
 u64: Any = np.uint64
+
+
+def grown(array: Array, length: int, axis: int = 0) -> Array:
+    """A copy that is longer along one axis, with zeros in the new places."""
+    longer = np.zeros((*array.shape[:axis], length, *array.shape[axis + 1 :]), array.dtype)
+    longer[tuple(map(slice, array.shape))] = array
+    return longer

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, grown, u64
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.streams import Purpose, new_streams, normal
@@ -104,8 +104,8 @@ class Recorder:
     def _make_room(self, improvements: int) -> None:
         if improvements > self.ledger.improvement_at.shape[1]:
             self.ledger = self.ledger._replace(
-                improvement_at=_widened(self.ledger.improvement_at, 2 * improvements),
-                improvement_to=_widened(self.ledger.improvement_to, 2 * improvements),
+                improvement_at=grown(self.ledger.improvement_at, 2 * improvements, axis=1),
+                improvement_to=grown(self.ledger.improvement_to, 2 * improvements, axis=1),
             )
 
     def result(self, trials: Ints, minimize: bool, learned: Sequence[bytes]) -> Trials:
@@ -153,12 +153,6 @@ def _optimal_since(is_optimal: Array, at: Ints, ends: Ints) -> Ints:
     after_last_miss = np.maximum.reduceat(np.where(is_optimal, 0, np.arange(1, len(at) + 1)), starts)
     first = np.maximum(after_last_miss, starts)
     return np.where(first < ends, at[np.minimum(first, ends - 1)], 0)
-
-
-def _widened(array: Array, width: int) -> Array:
-    wider = np.empty((len(array), width), array.dtype)
-    wider[:, : array.shape[1]] = array
-    return wider
 
 
 @subroutine

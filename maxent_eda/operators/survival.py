@@ -1,13 +1,12 @@
 """Who makes up the next population: `survival: plus`, and `unique`."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints, Words, u64
-from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.compute.streams import draw
+from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.hashing import register
+from maxent_eda.compute.kernel import kernel
 from maxent_eda.operators.ranking import threshold
 
 MAX_DRAWS_PER_CHILD = 32  # on average; a converged population or a tiny space may have nothing new to give
@@ -52,32 +51,12 @@ def _keep_best(genomes: Words, fitness: Floats, scratch: Floats, kept: Words, ke
                 filled += 1
 
 
-@subroutine
-def _register(known: Words, trial: int, column: int, slots: Ints) -> bool:
-    """Enter a genome in the trial's hash table, and say whether it was new."""
-    code: Any = u64(0)
-    for word in range(known.shape[1]):
-        code = draw(code ^ known[trial, word, column], 0)
-    while True:
-        slot = code & u64(slots.shape[1] - 1)
-        other = slots[trial, slot]
-        if other < 0:
-            slots[trial, slot] = column
-            return True
-        word = 0
-        while word < known.shape[1] and known[trial, word, other] == known[trial, word, column]:
-            word += 1
-        if word == known.shape[1]:
-            return False
-        code += u64(1)
-
-
 @kernel
 def _admit(candidates: Words, known: Words, parents: int, slots: Ints, filled: Ints, last_try: bool) -> None:
     count = candidates.shape[2]
     for trial in range(len(known)):
         for column in range(filled[trial], parents):
-            _register(known, trial, column, slots)
+            register(known[trial].T, column, slots[trial])
         column = max(filled[trial], parents)
         for candidate in range(count):
             if column == known.shape[2]:
@@ -85,5 +64,5 @@ def _admit(candidates: Words, known: Words, parents: int, slots: Ints, filled: I
             for word in range(known.shape[1]):
                 known[trial, word, column] = candidates[trial, word, candidate]
             no_more_to_spare = last_try and count - candidate <= known.shape[2] - column
-            column += _register(known, trial, column, slots) or no_more_to_spare
+            column += register(known[trial].T, column, slots[trial]) or no_more_to_spare
         filled[trial] = column

@@ -1,0 +1,143 @@
+"""GOMEA with a linkage tree, or LTGA: Thierens and Bosman, Optimal Mixing Evolutionary Algorithms.
+
+In each generation every member is mixed with the others, by a tree of the winners of binary tournaments.
+"""
+
+from functools import partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words
+from maxent_eda.compute.bits import genome_bytes, unpack, word_count
+from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.streams import Purpose, new_streams, shuffle
+from maxent_eda.engine.candidate import Candidate, assign, evaluate, fitness
+from maxent_eda.engine.search import Search, Start
+from maxent_eda.engine.sequential import SequentialSearch
+from maxent_eda.models.linkage import (
+    Clustering,
+    build_tree,
+    count_pairs,
+    entropy_terms,
+    new_masks,
+    tree_bytes,
+)
+from maxent_eda.operators.doubling import Doubling
+from maxent_eda.operators.mixing import Donors, Mixing, mix, start_mixing
+from maxent_eda.operators.mutation import random_genomes
+
+_MEMBER, _HAS_BEGUN = range(2)  # the entries of `progress`
+
+
+class GOMEASettings(AlgorithmSettings):
+    type: Literal["gomea", "ltga"] = "gomea"
+    population: int | None = Field(None, ge=2, le=MAX_POPULATION)
+
+    @field_validator("type")
+    @classmethod
+    def _has_one_name(cls, name: str) -> str:
+        return "gomea"
+
+    def start(self, start: Start) -> Search:
+        return GOMEA(start, self.population)
+
+    def trial_bytes(self, n: int) -> int:
+        return 2 * tree_bytes(n) + (self.population or 0) * (n + 16 * word_count(n) + 150)
+
+
+class Generation(NamedTuple):
+    stream: Words
+    parents: Donors
+    children: Words
+    fitness: Floats  # of each parent until it is mixed, and then of its child; NaN before it is evaluated
+    clusters: Words  # masks, the last to be joined first
+    mixing: Mixing
+    progress: Ints
+
+
+@kernel
+def _breed(generation: Generation, candidate: Candidate) -> bool:
+    progress, values = generation.progress, generation.fitness
+    while progress[_MEMBER] < len(values):
+        member = progress[_MEMBER]
+        if not progress[_HAS_BEGUN]:
+            assign(candidate, generation.parents.strings[member])
+            start_mixing(generation.mixing, candidate, values[member])
+            progress[_HAS_BEGUN] = 1
+        if np.isnan(values[member]):
+            if not evaluate(candidate):
+                return False
+            values[member] = fitness(candidate)
+        elif mix(generation.mixing, candidate, generation.clusters, generation.parents, generation.stream):
+            values[member] = generation.mixing.height[0]
+        else:
+            return False
+        for word in range(len(candidate.genome)):
+            generation.children[member, word] = candidate.genome[word]
+        progress[_MEMBER], progress[_HAS_BEGUN] = member + 1, 0
+    return True
+
+
+@kernel
+def _tree_of_winners(
+    generation: Generation, bits: Array, work: Clustering, together: Array, terms: Floats, masks: Words
+) -> None:
+    """Members meet in pairs, each once."""
+    rows, values = generation.parents.rows, generation.fitness
+    shuffle(rows, len(rows), generation.stream)
+    for first in range(0, len(rows) - 1, 2):
+        count_pairs(together, bits[rows[first + (values[rows[first + 1]] > values[rows[first]])]])
+    build_tree(work, together, terms, len(rows) // 2, generation.stream, masks)
+
+
+class Population:
+    def __init__(self, n: int, first_stream: Words, size: int) -> None:
+        self.strings: Words = np.ascontiguousarray(random_genomes(first_stream, n, size)[0].T)
+        self.fitness: Floats = np.full(size, np.nan)
+        self.before: Words | None = None  # the strings before its last mixing
+
+    @property
+    def has_converged(self) -> bool:
+        return self.before is not None and set(genome_bytes(self.before.T)) == set(
+            genome_bytes(self.strings.T)
+        )
+
+
+class GOMEA(SequentialSearch):
+    step = _breed
+
+    def __init__(self, start: Start, population: int | None) -> None:
+        super().__init__(start)
+        firsts = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)[:, np.newaxis]
+        self.schemes = [
+            Doubling(partial(Population, self.n, first), population, start.restart) for first in firsts
+        ]
+        self.work, self.masks = Clustering.new(self.n), new_masks(self.n)
+        self.together = np.zeros((self.n, self.n), np.int32)
+
+    def new_state(self, stream: Words) -> Generation:
+        """A generation of no members, so that `renew` makes the first."""
+        nobody = self.masks[:0]
+        donors, progress = Donors(nobody, np.arange(0), 1), np.zeros(2, np.int64)
+        return Generation(stream, donors, nobody, np.empty(0), nobody, Mixing.new(self.n), progress)
+
+    def renew(self, row: int, state: Generation) -> Generation | None:
+        if (run := self.schemes[row].next_run()) is None:
+            return None
+        parents, size = run.strings, len(run.fitness)
+        run.strings, state.progress[_MEMBER] = np.empty_like(parents), 0
+        state = state._replace(
+            parents=Donors(parents, np.arange(size), 1), children=run.strings, fitness=run.fitness
+        )
+        if np.isnan(run.fitness[0]):
+            return state
+        run.before, self.together[:] = parents, 0
+        work = self.work._replace(loci=np.arange(self.n))  # A trial must not feel how another left them.
+        _tree_of_winners(
+            state, unpack(parents.T, self.n), work, self.together, entropy_terms(size), self.masks
+        )
+        return state._replace(clusters=self.masks[np.flatnonzero(work.sizes)[::-1]])
