@@ -41,11 +41,9 @@ class Doubling(Generic[Run]):
             if self._is_fixed and not self._runs and not self._may_restart:
                 return None
         turn = 0
-        while (
-            not self._is_fixed and turn < len(self._runs) and self._generations[turn] == _GENERATIONS_PER_TURN
-        ):
-            self._generations[turn] = 0
-            turn += 1
+        if not self._is_fixed and _GENERATIONS_PER_TURN in self._generations:
+            turn = self._generations.index(_GENERATIONS_PER_TURN) + 1
+            self._generations[turn - 1] = 0
         if turn == len(self._runs):
             self._runs.append(self._new_run(self._next_size))
             self._generations.append(0)

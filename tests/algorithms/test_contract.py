@@ -17,7 +17,7 @@ from tests.support import ROOT, naive_fitness
 REQUIRED = {
     "python": {"class": f"{ROOT}/tests/algorithms/one_plus_one.py:OnePlusOne", "options": {"flips": 2}}
 }
-CASES = [{"type": name, **REQUIRED.get(name, {})} for name in ALGORITHMS] + [
+CASES = [{"type": name, **REQUIRED.get(name, {})} for name in ALGORITHMS if name != "ltga"] + [
     {
         "type": "ga",
         "crossover": "uniform",

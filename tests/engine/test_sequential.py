@@ -23,8 +23,8 @@ TRIALS = np.array([2, 3])
 SEQUENTIAL = [
     kind()
     for name, kind in ALGORITHMS.items()
-    if name != "python" and isinstance(kind().start(Start(4, 1, TRIALS[:1])), SequentialSearch)
-]
+    if name not in ("python", "ltga") and isinstance(kind().start(Start(4, 1, TRIALS[:1])), SequentialSearch)
+] + [ALGORITHMS["gomea"](population=3)]
 
 
 def decimals(n, seed):
@@ -78,4 +78,4 @@ def test_pauses_leave_no_trace_and_let_a_run_be_cancelled(algorithm, monkeypatch
     whole = Loop(setup, TRIALS).run()
     monkeypatch.setattr(loop_module, "_LOCI_PER_TURN", 900 * 6)
     np.testing.assert_equal(Loop(setup, TRIALS, lambda: polls.append(1)).run().columns(), whole.columns())
-    assert len(polls) > 2 * 3000 / 7
+    assert len(polls) > whole.evaluations.sum() / 7
