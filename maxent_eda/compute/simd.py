@@ -142,3 +142,11 @@ def lowest_bit(_: Any, bits: Any) -> Any:
         return builder.cttz(arguments[0], _BIT(0))
 
     return types.int64(types.uint64), emit
+
+
+@_intrinsic
+def count_ones(_: Any, bits: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), emit

@@ -28,6 +28,8 @@ class Purpose(IntEnum):
     OBJECTIVE = 4
     NOISE = 5
     NOISE_CHECK = 6
+    SHUFFLE = 7
+    FLIP = 8
 
 
 @subroutine

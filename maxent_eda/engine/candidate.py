@@ -20,6 +20,7 @@ from maxent_eda.compute.kernel import subroutine
 from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.streams import next_bits
 from maxent_eda.engine.recorder import Ledger, count_evaluation, may_evaluate
+from maxent_eda.problems.formula import ABSENT, Formula, formula_value, toggle_locus
 from maxent_eda.problems.incremental import RunningSum, change_locus, current_value
 
 
@@ -31,13 +32,16 @@ class Candidate(NamedTuple):
     told: Floats  # one value: the last that the step was told
     supplied: Floats  # one value: the string's, if it came from outside and is not yet told; otherwise NaN
     total: RunningSum
+    formula: Formula  # At most one of these two is present.
     ledger: Ledger
     trial: int  # its row of the ledger
 
     @classmethod
-    def zeros(cls, n: int, total: RunningSum, ledger: Ledger, trial: int) -> Self:
+    def zeros(cls, n: int, tracker: RunningSum | Formula, ledger: Ledger, trial: int) -> Self:
         genome, bits = np.zeros(word_count(n), np.uint64), np.zeros(n, np.int64)
-        return cls(genome, bits, np.zeros(1), np.array([np.nan]), total, ledger, trial)
+        total = tracker if isinstance(tracker, RunningSum) else RunningSum.absent()
+        formula = tracker if isinstance(tracker, Formula) else Formula.of(ABSENT, 0)
+        return cls(genome, bits, np.zeros(1), np.array([np.nan]), total, formula, ledger, trial)
 
 
 @subroutine
@@ -46,6 +50,10 @@ def evaluate(candidate: Candidate) -> bool:
         if not may_evaluate(candidate.ledger, candidate.trial):
             return False
         value = current_value(candidate.total)
+    elif candidate.formula.kind != ABSENT:
+        if not may_evaluate(candidate.ledger, candidate.trial):
+            return False
+        value = formula_value(candidate.formula)
     else:
         value, candidate.supplied[0] = candidate.supplied[0], np.nan
         if np.isnan(value):
@@ -69,6 +77,8 @@ def flip(candidate: Candidate, locus: Any) -> None:
     candidate.genome[u64(locus >> 6)] ^= u64(1) << u64(locus & 63)
     if len(candidate.total.sums):
         change_locus(candidate.total, locus, change)
+    elif candidate.formula.kind != ABSENT:
+        toggle_locus(candidate.formula, locus)
 
 
 @subroutine

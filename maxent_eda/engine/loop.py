@@ -11,8 +11,7 @@ from maxent_eda.engine.recorder import Recorder
 from maxent_eda.engine.search import Start, Starter
 from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.engine.trials import Trials
-from maxent_eda.problems.additive import AdditiveLandscapes
-from maxent_eda.problems.base import Problem
+from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.objective import Objective
 
 # Raise it with any change to this package that gives the trials of every algorithm other numbers.
@@ -73,7 +72,7 @@ class Loop:
         if isinstance(search, SequentialSearch) and not self.watch:
             if isinstance(landscapes, Objective):
                 return self._step_with_objective(search, landscapes, min(until, self.budget))
-            if isinstance(landscapes, AdditiveLandscapes) and until >= self.budget:
+            if landscapes.is_compiled and until >= self.budget:
                 return self._step_in_kernel(search, landscapes)
         while self.recorder.spent < until and not self.finished:
             self._advance_one_batch()
@@ -106,10 +105,10 @@ class Loop:
             if isinstance(self.search, SequentialSearch):
                 self.recorder.stopped_trials[:] |= self.search.has_ended
 
-    def _step_in_kernel(self, search: SequentialSearch, landscapes: AdditiveLandscapes) -> None:
+    def _step_in_kernel(self, search: SequentialSearch, landscapes: Landscapes) -> None:
         recorder, step, turn = self.recorder, type(search).step, 1 + _LOCI_PER_TURN // landscapes.n
         for row in range(len(self.trials)):
-            state, candidate = search.begin(row, landscapes.running_sum(row), recorder.ledger)
+            state, candidate = search.begin(row, landscapes.tracker(row), recorder.ledger)
             while recorder.allow(row, self.budget, turn):
                 self.poll()
                 if step(state, candidate._replace(ledger=recorder.ledger)):

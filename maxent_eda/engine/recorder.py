@@ -122,7 +122,7 @@ class Recorder:
         for row, genome in enumerate([] if landscapes.is_exact else ledger.best_genome):
             if (estimate := landscapes.estimate(genome, float(best[row]))) is not None:
                 best[row], estimated[row] = estimate, True
-            tolerance[row] = landscapes.tolerance(genome, float(best[row]))
+            tolerance[row] = landscapes.tolerance(genome, float(best[row]), row)
         with np.errstate(invalid="ignore", over="ignore"):
             is_optimal = np.repeat(landscapes.optimum, counts) - to <= np.repeat(tolerance, counts)
         return Trials(

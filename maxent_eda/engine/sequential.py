@@ -13,6 +13,7 @@ from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.engine.candidate import Candidate
 from maxent_eda.engine.recorder import Ledger
 from maxent_eda.engine.search import Search, Start
+from maxent_eda.problems.formula import Formula
 from maxent_eda.problems.incremental import RunningSum
 
 
@@ -40,9 +41,11 @@ class SequentialSearch(Search):
         """
         raise NotImplementedError
 
-    def begin(self, row: int, total: RunningSum, ledger: Ledger) -> tuple[Any, Candidate]:
+    def begin(self, row: int, tracker: RunningSum | Formula, ledger: Ledger) -> tuple[Any, Candidate]:
         """The state and the candidate of a trial, before its first step."""
-        return self.new_state(self.streams[row : row + 1].copy()), Candidate.zeros(self.n, total, ledger, row)
+        return self.new_state(self.streams[row : row + 1].copy()), Candidate.zeros(
+            self.n, tracker, ledger, row
+        )
 
     @cached_property
     def waiting(self) -> list[tuple[Any, Candidate]]:

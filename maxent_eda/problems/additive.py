@@ -1,7 +1,7 @@
 """Problems that are sums of tables, and their exact optima."""
 
+import math
 import pickle
-from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, reduce
@@ -11,11 +11,12 @@ from typing import Self
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
-from maxent_eda.compute.bits import pack, unpack
+from maxent_eda.compute.bits import pack, unpack, word_count
+from maxent_eda.core.errors import InputError
 from maxent_eda.graphical.maximum import maximise
 from maxent_eda.graphical.tree import JunctionTree, plan
-from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
-from maxent_eda.problems.incremental import Links, RunningSum
+from maxent_eda.problems.base import Blocks, Counts, InstancesInTurn, Landscapes, Scopes, Table
+from maxent_eda.problems.incremental import Links, RunningSum, visit
 from maxent_eda.problems.limbs import split_into_limbs
 from maxent_eda.problems.lookups import Evaluator, Lookups
 from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, sum_tolerance
@@ -37,114 +38,183 @@ def _is_exact(values: Floats) -> bool:
     return bool((values == np.trunc(values)).all() and np.abs(values).sum() < LARGEST_EXACT_INTEGER)
 
 
-class AdditiveLandscapes(Landscapes):
-    @abstractmethod
-    def blocks(self, row: int) -> Blocks: ...
+class _SharedInstance(Landscapes):
+    is_compiled = True
 
-    @abstractmethod
-    def running_sum(self, row: int) -> RunningSum:
-        """For a sequential algorithm in the batch's trial `row`."""
-
-
-class _SharedInstance(AdditiveLandscapes):
     def __init__(self, instance: "_Instance", trials: int) -> None:
         self.instance, self.n, self.is_exact = instance, instance.blocks.n, instance.is_exact
         self.optimum, self.stop_at = np.full(trials, instance.optimum), np.full(trials, instance.stop_at)
+        self._evaluate = instance.evaluator()
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self.instance.evaluate(genomes)
+        return self._evaluate(genomes)
 
-    def tolerance(self, genome: Words, value: float) -> float:
-        # Only rounding can carry a string past a computed optimum.
-        to_optimum = abs(value - self.instance.optimum) if value >= self.instance.stop_at else 0.0
-        return max(self.instance.tolerance(genome, value), to_optimum)
+    def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
+        instance = self.instance
+        # Only rounding can carry a string past a computed optimum, but a declared one may be wrong.
+        highest = 2 * instance.optimum - instance.stop_at if instance.is_declared else np.inf
+        to_optimum = abs(value - instance.optimum) if instance.stop_at <= value <= highest else 0.0
+        return max(instance.tolerance(genome, value), to_optimum)
 
     def blocks(self, row: int) -> Blocks:
         return self.instance.blocks
 
-    def running_sum(self, row: int) -> RunningSum:
+    def tracker(self, row: int) -> RunningSum:
         return RunningSum.at_zeros(self.instance.links, self.instance.limbs)
 
 
 class _Instance:
-    """One fixed instance, ready to evaluate, with its optimum."""
+    """One fixed instance, as maximised, ready to evaluate, with its optimum."""
 
-    def __init__(self, blocks: Blocks) -> None:
-        self.blocks, self.values = blocks, np.concatenate(blocks.tables)
-        sizes = np.array([len(scope) for scope in blocks.scopes], np.int64)
-        self.links = Links.of(blocks.n, np.fromiter(chain.from_iterable(blocks.scopes), np.int64), sizes)
-        self.limbs = split_into_limbs(self.values, self.links.table_starts)
+    def __init__(self, blocks: Blocks, known: float | None, declared: float | None) -> None:
+        self.blocks, self.values = blocks, blocks.values()
+        self.has_counts = any(isinstance(table, Counts) for table in blocks.tables)
+        self.links = _links(blocks)
+        self.limbs = split_into_limbs(self.values, _table_starts(blocks.tables))
         self.is_exact = _is_exact(self.values)
-        tree = optimum_plan(blocks.n, blocks.scopes)
-        if self.is_exact or tree is None:
-            self.optimum = self.stop_at = float(optima(tree, self.values[np.newaxis])[0])
-        else:
-            genome, self.optimum = self._best_genome(tree, sizes)
-            self.stop_at = self.optimum - self.tolerance(genome, self.optimum)
+        self.optimum, self.stop_at = self._solve() if known is None else (known, known)
+        self.is_declared = False
+        if declared is not None and np.isnan(self.optimum):
+            self.optimum, self.is_declared = declared, True
+            self.stop_at = declared - (0.0 if self.is_exact else 2 * math.ulp(declared))
+
+    def evaluator(self) -> Evaluator:
+        """For one thread."""
+        if not self.has_counts:
+            return lambda genomes: reduce(np.add, (evaluate(genomes) for evaluate in self._by_lookups))
+        total = RunningSum.at_zeros(self.links, self.limbs)
+        current = np.zeros(word_count(self.blocks.n), np.uint64)
+
+        def by_visiting(genomes: Words) -> Floats:
+            visit(total, current, genomes, fitness := np.empty(genomes.shape[::2]))
+            return fitness
+
+        return by_visiting
 
     @cached_property
-    def _evaluators(self) -> list[Evaluator]:
+    def _by_lookups(self) -> list[Evaluator]:
         lookups = Lookups(self.blocks.scopes)
         return [lookups.evaluator(limb[np.newaxis]) for limb in self.limbs]
-
-    def evaluate(self, genomes: Words) -> Floats:
-        return reduce(np.add, (evaluator(genomes) for evaluator in self._evaluators))
 
     def tolerance(self, genome: Words, value: float) -> float:
         bits = unpack(genome[:, np.newaxis], self.blocks.n)[0]
         return sum_tolerance(self.values[self.links.entries(bits)], value)
 
-    def _best_genome(self, tree: JunctionTree, sizes: Ints) -> tuple[Words, float]:
-        """Large entries would swamp the small ones in the tree's sums, unless each table's top is 0.
+    def _solve(self) -> tuple[float, float]:
+        """The optimum, and the least value that counts as it. NaN if they are out of reach."""
+        tree = optimum_plan(self.blocks.n, self.blocks.scopes)
+        if tree is None or (self.has_counts and tree.scope_cells > MAX_OPTIMUM_CELLS):
+            return np.nan, np.nan
+        tables = self.blocks.full_tables()
+        values = np.concatenate(tables)
+        if self.is_exact:
+            optimum = float(optima(tree, values[np.newaxis])[0])
+            return optimum, optimum
+        # Large entries would swamp the small ones in the tree's sums, unless each table's top is 0. That
+        # in turn swamps them where the best string forgoes a large entry, so both forms are solved.
+        tops = np.repeat(np.maximum.reduceat(values, _table_starts(tables)), list(map(len, tables)))
+        genomes = pack(maximise(tree, np.stack([values - tops, values]))[1])
+        fitness = self.evaluator()(genomes[np.newaxis])[0]
+        optimum = float(fitness.max())
+        return optimum, optimum - self.tolerance(genomes[:, fitness.argmax()], optimum)
 
-        That in turn swamps them where the best string forgoes a large entry, so both forms are solved.
-        """
-        tops = np.repeat(np.maximum.reduceat(self.values, self.links.table_starts), 1 << sizes)
-        genomes = pack(maximise(tree, np.stack([self.values - tops, self.values]))[1])
-        fitness = self.evaluate(genomes[np.newaxis])[0]
-        return genomes[:, fitness.argmax()], float(fitness.max())
+
+def _table_starts(tables: Sequence[Table]) -> Ints:
+    return np.cumsum([0, *map(len, tables)])[:-1]
+
+
+def _links(blocks: Blocks) -> Links:
+    sizes = np.array([len(scope) for scope in blocks.scopes], np.int64)
+    loci = np.fromiter(chain.from_iterable(blocks.scopes), np.int64)
+    signs = np.zeros_like(loci)
+    for end, table in zip(np.cumsum(sizes).tolist(), blocks.tables, strict=True):
+        if isinstance(table, Counts):
+            signs[end - len(table.negated) : end] = np.where(table.negated, -1, 1)
+    return Links.of(blocks.n, loci, sizes, signs)
+
+
+def _negated(blocks: Blocks) -> Blocks:
+    tables: list[Table] = [
+        Counts(0.0 - table.values, table.negated) if isinstance(table, Counts) else 0.0 - table
+        for table in blocks.tables
+    ]
+    return blocks._replace(tables=tables)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FixedInstances(Problem):
-    """Instances that owe nothing to the seed. Trials get them in turn."""
+class FixedInstances(InstancesInTurn):
+    """Sums of tables. These and their optima are in the problem's own direction."""
 
     all_blocks: tuple[Blocks, ...]
+    declared: tuple[float | None, ...]
+    known: float | None
     _solved: dict[int, _Instance] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    def of(cls, instances: Sequence[Blocks], file_hashes: dict[str, str]) -> Self:
+    def of(
+        cls,
+        instances: Sequence[Blocks],
+        file_hashes: dict[str, str],
+        minimize: bool = False,
+        declared: Sequence[float | None] = (),
+        known: float | None = None,
+    ) -> Self:
+        """`declared` has an optimum or None for each instance, to stand in for one that is out of reach.
+
+        `known` is the optimum of all instances, where their construction proves it.
+        """
         return cls(
             all_blocks=tuple(instances),
+            declared=tuple(declared) or (None,) * len(instances),
+            known=known,
+            minimize=minimize,
             lengths=tuple(sorted({blocks.n for blocks in instances})),
             instances=len(instances),
             trial_bytes=max(24 * sum(map(len, blocks.tables)) for blocks in instances),
             file_hashes=file_hashes,
         )
 
+    def check_declared(self, names: Sequence[str]) -> None:
+        """Refuse a declared optimum that the exact one contradicts. `names` are those of the instances."""
+        for number, (name, declared) in enumerate(zip(names, self.declared, strict=True)):
+            if declared is not None:
+                check_optimum(name, declared, self._directed(self._instance(number).optimum))
+
     def __reduce__(self) -> tuple[Callable[..., "FixedInstances"], tuple[bytes, float]]:
         return _arrived, (self._packed, self.noise)
 
     @cached_property
     def _packed(self) -> bytes:
-        return pickle.dumps((self.all_blocks, self.file_hashes))
+        return pickle.dumps((self.all_blocks, self.file_hashes, self.minimize, self.declared, self.known))
 
     @property
     def is_exact(self) -> bool:
-        return all(_is_exact(np.concatenate(blocks.tables)) for blocks in self.all_blocks)
+        return all(_is_exact(blocks.values()) for blocks in self.all_blocks)
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         return [(blocks.n, blocks.scopes) for blocks in self.all_blocks]
 
-    def batches(self, trials: Ints) -> list[Ints]:
-        instance = trials % len(self.all_blocks)
-        return [trials[instance == number] for number in np.unique(instance)]
-
     def open(self, seed: int, trials: Ints) -> Landscapes:
-        number = int(trials[0]) % len(self.all_blocks)
+        return _SharedInstance(self._instance(self.instance_of(trials)), len(trials))
+
+    def _instance(self, number: int) -> _Instance:
         if number not in self._solved:
-            self._solved[number] = _Instance(self.all_blocks[number])
-        return _SharedInstance(self._solved[number], len(trials))
+            blocks, given = self.all_blocks[number], (self.known, self.declared[number])
+            self._solved[number] = _Instance(
+                _negated(blocks) if self.minimize else blocks,
+                *(None if optimum is None else self._directed(optimum) for optimum in given),
+            )
+        return self._solved[number]
+
+    def _directed(self, value: float) -> float:
+        """From the problem's own direction to the maximised one, or back."""
+        return 0.0 - value if self.minimize else float(value)
+
+
+def check_optimum(name: str, declared: float, exact: float) -> None:
+    """A declared optimum may be rounded to six digits, unless the exact one is whole."""
+    if not math.isclose(declared, exact, rel_tol=0 if exact.is_integer() else 5e-6):
+        raise InputError(f"the optimum of {name} is given as {declared:.15g}, but it is exactly {exact:.15g}")
 
 
 def _arrived(packed: bytes, noise: float) -> FixedInstances:

@@ -1,25 +1,57 @@
 """What the trial loop needs of a problem."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
 from typing import ClassVar, NamedTuple
 
-from pydantic import Field
+import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.core.settings import Settings
 from maxent_eda.core.usercode import UserCode
+from maxent_eda.problems.formula import Formula
+from maxent_eda.problems.incremental import RunningSum
 
 Scopes = Sequence[tuple[int, ...]]
 
 
+@dataclass(frozen=True)
+class Counts:
+    """A table whose entry is how many of its block's loci are 1, so that the block may be of any length."""
+
+    values: Floats  # one more than the block has loci
+    negated: tuple[bool, ...]  # for each locus, whether it counts when it is 0 instead
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def in_full(self) -> Floats:
+        counts: Array = np.bitwise_count(np.arange(2 ** len(self.negated)) ^ table_index(self.negated))
+        return self.values[counts]
+
+
+Table = Floats | Counts
+
+
 class Blocks(NamedTuple):
-    """A fitness that is a sum of tables. A scope's first locus is the highest bit of its table's index."""
+    """A fitness that is a sum of tables. A scope's first locus is the highest bit of a full table's index."""
 
     n: int
     scopes: Scopes
-    tables: Sequence[Floats]
+    tables: Sequence[Table]
+
+    def values(self) -> Floats:
+        """The tables end to end."""
+        return np.concatenate([table.values if isinstance(table, Counts) else table for table in self.tables])
+
+    def full_tables(self) -> list[Floats]:
+        return [table.in_full() if isinstance(table, Counts) else table for table in self.tables]
+
+
+def table_index(bits: Iterable[int]) -> int:
+    return reduce(lambda index, bit: 2 * index + bit, bits, 0)
 
 
 class Landscapes(ABC):
@@ -28,14 +60,15 @@ class Landscapes(ABC):
     n: int
     optimum: Floats  # per trial; NaN where unknown
     is_exact: bool = True  # no value has noise or rounding error
+    is_compiled: bool = False  # it has a `tracker`
     stop_at: Floats  # per trial: a value this high has reached the optimum. `evaluate` may change it
 
     @abstractmethod
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         """Fitness of shape (trials, individuals). With `stop`, values after the optimum go unread."""
 
-    def tolerance(self, genome: Words, value: float) -> float:
-        """Values this close to the genome's are equal to it, as rounding could have made the difference."""
+    def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
+        """Values this close to the genome's, in trial `row`, are equal to it: the rest may be rounding."""
         return 0.0
 
     def estimate(self, genome: Words, value: float) -> float | None:
@@ -45,6 +78,10 @@ class Landscapes(ABC):
     def blocks(self, row: int) -> Blocks | None:
         """The tables of the batch's trial `row`, if the problem is a sum of tables."""
         return None
+
+    def tracker(self, row: int) -> RunningSum | Formula:
+        """What a kernel needs to evaluate one changing string of trial `row`, from all zeros on."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +117,20 @@ class Problem(ABC):
         return [trials]
 
 
+@dataclass(frozen=True, kw_only=True)
+class InstancesInTurn(Problem):
+    """Instances that owe nothing to the seed. The trials of a batch share one."""
+
+    instances: int = 1
+
+    def batches(self, trials: Ints) -> list[Ints]:
+        instance = trials % self.instances
+        return [trials[instance == number] for number in np.unique(instance)]
+
+    def instance_of(self, batch: Ints) -> int:
+        return int(batch[0]) % self.instances
+
+
 class ProblemSettings(Settings, ABC):
     """The `problem` section of a config."""
 
@@ -92,18 +143,3 @@ class ProblemSettings(Settings, ABC):
     @abstractmethod
     def prepare(self) -> Problem:
         """Read any files, raising InputError for bad ones. It never imports a user's code."""
-
-
-class BuiltInSettings(ProblemSettings):
-    """A problem whose true values are known, so that noise can be added to them."""
-
-    noise: float = Field(0.0, ge=0, le=1e100)
-
-    last_keys: ClassVar[tuple[str, ...]] = ("noise",)
-
-    @abstractmethod
-    def build(self) -> Problem:
-        """The problem without noise."""
-
-    def prepare(self) -> Problem:
-        return replace(self.build(), noise=self.noise)

@@ -7,10 +7,11 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from maxent_eda.core.settings import Loci
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI, FixedInstances
-from maxent_eda.problems.base import Blocks, BuiltInSettings, Problem
+from maxent_eda.problems.base import Blocks, Problem
+from maxent_eda.problems.built_in import GeneratedSettings
 
 
-class OneMaxSettings(BuiltInSettings):
+class OneMaxSettings(GeneratedSettings):
     type: Literal["onemax"] = "onemax"
     n: Loci
 
@@ -18,7 +19,7 @@ class OneMaxSettings(BuiltInSettings):
         return _traps(self.n, 1)
 
 
-class TrapSettings(BuiltInSettings):
+class TrapSettings(GeneratedSettings):
     type: Literal["trap"] = "trap"
     n: Loci
     size: int = Field(ge=1, le=MAX_BLOCK_LOCI)

@@ -12,7 +12,8 @@ from maxent_eda.core.files import matching_files
 from maxent_eda.core.settings import PathPattern
 from maxent_eda.core.text import decode, read_bytes
 from maxent_eda.problems.additive import FixedInstances
-from maxent_eda.problems.base import Blocks, BuiltInSettings, Problem
+from maxent_eda.problems.base import Blocks, Problem
+from maxent_eda.problems.built_in import BuiltInSettings
 from maxent_eda.problems.formats.dimacs import read_dimacs
 from maxent_eda.problems.formats.gomea import read_gomea
 from maxent_eda.problems.formats.lines import MAX_TABLE_VALUES, Lines

@@ -4,30 +4,33 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Ints, u64
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.simd import lowest_bit
 
 
 class Links(NamedTuple):
     """Which blocks read each locus: those in `links[starts[locus] : starts[locus + 1]]`."""
 
     starts: Array
-    links: Array  # a row is a block, and how far the locus moves its entry
-    table_starts: Ints  # of each block, when all tables lie end to end
+    links: Array  # a row is a block, and how far the locus moves its entry on becoming 1
+    at_zeros: Ints  # each block's entry for the string of zeros, when all tables lie end to end
 
     @classmethod
-    def of(cls, n: int, loci: Ints, sizes: Ints) -> Self:
-        """`loci` has the blocks' scopes end to end, and `sizes` their lengths."""
-        starts, links = np.zeros(n + 2, np.uint32), np.empty((len(loci), 2), np.uint32)
-        _sort_by_locus(loci, sizes, starts, links)
-        return cls(starts[:-1], links, np.cumsum(1 << sizes) - (1 << sizes))
+    def of(cls, n: int, loci: Ints, sizes: Ints, signs: Ints | None = None) -> Self:
+        """`loci` has the blocks' scopes end to end, and `sizes` their lengths.
+
+        `signs` has 0 for each locus of a full table, and in a count 1, or -1 if the locus is negated.
+        """
+        starts, links = np.zeros(n + 2, np.uint32), np.empty((len(loci), 2), np.int32)
+        at_zeros = np.empty(len(sizes), np.int64)
+        _sort_by_locus(loci, sizes, np.zeros_like(loci) if signs is None else signs, starts, links, at_zeros)
+        return cls(starts[:-1], links, at_zeros)
 
     def entries(self, bits: Array) -> Ints:
         """Where each block's value for this string lies."""
         moves = np.repeat(bits, np.diff(self.starts)) * self.links[:, 1]
-        return self.table_starts + np.bincount(self.links[:, 0], moves, len(self.table_starts)).astype(
-            np.int64
-        )
+        return self.at_zeros + np.bincount(self.links[:, 0], moves, len(self.at_zeros)).astype(np.int64)
 
 
 class RunningSum(NamedTuple):
@@ -41,16 +44,25 @@ class RunningSum(NamedTuple):
 
     @classmethod
     def at_zeros(cls, links: Links, limbs: Floats) -> Self:
-        sums = limbs.take(links.table_starts, axis=1).sum(axis=1)
-        return cls(links.starts, links.links, limbs, links.table_starts.copy(), sums)
+        sums = limbs.take(links.at_zeros, axis=1).sum(axis=1)
+        return cls(links.starts, links.links, limbs, links.at_zeros.copy(), sums)
 
     @classmethod
     def absent(cls) -> Self:
-        """For a string whose values come from outside."""
+        """For a string whose values come from elsewhere."""
         nothing = np.empty(0, np.int64)
         return cls.at_zeros(
-            Links(np.empty(0, np.uint32), np.empty((0, 2), np.uint32), nothing), np.empty((0, 0))
+            Links(np.empty(0, np.uint32), np.empty((0, 2), np.int32), nothing), np.empty((0, 0))
         )
+
+    def disguised(self, places: Ints, inverted: Ints) -> Self:
+        """Locus i stands for `places[i]`, and the string of zeros for `inverted`. This sum is at zeros."""
+        counts = np.diff(self.starts).astype(np.int64)[places]
+        starts = np.append(0, np.cumsum(counts))
+        links = self.links[np.repeat(self.starts[places] - starts[:-1], counts) + np.arange(starts[-1])]
+        links[np.repeat(inverted[places] == 1, counts), 1] *= -1
+        entries = Links(self.starts, self.links, self.entries).entries(inverted)
+        return self.at_zeros(Links(starts.astype(np.uint32), links, entries), self.limbs)
 
 
 @subroutine
@@ -59,7 +71,7 @@ def change_locus(total: RunningSum, locus: Any, change: Any) -> None:
     first, end = u64(total.starts[u64(locus)]), u64(total.starts[u64(locus + 1)])
     gain = 0.0
     for link in range(first, end):
-        block = total.links[link, 0]
+        block = u64(total.links[link, 0])
         old = total.entries[block]
         new = total.entries[block] = old + change * total.links[link, 1]
         gain += total.limbs[0, u64(new)] - total.limbs[0, u64(old)]
@@ -67,7 +79,7 @@ def change_locus(total: RunningSum, locus: Any, change: Any) -> None:
     for limb in range(u64(1), u64(len(total.sums))):
         gain = 0.0
         for link in range(first, end):
-            new = total.entries[total.links[link, 0]]
+            new = total.entries[u64(total.links[link, 0])]
             gain += total.limbs[limb, u64(new)] - total.limbs[limb, u64(new - change * total.links[link, 1])]
         total.sums[limb] += gain
 
@@ -81,16 +93,35 @@ def current_value(total: RunningSum) -> Any:
 
 
 @kernel
-def _sort_by_locus(loci: Ints, sizes: Ints, starts: Array, links: Array) -> None:
+def visit(total: RunningSum, current: Words, genomes: Words, fitness: Floats) -> None:
+    """Evaluate a batch by changing `current`, the string that `total` follows, into each genome in turn."""
+    for trial in range(len(genomes)):
+        for i in range(genomes.shape[2]):
+            for word in range(len(current)):
+                wanted = genomes[trial, word, i]
+                differing, current[word] = current[word] ^ wanted, wanted
+                while differing:
+                    bit = lowest_bit(differing)
+                    change_locus(total, 64 * word + bit, 2 * np.int64(wanted >> u64(bit) & u64(1)) - 1)
+                    differing &= differing - u64(1)
+            fitness[trial, i] = current_value(total)
+
+
+@kernel
+def _sort_by_locus(loci: Ints, sizes: Ints, signs: Ints, starts: Array, links: Array, at_zeros: Ints) -> None:
     """A counting sort. Filling a locus's links moves `starts[locus + 1]` from their start to their end."""
     for locus in loci:
         starts[locus + 2] += 1
     for place in range(2, len(starts)):
         starts[place] += starts[place - 1]
-    member = 0
+    member = table_start = 0
     for block in range(len(sizes)):
+        at_zeros[block] = table_start
+        table_start += 1
         for later in range(sizes[block] - 1, -1, -1):
-            link = starts[loci[member] + 1]
-            links[link, 0], links[link, 1] = block, 1 << later
+            link, stride = starts[loci[member] + 1], signs[member] if signs[member] else 1 << later
+            links[link, 0], links[link, 1] = block, stride
+            at_zeros[block] += stride < 0
+            table_start += abs(stride)
             starts[loci[member] + 1] += 1
             member += 1

@@ -13,8 +13,10 @@ from maxent_eda.compute.simd import has_avx512
 from maxent_eda.compute.streams import Purpose, draw, new_streams, random_words, unit
 from maxent_eda.core.settings import Loci
 from maxent_eda.graphical.tree import JunctionTree
-from maxent_eda.problems.additive import MAX_BLOCK_LOCI, AdditiveLandscapes, optima, optimum_plan
-from maxent_eda.problems.base import Blocks, BuiltInSettings, Landscapes, Problem, Scopes
+from maxent_eda.problems.additive import MAX_BLOCK_LOCI, optima, optimum_plan
+from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
+from maxent_eda.problems.built_in import GeneratedSettings
+from maxent_eda.problems.disguise import disguised
 from maxent_eda.problems.incremental import Links, RunningSum
 from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator, Lookups
 from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
@@ -22,14 +24,12 @@ from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
 _WORTH_REMEMBERING = 2**18  # cells in the tree of an optimum
 
 
-class NKSettings(BuiltInSettings):
+class NKSettings(GeneratedSettings):
     type: Literal["nk"] = "nk"
     n: Loci
     k: int = Field(ge=0, lt=MAX_BLOCK_LOCI)
     neighbours: Literal["adjacent", "random"] = "adjacent"
     wrap: bool = True
-    shuffle: bool = False
-    instances: int | None = Field(None, ge=1, lt=2**63)
 
     @field_validator("k")
     @classmethod
@@ -48,6 +48,10 @@ class NKSettings(BuiltInSettings):
     @property
     def scopes_vary(self) -> bool:
         return self.shuffle or self.neighbours == "random"
+
+    def disguise(self, plain: Problem) -> Problem:
+        """NK renumbers its loci as it draws them, which spares a pass over each batch."""
+        return disguised(plain, False, self.flip, self.instances)
 
     def build(self) -> Problem:
         cells = self.n * (2 ** (self.k + 2) + 2**LOOKUP_BITS // max(1, LOOKUP_BITS - self.k))
@@ -76,7 +80,9 @@ class NK(Problem):
         return _NKLandscapes(self.settings, seed, trials if instances is None else trials % instances)
 
 
-class _NKLandscapes(AdditiveLandscapes):
+class _NKLandscapes(Landscapes):
+    is_compiled = True
+
     def __init__(self, nk: NKSettings, seed: int, numbers: Ints) -> None:
         self.nk, self.n = nk, nk.n
         self.tables, self.locus_of_slot = _tables(nk, seed, numbers), _locus_of_slot(nk, seed, numbers)
@@ -100,7 +106,7 @@ class _NKLandscapes(AdditiveLandscapes):
         scopes = _scopes(self._loci(row))
         return Blocks(self.n, scopes, list(self.tables[row].reshape(len(scopes), -1)))
 
-    def running_sum(self, row: int) -> RunningSum:
+    def tracker(self, row: int) -> RunningSum:
         links = _adjacent_links(self.nk) if self.locus_of_slot is None else _links(self.n, self._loci(row))
         return RunningSum.at_zeros(links, self.tables[row : row + 1])
 

@@ -109,7 +109,7 @@ class Objective(Landscapes):
     def repeat(self, genome: Words, count: int) -> Floats:
         return self.evaluate(np.tile(genome[np.newaxis, :, np.newaxis], count)).ravel()
 
-    def tolerance(self, genome: Words, value: float) -> float:
+    def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
         rounding = self.rounding
         to_optimum = abs(value - rounding.optimum) if rounding.are_equal(value, rounding.optimum) else 0.0
         return max(rounding.tolerance(value), to_optimum)

@@ -10,7 +10,8 @@ from pydantic import Field
 from maxent_eda.compute.arrays import Array, Ints
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Loci
-from maxent_eda.problems.base import BuiltInSettings, Problem
+from maxent_eda.problems.base import Problem
+from maxent_eda.problems.built_in import BuiltInSettings
 from maxent_eda.problems.objective import Function, ObjectiveProblem
 from maxent_eda.problems.pbo_optima import LABS, optimal_string
 

@@ -22,7 +22,7 @@ def read_gomea(lines: Lines) -> Blocks:
 
 def gomea_text(blocks: Blocks) -> str:
     rows = [f"{blocks.n} {len(blocks.scopes)}"]
-    for scope, table in zip(blocks.scopes, blocks.tables, strict=True):
+    for scope, table in zip(blocks.scopes, blocks.full_tables(), strict=True):
         rows.append(" ".join(map(str, (len(scope), *scope))))
         rows += (f'"{index:0{len(scope)}b}" {value!r}' for index, value in enumerate(table.ravel().tolist()))
     return "\n".join(rows) + "\n"

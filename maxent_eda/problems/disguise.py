@@ -1,0 +1,116 @@
+"""`shuffle` and `flip`: the same problem with its loci renumbered, and some of them inverted."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.bits import pack
+from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.streams import Purpose, new_streams, random_words
+from maxent_eda.problems.base import Blocks, Counts, Landscapes, Problem, Scopes, Table, table_index
+from maxent_eda.problems.formula import Formula
+from maxent_eda.problems.incremental import RunningSum
+
+
+def disguised(plain: Problem, shuffle: bool, flip: bool, instances: int | None) -> Problem:
+    """Trial t gets disguise t mod `instances`, or its own."""
+    if not (shuffle or flip):
+        return plain
+    shared = {field.name: getattr(plain, field.name) for field in fields(Problem)}
+    return replace(
+        _Disguised(**shared, plain=plain, shuffle=shuffle, flip=flip),
+        instances=instances,
+        scopes_vary=plain.scopes_vary or shuffle,
+        trial_bytes=plain.trial_bytes + 32 * max(plain.lengths),
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Disguised(Problem):
+    plain: Problem
+    shuffle: bool
+    flip: bool
+
+    @property
+    def is_exact(self) -> bool:
+        return self.plain.is_exact
+
+    def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        return [
+            (n, _renumbered(scopes, self._draw(n, 0, np.array([number]))[0][0]))
+            for number, (n, scopes) in enumerate(self.plain.typical_scopes())
+        ]
+
+    def batches(self, trials: Ints) -> list[Ints]:
+        return self.plain.batches(trials)
+
+    def open(self, seed: int, trials: Ints) -> Landscapes:
+        plain = self.plain.open(seed, trials)
+        numbers = trials if self.instances is None else trials % self.instances
+        return _DisguisedLandscapes(plain, *self._draw(plain.n, seed, numbers), self.shuffle)
+
+    def _draw(self, n: int, seed: int, numbers: Ints) -> tuple[Ints, Ints]:
+        """For each instance: the plain locus behind each locus, and which plain loci are inverted."""
+        places, inverted = np.tile(np.arange(n), (len(numbers), 1)), np.zeros((len(numbers), n), np.int64)
+        if self.shuffle:
+            keys = random_words(new_streams(seed, Purpose.SHUFFLE, numbers), n)
+            places = np.argsort(keys, axis=1, kind="stable")
+        if self.flip:
+            inverted = (random_words(new_streams(seed, Purpose.FLIP, numbers), n) >> 63).astype(np.int64)
+        return places, inverted
+
+
+class _DisguisedLandscapes(Landscapes):
+    def __init__(self, plain: Landscapes, places: Ints, inverted: Ints, is_shuffled: bool) -> None:
+        self.plain, self.places, self.inverted, self.is_shuffled = plain, places, inverted, is_shuffled
+        self.n, self.is_exact, self.is_compiled = plain.n, plain.is_exact, plain.is_compiled
+        self.optimum, self.stop_at = plain.optimum, plain.stop_at
+        self.masks = pack(inverted[:, np.newaxis])
+
+    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
+        return self.plain.evaluate(self._undisguised(genomes, slice(None)), stop)
+
+    def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
+        batch = np.ascontiguousarray(genome[np.newaxis, :, np.newaxis])
+        return self.plain.tolerance(self._undisguised(batch, slice(row, row + 1)).ravel(), value)
+
+    def blocks(self, row: int) -> Blocks | None:
+        if (plain := self.plain.blocks(row)) is None:
+            return None
+        inverted = self.inverted[row].tolist()
+        tables = [
+            _flipped(table, [inverted[locus] for locus in scope])
+            for scope, table in zip(plain.scopes, plain.tables, strict=True)
+        ]
+        return Blocks(self.n, _renumbered(plain.scopes, self.places[row]), tables)
+
+    def tracker(self, row: int) -> RunningSum | Formula:
+        return self.plain.tracker(row).disguised(self.places[row], self.inverted[row])
+
+    def _undisguised(self, genomes: Words, rows: slice) -> Words:
+        if self.is_shuffled:
+            _move_loci(genomes, self.places[rows], genomes := np.zeros(genomes.shape, np.uint64))
+        return genomes ^ self.masks[rows]
+
+
+def _renumbered(scopes: Scopes, places: Ints) -> Scopes:
+    locus_at = np.argsort(places).tolist()
+    return [tuple(locus_at[place] for place in scope) for scope in scopes]
+
+
+def _flipped(table: Table, inverted: list[int]) -> Table:
+    if isinstance(table, Counts):
+        return Counts(table.values, tuple(np.not_equal(table.negated, inverted).tolist()))
+    flipped: Floats = table[np.arange(len(table)) ^ table_index(inverted)]
+    return flipped
+
+
+@kernel
+def _move_loci(genomes: Words, places: Ints, moved: Words) -> None:
+    for trial in range(len(genomes)):
+        for locus in range(places.shape[1]):
+            word, shift = u64(locus >> 6), u64(locus & 63)
+            new_word, new_shift = u64(places[trial, locus] >> 6), u64(places[trial, locus] & 63)
+            for i in range(genomes.shape[2]):
+                moved[trial, new_word, i] |= (genomes[trial, word, i] >> shift & u64(1)) << new_shift

@@ -1,0 +1,98 @@
+"""Compiled fitness functions that are no sums of tables. They read a whole packed genome."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.bits import pack, word_count
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.simd import count_ones, lowest_bit
+
+ABSENT, LEADING_ONES, MERIT_FACTOR, MEASURED = range(4)
+
+
+class Formula(NamedTuple):
+    """A function of `genome`, which follows one changing string."""
+
+    kind: int
+    places: Ints  # the bit of `genome` that each locus of the string changes
+    genome: Words
+    # For MEASURED, a row for each genotype, in ascending order: its words, then the bits of its fitness.
+    rows: Words
+
+    @classmethod
+    def of(cls, kind: int, n: int, rows: Words | None = None) -> Self:
+        rows = np.empty((0, 0), np.uint64) if rows is None else rows
+        return cls(kind, np.arange(n), np.zeros(word_count(n), np.uint64), rows)
+
+    def at_zeros(self) -> Self:
+        return self._replace(genome=np.zeros_like(self.genome))
+
+    def disguised(self, places: Ints, inverted: Ints) -> Self:
+        """Locus i stands for `places[i]`, and the string of zeros for `inverted`."""
+        return self._replace(places=places, genome=pack(inverted[np.newaxis]).ravel())
+
+
+@subroutine
+def toggle_locus(formula: Formula, locus: Any) -> None:
+    place = formula.places[u64(locus)]
+    formula.genome[u64(place >> 6)] ^= u64(1) << u64(place & 63)
+
+
+@subroutine
+def formula_value(formula: Formula) -> Any:
+    if formula.kind == LEADING_ONES:
+        return _leading_ones(formula.genome)
+    if formula.kind == MERIT_FACTOR:
+        return _merit_factor(formula.genome, len(formula.places))
+    return _measured(formula.genome, formula.rows)
+
+
+@kernel
+def evaluate_formula(formula: Formula, genomes: Words, fitness: Floats) -> None:
+    """Of a batch of undisguised genomes."""
+    for trial in range(len(genomes)):
+        for i in range(genomes.shape[2]):
+            for word in range(genomes.shape[1]):
+                formula.genome[word] = genomes[trial, word, i]
+            fitness[trial, i] = formula_value(formula)
+
+
+@subroutine
+def _leading_ones(genome: Words) -> Any:
+    for word in range(len(genome)):
+        if ~genome[word]:
+            return float(64 * word + lowest_bit(~genome[word]))
+    return 64.0 * len(genome)
+
+
+@subroutine
+def _merit_factor(genome: Words, n: int) -> Any:
+    energy = 0
+    for lag in range(1, n):
+        pairs, skipped, shift, unequal = n - lag, lag >> 6, u64(lag & 63), 0
+        for word in range((pairs + 63) >> 6):
+            later = genome[u64(word + skipped)] >> shift
+            if shift and word + skipped + 1 < len(genome):
+                later |= genome[u64(word + skipped + 1)] << (u64(64) - shift)
+            # The shift drops the bits past the last pair.
+            unequal += count_ones((genome[word] ^ later) << u64(max(0, 64 * word + 64 - pairs)))
+        energy += (pairs - 2 * unequal) ** 2
+    return n * n / (2 * energy)
+
+
+@subroutine
+def _measured(genome: Words, rows: Words) -> Any:
+    low, high, words = 0, len(rows), len(genome)
+    while low < high:
+        middle, word = (low + high) >> 1, 0
+        while word < words and rows[u64(middle), u64(word)] == genome[u64(word)]:
+            word += 1
+        if word == words:
+            return np.uint64(rows[u64(middle), u64(words)]).view(np.float64)
+        if rows[u64(middle), u64(word)] < genome[u64(word)]:
+            low = middle + 1
+        else:
+            high = middle
+    return -np.inf

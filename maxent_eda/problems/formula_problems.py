@@ -1,0 +1,68 @@
+"""Problems whose instances are formulas: measured landscapes among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words
+from maxent_eda.compute.bits import pack
+from maxent_eda.problems.base import InstancesInTurn, Landscapes, Problem
+from maxent_eda.problems.formula import MEASURED, Formula, evaluate_formula
+
+
+@dataclass(frozen=True, kw_only=True)
+class Formulas(InstancesInTurn):
+    formulas: tuple[Formula, ...]
+    optima: tuple[float, ...]  # as maximised; NaN where unknown
+    has_blocks: bool = False
+
+    @classmethod
+    def single(cls, kind: int, n: int, optimum: float) -> Problem:
+        return cls(formulas=(Formula.of(kind, n),), optima=(optimum,), lengths=(n,), trial_bytes=8 * n)
+
+    def open(self, seed: int, trials: Ints) -> Landscapes:
+        number = self.instance_of(trials)
+        return _FormulaLandscapes(self.formulas[number], self.optima[number], len(trials))
+
+
+def measured_problem(
+    tables: Sequence[tuple[Array, Floats]], file_hashes: dict[str, str], minimize: bool = False
+) -> Problem:
+    """An instance for each table: its distinct genotypes as rows of 0 and 1, and the fitness of each.
+
+    A genotype that is absent, or whose fitness is NaN, is infeasible. Each table needs one that is not.
+    """
+    formulas, optima = [], []
+    for genotypes, fitness in tables:
+        is_known = ~np.isnan(fitness)
+        words, values = pack(genotypes[is_known]), (0.0 - fitness if minimize else fitness + 0.0)[is_known]
+        rows = np.vstack([words, values.view(np.uint64)]).T[np.lexsort(words[::-1])]
+        formulas.append(Formula.of(MEASURED, genotypes.shape[1], np.ascontiguousarray(rows)))
+        optima.append(float(values.max()))
+    lengths = tuple(sorted({len(formula.places) for formula in formulas}))
+    return Formulas(
+        formulas=tuple(formulas),
+        optima=tuple(optima),
+        lengths=lengths,
+        instances=len(formulas),
+        minimize=minimize,
+        trial_bytes=8 * lengths[-1],
+        file_hashes=file_hashes,
+    )
+
+
+class _FormulaLandscapes(Landscapes):
+    is_compiled = True
+
+    def __init__(self, formula: Formula, optimum: float, trials: int) -> None:
+        self.formula, self.n = formula.at_zeros(), len(formula.places)
+        self.optimum = self.stop_at = np.full(trials, optimum, float)
+
+    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
+        fitness = np.empty(genomes.shape[::2])
+        evaluate_formula(self.formula, genomes, fitness)
+        return fitness
+
+    def tracker(self, row: int) -> Formula:
+        return self.formula.at_zeros()
