@@ -58,6 +58,12 @@ PINNED_PROBLEMS = {
     ),
     "onemax": (1, "55b7075fd841", [{"n": 70}, {"n": 20, "noise": 2}]),
     "trap": (1, "feba37e36a33", [{"n": 20, "size": 4}]),
+    "leading-ones": (1, "d1ac998da768", [{"n": 70}, {"n": 70, "shuffle": True, "flip": True}]),
+    "jump": (1, "269f3d188654", [{"n": 20, "size": 3}]),
+    "hiff": (1, "2ce37f192ab1", [{"n": 32}, {"n": 32, "shuffle": True, "flip": True, "instances": 1}]),
+    "labs": (1, "f565658c1087", [{"n": 30}]),
+    "ising": (1, "6baec1b67c47", [{"n": 25}]),
+    "maxsat": (1, "6179b5fd0d72", [{"n": 30}]),
     "file": (
         1,
         "676ce65cc87c",

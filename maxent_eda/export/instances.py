@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from maxent_eda.config.paths import resolve
-from maxent_eda.core.errors import InputError
+from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.settings import HoldsPath
 from maxent_eda.core.staging import TextFile, publish, safe_names
+from maxent_eda.problems.additive import MAX_BLOCK_LOCI
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.formats.gomea import gomea_text
+from maxent_eda.problems.formats.lines import MAX_TABLE_VALUES
 from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.report.labels import is_problem_key, swept_text
 from maxent_eda.stats.design import Design
@@ -24,6 +26,8 @@ def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list
     problems = {
         folder: (point, _rebuild(point, run.folder)) for folder, point in _problem_folders(run).items()
     }
+    if any(problem.minimize for _, problem in problems.values()):
+        notices.warning("The gomea format is maximised, so the values of a minimised problem are negated.")
     files = (
         file
         for folder, (point, problem) in problems.items()
@@ -58,12 +62,23 @@ def _rebuild(point: StoredPoint, folder: Path) -> Problem:
                 settings[name] = resolve(settings[name], mark, (folder.resolve(),))
     problem = kind.model_validate(settings).prepare()
     if not problem.has_blocks:
-        raise InputError(f"a problem of type {settings['type']} is a black box: it has no tables to export")
+        raise InputError(
+            f"this problem of type {settings['type']} is a black box: it has no tables to export"
+        )
+    for _, scopes in problem.typical_scopes():
+        longest = max(map(len, scopes))
+        if longest > MAX_BLOCK_LOCI or sum(2 ** len(scope) for scope in scopes) > MAX_TABLE_VALUES:
+            raise InputError(
+                f"this problem has blocks of up to {longest:,} loci, too large to write as tables: the gomea "
+                f"format is limited to {MAX_BLOCK_LOCI} loci in a block and {MAX_TABLE_VALUES:,} values"
+            )
     for name, digest in problem.file_hashes.items():
         if point.file_hashes.get(name) != digest:
             raise InputError(f"{name} is not the file that the run used: it was changed or added since")
     if problem.instances != point.instances:
-        raise InputError(f"the run used {point.instances} files, but only {problem.instances} are left")
+        raise InputError(
+            f"the run used {point.instances} files, but only {len(problem.file_hashes)} are left"
+        )
     return problem
 
 

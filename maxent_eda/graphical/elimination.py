@@ -21,6 +21,10 @@ def eliminate(n: int, scopes: Sequence[Sequence[int]], max_cells: int) -> Elimin
     for locus, neighbours in enumerate(graph):
         neighbours.discard(locus)
 
+    # Each edge is in the separator of its earlier end, so some separator has at least edges / n loci.
+    if 2 << sum(map(len, graph)) // (2 * max(n, 1)) > max_cells:
+        return None
+
     natural = _natural_order(graph, max_cells)
     if natural is None:
         return _min_fill_order(graph, max_cells)

@@ -1,7 +1,7 @@
 """Kauffman's NK landscapes: the mean of random tables, each of which reads k + 1 loci."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -12,16 +12,18 @@ from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.simd import has_avx512
 from maxent_eda.compute.streams import Purpose, draw, new_streams, random_words, unit
 from maxent_eda.core.settings import Loci
+from maxent_eda.graphical.elimination import eliminate
 from maxent_eda.graphical.tree import JunctionTree
-from maxent_eda.problems.additive import MAX_BLOCK_LOCI, optima, optimum_plan
-from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
+from maxent_eda.problems.additive import MAX_BLOCK_LOCI, MAX_OPTIMUM_CELLS, optima, optimum_plan
+from maxent_eda.problems.base import Landscapes, Problem, Scopes
 from maxent_eda.problems.built_in import GeneratedSettings
 from maxent_eda.problems.disguise import disguised
-from maxent_eda.problems.incremental import Links, RunningSum
-from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator, Lookups
+from maxent_eda.problems.generated import Generated, GeneratedLandscapes, Layout, with_other_loci
+from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator
 from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
 
 _WORTH_REMEMBERING = 2**18  # cells in the tree of an optimum
+_HOPELESS = MAX_OPTIMUM_CELLS << 15  # The widths of random instances differ by a few loci, never by 15.
 
 
 class NKSettings(GeneratedSettings):
@@ -65,89 +67,47 @@ class NKSettings(GeneratedSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NK(Problem):
+class NK(Generated):
     settings: NKSettings
-
-    @property
-    def is_exact(self) -> bool:
-        return True
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         return [(self.settings.n, _instance_scopes(self.settings, seed=0, number=0))]
 
-    def open(self, seed: int, trials: Ints) -> Landscapes:
-        instances = self.settings.instances
-        return _NKLandscapes(self.settings, seed, trials if instances is None else trials % instances)
-
-
-class _NKLandscapes(Landscapes):
-    is_compiled = True
-
-    def __init__(self, nk: NKSettings, seed: int, numbers: Ints) -> None:
-        self.nk, self.n = nk, nk.n
-        self.tables, self.locus_of_slot = _tables(nk, seed, numbers), _locus_of_slot(nk, seed, numbers)
+    def draw(self, seed: int, numbers: Ints) -> Landscapes:
+        nk = self.settings
+        tables = _tables(nk, seed, numbers)
         # Renumbering the loci does not change the optimum, so adjacent instances share one tree.
         if nk.neighbours == "adjacent" and (tree := _adjacent_plan(nk)) and tree.cells < _WORTH_REMEMBERING:
-            self.optimum = optima(tree, self.tables)
+            optimum = optima(tree, tables)
         else:
-            self.optimum = np.array([_costly_optimum(nk, seed, int(number)) for number in numbers])
-        self.stop_at = self.optimum
+            optimum = np.array([_costly_optimum(nk, seed, int(number)) for number in numbers])
+        return _NKLandscapes(_layout(nk), tables, _locus_of_slot(nk, seed, numbers), optimum)
 
-    @cached_property
-    def _evaluator(self) -> Evaluator:
-        if self.locus_of_slot is None and self.nk.k < MAX_WINDOW_LOCI and has_avx512():
-            return Windows(self.n, self.tables.reshape(len(self.tables), _block_count(self.nk), -1))
-        return _lookups(self.nk).evaluator(self.tables, self.locus_of_slot)
 
-    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self._evaluator(genomes)
-
-    def blocks(self, row: int) -> Blocks:
-        scopes = _scopes(self._loci(row))
-        return Blocks(self.n, scopes, list(self.tables[row].reshape(len(scopes), -1)))
-
-    def tracker(self, row: int) -> RunningSum:
-        links = _adjacent_links(self.nk) if self.locus_of_slot is None else _links(self.n, self._loci(row))
-        return RunningSum.at_zeros(links, self.tables[row : row + 1])
-
-    def _loci(self, row: int) -> Ints:
-        slots = _slots(self.nk)
-        return slots if self.locus_of_slot is None else self.locus_of_slot[row][slots]
+class _NKLandscapes(GeneratedLandscapes):
+    def new_evaluator(self) -> Evaluator:
+        blocks, size = self.layout.slots.shape
+        if self.locus_of_slot is None and size <= MAX_WINDOW_LOCI and has_avx512():
+            return Windows(self.n, self.tables.reshape(len(self.tables), blocks, -1))
+        return super().new_evaluator()
 
 
 def _block_count(nk: NKSettings) -> int:
     return nk.n if nk.wrap else nk.n - nk.k
 
 
-def _scopes(loci: Ints) -> list[tuple[int, ...]]:
-    return [tuple(scope) for scope in loci.tolist()]
-
-
 @lru_cache(maxsize=8)
-def _slots(nk: NKSettings) -> Ints:
-    """The slots that each block reads. All instances share them, and differ in the locus behind a slot."""
+def _layout(nk: NKSettings) -> Layout:
     if nk.neighbours == "adjacent":
-        return (np.arange(_block_count(nk))[:, np.newaxis] + np.arange(nk.k + 1)) % nk.n
-    return np.arange(nk.n * (nk.k + 1)).reshape(nk.n, -1)
-
-
-def _links(n: int, loci: Ints) -> Links:
-    return Links.of(n, loci.ravel(), np.full(len(loci), loci.shape[1]))
-
-
-@lru_cache(maxsize=8)
-def _adjacent_links(nk: NKSettings) -> Links:
-    return _links(nk.n, _slots(nk))
-
-
-@lru_cache(maxsize=8)
-def _lookups(nk: NKSettings) -> Lookups:
-    return Lookups(_scopes(_slots(nk)), relabelled=nk.scopes_vary)
+        slots = (np.arange(_block_count(nk))[:, np.newaxis] + np.arange(nk.k + 1)) % nk.n
+    else:
+        slots = np.arange(nk.n * (nk.k + 1)).reshape(nk.n, -1)
+    return Layout(nk.n, slots, relabelled=nk.scopes_vary)
 
 
 @lru_cache(maxsize=8)
 def _adjacent_plan(nk: NKSettings) -> JunctionTree | None:
-    return optimum_plan(nk.n, _scopes(_slots(nk)))
+    return optimum_plan(nk.n, _layout(nk).scopes())
 
 
 def _tables(nk: NKSettings, seed: int, numbers: Ints) -> Floats:
@@ -172,14 +132,7 @@ def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:
     streams = new_streams(seed, Purpose.STRUCTURE, numbers)
     loci = np.tile(np.arange(nk.n), (len(numbers), 1))
     if nk.neighbours == "random":
-        chosen = loci[:, :, np.newaxis]
-        for taken in range(1, nk.k + 1):
-            # Draw a rank among the loci that a block does not read yet, then step over those that it does.
-            locus = (random_words(streams, nk.n) % np.uint64(nk.n - taken)).astype(np.int64)
-            for earlier in np.sort(chosen, axis=2).transpose(2, 0, 1):
-                locus += locus >= earlier
-            chosen = np.dstack([chosen, locus])
-        loci = chosen.reshape(len(numbers), -1)
+        loci = with_other_loci(loci, nk.k, nk.n, streams).reshape(len(numbers), -1)
     if nk.shuffle:
         renumbering = np.argsort(random_words(streams, nk.n), axis=1, kind="stable")
         loci = np.take_along_axis(renumbering, loci, axis=1)
@@ -188,12 +141,20 @@ def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:
 
 def _instance_scopes(nk: NKSettings, seed: int, number: int) -> Scopes:
     locus_of_slot = _locus_of_slot(nk, seed, np.array([number]))
-    return _scopes(_slots(nk) if locus_of_slot is None else locus_of_slot[0][_slots(nk)])
+    return _layout(nk).scopes(None if locus_of_slot is None else locus_of_slot[0])
+
+
+@lru_cache(maxsize=64)
+def _is_hopeless(nk: NKSettings) -> bool:
+    """Whether one random instance is so far out of reach that it is no use to try the others."""
+    return eliminate(nk.n, _instance_scopes(nk, seed=0, number=0), _HOPELESS) is None
 
 
 @lru_cache(maxsize=2**16)
 def _costly_optimum(nk: NKSettings, seed: int, number: int) -> float:
     """Found once for all the algorithms, trials and sweep points that meet the instance."""
-    adjacent = nk.neighbours == "adjacent"
-    tree = _adjacent_plan(nk) if adjacent else optimum_plan(nk.n, _instance_scopes(nk, seed, number))
-    return float(optima(tree, _tables(nk, seed, np.array([number])))[0])
+    if nk.neighbours == "adjacent":
+        tree = _adjacent_plan(nk)
+    else:
+        tree = None if _is_hopeless(nk) else optimum_plan(nk.n, _instance_scopes(nk, seed, number))
+    return np.nan if tree is None else float(optima(tree, _tables(nk, seed, np.array([number])))[0])

@@ -9,7 +9,6 @@ from typing import NoReturn
 
 from maxent_eda.core.errors import RunError, notices
 from maxent_eda.core.progress import Advance, progress
-from maxent_eda.problems.additive import MAX_OPTIMUM_CELLS
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.study.plan import Cell, Plan
 from maxent_eda.study.tasks import TASK_SECONDS, TaskResult, run_task
@@ -128,8 +127,7 @@ class _Dispatcher:
         if result.unknown_optima and not self.told_of_unknown_optima:
             self.told_of_unknown_optima = True
             notices.warning(
-                "The exact optimum of some instances would take over %s table cells to find, "
-                "so it is left empty, and with it gaps and success rates.",
-                f"{MAX_OPTIMUM_CELLS:,}",
+                "The exact optimum of some instances would take too long to find, "
+                "so it is left empty, and with it gaps and success rates."
             )
         return result.failure and type(result.failure)(f"{cell.label}: {result.failure}")

@@ -86,7 +86,7 @@ def run_task(job: Job, trials: range) -> TaskResult:
         }
         result.content = encode(finished, digests)
         result.found_noise = bool(finished.estimated.any())
-        result.unknown_optima = job.setup.problem.has_blocks and bool(np.isnan(finished.optimum).any())
+        result.unknown_optima = not job.setup.problem.runs_python and bool(np.isnan(finished.optimum).any())
     return result
 
 

@@ -16,8 +16,12 @@ from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.problems.additive import FixedInstances
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.classics import TrapSettings
+from maxent_eda.problems.disguise import disguised
+from maxent_eda.problems.formula_problems import measured_problem
 from maxent_eda.problems.nk import NKSettings
 from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.problems.registry import PROBLEMS
+from tests.support import all_genomes
 
 TRIALS = np.array([2, 3])
 SEQUENTIAL = [
@@ -37,7 +41,15 @@ def decimals(n, seed):
 
 
 KINDS = [{}, {"wrap": False}, {"shuffle": True}, {"neighbours": "random"}]
-problems = st.one_of(
+BENCHMARKS = [
+    *(("leading-ones", {"n": n}) for n in (5, 70)),
+    ("jump", {"n": 20, "size": 2}),
+    ("hiff", {"n": 16}),
+    *(("labs", {"n": n}) for n in (7, 70)),
+    ("ising", {"n": 16}),
+    ("maxsat", {"n": 12}),
+]
+plain_problems = st.one_of(
     st.builds(
         lambda n, kind: NKSettings(n=n, k=2, **kind).prepare(),
         st.sampled_from([3, 20, 70]),
@@ -45,7 +57,10 @@ problems = st.one_of(
     ),
     st.builds(decimals, st.sampled_from([4, 12, 66]), st.integers(0, 9)),
     st.just(TrapSettings(n=12, size=3).prepare()),
+    st.sampled_from([PROBLEMS[kind](**settings).prepare() for kind, settings in BENCHMARKS]),
+    st.just(measured_problem([(all_genomes(6)[::3], np.sin(np.arange(22.0)))], {})),
 )
+problems = st.builds(disguised, plain_problems, st.booleans(), st.booleans(), st.none())
 
 
 @pytest.mark.parametrize("algorithm", SEQUENTIAL, ids=lambda settings: settings.type)

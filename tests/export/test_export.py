@@ -131,6 +131,20 @@ def test_exported_instances_give_the_trials_fitness(tmp_path):
         assert fitness_by_file(written[2 * (k - 1) + trial % 2], genome) == pytest.approx(fitness, abs=1e-12)
 
 
+@pytest.mark.parametrize(("kind", "sign"), [("hiff", 1), ("maxsat", 1), ("ising", -1)])
+def test_exported_instances_wear_their_disguise_and_are_maximised(tmp_path, kind, sign):
+    run, tables = real_run(tmp_path / "run", {"type": kind, "n": 16, "shuffle": True, "flip": True})
+    written = export_instances(run, tmp_path / "out")
+    found = [fitness_by_file(*pair) for pair in zip(written, tables.trials["best_genome"], strict=True)]
+    assert found == [sign * fitness for fitness in tables.trials["best_fitness"]]
+
+
+def test_blocks_too_long_for_a_table_are_refused(tmp_path):
+    run, _ = real_run(tmp_path / "run", {"type": "jump", "n": 40, "size": 2})
+    with pytest.raises(InputError, match="blocks of up to 40 loci"):
+        export_instances(run, tmp_path / "out")
+
+
 def test_changed_problem_files_are_refused(tmp_path):
     folder = tmp_path / "odd [name]"
     folder.mkdir()

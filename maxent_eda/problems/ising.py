@@ -1,0 +1,76 @@
+"""Ising spin glasses on a square torus, with couplings of ±1. The energy is minimised."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from pydantic import field_validator
+
+from maxent_eda.compute.arrays import Floats, Ints
+from maxent_eda.compute.streams import Purpose, new_streams, random_words
+from maxent_eda.core.settings import Loci
+from maxent_eda.graphical.tree import JunctionTree
+from maxent_eda.problems.additive import optima, optimum_plan
+from maxent_eda.problems.base import Landscapes, Problem, Scopes
+from maxent_eda.problems.built_in import GeneratedSettings
+from maxent_eda.problems.generated import Generated, GeneratedLandscapes, Layout, draw_below
+
+_MOST_SPINS_SOLVED = 100  # Past that, every order of elimination needs too many cells.
+_NUMBERINGS = 8
+
+
+class IsingSettings(GeneratedSettings):
+    type: Literal["ising"] = "ising"
+    n: Loci
+
+    @field_validator("n")
+    @classmethod
+    def _is_square(cls, n: int) -> int:
+        if n < 4 or math.isqrt(n) ** 2 != n:
+            raise ValueError(f"must be a square of at least 4, such as {max(2, round(math.sqrt(n))) ** 2}")
+        return n
+
+    def build(self) -> Problem:
+        return _Ising(lengths=(self.n,), instances=self.instances, minimize=True, trial_bytes=2048 * self.n)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Ising(Generated):
+    def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        return [(n, _torus(n).scopes()) for n in self.lengths]
+
+    def draw(self, seed: int, numbers: Ints) -> Landscapes:
+        (n,) = self.lengths
+        optimum = np.array([_optimum(n, seed, int(number)) for number in numbers])
+        return GeneratedLandscapes(_torus(n), _tables(n, seed, numbers), None, optimum)
+
+
+@lru_cache(maxsize=8)
+def _torus(n: int) -> Layout:
+    """Spins are numbered row by row. Each is coupled to the next on its right, and to the one below."""
+    spins = np.arange(n).reshape(math.isqrt(n), -1)
+    ends = np.stack([spins, np.roll(spins, -1, axis=1), spins, np.roll(spins, -1, axis=0)], axis=2)
+    return Layout(n, ends.reshape(-1, 2), relabelled=False)
+
+
+def _tables(n: int, seed: int, numbers: Ints) -> Floats:
+    """Minus the energy: each coupling times the product of its spins."""
+    couplings = 2.0 * draw_below(new_streams(seed, Purpose.TABLES, numbers), 2 * n, 2) - 1
+    return (couplings[:, :, np.newaxis] * [1, -1, -1, 1]).reshape(len(numbers), -1)
+
+
+@lru_cache(maxsize=8)
+def _plan(n: int) -> JunctionTree | None:
+    """On a torus the search for an order meets many ties. Renumbering breaks them, and keeps the optimum."""
+    streams = new_streams(0, Purpose.STRUCTURE, np.arange(_NUMBERINGS))
+    trees = (optimum_plan(n, _torus(n).scopes(loci)) for loci in np.argsort(random_words(streams, n), axis=1))
+    return min(filter(None, trees), key=lambda tree: tree.cells, default=None)
+
+
+@lru_cache(maxsize=2**16)
+def _optimum(n: int, seed: int, number: int) -> float:
+    if n > _MOST_SPINS_SOLVED:
+        return np.nan
+    return float(optima(_plan(n), _tables(n, seed, np.array([number])))[0])

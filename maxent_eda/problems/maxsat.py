@@ -1,0 +1,80 @@
+"""Random 3-SAT with a planted solution. The fitness is the number of satisfied clauses.
+
+The formulas have the distribution of those in Goldman and Punch, "Parameter-less Population Pyramid".
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, ValidationInfo, field_validator
+
+from maxent_eda.compute.arrays import Floats, Ints
+from maxent_eda.compute.streams import Purpose, new_streams
+from maxent_eda.core.settings import MAX_LOCI
+from maxent_eda.problems.base import Landscapes, Problem, Scopes
+from maxent_eda.problems.built_in import GeneratedSettings
+from maxent_eda.problems.generated import Generated, GeneratedLandscapes, Layout, draw_below, with_other_loci
+
+# Which literals of a clause the solution satisfies, all six being as likely. That is half of them on
+# average, so counting a variable's signs tells nothing of its value.
+_TRUE_LITERALS = np.array([0b001] * 4 + [0b011, 0b111])
+
+
+class MaxSatSettings(GeneratedSettings):
+    type: Literal["maxsat"] = "maxsat"
+    n: int = Field(ge=3, le=MAX_LOCI)
+    ratio: float = Field(4.27, gt=0, le=1e6)
+
+    @field_validator("ratio")
+    @classmethod
+    def _gives_a_clause(cls, ratio: float, info: ValidationInfo) -> float:
+        if "n" in info.data and not _clause_count(info.data["n"], ratio):
+            raise ValueError(f"gives no clause, since n is {info.data['n']}")
+        return ratio
+
+    def build(self) -> Problem:
+        clauses = _clause_count(self.n, self.ratio)
+        return _MaxSat(
+            clauses=clauses,
+            lengths=(self.n,),
+            instances=self.instances,
+            scopes_vary=True,
+            trial_bytes=512 * clauses + 16 * self.n,
+        )
+
+
+def _clause_count(n: int, ratio: float) -> int:
+    """Rounded down from the decimal as written: as floats, 4.27 * 100 is under 427."""
+    return int(Fraction(str(ratio)) * n)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _MaxSat(Generated):
+    clauses: int
+
+    def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        loci = self._formulas(0, np.zeros(1, np.int64))[0]
+        return [(n, _layout(n, self.clauses).scopes(loci[0])) for n in self.lengths]
+
+    def draw(self, seed: int, numbers: Ints) -> Landscapes:
+        loci, tables = self._formulas(seed, numbers)
+        optimum = np.full(len(numbers), float(self.clauses))
+        return GeneratedLandscapes(_layout(self.lengths[0], self.clauses), tables, loci, optimum)
+
+    def _formulas(self, seed: int, numbers: Ints) -> tuple[Ints, Floats]:
+        """For each instance, its clauses' loci and their tables, both end to end."""
+        (n,), count = self.lengths, len(numbers)
+        streams = new_streams(seed, Purpose.TABLES, numbers)
+        solution = draw_below(streams, n, 2)
+        loci = with_other_loci(draw_below(streams, self.clauses, n), 2, n, streams).reshape(count, -1)
+        solved = np.take_along_axis(solution, loci, axis=1).reshape(count, -1, 3) @ [4, 2, 1]
+        broken = solved ^ _TRUE_LITERALS[draw_below(streams, self.clauses, len(_TRUE_LITERALS))]
+        return loci, (broken[:, :, np.newaxis] != np.arange(8)).astype(float).reshape(count, -1)
+
+
+@lru_cache(maxsize=8)
+def _layout(n: int, clauses: int) -> Layout:
+    return Layout(n, np.arange(3 * clauses).reshape(-1, 3), relabelled=True)
