@@ -73,11 +73,12 @@ def test_every_way_to_step_gives_the_same_trial(algorithm, problem, budget, stop
     asked.watch = lambda *_: None  # Each string then goes through a fresh evaluation.
     np.testing.assert_equal(in_kernel.columns(), asked.run().columns())
 
-    landscape = problem.open(1, TRIALS[:1])
+    landscape, sign = problem.open(1, TRIALS[:1]), -1 if problem.minimize else 1
     objective = ObjectiveProblem(
-        load=lambda: lambda x: landscape.evaluate(pack(x[None, None]))[0, 0],
+        load=lambda: lambda x: sign * landscape.evaluate(pack(x[None, None]))[0, 0],
         lengths=problem.lengths,
         vectorized=False,
+        minimize=problem.minimize,
         optimum=None,
         noise=noise,
     )
