@@ -39,6 +39,11 @@ class AlgorithmSettings(Settings, ABC):
         return False
 
     @property
+    def runs_alone(self) -> bool:
+        """It takes one trial at a time."""
+        return self.runs_python
+
+    @property
     def batch_size(self) -> int:
         """About how many genomes one `ask` gives."""
         return 1

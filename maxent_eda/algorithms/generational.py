@@ -16,7 +16,7 @@ from maxent_eda.core.rate import Rate, rate_at, rate_mistakes
 from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.operators.mutation import Mutation, random_genomes
-from maxent_eda.operators.selection import Proportional, Selection, Truncation
+from maxent_eda.operators.selection import Selection, Truncation, selection_mistakes
 from maxent_eda.operators.survival import best_of, unique_children
 from maxent_eda.problems.base import Problem
 
@@ -45,8 +45,7 @@ class GenerationalSettings(AlgorithmSettings):
 
     def mistakes(self, problem: Problem) -> Iterator[Mistake]:
         yield from rate_mistakes("mutation", self.mutation, min(problem.lengths))
-        if problem.minimize and isinstance(self.selection, Proportional):
-            yield "selection", "proportional selection cannot minimise; use tournament or truncation"
+        yield from selection_mistakes(self.selection, problem.minimize)
 
 
 class Generations(Search):

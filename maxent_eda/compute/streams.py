@@ -97,6 +97,11 @@ def random_words(streams: Words, count: int) -> Words:
     return out
 
 
+def random_order(stream: Words, count: int) -> Ints:
+    """A permutation of the numbers under `count`."""
+    return np.argsort(random_words(stream, count)[0])
+
+
 @lru_cache(maxsize=64)
 def _root(seed: int, purpose: Purpose) -> int:
     return int(np.random.SeedSequence(seed, spawn_key=(purpose,)).generate_state(1, np.uint64)[0])

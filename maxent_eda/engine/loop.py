@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.kernel import entry_point
+from maxent_eda.compute.turns import Poll, never_stop
 from maxent_eda.engine.recorder import Recorder
 from maxent_eda.engine.search import Start, Starter
 from maxent_eda.engine.sequential import SequentialSearch
@@ -39,7 +40,7 @@ class Setup:
 class Loop:
     """One of the problem's batches of trials."""
 
-    def __init__(self, setup: Setup, trials: Ints, poll: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, setup: Setup, trials: Ints, poll: Poll = never_stop) -> None:
         """`poll` is called many times a second, and can raise to end the loop."""
         problem = setup.problem
         if setup.told_blocks and problem.scopes_vary and len(trials) > 1:
@@ -48,7 +49,7 @@ class Loop:
         self.landscapes = problem.open(setup.seed, trials)
         blocks = self.landscapes.blocks(0) if setup.told_blocks else None
         scopes = blocks.scopes if blocks else None
-        start = Start(self.landscapes.n, setup.seed, trials, setup.evaluations, setup.restart, scopes)
+        start = Start(self.landscapes.n, setup.seed, trials, setup.evaluations, setup.restart, scopes, poll)
         self.search = setup.starter(start)
         self.recorder = Recorder(self.landscapes, setup.evaluations, setup.stop_at_optimum)
         if problem.noise:

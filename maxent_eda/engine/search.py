@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.turns import Poll, never_stop
 
 
 class Search(ABC):
@@ -37,6 +38,7 @@ class Start:
     evaluations: int = 5000  # the budget; for an `Optimizer` only a plan
     restart: bool = False  # it must go on after it has converged
     scopes: Sequence[tuple[int, ...]] | None = None  # only for an algorithm that `is_told_blocks`
+    poll: Poll = never_stop  # to call often during long work
 
 
 Starter = Callable[[Start], Search]

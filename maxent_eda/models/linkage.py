@@ -15,7 +15,7 @@ from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.kernel import subroutine
 from maxent_eda.compute.streams import below, next_bits, shuffle
 
-_ENTROPY_UNIT = 2.0**20  # to a nat
+ENTROPY_UNIT = 2.0**20  # to a nat
 _DISTANCE_UNIT = 2.0**30  # the greatest distance
 _GONE = np.iinfo(np.int32).max  # the distance to a cluster that has been merged, and to itself
 
@@ -51,7 +51,7 @@ def new_masks(n: int) -> Words:
 def entropy_terms(most: int) -> Floats:
     """c · ln c for counts up to `most`."""
     counts = np.arange(most + 1)
-    return np.round(counts * np.log(np.maximum(counts, 1)) * _ENTROPY_UNIT)
+    return np.round(counts * np.log(np.maximum(counts, 1)) * ENTROPY_UNIT)
 
 
 @subroutine

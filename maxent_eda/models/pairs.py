@@ -27,7 +27,7 @@ class PairChain:
 
     def fit(self, pool: Pool) -> None:
         # [trial, word, b, i] is the probability of a 1 at the word's locus i after the value b.
-        self.chances = np.empty((len(pool.sizes), word_count(self.n), 2, 64))
+        self.chances: Floats = np.empty((len(pool.sizes), word_count(self.n), 2, 64))
         scratch = np.empty(pool.weights.shape[1], np.int64), np.empty(129, np.int64)
         _fit(pool, self.n, self.order == 2, self.smoothing, scratch, self.chances)
 

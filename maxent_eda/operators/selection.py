@@ -1,6 +1,7 @@
 """Selection gives each individual a weight. Individuals of equal fitness get equal weights."""
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -12,7 +13,7 @@ from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.settings import Settings
+from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.operators.ranking import threshold
 
 
@@ -60,6 +61,11 @@ class Proportional(Settings):
 
 
 Selection = Annotated[Truncation | Tournament | Proportional, Field(discriminator="type")]
+
+
+def selection_mistakes(selection: Selection, minimize: bool) -> Iterator[Mistake]:
+    if minimize and isinstance(selection, Proportional):
+        yield "selection", "proportional selection cannot minimise; use tournament or truncation"
 
 
 @lru_cache

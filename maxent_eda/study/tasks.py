@@ -39,7 +39,7 @@ class Job:
 
 def batch_width(point: Point, settings: AlgorithmSettings) -> int:
     problem, n = point.problem, max(point.problem.lengths)
-    if settings.runs_python or problem.runs_python or (settings.is_told_blocks and problem.scopes_vary):
+    if settings.runs_alone or problem.runs_python or (settings.is_told_blocks and problem.scopes_vary):
         return 1
     bounds = (
         _BATCH_GENOMES // settings.batch_size,

@@ -1,0 +1,98 @@
+"""Harik, Lobo and Goldberg, The Compact Genetic Algorithm.
+
+Two strings are drawn, and where they differ each frequency moves 1/population toward the better one.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.simd import lowest_bit
+from maxent_eda.compute.streams import draw, skip, unit
+from maxent_eda.engine.candidate import Candidate, evaluate, fitness, randomise, set_word
+from maxent_eda.engine.search import Search, Start
+from maxent_eda.engine.sequential import SequentialSearch
+from maxent_eda.models.frequencies import Margin, margin_at
+
+_NOT_BEGUN, _FIRST, _SECOND = range(3)
+
+
+class CGASettings(AlgorithmSettings):
+    type: Literal["cga"] = "cga"
+    population: int = Field(100, ge=1, le=MAX_POPULATION)
+    margin: Margin = "1/n"
+
+    def start(self, start: Start) -> Search:
+        return CGA(start, self.population, margin_at(self.margin, start.n))
+
+    def trial_bytes(self, n: int) -> int:
+        return 25 * n
+
+
+class Contest(NamedTuple):
+    stream: Words
+    frequencies: Floats
+    step: float
+    margin: float
+    entrant: Ints  # one value: which of the two strings the candidate is
+    first: Words
+    first_fitness: Floats  # one value
+
+
+@subroutine
+def _learn(contest: Contest, second: Words, second_wins: bool) -> None:
+    for word in range(len(second)):
+        differing = contest.first[word] ^ second[word]
+        winner = second[word] if second_wins else contest.first[word]
+        while differing:
+            place = u64(lowest_bit(differing))
+            locus, sign = u64(64 * word) + place, 2 * np.int64(winner >> place & u64(1)) - 1
+            moved = contest.frequencies[locus] + sign * contest.step
+            contest.frequencies[locus] = min(max(moved, contest.margin), 1 - contest.margin)
+            differing &= differing - u64(1)
+
+
+@subroutine
+def _draw_string(contest: Contest, candidate: Candidate) -> None:
+    state, n = contest.stream[0], len(contest.frequencies)
+    for word in range(len(candidate.genome)):
+        bits, first = u64(0), u64(64 * word)
+        for place in range(u64(min(64, n - 64 * word))):
+            bits |= u64(unit(draw(state, first + place)) < contest.frequencies[first + place]) << place
+        set_word(candidate, word, bits)
+    contest.stream[0] = skip(state, n)
+
+
+@kernel
+def _hold_contests(contest: Contest, candidate: Candidate) -> None:
+    if contest.entrant[0] == _NOT_BEGUN:
+        randomise(candidate, contest.stream)
+        contest.entrant[0] = _FIRST
+    while evaluate(candidate):
+        if contest.entrant[0] == _FIRST:
+            contest.entrant[0], contest.first_fitness[0] = _SECOND, fitness(candidate)
+            for word in range(len(candidate.genome)):
+                contest.first[word] = candidate.genome[word]
+        else:
+            contest.entrant[0] = _FIRST
+            _learn(contest, candidate.genome, fitness(candidate) > contest.first_fitness[0])
+        _draw_string(contest, candidate)
+
+
+class CGA(SequentialSearch):
+    step = _hold_contests
+
+    def __init__(self, start: Start, population: int, margin: float) -> None:
+        super().__init__(start)
+        self.population, self.margin = population, margin
+
+    def new_state(self, stream: Words) -> Contest:
+        entrant, first = np.full(1, _NOT_BEGUN), np.zeros(word_count(self.n), np.uint64)
+        frequencies = np.full(self.n, 0.5)
+        return Contest(stream, frequencies, 1 / self.population, self.margin, entrant, first, np.zeros(1))

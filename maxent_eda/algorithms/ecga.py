@@ -1,0 +1,35 @@
+"""The extended compact genetic algorithm: Harik, Linkage Learning via Probabilistic Modeling in the ECGA."""
+
+from typing import Literal
+
+import numpy as np
+
+from maxent_eda.algorithms.model_building import ModelBuilding, ModelBuildingSettings, Run
+from maxent_eda.compute.arrays import Floats, Words
+from maxent_eda.compute.pool import Breeder
+from maxent_eda.engine.search import Search, Start
+from maxent_eda.models.groups import GroupProduct
+from maxent_eda.operators.selection import Tournament
+
+
+class ECGASettings(ModelBuildingSettings):
+    type: Literal["ecga"] = "ecga"
+
+    def start(self, start: Start) -> Search:
+        return ECGA(start, self.population)
+
+    def trial_bytes(self, n: int) -> int:
+        return 8 * n * n + self.batch_size * (5 * n + 150)
+
+
+class ECGA(ModelBuilding):
+    tournament = Tournament(size=16)
+
+    def new_model(self) -> Breeder:
+        return GroupProduct(self.n, self.stream, self.poll)
+
+    def replace(self, run: Run, children: Words, fitness: Floats) -> None:
+        """All members go, or only the oldest if an `Optimizer` is told too few children."""
+        staying = max(0, run.size - len(fitness))
+        run.genomes = np.hstack([children, run.genomes[:, :staying]])
+        run.fitness = np.append(fitness, run.fitness[:staying])

@@ -1,0 +1,36 @@
+"""The hierarchical Bayesian optimization algorithm.
+
+Pelikan and Goldberg, Escaping Hierarchical Traps with Competent Genetic Algorithms.
+"""
+
+from typing import Literal
+
+from maxent_eda.algorithms.model_building import ModelBuilding, ModelBuildingSettings, Run
+from maxent_eda.compute.arrays import Floats, Words
+from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.pool import Breeder
+from maxent_eda.engine.search import Search, Start
+from maxent_eda.models.decision_trees import DecisionTrees
+from maxent_eda.operators.niching import replace_nearest
+from maxent_eda.operators.selection import Tournament
+
+
+class HBOASettings(ModelBuildingSettings):
+    type: Literal["hboa"] = "hboa"
+
+    def start(self, start: Start) -> Search:
+        return HBOA(start, self.population)
+
+    def trial_bytes(self, n: int) -> int:
+        return 2 * n * n + self.batch_size * (48 * word_count(n) + 300)
+
+
+class HBOA(ModelBuilding):
+    tournament = Tournament(size=2)
+
+    def new_model(self) -> Breeder:
+        return DecisionTrees(self.n, self.stream, self.poll)
+
+    def replace(self, run: Run, children: Words, fitness: Floats) -> None:
+        window = max(1, min(self.n, len(run.fitness) // 20))
+        replace_nearest(run.genomes, run.fitness, children, fitness, window, self.stream, self.poll)

@@ -1,0 +1,61 @@
+"""The univariate marginal distribution algorithm.
+
+Mühlenbein and Paaß, From Recombination of Genes to the Estimation of Distributions I: Binary Parameters.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.compute.arrays import Floats, Words
+from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.streams import Purpose, new_streams
+from maxent_eda.core.settings import Mistake
+from maxent_eda.engine.search import Search, Start
+from maxent_eda.models.frequencies import Frequencies, Margin, margin_at
+from maxent_eda.operators.mutation import random_genomes
+from maxent_eda.operators.selection import Selection, Truncation, selection_mistakes
+from maxent_eda.problems.base import Problem
+
+
+class UnivariateSettings(AlgorithmSettings):
+    population: int = Field(200, ge=1, le=MAX_POPULATION)
+    selection: Selection = Truncation(keep=0.1)
+    margin: Margin = "1/n"
+
+    @property
+    def batch_size(self) -> int:
+        return self.population
+
+    def trial_bytes(self, n: int) -> int:
+        return 8 * self.population * (4 * word_count(n) + 12) + 3072 * word_count(n)
+
+    def mistakes(self, problem: Problem) -> Iterator[Mistake]:
+        return selection_mistakes(self.selection, problem.minimize)
+
+
+class UMDASettings(UnivariateSettings):
+    type: Literal["umda"] = "umda"
+
+    def start(self, start: Start) -> Search:
+        return Univariate(self, start, rate=1.0)
+
+
+class Univariate(Search):
+    def __init__(self, settings: UnivariateSettings, start: Start, rate: float) -> None:
+        self.settings, self.n, self.has_learned = settings, start.n, False
+        self.model = Frequencies(start.n, margin_at(settings.margin, start.n), rate)
+        self.first_streams = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
+        self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
+
+    def ask(self) -> Words:
+        if not self.has_learned:
+            return random_genomes(self.first_streams, self.n, self.settings.population)
+        return self.model.sample(self.streams, self.settings.population)
+
+    def tell(self, genomes: Words, fitness: Floats) -> None:
+        self.model.fit(self.settings.selection.select(genomes, fitness))
+        self.has_learned = True

@@ -1,0 +1,194 @@
+"""A Bayesian network with a decision tree for each locus, grown greedily from a sample.
+
+Chickering, Heckerman and Meek, A Bayesian Approach to Learning Bayesian Networks with Local Structure.
+A leaf with a zeros and b ones scores ln(a! b! / (a + b + 1)!) − ½ ln N. Each step makes the split that gains
+most, of those that leave the network without a cycle. Sets of strings and of loci are held as bits.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats, Ints, Words, grown, u64
+from maxent_eda.compute.bits import pack, unpack, word_count
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.simd import count_ones
+from maxent_eda.compute.streams import draw, random_order, skip, unit
+from maxent_eda.compute.turns import Poll, steps_per_turn, turns
+
+_SCORE_UNIT = 2.0**24  # Scores are whole numbers, so that equal ones tie exactly.
+_NONE = -1
+_MADE, _RATED = range(2)  # the entries of `counts`
+
+
+class Nodes(NamedTuple):
+    """Node i < n is the root of locus i's tree."""
+
+    locus: Ints  # that its tree predicts
+    parent: Ints
+    test: Ints  # the locus that it splits on; for a leaf, the best to split on
+    child: Ints  # for a 0 at `test`, and the next node is for a 1; 0 for a leaf
+    gain: Ints  # of splitting a leaf, when it was last rated
+    chance: Floats  # of a 1 among the strings that reach it
+
+
+class _Growth(NamedTuple):
+    having: Words  # for each locus, the strings with a 1 there; in the last row, all strings
+    descendants: Words  # of each locus, itself included
+    order: Ints  # of loci, at random, so that ties owe nothing to positions
+    log_factorials: Ints
+    penalty: int
+    counts: Ints  # of nodes
+    reaching: Words  # the strings that reach a leaf, and those of them with a 1 at its locus
+
+
+class DecisionTrees:
+    """A breeder for one trial. The pool's weights are numbers of copies."""
+
+    def __init__(self, n: int, stream: Words, poll: Poll) -> None:
+        self.n, self.stream, self.poll = n, stream, poll
+
+    def fit(self, pool: Pool) -> None:
+        n, strings = self.n, np.repeat(pool.genomes[0], pool.weights[0].astype(np.int64), axis=1)
+        size, loci = strings.shape[1], np.arange(n)
+        descendants = np.zeros((n, word_count(n)), np.uint64)
+        descendants[loci, loci >> 6] = u64(1) << (loci & 63).astype(np.uint64)
+        growth = _Growth(
+            self._by_locus(strings),
+            descendants,
+            random_order(self.stream, n),
+            _log_factorials(size + 1),
+            round(np.log(size) / 2 * _SCORE_UNIT),
+            np.array([n, 0]),
+            np.empty((2, word_count(size)), np.uint64),
+        )
+        test, child, gain = np.zeros((3, n), np.int64)
+        nodes = Nodes(loci, np.full(n, _NONE), test, child, gain, np.zeros(n))
+        while True:
+            self.poll()
+            if growth.counts[_MADE] + 2 > len(nodes.locus):
+                nodes = Nodes._make(grown(column, 4 * len(column)) for column in nodes)
+            if _grow(nodes, growth, steps_per_turn(growth.having.size + 4 * len(nodes.locus))):
+                break
+        self.nodes = Nodes._make(column[: growth.counts[_MADE]] for column in nodes)
+        # A locus has more descendants than any that depends on it.
+        self.order = np.argsort(-unpack(descendants.T, n).sum(axis=1, dtype=np.int64), kind="stable")
+
+    def sample(self, streams: Words, count: int) -> Words:
+        children = np.zeros((1, word_count(self.n), count), np.uint64)
+        for some in turns(self.n, 8 * count, self.poll):
+            _sample(self.nodes, self.order[some], streams, children[0])
+        return children
+
+    def _by_locus(self, strings: Words) -> Words:
+        size = strings.shape[1]
+        having = np.empty((self.n + 1, word_count(size)), np.uint64)
+        for word in range(len(strings)):
+            self.poll()
+            rows = having[64 * word : min(64 * word + 64, self.n)]
+            rows[:] = pack(unpack(strings[word : word + 1], len(rows)).T).T
+        having[-1] = pack(np.ones((1, size), bool))[:, 0]
+        return having
+
+
+@lru_cache(maxsize=32)
+def _log_factorials(most: int) -> Ints:
+    logs = np.log(np.maximum(np.arange(most + 1), 1))
+    return np.cumsum(np.round(logs * _SCORE_UNIT).astype(np.int64))
+
+
+@subroutine
+def _score(log_factorials: Ints, size: int, ones: int) -> Any:
+    return log_factorials[u64(ones)] + log_factorials[u64(size - ones)] - log_factorials[u64(size + 1)]
+
+
+@subroutine
+def _descends(descendants: Words, locus: int, ancestor: int) -> bool:
+    return bool(descendants[ancestor, locus >> 6] >> u64(locus & 63) & u64(1))
+
+
+@subroutine
+def _rate(nodes: Nodes, growth: _Growth, leaf: int) -> None:
+    """Find the leaf's chance, and its best split."""
+    having, reaching, logs, locus = growth.having, growth.reaching, growth.log_factorials, nodes.locus[leaf]
+    words, node = u64(having.shape[1]), leaf
+    for word in range(words):
+        reaching[0, word] = having[-1, word]
+    while nodes.parent[node] != _NONE:
+        parent = nodes.parent[node]
+        inverted = ~u64(0) if node == nodes.child[parent] else u64(0)
+        tested = u64(nodes.test[parent])
+        for word in range(words):
+            reaching[0, word] &= having[tested, word] ^ inverted
+        node = parent
+    size = ones = 0
+    for word in range(words):
+        reaching[1, word] = reaching[0, word] & having[u64(locus), word]
+        size += count_ones(reaching[0, word])
+        ones += count_ones(reaching[1, word])
+    nodes.chance[leaf], nodes.gain[leaf] = ones / size, 0
+    if ones == 0 or ones == size:
+        return
+    unsplit = _score(logs, size, ones) + growth.penalty
+    for test in growth.order:
+        if not _descends(growth.descendants, test, locus):
+            part = both = 0
+            for word in range(words):
+                part += count_ones(reaching[0, word] & having[u64(test), word])
+                both += count_ones(reaching[1, word] & having[u64(test), word])
+            gain = _score(logs, part, both) + _score(logs, size - part, ones - both) - unsplit
+            if gain > nodes.gain[leaf]:
+                nodes.gain[leaf], nodes.test[leaf] = gain, test
+
+
+@subroutine
+def _split(nodes: Nodes, growth: _Growth, leaf: int) -> None:
+    locus, test, descendants = nodes.locus[leaf], nodes.test[leaf], growth.descendants
+    first = growth.counts[_MADE]
+    nodes.child[leaf], nodes.gain[leaf], growth.counts[_MADE] = first, 0, first + 2
+    for child in range(first, first + 2):
+        nodes.locus[child], nodes.parent[child] = locus, leaf
+    for ancestor in range(len(descendants)):
+        if _descends(descendants, test, ancestor) and not _descends(descendants, locus, ancestor):
+            for word in range(descendants.shape[1]):
+                descendants[ancestor, word] |= descendants[locus, word]
+
+
+@kernel
+def _grow(nodes: Nodes, growth: _Growth, steps: int) -> bool:
+    """True when no split gains. False when the steps or the room for nodes have run out."""
+    counts, n = growth.counts, len(growth.order)
+    for _ in range(steps):
+        leaf = counts[_RATED]
+        if leaf < counts[_MADE]:
+            counts[_RATED] += 1
+        else:
+            best = 0
+            for place in range(counts[_MADE]):
+                node = growth.order[place] if place < n else place
+                if nodes.gain[u64(node)] > best:
+                    leaf, best = node, nodes.gain[u64(node)]
+            if best == 0 or counts[_MADE] + 2 > len(nodes.locus):
+                return best == 0
+            # A split made since the leaf was rated may have ruled its best one out.
+            if not _descends(growth.descendants, nodes.test[leaf], nodes.locus[leaf]):
+                _split(nodes, growth, leaf)
+                continue
+        _rate(nodes, growth, leaf)
+    return False
+
+
+@kernel
+def _sample(nodes: Nodes, loci: Ints, stream: Words, children: Words) -> None:
+    for locus in loci:
+        state = stream[0]
+        for child in range(children.shape[1]):
+            node = u64(locus)
+            while nodes.child[node]:
+                test = u64(nodes.test[node])
+                node = u64(nodes.child[node]) + (children[test >> u64(6), child] >> (test & u64(63)) & u64(1))
+            is_one = unit(draw(state, child)) < nodes.chance[node]
+            children[u64(locus >> 6), child] |= u64(is_one) << u64(locus & 63)
+        stream[0] = skip(state, children.shape[1])
