@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from maxent_eda.algorithms.base import AlgorithmSettings
@@ -17,7 +16,7 @@ from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.operators.mutation import Mutation, random_genomes
 from maxent_eda.operators.selection import Selection, Truncation, selection_mistakes
-from maxent_eda.operators.survival import best_of, unique_children
+from maxent_eda.operators.survival import plus_survivors, unique_children
 from maxent_eda.problems.base import Problem
 
 MAX_POPULATION = 10_000_000
@@ -74,8 +73,5 @@ class Generations(Search):
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
         if self.settings.survival == "plus" and self.population is not None:
-            # Children go first so that they win ties, which lets the population cross plateaus.
-            genomes = np.concatenate([genomes, self.population[0]], axis=2)
-            fitness = np.concatenate([fitness, self.population[1]], axis=1)
-            genomes, fitness = best_of(genomes, fitness, self.settings.population)
+            genomes, fitness = plus_survivors(self.population, genomes, fitness, self.settings.population)
         self.population = genomes, fitness

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Ints, Words, u64
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 
 GAMMA = 0x9E3779B97F4A7C15
@@ -67,6 +67,17 @@ def below(bits: Any, bound: Any) -> Any:
 
 
 @subroutine
+def outcome(bits: Any, cumulative: Floats) -> Any:
+    """64 random bits as an index with these cumulative probabilities."""
+    chance, passed, span = unit(bits), 0, len(cumulative)
+    while span > 1:
+        half = span >> 1
+        passed += half * (cumulative[u64(passed + half - 1)] <= chance)
+        span -= half
+    return passed
+
+
+@subroutine
 def shuffle(items: Array, count: Any, stream: Words) -> None:
     """The first `count` items, in place."""
     for i in range(count):
@@ -75,9 +86,15 @@ def shuffle(items: Array, count: Any, stream: Words) -> None:
 
 
 @subroutine
+def exponential(bits: Any) -> Any:
+    """64 random bits as an exponential number of mean 1."""
+    return -math.log(1 - unit(bits))
+
+
+@subroutine
 def normal(state: Any, index: Any) -> Any:
     """Gaussian number `index` of a stream that is used for nothing else (Box and Muller)."""
-    radius = math.sqrt(-2 * math.log(1 - unit(draw(state, 2 * index))))
+    radius = math.sqrt(2 * exponential(draw(state, 2 * index)))
     return radius * math.cos(2 * math.pi * unit(draw(state, 2 * index + 1)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats, Words, u64
 from maxent_eda.compute.bits import last_word_mask, word_count
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.streams import below, draw, random_words, skip, unit
+from maxent_eda.compute.streams import below, draw, outcome, random_words, skip
 
 _DIGITS = 48  # binary digits of a probability that `random_genomes` honours
 _SPARSE_RATES = 0.25  # above this, drawing every bit is cheaper than drawing the places of flips
@@ -62,12 +62,7 @@ def _toggle(
 ) -> None:
     for trial in range(len(words)):
         state = streams[trial]
-        chance, passed, span = unit(draw(state, 0)), 0, len(cumulative)
-        while span > 1:
-            half = span >> 1
-            passed += half * (cumulative[u64(passed + half - 1)] <= chance)
-            span -= half
-        toggles = fewest + passed
+        toggles = fewest + outcome(draw(state, 0), cumulative)
         # Drawing the places vectorises if it is kept apart from toggling them.
         for first in range(0, toggles, places.shape[1]):
             some = min(places.shape[1], toggles - first)

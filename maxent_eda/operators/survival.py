@@ -21,6 +21,16 @@ def best_of(genomes: Words, fitness: Floats, size: int) -> tuple[Words, Floats]:
     return kept
 
 
+def plus_survivors(
+    parents: tuple[Words, Floats] | None, genomes: Words, fitness: Floats, size: int
+) -> tuple[Words, Floats]:
+    """The best of parents and children. Children win ties, which lets the population cross plateaus."""
+    if parents is not None:
+        genomes = np.concatenate([genomes, parents[0]], axis=2)
+        fitness = np.concatenate([fitness, parents[1]], axis=1)
+    return best_of(genomes, fitness, size)
+
+
 def unique_children(breed: Callable[[], Words], streams: Words, population: Words, count: int) -> Words:
     """`count` children that differ from the population and from each other, as far as redrawing can."""
     trials, words, parents = population.shape

@@ -1,0 +1,88 @@
+"""Mutation of one string at a time, at a cost that follows its flips and not its length."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.streams import below, exponential, next_bits, outcome
+
+
+class Rates(NamedTuple):
+    """The mutation rates of which each child draws one."""
+
+    spacings: Floats  # −1/ln(1 − rate). Times an exponential number, rounded down, it is a gap between flips.
+    cumulative: Floats
+
+    @classmethod
+    def of(cls, rates: Floats, weights: Floats) -> Self:
+        with np.errstate(divide="ignore", over="ignore"):
+            return cls(-1 / np.log1p(-rates), np.cumsum(weights) / np.sum(weights))
+
+    @classmethod
+    def fixed(cls, rate: float) -> Self:
+        return cls.of(np.array([rate], float), np.ones(1))
+
+    @classmethod
+    def heavy_tailed(cls, n: int, power: float) -> Self:
+        """α/n, with α from 1 to n/2 in proportion to α^−power."""
+        multiples = np.arange(1.0, max(1, n // 2) + 1)
+        return cls.of(multiples / n, multiples**-power)
+
+
+class Flips(NamedTuple):
+    loci: Ints  # room for n; it starts with those that were drawn last
+    ahead: Floats  # one value: where the next string's first flip falls, or NaN if that is yet to be drawn
+
+    @classmethod
+    def new(cls, n: int) -> Self:
+        return cls(np.zeros(n, np.int64), np.array([np.nan]))
+
+
+@subroutine
+def draw_flips(flips: Flips, rates: Rates, stream: Words) -> Any:
+    """Put the loci that one child flips in `flips.loci`, and return their number."""
+    spacing = rates.spacings[0]
+    if len(rates.spacings) > 1:
+        spacing, flips.ahead[0] = rates.spacings[outcome(next_bits(stream), rates.cumulative)], np.nan
+    return _draw_spaced(flips, spacing, stream)
+
+
+@subroutine
+def draw_flips_at(flips: Flips, rate: Any, stream: Words) -> Any:
+    """As `draw_flips`, for a rate that the caller adapts."""
+    flips.ahead[0] = np.nan
+    return _draw_spaced(flips, -1 / np.log1p(-rate), stream)
+
+
+@subroutine
+def _draw_spaced(flips: Flips, spacing: Any, stream: Words) -> Any:
+    """The gaps between flips have no memory, so at one rate the last gap runs on into the next string."""
+    n, place, count = len(flips.loci), flips.ahead[0], 0
+    if np.isnan(place):
+        place = spacing * exponential(next_bits(stream))
+    while place < n:
+        locus = flips.loci[u64(count)] = np.int64(place)
+        place, count = locus + 1 + spacing * exponential(next_bits(stream)), count + 1
+    flips.ahead[0] = place - n
+    return count
+
+
+def mutated_copies(parents: Words, n: int, count: int, rates: Rates, streams: Words) -> Words:
+    """For each trial of a batch, `count` children of parents that are drawn uniformly."""
+    children = np.empty((*parents.shape[:2], count), np.uint64)
+    _copy_and_mutate(parents, children, Flips.new(n), rates, streams[:, np.newaxis])
+    return children
+
+
+@kernel
+def _copy_and_mutate(parents: Words, children: Words, flips: Flips, rates: Rates, streams: Words) -> None:
+    for trial in range(len(parents)):
+        stream, flips.ahead[0] = streams[trial], np.nan
+        for child in range(children.shape[2]):
+            parent = below(next_bits(stream), parents.shape[2])
+            for word in range(parents.shape[1]):
+                children[trial, word, child] = parents[trial, word, parent]
+            for i in range(draw_flips(flips, rates, stream)):
+                children[trial, flips.loci[i] >> 6, child] ^= u64(1) << u64(flips.loci[i] & 63)
