@@ -45,6 +45,14 @@ PINNED_ALGORITHMS = {
     "gomea": (1, "43e6414db921", [{}, {"population": 6}]),
     "p3": (1, "d0be088fc40e", [{}]),
     "hill-climber": (1, "e26b1a84d307", [{}]),
+    "random": (1, "e74711b3707c", [{}]),
+    "ea": (
+        1,
+        "abad63e7d225",
+        [{}, {"parents": 4, "heavy_tail": 1.5}, {"parents": 3, "children": 8, "mutation": 0.05}],
+    ),
+    "lambda-lambda": (1, "aaa9a7bc90bd", [{}]),
+    "annealing": (1, "ddf449671872", [{}, {"start": 0.01, "end": 0.001}]),
     "gibbs": (1, "50d0747cae9d", [{}]),
     "python": (
         1,

@@ -26,6 +26,8 @@ CASES = [{"type": name, **REQUIRED.get(name, {})} for name in ALGORITHMS if name
         "unique": True,
     },
     {"type": "ga", "crossover": "two-point", "population": 1},
+    {"type": "ea", "parents": 4},
+    {"type": "ea", "parents": 3, "children": 8, "heavy_tail": 1.5},
     {"type": "maxent", "order": 3, "unique": True, "population": 30},
     {"type": "maxent", "order": 3, "wrap": True},
     {"type": "maxent", "order": 3, "cliques": "learned"},

@@ -90,7 +90,8 @@ def test_a_better_string_of_the_users_becomes_the_parent(children):
     search.tell(search.ask(), np.zeros((1, 1)))
     search.tell(pack(np.ones((1, 1, 100))), np.ones((1, 1)))
     for _ in range(50):
-        assert unpack(asked := search.ask(), 100).sum(axis=2).min() > 90
+        asked = search.ask()
+        assert unpack(asked, 100).sum(axis=2).min() > 90
         search.tell(asked, np.zeros((1, children)))
 
 
