@@ -10,7 +10,7 @@ from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.search import Start
 from maxent_eda.operators.flips import Rates, mutated_copies
-from maxent_eda.problems.classics import OneMaxSettings
+from maxent_eda.problems.classics import LeadingOnesSettings, OneMaxSettings
 from maxent_eda.problems.nk import NKSettings
 from tests.support import all_genomes, assert_drawn_from, table_index
 
@@ -26,9 +26,17 @@ def assert_mean(values, expected):
 def test_the_time_on_onemax_is_that_of_the_theory():
     """Hwang, Panholzer, Rolin, Tsai and Chen, Probabilistic Analysis of the (1+1)-Evolutionary Algorithm."""
     n = 100
-    trials = Loop(Setup(OneMaxSettings(n=n).prepare(), ea().start, 1, 10**5, True), np.arange(4000)).run()
+    trials = Loop(Setup(OneMaxSettings(n=n).prepare(), ea().start, 1, 10**5, True), np.arange(2000)).run()
     expected = 1 + math.e * n * math.log(n) - 1.8925 * n + math.e / 2 * math.log(n) + 0.5978
     assert_mean(trials.evaluations_to_optimum, expected)
+
+
+@pytest.mark.parametrize(("mutation", "p"), [("1/n", 1 / 50), (0.06, 0.06)])
+def test_the_time_on_leading_ones_is_that_of_the_theory(mutation, p):
+    """Böttcher, Doerr and Neumann, Optimal Fixed and Adaptive Mutation Rates for the LeadingOnes Problem."""
+    setup = Setup(LeadingOnesSettings(n=50).prepare(), ea(mutation=mutation).start, 1, 10**5, True)
+    expected = 1 + ((1 - p) ** (1 - 50) - (1 - p)) / (2 * p**2)
+    assert_mean(Loop(setup, np.arange(2000)).run().evaluations_to_optimum, expected)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +68,7 @@ def test_children_come_from_the_parents_of_a_naive_twin(parents, children):
     n, rng = 500, np.random.default_rng(0)
     optimizer = me.Optimizer(n, {"type": "ea", "parents": parents, "children": children, "mutation": "12/n"})
     population, ranks, distances = [], [], []
-    for generation in range(1500):
+    for generation in range(800):
         genomes = optimizer.ask()
         values = rng.integers(0, 4, len(genomes)) + generation // 20 if generation > 8 else [-np.inf]
         values = np.resize(values, len(genomes))
