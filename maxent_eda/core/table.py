@@ -6,7 +6,8 @@ difference. Cells stay text, since only the caller knows what `0110` or `1,000` 
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -17,10 +18,14 @@ from maxent_eda.core.text import read_text
 MAX_TITLE_LINES = 100
 
 _SEPARATORS = ",;\t| "
+_DECORATION = re.compile(r"""[\s'"=\[\]()]""")  # of '0110, ="0110" and [0 1 1 0]
+_LIST_OF_BITS = re.compile(r"([01],)+[01]")
 
 
 class Table:
     """The named columns of a file, in lower case. Those in `optional` may be absent.
+
+    `synonyms` gives the column that another name stands for, and `text` the file if it is already read.
 
     table = Table(path, ["genotype", "fitness"])
     with table.naming_line():
@@ -29,17 +34,26 @@ class Table:
     """
 
     def __init__(
-        self, path: Path, required: Sequence[str], optional: Sequence[str] = (), max_bytes: int | None = None
+        self,
+        path: Path,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        max_bytes: int | None = None,
+        *,
+        synonyms: Mapping[str, str] | None = None,
+        text: str | None = None,
     ) -> None:
         self.path, self._required, self._wanted = path, required, [*required, *optional]
-        lines = io.StringIO(read_text(path, max_bytes))
+        self._synonyms = synonyms or {}
+        lines = io.StringIO(read_text(path, max_bytes) if text is None else text)
         self._header_line, self._separator, self.header = self._find_header(lines)
         self.columns = [name for name in self._wanted if name in self.header]
         self._reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
         with self.naming_line():
             for name in self.columns:
                 if self.header.count(name) > 1:
-                    raise InputError(f"two columns are named `{name}`")
+                    others = [other for other, meant in self._synonyms.items() if meant == name]
+                    raise InputError(f"two columns are named `{'` or `'.join([name, *others])}`")
 
     @property
     def line(self) -> int:
@@ -54,14 +68,15 @@ class Table:
         except (InputError, csv.Error) as error:
             raise InputError(f"{self.path}:{self.line}: {error}") from None
 
-    def rows(self, refuse_joined: str = "") -> Iterator[list[str]]:
+    def rows(self, refuse_joined: str = "", refuse_short: str = "") -> Iterator[list[str]]:
         """Each row's cells in the order of `required` and `optional`. A missing cell or column gives "".
 
         Where two files were joined, the second header is skipped, or refused with the advice `refuse_joined`.
+        With the advice `refuse_short`, a row that ends before a wanted cell is refused.
         """
         width, first = len(self.header), self._wanted[0]
         places = self._places(self.header)
-        padding = [""] * (width + 1)
+        padding, shortest = [""] * (width + 1), min(map(len, [first, *self._synonyms]))
         for row in self._reader:
             if not "".join(row).strip() or (len(row) < width and row[0].startswith("#")):
                 continue
@@ -70,9 +85,11 @@ class Table:
                     f"has {len(row)} cells, but the header has {width}; "
                     f"put quotes around a cell that holds {self._separator!r}"
                 )
+            if refuse_short and len(row) <= max(places):
+                raise InputError(f"has only {len(row)} of the header's {width} cells. {refuse_short}")
             row += padding
             cells = [row[place].strip() for place in places]
-            if len(cells[0]) < len(first) or self._name(cells[0]) != first:
+            if len(cells[0]) < shortest or self._name(cells[0]) != first:
                 yield cells
             elif self._places([self._name(cell) for cell in row]) != places:
                 raise InputError("starts a second table, whose columns differ from the first's")
@@ -94,8 +111,8 @@ class Table:
                 if len(names) > 1 and set(names) & set(self._wanted):
                     nearest = nearest or f"; line {number} has no `{'` or `'.join(missing)}`"
         raise InputError(
-            f"{self.path}: found no header with the columns `{'` and `'.join(self._required)}` in the first "
-            f"{MAX_TITLE_LINES} lines{nearest}. A full header is {','.join(self._wanted)}"
+            f"{self.path}:1: found no header with the columns `{'` and `'.join(self._required)}` in the "
+            f"first {MAX_TITLE_LINES} lines{nearest}. A full header is {','.join(self._wanted)}"
         )
 
     def _names(self, line: str, separator: str) -> list[str]:
@@ -107,8 +124,15 @@ class Table:
 
     def _name(self, cell: str) -> str:
         name = cell.strip().strip("\N{ZERO WIDTH NO-BREAK SPACE}'").casefold()
+        name = self._synonyms.get(name, name)
         return name[:-1] if name.endswith("s") and name[:-1] in self._wanted else name
 
     def _places(self, names: list[str]) -> list[int]:
         """Where each wanted column is; −1, which is in a row's padding, if it is absent."""
         return [names.index(name) if name in names else -1 for name in self._wanted]
+
+
+def plain_genotype(cell: str) -> str:
+    """Without what a list's notation adds, or what keeps a spreadsheet from dropping leading zeros."""
+    plain = _DECORATION.sub("", cell).lower()
+    return plain.replace(",", "") if _LIST_OF_BITS.fullmatch(plain) else plain

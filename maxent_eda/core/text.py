@@ -1,10 +1,21 @@
 """Reading a user's file as text."""
 
+import bz2
+import gzip
 import io
 import json
+import lzma
+import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 from maxent_eda.core.errors import InputError
+
+UNPACKERS: dict[str, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 
 def read_text(path: Path, max_bytes: int | None = None) -> str:
@@ -20,6 +31,26 @@ def read_bytes(path: Path, max_bytes: int | None = None) -> bytes:
     if max_bytes is not None and len(data) > max_bytes:
         raise InputError(f"{path}: is larger than the limit of {max_bytes / 2**20:g} MiB")
     return data
+
+
+def unpacked(data: bytes, path: Path, max_bytes: int) -> bytes:
+    """The data itself, unless the name says that it is compressed. It stops soon after `max_bytes`."""
+    ending = path.suffix.lower()
+    if ending not in UNPACKERS:
+        return data
+    packed, plain = io.BytesIO(data), io.BytesIO()
+    try:
+        with UNPACKERS[ending](packed) as file:
+            while plain.tell() <= max_bytes and (chunk := file.read1(2**20)):
+                plain.write(chunk)
+        # bz2 and lzma take a later stream that is damaged for the end of the file.
+        if plain.tell() <= max_bytes and packed.read(1):
+            raise OSError("data follows its end")
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        line = plain.getvalue().count(b"\n") + 1
+        cause = "is cut short" if isinstance(error, EOFError) else f"is damaged, or is not {ending} ({error})"
+        raise InputError(f"{path}:{line}: cannot be unpacked from here on: the file {cause}") from None
+    return plain.getvalue()
 
 
 def decode(data: bytes, path: Path) -> str:

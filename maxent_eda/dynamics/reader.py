@@ -13,7 +13,7 @@ from natsort import natsort_key
 from scipy.sparse import csr_array
 
 from maxent_eda.core.errors import InputError, notices
-from maxent_eda.core.table import Table
+from maxent_eda.core.table import Table, plain_genotype
 from maxent_eda.dynamics.genotypes import check_loci, genotype_name
 from maxent_eda.dynamics.populations import Populations
 
@@ -23,8 +23,6 @@ MAX_COUNT = 10**12
 _NUMBER = re.compile(r"\+?\d+([.,]\d*)?([eE][+-]?\d{1,3})?")
 _THOUSANDS = re.compile(r"(?!0)\d{1,3}([.,]\d{3})+")
 _GROUP_MARK = re.compile(r"(?<=[0-9])[\s'’_](?=[0-9]{3}\b)")
-_DECORATION = re.compile(r"""[\s'"=\[\]()]""")  # of '0110, ="0110" and [0 1 1 0]
-_LIST_OF_BITS = re.compile(r"([01],)+[01]")
 
 _Key = tuple[str, int]  # a run and a generation
 
@@ -108,9 +106,7 @@ def _as_whole(text: str) -> int | None:
 @lru_cache(maxsize=2**16)
 def _genotype(text: str, loci: int) -> int:
     _check_filled(text, "genotype")
-    plain = _DECORATION.sub("", text).lower()
-    if _LIST_OF_BITS.fullmatch(plain) and plain.count(",") == loci - 1:
-        plain = plain.replace(",", "")
+    plain = plain_genotype(text)
     bits = plain.removeprefix("0b")
     is_bits = re.fullmatch("[01]+", bits)
     if is_bits and len(bits) == loci:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -143,3 +143,7 @@ class ProblemSettings(Settings, ABC):
     @abstractmethod
     def prepare(self) -> Problem:
         """Read any files, raising InputError for bad ones. It never imports a user's code."""
+
+    def as_used(self, problem: Problem) -> Self:
+        """The settings that stand for the prepared `problem` in a cell's key."""
+        return self

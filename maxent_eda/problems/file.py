@@ -2,55 +2,117 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-import numpy as np
+from pydantic import ValidationInfo, field_validator
 
-from maxent_eda.core.errors import InputError
+from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
 from maxent_eda.core.settings import PathPattern
-from maxent_eda.core.text import decode, read_bytes
-from maxent_eda.problems.additive import FixedInstances
+from maxent_eda.core.text import decode, read_bytes, unpacked
+from maxent_eda.problems.additive import FixedInstances, check_optimum
 from maxent_eda.problems.base import Blocks, Problem
 from maxent_eda.problems.built_in import BuiltInSettings
-from maxent_eda.problems.formats.dimacs import read_dimacs
-from maxent_eda.problems.formats.gomea import read_gomea
-from maxent_eda.problems.formats.lines import MAX_TABLE_VALUES, Lines
-from maxent_eda.problems.formats.ltga import read_ltga
-from maxent_eda.problems.formats.maxcut import read_maxcut
+from maxent_eda.problems.declared import entries_for
+from maxent_eda.problems.formats.lines import MAX_TABLE_VALUES
+from maxent_eda.problems.formats.registry import MINIMISED, Format, Instance, read_instance
+from maxent_eda.problems.formats.table import Measured
+from maxent_eda.problems.formula_problems import measured_problem
 
-MAX_FILE_BYTES = 512 * 2**20  # of all the files of a problem
-READERS = {"gomea": read_gomea, "ltga": read_ltga, "maxcut": read_maxcut, "dimacs": read_dimacs}
+MAX_FILE_BYTES = 512 * 2**20  # of all the files of a problem, and again once they are unpacked
 
 
 class FileSettings(BuiltInSettings):
     type: Literal["file"] = "file"
     path: PathPattern
-    format: Literal["gomea", "ltga", "maxcut", "dimacs"]
+    format: Format
+    direction: Literal["maximize", "minimize"] | None = None  # None: the format's own
+    optimum: float | dict[str, float | None] | None = None
+    columns: tuple[str, ...] | None = None
+
+    @field_validator("columns")
+    @classmethod
+    def _are_two_of_a_table(
+        cls, names: tuple[str, ...] | None, info: ValidationInfo
+    ) -> tuple[str, ...] | None:
+        if names is not None and info.data.get("format", "table") != "table":
+            raise ValueError("is only for format: table")
+        if (
+            names is not None
+            and not len(names) == len({name.strip().casefold() for name in names} - {""}) == 2
+        ):
+            raise ValueError("must name two different columns, as in [genotype, fitness]")
+        return names
+
+    @property
+    def is_reversed(self) -> bool:
+        return self.direction == ("maximize" if self.format in MINIMISED else "minimize")
 
     def build(self) -> Problem:
-        paths = _problem_files(self.path)
+        paths = matching_files(self.path)
+        declared = self._declared(paths)
+        hashes: dict[str, str] = {}
+        instances = list(self._read(paths, hashes))
+        if isinstance(self.optimum, dict) and (missing := [path for path in paths if path not in declared]):
+            others = f" and {len(missing) - 1:,} more" if missing[1:] else ""
+            notices.warning(f"`optimum` has no entry for the file {missing[0].name}{others}.")
+        if self.format == "wcnf" and self.is_reversed:
+            notices.warning("The fitness of a wcnf file is its cost, so `maximize` seeks to break clauses.")
+        return self._problem(instances, hashes, [declared.get(path) for path in paths])
+
+    def as_used(self, problem: Problem) -> Self:
+        """Files count by content and not by name, so their optima count by position."""
+        optimum = self.optimum
+        if isinstance(optimum, dict):
+            paths = matching_files(self.path)
+            optima = list(map(self._declared(paths).get, paths))
+            by_position = {str(number): value for number, value in enumerate(optima)}
+            optimum = optima[0] if len(set(optima)) == 1 else by_position
+        direction = self.direction if self.is_reversed else None
+        return self.model_copy(update={"optimum": optimum, "direction": direction})
+
+    def _declared(self, paths: list[Path]) -> dict[Path, float | None]:
+        if isinstance(self.optimum, dict):
+            return {path: self.optimum[key] for path, key in entries_for(paths, self.optimum).items()}
+        return dict.fromkeys(paths, self.optimum)
+
+    def _read(self, paths: list[Path], hashes: dict[str, str]) -> Iterator[Instance]:
+        limit = f"the limit of {MAX_FILE_BYTES // 2**20} MiB"
+        if sum(path.stat().st_size for path in paths if path.exists()) > MAX_FILE_BYTES:
+            raise InputError(f"the files {self.path} are larger than {limit}")
         folder = os.path.commonpath([path.parent for path in paths])
-        instances, hashes, table_values = [], {}, 0
+        room, table_values = MAX_FILE_BYTES, 0
         for path in paths:
             data = read_bytes(path, MAX_FILE_BYTES)
             hashes[path.relative_to(folder).as_posix()] = hashlib.sha256(data).hexdigest()
-            instances.append(read_blocks(decode(data, path), self.format, str(path)))
-            table_values += sum(map(len, instances[-1].tables))
+            data = unpacked(data, path, room)
+            if (room := room - len(data)) < 0:
+                raise InputError(f"{path}: once it is unpacked, the problem's files pass {limit}")
+            instance = read_instance(decode(data, path), self.format, str(path), self.columns)
+            if isinstance(instance.function, Blocks):
+                table_values += sum(map(len, instance.function.tables))
             if table_values > MAX_TABLE_VALUES:
                 raise InputError(f"with {path} the tables pass the limit of {MAX_TABLE_VALUES:,} values")
-        return FixedInstances.of(instances, hashes)
+            yield instance
 
-
-def read_blocks(text: str, format: str, name: str) -> Blocks:
-    blocks = READERS[format](Lines(text, name))
-    # A graph without edges is flat, but a landscape needs a block.
-    return blocks if blocks.scopes else Blocks(blocks.n, [(0,)], [np.zeros(2)])
-
-
-def _problem_files(pattern: str) -> list[Path]:
-    paths = matching_files(pattern)
-    if sum(path.stat().st_size for path in paths if path.exists()) > MAX_FILE_BYTES:
-        raise InputError(f"the files {pattern} are larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
-    return paths
+    def _problem(
+        self, instances: list[Instance], hashes: dict[str, str], declared: list[float | None]
+    ) -> Problem:
+        minimize = (self.format in MINIMISED) != self.is_reversed
+        if tables := [function for function, _ in instances if isinstance(function, Measured)]:
+            for name, (_, fitness), given in zip(hashes, tables, declared, strict=True):
+                if given is not None:
+                    check_optimum(name, given, float(fitness.min() if minimize else fitness.max()))
+            return measured_problem(tables, hashes, minimize)
+        all_blocks = [function for function, _ in instances if isinstance(function, Blocks)]
+        problem = FixedInstances.of(all_blocks, hashes, minimize, declared)
+        problem.check_declared(list(hashes))
+        # A file's own record is not refused if it is wrong: the exact optimum just takes its place.
+        optima = (
+            instance.recorded if given is None and not self.is_reversed else given
+            for instance, given in zip(instances, declared, strict=True)
+        )
+        return replace(problem, declared=tuple(optima))

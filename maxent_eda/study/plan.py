@@ -191,7 +191,8 @@ def _cells(folder: ResultsFolder) -> list[Cell]:
 
 
 def _cells_at(point: Point, run: str) -> Iterator[tuple[str, Cell]]:
-    problem, of_problem = point.problem, identity(point.problem_settings, point.problem.file_hashes.values())
+    problem = point.problem
+    of_problem = identity(point.problem_settings.as_used(problem), problem.file_hashes.values())
     objective = json.dumps([problem.code.location, of_problem]) if problem.code else ""
     for label, settings in point.algorithms.items():
         starter, hashes, code = settings.prepare()

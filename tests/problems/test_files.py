@@ -1,5 +1,6 @@
 import contextlib
 import hashlib
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,8 +9,9 @@ from hypothesis import strategies as st
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.file import FileSettings, read_blocks
+from maxent_eda.problems.file import FileSettings
 from maxent_eda.problems.formats.gomea import gomea_text
+from maxent_eda.problems.formats.registry import Format, read_instance
 from tests.support import all_genomes, table_index
 
 SAMPLES = {
@@ -17,18 +19,32 @@ SAMPLES = {
     "ltga": '3 2 1 1\n"101"\n4.0\n2 0\n"11" 4\n"00" 0.5\n"10" 2\n"01" -1\n',
     "maxcut": "3 3\n1 2 1.5\n2 3 -2\n3 1 0\n",
     "dimacs": "c two clauses\np cnf 3 2\n1 -2 0\n3\n2 0\n",
+    "qubo": "3 3\n1 1 -100\n1 2 26\n2 3 -0.5\n",
+    "qbsolv": "c 3 2\np qubo 0 3 1 2\n0 0 -100\nc pairs\n0 1 52\n2 1 -1\n",
+    "wcnf": "p wcnf 3 3 16\n16 1 -2 0\n8 -1 3 0\n4 2 0\n",
+    "ising": "-2.5 110\n2\n0 1 1.5\n2 1 -1\n",
 }
+WITHOUT_HEADER = "c 2022\nh 1 -2 0\n8 -1 3 0\n4 2 0\n"
+TABLE = "sequences,pos,fitness\n10,1,1\n01,0,2\n11,1,0\n"
 FITNESS = {
     "gomea": [0.5, 2, 10.5, 12, -1, 4, 9, 14],
     "ltga": [0.5, 2, 0.5, 2, -1, 4, -1, 4],
     "maxcut": [0, -2, -0.5, 1.5, 1.5, -0.5, -2, 0],
     "dimacs": [1, 2, 1, 1, 1, 2, 2, 2],
+    "qubo": [0, 0, 0, -1, -100, -100, -48, -49],
+    "qbsolv": [0, 0, 0, -1, -100, -100, -48, -49],
+    "wcnf": [4, 4, 13, 13, 12, 4, 8, 0],
+    "ising": [-0.5, -2.5, 0.5, 2.5, 2.5, 0.5, -2.5, -0.5],
 }
+
+
+def read_blocks(text, format, name):
+    return read_instance(text, format, name).function
 
 
 def fitness(blocks):
     genomes = all_genomes(blocks.n)
-    pairs = zip(blocks.scopes, blocks.tables, strict=True)
+    pairs = zip(blocks.scopes, blocks.full_tables(), strict=True)
     return sum(table[table_index(genomes[:, scope])] for scope, table in pairs).tolist()
 
 
@@ -72,8 +88,8 @@ def test_files_as_people_save_them(tmp_path, format, saved):
         ("maxcut", "3 1 0", "2 1 1.50", "4: the edge 2 1 repeats line 2"),
         ("maxcut", "3 1 0", "2 3 -2", "4: the edge 2 3 repeats line 3"),
         ("maxcut", "1.5", str(-(2**53) - 1), "2: .* would be rounded"),
-        ("maxcut", "3 3\n", "p qubo 0 3 0 3\n", "1: .* QUBO"),
-        ("maxcut", "3 3\n", "P WCNF 3 3\n", "1: .* weighted MAX-SAT"),
+        ("maxcut", "3 3\n", "p qubo 0 3 0 3\n", "1: .* format: qbsolv"),
+        ("maxcut", "3 3\n", "P WCNF 3 3\n", "1: .* format: wcnf"),
         ("maxcut", "3 3\n", "0 3 J\n", "1: the number of variables"),
         ("maxcut", "3 3\n1", "3 3 J\n\n4", "3: a vertex"),
         ("maxcut", "1.5", "1,500", "2: 1,500 is ambiguous"),
@@ -85,7 +101,27 @@ def test_files_as_people_save_them(tmp_path, format, saved):
         ("dimacs", "3 2\n", "3 3\n", "5: the file ends here, after 2 of the 3"),
         ("dimacs", "3 2\n", "3 1\n", "5: there are more clauses"),
         ("dimacs", "3\n2 0", "%\n2 0", "5: there is more after the %"),
-        ("dimacs", "3 2\n1", "99 2\n" + " ".join(map(str, range(3, 60))), "3: this clause has 58 .* limit"),
+        ("qubo", "2 3 -0.5", "2 1 26", "4: the entry 2 1 is also on line 3"),
+        ("qubo", "2 3 -0.5", "3 2 1", "4: the entry 3 2 and that on line 3 lie on opposite sides"),
+        ("qubo", "1 1 -100", "0 0 -100", "2: a variable must be a whole number from 1 to 3"),
+        ("qbsolv", "qubo 0", "qubo chimera", "2: the topology"),
+        ("qbsolv", "3 1 2", "3 2 1", "6: there are more entries off the diagonal than the header's 1"),
+        ("qbsolv", "3 1 2", "3 0 3", "3: there are more entries on the diagonal"),
+        ("qbsolv", "3 1 2", "3 1 3", "6: the file ends here, after 3 of the 4"),
+        ("qbsolv", "2 1 -1", "1 0 52", "6: the entry 1 0 is also on line 5"),
+        ("qbsolv", "2 1 -1", "3 1 -1", "6: a variable must be a whole number from 0 to 2"),
+        ("wcnf", "8 -1", "-8 -1", "3: a clause starts with its weight"),
+        ("wcnf", "-2 0", "-2", "3: a literal"),
+        ("wcnf", "4 2 0", "4", "4: the last clause has no closing 0"),
+        ("wcnf", " 16\n16", f"\n{2**53 - 10}", r"4: with this clause the soft weights reach 2\^53"),
+        ("wcnf", "p wcnf 3 3 16", 'c "ncls": 4,', "4: the file ends here, after 3 clauses, but .* 4"),
+        ("wcnf", "p wcnf 3 3 16", "h 1 0 2 3 0", "1: expected one clause on the line"),
+        ("wcnf", "p wcnf 3 3 16", "h 1 2", "1: expected one clause, as"),
+        ("wcnf", "p wcnf", "pwcnf", "1: expected one clause, as"),
+        ("ising", "110", "10", r"4: a spin \(the string has 2\)"),
+        ("ising", "110", "120", "1: expected an energy and a string"),
+        ("ising", "2 1 -1", "2 2 -1", "4: spin 2 is coupled to itself"),
+        ("ising", "\n2\n", "\n1\n", "4: found '2 1 -1' after the 1 couplings"),
     ],
 )
 def test_a_malformed_file_is_refused_with_its_line(format, old, new, message):
@@ -118,28 +154,83 @@ def test_a_formula_cut_short_anywhere_is_refused(text):
             read_blocks(text[:length], "dimacs", "x")
 
 
-@pytest.mark.parametrize("format", ["gomea", "ltga", "maxcut"])
+@pytest.mark.parametrize("format", ["gomea", "ltga", "maxcut", "qubo", "ising"])
 def test_words_may_follow_the_header_and_a_title_may_start_with_numbers(format):
     text = SAMPLES[format]
     for variant in (text.replace("\n", " J\n", 1), f"7 7 by 7\n{text}", f"7 7 7 7 grid\n{text}"):
         assert fitness(read_blocks(variant, format, "x")) == FITNESS[format]
 
 
-@pytest.mark.parametrize("format", SAMPLES)
-def test_no_other_kind_of_file_is_read(format):
-    others = {
-        **SAMPLES,
-        "qubo": "3 3\n1 2 26\n2 2 -100\n2 3 5\n",
-        "qbsolv": "c 3 2\np qubo 0 3 0 2\n1 2 26\n0 2 5\n",
-        "wcnf": "p wcnf 3 2\n2 1 -2 0\n1 3 0\n",
-        "wcnf without a header": "h 1 2 0\n3 -1 0\n",
-        "ising": "-2 111\n2\n0 1 1\n1 2 1\n",
-        "table": "sequences,fitness\n10,1\n01,2\n11,3\n",
-    }
-    del others[format]
-    for text in others.values():
+@pytest.mark.parametrize("format", get_args(Format))
+def test_any_other_kind_of_file_is_refused_with_its_format(format):
+    for right, text in [*SAMPLES.items(), ("wcnf", WITHOUT_HEADER), ("table", TABLE)]:
+        if right != format:
+            with pytest.raises(InputError, match=rf"^x:\d+: .*write format: {right}"):
+                read_blocks(text, format, "x")
+
+
+def test_a_qubo_that_could_be_a_graph_is_read_with_a_notice(caplog):
+    assert fitness(read_blocks("2 1\n2 1 3\n", "qubo", "x")) == [0, 0, 0, 6]
+    assert caplog.messages == [
+        "x:1: no entry is on the diagonal, which is rare in a QUBO; if it is a graph, write format: maxcut"
+    ]
+
+
+@pytest.mark.parametrize("format", [format for format in SAMPLES if format != "dimacs"])
+def test_a_file_that_lost_its_last_lines_is_refused(format):
+    lines = SAMPLES[format].splitlines(keepends=True)
+    for count in range(len(lines)):
         with pytest.raises(InputError, match=r"^x:\d+: "):
-            read_blocks(text, format, "x")
+            read_blocks("".join(lines[:count]), format, "x")
+
+
+WEIGHTED = st.tuples(st.none() | st.integers(0, 9), st.lists(LITERALS, max_size=6))
+
+
+@settings(max_examples=40)
+@given(st.lists(WEIGHTED), st.sampled_from([None, 10, 2**63 - 1]))
+def test_wcnf_costs_the_broken_clauses(clauses, top):
+    clauses = [*clauses, (1, [-4])]
+    text = f"p wcnf 4 {len(clauses)} {top}\n" if top else ""
+    for number, (weight, literals) in enumerate(clauses):
+        hard = top + number % 2 if top else "h"
+        text += " ".join(map(str, [hard if weight is None else weight, *literals, 0])) + "\n"
+    penalty = 1 + sum(weight or 0 for weight, _ in clauses)
+    assert fitness(read_blocks(text, "wcnf", "x")) == [
+        sum(
+            penalty if weight is None else weight
+            for weight, literals in clauses
+            if not any(x[abs(literal) - 1] == (literal > 0) for literal in literals)
+        )
+        for x in all_genomes(4)
+    ]
+
+
+def test_without_top_no_clause_is_hard():
+    assert fitness(read_blocks("p wcnf 1 2\n999 1 0\n0.5\n-1 0\n0\n", "wcnf", "x")) == [999, 0.5]
+
+
+@settings(max_examples=30)
+@given(st.lists(st.integers(-9, 9), min_size=16, max_size=16))
+def test_qubo_is_the_quadratic_form_and_qbsolv_counts_each_line_once(numbers):
+    upper = np.triu(np.reshape(numbers, (4, 4)))
+    places = list(zip(*np.triu_indices(4), strict=True))
+    for format, header, first, matrix in [
+        ("qubo", "4 10", 1, upper + np.triu(upper, 1).T),
+        ("qbsolv", "p qubo unconstrained 4 4 6", 0, upper),
+    ]:
+        text = "\n".join([header, *(f"{i + first} {j + first} {upper[i, j]}" for i, j in places)])
+        assert fitness(read_blocks(text, format, "x")) == [x @ matrix @ x for x in all_genomes(4)]
+
+
+@pytest.mark.parametrize(
+    ("header", "optimum", "notice"),
+    [("-2.5 001", -2.5, ""), ("-3 110", None, "its string has -2.5"), ("-0.5 111", None, "flipping spin 2")],
+)
+def test_a_recorded_energy_counts_only_if_its_string_bears_it_out(caplog, header, optimum, notice):
+    instance = read_instance(SAMPLES["ising"].replace("-2.5 110", header), "ising", "x")
+    assert instance.recorded == optimum
+    assert notice in caplog.text and len(caplog.messages) == bool(notice)
 
 
 EDGES = st.builds(lambda ends, weight: (*ends[:2], weight), st.permutations(range(1, 5)), st.integers(-9, 9))
@@ -160,19 +251,19 @@ def test_gomea_text_round_trips(loci, values):
     assert np.concatenate(again.tables).tolist() == values
 
 
-@settings(max_examples=400)
+@settings(max_examples=600)
 @given(
-    st.sampled_from(list(SAMPLES)),
+    st.sampled_from([*SAMPLES.items(), ("wcnf", WITHOUT_HEADER)]),
     st.integers(0, 60),
     st.integers(0, 5),
-    st.text('0129 \n-+.,"e%cp²\0', max_size=5),
+    st.text('0129 \n-+.,"e%cph²\0', max_size=5),
 )
-def test_a_damaged_file_is_refused_or_well_formed(format, start, length, inserted):
-    text = SAMPLES[format]
+def test_a_damaged_file_is_refused_or_well_formed(sample, start, length, inserted):
+    format, text = sample
     with contextlib.suppress(InputError):
         blocks = read_blocks(text[:start] + inserted + text[start + length :], format, "x")
-        for scope, table in zip(blocks.scopes, blocks.tables, strict=True):
-            assert len(set(scope) & set(range(min(blocks.n, 10**4)))) == len(scope)
+        for scope, table in zip(blocks.scopes, blocks.full_tables(), strict=True):
+            assert len({locus for locus in scope if 0 <= locus < blocks.n}) == len(scope)
             assert table.shape == (2 ** len(scope),) and np.isfinite(table).all()
 
 

@@ -1,1 +1,1 @@
-"""Readers of problem files. Each turns text into `Blocks`, or refuses it with its line."""
+"""Readers of problem files. Each turns text into a fitness function, or refuses it with its line."""

@@ -3,11 +3,14 @@
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats
+from maxent_eda.problems.additive import MAX_BLOCK_LOCI
 from maxent_eda.problems.formats.lines import Lines, shown
 
 
 def read_scope(lines: Lines, fields: list[str], n: int) -> tuple[int, ...]:
-    lines.reserve_table(len(fields), "block")
+    if len(fields) > MAX_BLOCK_LOCI:
+        raise lines.error(f"this block has {len(fields):,} variables, past the limit of {MAX_BLOCK_LOCI}")
+    lines.reserve(2 ** len(fields))
     scope = tuple(lines.integer(field, "a variable", 0, n - 1) for field in fields)
     if len(set(scope)) < len(scope):
         raise lines.error(f"a block lists a variable twice: {shown(fields)}")

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import MAX_LOCI
-from maxent_eda.problems.additive import MAX_BLOCK_LOCI
 
 MAX_BLOCKS = 2_000_000
 MAX_TABLE_VALUES = 2**26  # of all the files of a problem
@@ -18,11 +17,7 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _PLAIN = str.maketrans({";": " ", '"': None, "'": None, "“": None, "”": None, "−": "-", "\x1a": None})
 
-_OTHER_KINDS = {
-    "cnf": "for a CNF file write format: dimacs",
-    "wcnf": "this is a weighted MAX-SAT file",
-    "qubo": "this is a QUBO file of qbsolv",
-}
+_FORMATS = {"cnf": "dimacs", "wcnf": "wcnf", "qubo": "qbsolv"}  # by the word after a header's `p`
 
 
 class Lines:
@@ -32,6 +27,8 @@ class Lines:
         self.name = name
         self.number = 1
         self.is_line_ended = True
+        self.doubts: list[str] = []  # what can be read, but may not be what the user meant
+        self.optimum: float | None = None  # in the format's usual direction, if the file vouches for one
         self._rows = self._read(text)
         self._table_values = 0
 
@@ -45,6 +42,10 @@ class Lines:
                 self.number, self.is_line_ended = number, line.endswith("\n")
                 yield fields
 
+    def put_back(self, fields: list[str]) -> None:
+        """Have the line that was read last come again."""
+        self._rows = self._again(self.number, fields, self._rows)
+
     def _again(self, number: int, fields: list[str], rest: Iterator[list[str]]) -> Iterator[list[str]]:
         self.number = number
         yield fields
@@ -55,6 +56,9 @@ class Lines:
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.name}:{self.number}: {cause}")
+
+    def doubt(self, number: int, cause: str) -> None:
+        self.doubts.append(f"{self.name}:{number}: {cause}")
 
     def take(self, what: str, count: int | None = None) -> list[str]:
         fields = next(self._rows, None)
@@ -68,20 +72,35 @@ class Lines:
         """The first line of numbers; words above it are a title."""
         size, with_words = len(layout.split()), None
         for fields in self._rows:
-            if fields[0].lower() == "p" and (kind := _OTHER_KINDS.get("".join(fields[1:2]).lower())):
-                raise self.error(f"expected the header '{layout}'; {kind}")
+            self._refuse_other_kind(fields, layout)
             numbers = list(itertools.takewhile(_NUMBER.match, fields))
             if numbers != fields:
                 with_words = (self.number, numbers) if len(numbers) == size else None
             elif len(fields) == size:
                 return fields
             elif with_words:  # what seemed a title was the header, as in copies of G1: "800 19176 J"
-                self._rows = self._again(self.number, fields, self._rows)
+                self.put_back(fields)
                 self.number, numbers = with_words
                 return numbers
             else:
-                raise self.error(f"expected the header '{layout}', found {shown(fields)}; check the format")
+                raise self.error(f"expected the header '{layout}', found {shown(fields)}")
         raise self.error(f"the file ends here, before the header '{layout}'")
+
+    def p_header(self, layout: str, counts: tuple[int, ...]) -> list[str]:
+        """The fields after `p cnf` or its like, of which there must be one of `counts`."""
+        for fields in self._rows:
+            if [field.lower() for field in fields[:2]] == layout.split()[:2]:
+                if len(fields) - 2 in counts:
+                    return fields[2:]
+            else:
+                self._refuse_other_kind(fields, layout)
+            if fields[0].lower() == "p" or all(map(is_number, fields)):
+                raise self.error(f"expected the header '{layout}', found {shown(fields)}")
+        raise self.error(f"the file ends here, before the header '{layout}'")
+
+    def _refuse_other_kind(self, fields: list[str], layout: str) -> None:
+        if fields[0].lower() == "p" and (format := _FORMATS.get("".join(fields[1:2]).lower())):
+            raise self.error(f"expected the header '{layout}', found {shown(fields)}; write format: {format}")
 
     def finish(self, declared: str) -> None:
         if fields := next(self._rows, None):
@@ -100,26 +119,38 @@ class Lines:
         )
 
     def value(self, field: str) -> float:
-        if _THOUSANDS.fullmatch(field):
-            raise self.error(
-                f"{field} is ambiguous; write {field.replace(',', '')} or {field.replace(',', '.')}"
-            )
-        with_point = field.replace(",", ".")
-        if not _NUMBER.fullmatch(with_point):
-            raise self.error(f"expected a finite number, found {shown([field])}")
-        if abs(number := float(with_point)) > MAX_MAGNITUDE:
-            raise self.error(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
-        if abs(number) >= 2**53 and (digits := field.lstrip("+-0")).isdigit() and int(digits) != abs(number):
-            raise self.error(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
-        return number
+        try:
+            return finite_number(field)
+        except InputError as error:
+            raise self.error(str(error)) from None
 
-    def reserve_table(self, size: int, what: str) -> None:
-        """Check the limits before a table over `size` variables is made."""
-        if size > MAX_BLOCK_LOCI:
-            raise self.error(f"this {what} has {size:,} variables, past the limit of {MAX_BLOCK_LOCI}")
-        self._table_values += 2**size
+    def reserve(self, values: int) -> None:
+        """Count a table against the limit."""
+        self._table_values += values
         if self._table_values > MAX_TABLE_VALUES:
-            raise self.error(f"with this {what} the tables pass the limit of {MAX_TABLE_VALUES:,} values")
+            raise self.error(f"by this line the tables pass the limit of {MAX_TABLE_VALUES:,} values")
+
+
+def finite_number(field: str) -> float:
+    if _THOUSANDS.fullmatch(field):
+        raise InputError(f"{field} is ambiguous; write {field.replace(',', '')} or {field.replace(',', '.')}")
+    with_point = field.replace(",", ".")
+    if not _NUMBER.fullmatch(with_point):
+        raise InputError(f"expected a finite number, found {shown([field])}")
+    if abs(number := float(with_point)) > MAX_MAGNITUDE:
+        raise InputError(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
+    if abs(number) >= 2**53 and (digits := field.lstrip("+-0")).isdigit() and int(digits) != abs(number):
+        raise InputError(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
+    return number
+
+
+def is_number(field: str) -> bool:
+    return bool(_NUMBER.fullmatch(field.replace(",", ".")))
+
+
+def is_comment(fields: list[str]) -> bool:
+    """In the formats whose header starts with `p`."""
+    return fields[0][0] in "cC"
 
 
 def shown(fields: list[str]) -> str:

@@ -16,8 +16,8 @@ def read_maxcut(lines: Lines) -> Blocks:
         weight = lines.value(field)
         if i == j:  # nothing else tells a QUBO file from a graph
             raise lines.error(
-                f"{i} {j} is on the diagonal, so this looks like a QUBO (format: qubo), which maxcut cannot "
-                "read; if it is a graph, delete its loops and lower the header's number of edges"
+                f"{i} {j} is on the diagonal, so this looks like a QUBO (write format: qubo); "
+                "if it is a graph, delete its loops and lower the header's number of edges"
             )
         first = edge_lines.setdefault((min(i, j), max(i, j), weight), lines.number)
         if weight and first != lines.number:

@@ -1,0 +1,67 @@
+import contextlib
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.problems.formats.registry import read_instance
+
+SAMPLE = "genotype,pos,fitness\n001,0,0.25\n011,0,-2\n110,1,\n"
+FITNESS = {"001": 0.25, "011": -2}
+
+
+def read(text, columns=None):
+    genotypes, fitness = read_instance(text, "table", "x", columns).function
+    return {"".join(map(str, genotype)): value for genotype, value in zip(genotypes, fitness, strict=True)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SAMPLE,
+        SAMPLE.replace("genotype", "Sequences").replace("1,\n", "1,NA\n"),
+        "Growth, day 1\n\n" + SAMPLE.replace("genotype", "sequence").replace(",", ";").replace(".", ","),
+        "fitness\tgenotypes\n0.25\t'001\n−2\t[0, 1, 1]\nNaN\t0b110",
+        'sequence,fitness\n="001",2.5e-1\nSequence,Fitness\n011,-2\n',
+    ],
+)
+def test_tables_as_people_save_them(text):
+    assert read(text) == FITNESS
+
+
+def test_columns_choose_among_several():
+    text = "genotype,Sequences,fitness,Growth rate\nAB,01,1,5\nBB,11,2,\n"
+    assert read(text, ("sequences", "growth rate")) == {"01": 5}
+    with pytest.raises(InputError, match=r"^x:1: two columns are named .* write columns"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("011", "11", "3: the genotype '11' has 2 bits, but that on line 2 has 3. A spreadsheet"),
+        ("011", "1.1E+2", "3: .* turned into a number"),
+        ("001", "NAN", "2: the genotype 'NAN' is not a string of 0s and 1s; only binary"),
+        ("001", "", "2: has no genotype"),
+        ("110", "001", "4: the genotype '001' is also on line 2"),
+        ("-2", "inf", "3: expected a finite number"),
+        ("-2", "-2,5", "3: has 4 cells"),
+        ("1,\n", "1", "4: has only 2 of the header's 3 cells"),
+        ("0.25\n011,0,-2", "", "3: the file ends here, and no genotype has a fitness"),
+        ("fitness", "growth", "1: found no header .* write columns"),
+    ],
+)
+def test_a_malformed_table_is_refused_with_its_line(old, new, message):
+    with pytest.raises(InputError, match="^x:" + message):
+        read(SAMPLE.replace(old, new))
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 50), st.integers(0, 5), st.text('012 \n-.,;"e#A²\0', max_size=5))
+def test_a_damaged_table_is_refused_or_well_formed(start, length, inserted):
+    with contextlib.suppress(InputError):
+        fitness = read(SAMPLE[:start] + inserted + SAMPLE[start + length :])
+        assert len(set(map(len, fitness))) == 1 and set("".join(fitness)) <= set("01")
+        assert all(map(math.isfinite, fitness.values()))
