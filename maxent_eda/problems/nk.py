@@ -23,7 +23,8 @@ from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator
 from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
 
 _WORTH_REMEMBERING = 2**18  # cells in the tree of an optimum
-_HOPELESS = MAX_OPTIMUM_CELLS << 15  # The widths of random instances differ by a few loci, never by 15.
+# Near the limit, the cells of random instances have a deviation of 1 to 2 doublings.
+_HOPELESS = MAX_OPTIMUM_CELLS << 15
 
 
 class NKSettings(GeneratedSettings):

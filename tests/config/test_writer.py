@@ -112,4 +112,4 @@ def test_defaults_are_written_out(tmp_path):
 
 def test_noise_comes_after_a_problems_own_keys(load):
     study = load("problem: {noise: 1, type: trap, n: 8, size: 4}\nalgorithms: [ga]")
-    assert list(study.document["problem"]) == ["type", "n", "size", "noise"]
+    assert list(study.document["problem"]) == ["type", "n", "size", "shuffle", "flip", "instances", "noise"]
