@@ -79,10 +79,11 @@ PINNED_PROBLEMS = {
     "maxsat": (1, "6179b5fd0d72", [{"n": 30}]),
     "file": (
         1,
-        "676ce65cc87c",
+        "62d2cdcd67b3",
         [
             {"format": "maxcut", "path": STORED / "format-1-mixed/cut.txt"},
             {"format": "gomea", "path": STORED / "format-1-mixed/penalty.txt"},
+            *({"format": path.stem, "path": path} for path in sorted(ROOT.glob("tests/problems/samples/*"))),
         ],
     ),
     "python": (
