@@ -1,6 +1,6 @@
 """The extended compact genetic algorithm: Harik, Linkage Learning via Probabilistic Modeling in the ECGA."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from maxent_eda.operators.selection import Tournament
 
 class ECGASettings(ModelBuildingSettings):
     type: Literal["ecga"] = "ecga"
+
+    revision: ClassVar[int] = 2
 
     def start(self, start: Start) -> Search:
         return ECGA(start, self.population)

@@ -4,7 +4,7 @@ In each generation every member is mixed with the others, by a tree of the winne
 """
 
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -36,6 +36,8 @@ _MEMBER, _HAS_BEGUN = range(2)  # the entries of `progress`
 class GOMEASettings(AlgorithmSettings):
     type: Literal["gomea", "ltga"] = "gomea"
     population: int | None = Field(None, ge=2, le=MAX_POPULATION)
+
+    revision: ClassVar[int] = 2
 
     @field_validator("type")
     @classmethod

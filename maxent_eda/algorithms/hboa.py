@@ -3,7 +3,7 @@
 Pelikan and Goldberg, Escaping Hierarchical Traps with Competent Genetic Algorithms.
 """
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from maxent_eda.algorithms.model_building import ModelBuilding, ModelBuildingSettings, Run
 from maxent_eda.compute.arrays import Floats, Words
@@ -17,6 +17,8 @@ from maxent_eda.operators.selection import Tournament
 
 class HBOASettings(ModelBuildingSettings):
     type: Literal["hboa"] = "hboa"
+
+    revision: ClassVar[int] = 2
 
     def start(self, start: Start) -> Search:
         return HBOA(start, self.population)

@@ -65,4 +65,5 @@ class Doubling(Generic[Run]):
 
 @np.errstate(invalid="ignore")
 def _mean(fitness: Floats) -> float:
-    return float((fitness / len(fitness)).sum())
+    """In units that keep the sum finite. Dividing last lets equal means of whole numbers tie."""
+    return float((fitness / 2**32).sum() / len(fitness))

@@ -113,14 +113,15 @@ def test_ltga_is_another_name():
     assert load_algorithm("LTGA") == load_algorithm("gomea")
 
 
-def schedule(generations, mean=lambda size, age: 0, converged=lambda size, age: False, **options):
+def schedule(generations, values=lambda size, age: 0, converged=lambda size, age: False, **options):
     def new_run(size):
         return SimpleNamespace(size=size, age=0)
 
     scheme, sizes = Doubling(new_run, **{"population": None, "restart": False, **options}), []
     while len(sizes) < generations and (run := scheme.next_run()):
         run.age += 1
-        run.fitness, run.has_converged = np.array([mean(run.size, run.age)]), converged(run.size, run.age)
+        run.fitness = np.resize(values(run.size, run.age), run.size)
+        run.has_converged = converged(run.size, run.age)
         sizes.append(run.size)
     return sizes
 
@@ -130,8 +131,14 @@ def test_each_run_gets_four_generations_to_the_next_ones_one():
 
 
 def test_runs_that_converge_or_are_overtaken_are_dropped():
-    assert schedule(10, mean=lambda size, age: size > 10) == [10] * 4 + [20] * 4 + [40, 20]
+    assert schedule(10, values=lambda size, age: size > 10) == [10] * 4 + [20] * 4 + [40, 20]
     assert schedule(7, converged=lambda size, age: age == 2) == [10, 10, 20, 20, 40, 40, 80]
+
+
+def test_an_equal_mean_does_not_overtake_however_it_is_summed():
+    for whole in np.random.default_rng(0).integers(-1000, 1000, (50, 10)):
+        assert schedule(26, values=lambda size, age, whole=whole: np.roll(whole, size // 10)) == schedule(26)
+    assert schedule(6, values=lambda size, age: 1.7e308 - 1e308 / size) == [10] * 4 + [20] * 2
 
 
 def test_a_fixed_population_ends_or_restarts():
