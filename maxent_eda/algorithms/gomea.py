@@ -15,6 +15,7 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.bits import genome_bytes, unpack, word_count
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.streams import Purpose, new_streams, shuffle
+from maxent_eda.compute.turns import turns
 from maxent_eda.engine.candidate import Candidate, assign, evaluate, fitness
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.engine.sequential import SequentialSearch
@@ -86,14 +87,23 @@ def _breed(generation: Generation, candidate: Candidate) -> bool:
 
 @kernel
 def _tree_of_winners(
-    generation: Generation, bits: Array, work: Clustering, together: Array, terms: Floats, masks: Words
+    generation: Generation,
+    bits: Array,
+    work: Clustering,
+    together: Array,
+    terms: Floats,
+    masks: Words,
+    first_pair: int,
+    end_pair: int,
 ) -> None:
-    """Members meet in pairs, each once."""
-    rows, values = generation.parents.rows, generation.fitness
-    shuffle(rows, len(rows), generation.stream)
-    for first in range(0, len(rows) - 1, 2):
+    """Members meet in pairs, each once. The call that reaches the last pair builds the tree."""
+    rows, values, pairs = generation.parents.rows, generation.fitness, len(generation.fitness) // 2
+    if first_pair == 0:
+        shuffle(rows, len(rows), generation.stream)
+    for first in range(2 * first_pair, 2 * min(end_pair, pairs), 2):
         count_pairs(together, bits[rows[first + (values[rows[first + 1]] > values[rows[first]])]])
-    build_tree(work, together, terms, len(rows) // 2, generation.stream, masks)
+    if end_pair >= pairs:
+        build_tree(work, together, terms, pairs, generation.stream, masks)
 
 
 class Population:
@@ -118,7 +128,7 @@ class GOMEA(SequentialSearch):
         self.schemes = [
             Doubling(partial(Population, self.n, first), population, start.restart) for first in firsts
         ]
-        self.work, self.masks = Clustering.new(self.n), new_masks(self.n)
+        self.work, self.masks, self.poll = Clustering.new(self.n), new_masks(self.n), start.poll
         self.together = np.zeros((self.n, self.n), np.int32)
 
     def new_state(self, stream: Words) -> Generation:
@@ -139,7 +149,7 @@ class GOMEA(SequentialSearch):
             return state
         run.before, self.together[:] = parents, 0
         work = self.work._replace(loci=np.arange(self.n))  # A trial must not feel how another left them.
-        _tree_of_winners(
-            state, unpack(parents.T, self.n), work, self.together, entropy_terms(size), self.masks
-        )
+        bits, terms = unpack(parents.T, self.n), entropy_terms(size)
+        for some in turns(size // 2, self.n**2, self.poll):
+            _tree_of_winners(state, bits, work, self.together, terms, self.masks, some.start, some.stop)
         return state._replace(clusters=self.masks[np.flatnonzero(work.sizes)[::-1]])

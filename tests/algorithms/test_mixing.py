@@ -7,6 +7,7 @@ import pytest
 
 import maxent_eda as me
 from maxent_eda.algorithms import p3
+from maxent_eda.compute import turns
 from maxent_eda.compute.bits import pack, unpack
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.config.loader import load_algorithm
@@ -107,6 +108,21 @@ def test_a_converged_gomea_ends_its_trial_but_restarts_in_maximize(tmp_path):
     compiled, called = me.run(config, workers=1, quiet=True).trials["evaluations"].reshape(2, -1)
     assert compiled.tolist() == called.tolist() and compiled.max() < 1000
     assert me.maximize(lambda x: x.sum(), 30, 3000, algorithm=small).evaluations == 3000
+
+
+def test_gomea_can_be_cancelled_while_it_counts_pairs(monkeypatch):
+    def strings(poll):
+        search = load_algorithm({"type": "gomea", "population": 21}).start(
+            Start(12, 1, np.arange(1), poll=poll)
+        )
+        for value in range(60):
+            yield (genomes := search.ask()).item()
+            search.tell(genomes, np.sin([[value]]))
+
+    whole, polls = list(strings(turns.never_stop)), []
+    monkeypatch.setattr(turns, "_WORK_PER_TURN", 2 * 12**2)
+    assert list(strings(lambda: polls.append(1))) == whole
+    assert len(polls) == 4  # Its one tree is of 10 pairs, taken 3 at a time.
 
 
 def test_ltga_is_another_name():
