@@ -66,16 +66,26 @@ class SequentialSearch(Search):
         return np.array([candidate.genome for _, candidate in self.waiting])[:, :, np.newaxis]
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        """A string that was not asked for takes the place of the one that was, if it is the best so far."""
+        """A string that was not asked for takes the place of the one that was, if it is the best so far.
+
+        If that leaves the asked one without a value, the first is taken for its repair, and lends it its own.
+        """
         for row, (told, values) in enumerate(zip(genomes, fitness.tolist(), strict=True)):
+            candidate, is_answered = self.waiting[row][1], False
             for genome, value in zip(told.T, values, strict=True):
-                state, candidate = self.waiting[row]
                 if genome.tobytes() != candidate.genome.tobytes():
                     if value <= self._best_told[row]:
                         continue
                     candidate.genome[:], candidate.bits[:] = genome, unpack(genome[:, np.newaxis], self.n)[0]
-                candidate.supplied[0], self._best_told[row] = value, max(value, self._best_told[row])
-                self.waiting[row] = self._stepped(row, state, candidate), candidate
+                self._supply(row, value)
+                is_answered = True
+            if not is_answered:
+                self._supply(row, values[0])
+
+    def _supply(self, row: int, value: float) -> None:
+        state, candidate = self.waiting[row]
+        candidate.supplied[0], self._best_told[row] = value, max(value, self._best_told[row])
+        self.waiting[row] = self._stepped(row, state, candidate), candidate
 
     def _stepped(self, row: int, state: Any, candidate: Candidate) -> Any:
         while state is not None and type(self).step(state, candidate):

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import maxent_eda as me
 from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.compute.bits import pack
 from maxent_eda.engine import loop as loop_module
@@ -95,3 +96,16 @@ def test_pauses_leave_no_trace_and_let_a_run_be_cancelled(algorithm, monkeypatch
     monkeypatch.setattr(loop_module, "_LOCI_PER_TURN", 900 * 6)
     np.testing.assert_equal(Loop(setup, TRIALS, lambda: polls.append(1)).run().columns(), whole.columns())
     assert len(polls) > whole.evaluations.sum() / 7
+
+
+@pytest.mark.parametrize("algorithm", [settings.type for settings in SEQUENTIAL[:-1]])
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_repaired_string_lends_its_value_to_the_one_asked_for(algorithm, copies):
+    """No repair beats the first string, so none takes the asked one's place."""
+    repairing, plain = me.Optimizer(40, algorithm), me.Optimizer(40, algorithm)
+    for step, value in enumerate([2, *np.sin(np.arange(200))]):
+        asked = plain.ask()
+        assert (repairing.ask() == asked).all()
+        plain.tell(asked, [value])
+        told = np.repeat(1 - asked, copies, axis=0) if step else asked
+        repairing.tell(told, [value] * len(told))
