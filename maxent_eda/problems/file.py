@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
@@ -29,9 +29,14 @@ class FileSettings(BuiltInSettings):
     type: Literal["file"] = "file"
     path: PathPattern
     format: Format
-    direction: Literal["maximize", "minimize"] | None = None  # None: the format's own
+    direction: Literal["maximize", "minimize"] | None = Field(None, validate_default=True)
     optimum: float | dict[str, float | None] | None = None
     columns: tuple[str, ...] | None = None
+
+    @field_validator("direction")
+    @classmethod
+    def _is_usual_unless_given(cls, direction: str | None, info: ValidationInfo) -> str:
+        return direction or _usual_direction(info.data.get("format"))
 
     @field_validator("columns")
     @classmethod
@@ -49,7 +54,7 @@ class FileSettings(BuiltInSettings):
 
     @property
     def is_reversed(self) -> bool:
-        return self.direction == ("maximize" if self.format in MINIMISED else "minimize")
+        return self.direction != _usual_direction(self.format)
 
     def build(self) -> Problem:
         paths = matching_files(self.path)
@@ -71,8 +76,7 @@ class FileSettings(BuiltInSettings):
             optima = list(map(self._declared(paths).get, paths))
             by_position = {str(number): value for number, value in enumerate(optima)}
             optimum = optima[0] if len(set(optima)) == 1 else by_position
-        direction = self.direction if self.is_reversed else None
-        return self.model_copy(update={"optimum": optimum, "direction": direction})
+        return self.model_copy(update={"optimum": optimum})
 
     def _declared(self, paths: list[Path]) -> dict[Path, float | None]:
         if isinstance(self.optimum, dict):
@@ -101,7 +105,7 @@ class FileSettings(BuiltInSettings):
     def _problem(
         self, instances: list[Instance], hashes: dict[str, str], declared: list[float | None]
     ) -> Problem:
-        minimize = (self.format in MINIMISED) != self.is_reversed
+        minimize = self.direction == "minimize"
         if tables := [function for function, _ in instances if isinstance(function, Measured)]:
             for name, (_, fitness), given in zip(hashes, tables, declared, strict=True):
                 if given is not None:
@@ -116,3 +120,7 @@ class FileSettings(BuiltInSettings):
             for instance, given in zip(instances, declared, strict=True)
         )
         return replace(problem, declared=tuple(optima))
+
+
+def _usual_direction(format: str | None) -> str:
+    return "minimize" if format in MINIMISED else "maximize"

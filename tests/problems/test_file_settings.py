@@ -8,6 +8,7 @@ import pytest
 
 from maxent_eda.compute.bits import pack
 from maxent_eda.config.loader import load_study
+from maxent_eda.config.writer import config_text
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems import file
 from maxent_eda.store.cells import identity
@@ -87,6 +88,16 @@ def test_any_file_may_go_in_either_direction(load, format, data, usual, least, m
     assert optima(load({"x": data}, format, direction="maximize")) == [most]
 
 
+def test_the_resolved_config_names_each_format_s_direction(tmp_path):
+    (tmp_path / "x").write_bytes(b"2 1\n1 2 3\n")
+    config = {"problem": {"type": "file", "path": tmp_path / "x", "format": "qubo"}, "algorithms": "ga"}
+    assert load_study(config).document["problem"]["direction"] == "minimize"
+    swept = load_study(config | {"sweep": {"problem.format": ["qubo", "maxcut"]}})
+    (tmp_path / "resolved.yaml").write_text(config_text(swept, tmp_path))
+    for study in (swept, load_study(tmp_path / "resolved.yaml")):
+        assert [point.problem.minimize for point in study.points] == [True, False]
+
+
 def test_a_genotype_without_a_fitness_is_infeasible(load):
     problem = load({"x": b"genotype,fitness\n01,4\n10,\n11,-7\n"}, "table").problem
     genomes = pack(np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.uint8))[np.newaxis]
@@ -134,7 +145,7 @@ def test_a_cell_depends_on_the_optima_of_its_own_files_alone(load):
         point = load({name: WIDE}, "maxcut", **keys)
         return identity(point.problem_settings.as_used(point.problem), point.problem.file_hashes.values())
 
-    assert key("a")["settings"] == {"type": "file", "format": "maxcut"}
+    assert key("a")["settings"] == {"type": "file", "format": "maxcut", "direction": "maximize"}
     assert key("a") == key("a", direction="maximize") != key("a", direction="minimize")
     both = {"a": 400, "b": 401}
     assert key("a", optimum=both) == key("b", optimum={"b": 400}) == key("a", optimum=400)
