@@ -34,8 +34,12 @@ def optima(tree: JunctionTree | None, tables: Floats) -> Floats:
     return np.full(len(tables), np.nan) if tree is None else maximise(tree, tables, trace=False)[0]
 
 
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.trunc(values)).all())
+
+
 def _is_exact(values: Floats) -> bool:
-    return bool((values == np.trunc(values)).all() and np.abs(values).sum() < LARGEST_EXACT_INTEGER)
+    return _are_whole(values) and bool(np.abs(values).sum() < LARGEST_EXACT_INTEGER)
 
 
 class _SharedInstance(Landscapes):
@@ -76,7 +80,7 @@ class _Instance:
         self.is_declared = False
         if declared is not None and np.isnan(self.optimum):
             self.optimum, self.is_declared = declared, True
-            self.stop_at = declared - (0.0 if self.is_exact else 2 * math.ulp(declared))
+            self.stop_at = declared - (0.0 if _are_whole(self.values) else 2 * math.ulp(declared))
 
     def evaluator(self) -> Evaluator:
         """For one thread."""

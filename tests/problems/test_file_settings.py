@@ -6,6 +6,7 @@ import lzma
 import numpy as np
 import pytest
 
+import maxent_eda as me
 from maxent_eda.compute.bits import pack
 from maxent_eda.config.loader import load_study
 from maxent_eda.config.writer import config_text
@@ -123,6 +124,15 @@ def test_optima_are_declared_by_number_or_by_name(load, caplog):
     assert "`optimum` has no entry for the file G3.txt." in caplog.messages
     with pytest.raises(InputError, match="'G1', which could be"):
         load(files, "maxcut", optimum={"G1": 400})
+
+
+def test_a_cost_of_one_more_than_a_large_declared_optimum_is_no_success(tmp_path):
+    cost = 2**52
+    wide_clause = f"h {' '.join(map(str, range(1, 41)))} 0"
+    (tmp_path / "x").write_text("\n".join([f"{cost} 0", wide_clause, *(f"1 {v} 0" for v in range(1, 41))]))
+    problem = {"type": "file", "path": tmp_path / "x", "format": "wcnf", "optimum": cost}
+    config = {"problem": problem, "algorithms": "hill-climber", "stop_at_optimum": True}
+    assert me.run(config, trials=3, workers=1).trials["best_fitness"].tolist() == [cost] * 3
 
 
 def test_an_optimum_that_is_known_to_be_wrong_is_refused(load):
