@@ -90,7 +90,9 @@ class _DisguisedLandscapes(Landscapes):
 
     def _undisguised(self, genomes: Words, rows: slice) -> Words:
         if self.is_shuffled:
-            _move_loci(genomes, self.places[rows], genomes := np.zeros(genomes.shape, np.uint64))
+            moved = np.zeros(genomes.shape, np.uint64)
+            _move_loci(genomes, self.places[rows], moved)
+            genomes = moved
         return genomes ^ self.masks[rows]
 
 
