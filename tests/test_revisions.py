@@ -52,7 +52,7 @@ PINNED_ALGORITHMS = {
         [{}, {"parents": 4, "heavy_tail": 1.5}, {"parents": 3, "children": 8, "mutation": 0.05}],
     ),
     "lambda-lambda": (1, "aaa9a7bc90bd", [{}]),
-    "annealing": (1, "ddf449671872", [{}, {"start": 0.01, "end": 0.001}]),
+    "annealing": (1, "22f5e22b4294", [{}, {"start": 0.01, "end": 0.001}]),
     "gibbs": (1, "50d0747cae9d", [{}]),
     "python": (
         1,

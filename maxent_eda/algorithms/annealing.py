@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.compute.streams import below, exponential, next_bits
+from maxent_eda.compute.streams import exponential, next_bits, shuffle
 from maxent_eda.engine.candidate import Candidate, evaluate, fitness, flip, randomise
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.engine.sequential import SequentialSearch
@@ -21,7 +21,7 @@ _START_SHARE = 0.8  # of their median
 _HOT_FLIPS = 16  # per locus. A shorter run starts cooler in proportion, as it has no time to settle.
 _END_SHARE = 0.15  # of their lowest octile, which penalties leave alone where they would raise the median
 
-_STEPS, _FLIPPED, _SAMPLED = range(3)  # the entries of `progress`
+_STEPS, _TURN, _SAMPLED = range(3)  # the entries of `progress`
 _HEIGHT, _TEMPERATURE, _COOLING, _END = range(4)  # the entries of `levels`
 
 
@@ -42,7 +42,7 @@ class AnnealingSettings(AlgorithmSettings):
         return Annealing(self, start)
 
     def trial_bytes(self, n: int) -> int:
-        return 17 * n
+        return 25 * n
 
 
 class Schedule(NamedTuple):
@@ -57,14 +57,15 @@ class Schedule(NamedTuple):
 class Walk(NamedTuple):
     stream: Words
     schedule: Schedule
-    progress: Ints  # flips so far, or -1; the locus that is being tried; how much of `sample` is filled
+    order: Ints  # in which this sweep tries the loci
+    progress: Ints  # flips so far, or -1; the place in `order`; how much of `sample` is filled
     levels: Floats  # the fitness without that flip; the temperature; its factor per step; its floor
     sample: Floats  # differences, ascending
 
 
 @kernel
 def _anneal(walk: Walk, candidate: Candidate) -> None:
-    progress, levels = walk.progress, walk.levels
+    order, progress, levels = walk.order, walk.progress, walk.levels
     if progress[_STEPS] < 0:
         randomise(candidate, walk.stream)
         progress[_STEPS] = 0
@@ -76,11 +77,14 @@ def _anneal(walk: Walk, candidate: Candidate) -> None:
         if value >= height or half_loss / levels[_TEMPERATURE] < exponential(next_bits(walk.stream)):
             levels[_HEIGHT] = value
         else:
-            flip(candidate, progress[_FLIPPED])
+            flip(candidate, order[progress[_TURN]])
         levels[_TEMPERATURE] = max(levels[_TEMPERATURE] * levels[_COOLING], levels[_END])
         progress[_STEPS] += 1
-        progress[_FLIPPED] = below(next_bits(walk.stream), len(candidate.bits))
-        flip(candidate, progress[_FLIPPED])
+        progress[_TURN] += 1
+        if progress[_TURN] == len(order):
+            progress[_TURN] = 0
+            shuffle(order, len(order), walk.stream)  # In one fixed order, a walk on a plateau would cycle.
+        flip(candidate, order[progress[_TURN]])
 
 
 @subroutine
@@ -114,5 +118,5 @@ class Annealing(SequentialSearch):
         self.schedule = Schedule(first, last, share, max(1, start.evaluations - 2))
 
     def new_state(self, stream: Words) -> Walk:
-        progress, levels = np.array([-1, 0, 0]), np.array([-np.inf, 0, 0, 0])
-        return Walk(stream, self.schedule, progress, levels, np.zeros(_SAMPLE))
+        progress, levels = np.array([-1, self.n - 1, 0]), np.array([-np.inf, 0, 0, 0])
+        return Walk(stream, self.schedule, np.arange(self.n), progress, levels, np.zeros(_SAMPLE))

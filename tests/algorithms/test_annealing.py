@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -20,18 +22,21 @@ def test_its_strings_follow_the_exact_chain(table):
     budget, start, end, table = 12, 4.0, 0.25, np.array(table, float)
     settings = load_algorithm({"type": "annealing", "start": start, "end": end})
     search = settings.start(Start(3, 1, np.arange(1500), budget))
-    flips = np.array([[(x ^ y).bit_count() == 1 for y in range(8)] for x in range(8)]) / 3
-    with np.errstate(invalid="ignore"):
-        loss = np.where(table[:, None] > table, table[:, None] - table, 0)
-    current = proposed = np.full(8, 1 / 8)
-    for temperature in [np.nan, *np.geomspace(start, end, budget - 1), end, end]:
+    asked = search.ask()
+    assert_drawn_from(np.bincount(asked.ravel().astype(int), minlength=8), np.full(8, 1 / 8))
+    chances = {(x, 0b111): 1 / 8 for x in range(8)}  # by string, and the loci that its sweep has yet to try
+    for temperature in [*np.geomspace(start, end, budget - 1), end, end]:
+        proposed, before, chances = np.zeros(8), chances, Counter()
+        for (x, untried), chance in before.items():
+            for bit in (bit for bit in (1, 2, 4) if bit & untried):
+                y, share, rest = x ^ bit, chance / untried.bit_count(), untried ^ bit or 0b111
+                accepted = 1 if table[y] >= table[x] else np.exp((table[y] - table[x]) / temperature)
+                proposed[y] += share
+                chances[y, rest] += share * accepted
+                chances[x, rest] += share * (1 - accepted)
+        search.tell(asked, table[asked[:, 0]])
         asked = search.ask()
         assert_drawn_from(np.bincount(asked.ravel().astype(int), minlength=8), proposed)
-        search.tell(asked, table[asked[:, 0]])
-        if not np.isnan(temperature):
-            moves = flips * np.exp(-loss / temperature)
-            current = current @ (moves + np.diag(1 - moves.sum(axis=1)))
-        proposed = current @ flips
 
 
 @pytest.mark.parametrize(
@@ -66,10 +71,14 @@ def test_a_power_of_two_does_not_change_the_search(scale):
     assert (plain == scaled).all()
 
 
-def test_it_crosses_plateaus_and_flips_loci_alike():
-    changes = np.diff(walk(lambda _: 0, 70, 2000, 100), axis=0) != 0
+def test_each_sweep_tries_every_locus_once():
+    changes = np.diff(walk(lambda _: 0, 70, 1 + 5 * 70, 100), axis=0) != 0
     assert (changes.sum(axis=1) == 1).all()
-    assert_drawn_from(changes.sum(axis=0), np.full(70, 1 / 70))
+    assert (changes.reshape(5, 70, 70).sum(axis=1) == 1).all()
+
+
+def test_it_reaches_every_string_of_a_plateau():
+    assert len(np.unique(walk(lambda _: 0, 5, 500, 500), axis=0)) == 32
 
 
 def test_it_refuses_to_warm_up():
