@@ -15,6 +15,8 @@ from maxent_eda.stats.design import Design
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun
 
+_KEEP_THE_OPTIMUM = ("shuffle", "flip", "noise")
+
 
 @dataclass
 class PointResults:
@@ -63,7 +65,8 @@ def read_points(run: StoredRun) -> list[PointResults]:
             read_algorithm(label, settings, design, run.chunks(index, label)) for label in settings.algorithms
         ]
         points.append(PointResults(settings, design, algorithms))
-        by_problem[json.dumps(settings.problem, sort_keys=True)].append(points[-1])
+        plain = {key: value for key, value in settings.problem.items() if key not in _KEEP_THE_OPTIMUM}
+        by_problem[json.dumps(plain, sort_keys=True)].append(points[-1])
     for same_problem in by_problem.values():
         _withdraw_beaten_optima(same_problem)
     return points
@@ -83,11 +86,14 @@ def _withdraw_beaten_optima(points: list[PointResults]) -> None:
     trial = int(np.argmax(witness.gaps < 0))
     notices.warning(
         "The declared optimum %r is wrong: %s reached %r in trial %d. "
-        "The optimum, gaps and success rates that derive from it are left empty.",
+        "The optimum, gaps and success rates that derive from it are left empty.%s",
         float(witness.optimum[trial]),
         witness.label,
         float(witness.best_fitness[trial]),
         trial,
+        " Trials stopped on reaching it, so their fitness is too poor: correct it, and run them again."
+        if any(point.settings.stop_at_optimum for point in points)
+        else "",
     )
     # An optimum is declared per instance file, or else once for all trials.
     has_one_declaration = points[0].settings.instances is None

@@ -123,10 +123,16 @@ def _best_settings(points: Sequence[PointResults]) -> Iterator[str]:
     tasks = [(point.settings.problem, point.settings.seed, point.settings.evaluations) for point in points]
     if any(task != tasks[0] for task in tasks):
         return
-    entries = defaultdict(list)
+    first, entries = points[0].settings.algorithms, defaultdict(list)
+    swept = {
+        label
+        for point in points
+        for label, own in point.settings.algorithms.items()
+        if own != first.get(label)
+    }
     for point in points:
         for algorithm in point.algorithms:
-            if math.isfinite(algorithm.best.mean):
+            if algorithm.label in swept and math.isfinite(algorithm.best.mean):
                 entries[algorithm.label].append((algorithm, point))
     for label, candidates in entries.items():
         algorithm, point = min(candidates, key=lambda entry: _shortfall(entry[0]))

@@ -161,6 +161,16 @@ def test_a_beaten_optimum_is_withdrawn_at_every_point_with_that_problem(instance
     np.testing.assert_equal(tables.trials["gap"], [NAN, NAN, NAN, NAN, 1, 0])
 
 
+@pytest.mark.parametrize("key", ["shuffle", "flip", "noise"])
+def test_a_beaten_optimum_is_wrong_under_any_disguise(key, caplog):
+    def at(value, best):
+        trials, problem = {"a": trials_ending_at(best, optimum=5.0)}, {"type": "file", key: value}
+        return point(trials, swept={"x": value}, problem=problem, stop_at_optimum=True)
+
+    assert np.isnan(read_results(SimulatedRun([at(0, [4, 5]), at(1, [4, 6])])).trials["gap"]).all()
+    assert "run them again" in caplog.text
+
+
 @pytest.mark.parametrize("unknown", [NAN, INF])
 def test_an_optimum_known_for_some_trials_gives_their_gaps_but_no_summary(unknown):
     tables = read_results(run_of({"a": [1, 2, 3]}, optimum=[1, unknown, 5]))

@@ -88,11 +88,17 @@ def test_speed_decides_where_every_trial_is_solved():
         return replace(trials_ending_at([1.0] * 8, optimum=1.0), evaluations_to_optimum=np.full(8, time))
 
     points = [
-        point({"ga": solved_at(500), "eda": solved_at(time)}, swept={"x": time}) for time in (900, 200, 300)
+        point(
+            {"ga": solved_at(500), "eda": solved_at(time)},
+            swept={"x": time},
+            algorithms={"ga": {"type": "ga"}, "eda": {"type": "maxent", "x": time}},
+        )
+        for time in (900, 200, 300)
     ]
     text = summary_text(read_results(SimulatedRun(points)))
     assert "the lowest ERT goes to eda at 2, ga at 1" in text
     assert "eda does best at x=200, with a mean best fitness of 1 and an ERT of 200." in text
+    assert "ga does best" not in text, "the sweep does not reach it"
 
 
 @given(st.floats(-1e300, 1e300), st.floats(1e-300, 1e300))
