@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from types import NoneType
 from typing import Any
 
 from maxent_eda.algorithms.registry import ALGORITHMS
@@ -87,7 +88,7 @@ class Normaliser:
             left_over = owners and not written.assigned and _is_retyped(section)
             defines_anchor = written.holds_anchor and not key and not nearest(written, names)
             if not left_over and not defines_anchor:
-                self.mistakes.add(written.origin, (*key, written), _why_unknown(written, names, owners, key))
+                self.mistakes.add(written.origin, (*key, written), _why_unknown(written, names, owners))
         return {name: section[written] for name, written in found.items()}
 
     def fields(self, nodes: dict[str, Node], settings: type[Settings], key: Key) -> dict[str, Any]:
@@ -125,6 +126,8 @@ class Normaliser:
     def scalar(self, text: Scalar, allowed: Allowed, key: Key) -> Any:
         if word := match(str(text), allowed.words):
             return word
+        if NoneType in allowed.types and {int, float} & {*allowed.types} and text.lower() == "none":
+            return None
         if bool in allowed.types and (text.lower() in _TRUTH or text in ("0", "1")):
             return _TRUTH.get(text.lower(), text == "1")
         if not (text.quoted and str in allowed.types) or float in allowed.types:
@@ -173,11 +176,11 @@ def _why_no_type(written: Node | None, registry: Registry, key: Key) -> str:
     return not_one_value(written, (*key, "type"))
 
 
-def _why_unknown(name: str, names: Collection[str], owners: list[str], key: Key) -> str:
+def _why_unknown(name: str, names: Collection[str], owners: list[str]) -> str:
     if re.fullmatch(r"[\w-]+:\S.*", name):
         return "is not a key; put a space after the colon"
-    if owners and not key:
+    if owners and "algorithms" in names:
         return f"belongs inside a problem or algorithm of type {' or '.join(owners)}; check the indentation"
     if owners:
-        return f"is a key of {' and '.join(owners)}, not of this type, which has {', '.join(names)}"
+        return f"is a key of {', '.join(owners)}; this type has only {', '.join(names)}"
     return f"is not a known key; {suggestion(name, names)}"

@@ -104,7 +104,7 @@ def _misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]
     try:
         needed = problem.trial_bytes + settings.trial_bytes(max(problem.lengths))
         if needed > MAX_TRIAL_BYTES:  # the other checks can be slow at such sizes
-            yield "", _too_large(needed, "lower n, the population or the order")
+            yield "", _too_large(needed, "lower n, or any population or order")
         else:
             yield from settings.mistakes(problem)
     except InputError as error:

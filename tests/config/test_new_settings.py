@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import Field
 
+import maxent_eda as me
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.config.writer import config_text
@@ -80,3 +81,15 @@ def test_no_part_of_the_tree_reaches_the_study(load):
     study = load(PROBLEM + f"algorithms: {{ga: ga, a: {options}}}\nsweep: {{selection: [tournament]}}")
     (point,) = study.points
     assert b"maxent_eda.config" not in pickle.dumps((study.document, point.swept, point.algorithms))
+
+
+def test_none_leaves_an_optional_number_out(load):
+    study = load("problem: {type: onemax, n: 8}\nalgorithms: {gomea: {population: None}}")
+    assert study.points[0].algorithms["gomea"].population is None
+
+
+def test_a_key_of_another_algorithm_is_named_as_such_in_python_too():
+    with pytest.raises(
+        me.InputError, match=r"population: is a key of ga, .*this type has only type, parents"
+    ):
+        me.Optimizer(8, {"type": "ea", "population": 5})
