@@ -7,7 +7,7 @@ stop_at_optimum: false
 population: 100
 selection: {type: truncation, keep: 0.2}
 mutation: 0.01
-problem: {type: nk, n: 64, k: 3, neighbours: adjacent, wrap: true, shuffle: false, instances: null}
+problem: {type: nk, n: 64, k: 3, neighbours: adjacent, wrap: true, shuffle: false, flip: false, instances: null, noise: 0.0}
 algorithms:
   ga: {type: ga, survival: replace, unique: false, crossover: one-point, crossover_rate: 1.0, bias: 0.5}
   order-2-mutation: {type: maxent, survival: replace, unique: false, order: 2, wrap: false, cliques: null, smoothing: null}
