@@ -84,7 +84,7 @@ def test_trials_that_have_stopped_cannot_fail_their_batch():
 
 @pytest.mark.parametrize(
     ("problem", "cause"),
-    [({"type": "trap", "n": 100_000, "size": 20}, "memory"), ({"type": "nk", "n": 64, "k": 12}, "too wide")],
+    [({"type": "nk", "n": 100_000, "k": 19}, "memory"), ({"type": "nk", "n": 64, "k": 12}, "too wide")],
 )
 def test_what_cannot_run_is_refused_before_anything_does(problem, cause):
     with pytest.raises(me.InputError, match=cause):
