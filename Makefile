@@ -1,16 +1,19 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-STUDIES := gibbs sensitivity orders traps dynamics_convergence dynamics_learning dynamics_mixtures
+STUDIES := gibbs published sensitivity orders traps dynamics_convergence dynamics_learning dynamics_mixtures
 
 .DEFAULT_GOAL := help
-.PHONY: help figure1 test lint results bench $(STUDIES)
+.PHONY: help figure1 field test lint results bench $(STUDIES)
 
 help: ## List these targets
 	@sed -n 's/^\([a-z0-9]*\):.*## \(.*\)/  make \1\t\2/p' Makefile | expand -t 17
 
 figure1: $(VENV)/.installed ## Recompute the paper's Figure 1 into results/figure1
 	$(BIN)/maxent-eda run configs/figure1.yaml --overwrite
+
+field: $(VENV)/.installed ## Run the field's algorithms on Figure 1's landscapes, into results/field
+	$(BIN)/maxent-eda run configs/field.yaml --overwrite
 
 test: $(VENV)/.installed-dev ## Run the tests
 	$(BIN)/pytest -n auto --maxprocesses 4
@@ -21,7 +24,7 @@ lint: $(VENV)/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-results: figure1 $(STUDIES) ## Recompute every study under results/ but the benchmark
+results: figure1 field $(STUDIES) ## Recompute every study under results/ but the benchmark
 
 $(STUDIES): $(VENV)/.installed-bench
 	$(BIN)/python -m experiments.$@
