@@ -11,7 +11,7 @@ from pydantic import Field
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import MAX_POPULATION
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
-from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.bits import copy_genome, word_count
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.streams import draw, skip, unit
@@ -77,8 +77,7 @@ def _hold_contests(contest: Contest, candidate: Candidate) -> None:
     while evaluate(candidate):
         if contest.entrant[0] == _FIRST:
             contest.entrant[0], contest.first_fitness[0] = _SECOND, fitness(candidate)
-            for word in range(len(candidate.genome)):
-                contest.first[word] = candidate.genome[word]
+            copy_genome(candidate.genome, contest.first)
         else:
             contest.entrant[0] = _FIRST
             _learn(contest, candidate.genome, fitness(candidate) > contest.first_fitness[0])

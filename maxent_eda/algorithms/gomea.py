@@ -12,7 +12,7 @@ from pydantic import Field, field_validator
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import MAX_POPULATION
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
-from maxent_eda.compute.bits import genome_bytes, unpack, word_count
+from maxent_eda.compute.bits import copy_genome, genome_bytes, unpack, word_count
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.streams import Purpose, new_streams, shuffle
 from maxent_eda.compute.turns import turns
@@ -79,8 +79,7 @@ def _breed(generation: Generation, candidate: Candidate) -> bool:
             values[member] = generation.mixing.height[0]
         else:
             return False
-        for word in range(len(candidate.genome)):
-            generation.children[member, word] = candidate.genome[word]
+        copy_genome(candidate.genome, generation.children[member])
         progress[_MEMBER], progress[_HAS_BEGUN] = member + 1, 0
     return True
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
-from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.bits import copy_genome, word_count
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.streams import below, next_bits, unit
 from maxent_eda.engine.candidate import Candidate, assign, evaluate, fitness, flip, randomise
@@ -84,8 +84,7 @@ def _restart(state: Generation, candidate: Candidate) -> None:
 @subroutine
 def _keep(state: Generation, row: Any, genome: Words, value: Any) -> None:
     state.fitness[row] = value
-    for word in range(len(genome)):
-        state.genomes[row, word] = genome[word]
+    copy_genome(genome, state.genomes[row])
 
 
 @subroutine

@@ -10,7 +10,7 @@ import numpy as np
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, grown, u64
-from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.bits import copy_genome, word_count
 from maxent_eda.compute.hashing import register
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.streams import shuffle
@@ -94,8 +94,7 @@ def _rise(pyramid: Pyramid, candidate: Candidate) -> bool:
 @subroutine
 def _join_if_new(pyramid: Pyramid, candidate: Candidate, level: Any) -> None:
     levels, row = pyramid.levels, pyramid.progress[_STRINGS]
-    for word in range(len(candidate.genome)):
-        pyramid.strings[row, word] = candidate.genome[word]
+    copy_genome(candidate.genome, pyramid.strings[row])
     if not register(pyramid.strings, row, pyramid.slots):
         return
     members = levels.counts[level, _MEMBERS] + 1

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Ints, Words
+from maxent_eda.compute.kernel import subroutine
 
 
 def word_count(n: int) -> int:
@@ -17,6 +18,12 @@ def word_count(n: int) -> int:
 
 def last_word_mask(n: int) -> Any:
     return np.uint64(2 ** ((n - 1) % 64 + 1) - 1)
+
+
+@subroutine
+def copy_genome(source: Words, target: Words) -> None:
+    for word in range(len(source)):
+        target[word] = source[word]
 
 
 def pack(rows: Array) -> Words:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, grown, u64
-from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.bits import copy_genome, word_count
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.streams import Purpose, new_streams, normal
 from maxent_eda.engine.trials import Trials, checkpoints
@@ -243,8 +243,7 @@ def count_evaluation(ledger: Ledger, row: Any, genome: Words, value: Any) -> Any
     ledger.counts[trial, _SPENT] = spent + 1
     if told > ledger.levels[trial, _BEST_TOLD] or spent == 0:
         _note_best(ledger, trial, spent + 1, value, told)
-        for word in range(len(genome)):
-            ledger.best_genome[trial, word] = genome[word]
+        copy_genome(genome, ledger.best_genome[trial])
         is_full = ledger.counts[trial, _IMPROVEMENTS] == ledger.improvement_at.shape[1]
         if is_full or ledger.counts[trial, _HAS_STOPPED]:
             ledger.counts[trial, _PAUSE_AT] = 0

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
-from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.bits import copy_genome, word_count
 from maxent_eda.compute.kernel import subroutine
 from maxent_eda.compute.streams import below, next_bits
 from maxent_eda.engine.candidate import Candidate, assign, evaluate, fitness, set_word
@@ -35,8 +35,7 @@ class Donors(NamedTuple):
 
 @subroutine
 def start_mixing(mixing: Mixing, candidate: Candidate, height: Any) -> None:
-    for word in range(len(mixing.kept)):
-        mixing.kept[word] = candidate.genome[word]
+    copy_genome(candidate.genome, mixing.kept)
     mixing.height[0], mixing.progress[_NEXT_CLUSTER] = height, 0
 
 
@@ -50,8 +49,7 @@ def mix(mixing: Mixing, candidate: Candidate, clusters: Words, donors: Donors, s
                 break
             if fitness(candidate) >= mixing.height[0]:
                 mixing.height[0] = fitness(candidate)
-                for word in range(len(kept)):
-                    kept[word] = candidate.genome[word]
+                copy_genome(candidate.genome, kept)
             else:
                 assign(candidate, kept)
         is_changed = 0

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
-from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.bits import copy_genome, word_count
 from maxent_eda.compute.kernel import subroutine
 
 
@@ -33,8 +33,7 @@ def replace_worst(members: Members, genome: Words, value: Any, birth: Any) -> No
     """`birth` is positive, and rises from call to call."""
     genomes, rows, fitness, births = members
     row, place = rows[0], 0
-    for word in range(len(genome)):
-        genomes[row, word] = genome[word]
+    copy_genome(genome, genomes[row])
     while 2 * place + 1 < len(rows):
         left, right = 2 * place + 1, min(2 * place + 2, len(rows) - 1)
         lower = right if (fitness[right], births[right]) < (fitness[left], births[left]) else left
