@@ -120,7 +120,7 @@ def reusable_segments(folder: Path) -> Iterator[Segment]:
 def restore_manifest(folder: Path, guess: Manifest) -> bool:
     """Write a lost manifest again, if the checksums of the folder's old files confirm this study."""
     guess = guess.model_copy(update={"format_version": 1, "stream_version": 1}, deep=True)
-    for settings in (each for point in guess.points for each in (point.problem, *point.algorithms.values())):
+    for settings in _all_settings(guess):
         for key in settings.keys() - set(_KEYS.get(settings["type"], "").split()):
             del settings[key]
     cells = old_segments([folder], guess).values()
@@ -133,9 +133,7 @@ def keep_description(folder: Path) -> None:
     """Before the folder's manifest is replaced."""
     manifest = read_manifest(folder)
     if manifest and manifest.format_version == 1:
-        for settings in (
-            each for point in manifest.points for each in (point.problem, *point.algorithms.values())
-        ):
+        for settings in _all_settings(manifest):
             for key in settings.keys() & _PATH_KEYS:
                 if key == "path" or settings[key].rpartition(":")[0].lower().endswith(".py"):
                     settings[key] = str(PurePosixPath("../..", settings[key]))
@@ -147,6 +145,11 @@ def move_to_archive(folder: Path) -> None:
     if read_manifest(folder / ARCHIVE):
         for path in old_files(folder):
             path.replace(folder / ARCHIVE / STORE / path.name)
+
+
+def _all_settings(manifest: Manifest) -> Iterator[dict[str, Any]]:
+    for point in manifest.points:
+        yield from (point.problem, *point.algorithms.values())
 
 
 def _checksummed(point: StoredPoint) -> dict[str, Any]:
