@@ -11,6 +11,7 @@ from maxent_eda.compute.bits import genome_texts, unpack
 from maxent_eda.engine.noisy import NoisySearch, ranked
 from maxent_eda.models.learned import Learned
 from maxent_eda.problems.objective import mean_and_error
+from maxent_eda.problems.values import signed
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,12 @@ def best_of(search: NoisySearch, learned: str) -> Best | None:
     else:
         genome, error = ranked(calls)[:, 0], math.nan
         fitness = mean_and_error(values[(calls["genome"] == genome).all(axis=1)])[0]
-    sign = -1 if search.loop.setup.problem.minimize else 1
-    calls["fitness"] = 0.0 + sign * values  # Adding 0 turns -0.0 into 0.0.
+    minimize = search.loop.setup.problem.minimize
+    calls["fitness"] = signed(values, minimize)
     found = calls["evaluation"][(calls["genome"] == genome).all(axis=1)]
     return Best(
         x=unpack(genome[:, np.newaxis], search.objective.n)[0].astype(np.int64),
-        fitness=0.0 + sign * float(fitness),
+        fitness=signed(float(fitness), minimize),
         evaluations=search.history.calls,
         found_at=int(found[0]) if len(found) else search.history.calls,
         learned=Learned.from_json(learned) if learned else None,

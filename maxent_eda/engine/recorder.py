@@ -11,6 +11,7 @@ from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.streams import Purpose, new_streams, normal
 from maxent_eda.engine.trials import Trials, checkpoints
 from maxent_eda.problems.base import Landscapes
+from maxent_eda.problems.values import signed
 
 _SPENT, _PAUSE_AT, _IMPROVEMENTS, _NEXT_CHECKPOINT, _HAS_STOPPED = range(5)  # the columns of `counts`
 _BEST_TOLD, _NOISE = range(2)  # the columns of `levels`
@@ -109,9 +110,6 @@ class Recorder:
             )
 
     def result(self, trials: Ints, minimize: bool, learned: Sequence[bytes]) -> Trials:
-        def in_own_direction(values: Floats) -> Floats:
-            return 0.0 + (-values if minimize else values)  # Adding 0 turns -0.0 into 0.0.
-
         ledger, landscapes = self.ledger, self.landscapes
         counts = ledger.counts[:, _IMPROVEMENTS].copy()
         filled = np.arange(counts.max()) < counts[:, np.newaxis]
@@ -127,18 +125,18 @@ class Recorder:
             is_optimal = np.repeat(landscapes.optimum, counts) - to <= np.repeat(tolerance, counts)
         return Trials(
             trial=trials,
-            best_fitness=in_own_direction(best),
-            optimum=in_own_direction(landscapes.optimum),
+            best_fitness=signed(best, minimize),
+            optimum=signed(landscapes.optimum, minimize),
             tolerance=tolerance,
             estimated=estimated,
             evaluations=ledger.counts[:, _SPENT].copy(),
             evaluations_to_optimum=np.where(estimated, 0, _optimal_since(is_optimal, at, ends)),
             n=np.full(len(trials), landscapes.n),
             best_genome=ledger.best_genome,
-            population_mean=in_own_direction(ledger.population_mean),
+            population_mean=signed(ledger.population_mean, minimize),
             improvement_count=counts,
             improvement_at=at,
-            improvement_to=in_own_direction(to),
+            improvement_to=signed(to, minimize),
             learned_length=np.array([len(text) for text in learned], np.int64),
             learned_text=np.frombuffer(b"".join(learned), np.uint8),
         )

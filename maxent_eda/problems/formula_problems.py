@@ -9,6 +9,7 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.bits import pack
 from maxent_eda.problems.base import InstancesInTurn, Landscapes, Problem
 from maxent_eda.problems.formula import MEASURED, Formula, evaluate_formula
+from maxent_eda.problems.values import signed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +37,7 @@ def measured_problem(
     formulas, optima = [], []
     for genotypes, fitness in tables:
         is_known = ~np.isnan(fitness)
-        words, values = pack(genotypes[is_known]), (0.0 - fitness if minimize else fitness + 0.0)[is_known]
+        words, values = pack(genotypes[is_known]), signed(fitness, minimize)[is_known]
         rows = np.vstack([words, values.view(np.uint64)]).T[np.lexsort(words[::-1])]
         formulas.append(Formula.of(MEASURED, genotypes.shape[1], np.ascontiguousarray(rows)))
         optima.append(float(values.max()))

@@ -17,6 +17,11 @@ class BadFitness(Exception):
         self.row, self.values = row, values  # the values of a batch in which only some are NaN
 
 
+def signed(values: Any, minimize: bool) -> Any:
+    """From a problem's own direction to the maximised one, or back."""
+    return 0.0 + (-values if minimize else values)  # Adding 0 turns -0.0 into 0.0.
+
+
 def as_fitness(returned: Any, count: int) -> Floats:
     """`count` values. Each may come alone in a tuple or a row, as DEAP's do."""
     try:

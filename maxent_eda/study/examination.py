@@ -12,6 +12,7 @@ from maxent_eda.core.errors import RunError
 from maxent_eda.core.usercode import imports
 from maxent_eda.operators.mutation import random_genomes
 from maxent_eda.problems.objective import Objective, ObjectiveProblem
+from maxent_eda.problems.values import signed
 
 _REPEATED_STRINGS = 4
 
@@ -46,5 +47,5 @@ def _is_noisy(problem: ObjectiveProblem) -> bool:
 def _still_holds(problem: ObjectiveProblem, witness: Witness) -> bool:
     objective = replace(problem, noisy=False).open(witness.seed, np.array([witness.trial]))
     # A failure passes on: it says nothing of the stored trials, and the new ones would meet it too.
-    value = float(objective.repeat(witness.genome, 1)[0]) * (-1 if problem.minimize else 1)
+    value: float = signed(float(objective.repeat(witness.genome, 1)[0]), problem.minimize)
     return value == witness.fitness or abs(value - witness.fitness) <= witness.tolerance
