@@ -16,7 +16,6 @@ from numba.extending import intrinsic as numba_intrinsic
 
 from maxent_eda.compute.kernel import Function
 
-FLOAT_LANES = 16
 LOW_BITS = 26  # so that 16 low parts sum within an int32
 
 _BIT, _BYTE, _INT32, _WORD = (ir.IntType(width) for width in (1, 8, 32, 64))
@@ -60,51 +59,6 @@ class _Code:
 
 
 @_intrinsic
-def bytes_below(_: Any, left: Any, left_at: Any, right: Any, right_at: Any) -> Any:
-    """Compare 64 bytes with 64 others: bit i of the result says that left byte i is the smaller."""
-
-    def emit(*call: Any) -> Any:
-        code = _Code(*call)
-        left, left_at, right, right_at = code.arguments
-        smaller = code.builder.icmp_unsigned(
-            "<", code.load(left, left_at, _BYTE, 64), code.load(right, right_at, _BYTE, 64)
-        )
-        return code.builder.bitcast(smaller, _WORD)
-
-    return types.uint64(left, types.intp, right, types.intp), emit
-
-
-@_intrinsic
-def add_where(_: Any, sums: Any, at: Any, bits: Any, amount: Any) -> Any:
-    """For each set bit i of `bits`: `sums[at + i] += amount`, in int64."""
-
-    def emit(*call: Any) -> None:
-        code = _Code(*call)
-        sums, at, bits, amount = code.arguments
-        old = code.load(sums, at, _WORD, 64)
-        new = code.builder.add(old, code.repeat(amount, 64))
-        code.store(
-            code.builder.select(code.builder.bitcast(bits, ir.VectorType(_BIT, 64)), new, old), sums, at
-        )
-
-    return types.void(sums, types.intp, types.uint64, types.int64), emit
-
-
-@_intrinsic
-def add_floats(_: Any, out: Any, out_at: Any, left: Any, left_at: Any, right: Any, right_at: Any) -> Any:
-    """Add FLOAT_LANES floats to as many others. A plain loop would first check its arrays for overlap."""
-
-    def emit(*call: Any) -> None:
-        code = _Code(*call)
-        out, out_at, left, left_at, right, right_at = code.arguments
-        left = code.load(left, left_at, ir.DoubleType(), FLOAT_LANES)
-        right = code.load(right, right_at, ir.DoubleType(), FLOAT_LANES)
-        code.store(code.builder.fadd(left, right), out, out_at)
-
-    return types.void(out, types.intp, left, types.intp, right, types.intp), emit
-
-
-@_intrinsic
 def add_windows(_: Any, sums: Any, keys: Any, at: Any, tables: Any, tables_at: Any) -> Any:
     """For the 16 keys from `at`, add to their int64 sums entry `key >> 2 * j & 31` of table j, for j < 16.
 
@@ -132,32 +86,6 @@ def add_windows(_: Any, sums: Any, keys: Any, at: Any, tables: Any, tables_at: A
         code.store(builder.add(code.load(sums, at, _WORD, 16), total), sums, at)
 
     return types.void(sums, keys, types.intp, tables, types.intp), emit
-
-
-@_intrinsic
-def next_letters(_: Any, letters: Any, before: Any, chances: Any, at: Any, limits: Any) -> Any:
-    """For the 64 bytes from `at`: a letter is how many limits its chance is at most, in the column `before`.
-
-    The limits are 3 rows of 4 bytes. Bit i of the result says that chance i equals one of its three.
-    """
-
-    def emit(*call: Any) -> Any:
-        code = _Code(*call)
-        builder, vector = code.builder, ir.VectorType(_BYTE, 64)
-        letters, before, chances, at, limits = code.arguments
-        column, chance = (code.load(array, at, _BYTE, 64) for array in (before, chances))
-        is_odd = builder.trunc(column, ir.VectorType(_BIT, 64))
-        is_high = builder.icmp_signed(">", column, vector([1] * 64))
-        passed, tied = vector(None), ir.VectorType(_BIT, 64)(None)
-        for first in (0, 4, 8):
-            row = [code.repeat(builder.load(builder.gep(limits, [_WORD(first + b)])), 64) for b in range(4)]
-            limit = builder.select(is_high, *(builder.select(is_odd, row[b + 1], row[b]) for b in (2, 0)))
-            passed = builder.add(passed, builder.zext(builder.icmp_unsigned("<=", chance, limit), vector))
-            tied = builder.or_(tied, builder.icmp_unsigned("==", chance, limit))
-        code.store(passed, letters, at)
-        return builder.bitcast(tied, _WORD)
-
-    return types.uint64(letters, before, chances, types.intp, limits), emit
 
 
 @_intrinsic

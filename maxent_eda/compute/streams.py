@@ -13,9 +13,12 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.lanes import load, store
 
 GAMMA = 0x9E3779B97F4A7C15
 MIX = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+DRAWS_AT_ONCE = 8
+_STEPS = np.arange(1, DRAWS_AT_ONCE + 1, dtype=np.uint64) * u64(GAMMA)
 
 
 class Purpose(IntEnum):
@@ -39,12 +42,25 @@ def skip(state: Any, count: Any) -> Any:
 
 
 @subroutine
-def draw(state: Any, index: Any) -> Any:
-    """Output number `index` of the stream, counting from 0: 64 random bits."""
-    z = u64(state) + (u64(index) + u64(1)) * u64(GAMMA)
+def _mixed(z: Any) -> Any:
     z = (z ^ (z >> u64(30))) * u64(MIX[0])
     z = (z ^ (z >> u64(27))) * u64(MIX[1])
     return z ^ (z >> u64(31))
+
+
+@subroutine
+def draw(state: Any, index: Any) -> Any:
+    """Output number `index` of the stream, counting from 0: 64 random bits."""
+    return _mixed(u64(state) + (u64(index) + u64(1)) * u64(GAMMA))
+
+
+@subroutine
+def draw_many(state: Any, count: int, out: Words) -> None:
+    """The first `count` outputs, or more: `out` is filled to a multiple of DRAWS_AT_ONCE."""
+    states = load(_STEPS, 0, DRAWS_AT_ONCE) + state
+    for first in range(0, count, DRAWS_AT_ONCE):
+        store(out, first, _mixed(states))
+        states = states + _STEPS[-1]
 
 
 @subroutine

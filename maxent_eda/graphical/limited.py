@@ -15,9 +15,9 @@ from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.space import letter_at
 from maxent_eda.compute.streams import next_bits, outcome
-from maxent_eda.graphical.marginals import Workspace
+from maxent_eda.graphical.marginals import Workspace, find_map
 from maxent_eda.graphical.proportional import Targets, match_scope, ratio
-from maxent_eda.graphical.tree import JunctionTree, map_cells
+from maxent_eda.graphical.tree import JunctionTree
 
 _STEEPEST = 40.0  # At this tilt, a string with a one fewer than the most is lost in rounding.
 
@@ -42,6 +42,7 @@ class Limited(NamedTuple):
     siblings: Siblings
     potentials: Floats  # the nodes' tables, end to end
     weights: Floats  # of each number of ones, up to the highest allowed
+    work: Workspace
 
 
 class Goal(NamedTuple):
@@ -69,24 +70,24 @@ def fit(model: Limited, goal: Goal) -> float:
     Every locus must be in a scope. A weight that is exponential in the number of ones is then a mere factor
     for each locus, but fitting it at once is much faster where the mean is near the limit.
     """
-    inward, work = _inward(model)
+    inward = _inward(model)
     scratch = np.zeros_like(inward), np.empty(model.tree.scope_cells), np.empty(model.tree.largest)
-    return _sweep(model, goal, inward, work, scratch)
+    return _sweep(model, goal, inward, scratch)
 
 
 def sample(model: Limited, stream: Words, children: Words) -> None:
     """Fill `children`, zeros of the shape (individuals, words)."""
     scratch = np.zeros((2, model.tree.n + 1), np.int64), np.empty(2 * len(model.weights))
-    _sample(model, _inward(model)[0], stream, scratch, children)
+    _sample(model, _inward(model), stream, scratch, children)
 
 
-def _inward(model: Limited) -> tuple[Floats, Workspace]:
+def _inward(model: Limited) -> Floats:
     """All messages toward the roots."""
-    rows, work = model.siblings.rows, Workspace.of(model.tree, np.empty(model.tree.cells))
+    rows = model.siblings.rows
     inward = np.zeros((rows[-1], len(model.weights)))
     inward[rows[-2] :, 0] = 1.0
-    _gather(model, 0, model.tree.n, inward, work)
-    return inward, work
+    _gather(model, 0, model.tree.n, inward)
+    return inward
 
 
 @subroutine
@@ -111,14 +112,14 @@ def _counts(model: Limited, node: int) -> tuple[int, int]:
 
 
 @subroutine
-def _map_separator(tree: JunctionTree, node: int, work: Workspace) -> None:
-    work.cell_map[0] = 0
-    if tree.parents[node] >= 0:
-        map_cells(tree, tree.parents[node], node, work.cell_map)
+def _separator_map(model: Limited, node: int) -> Any:
+    """Where it begins. A root's has one cell, and every map begins with 0."""
+    parent = model.tree.parents[node]
+    return find_map(model.tree, parent, node, model.work) if parent >= 0 else u64(0)
 
 
 @kernel
-def _gather(model: Limited, first: int, last: int, inward: Floats, work: Workspace) -> None:
+def _gather(model: Limited, first: int, last: int, inward: Floats) -> None:
     """For each of these nodes, join its children's messages and make its own. Node n joins the roots."""
     tree, rows, most = model.tree, model.siblings.rows, len(model.weights)
     n = len(tree.parents)
@@ -129,12 +130,12 @@ def _gather(model: Limited, first: int, last: int, inward: Floats, work: Workspa
         for child in inputs:
             if child >= n:
                 continue
-            _map_separator(tree, child, work)
+            index = model.work.maps[_separator_map(model, child) :]
             (own_counts, elder_counts), elder = _counts(model, child), rows[model.siblings.elder[child]]
             counts = min(own_counts + elder_counts - 1, most)
             for cell in range(rows[child + 1] - rows[child]):
                 joined, before = inward[u64(rows[child] + cell)], inward[u64(elder + cell)]
-                own = inward[u64(tree.offsets[child] // 2 + work.cell_map[cell])]
+                own = inward[u64(tree.offsets[child] // 2 + index[cell])]
                 for count in range(u64(counts)):
                     joined[count] = 0.0
                 # The longer of the two runs innermost.
@@ -181,9 +182,7 @@ def _tilt(masses: Floats, goal: Goal, weights: Floats) -> None:
 
 
 @subroutine
-def _pass_on(
-    model: Limited, node: int, to_elder: Any, inward: Floats, outward: Floats, work: Workspace
-) -> None:
+def _pass_on(model: Limited, node: int, to_elder: Any, inward: Floats, outward: Floats) -> None:
     """From the rest of the tree's message to the node and its elders, make that to one of the two."""
     tree, rows, most = model.tree, model.siblings.rows, len(model.weights)
     (own_counts, elder_counts), elder = _counts(model, node), rows[model.siblings.elder[node]]
@@ -193,9 +192,9 @@ def _pass_on(
     for row in range(u64(first), u64(end)):
         for count in range(u64(counts)):
             outward[row, count] = 0.0
-    _map_separator(tree, node, work)
+    index = model.work.maps[_separator_map(model, node) :]
     for cell in range(joined):
-        pair = u64(elder + cell), u64(own + work.cell_map[cell])
+        pair = u64(elder + cell), u64(own + index[cell])
         target, other = (
             (outward[pair[0]], inward[pair[1]]) if to_elder else (outward[pair[1]], inward[pair[0]])
         )
@@ -213,11 +212,10 @@ def _match_node(
     node: int,
     goal: Goal,
     inward: Floats,
-    work: Workspace,
     scratch: tuple[Floats, Floats, Floats],
 ) -> float:
     """Meet the node's scopes' targets, and make the message to its children. Returns the error before."""
-    tree, (outward, factors, before), marginals = model.tree, scratch, work.tables
+    tree, (outward, factors, before), marginals = model.tree, scratch, model.work.tables
     zero, cells = tree.offsets[node], tree.offsets[node + 1] - tree.offsets[node]
     below, counts = model.siblings.rows[model.siblings.youngest[node]], _counts(model, node)[0]
     total = error = 0.0
@@ -232,7 +230,7 @@ def _match_node(
         marginals[zero + cell] = before[cell] = ratio(before[cell], total)
     for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
         if tree.inputs[link] >= len(tree.parents):
-            error = max(error, match_scope(tree, node, tree.inputs[link], goal.targets, work, factors))
+            error = max(error, match_scope(tree, node, tree.inputs[link], goal.targets, model.work, factors))
     for cell in range(cells):
         model.potentials[zero + cell] *= ratio(marginals[zero + cell], before[cell])
         one, potential = np.int64(2 * cell >= cells), model.potentials[zero + cell]
@@ -244,9 +242,7 @@ def _match_node(
 
 
 @kernel
-def _sweep(
-    model: Limited, goal: Goal, inward: Floats, work: Workspace, scratch: tuple[Floats, Floats, Floats]
-) -> float:
+def _sweep(model: Limited, goal: Goal, inward: Floats, scratch: tuple[Floats, Floats, Floats]) -> float:
     n, outward, error = len(model.tree.parents), scratch[0], 0.0
     elder, top = model.siblings.elder, model.siblings.rows[n - 1]
     for _ in range(goal.max_sweeps):
@@ -255,19 +251,19 @@ def _sweep(
             outward[top, count] = model.weights[count]
         error = 0.0
         for node in range(n - 1, -1, -1):
-            _pass_on(model, node, np.bool_(False), inward, outward, work)
-            error = max(error, _match_node(model, node, goal, inward, work, scratch))
+            _pass_on(model, node, np.bool_(False), inward, outward)
+            error = max(error, _match_node(model, node, goal, inward, scratch))
             # From a leaf, climb to the first node that has an elder sibling: that one comes next.
             finished = node if model.siblings.youngest[node] == n else -1
             while finished >= 0:
-                _gather(model, finished, finished, inward, work)
+                _gather(model, finished, finished, inward)
                 if elder[finished] < n:
-                    _pass_on(model, finished, np.bool_(True), inward, outward, work)
+                    _pass_on(model, finished, np.bool_(True), inward, outward)
                     break
                 finished = model.tree.parents[finished]
         if error <= goal.tolerance:
             break
-        _gather(model, n, n, inward, work)
+        _gather(model, n, n, inward)
     return error
 
 

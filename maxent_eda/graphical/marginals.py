@@ -1,13 +1,17 @@
 """Sum-product on a junction tree: the partition function, conditionals and marginals."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, u64
+from maxent_eda.compute.arrays import Array, Floats, Ints, u64
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.lanes import load, repeat, store
 from maxent_eda.graphical.tree import JunctionTree, letters_of, map_cells
+
+# Each four cells of a node map to one cell, to four in a row, or to any.
+_SAME, _RISING, _ANY, _UNKNOWN = range(4)
 
 
 class Workspace(NamedTuple):
@@ -15,11 +19,28 @@ class Workspace(NamedTuple):
 
     tables: Floats  # the nodes' tables, end to end
     messages: Floats  # a table over each node's separator, which begins at half the node's offset
-    cell_map: Array  # what `map_cells` fills
+    totals: Floats  # over one separator
+    maps: Array  # what `map_cells` fills. The first is shared by the tables whose own would not fit.
+    map_starts: Ints  # of each table
+    patterns: Ints  # of each table's map
 
     @classmethod
-    def of(cls, tree: JunctionTree, tables: Floats) -> "Workspace":
-        return cls(tables, np.empty(tree.cells // 2), new_index(tree))
+    def of(cls, tree: JunctionTree, tables: Floats, kept: int = 0) -> "Workspace":
+        """For many passes, it pays to keep some cells of maps."""
+        receivers = np.repeat(np.arange(tree.n), np.diff(tree.input_starts))
+        ends = np.append(0, np.cumsum(np.diff(tree.offsets)[receivers])) + tree.largest
+        count = np.count_nonzero(ends[1:] <= kept)
+        starts = np.zeros(len(tree.inputs), np.int64)
+        starts[tree.inputs[tree.input_starts[0] :][:count]] = ends[:count]
+        maps = np.zeros(ends[count], np.uint32)
+        return cls(
+            tables,
+            np.empty(tree.cells // 2),
+            np.empty(tree.largest // 2),
+            maps,
+            starts,
+            np.full(len(starts), _UNKNOWN),
+        )
 
 
 def normalise(
@@ -38,6 +59,13 @@ def normalise(
 def uniform(tree: JunctionTree) -> Floats:
     """The conditionals of the uniform distribution."""
     return np.repeat(1 / tree.sizes[tree.node_loci], np.diff(tree.offsets[: tree.n + 1]))
+
+
+def conditionals_of(tree: JunctionTree, tables: Floats) -> Floats:
+    """The nodes' marginals as conditionals, with 0/0 = 0."""
+    conditionals = tables.copy()
+    _divide_by_separators(tree, conditionals)
+    return conditionals
 
 
 def node_marginals(tree: JunctionTree, conditionals: Floats) -> Floats:
@@ -66,13 +94,75 @@ def new_index(tree: JunctionTree) -> Array:
 
 
 @subroutine
+def find_map(tree: JunctionTree, node: int, table: int, work: Workspace) -> Any:
+    """Where `work.maps` has, for each cell of the node, the agreeing one of a scope or of a separator."""
+    start = u64(work.map_starts[u64(table)])
+    if not start or work.patterns[u64(table)] == _UNKNOWN:
+        _make_map(tree, node, table, work.maps[start:], work.patterns)
+    return start
+
+
+@kernel
+def _make_map(tree: JunctionTree, node: int, table: int, index: Array, patterns: Ints) -> None:
+    map_cells(tree, node, table, index)
+    # The lowest loci decide, if four cells are all their values or a whole share of them.
+    lowest, step = tree.sizes[tree.loci[tree.starts[node + 1] - 1]], np.int64(index[1])
+    cells = tree.offsets[node + 1] - tree.offsets[node]
+    are_fours = lowest % 4 == 0 or (
+        lowest == 2 and cells > 2 and tree.sizes[tree.loci[tree.starts[node + 1] - 2]] % 2 == 0
+    )
+    is_regular = are_fours and step <= _RISING and index[2] == 2 * step
+    patterns[table] = step if is_regular else _ANY
+
+
+@subroutine
+def add_up(tree: JunctionTree, node: int, table: int, work: Workspace, sums: Floats, place: Any) -> None:
+    """Add the node's cells to the sums from `place`, which are over that scope or separator."""
+    index = work.maps[find_map(tree, node, table, work) :]
+    cells, pattern = (
+        work.tables[u64(tree.offsets[u64(node)]) : u64(tree.offsets[u64(node + 1)])],
+        work.patterns[u64(table)],
+    )
+    if pattern == _ANY:
+        for cell in range(u64(len(cells))):
+            sums[place + index[cell]] += cells[cell]
+        return
+    for cell in range(u64(0), u64(len(cells)), u64(4)):
+        at, four = place + index[cell], load(cells, cell, 4)
+        if pattern == _RISING:
+            store(sums, at, load(sums, at, 4) + four)
+        else:
+            sums[at] += (cells[cell] + cells[cell + u64(2)]) + (cells[cell + u64(1)] + cells[cell + u64(3)])
+
+
+@subroutine
+def multiply_in(
+    tree: JunctionTree, node: int, table: int, work: Workspace, factors: Floats, place: Any
+) -> None:
+    """Multiply the node's cells by the factors from `place`, which are over that scope or separator."""
+    index = work.maps[find_map(tree, node, table, work) :]
+    cells, pattern = (
+        work.tables[u64(tree.offsets[u64(node)]) : u64(tree.offsets[u64(node + 1)])],
+        work.patterns[u64(table)],
+    )
+    if pattern == _ANY:
+        for cell in range(u64(len(cells))):
+            cells[cell] *= factors[place + index[cell]]
+        return
+    for cell in range(u64(0), u64(len(cells)), u64(4)):
+        at = place + index[cell]
+        by = load(factors, at, 4) if pattern == _RISING else repeat(factors[at], 4)
+        store(cells, cell, load(cells, cell, 4) * by)
+
+
+@subroutine
 def _add_inputs(tree: JunctionTree, node: int, on_scopes: Floats, work: Workspace) -> None:
     """Add a node's scopes, and its children's messages, to its table."""
-    tables, messages, index = work
+    tables, messages = work.tables, work.messages
     n, offset = len(tree.parents), u64(tree.offsets[node])
     for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
         table = tree.inputs[link]
-        map_cells(tree, node, table, index)
+        index = work.maps[find_map(tree, node, table, work) :]
         source = messages if table < n else on_scopes
         place = u64(tree.offsets[table] // 2 if table < n else tree.offsets[table] - tree.offsets[n])
         for cell in range(u64(tree.offsets[node + 1]) - offset):
@@ -106,19 +196,16 @@ def _sum_upwards(tree: JunctionTree, on_scopes: Floats, work: Workspace, scales:
 
 
 @subroutine
-def descend(tree: JunctionTree, node: int, mass: float, conditionals: Floats, work: Workspace) -> None:
+def _descend(tree: JunctionTree, node: int, mass: float, conditionals: Floats, work: Workspace) -> None:
     """Compute the marginals of a node's separator and clique from its parent's; a root starts with `mass`."""
-    marginals, separators, index = work
+    marginals, separators = work.tables, work.messages
     parent, zero = tree.parents[node], u64(tree.offsets[node])
     letters = u64(letters_of(tree, node))
     part, place = (u64(tree.offsets[node + 1]) - zero) // letters, zero >> u64(1)
     for cell in range(part):
         separators[place + cell] = 0.0 if parent >= 0 else mass
     if parent >= 0:
-        map_cells(tree, parent, node, index)
-        above = u64(tree.offsets[parent])
-        for cell in range(u64(tree.offsets[parent + 1]) - above):
-            separators[place + index[cell]] += marginals[above + cell]
+        add_up(tree, parent, node, work, separators, place)
     for letter in range(letters):
         offset = zero + letter * part
         for cell in range(part):
@@ -126,9 +213,23 @@ def descend(tree: JunctionTree, node: int, mass: float, conditionals: Floats, wo
 
 
 @kernel
+def _divide_by_separators(tree: JunctionTree, tables: Floats) -> None:
+    for node in range(len(tree.parents)):
+        first, end = u64(tree.offsets[node]), u64(tree.offsets[node + 1])
+        part = (end - first) // u64(letters_of(tree, node))
+        for zero in range(first, first + part):
+            cell, total = zero, 0.0
+            while cell < end:
+                cell, total = cell + part, total + tables[cell]
+            while cell > zero and total > 0.0:
+                cell -= part
+                tables[cell] /= total
+
+
+@kernel
 def _multiply_downwards(tree: JunctionTree, conditionals: Floats, work: Workspace) -> None:
     for node in range(len(tree.parents) - 1, -1, -1):
-        descend(tree, node, 1.0, conditionals, work)
+        _descend(tree, node, 1.0, conditionals, work)
 
 
 @kernel
@@ -157,16 +258,14 @@ def _centre_upwards(tree: JunctionTree, conditionals: Floats, on_scopes: Floats,
 def _moments_downwards(
     tree: JunctionTree, conditionals: Floats, own: Floats, mean: float, work: Workspace, moments: Floats
 ) -> None:
-    on_nodes, index = work.tables, work.cell_map
+    on_nodes = work.tables
     n = len(tree.parents)
     for node in range(n - 1, -1, -1):
         offset, cells = tree.offsets[node], tree.offsets[node + 1] - tree.offsets[node]
-        descend(tree, node, mean, conditionals, work)
+        _descend(tree, node, mean, conditionals, work)
         for cell in range(offset, offset + cells):
             on_nodes[cell] += own[cell]
         for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
             table = tree.inputs[link]
             if table >= n:
-                map_cells(tree, node, table, index)
-                for cell in range(cells):
-                    moments[tree.offsets[table] - tree.offsets[n] + index[cell]] += on_nodes[offset + cell]
+                add_up(tree, node, table, work, moments, u64(tree.offsets[table] - tree.offsets[n]))

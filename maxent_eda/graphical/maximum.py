@@ -4,11 +4,12 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, u64
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.simd import FLOAT_LANES, add_floats
+from maxent_eda.compute.lanes import load, store
 from maxent_eda.graphical.tree import JunctionTree, letters_of, map_cells
 
 # Instances are solved side by side, in vector lanes, as long as their tables stay small together.
 _LANES = 32
+_VECTOR = 16
 _CELLS_AT_ONCE = 2**21
 
 
@@ -28,11 +29,11 @@ def maximise(tree: JunctionTree, tables: Floats, trace: bool = True) -> tuple[Fl
     messages = int(ends.max())
     places = np.concatenate([ends - sizes, tree.offsets[n:] - tree.cells + messages])
     fit = min(batch, _CELLS_AT_ONCE // (len(index) + messages + tree.scope_cells))
-    step = 1 if fit < FLOAT_LANES // 4 else _LANES if fit >= _LANES else FLOAT_LANES
+    step = 1 if fit < _VECTOR // 4 else _LANES if fit >= _LANES else _VECTOR
     for first in range(0, batch, step):
         rows = slice(first, first + step)
         used = len(values[rows])
-        lanes = 1 if used == 1 else used + -used % FLOAT_LANES
+        lanes = 1 if used == 1 else used + -used % _VECTOR
         terms = np.zeros((messages + tree.scope_cells, lanes))
         terms[messages:, :used] = tables[rows].T
         _pass_maxima(tree, places, terms.ravel(), np.zeros((len(index) + 1) * lanes), index, u64(lanes))
@@ -62,10 +63,14 @@ def _pass_maxima(
                 for cell in range(cells):
                     sums[cell] = (0.0 if is_first else sums[cell]) + terms[place + index[cell]]
                 continue
-            for lane in range(0, lanes, FLOAT_LANES):
+            for lane in range(0, lanes, _VECTOR):
                 for cell in range(cells):
                     at, source = np.int64(cell * lanes) + lane, np.int64((place + index[cell]) * lanes) + lane
-                    add_floats(sums, at, sums, zeros_at if is_first else at, terms, source)
+                    store(
+                        sums,
+                        at,
+                        load(sums, zeros_at if is_first else at, _VECTOR) + load(terms, source, _VECTOR),
+                    )
         letters = u64(letters_of(tree, node))
         part, message = cells // letters * lanes, u64(places[node]) * lanes
         for cell in range(part):

@@ -1,216 +1,218 @@
 """Distributions held as a table per locus, its probability given its separator, on packed genomes.
 
-Any distribution on a junction tree has this form. Loops run over individuals, so that they vectorise.
+Any distribution on a junction tree has this form.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints, Words, u64
-from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.arrays import Array, Floats, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.lanes import gather, load, pick, store, where
 from maxent_eda.compute.pool import Pool
-from maxent_eda.compute.space import Space
-from maxent_eda.compute.streams import draw, skip
-from maxent_eda.graphical.tree import JunctionTree
+from maxent_eda.compute.streams import DRAWS_AT_ONCE, draw_many, skip
+from maxent_eda.graphical.layout import LANES, PLANE, RADIX, SHIFT, Layout, Runs, read_cells
 
-
-class Layout(NamedTuple):
-    """The loci of some tables that lie end to end: a row for each trial, or one row for all."""
-
-    loci: Ints  # table t is over loci[row, starts[row, t] : starts[row, t + 1]]
-    starts: Ints
-    cells: int  # enough for any row
-    sizes: Ints  # the number of letters of each locus
-    width: int  # the bits of a packed letter
-
-
-def node_layout(tree: JunctionTree, space: Space) -> Layout:
-    return Layout(tree.loci[None], tree.starts[None, : tree.n + 1], tree.cells, tree.sizes, space.width)
-
-
-def scope_layout(tree: JunctionTree, space: Space) -> Layout:
-    return Layout(tree.loci[None], tree.starts[None, tree.n :], tree.scope_cells, tree.sizes, space.width)
+_WORTH_PICKING = 32  # cells, which are searched 8 at a time
+_HIGHEST_COIN = 2**31 - 2  # of signed 32-bit numbers, so that the highest limit is above every coin
 
 
 def count_marginals(layout: Layout, pool: Pool, smoothing: float) -> Floats:
     """For each trial, the marginals of (1 − smoothing) · weighted pool + smoothing · uniform."""
-    tables = np.zeros((len(pool.sizes), layout.cells))
-    cells = np.empty(pool.weights.shape[1], np.uint64)
-    _count(layout, pool, float(smoothing), cells, tables)
+    tables, planes = np.empty((len(pool.sizes), layout.cells)), layout.new_planes(pool.weights.shape[1])
+    _count(
+        layout.runs,
+        *pool,
+        float(smoothing),
+        planes,
+        np.empty(planes.shape[1]),
+        np.empty(LANES, np.uint32),
+        tables,
+    )
     return tables
 
 
-def count_conditionals(nodes: Layout, pool: Pool, smoothing: float) -> Floats:
-    """Those marginals, as each node's first locus given the others, with 0/0 = 0."""
-    tables = count_marginals(nodes, pool, smoothing)
-    _divide_by_separators(nodes, tables)
-    return tables
+def sample(nodes: Layout, tables: Floats, streams: Words, count: int) -> Words:
+    """`count` genomes for each trial, from the nodes' conditionals or marginals.
 
-
-def sample(nodes: Layout, conditionals: Floats, streams: Words, count: int) -> Words:
-    """`count` genomes for each trial. Each locus is decided by 32 random bits of its own."""
-    genomes = np.zeros((len(streams), word_count(len(nodes.sizes) * nodes.width), count), np.uint64)
-    cells, chances = np.empty(count, np.uint64), np.empty(count)
-    _sample(nodes, conditionals, streams, cells, chances, genomes)
+    Each locus is decided by 32 random bits of its own.
+    """
+    genomes, planes = np.empty((len(streams), nodes.words, count), np.uint64), nodes.new_planes(count)
+    noise, sums = np.empty(planes.shape[1] // 2 + DRAWS_AT_ONCE, np.uint64), np.empty(nodes.largest)
+    _sample(
+        nodes.runs, tables, streams, planes, noise, sums, np.empty(nodes.largest + LANES, np.int32), genomes
+    )
     return genomes
 
 
 def sum_tables(layout: Layout, tables: Floats, genomes: Words) -> Floats:
     """For each genome of a single trial, the sum of its cells."""
-    sums = np.zeros(genomes.shape[2])
-    _sum_tables(layout, tables, genomes, np.empty(len(sums), np.uint64), sums)
-    return sums
+    count = genomes.shape[2]
+    planes = layout.new_planes(count)
+    planes[::2, :count], planes[1::2, :count] = genomes[0], genomes[0] >> u64(32)
+    sums = np.zeros(planes.shape[1])
+    _sum_tables(layout.runs, tables, planes, sums)
+    return sums[:count]
 
 
 @subroutine
-def cells_in(layout: Layout, row: int, first: int, end: int) -> Any:
-    """The size of a table over the row's loci[first:end]."""
-    cells = 1
-    for member in range(first, end):
-        cells *= layout.sizes[u64(layout.loci[row, u64(member)])]
-    return u64(cells)
+def _merge_clones(genomes: Words, weights: Floats, size: int, planes: Array, merged: Floats) -> int:
+    """Fill the planes, with one column for clones that are neighbours. Returns the number of columns."""
+    column = -1
+    for member in range(size):
+        differences = u64(member == 0)
+        for word in range(len(genomes)):
+            differences |= genomes[word, member] ^ genomes[word, u64(max(member - 1, 0))]
+        column += differences != 0
+        merged[u64(column)] = weights[member] + (0.0 if differences else merged[u64(column)])
+        for word in range(len(genomes)):
+            planes[2 * word, u64(column)] = genomes[word, member]
+            planes[2 * word + 1, u64(column)] = genomes[word, member] >> u64(32)
+    for spare in range(column + 1, (column | LANES - 1) + 1):
+        merged[spare] = 0.0
+    return column + 1
 
 
-@subroutine
-def read_cells(
-    layout: Layout, row: int, members: tuple[int, int], genomes: Words, count: int, cells: Words
+@kernel
+def _count(
+    runs: Runs,
+    genomes: Words,
+    weights: Floats,
+    sizes: Array,
+    smoothing: float,
+    planes: Array,
+    merged: Floats,
+    cells: Array,
+    tables: Floats,
 ) -> None:
-    """For each individual, its cell in a table over the row's loci[first:end]."""
-    loci, width, (first, end) = layout.loci[row], layout.width, members
-    keep = u64(0)  # The first run overwrites what `cells` held.
-    if first == end:
-        for individual in range(count):
-            cells[individual] = 0
-    while first < end:
-        # Falling neighbours in a word are read with one shift, if their letters use all their bits.
-        lowest, length, radix = loci[first], 1, layout.sizes[loci[first]]
-        while first + length < end and loci[first + length] == lowest - 1 and lowest * width & 63:
-            if layout.sizes[lowest - 1] != 1 << width:
-                break
-            lowest -= 1
-            length += 1
-            radix <<= width
-        word, shift, mask = u64(lowest * width >> 6), u64(lowest * width & 63), u64((1 << length * width) - 1)
-        for individual in range(count):
-            run = (genomes[word, individual] >> shift) & mask
-            cells[individual] = u64(np.uint32(cells[individual] & keep)) * u64(np.uint32(radix)) + run
-        keep = u64(0xFFFFFFFF)
-        first += length
-
-
-@kernel
-def _count(layout: Layout, pool: Pool, smoothing: float, cells: Words, tables: Floats) -> None:
-    starts = layout.starts
-    genomes, weights, sizes = pool
     for trial in range(len(sizes)):
-        row, size = trial % len(starts), u64(sizes[trial])
-        selected, weight, counts = genomes[trial], weights[trial], tables[trial]
-        total = 0.0
-        for individual in range(size):
-            total += weight[individual]
+        row, counts, total = trial % len(runs.starts), tables[trial], 0.0
+        fields, starts, offsets = runs.fields[row], runs.starts[row], runs.offsets[row]
+        size = _merge_clones(genomes[trial], weights[trial], sizes[trial], planes, merged)
+        for column in range(size):
+            total += merged[column]
+        for cell in range(len(counts)):
+            counts[cell] = 0.0
+        # Additions to one cell wait for each other, so each table gets only a few at a time.
+        for first in range(0, size, LANES):
+            for table in range(len(starts) - 1):
+                store(cells, 0, read_cells(fields, starts[table], starts[table + 1], planes, first))
+                offset = u64(offsets[table])
+                for lane in range(LANES):
+                    counts[offset + cells[lane]] += merged[u64(first + lane)]
         scale = (1.0 - smoothing) / total
-        offset = u64(0)
-        for table in range(starts.shape[1] - 1):
-            first, end = starts[row, table], starts[row, table + 1]
-            read_cells(layout, row, (first, end), selected, size, cells)
-            for individual in range(size):
-                counts[offset + cells[individual]] += weight[individual]
-            length = cells_in(layout, row, first, end)
-            floor = smoothing / length
-            for cell in range(length):
-                counts[offset + cell] = counts[offset + cell] * scale + floor
-            offset += length
-
-
-@kernel
-def _divide_by_separators(nodes: Layout, tables: Floats) -> None:
-    starts = nodes.starts
-    for trial in range(len(tables)):
-        row, table, offset = trial % len(starts), tables[trial], u64(0)
-        for node in range(starts.shape[1] - 1):
-            letters = u64(nodes.sizes[nodes.loci[row, starts[row, node]]])
-            part = cells_in(nodes, row, starts[row, node] + 1, starts[row, node + 1])
-            for zero in range(offset, offset + part):
-                total = table[zero] + table[zero + part]
-                for letter in range(u64(2), letters):
-                    total += table[zero + letter * part]
-                total = total if total > 0.0 else 1.0
-                table[zero] /= total
-                table[zero + part] /= total
-                for letter in range(u64(2), letters):
-                    table[zero + letter * part] /= total
-            offset += letters * part
+        for cell in range(len(counts)):
+            counts[cell] *= scale
+        for table in range(len(starts) - 1 if smoothing else 0):
+            floor = smoothing / (offsets[table + 1] - offsets[table])
+            for cell in range(u64(offsets[table]), u64(offsets[table + 1])):
+                counts[cell] += floor
 
 
 @subroutine
-def _flip_coins(state: int, chances: Floats, genomes: Words, word: int, bit: int) -> None:
-    """Add the bit to each genome with its chance. An output of the stream serves two genomes."""
-    half = u64(len(chances) >> 1)
-    for pair in range(half):
-        bits = draw(state, pair)
-        genomes[word, pair] += bit if _is_under(bits, chances[pair]) else u64(0)
-        genomes[word, half + pair] += bit if _is_under(bits >> u64(32), chances[half + pair]) else u64(0)
-    if len(chances) & 1 and _is_under(draw(state, half), chances[half + half]):
-        genomes[word, half + half] += bit
+def _possible_letters(table: Floats, zero: int, part: int, letters: Any) -> tuple[int, int]:
+    """The lowest and the highest letter that occur in a node's cells."""
+    lowest, highest = letters, 0
+    for letter in range(letters):
+        first = u64(zero + letter * part)
+        occurs = table[first] > 0.0
+        for cell in range(u64(1), u64(0 if part > LANES and occurs else part)):
+            occurs |= table[first + cell] > 0.0
+        lowest, highest = min(lowest, letter if occurs else letters), letter if occurs else highest
+    return min(lowest, highest), highest
 
 
 @subroutine
-def _is_under(bits: int, chance: float) -> bool:
-    # Signed 32-bit integers are the ones that every vector unit converts to floats.
-    return bool(np.int32(bits) * 2.0**-32 + (0.5 + 2.0**-33) < chance)
+def _look_up(limits: Array, at: int, part: int, cells: Any) -> Any:
+    if part > _WORTH_PICKING:
+        return gather(limits, at, cells)
+    found = pick(limits, at, cells)
+    for eighth in range(1, (part + 7) >> 3):
+        found = where(cells >> 3 == eighth, pick(limits, at + 8 * eighth, cells), found)
+    return found
 
 
 @subroutine
-def _never_occurs(table: Floats, first: int, part: int) -> bool:
-    for cell in range(first, first + part):  # noqa: SIM110  # numba has no generators
-        if table[cell] > 0.0:
-            return False
-    return True
+def _find_limits(table: Floats, zero: int, part: int, letters: int, sums: Floats, limits: Array) -> None:
+    """A coin under limits[(a − 1) · part + c] means a letter of at least a, in cell c of the separator."""
+    # The sums run from the highest letter down, so the last of them are the separator's totals.
+    cells, part, zero = u64(letters * part), u64(part), u64(zero)
+    for cell in range(cells - part, cells):
+        sums[cell] = table[zero + cell]
+    for letter in range(letters - 2, -1, -1):
+        for cell in range(u64(letter) * part, u64(letter + 1) * part):
+            sums[cell] = table[zero + cell] + sums[cell + part]
+    for letter in range(1, letters):
+        for cell in range(part):
+            chance = min(sums[u64(letter) * part + cell] / max(sums[cell], 5e-324), 1 - 2.0**-32)
+            # Beside 2^20 a float counts in steps of 2^-32, and the half makes that count a signed one.
+            limits[u64(letter - 1) * part + cell] = np.float64(chance + (2.0**20 + 0.5)).view(np.int64)
 
 
 @kernel
 def _sample(
-    nodes: Layout, conditionals: Floats, streams: Words, cells: Words, chances: Floats, genomes: Words
+    runs: Runs,
+    tables: Floats,
+    streams: Words,
+    planes: Array,
+    noise: Words,
+    sums: Floats,
+    limits: Array,
+    genomes: Words,
 ) -> None:
-    starts, n, count = nodes.starts, len(nodes.sizes), u64(len(cells))
+    """An output of the stream gives two coins: for a child in the first half, and for one in the second."""
+    coins, count, columns = noise.view(np.int32), genomes.shape[2], planes.shape[1]
     for trial in range(len(streams)):
-        row = trial % len(starts)
-        table, children, zero = conditionals[trial], genomes[trial], u64(0)
-        for node in range(n):
-            zero += cells_in(nodes, row, starts[row, node], starts[row, node + 1])
-        for node in range(n - 1, -1, -1):
-            first, end = starts[row, node], starts[row, node + 1]
-            part, locus = cells_in(nodes, row, first + 1, end), nodes.loci[row, first]
-            word, bit = u64(locus * nodes.width >> 6), u64(1) << u64(locus * nodes.width & 63)
-            lowest, highest = 0, nodes.sizes[locus] - 1
-            zero -= u64(highest + 1) * part
-            while highest and _never_occurs(table, zero + u64(highest) * part, part):
-                highest -= 1
-            while lowest < highest and _never_occurs(table, zero + u64(lowest) * part, part):
-                lowest += 1
-            for child in range(count if lowest else u64(0)):
-                children[word, child] += u64(lowest) * bit
+        row, table, state = trial % len(runs.starts), tables[trial], streams[trial]
+        fields, starts, offsets = runs.fields[row], runs.starts[row], runs.offsets[row]
+        for plane in range(len(planes)):
+            for column in range(columns):
+                planes[plane, column] = 0
+        for node in range(len(starts) - 2, -1, -1):
+            own, end, zero = starts[node], starts[node + 1], offsets[node]
+            letters, at, one = (
+                np.int64(fields[own, RADIX]),
+                fields[own, PLANE] * columns,
+                1 << fields[own, SHIFT],
+            )
+            part = (
+                (offsets[node + 1] - zero) // fields[own, RADIX]
+                if letters > 2
+                else (offsets[node + 1] - zero) >> 1
+            )
+            lowest, highest = _possible_letters(table, zero, part, letters)
+            for column in range(0, columns if lowest else 0, LANES):
+                store(planes, at + column, load(planes, at + column, LANES) + lowest * one)
             if lowest == highest:
                 continue
-            # One random number is compared with each chance of at least some letter. Each pass adds 1.
-            read_cells(nodes, row, (first + 1, end), children, count, cells)
-            for letter in range(highest, lowest, -1):
-                at = zero + u64(letter) * part
-                for child in range(count):
-                    chances[child] = table[at + cells[child]] + (chances[child] if letter < highest else 0.0)
-                _flip_coins(streams[trial], chances, children, word, bit)
-            streams[trial] = skip(streams[trial], (len(cells) + 1) >> 1)
+            _find_limits(table, zero, part, highest + 1, sums, limits)
+            draw_many(state, columns >> 1, noise)
+            state = skip(state, (count + 1) >> 1)
+            for column in range(0, columns, LANES):
+                cells, coin = read_cells(fields, own + 1, end, planes, column), load(coins, column, LANES)
+                coin, bits = (
+                    where(coin < _HIGHEST_COIN, coin, _HIGHEST_COIN),
+                    load(planes, at + column, LANES),
+                )
+                for letter in range(lowest, highest):
+                    bits = where(coin < _look_up(limits, letter * part, part, cells), bits + one, bits)
+                store(planes, at + column, bits)
+        streams[trial], half = state, count >> 1
+        for word in range(genomes.shape[1]):
+            for child in range(count):
+                column = u64(
+                    2 * child if child < half else child if child == 2 * half else 2 * (child - half) + 1
+                )
+                genomes[trial, word, child] = planes[2 * word, column] | planes[2 * word + 1, column] << u64(
+                    32
+                )
 
 
 @kernel
-def _sum_tables(layout: Layout, tables: Floats, genomes: Words, cells: Words, sums: Floats) -> None:
-    starts = layout.starts
-    offset, count = u64(0), u64(len(sums))
-    for table in range(starts.shape[1] - 1):
-        first, end = starts[0, table], starts[0, table + 1]
-        read_cells(layout, 0, (first, end), genomes[0], count, cells)
-        for individual in range(count):
-            sums[individual] += tables[offset + cells[individual]]
-        offset += cells_in(layout, 0, first, end)
+def _sum_tables(runs: Runs, tables: Floats, planes: Array, sums: Floats) -> None:
+    fields, starts, offsets = runs.fields[0], runs.starts[0], runs.offsets[0]
+    for table in range(len(starts) - 1):
+        for first in range(0, len(sums), LANES):
+            cells = read_cells(fields, starts[table], starts[table + 1], planes, first)
+            store(sums, first, load(sums, first, LANES) + gather(tables, offsets[table], cells))

@@ -1,17 +1,19 @@
 """Iterative proportional fitting on a junction tree (Jiroušek and Přeučil, 1995).
 
 A sweep walks round the tree and carries each correction along with it, so it costs two messages
-per edge however many scopes there are.
+per edge however many scopes there are. A message scales a table by the change in its separator's marginal.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, u64
 from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.graphical.marginals import Workspace, descend
-from maxent_eda.graphical.tree import JunctionTree, letters_of, map_cells
+from maxent_eda.graphical.marginals import Workspace, add_up, conditionals_of, multiply_in
+from maxent_eda.graphical.tree import JunctionTree, letters_of
+
+_KEPT_MAP_CELLS = 2**22
 
 
 class Targets(NamedTuple):
@@ -20,6 +22,9 @@ class Targets(NamedTuple):
     frequencies: Floats
     lumped: Array
 
+    def row(self, row: int) -> "Targets":
+        return Targets(self.frequencies[row], self.lumped)
+
 
 class ProportionalFitter:
     """Fits any targets on one tree, and keeps its arrays from one fit to the next."""
@@ -27,14 +32,24 @@ class ProportionalFitter:
     def __init__(self, tree: JunctionTree) -> None:
         self.tree = tree
         self.factors = np.empty(tree.scope_cells)  # what the last sweep multiplied each scope's cells by
-        self._work = Workspace.of(tree, np.empty(tree.cells))
+        self.work = Workspace.of(tree, np.empty(tree.cells), _KEPT_MAP_CELLS)
 
     def sweep(self, conditionals: Floats, targets: Targets, tolerance: float, max_sweeps: int) -> float:
         """Improve `conditionals` in place until a sweep finds every frequency within `tolerance`.
 
         Returns the largest error that the last sweep found.
         """
-        return _sweep(self.tree, conditionals, targets, (tolerance, max_sweeps), self._work, self.factors)
+        (tables,), error = self.fit(conditionals, targets, tolerance, max_sweeps)
+        conditionals[:] = conditionals_of(self.tree, tables)
+        return error
+
+    def fit(self, start: Floats, targets: Targets, tolerance: float, max_sweeps: int) -> tuple[Floats, float]:
+        """The same for each row of frequencies. Each node's table is its conditional times some marginal."""
+        frequencies = np.atleast_2d(targets.frequencies)
+        tables, until = np.empty((len(frequencies), len(start))), (tolerance, max_sweeps)
+        return tables, _fit(
+            self.tree, start, frequencies, targets.lumped, until, self.work, self.factors, tables
+        )
 
 
 @subroutine
@@ -48,15 +63,12 @@ def match_scope(
     tree: JunctionTree, node: int, table: int, targets: Targets, work: Workspace, factors: Floats
 ) -> float:
     """Scale the node's marginal so that it meets one scope's targets. Returns the error before."""
-    (frequencies, lumped), marginals, index = targets, work.tables, work.cell_map
-    offset, cells = u64(tree.offsets[node]), u64(tree.offsets[node + 1] - tree.offsets[node])
+    frequencies, lumped = targets
     first = u64(tree.offsets[table] - tree.offsets[len(tree.parents)])
     end = first + u64(tree.offsets[table + 1] - tree.offsets[table])
-    map_cells(tree, node, table, index)
     for cell in range(first, end):
         factors[cell] = 0.0
-    for cell in range(cells):
-        factors[first + index[cell]] += marginals[offset + cell]
+    add_up(tree, node, table, work, factors, first)
     wanted_sum = found_sum = error = 0.0
     for cell in range(first, end):
         if lumped[cell]:
@@ -66,61 +78,73 @@ def match_scope(
         wanted, found = (wanted_sum, found_sum) if lumped[cell] else (frequencies[cell], factors[cell])
         error = max(error, abs(wanted - found))
         factors[cell] = ratio(wanted, found)
-    for cell in range(cells):
-        marginals[offset + cell] *= factors[first + index[cell]]
+    multiply_in(tree, node, table, work, factors, first)
     return error
 
 
 @subroutine
-def _ascend(tree: JunctionTree, node: int, conditionals: Floats, work: Workspace) -> None:
-    """Store the node's new conditional, and pass the change in its separator to its parent."""
-    marginals, separators, index = work
-    parent, zero = tree.parents[node], u64(tree.offsets[node])
-    letters = u64(letters_of(tree, node))
-    part, place = (u64(tree.offsets[node + 1]) - zero) // letters, zero >> u64(1)
+def _pass_message(tree: JunctionTree, node: int, is_upward: Any, work: Workspace) -> None:
+    """Between a node and its parent. The separator keeps the marginal on which the two last agreed."""
+    tables, separators, totals = work.tables, work.messages, work.totals
+    parent, zero, letters = tree.parents[u64(node)], u64(tree.offsets[u64(node)]), u64(letters_of(tree, node))
+    cells = u64(tree.offsets[u64(node + 1)]) - zero
+    part, place = cells >> u64(1) if letters == 2 else cells // letters, zero >> u64(1)
+    if is_upward:
+        for cell in range(part):
+            totals[cell] = tables[zero + cell] + tables[zero + part + cell]
+        for letter in range(u64(2), letters):
+            for cell in range(part):
+                totals[cell] += tables[zero + letter * part + cell]
+    elif parent < 0:
+        totals[0] = 1.0
+    else:
+        for cell in range(part):
+            totals[cell] = 0.0
+        add_up(tree, parent, node, work, totals, u64(0))
     for cell in range(part):
-        total = marginals[zero + cell] + marginals[zero + part + cell]
-        for letter in range(u64(2), letters):
-            total += marginals[zero + letter * part + cell]
-        before = separators[place + cell]
-        separators[place + cell] = ratio(total, before)
-        total = total if total > 0.0 else 1.0
-        conditionals[zero + cell] = marginals[zero + cell] / total
-        conditionals[zero + part + cell] = marginals[zero + part + cell] / total
-        for letter in range(u64(2), letters):
-            conditionals[zero + letter * part + cell] = marginals[zero + letter * part + cell] / total
-    if parent >= 0:
-        map_cells(tree, parent, node, index)
-        above = u64(tree.offsets[parent])
-        for cell in range(u64(tree.offsets[parent + 1]) - above):
-            marginals[above + cell] *= separators[place + index[cell]]
+        totals[cell], separators[place + cell] = ratio(totals[cell], separators[place + cell]), totals[cell]
+    if not is_upward:
+        for letter in range(letters):
+            for cell in range(part):
+                tables[zero + letter * part + cell] *= totals[cell]
+    elif parent >= 0:
+        multiply_in(tree, parent, node, work, totals, u64(0))
 
 
 @kernel
-def _sweep(
+def _fit(
     tree: JunctionTree,
-    conditionals: Floats,
-    targets: Targets,
+    start: Floats,
+    frequencies: Floats,
+    lumped: Array,
     until: tuple[float, int],
     work: Workspace,
     factors: Floats,
+    fitted: Floats,
 ) -> float:
     tolerance, max_sweeps = until
     n, error = len(tree.parents), 0.0
-    for _ in range(max_sweeps):
-        error = 0.0
-        for node in range(n - 1, -1, -1):
-            descend(tree, node, 1.0, conditionals, work)
-            for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
-                table = tree.inputs[link]
-                if table >= n:
-                    found = match_scope(tree, node, table, targets, work, factors)
-                    error = max(error, found)
-            # Climb to where the next node hangs.
-            finished, junction = node, tree.parents[node - 1] if node else -1
-            while finished != junction:
-                _ascend(tree, finished, conditionals, work)
-                finished = tree.parents[finished]
-        if error <= tolerance:
-            break
+    for row in range(len(frequencies)):
+        targets = Targets(frequencies[row], lumped)
+        for cell in range(len(start)):
+            work.tables[cell] = start[cell]
+        for cell in range(len(work.messages)):
+            work.messages[cell] = 1.0
+        for _ in range(max_sweeps):
+            error = 0.0
+            for node in range(n - 1, -1, -1):
+                _pass_message(tree, node, np.bool_(False), work)
+                for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
+                    table = tree.inputs[link]
+                    if table >= n:
+                        error = max(error, match_scope(tree, node, table, targets, work, factors))
+                # Climb to where the next node hangs.
+                finished, junction = node, tree.parents[node - 1] if node else -1
+                while finished != junction:
+                    _pass_message(tree, finished, np.bool_(True), work)
+                    finished = tree.parents[finished]
+            if error <= tolerance:
+                break
+        for cell in range(len(start)):
+            fitted[row, cell] = work.tables[cell]
     return error

@@ -5,7 +5,7 @@ locus being the most significant. The tree has a node per locus. A node's clique
 its separator, the loci that it shares with its parent. Each subtree's nodes are consecutive, root last.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -65,8 +65,7 @@ def plan(n: int, scopes: Sequence[Sequence[int]], max_cells: int, sizes: Sizes =
         return None
     order = _subtree_by_subtree(elimination)
     node_of = {locus: node for node, locus in enumerate(order)}.__getitem__
-    # Falling runs of loci can be read from a packed genome with one shift.
-    cliques = [(locus, *sorted(elimination[locus], reverse=True)) for locus in order]
+    cliques = [(locus, *_arranged(elimination[locus], node_of)) for locus in order]
     parents = [min(map(node_of, clique[1:]), default=-1) for clique in cliques]
     homes = [min(map(node_of, scope), default=n - 1) for scope in scopes]
 
@@ -85,6 +84,16 @@ def plan(n: int, scopes: Sequence[Sequence[int]], max_cells: int, sizes: Sizes =
         input_starts=np.searchsorted(receivers[inputs], np.arange(n + 1)),
         sizes=letters,
     )
+
+
+def _arranged(separator: set[int], node_of: Callable[[int], int]) -> list[int]:
+    """Falling runs of loci can be read from a packed genome with one shift.
+
+    A wide separator ends with the two loci that go furthest up the tree. Neighbouring tables then tend to
+    end alike, and messages can pass four cells at a time.
+    """
+    last = sorted(separator, key=node_of)[-2:] if len(separator) > 3 else []
+    return sorted(separator.difference(last), reverse=True) + sorted(last, reverse=True)
 
 
 def cells_of_tables(loci: Ints, starts: Ints, sizes: Ints) -> Ints:

@@ -10,11 +10,10 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.pool import Breeder, Pool
 from maxent_eda.compute.space import Space, limit_of
-from maxent_eda.graphical.marginals import uniform
-from maxent_eda.graphical.network import Layout, count_conditionals, sample
-from maxent_eda.graphical.proportional import ProportionalFitter
+from maxent_eda.graphical.layout import Layout
+from maxent_eda.graphical.network import count_marginals, sample
 from maxent_eda.models.cliques import check_learned, largest_clique
-from maxent_eda.models.family import MAX_SWEEPS, TOLERANCE, CliqueFamily
+from maxent_eda.models.family import CliqueFamily
 from maxent_eda.models.learned_cliques import learn_nodes
 from maxent_eda.models.limited import LimitedFamily, LimitedModels
 
@@ -23,10 +22,10 @@ _CELLS_AT_ONCE = 2**23
 
 class _Networks(NamedTuple):
     nodes: Layout
-    conditionals: Floats  # a row for each trial
+    tables: Floats  # conditionals or marginals, a row for each trial
 
     def sample(self, streams: Words, count: int) -> Words:
-        return sample(self.nodes, self.conditionals, streams, count)
+        return sample(self.nodes, self.tables, streams, count)
 
 
 class _ModelBreeder(ABC):
@@ -38,11 +37,12 @@ class _ModelBreeder(ABC):
         self._models: _Networks | LimitedModels | None = None
 
     def fit(self, pool: Pool) -> None:
+        self._models = None  # so that the new ones can have their memory
         if len(pool.sizes) <= self._trials_at_once:
             self._models = self._fit(pool)
         else:
             # Models too large to hold together are fitted a few at a time, as they are sampled.
-            self._models, self._pool = None, deepcopy(pool)
+            self._pool = deepcopy(pool)
 
     def sample(self, streams: Words, count: int) -> Words:
         """Packed children of the shape (trials, words, count). Advances the streams."""
@@ -67,13 +67,8 @@ class _CliqueBreeder(_ModelBreeder):
 
     def _fit(self, pool: Pool) -> _Networks:
         family = self._family
-        if family.closed_form:
-            return _Networks(family.nodes, family.solve(pool))
-        fitter = ProportionalFitter(family.tree)
-        conditionals = np.tile(uniform(family.tree), (len(pool.sizes), 1))
-        for row, targets in zip(conditionals, family.targets(pool), strict=True):
-            fitter.sweep(row, targets, TOLERANCE, MAX_SWEEPS)
-        return _Networks(family.nodes, conditionals)
+        tables = family.solve(pool) if family.closed_form else family.approach(family.targets(pool))
+        return _Networks(family.nodes, tables)
 
 
 class _LimitedBreeder(_ModelBreeder):
@@ -93,7 +88,7 @@ class _LearningBreeder(_ModelBreeder):
     def _fit(self, pool: Pool) -> _Networks | LimitedModels:
         nodes = learn_nodes(self._space, self._order, pool)
         if not limit_of(self._space).excludes_some:
-            return _Networks(nodes, count_conditionals(nodes, pool, self._smoothing))
+            return _Networks(nodes, count_marginals(nodes, pool, self._smoothing))
         models = []
         for trial, (loci, starts) in enumerate(zip(nodes.loci, nodes.starts, strict=True)):
             cliques = [clique.tolist() for clique in np.split(loci, starts)[1:-1]]

@@ -1,6 +1,7 @@
 """The maximum-entropy distributions that have given cliques, and the member that fits a pool."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -8,8 +9,10 @@ from maxent_eda.compute.arrays import Floats
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
-from maxent_eda.graphical.network import count_conditionals, count_marginals, node_layout, scope_layout
-from maxent_eda.graphical.proportional import Targets
+from maxent_eda.graphical.layout import node_layout, scope_layout
+from maxent_eda.graphical.marginals import uniform
+from maxent_eda.graphical.network import count_marginals
+from maxent_eda.graphical.proportional import ProportionalFitter, Targets
 from maxent_eda.graphical.tree import JunctionTree, plan
 from maxent_eda.models.cliques import MAX_MODEL_CELLS, TOO_WIDE, distinct_cliques
 
@@ -51,12 +54,23 @@ class CliqueFamily:
         self.smoothing = default if smoothing is None else smoothing
 
     def solve(self, pool: Pool) -> Floats:
-        """Each trial's conditionals, for a family that has a closed form."""
-        conditionals = count_conditionals(self.nodes, pool, self.smoothing)
-        conditionals[:, self._free_cells] = self._free_chances
-        return conditionals
+        """Each trial's marginals on the nodes, for a family that has a closed form."""
+        marginals = count_marginals(self.nodes, pool, self.smoothing)
+        marginals[:, self._free_cells] = self._free_chances
+        return marginals
 
-    def targets(self, pool: Pool) -> list[Targets]:
+    def targets(self, pool: Pool) -> Targets:
         """What each trial's model must be fitted to, for a family that has none."""
-        lumped = np.zeros(self.scopes.cells, bool)
-        return [Targets(row, lumped) for row in count_marginals(self.scopes, pool, self.smoothing)]
+        return Targets(count_marginals(self.scopes, pool, self.smoothing), np.zeros(self.scopes.cells, bool))
+
+    def approach(self, targets: Targets) -> Floats:
+        """For each row of frequencies, the nodes' marginals, close enough for a search."""
+        return self.fitter.fit(self._uniform, targets, TOLERANCE, MAX_SWEEPS)[0]
+
+    @cached_property
+    def fitter(self) -> ProportionalFitter:
+        return ProportionalFitter(self.tree)
+
+    @cached_property
+    def _uniform(self) -> Floats:
+        return uniform(self.tree)

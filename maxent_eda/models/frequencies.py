@@ -9,7 +9,8 @@ from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space, limit_of
 from maxent_eda.core.rate import Rate, rate_at
-from maxent_eda.graphical.network import Layout, count_marginals, sample
+from maxent_eda.graphical.layout import Layout
+from maxent_eda.graphical.network import count_marginals, sample
 from maxent_eda.models.limited import LimitedFamily, LimitedModels
 from maxent_eda.models.pairs import PairChain
 
@@ -48,7 +49,8 @@ class _Letters:
 
     def __init__(self, space: Space, margin: float) -> None:
         sizes, loci = space.sizes, np.arange(space.n + 1)[np.newaxis]
-        self.nodes = Layout(loci, loci, int(sizes.sum()), sizes, space.width)
+        self.nodes = Layout(space, loci, loci)
+        self.sizes = sizes
         self.chances = self.uniform = np.repeat(1 / sizes, sizes)
         self.lowest = np.repeat(margin / (sizes - 1), sizes)
         self.spare = 1 - sizes * margin / (sizes - 1)  # what the margins leave, of each locus
@@ -58,7 +60,7 @@ class _Letters:
 
     def keep_margins(self) -> None:
         """Raise letters to the margin, at the cost of the others' shares above it."""
-        sizes, above = self.nodes.sizes, np.maximum(self.chances - self.lowest, 0.0)
+        sizes, above = self.sizes, np.maximum(self.chances - self.lowest, 0.0)
         totals = np.maximum(np.add.reduceat(above, np.cumsum(sizes) - sizes, axis=1), 1e-300)
         self.chances = self.lowest + above * np.repeat(self.spare / totals, sizes, axis=1)
 

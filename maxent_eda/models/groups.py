@@ -11,9 +11,11 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.bits import unpack
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import random_order
 from maxent_eda.compute.turns import Poll, steps_per_turn, turns
-from maxent_eda.graphical.network import Layout, count_conditionals, sample
+from maxent_eda.graphical.layout import Layout
+from maxent_eda.graphical.network import count_marginals, sample
 from maxent_eda.models.linkage import ENTROPY_UNIT, entropy_terms
 
 
@@ -42,11 +44,11 @@ class GroupProduct:
     def fit(self, pool: Pool) -> None:
         self.group_of = self._learn(pool.genomes[0], pool.weights[0].astype(np.int64))
         self.nodes = _nodes(self.group_of)
-        self.conditionals = count_conditionals(self.nodes, pool, 0.0)
+        self.marginals = count_marginals(self.nodes, pool, 0.0)
 
     def sample(self, streams: Words, count: int) -> Words:
         counts = (len(range(count)[some]) for some in turns(count, 4 * self.n, self.poll))
-        return np.concatenate([sample(self.nodes, self.conditionals, streams, some) for some in counts], 2)
+        return np.concatenate([sample(self.nodes, self.marginals, streams, some) for some in counts], 2)
 
     def _learn(self, strings: Words, copies: Ints) -> Ints:
         """A number for each locus, which the loci of a group share."""
@@ -77,7 +79,7 @@ def _nodes(group_of: Ints) -> Layout:
     sizes = np.searchsorted(rising, rising, side="right") - places
     starts = np.append(0, np.cumsum(sizes))
     members = loci[np.arange(starts[-1]) + np.repeat(places - starts[:-1], sizes)]
-    return Layout(members[np.newaxis], starts[np.newaxis], int((1 << sizes).sum()), np.full(len(loci), 2), 1)
+    return Layout(Space(len(loci)), members[np.newaxis], starts[np.newaxis])
 
 
 @subroutine

@@ -13,19 +13,23 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.lanes import load, repeat, store, where
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
-from maxent_eda.graphical.network import Layout, cells_in, read_cells
-from maxent_eda.graphical.tree import cells_of_tables
+from maxent_eda.compute.turns import steps_per_turn
+from maxent_eda.graphical.layout import Layout
 from maxent_eda.models.cliques import largest_clique
 
+_LANES = 8  # Waiting loci are tallied so many at once, and those past the last are ignored.
 
-class _Selected(NamedTuple):
-    """One trial's pool. Growing the tree changes `letters` and `weights`."""
 
-    genomes: Words
-    letters: Array  # (individuals, loci), with the columns in the order of the waiting loci
-    weights: Floats
+class _Nodes(NamedTuple):
+    """The trees as they grow, with `loci` and `starts` as in a Layout."""
+
+    loci: Ints
+    starts: Ints
+    sizes: Ints  # the number of letters of each locus
+    width: int  # the bits of a packed letter
 
 
 class _Waiting(NamedTuple):
@@ -50,27 +54,30 @@ class _Scratch(NamedTuple):
     costs: Floats
     later: Floats  # for each waiting locus, one cell's weight with a letter above 1
     cells: Words  # of each individual, in the newest clique
+    letters: Array  # (individuals, loci), with the columns in the order of the waiting loci
+    weights: Floats
 
 
 def learn_nodes(space: Space, order: int, pool: Pool) -> Layout:
     """For each trial, a node per locus with at most `order` loci, whose separator is in a later node."""
     n, (trials, _, population) = space.n, pool.genomes.shape
-    loci, starts = np.zeros((trials, n * order), np.int64), np.empty((trials, n + 1), np.int64)
-    nodes = Layout(loci, starts, 0, space.sizes, space.width)
+    loci, starts = np.empty((trials, n * order), np.int64), np.empty((trials, n + 1), np.int64)
     columns, hosts, parts = np.empty((3, n), np.int64)
-    waiting = _Waiting(columns, np.empty(n), np.empty(n), hosts, parts, np.ones(n))
-    joint, part = np.empty((2, largest_clique(space, order), space.sizes.max() - 1, n + 1))
-    scratch = _Scratch(joint, part, np.empty(n), np.zeros(n), np.empty(population, np.uint64))
-    for trial, size in enumerate(pool.sizes):
-        genomes, weights = pool.genomes[trial], pool.weights[trial, :size].copy()
-        letters = np.ascontiguousarray(space.unpack(genomes[:, :size]))
-        if not space.is_binary:
-            waiting.freedoms[:] = np.count_nonzero(np.diff(np.sort(letters, axis=0), axis=0), axis=0)
-        _grow(_Selected(genomes, letters, weights), order, waiting, scratch, nodes, trial)
-    # With the rows end to end, what lies between a row's last node and the next row's first is no table.
-    bounds = starts + n * order * np.arange(trials)[:, np.newaxis]
-    cells = np.append(cells_of_tables(loci.ravel(), bounds.ravel(), space.sizes), 0).reshape(trials, -1)
-    return nodes._replace(cells=int(cells[:, :n].sum(axis=1).max()))
+    waiting = _Waiting(columns, np.empty(n), np.empty(n), hosts, parts, np.ones(n + _LANES))
+    padded = n + -n % _LANES
+    joint, part = np.zeros((2, largest_clique(space, order), space.sizes.max() - 1, padded + 1))
+    individuals = (
+        np.empty(population, np.uint64),
+        np.zeros((population, padded), np.uint8),
+        np.empty(population),
+    )
+    scratch = _Scratch(joint, part, np.empty(padded), np.zeros(padded), *individuals)
+    step = steps_per_turn(n * n * population)
+    for first in range(0, trials, step):
+        rows = slice(first, first + step)
+        nodes = _Nodes(loci[rows], starts[rows], space.sizes, space.width)
+        _grow_trees(Pool._make(array[rows] for array in pool), order, waiting, scratch, nodes)
+    return Layout(space, loci, starts)
 
 
 @subroutine
@@ -86,23 +93,23 @@ def _x_log_x(x: float) -> float:
 
 
 @subroutine
-def _tally(selected: _Selected, cells: Words, length: Any, left: int, joint: Floats) -> None:
-    _, letters, weights = selected
+def _tally(scratch: _Scratch, size: int, length: Any, left: int) -> None:
+    joint, cells, letters, weights = scratch.joint, scratch.cells, scratch.letters, scratch.weights
     for cell in range(length):
         joint[cell, 0, -1] = 0.0
-    for individual in range(len(weights)):
+    for individual in range(size):
         cell, weight = cells[individual], weights[individual]
+        kept, added = 1.0 if joint[cell, 0, -1] else 0.0, repeat(weight, _LANES)
         for row in range(joint.shape[1]):
-            for column in range(u64(left if joint[cell, 0, -1] == 0.0 else 0)):
-                joint[cell, row, column] = 0.0
-            letter = np.uint8(row + 1)
-            for column in range(u64(left)):
-                joint[cell, row, column] += weight if letters[individual, column] == letter else 0.0
+            at = (np.int64(cell) * joint.shape[1] + row) * joint.shape[2]
+            for column in range(0, left, _LANES):
+                has_it = load(letters, individual * letters.shape[1] + column, _LANES) == row + 1
+                store(joint, at + column, load(joint, at + column, _LANES) * kept + where(has_it, added, 0.0))
         joint[cell, 0, -1] += weight
 
 
 @subroutine
-def _kept_cell(nodes: Layout, trial: int, end: int, mask: int, cell: int) -> int:
+def _kept_cell(nodes: _Nodes, trial: int, end: int, mask: int, cell: int) -> int:
     """The cell of a clique that ends at `end`, with letter 0 at the loci that `mask` leaves out."""
     if nodes.width == 1:
         return cell & mask
@@ -116,7 +123,7 @@ def _kept_cell(nodes: Layout, trial: int, end: int, mask: int, cell: int) -> int
 
 
 @subroutine
-def _sum_to_part(scratch: _Scratch, nodes: Layout, trial: int, node: int, mask: int, length: Any) -> None:
+def _sum_to_part(scratch: _Scratch, nodes: _Nodes, trial: int, node: int, mask: int, length: Any) -> None:
     """Sum the node's tally over the loci that `mask` leaves out. As many loci wait as the node's number."""
     joint, part = scratch.joint, scratch.part
     for cell in range(length):
@@ -209,49 +216,91 @@ def _keep_cheaper(waiting: _Waiting, costs: Floats, node: int, mask: int) -> Non
             waiting.hosts[column], waiting.parts[column] = node, mask
 
 
+@subroutine
+def _read_clique(nodes: _Nodes, trial: int, node: int, genomes: Words, cells: Words) -> int:
+    """Find each individual's cell in the node's table, and return the table's size."""
+    length, mask = 1, u64((1 << nodes.width) - 1)
+    for member in range(nodes.starts[trial, node], nodes.starts[trial, node + 1]):
+        locus = nodes.loci[trial, member]
+        bit, radix = u64(locus * nodes.width), u64(nodes.sizes[locus])
+        for individual in range(len(cells)):
+            letter = genomes[bit >> u64(6), individual] >> (bit & u64(63)) & mask
+            cells[individual] = (cells[individual] * radix if length > 1 else u64(0)) + letter
+        length *= nodes.sizes[locus]
+    return length
+
+
+@subroutine
+def _unpack(genomes: Words, n: int, width: int, letters: Array) -> None:
+    per_word, mask = 64 // width, u64((1 << width) - 1)
+    for individual in range(len(letters)):
+        for word in range(len(genomes)):
+            bits, first = genomes[word, individual], u64(word * per_word)
+            for place in range(first, u64(min(word * per_word + per_word, n))):
+                letters[individual, place], bits = bits & mask, bits >> u64(width)
+
+
+@subroutine
+def _freedom(letters: Array, column: int, size: int) -> int:
+    """The number of letters in the column, less one. It is 1 for any bit, since constant loci do not wait."""
+    found = 0
+    for letter in range(size if size > 2 else 0):
+        for individual in range(len(letters)):
+            if letters[individual, column] == letter:
+                found += 1
+                break
+    return max(found - 1, 1)
+
+
 @kernel
-def _grow(
-    selected: _Selected, order: int, waiting: _Waiting, scratch: _Scratch, nodes: Layout, trial: int
-) -> None:
-    (genomes, letters, weights), loci, starts = selected, nodes.loci[trial], nodes.starts[trial]
-    n = len(starts) - 1
-    starts[n] = len(loci)
-    sample_size = _scale_to_sample_size(weights)
-    penalty = 0.5 * _x_log_x(sample_size) / sample_size
-    for individual in range(len(weights)):
-        scratch.cells[individual] = 0
-    length = np.int64(1)
-    _tally(selected, scratch.cells, length, n, scratch.joint)
-    _separator_costs(scratch, scratch.joint, length, waiting.freedoms[:n], penalty)
+def _grow_trees(pool: Pool, order: int, waiting: _Waiting, scratch: _Scratch, nodes: _Nodes) -> None:
+    for trial in range(len(pool.sizes)):
+        genomes, members, loci, starts = (
+            pool.genomes[trial],
+            pool.sizes[trial],
+            nodes.loci[trial],
+            nodes.starts[trial],
+        )
+        letters, weights, n = scratch.letters[:members], scratch.weights[:members], len(starts) - 1
+        starts[n] = len(loci)
+        _unpack(genomes, n, nodes.width, letters)
+        for column in range(n):
+            waiting.freedoms[column] = _freedom(letters, column, nodes.sizes[column])
+        for individual in range(members):
+            scratch.cells[individual], weights[individual] = 0, pool.weights[trial, individual]
+        sample_size = _scale_to_sample_size(weights)
+        penalty = 0.5 * _x_log_x(sample_size) / sample_size
+        length: Any = np.int64(1)
+        _tally(scratch, members, length, n)
+        _separator_costs(scratch, scratch.joint, length, waiting.freedoms[:n], penalty)
 
-    # A locus on which the pool agrees needs no separator and is of no use in one.
-    left = n
-    for column in range(n - 1, -1, -1):
-        waiting.loci[column], waiting.hosts[column], waiting.parts[column] = column, n - 1, 0
-        waiting.alone[column], waiting.costs[column] = scratch.costs[column], math.inf
-        if _is_constant(scratch.joint, column):
-            left -= 1
-            _write_node(waiting, column, left, loci, starts)
-            _stop_waiting(waiting, letters, column, left)
+        # A locus on which the pool agrees needs no separator and is of no use in one.
+        left = n
+        for column in range(n - 1, -1, -1):
+            waiting.loci[column], waiting.hosts[column], waiting.parts[column] = column, n - 1, 0
+            waiting.alone[column], waiting.costs[column] = scratch.costs[column], math.inf
+            if _is_constant(scratch.joint, column):
+                left -= 1
+                _write_node(waiting, column, left, loci, starts)
+                _stop_waiting(waiting, letters, column, left)
 
-    for node in range(left - 1, -1, -1):
-        chosen, best_gain = 0, -math.inf
-        for column in range(node + 1):
-            if waiting.alone[column] - waiting.costs[column] > best_gain:
-                chosen, best_gain = column, waiting.alone[column] - waiting.costs[column]
-        _write_node(waiting, chosen, node, loci, starts)
-        _stop_waiting(waiting, letters, chosen, node)
-        first, end = starts[node], starts[node + 1]
-        size, length = end - first, np.int64(cells_in(nodes, trial, first, end))
-        read_cells(nodes, trial, (first, end), genomes, u64(len(weights)), scratch.cells)
-        _tally(selected, scratch.cells, length, node, scratch.joint)
+        for node in range(left - 1, -1, -1):
+            chosen, best_gain = 0, -math.inf
+            for column in range(node + 1):
+                if waiting.alone[column] - waiting.costs[column] > best_gain:
+                    chosen, best_gain = column, waiting.alone[column] - waiting.costs[column]
+            _write_node(waiting, chosen, node, loci, starts)
+            _stop_waiting(waiting, letters, chosen, node)
+            size = starts[node + 1] - starts[node]
+            length = _read_clique(nodes, trial, node, genomes, scratch.cells[:members])
+            _tally(scratch, members, length, node)
 
-        # Try the new locus alone, its clique less any one other locus, and the whole clique if it may grow.
-        own, whole = 1 << (size - 1), (1 << size) - 1
-        for option in range(size + 1):
-            mask = own if option == 0 else whole if option == size else whole - (own >> option)
-            if (option and mask == own) or (mask == whole and size == order):
-                continue
-            _sum_to_part(scratch, nodes, trial, node, mask, length)
-            _separator_costs(scratch, scratch.part, length, waiting.freedoms[:node], penalty)
-            _keep_cheaper(waiting, scratch.costs, node, mask)
+            # Try the new locus alone, its clique less any one other locus, and all of it if it may grow.
+            own, whole = 1 << (size - 1), (1 << size) - 1
+            for option in range(size + 1):
+                mask = own if option == 0 else whole if option == size else whole - (own >> option)
+                if (option and mask == own) or (mask == whole and size == order):
+                    continue
+                _sum_to_part(scratch, nodes, trial, node, mask, length)
+                _separator_costs(scratch, scratch.part, length, waiting.freedoms[: node + -node % 4], penalty)
+                _keep_cheaper(waiting, scratch.costs, node, mask)

@@ -4,26 +4,34 @@ A locus has so few probabilities that their first 8 binary digits stay in regist
 random byte for each of 64 children at once. The rare tie is settled by 23 more digits.
 """
 
+from typing import Any
+
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
-from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.lanes import bits_of, load, repeat, store, where
 from maxent_eda.compute.pool import Pool
-from maxent_eda.compute.simd import lowest_bit, next_letters
+from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.streams import draw, skip
+from maxent_eda.compute.streams import draw, draw_many, skip
+from maxent_eda.graphical.layout import Layout
+from maxent_eda.graphical.network import count_marginals
 
 _LATER_DIGITS = 23
 
 
 class LetterPairChain:
     def __init__(self, space: Space, order: int, smoothing: float) -> None:
-        self.space, self.order, self.smoothing = space, order, float(smoothing)
+        self.space, self.smoothing = space, smoothing
+        scopes = [range(locus, max(locus - order, -1), -1) for locus in range(space.n)]
+        self.layout = Layout(space, np.concatenate([*scopes])[None], np.cumsum([0, *map(len, scopes)])[None])
 
     def fit(self, pool: Pool) -> None:
         # After letter b, a locus has a letter above a if 31 random bits are at most [trial, locus, a, b].
         self.limits = np.empty((len(pool.sizes), self.space.n, 3, 4), np.int32)
-        _fit(pool, self.space.sizes, self.order == 2, self.smoothing, np.empty(32 * 16), self.limits)
+        marginals = count_marginals(self.layout, pool, self.smoothing)
+        _find_limits(marginals, self.layout.runs.offsets[0], self.space.sizes, self.limits)
 
     def sample(self, streams: Words, count: int) -> Words:
         children = np.zeros((len(streams), self.space.words, count), np.uint64)
@@ -31,57 +39,57 @@ class LetterPairChain:
         scratch = (
             np.zeros(padded // 8, np.uint64),
             np.zeros((4, padded), np.uint8),
-            np.empty((self.space.n, 12), np.uint8),
+            np.empty(12 * self.space.n, np.uint8),
         )
         _sample(self.limits, streams, scratch, children)
         return children
 
 
 @kernel
-def _fit(pool: Pool, sizes: Ints, pairs: bool, smoothing: float, sums: Floats, limits: Array) -> None:
-    """sums[16 · i + 4 · a + b] is the weight with letter a at the word's locus i, and b before it."""
-    genomes, weights, members = pool
-    mask = u64(15 if pairs else 12)
-    for trial in range(len(genomes)):
-        for word in range(genomes.shape[1]):
-            for cell in range(len(sums)):
-                sums[cell] = 0.0
-            total = 0.0
-            for member in range(members[trial]):
-                bits, weight = genomes[trial, word, member], weights[trial, member]
-                before = genomes[trial, word - 1, member] >> u64(62) if word else u64(0)
-                total += weight
-                sums[(bits << u64(2) | before) & mask] += weight
-                for i in range(1, 32):
-                    sums[u64(16 * i) + (bits >> u64(2 * i - 2) & mask)] += weight
-            for locus in range(32 * word, min(32 * word + 32, len(sizes))):
-                letters, earlier = sizes[locus], sizes[locus - 1] if pairs and locus else 1
-                kept, floor = (1 - smoothing) / total, smoothing / (letters * earlier)
-                for b in range(4):
-                    at = u64(16 * (locus & 31) + (b if earlier > 1 else 0))
-                    above_2 = kept * sums[at + u64(12)] + floor * (letters > 3)
-                    above_1 = kept * sums[at + u64(8)] + floor * (letters > 2) + above_2
-                    above_0 = kept * sums[at + u64(4)] + floor + above_1
-                    scale = 2.0**31 / max(kept * sums[at] + floor + above_0, 1e-280)
-                    for a, above in enumerate((above_0, above_1, above_2)):
-                        limits[trial, u64(locus), a, b] = np.int64(above * scale + 0.5) - 1
+def _find_limits(marginals: Floats, offsets: Ints, sizes: Ints, limits: Array) -> None:
+    for trial in range(len(marginals)):
+        for locus in range(len(sizes)):
+            letters, first = sizes[locus], offsets[locus]
+            earlier = sizes[locus - 1] if offsets[locus + 1] - first > letters else 1
+            for b in range(4):
+                at, step = u64(first + min(b, earlier - 1)), u64(earlier)
+                above_2 = marginals[trial, at + u64(3) * step] if letters > 3 else 0.0
+                above_1 = marginals[trial, at + u64(2) * step] + above_2 if letters > 2 else 0.0
+                above_0 = marginals[trial, at + step] + above_1
+                scale = 2.0**31 / max(marginals[trial, at] + above_0, 1e-280)
+                for a, above in enumerate((above_0, above_1, above_2)):
+                    limits[trial, locus, a, b] = np.int64(above * scale + 0.5) - 1
+
+
+@subroutine
+def _next_letters(recent: Array, locus: int, chances: Array, first: int, digits: Array) -> Any:
+    """For 64 children: a letter is how many of its limits a chance is at most. Returns which ones tie."""
+    before = load(recent, ((locus - 1) & 3) * recent.shape[1] + first, 64)
+    chance, is_odd, is_high = load(chances, first, 64), before & 1 == 1, before & 2 == 2
+    letters, ties = repeat(np.uint8(0), 64), chance < 0
+    for row in range(3):
+        at = u64(12 * locus + 4 * row)
+        low = where(is_odd, repeat(digits[at + u64(1)], 64), digits[at])
+        limit = where(is_high, where(is_odd, repeat(digits[at + u64(3)], 64), digits[at + u64(2)]), low)
+        letters, ties = where(chance <= limit, letters + 1, letters), ties | (chance == limit)
+    store(recent, (locus & 3) * recent.shape[1] + first, letters)
+    return bits_of(ties)
 
 
 @kernel
 def _sample(limits: Array, streams: Words, scratch: tuple[Words, Array, Array], children: Words) -> None:
     """`recent` holds the letters of four loci, which fill a byte of each child."""
     (noise, recent, digits), n, count = scratch, limits.shape[1], children.shape[2]
-    chances, all_digits = noise.view(np.uint8), digits.reshape(-1)
+    chances = noise.view(np.uint8)
     for trial in range(len(children)):
         state, own = streams[trial], limits[trial].reshape(-1)
         for i in range(len(own)):
-            all_digits[i] = max(own[i], 0) >> _LATER_DIGITS
+            digits[i] = max(own[i], 0) >> _LATER_DIGITS
         for locus in range(n):
-            for i in range((count + 7) >> 3):
-                noise[i] = draw(state, i)
+            draw_many(state, len(noise), noise)
             state, letters, before = skip(state, len(noise)), recent[locus & 3], recent[(locus - 1) & 3]
             for first in range(0, count, 64):
-                ties = next_letters(letters, before, chances, first, digits[locus])
+                ties = _next_letters(recent, locus, chances, first, digits)
                 ties &= ~u64(0) >> u64(max(0, first + 64 - count))
                 while ties:
                     child = u64(first + lowest_bit(ties))

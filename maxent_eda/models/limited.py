@@ -17,9 +17,9 @@ from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space, limit_of
 from maxent_eda.core.errors import InputError
 from maxent_eda.graphical import limited
-from maxent_eda.graphical.marginals import uniform
+from maxent_eda.graphical.marginals import conditionals_of
 from maxent_eda.graphical.network import count_marginals
-from maxent_eda.graphical.proportional import ProportionalFitter, Targets
+from maxent_eda.graphical.proportional import Targets
 from maxent_eda.models.cliques import MAX_MODEL_CELLS, distinct_cliques
 from maxent_eda.models.family import MAX_SWEEPS, TOLERANCE, CliqueFamily
 
@@ -41,7 +41,9 @@ class LimitedFamily:
         self.limit = limit_of(space)
         _check_size(2 * space.n, self.limit.high)  # as a product has, before the work of planning
         larger = [clique for clique in distinct_cliques(space, cliques) if len(clique) > 1]
-        family = CliqueFamily(space, [*larger, *([locus] for locus in range(space.n))], smoothing)
+        self._family = family = CliqueFamily(
+            space, [*larger, *([locus] for locus in range(space.n))], smoothing
+        )
         self.tree, self.smoothing, self._scopes = family.tree, family.smoothing, family.scopes
         self._siblings = limited.siblings_of(family.tree)
         _check_size(int(self._siblings.rows[-1]), self.limit.high)
@@ -59,9 +61,12 @@ class LimitedFamily:
         return found + self.smoothing * (self.uniform_targets - found) if self.smoothing else found
 
     def fit(self, frequencies: Floats) -> limited.Limited:
-        targets, potentials = Targets(frequencies, np.zeros(len(frequencies), bool)), uniform(self.tree)
-        ProportionalFitter(self.tree).sweep(potentials, targets, TOLERANCE, MAX_SWEEPS)
-        model = limited.Limited(self.tree, self._siblings, potentials, np.empty(self.limit.high + 1))
+        targets, weights = (
+            Targets(frequencies, np.zeros(len(frequencies), bool)),
+            np.empty(self.limit.high + 1),
+        )
+        potentials = conditionals_of(self.tree, self._family.approach(targets)[0])
+        model = limited.Limited(self.tree, self._siblings, potentials, weights, self._family.fitter.work)
         mean = float(frequencies[1 - 2 * self.limit.n :: 2].sum())
         limited.fit(model, limited.Goal(targets, self.limit.low, mean, TOLERANCE, MAX_SWEEPS))
         return model

@@ -18,8 +18,9 @@ from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError, RunError
-from maxent_eda.graphical.marginals import node_marginals, normalise
-from maxent_eda.graphical.network import node_layout, sample, sum_tables
+from maxent_eda.graphical.layout import node_layout
+from maxent_eda.graphical.marginals import conditionals_of, node_marginals, normalise
+from maxent_eda.graphical.network import sample, sum_tables
 from maxent_eda.graphical.tree import JunctionTree
 from maxent_eda.models.cliques import windows
 from maxent_eda.models.family import CliqueFamily, plan_model
@@ -82,12 +83,12 @@ class MaxEntModel:
         family = CliqueFamily(space, cliques, smoothing)
         pool = Pool(space.pack(rows[None]), read_weights(weights, len(rows))[None], np.array([len(rows)]))
         if family.closed_form:
-            return cls(space, family.tree, family.solve(pool)[0])
+            return cls(space, family.tree, conditionals_of(family.tree, family.solve(pool)[0]))
 
         # Hidden zeros depend only on which genomes are present, and equal weights round least.
         present = pool._replace(weights=np.sign(pool.weights))
-        same_zeros = None if family.smoothing else family.targets(present)[0]
-        solution = solve(family.tree, family.targets(pool)[0], same_zeros)
+        same_zeros = None if family.smoothing else family.targets(present).row(0)
+        solution = solve(family.tree, family.targets(pool).row(0), same_zeros)
         if solution.error > ACCEPTED_ERROR:
             raise RunError(f"the fit still misses a frequency by {solution.error:.1e}; more smoothing helps")
         return cls(space, family.tree, solution.conditionals)

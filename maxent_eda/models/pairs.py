@@ -12,13 +12,15 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.lanes import bits_of, load, repeat, store, where
 from maxent_eda.compute.pool import Pool
-from maxent_eda.compute.simd import add_where, bytes_below, lowest_bit
-from maxent_eda.compute.streams import draw, skip, unit
+from maxent_eda.compute.simd import lowest_bit
+from maxent_eda.compute.streams import draw, draw_many, skip, unit
 
-_TOTAL_WEIGHT = 2.0**52  # Weights become integers, whose sums are exact in any order.
+_TOTAL_WEIGHT = 2.0**52  # Weights become whole numbers, whose sums are exact in any order.
+_SUMS_AT_ONCE = 16
+_BITS = u64(1) << np.arange(64, dtype=np.uint64)
 _CHILDREN_AT_ONCE = 128  # so that their random bytes stay in the fastest cache
-_DIGITS, _CERTAIN, _MORE_DIGITS, _ZEROS = range(4)  # the rows of a word's byte tables
 
 
 class PairChain:
@@ -27,52 +29,81 @@ class PairChain:
 
     def fit(self, pool: Pool) -> None:
         # [trial, word, b, i] is the probability of a 1 at the word's locus i after the value b.
-        self.chances: Floats = np.empty((len(pool.sizes), word_count(self.n), 2, 64))
-        scratch = np.empty(pool.weights.shape[1], np.int64), np.empty(129, np.int64)
-        _fit(pool, self.n, self.order == 2, self.smoothing, scratch, self.chances)
+        self.chances: Floats = np.zeros((len(pool.sizes), word_count(self.n), 2, 64))
+        whole, merged = np.empty((2, pool.weights.shape[1]))
+        patterns = np.empty((2, len(whole)), np.uint64)
+        _fit(*pool, self.n, self.order, self.smoothing, whole, merged, patterns, np.empty(129), self.chances)
 
     def sample(self, streams: Words, count: int) -> Words:
         children = np.empty((len(streams), word_count(self.n), count), np.uint64)
         noise, tentative = np.empty(8 * _CHILDREN_AT_ONCE, np.uint64), np.empty((2, count), np.uint64)
-        _sample(self.chances, streams, np.zeros((4, 128), np.uint8), noise, tentative, children)
+        _sample(self.chances, streams, np.empty(128, np.uint8), noise, tentative, children)
         return children
 
 
 @kernel
 def _fit(
-    pool: Pool, n: int, pairs: bool, smoothing: float, scratch: tuple[Ints, Ints], chances: Floats
+    genomes: Words,
+    weights: Floats,
+    sizes: Ints,
+    n: int,
+    order: int,
+    smoothing: float,
+    whole: Floats,
+    merged: Floats,
+    patterns: Words,
+    sums: Floats,
+    chances: Floats,
 ) -> None:
     """sums[i + 1] is the weight with a 1 at locus i, and sums[i + 65] that with a 1 before it too."""
-    (genomes, weights, sizes), (whole, sums) = pool, scratch
     for trial in range(len(genomes)):
-        size, weight_sum, total = sizes[trial], 0.0, 0
+        size, weight_sum, total = u64(sizes[trial]), 0.0, 0.0
         for member in range(size):
             weight_sum += weights[trial, member]
         for member in range(size):
-            whole[member] = np.int64(weights[trial, member] / weight_sum * _TOTAL_WEIGHT)
-            total += whole[member]
-        kept, spread = 1 - smoothing, smoothing * total / 4
+            whole[member] = np.floor(weights[trial, member] / weight_sum * _TOTAL_WEIGHT)
+        kept = 1 - smoothing
         for word in range(genomes.shape[1]):
-            sums[0] = sums[64] if word else 0
-            for i in range(1, 129):
-                sums[i] = 0
+            # Neighbours in the pool are often clones, and are then counted as one.
+            distinct, total, last, last_pairs, start = u64(0), 0.0, u64(0), u64(1), 0.0
             for member in range(size):
                 bits = genomes[trial, word, member]
-                before = bits << u64(1) | (genomes[trial, word - 1, member] >> u64(63) if word else u64(0))
-                add_where(sums, 1, bits, whole[member])
-                add_where(sums, 65, bits & before, whole[member])
-            for i in range(64):
-                ones, ones_before, both = sums[i + 1], sums[i], sums[i + 65]
-                if pairs and (word or i):
-                    # The 0/0 of a value that cannot occur becomes 0.
-                    after_0 = (kept * (ones - both) + spread) / max(
-                        kept * (total - ones_before) + 2 * spread, 1e-9
+                pairs = bits & (
+                    bits << u64(1) | (genomes[trial, u64(word - 1), member] >> u64(63) if word else u64(0))
+                )
+                is_new = (bits ^ last) | (pairs ^ last_pairs) != 0
+                distinct, start, last, last_pairs = (
+                    distinct + u64(is_new),
+                    total if is_new else start,
+                    bits,
+                    pairs,
+                )
+                total += whole[member]
+                at = distinct - u64(1)
+                patterns[0, at], patterns[1, at], merged[at] = bits, pairs, total - start
+            sums[0] = sums[64] if word else 0.0
+            for first in range(0, 64 * order, _SUMS_AT_ONCE):
+                found, own, row = (
+                    repeat(0.0, _SUMS_AT_ONCE),
+                    load(_BITS, first & 63, _SUMS_AT_ONCE),
+                    u64(first >> 6),
+                )
+                for member in range(distinct):
+                    found = found + where(
+                        own & patterns[row, member] == own, repeat(merged[member], _SUMS_AT_ONCE), 0.0
                     )
-                    after_1 = (kept * both + spread) / max(kept * ones_before + 2 * spread, 1e-9)
-                else:
-                    after_0 = after_1 = (kept * ones + 2 * spread) / total
-                chances[trial, word, 0, i] = after_0 if 64 * word + i < n else 0.0
-                chances[trial, word, 1, i] = after_1 if 64 * word + i < n else 0.0
+                store(sums, first + 1, found)
+            loci, spread = u64(min(64, n - 64 * word)), smoothing * total / 4
+            for i in range(loci if order == 2 else u64(0)):
+                # The 0/0 of a value that cannot occur becomes 0.
+                ones, ones_before, both = sums[i + u64(1)], sums[i], sums[i + u64(65)]
+                after_0, after_1 = kept * (total - ones_before) + 2 * spread, kept * ones_before + 2 * spread
+                chances[trial, word, 0, i] = (kept * (ones - both) + spread) / max(after_0, 1e-9)
+                chances[trial, word, 1, i] = (kept * both + spread) / max(after_1, 1e-9)
+            for i in range(loci if order == 1 else u64(word == 0)):
+                chances[trial, word, 0, i] = chances[trial, word, 1, i] = (
+                    kept * sums[i + u64(1)] + 2 * spread
+                ) / total
 
 
 @subroutine
@@ -89,34 +120,30 @@ def _settle(ties: Any, chances: Floats, at: int, state: Any) -> tuple[Any, Any]:
 
 @kernel
 def _sample(
-    chances: Floats, streams: Words, rows: Array, noise: Words, tentative: Words, children: Words
+    chances: Floats, streams: Words, digits: Array, noise: Words, tentative: Words, children: Words
 ) -> None:
     trials, words, count = children.shape
-    all_chances, zeros = chances.reshape(-1), 128 * _ZEROS
+    all_chances, random_bytes = chances.reshape(-1), noise.view(np.uint8)
     for trial in range(trials):
         state = streams[trial]
         for word in range(words):
-            at = 128 * (trial * words + word)
-            for i in range(128):
-                scaled = 256 * all_chances[u64(at + i)]
-                digits = np.int32(scaled)
-                rows[_DIGITS, i] = digits & 255
-                rows[_CERTAIN, i] = digits >> 8
-                rows[_MORE_DIGITS, i] = scaled > digits
             for first in range(0, count, _CHILDREN_AT_ONCE):
                 some = min(_CHILDREN_AT_ONCE, count - first)
-                for i in range(8 * some):
-                    noise[i] = draw(state, i)
+                draw_many(state, 8 * some, noise)
                 state = skip(state, 8 * some)
                 for before in range(2):
-                    digits_at = 128 * _DIGITS + 64 * before
-                    certain = bytes_below(rows, zeros, rows, 128 * _CERTAIN + 64 * before)
-                    may_tie = bytes_below(rows, zeros, rows, 128 * _MORE_DIGITS + 64 * before)
+                    at, certain, may_tie = 128 * (trial * words + word) + 64 * before, u64(0), u64(0)
+                    for i in range(u64(64)):
+                        scaled = 256 * all_chances[u64(at) + i]
+                        digits[i] = np.int32(scaled)
+                        certain |= u64(scaled >= 256) << i
+                        may_tie |= u64(scaled > np.int32(scaled)) << i
+                    limits = load(digits, 0, 64)
                     for child in range(some):
-                        ones = bytes_below(noise, 8 * child, rows, digits_at)
-                        ties = may_tie & ~(ones | bytes_below(rows, digits_at, noise, 8 * child))
+                        own = load(random_bytes, 64 * child, 64)
+                        ones, ties = bits_of(own < limits), bits_of(own == limits) & may_tie
                         if ties:
-                            more, state = _settle(ties, all_chances, at + 64 * before, state)
+                            more, state = _settle(ties, all_chances, at, state)
                             ones |= more
                         tentative[before, u64(first + child)] = ones | certain
             for child in range(count):

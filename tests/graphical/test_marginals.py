@@ -6,8 +6,9 @@ from scipy.special import logsumexp
 
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
+from maxent_eda.graphical.layout import node_layout, scope_layout
 from maxent_eda.graphical.marginals import node_marginals, normalise, scope_moments
-from maxent_eda.graphical.network import count_marginals, node_layout, sample, scope_layout, sum_tables
+from maxent_eda.graphical.network import count_marginals, sample, sum_tables
 from maxent_eda.graphical.tree import plan
 from tests.support import all_genomes, assert_drawn_from, table_index
 
