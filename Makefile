@@ -33,9 +33,8 @@ results: $(CONFIGS) pbo $(SCRIPTS) ## Recompute every study under results/ but t
 $(SCRIPTS): $(VENV)/.installed-bench
 	$(BIN)/python -m experiments.$@
 
-bench: $(VENV)/.installed-bench ## Measure speed beside NumPy, JAX, DEAP and pymoo
-	$(BIN)/python -m experiments.bench
-	$(BIN)/python -m experiments.bench.sequential
+bench: $(VENV)/.installed-bench ## Measure every algorithm's speed, beside other libraries
+	$(BIN)/python -m experiments.bench $(ROWS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
+from statistics import median
 
 LONG_RUN = ["--set", "trials=100000"]
 LONG_TRIAL = ["--set", "trials=1", "--set", "evaluations=1e8"]
@@ -19,22 +19,21 @@ def start(folder, *options, **environment):
     )
 
 
-def timed(*options, copies=1, **environment):
-    """Seconds until all copies have ended, and the most megabytes that one process held."""
+def timed(*options, **environment):
+    """Seconds until it has ended, and the most megabytes that one process held."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
-        processes = [start(Path(folder, str(copy)), *options, **environment) for copy in range(copies)]
-        endings = [os.wait4(process.pid, 0) for process in processes]
+        _, status, usage = os.wait4(start(folder, *options, **environment).pid, 0)
         seconds = time.perf_counter() - started
-    if any(status for _, status, _ in endings):
+    if status:
         raise RuntimeError(f"the run with {options} failed")
-    return seconds, max(usage.ru_maxrss for _, _, usage in endings) / 1024
+    return seconds, usage.ru_maxrss / 1024
 
 
 def seconds_to_interrupt(*options):
     with tempfile.TemporaryDirectory() as folder:
         process = start(folder, *options)
-        time.sleep(5)
+        time.sleep(3)
         process.send_signal(signal.SIGINT)
         started = time.perf_counter()
         if process.wait() != 130:
@@ -42,29 +41,42 @@ def seconds_to_interrupt(*options):
         return time.perf_counter() - started
 
 
-def start_up():
+def start_up(numpy_seconds):
+    """`numpy_seconds` measures one evaluation of NumPy's GA."""
     timed()
     with tempfile.TemporaryDirectory() as empty_cache:
         cold = timed(NUMBA_CACHE_DIR=empty_cache)[0]
-    warm = timed()[0]
-    return {"figure1, warm (s)": warm, "compilation (s)": cold - warm}
-
-
-def long_runs():
-    one, memory = timed(*LONG_RUN, "--workers", "1")
-    two = timed(*LONG_RUN, "--workers", "2")[0]
-    tenth = ["--set", "trials=10000", "--workers", "1"]
-    alone, side_by_side = timed(*tenth)[0], timed(*tenth, copies=2)[0]
+    rounds = [(timed()[0], 5e6 * median(numpy_seconds() for _ in range(15))) for _ in range(3)]
+    warm = median(ours for ours, _ in rounds)
     return {
-        "10,000 trials, 1 worker (s)": alone,
+        "figure1, warm (s)": warm,
+        "figure1, warm, against NumPy's GA alone": median(ours / theirs for ours, theirs in rounds),
+        "figure1, compilation (s)": cold - warm,
+    }
+
+
+def workers(_):
+    one, memory = timed(*LONG_RUN, "--workers", "1")
+    return {
         "100,000 trials, 1 worker (s)": one,
         "100,000 trials, 1 worker (MB)": memory,
-        "2 workers against 1": one / two,
-        "2 separate runs against 1": 2 * alone / side_by_side,
-        "one trial of 10^8 evaluations (MB)": timed(*LONG_TRIAL, "--set", "algorithms={ga: ga}")[1],
-        "one trial of 10^6 evaluations (MB)": timed(
-            *LONG_TRIAL, "--set", "algorithms={ga: ga}", "--set", "evaluations=1e6"
-        )[1],
+        "100,000 trials, 2 workers against 1": one / timed(*LONG_RUN, "--workers", "2")[0],
+    }
+
+
+def long_trial(_):
+    only_ga = *LONG_TRIAL, "--set", "algorithms={ga: ga}"
+    return {
+        "one trial of 10^6 evaluations (MB)": timed(*only_ga, "--set", "evaluations=1e6")[1],
+        "one trial of 10^8 evaluations (MB)": timed(*only_ga)[1],
+    }
+
+
+def interruption(_):
+    return {
         "Ctrl-C in 100,000 trials (s)": seconds_to_interrupt(*LONG_RUN),
         "Ctrl-C in 10^8 evaluations (s)": seconds_to_interrupt(*LONG_TRIAL),
     }
+
+
+GROUPS = {"start-up": start_up, "workers": workers, "memory": long_trial, "Ctrl-C": interruption}

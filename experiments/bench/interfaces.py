@@ -1,0 +1,130 @@
+"""The ways to have evaluations made. Each takes an amount of work, and times itself."""
+
+import importlib
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import maxent_eda as me
+from experiments import landscapes
+from experiments.bench.objective import linear
+
+EVALUATIONS = 5000  # of a trial, unless a row says otherwise
+_LANDSCAPES = 400  # that the peers get in turn
+
+
+class Work(NamedTuple):
+    evaluations: int
+    seconds: float  # of CPU time
+    objective_seconds: float = np.nan  # of those, what the objective takes for as many calls on its own
+    gap: float = np.nan
+
+
+def timed(call, *arguments, **keywords):
+    started = time.process_time()
+    result = call(*arguments, **keywords)
+    return result, time.process_time() - started
+
+
+def seconds_per_call(function, argument):
+    timer = timeit.Timer("function(argument)", timer=time.process_time, globals=locals())
+    return min(timer.repeat(3, 300)) / 300
+
+
+def study(config, amount):
+    """`amount` is the number of trials. If the config fixes that, it multiplies their length instead."""
+    scaled = {"evaluations": config["evaluations"] * amount} if "trials" in config else {"trials": amount}
+    results, seconds = timed(me.run, config | scaled, workers=1, quiet=True)
+    evaluations = int(results.trials["evaluations"].sum())
+    own = evaluations * _objective_seconds(config["problem"])
+    return Work(evaluations, seconds, own, results.summary["gap_mean"][0])
+
+
+def _objective_seconds(problem):
+    x = np.arange(64) % 2
+    if problem["type"] == "ioh":
+        import ioh
+
+        function = ioh.get_problem(problem["id"], 1, problem["n"], ioh.ProblemClass.PBO)
+        return seconds_per_call(function, x.tolist())
+    return seconds_per_call(linear, x) if problem["type"] == "python" else np.nan
+
+
+def command(config, trials):
+    """A whole process, with its imports, tables and figures."""
+    me.run(config, workers=1, quiet=True, trials=1)  # so that it finds its kernels compiled
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "study.yaml")).write_text(json.dumps(config | {"trials": trials}), "utf-8")
+        arguments = "run", path, "-o", Path(folder, "results"), "--workers", "1", "--quiet"
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run([sys.executable, "-m", "maxent_eda", *arguments], check=True, capture_output=True)
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        return Work(int(me.load(Path(folder, "results")).trials["evaluations"].sum()), seconds)
+
+
+def maximize(algorithm, evaluations, options, calls):
+    def search():
+        return sum(
+            me.maximize(linear, 64, evaluations, seed, algorithm=algorithm, **options).evaluations
+            for seed in range(calls)
+        )
+
+    spent, seconds = timed(search)
+    rows = np.ones((100, 64) if options.get("vectorized") else 64, np.int64)
+    return Work(spent, seconds, spent * seconds_per_call(linear, rows) / (rows.size // 64))
+
+
+def optimizer(algorithm, evaluations, options, searches):
+    """The objective takes each `ask` whole."""
+
+    def search():
+        spent = asks = 0
+        for seed in range(searches):
+            stepper = me.Optimizer(64, algorithm, seed, evaluations=evaluations, **options)
+            while spent < (seed + 1) * evaluations:
+                genomes = stepper.ask()
+                stepper.tell(genomes, linear(genomes))
+                spent, asks = spent + len(genomes), asks + 1
+        return spent, asks
+
+    (spent, asks), seconds = timed(search)
+    return Work(spent, seconds, asks * seconds_per_call(linear, np.ones((spent // asks, 64), np.int64)))
+
+
+@cache
+def _figure1_landscapes():
+    with tempfile.TemporaryDirectory() as folder:
+        files, optima = landscapes.export({"type": "nk", "n": 64, "k": 3}, 1, _LANDSCAPES, Path(folder))
+        return np.array([landscapes.read(file)[2] for file in files]), optima
+
+
+def peer_ga(name, amount):
+    """A peer is handed the tables, and is not charged for them, for the optimum or for any file."""
+    module = importlib.import_module(f"experiments.bench.{name.lower()}_ga")
+    tables, optima = _figure1_landscapes()
+    rows = np.arange(amount * getattr(module, "BATCH", 1)) % _LANDSCAPES
+    best, seconds = timed(module.run, tables[rows], amount)
+    return Work(len(rows) * EVALUATIONS, seconds, gap=(optima[rows] - best).mean())
+
+
+def gomea_package(name, n, options, trials):
+    """With its linkage tree, on one of its own compiled black boxes, to the optimum."""
+    import gomea
+
+    def trial(seed):
+        problem, linkage = getattr(gomea.fitness, name)(n, **options), gomea.linkage.LinkageTree()
+        search = gomea.DiscreteGOMEA(
+            fitness=problem, linkage_model=linkage, max_number_of_evaluations=10**7, random_seed=seed
+        )
+        return int(search.run()["evaluations"][-1])
+
+    return Work(*timed(sum, map(trial, range(1, trials + 1))))
