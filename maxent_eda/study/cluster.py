@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import logging
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from functools import partial
@@ -12,6 +12,7 @@ from typing import Any
 
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.study import remote
+from maxent_eda.study.parcels import Lacking, Packer, unpack_and_call
 from maxent_eda.study.workers import Executor
 
 _CLOSING_SECONDS = 5
@@ -64,6 +65,7 @@ class _Cluster:
         self.source = inspect.getsource(remote)
         self.patience = dask.config.get("distributed.comm.timeouts.connect")
         self.threads: int | None = None
+        self.packer = Packer()
 
     def count(self) -> int:
         """The run asks about every second, so this is also where a silent scheduler is noticed."""
@@ -85,17 +87,26 @@ class _Cluster:
         return max(1, threads)
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        task = pickle.dumps((function, *arguments))
-        names = {"source": self.source, "arguments": (self.wanted, self.libraries, task)}
+        result = self._result(*self.packer.pack(function, *arguments))
         # Dask's own executor leaves a future pending for ever if fetching its result fails.
-        return asyncio.run_coroutine_threadsafe(self._result(names), self.client.loop.asyncio_loop)
+        return asyncio.run_coroutine_threadsafe(result, self.client.loop.asyncio_loop)
 
-    async def _result(self, names: dict[str, Any]) -> Any:
+    async def _result(self, call: bytes, parcels: dict[str, Any]) -> Any:
+        """The call goes without its parcels first, so that those travel once to each worker."""
+        answer = await self._attempt(call, dict.fromkeys(parcels))
+        if not isinstance(answer, Lacking):
+            return answer
+        pickled = {key: pickle.dumps(parcel) for key, parcel in parcels.items()}
+        return await self._attempt(call, pickled, workers=[answer.worker], allow_other_workers=True)
+
+    async def _attempt(self, call: bytes, parcels: Mapping[str, bytes | None], **placement: Any) -> Any:
         from distributed import KilledWorker
 
+        task = pickle.dumps((unpack_and_call, call, parcels))
+        names = {"source": self.source, "arguments": (self.wanted, self.libraries, task)}
         try:
-            call = partial(eval, _RUN_REMOTE, names)
-            return pickle.loads(await self.client.submit(call, pure=False))
+            run = partial(eval, _RUN_REMOTE, names)
+            return pickle.loads(await self.client.submit(run, pure=False, **placement))
         except ImportError as error:
             raise RunError(f"{error}. Install the same versions on every worker.") from None
         except KilledWorker as error:

@@ -2,16 +2,19 @@
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 import maxent_eda as me
+from maxent_eda.core.usercode import UserCode
 from maxent_eda.store.segments import find_segments
-from maxent_eda.study import dispatch, remote
+from maxent_eda.study import cluster, dispatch, parcels, remote
 from maxent_eda.study.cluster import cluster_workers
 from tests.support import command, csv_bytes, wait_until
 
@@ -73,15 +76,42 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(tmp_path, dask, mon
         wait_until(lambda: len(find_segments(tmp_path / "dask")) > 2)
         doomed.kill()
 
+    attempt, deliveries = cluster._Cluster._attempt, []
+
+    def counted(self, call, sent, **placement):
+        assert OBJECTIVE.encode() not in call
+        if any(sent.values()):
+            deliveries.append(placement)
+        return attempt(self, call, sent, **placement)
+
+    monkeypatch.setattr(cluster._Cluster, "_attempt", counted)
     threading.Thread(target=sabotage, daemon=True).start()
     me.run(config, tmp_path / "dask", scheduler=address, quiet=True)
     assert doomed.poll() is not None
     assert csv_bytes(tmp_path / "dask") == csv_bytes(tmp_path / "local")
+    # Two workers, and for 40 tasks three problems: the objective is sent again once it is known to be noisy.
+    assert 3 <= len(deliveries) <= 8
 
     with monkeypatch.context() as patch:
         patch.setattr("maxent_eda.core.version.VERSION", "99.0")
         with pytest.raises(me.RunError, match=r"a worker has maxent-eda .* but this run has 99\.0"):
             me.run("figure1", scheduler=address, quiet=True, trials=2)
+
+
+def test_a_worker_keeps_the_parcels_that_it_used_last(monkeypatch):
+    monkeypatch.setattr(parcels, "_kept", {})
+    monkeypatch.setattr(parcels, "MAX_KEPT_BYTES", 15_000)
+    monkeypatch.setattr("distributed.get_worker", lambda: SimpleNamespace(address="here"))
+    packer, codes = parcels.Packer(), {name: UserCode("goal.py", name, bytes(10_000)) for name in "abc"}
+
+    def call(name, sends):
+        call, its = packer.pack(getattr, codes[name], "name")
+        assert len(call) < 1000
+        return parcels.unpack_and_call(call, {key: pickle.dumps(its[key]) if sends else None for key in its})
+
+    lacking = parcels.Lacking("here")
+    assert [call("a", False), call("a", True), call("b", True), call("a", False)] == [lacking, *"aba"]
+    assert [call("c", True), call("a", False), call("b", False)] == [*"ca", lacking]
 
 
 def test_unlike_workers_are_refused_and_absent_ones_awaited(dask, monkeypatch, caplog):
