@@ -9,8 +9,8 @@ from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.genome_text import from_user, key_text
 from maxent_eda.compute.space import Space
-from maxent_eda.config.limits import MAX_TRIAL_BYTES
 from maxent_eda.config.loader import load_algorithm
+from maxent_eda.config.validate import misfits
 from maxent_eda.core.errors import InputError
 from maxent_eda.engine.search import Search
 from maxent_eda.engine.sequential import SequentialSearch
@@ -24,10 +24,7 @@ BATCH_ALGORITHMS = ("gibbs", "ga", "maxent", "umda", "pbil", "ecga", "hboa", "ra
 
 def algorithm_for(algorithm: Algorithm, problem: Problem) -> AlgorithmSettings:
     settings = load_algorithm(algorithm)
-    mistakes = [f"{key}: {cause}" for key, cause in settings.misfits(problem)]
-    if settings.trial_bytes(problem.space()) > MAX_TRIAL_BYTES:
-        mistakes.append(f"the search would need more memory than the limit of {MAX_TRIAL_BYTES:,} bytes")
-    if mistakes:
+    if mistakes := [f"{key}: {cause}" if key else cause for key, cause in misfits(settings, problem)]:
         raise InputError("\n".join(mistakes))
     return settings
 

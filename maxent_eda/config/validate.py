@@ -81,8 +81,8 @@ class Validator:
     def problem(self, data: dict[str, Any], refuse: Refuse) -> tuple[ProblemSettings | None, Problem | None]:
         settings = build(PROBLEMS[data["type"]], data, ("problem",), refuse) if data else None
         problem = self.prepare(settings, ("problem",), refuse) if settings else None
-        if problem and problem.trial_bytes > MAX_TRIAL_BYTES:
-            refuse(("problem",), _too_large(problem.trial_bytes, "use a smaller one"))
+        if problem and (cause := lack_of_memory(problem)):
+            refuse(("problem",), cause)
             return settings, None
         return settings, problem
 
@@ -100,21 +100,26 @@ class Validator:
     def check(self, settings: AlgorithmSettings, problem: Problem) -> list[Mistake]:
         identity = (repr(settings), id(problem))
         if identity not in self.misfits:
-            self.misfits[identity] = list(_misfits(settings, problem))
+            self.misfits[identity] = list(misfits(settings, problem))
         return self.misfits[identity]
 
 
-def _misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]:
+def misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]:
+    """The key is empty where no single one is at fault."""
     try:
-        needed = problem.trial_bytes + settings.trial_bytes(problem.space())
-        if needed > MAX_TRIAL_BYTES:  # the other checks can be slow at such sizes
-            yield "", _too_large(needed, "lower n, or any population or order")
+        if cause := lack_of_memory(problem, settings):  # the other checks can be slow at such sizes
+            yield "", cause
         else:
             yield from settings.misfits(problem)
     except InputError as error:
         yield "", str(error)
 
 
-def _too_large(needed: int, fix: str) -> str:
+def lack_of_memory(problem: Problem, settings: AlgorithmSettings | None = None) -> str:
+    """Why one trial is too large; empty if it fits."""
+    needed = problem.trial_bytes + (settings.trial_bytes(problem.space()) if settings else 0)
+    if needed <= MAX_TRIAL_BYTES:
+        return ""
     size = f"{needed / 2**30:,.1f}" if needed < 2**60 else "over a billion"
+    fix = "lower n, or any population or order" if settings else "use a smaller one"
     return f"one trial needs {size} GiB of memory, past the limit of {MAX_TRIAL_BYTES // 2**30} GiB; {fix}"

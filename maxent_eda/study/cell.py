@@ -10,7 +10,7 @@ from maxent_eda.problems.objective import ObjectiveProblem
 from maxent_eda.store.cells import cell_key, identity, with_entropy
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.segments import Segment, gaps
-from maxent_eda.study.tasks import Job, batch_width
+from maxent_eda.study.tasks import Job, batch_width, runs_python
 from maxent_eda.study.variants import Variant
 
 
@@ -20,10 +20,11 @@ class Cell:
 
     key: str  # the hash of what decides its trials
     label: str  # the first, for messages
+    point: Point
+    settings: AlgorithmSettings
     job: Job
     objective_key: str  # the same for all cells that call one function of the user's; otherwise empty
     code: str  # see `code_of`
-    may_converge: bool
     trials: range  # that the study wants
     name: str = ""  # in the store: the key, and for a user's code also the variant
     variants: list[Variant] = field(default_factory=list)  # those that are still right
@@ -63,16 +64,17 @@ def new_cell(
         run=run,
         setup=Setup(problem, starter, *rules, told_blocks=settings.is_told_blocks),
         codes={role: each for role, each in (("problem", problem.code), ("algorithm", its_code)) if each},
-        runs_python=settings.runs_python or problem.runs_python,
+        runs_python=runs_python(point, settings),
         width=batch_width(point, settings),
     )
     return Cell(
         key=cell_key(of_problem, identity(settings, hashes.values()), *rules),
         label=label,
+        point=point,
+        settings=settings,
         job=job,
         objective_key=json.dumps([problem.code.location, of_problem]) if problem.code else "",
         code=code,
-        may_converge=settings.may_converge,
         trials=trials,
     )
 

@@ -11,7 +11,7 @@ from maxent_eda.core.errors import notices
 from maxent_eda.core.progress import progress
 from maxent_eda.store.description import describe_choice
 from maxent_eda.store.folder import ResultsFolder
-from maxent_eda.study.cell import Cell, new_cell
+from maxent_eda.study.cell import Cell
 from maxent_eda.study.dispatch import Dispatcher
 from maxent_eda.study.plan import Findings, Plan, StartAgain
 from maxent_eda.study.tuning import Tuner
@@ -48,12 +48,8 @@ def _tune(plan: Plan, dispatcher: Dispatcher, quiet: bool) -> list[Point]:
     ]
     if any(tuners):
         # The same workers serve the whole run, so they are chosen for all of it.
-        jobs = [
-            new_cell("", point, label, settings, "", range(0)).job
-            for point in study.points
-            for label, settings in point.algorithms.items()
-        ]
-        dispatcher.workers.expect(jobs, (study.trials + study.tuning_trials) * len(jobs))
+        cases = [(point, settings) for point in study.points for settings in point.algorithms.values()]
+        dispatcher.workers.expect(cases, (study.trials + study.tuning_trials) * len(cases))
         all_rounds = [tuner.rounds for of_point in tuners for tuner in of_point.values()]
         with progress("tuning trials", None, quiet) as advance:
             while cells := [cell for rounds in all_rounds for cell in next(rounds, [])]:
@@ -83,7 +79,7 @@ def _run_reported(plan: Plan, points: list[Point], dispatcher: Dispatcher, quiet
     if count < len(trials) * len({cell for _, _, cell in uses}):
         notices.info("%s already holds %s of the %s trials.", folder.path, f"{total - count:,}", f"{total:,}")
     if count:
-        dispatcher.workers.expect([cell.job for cell in cells], count)
+        dispatcher.workers.expect([(cell.point, cell.settings) for cell in cells], count)
         with progress("trials", total, quiet, done=total - count, at_once=True) as advance:
             dispatcher.run(plan, cells, advance)
     return total

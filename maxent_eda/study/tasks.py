@@ -37,6 +37,10 @@ class Job:
     width: int  # trials in a batch
 
 
+def runs_python(point: Point, settings: AlgorithmSettings) -> bool:
+    return settings.runs_python or point.problem.runs_python
+
+
 def batch_width(point: Point, settings: AlgorithmSettings) -> int:
     problem, n = point.problem, max(point.problem.lengths)
     if settings.runs_alone or problem.runs_python or (settings.is_told_blocks and problem.scopes_vary):

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import MAX_POPULATION
-from maxent_eda.config.limits import MAX_TRIAL_BYTES
 from maxent_eda.config.study import Configuration, Grid, Metric, Point, Study
+from maxent_eda.config.validate import lack_of_memory
 from maxent_eda.core.rate import rate_at
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.values import signed
@@ -81,7 +81,7 @@ class Tuner:
         size, problem = min(self._point.evaluations, MAX_POPULATION), self._point.problem
         while size > FIRST_POPULATION:
             settings = _with_population(configuration, size).configuration.settings
-            if problem.trial_bytes + settings.trial_bytes(problem.space()) <= MAX_TRIAL_BYTES:
+            if not lack_of_memory(problem, settings):
                 break
             size //= 2
         return size

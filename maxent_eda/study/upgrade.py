@@ -14,7 +14,7 @@ from maxent_eda.study.workers import Workers
 
 def usable_outdated(segments: list[Segment], cell: Cell, workers: Workers) -> list[Segment]:
     """Those that are known to be what this release would compute, once they are `upgraded`."""
-    if cell.may_converge:  # They do not say whether they did.
+    if cell.settings.may_converge:  # They do not say whether they did.
         return []
     first = [segment for segment in segments if isinstance(segment, OldSegment)]
     if first and not (cell.job.setup.problem.is_exact and _are_reproduced(first, cell.job, workers)):

@@ -1,5 +1,6 @@
 """Where tasks run: this thread, other threads, other processes, or a Dask cluster."""
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -7,11 +8,14 @@ from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any, TypeVar
 
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.config.study import Point
 from maxent_eda.core.errors import RunError
 from maxent_eda.core.pool import serve
-from maxent_eda.study.tasks import Job, worker_thread
+from maxent_eda.study.tasks import runs_python, worker_thread
 
 Result = TypeVar("Result")
 
@@ -34,13 +38,11 @@ class Workers(ExitStack):
         self._count, self._cluster, self.is_remote = count, cluster, cluster is not None
         self._runs_python, self._is_long = True, False
 
-    def expect(self, jobs: Sequence[Job], trials: int) -> None:
-        """What is coming decides the kind of worker, unless some have started."""
-        bits = (
-            sum(job.setup.evaluations * max(job.setup.problem.lengths) for job in jobs) * trials / len(jobs)
-        )
+    def expect(self, cases: Sequence[tuple[Point, AlgorithmSettings]], trials: int) -> None:
+        """What is coming decides the kind of worker, unless some have started. `trials` is of all cases."""
+        bits = fmean(point.evaluations * max(point.problem.lengths) for point, _ in cases) * trials
         self._count = min(self._count, trials)
-        self._runs_python = any(job.runs_python for job in jobs)
+        self._runs_python = any(runs_python(*case) for case in cases)
         self._is_long = bits > _EVALUATED_BITS_WORTH_PROCESSES
 
     def count(self) -> int:
@@ -98,12 +100,17 @@ def _threads(count: int) -> Iterator[Executor]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def _serve_tasks(parent: int) -> None:
+    serve(parent)
+    gc.freeze()  # loky collects garbage every second, and searching our imports would take a tenth of that.
+
+
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
     # Unlike multiprocessing, loky neither forks our threads nor runs the caller's script again.
     import loky
 
-    pool = loky.ProcessPoolExecutor(count, initializer=serve, initargs=(os.getpid(),))
+    pool = loky.ProcessPoolExecutor(count, initializer=_serve_tasks, initargs=(os.getpid(),))
     try:
         yield Executor(pool.submit, lambda: count)
     except BaseException as error:
