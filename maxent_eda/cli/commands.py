@@ -1,5 +1,6 @@
 """The commands for running studies and using their results."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ def run(config: str, output: Path | None, overrides: tuple[str, ...], **options:
     from maxent_eda.config.loader import load_study
     from maxent_eda.report.text import summary_text
 
+    gc.freeze()  # Python's exit would search these imports for garbage, several times over.
     study = load_study(config, overrides)
     output = output or Path("results", study.name)
     click.echo(summary_text(run_into(output, study, RunOptions(**options))))

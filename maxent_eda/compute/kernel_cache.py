@@ -19,6 +19,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from maxent_eda.core.errors import notices
 from maxent_eda.core.files import replacing
@@ -46,7 +47,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         self.name = f"{function.__name__}-{function.__code__.co_firstlineno}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # Stored code needs no more; numba's `refresh` would take half a second.
         path = self._path(signature, context.codegen())
         try:
             content = path.read_bytes()
