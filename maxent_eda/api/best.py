@@ -56,7 +56,7 @@ class Best:
 
 def highest(history: History, reading: Reading, noisy: bool, learned: str = "") -> Best:
     """The single best value. It takes no longer for a long history."""
-    top = history.rows()[history.top]
+    top = history.top()
     found = top["genome"], float(top["fitness"]), math.nan if noisy else 0.0
     return _best(history, reading, learned, *found, int(top["evaluation"]))
 

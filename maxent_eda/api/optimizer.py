@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -45,6 +45,13 @@ from maxent_eda.problems.values import signed
 _TRIES_FOR_NEW_STRINGS = 20
 _TOLD_IN_BULK = 1000
 _NO_LOG = nullcontext()
+_INT64 = np.dtype(np.int64)
+
+
+class _Asked(NamedTuple):
+    genomes: Words
+    keys: list[bytes]
+    content: bytes  # of the array that the user got
 
 
 class Optimizer:
@@ -54,6 +61,8 @@ class Optimizer:
     genomes = optimizer.ask()
     optimizer.tell(genomes, genomes.sum(axis=1))
     """
+
+    _latest: _Asked | None  # awaited, beside `_pending`. Told back as it is, it needs no checks or counts.
 
     @taking_objects()
     def __init__(
@@ -104,24 +113,36 @@ class Optimizer:
                 count = whole_number("count", count, 1, MAX_BATCH)
                 check_batch(self._portions.search, self._algorithm.type, count)
             keys = genome_bytes(genomes := self._portions.ask(count))
+            self._count_latest()
             if self._is_sequential:
                 self._pending.clear()  # It asks for one string until it is told something.
             elif log:
-                keys = self._not_in(log, keys)
-            self._await(keys)
+                genomes = packed(keys := self._not_in(log, keys), self._space)
+            shown = self._shown(genomes)
+            self._latest = _Asked(genomes.copy(), keys, self._content_of(shown))
             if log:
                 waiting = {row.key for row in log.rows if row.is_pending and self._is_sequential}
                 self._add(log, [(key, math.nan) for key in keys if key not in waiting])
-        return self._shown(packed(keys, self._space) if log else genomes)
+        return shown
 
     def tell(self, genomes: ArrayLike, fitness: ArrayLike) -> None:
         """Any strings, in any order. All that is told before the next `ask()` is one generation."""
-        keys = genome_bytes(words := users_genomes(genomes, self._space))
-        values = users_fitness(fitness, len(keys), self._problem.minimize)
+        told = self._latest
+        if not (told and told.content and told.content == self._content_of(genomes)):
+            words = users_genomes(genomes, self._space)
+            told = _Asked(words, genome_bytes(words), b"")
+        values = users_fitness(fitness, len(told.keys), self._problem.minimize)
         with self._up_to_date() as log:
             if log:
-                self._add(log, log.fill(list(zip(keys, values.tolist(), strict=True))))
-            self._note(words, keys, values)
+                self._add(log, log.fill(list(zip(told.keys, values.tolist(), strict=True))))
+            self._note(told.genomes, told.keys, values)
+            if told is self._latest:
+                self._latest = None
+                return
+            self._count_latest()
+            for key in told.keys:
+                if (left := self._pending.pop(key, 0) - 1) > 0:
+                    self._pending[key] = left
 
     @property
     def best(self) -> Best | None:
@@ -135,6 +156,7 @@ class Optimizer:
     def pending(self) -> Any:
         """The strings that were asked for, and have no value yet."""
         with self._up_to_date():
+            self._count_latest()
             keys = [key for key, count in self._pending.items() for _ in range(count)]
             return self._shown(packed(keys, self._space))
 
@@ -154,6 +176,7 @@ class Optimizer:
         self._told = self._problem.open(self._seed, trial)  # It notices noise, and is never called.
         self._history = self._told.history = History(space.words)
         self._pending: dict[bytes, int] = {}  # how often each is awaited
+        self._latest = None
         valued = [row for row in rows if not math.isnan(row.value)]
         keys = [row.key for row in valued]
         self._note(packed(keys, space), keys, np.array([row.value for row in valued]))
@@ -163,15 +186,22 @@ class Optimizer:
         for key in keys:
             self._pending[key] = self._pending.get(key, 0) + 1
 
+    def _count_latest(self) -> None:
+        if self._latest:
+            self._await(self._latest.keys)
+            self._latest = None
+
+    def _content_of(self, genomes: Any) -> bytes:
+        """Of an array such as `ask` gives, or one of its rows; otherwise empty."""
+        is_like_ours = type(genomes) is np.ndarray and genomes.dtype == _INT64 and genomes.ndim <= 2
+        return genomes.tobytes() if is_like_ours and genomes.shape[-1:] == (self.n,) else b""
+
     def _note(self, genomes: Words, keys: list[bytes], values: Floats) -> None:
         values = signed(values, self._problem.minimize)
         self._portions.tell(genomes, values)
-        self._told.note(keys, values)
+        self._told.note(keys, values.tolist())
         if self._told.calls > self._history.calls + _TOLD_IN_BULK:
             self._told.take_stock()
-        for key in keys:
-            if (left := self._pending.pop(key, 0) - 1) > 0:
-                self._pending[key] = left
 
     def _up_to_date(self) -> AbstractContextManager[Log | None]:
         return _NO_LOG if self._log is None else self._following(self._log)

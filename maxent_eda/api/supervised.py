@@ -85,7 +85,7 @@ class Supervised(Objective):
                 self._complete(keys, numbers, values)
         finally:
             self._ended = 0
-            self.note(keys, values)
+            self.note(keys, values.tolist())
             self.take_stock()
         return values
 

@@ -47,5 +47,5 @@ def are_clones(genomes: Words) -> Array:
 
 def genome_bytes(genomes: Words) -> list[bytes]:
     """Each individual of a (words, individuals) array, as a key that can be hashed."""
-    keys: list[bytes] = np.ascontiguousarray(genomes.T).view(f"V{8 * len(genomes)}")[:, 0].tolist()
+    keys: list[bytes] = np.frombuffer(genomes.T.tobytes(), (np.void, 8 * len(genomes))).tolist()
     return keys

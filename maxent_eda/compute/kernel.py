@@ -1,18 +1,22 @@
 """The decorators that compile kernels."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numba.core.event
+from numba._dispatcher import compute_fingerprint
 
 from maxent_eda.compute.kernel_cache import attach_cache
 from maxent_eda.core.errors import notices
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 # Without numba's runtime a kernel cannot allocate, and pays nothing to count references to its arrays.
 _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_entry_points: dict[tuple[Any, bytes], Callable[..., Any]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -27,9 +31,12 @@ def subroutine(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
-def entry_point(compiled: Function, *arguments: Any) -> Function:
-    """The kernel's code for arguments of exactly these types. It skips their check, which is slow."""
-    return cast(Function, cast(Any, compiled).compile(tuple(map(numba.typeof, arguments))))
+def bound(compiled: Callable[..., Result], *arguments: Any) -> partial[Result]:
+    """The kernel with these arguments, for many calls. Those skip the check of their types, which is slow."""
+    key = compiled, compute_fingerprint(arguments)  # as numba itself tells types apart
+    if key not in _entry_points:
+        _entry_points[key] = cast(Any, compiled).compile(tuple(map(numba.typeof, arguments)))
+    return partial(_entry_points[key], *arguments)
 
 
 class _CompilationNotice(numba.core.event.Listener):  # type: ignore[misc]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
-from maxent_eda.compute.kernel import entry_point
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.compute.turns import Poll, never_stop
 from maxent_eda.engine.limit import repaired
@@ -131,23 +130,18 @@ class Loop:
                         recorder.note_convergence(self.trials == self.trials[row], stop=True)
 
     def _step_with_objective(self, search: SequentialSearch, objective: Objective, until: int) -> None:
-        recorder, stop = self.recorder, self.setup.stop_at_optimum
+        recorder, stop, value = self.recorder, self.setup.stop_at_optimum, objective.value
         turn = min(_CALLS_PER_TURN, 1 + _LOCI_PER_TURN // objective.n)
         while count := recorder.allow(0, until, turn, all_may_improve=True):
             self.poll()
-            state, candidate = search.waiting[0]
-            counted, bits, genome = (
-                candidate._replace(ledger=recorder.ledger),
-                candidate.bits,
-                candidate.genome,
-            )
-            step, supplied = entry_point(type(search).step, state, counted), candidate.supplied
+            step, candidate = search.counting_step(recorder.ledger)
+            supplied, string, key = candidate.supplied.data, candidate.bits.copy, candidate.genome.tobytes
             for _ in range(count):
-                supplied[0] = objective.value(bits.copy(), genome.tobytes())
-                if step(state, counted):
+                supplied[0] = value(string(), key())  # type: ignore[call-overload]
+                if step():
                     search.renew_until_waiting(0)
+                    recorder.note_convergence(search.has_converged(), stop=True)
                     break
                 if stop and objective.reached:
                     break
             objective.take_stock()
-            recorder.note_convergence(search.has_converged(), stop=True)

@@ -45,7 +45,7 @@ class NoisySearch:
         """`rounds` takes the place of the loop's search, which starts from the known values."""
         self.loop.search = self._rounds = rounds
         self._unit, self._given = rounds.unit, len(values)
-        self.objective.note(genome_bytes(known), values)
+        self.objective.note(genome_bytes(known), values.tolist())
         self.objective.take_stock()
         rounds.known = dict(zip(genome_bytes(known), values.tolist(), strict=True))
         rounds.portions.tell(known, values)

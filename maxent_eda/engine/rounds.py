@@ -55,10 +55,11 @@ class Portions:
     def pass_on(self) -> None:
         """All that is held, as one generation."""
         if self._held:
-            genomes = np.concatenate([genomes for genomes, _ in self._held], -1)
-            fitness = np.concatenate([fitness for _, fitness in self._held])
+            genomes, fitness = self._held[0]
+            if len(self._held) > 1:
+                genomes, fitness = (np.concatenate(parts, -1) for parts in zip(*self._held, strict=True))
             self._held, self._held_count, self._spare = [], 0, None
-            self.search.tell(np.ascontiguousarray(genomes)[np.newaxis], fitness[np.newaxis])
+            self.search.tell(genomes[np.newaxis].copy(), fitness[np.newaxis].copy())
 
     def _own_batch(self) -> Words:
         genomes: Words = self._repair(self.search.ask())[0]

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Words
+from maxent_eda.compute.kernel import bound
 from maxent_eda.compute.space import limit_of
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.engine.candidate import Candidate
@@ -28,8 +29,12 @@ class SequentialSearch(Search):
     def __init__(self, start: Start) -> None:
         self.n, self.space = start.n, start.space
         self._repair_streams = new_streams(start.seed, Purpose.REPAIR, start.trials)
-        self._best_told = np.full(len(start.trials), -np.inf)
+        self._best_told = [-np.inf] * len(start.trials)
         self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
+        self._latest_step: partial[bool | None] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest_step": None}  # Machine code cannot be pickled.
 
     @abstractmethod
     def new_state(self, stream: Words) -> Any:
@@ -60,6 +65,14 @@ class SequentialSearch(Search):
         """It has then ended, and asks for no more."""
         return np.array([state is None for state, _ in self.waiting])
 
+    def counting_step(self, ledger: Ledger) -> tuple[Callable[[], bool | None], Candidate]:
+        """The step of the first of `waiting`, but counting in this ledger, and its candidate."""
+        state, candidate = self.waiting[0]
+        counted = self._latest_step.args[1] if self._latest_step else candidate
+        if counted.ledger is not ledger or counted.genome is not candidate.genome:
+            counted = candidate._replace(ledger=ledger)
+        return self._step_of(state, counted), counted
+
     def renew_until_waiting(self, row: int) -> None:
         """After a step of one of `waiting` has returned True."""
         state, candidate = self.waiting[row]
@@ -73,10 +86,10 @@ class SequentialSearch(Search):
 
         If that leaves the asked one without a value, the first is taken for its repair, and lends it its own.
         """
-        for row, (told, values) in enumerate(zip(genomes, fitness.tolist(), strict=True)):
+        for row, values in enumerate(fitness.tolist()):
             candidate, is_answered = self.waiting[row][1], False
-            for genome, value in zip(told.T, values, strict=True):
-                if genome.tobytes() != candidate.genome.tobytes():
+            for column, value in enumerate(values):
+                if (genome := genomes[row, :, column]).tobytes() != candidate.genome.tobytes():
                     letters, limit = self.space.unpack(genome[:, np.newaxis])[0], limit_of(self.space)
                     is_allowed = not self.space.ones or limit.low <= letters.sum() <= limit.high
                     if value <= self._best_told[row] or not is_allowed:
@@ -93,6 +106,12 @@ class SequentialSearch(Search):
         self.waiting[row] = self._stepped(row, state, candidate), candidate
 
     def _stepped(self, row: int, state: Any, candidate: Candidate) -> Any:
-        while state is not None and type(self).step(state, candidate):
+        while state is not None and self._step_of(state, candidate)():
             state = self.renew(row, state)
         return state
+
+    def _step_of(self, state: Any, candidate: Candidate) -> Callable[[], bool | None]:
+        step = self._latest_step
+        if not step or step.args[0] is not state or step.args[1] is not candidate:
+            step = self._latest_step = bound(type(self).step, state, candidate)
+        return step

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,9 @@ FINAL_CALLS = 30  # on the final string of a noisy trial
 REPEATS = 4  # of one string, to find noise that takes few values and so often agrees by chance
 
 _REMEMBERED_BYTES = 2**23  # of the latest genomes, to notice when one of them gives another value
+_LOCI_PER_ARRAY = 2**13  # A function that keeps one row of an array keeps all of it in memory.
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.int64, np.bool_])
+_LARGEST_PLAIN = float(LARGEST_EXACT_INTEGER)  # Floats compare faster with floats.
 
 Function = Callable[..., Any]
 
@@ -39,6 +42,7 @@ class Exhausted(Exception):
 class ObjectiveProblem(Problem):
     load: Callable[[], Function]  # called once for each trial
     vectorized: bool
+    takes_one_string: bool = False  # of shape (n,), although it is vectorized
     options: Mapping[str, Any] = field(default_factory=dict)  # keywords for the function
     optimum: float | None  # as declared, in the problem's own direction
     random_mean: float = math.nan  # Finding it for a user's objective would cost calls.
@@ -72,6 +76,8 @@ class Objective(Landscapes):
         self._function = partial(function, **extras) if extras else function
         if self.space.letters:
             self._function = partial(_on_text, self._function, self.space)
+        is_for_rows = problem.vectorized and not problem.takes_one_string
+        self._of_one = partial(_as_batch, self._function) if is_for_rows else self._function
         self._sign = -1.0 if problem.minimize else 1.0
         declared = math.inf if problem.optimum is None else float(problem.optimum)
         optimum = self._sign * declared if math.isfinite(declared) else math.nan
@@ -84,7 +90,8 @@ class Objective(Landscapes):
         self.best = -math.inf  # the highest value so far
         self._remembered: dict[bytes, float] | None = {} if problem.noisy is None else None
         self._most_remembered = max(16, _REMEMBERED_BYTES // (128 + 8 * self.space.words))
-        self._latest: list[tuple[bytes, float]] = []  # calls that `take_stock` has yet to see
+        # The calls that `take_stock` has yet to see: a key, its value, the next key, and so on.
+        self._latest: list[Any] = []
         self._noted = 0
         self.unseen: Unseen | None = None  # With it, a call raises `Exhausted` once no string is new.
         # A higher value may be the optimum, so `take_stock` must see it before the next call.
@@ -99,43 +106,56 @@ class Objective(Landscapes):
             except (Exception, SystemExit) as error:
                 raise self._failure(f"raised {describe(error)}", keys) from error
             fitness = self._values(returned, keys)
-            self._latest += zip(keys, fitness.tolist(), strict=True)
+            self.note(keys, fitness.tolist())
             self.take_stock()
             return fitness[np.newaxis]
-        fitness = np.full((1, len(rows)), -np.inf)
-        for number, row in enumerate(rows):
-            fitness[0, number] = self.value(row.astype(np.int64), keys[number])
+        values, value, step = [], self.value, 1 + _LOCI_PER_ARRAY // self.n
+        strings = chain.from_iterable(
+            rows[at : at + step].astype(np.int64) for at in range(0, len(rows), step)
+        )
+        for x, key in zip(strings, keys, strict=True):
+            values.append(value(x, key))
             if stop and self.reached:
+                values += [-math.inf] * (len(keys) - len(values))
                 break
         self.take_stock()
-        return fitness
+        return np.array(values, float, ndmin=2)
 
     def value(self, x: Ints, key: bytes) -> float:
         """Of one genome, as an array that the function may keep, and packed. Call `take_stock` later."""
         if self.unseen:
             self._expect([key])
         try:
-            returned = self._function(x[np.newaxis] if self.vectorized else x)
+            number = returned = self._of_one(x)
         except (Exception, SystemExit) as error:
             raise self._failure(f"raised {describe(error)}", [key]) from error
-        # The usual kinds of number skip the slower checks. NaN fails this test too.
-        number = returned[0] if type(returned) in (tuple, list) and len(returned) == 1 else returned
-        if type(number) in _PLAIN_NUMBERS and -LARGEST_EXACT_INTEGER < number < LARGEST_EXACT_INTEGER:
-            value = self._sign * float(number)
-        else:
+        # The usual kinds of number skip the slower checks.
+        try:
+            if type(number) in _PLAIN_NUMBERS or type(number := _lone_item(returned)) in _PLAIN_NUMBERS:
+                value = self._sign * float(number)
+            else:
+                value = math.nan
+        except OverflowError:
+            value = math.nan
+        if not abs(value) < _LARGEST_PLAIN:
             value = self._values(returned, [key]).item()
-        self._latest.append((key, value))
+        self._latest += key, value
         if value > self._alert_above:
             self.take_stock()
         return value
 
-    def note(self, keys: list[bytes], values: Floats) -> None:
+    def note(self, keys: list[bytes], values: list[float]) -> None:
         """Calls that were made elsewhere. Those that gave NaN are left out. Call `take_stock` later."""
-        self._latest += [call for call in zip(keys, values.tolist(), strict=True) if not math.isnan(call[1])]
+        if math.isnan(sum(values)):
+            has_value = [not math.isnan(value) for value in values]
+            keys, values = list(compress(keys, has_value)), list(compress(values, has_value))
+        calls: list[Any] = keys * 2
+        calls[::2], calls[1::2] = keys, values
+        self._latest += calls
 
     @property
     def calls(self) -> int:
-        return self._noted + len(self._latest)
+        return self._noted + len(self._latest) // 2
 
     def repeat(self, genome: Words, count: int) -> Floats:
         return self.evaluate(np.tile(genome[np.newaxis, :, np.newaxis], count)).ravel()
@@ -166,7 +186,7 @@ class Objective(Landscapes):
     def _values(self, returned: Any, keys: list[bytes]) -> Floats:
         values, failure = self._read(returned, keys)
         if failure:
-            self.note(keys, values)  # The history keeps the rest of the batch.
+            self.note(keys, values.tolist())  # The history keeps the rest of the batch.
             raise failure
         return values
 
@@ -186,7 +206,7 @@ class Objective(Landscapes):
         """Note the latest calls: in the history, for noise, and for the optimum. It is cheaper in bulk."""
         if not self._latest:
             return
-        keys, values = (list(column) for column in zip(*self._latest, strict=True))
+        keys, values = self._latest[::2], self._latest[1::2]
         if self.history is not None:
             self.history.extend(keys, values, after=self._noted)
         self._latest, self._noted = [], self._noted + len(keys)
@@ -197,7 +217,7 @@ class Objective(Landscapes):
                 self.noisy, self._remembered = True, None
             elif len(self._remembered) > self._most_remembered:
                 self._remembered = {}
-        self.best, optimum = max(self.best, *values), self.rounding.optimum
+        self.best, optimum = max(self.best, max(values)), self.rounding.optimum
         if self.noisy or math.isnan(optimum):
             self.reached, self.stop_at[0], self._alert_above = False, np.nan, math.inf
         elif not self.reached:
@@ -220,6 +240,17 @@ def mean_and_error(values: Floats) -> tuple[float, float]:
     unit = 2.0 ** (math.frexp(unit)[1] - 1)
     error = (values / unit).std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.nan
     return float((values / unit).mean() * unit), float(error * unit)
+
+
+def _as_batch(function: Function, x: Ints) -> Any:
+    return function(x[np.newaxis])
+
+
+def _lone_item(returned: Any) -> Any:
+    """None unless it is a plain sequence of one."""
+    kind = type(returned)
+    is_lone = returned.shape == (1,) if kind is np.ndarray else kind in (tuple, list) and len(returned) == 1
+    return returned[0] if is_lone else None
 
 
 def _on_text(function: Function, space: Space, x: Ints) -> Any:

@@ -8,13 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from maxent_eda.compute.allowed import allowed_ones
-from maxent_eda.compute.arrays import Array, Ints
+from maxent_eda.compute.arrays import Ints
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Loci
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.built_in import BuiltInSettings
-from maxent_eda.problems.objective import Function, ObjectiveProblem
+from maxent_eda.problems.objective import ObjectiveProblem
 from maxent_eda.problems.pbo_optima import LABS, optimal_string
 from maxent_eda.problems.sampled_mean import sampled_mean
 
@@ -33,12 +33,13 @@ class IOHSettings(BuiltInSettings):
     def build(self) -> Problem:
         return ObjectiveProblem(
             name=f"F{self.id} {_ioh_problem(self).meta_data.name}",
-            load=partial(_load, self),
+            load=partial(_ioh_problem, self),
             lengths=(self.n,),
             ones=self.ones,
             vectorized=True,
+            takes_one_string=True,
             optimum=_optimum(self),
-            random_mean=sampled_mean(self.space(), _load(self)),
+            random_mean=sampled_mean(self.space(), _ioh_problem(self)),
         )
 
 
@@ -84,12 +85,3 @@ def _for_instance(string: Ints, settings: IOHSettings) -> Ints | None:
     original = np.zeros_like(string)
     original[sources] = string ^ flips
     return original if np.array_equal(transformed(original), string) else None
-
-
-def _load(settings: IOHSettings) -> Function:
-    problem = _ioh_problem(settings)
-
-    def objective(rows: Array) -> Any:
-        return problem(rows.tolist())
-
-    return objective

@@ -44,11 +44,12 @@ class BlackBoxRounding:
 
     def observe(self, values: list[float]) -> None:
         least = self._leaders[0] if len(self._leaders) == _LEADERS else -math.inf
-        leading = {value for value in set(values) if least < value < math.inf}
-        first = list(islice(filter(math.isfinite, values), _SAMPLE - len(self._first)))
-        self._first += first
-        self._leaders = sorted(leading.union(self._leaders))[-_LEADERS:]
-        self._grain = min([self._grain, *map(_lowest_bit, leading.union(first))])
+        leading = {value for value in set(values).difference(self._leaders) if least < value < math.inf}
+        if leading or len(self._first) < _SAMPLE:
+            first = list(islice(filter(math.isfinite, values), _SAMPLE - len(self._first)))
+            self._first += first
+            self._leaders = sorted(leading.union(self._leaders))[-_LEADERS:]
+            self._grain = min([self._grain, *map(_lowest_bit, leading.union(first))])
 
     def tolerance(self, value: float) -> float:
         size = max(abs(value), self.scale)

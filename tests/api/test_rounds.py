@@ -208,3 +208,22 @@ def test_initial_may_be_the_columns_of_a_table():
     assert (best.x.tolist(), best.fitness) == ([0, 1, 1], 6)
     best = me.maximize(len, 3, 1, algorithm="ga", alphabet="AN", initial=([["NAN"], ["AAN"]], [[9], [6]]))
     assert (best.x, best.fitness) == ("NAN", 9)
+
+
+@pytest.mark.parametrize("algorithm", ["ga", "hill-climber"])
+def test_telling_the_asked_array_equals_telling_its_lists(algorithm):
+    """Also when it was changed in place, is told late, or is told twice."""
+    by_array, by_lists = (me.Optimizer(9, algorithm) for _ in range(2))
+    for chance in np.random.default_rng(1).integers(0, 6, 60):
+        genomes = by_array.ask()
+        assert (genomes == by_lists.ask()).all()
+        if chance == 0:
+            genomes[0, 0] ^= 1
+        if chance == 1:
+            assert (by_array.ask() == by_lists.ask()).all()
+        for _ in range(1 + (chance == 2)):
+            by_array.tell(genomes, genomes @ np.arange(9))
+            by_lists.tell(genomes.tolist(), genomes @ np.arange(9))
+        if chance == 3:
+            assert sorted(by_array.pending.tolist()) == sorted(by_lists.pending.tolist())
+    assert by_array.best.history["genome"].tolist() == by_lists.best.history["genome"].tolist()
