@@ -9,6 +9,7 @@ from maxent_eda.compute.pool import Breeder
 from maxent_eda.core.settings import Probability
 from maxent_eda.engine.search import Start
 from maxent_eda.operators.crossover import Crossover, CrossoverKind
+from maxent_eda.operators.selection import Truncation
 
 
 class GASettings(GenerationalSettings):
@@ -27,4 +28,5 @@ class GASettings(GenerationalSettings):
         return bias
 
     def breeder(self, start: Start) -> Breeder:
-        return Crossover(start.space, self.crossover, self.crossover_rate, self.bias)
+        is_truncated = isinstance(self.selection, Truncation)
+        return Crossover(start.space, self.crossover, self.crossover_rate, self.bias, is_truncated)

@@ -13,10 +13,12 @@ from maxent_eda.compute.bits import are_clones
 from maxent_eda.compute.pool import Breeder
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams
+from maxent_eda.compute.tape import Do
 from maxent_eda.core.rate import Rate, rate_at, rate_mistakes
 from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.search import Search, Start
+from maxent_eda.operators.crossover import Crossover
 from maxent_eda.operators.mutation import Mutation
 from maxent_eda.operators.selection import Selection, Truncation, selection_mistakes
 from maxent_eda.operators.survival import plus_survivors, unique_children
@@ -90,7 +92,7 @@ class Generations(Search):
         children = self.breeder.sample(self.streams, self.settings.population)
         unmutated = children.copy() if self.space.ones else None
         self.mutation.apply(children, self.streams)
-        return repaired(children, self.space, self.streams, unmutated)
+        return children if unmutated is None else repaired(children, self.space, self.streams, unmutated)
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
         if self.settings.survival == "plus" and self.population is not None:
@@ -99,6 +101,20 @@ class Generations(Search):
         self.population = genomes, fitness
         if self.converges and self.settings.restart:
             self.restarting = np.flatnonzero(are_clones(genomes))
+
+    def advance_by(self, genomes: Words, fitness: Floats, do: Do) -> bool:
+        settings, breeder = self.settings, self.breeder
+        if settings.survival == "plus" or settings.unique or self.converges or self.space.ones:
+            return False
+        pool = settings.selection.select(genomes, fitness, do)
+        if isinstance(breeder, Crossover):
+            breeder.fit(pool, do)
+            breeder.fill(genomes, self.streams, do)
+        else:
+            do(breeder.fit, pool)
+            do(lambda: np.copyto(genomes, breeder.sample(self.streams, settings.population)))
+        self.mutation.apply(genomes, self.streams, do)
+        return True
 
     def has_converged(self) -> Array | None:
         if not self.converges or self.settings.restart or self.population is None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.streams import Purpose, new_streams
+from maxent_eda.compute.tape import Tape
 from maxent_eda.compute.turns import Poll, never_stop
 from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.recorder import Recorder
@@ -81,9 +82,11 @@ class Loop:
                 return self._step_with_objective(search, landscapes, min(until, self.budget))
             if landscapes.is_compiled and until >= self.budget:
                 return self._step_in_kernel(search, landscapes)
-        while self.recorder.spent < until and not self.finished:
-            self._advance_one_batch()
-        return None
+        if landscapes.is_compiled and not (
+            self.watch or self.setup.records_entropy or self.setup.problem.noise
+        ):
+            self._step_by_tape(min(until, self.budget))
+        return self._step_in_batches(min(until, self.budget))
 
     def next_batch(self) -> Words:
         if self._asked is None:
@@ -92,7 +95,7 @@ class Loop:
 
     def repaired(self, genomes: Words) -> Words:
         """A batch within `ones`. Whatever is evaluated must have passed through here."""
-        return repaired(genomes, self.space, self._repair_streams)
+        return repaired(genomes, self.space, self._repair_streams) if self.space.ones else genomes
 
     def evaluate(self, genomes: Words) -> Floats:
         """Spend evaluations on these genomes. Returns their values as an algorithm may know them."""
@@ -102,21 +105,52 @@ class Loop:
             self.watch(genomes, fitness)
         return self.recorder.record(genomes, fitness)
 
-    def _advance_one_batch(self) -> None:
+    def _step_by_tape(self, until: int) -> None:
+        """As `_step_in_batches`, if the search can do it. It leaves the last batch."""
+        recorder, poll, evaluation, breeding = self.recorder, self.poll, Tape(), Tape()
+        if self.finished or (genomes := self.next_batch()).shape[2] >= until - recorder.spent:
+            return
+        fitness = self.landscapes.evaluate_by(genomes, evaluation.add)
+        if self.setup.stop_at_optimum and len(fitness) > 1:
+            breeding.add(self._idle, fitness)
+        if not self.search.advance_by(genomes, fitness, breeding.add):
+            return
+        record = recorder.recording(genomes, fitness)
+        for _ in range((until - recorder.spent - 1) // genomes.shape[2]):
+            poll()
+            for call in evaluation:
+                call()
+            if record():
+                if recorder.has_stopped:
+                    return
+                record = recorder.recording(genomes, fitness)
+            for call in breeding:
+                call()
+
+    def _idle(self, told: Floats) -> None:
+        """Trials that have stopped idle on with their batch, and must not fail it."""
+        told[self.recorder.stopped_trials != 0] = 1.0
+
+    def _step_in_batches(self, until: int) -> None:
         """All trials advance in step, and so share Python's cost per generation."""
-        genomes, self._asked = self.next_batch(), None
-        if self.setup.records_entropy:
-            self.recorder.note_entropy(genomes)
-        if genomes.shape[2] > (left := self.budget - self.recorder.spent):
-            genomes = np.ascontiguousarray(genomes[:, :, :left])
-        told = self.evaluate(genomes)
-        if not self.finished:
-            if self.setup.stop_at_optimum:
-                # Trials that have stopped idle on with their batch, and must not fail it.
-                told = np.where(self.recorder.stopped_trials[:, np.newaxis], 1.0, told)
-            self.search.tell(genomes, told)
-            if (converged := self.search.has_converged()) is not None:
-                self.recorder.note_convergence(converged, isinstance(self.search, SequentialSearch))
+        recorder, search, setup = self.recorder, self.search, self.setup
+        spent = until if recorder.has_stopped else recorder.spent
+        while spent < until:
+            genomes, self._asked = self.next_batch(), None
+            if setup.records_entropy:
+                recorder.note_entropy(genomes)
+            if genomes.shape[2] > self.budget - spent:
+                genomes = np.ascontiguousarray(genomes[:, :, : self.budget - spent])
+            told = self.evaluate(genomes)
+            if (spent := recorder.spent) >= self.budget or recorder.has_stopped:
+                return
+            if setup.stop_at_optimum and len(told) > 1:
+                self._idle(told := told.copy())
+            search.tell(genomes, told)
+            if (converged := search.has_converged()) is not None:
+                recorder.note_convergence(converged, isinstance(search, SequentialSearch))
+                if recorder.has_stopped:
+                    return
 
     def _step_in_kernel(self, search: SequentialSearch, landscapes: Landscapes) -> None:
         recorder, step, turn = self.recorder, type(search).step, 1 + _LOCI_PER_TURN // landscapes.n

@@ -1,13 +1,13 @@
 """Counts the evaluations of a batch of trials, and keeps what is stored of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, grown, u64
 from maxent_eda.compute.bits import copy_genome
-from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.kernel import bound, kernel, subroutine
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams, normal
 from maxent_eda.engine.entropy import entropy_per_locus
@@ -110,6 +110,11 @@ class Recorder:
             _add_noise(self.ledger, fitness, told := np.empty_like(fitness))
         _record(self.ledger, genomes, fitness, told)
         return told
+
+    def recording(self, genomes: Words, fitness: Floats) -> Callable[[], bool]:
+        """`record`, without noise, of whatever these arrays hold. Once it returns True, ask for another."""
+        self._make_room(self._most(_IMPROVEMENTS) + fitness.shape[1])
+        return bound(_record, self.ledger, genomes, fitness, fitness)
 
     def allow(self, row: int, until: int, most: int, all_may_improve: bool = False) -> int:
         """Let a sequential trial go on for at most so many evaluations. Returns how many; 0 if it is done.
@@ -223,7 +228,9 @@ def _mean(fitness: Floats, trial: int, count: int) -> float:
 
 
 @kernel
-def _record(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> None:
+def _record(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> bool:
+    """Returns whether all trials have stopped, or one may lack room for the improvements of another batch."""
+    room, is_full, stopped = ledger.improvement_at.shape[1] - fitness.shape[1], False, 0
     for trial in range(len(fitness)):
         count = 0 if ledger.counts[trial, _HAS_STOPPED] else fitness.shape[1]
         spent, best = ledger.counts[trial, _SPENT], ledger.levels[trial, _BEST_TOLD]
@@ -242,6 +249,9 @@ def _record(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> No
         ledger.counts[trial, _SPENT] = spent + count
         if _is_at_checkpoint(ledger, trial):
             _note_mean(ledger, trial, _mean(fitness, trial, count))
+        is_full |= ledger.counts[trial, _IMPROVEMENTS] > room
+        stopped += ledger.counts[trial, _HAS_STOPPED]
+    return is_full or stopped == len(fitness)
 
 
 @kernel

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.space import Space
+from maxent_eda.compute.tape import Do
 from maxent_eda.compute.turns import Poll, never_stop
 
 
@@ -26,6 +27,13 @@ class Search(ABC):
     @abstractmethod
     def tell(self, genomes: Words, fitness: Floats) -> None:
         """The fitness, (trials, individuals), of what `ask` gave. The budget may cut the last batch short."""
+
+    def advance_by(self, genomes: Words, fitness: Floats, do: Do) -> bool:
+        """`tell` and then `ask` for a tape, with the next batch in place of `genomes`. False if it cannot.
+
+        A search that can do it never converges, keeps within `ones`, and remembers only the last batch told.
+        """
+        return False
 
     def has_converged(self) -> Array | None:
         """After `tell`: for each trial, whether it can make no new string. None if none ever converges."""

@@ -4,65 +4,68 @@ from typing import Any, Literal
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import below, draw, skip, unit
-from maxent_eda.operators.parents import draw_parents
+from maxent_eda.compute.tape import Do, now
+from maxent_eda.operators.parents import alias_tables, draw_parents
 from maxent_eda.operators.uniform import random_bits
 
 CrossoverKind = Literal["one-point", "two-point", "uniform"]
+_CUTS = {"uniform": 0, "one-point": 1, "two-point": 2}
 
 
 class Crossover:
-    def __init__(self, space: Space, kind: CrossoverKind, rate: float, bias: float) -> None:
-        self.space, self.kind, self.rate, self.bias = space, kind, float(rate), bias
+    def __init__(
+        self, space: Space, kind: CrossoverKind, rate: float, bias: float, is_truncated: bool
+    ) -> None:
+        """`is_truncated` says that all pools come from truncation selection."""
+        self.n, self.width, self.words = space.n, space.width, space.words
+        self.cuts, self.rate, self.bias, self.is_truncated = _CUTS[kind], float(rate), bias, is_truncated
+        self._tables: tuple[Floats, Array] = np.empty((0, 0)), np.empty((0, 0, 2), np.uint32)
 
-    def fit(self, pool: Pool) -> None:
+    def fit(self, pool: Pool, do: Do = now) -> None:
         self.pool = pool
+        if not self.is_truncated:
+            self._tables = alias_tables(pool, do)
 
     def sample(self, streams: Words, count: int) -> Words:
-        # The array starts as masks of the loci that come from the second parent, and ends as the children.
-        n, width = self.space.n, self.space.width
-        if self.kind == "uniform":
-            children = random_bits(streams, n * width, count, 1 - self.bias)
-            if width > 1:  # A letter's lowest bit decides for all its bits.
-                children &= np.uint64((2**64 - 1) // (2**width - 1))
-                children *= np.uint64(2**width - 1)
-        else:
-            children = np.empty((len(streams), self.space.words, count), np.uint64)
-            two_cuts = self.kind == "two-point"
-            _segment_masks(n, width, two_cuts, streams, np.empty((2, count), np.int64), children)
-        size = self.pool.weights.shape[1]
-        scratch = np.empty(size), np.empty((2, size), np.uint64), np.empty((2, count), np.uint64)
-        _mate(*self.pool, self.rate, streams, *scratch, children)
+        children = np.empty((len(streams), self.words, count), np.uint64)
+        self.fill(children, streams)
         return children
+
+    def fill(self, children: Words, streams: Words, do: Do = now) -> None:
+        # The array starts as masks of the loci that come from the second parent, and ends as the children.
+        if not self.cuts:
+            do(self._draw_masks, children, streams)
+        scratch = np.empty((2, children.shape[2]), np.uint32), np.empty((2, children.shape[2]), np.uint32)
+        do(
+            _mate,
+            *self.pool,
+            *self._tables,
+            self.n,
+            self.width,
+            self.cuts,
+            self.rate,
+            streams,
+            *scratch,
+            children,
+        )
+
+    def _draw_masks(self, masks: Words, streams: Words) -> None:
+        masks[:] = random_bits(streams, self.n * self.width, masks.shape[2], 1 - self.bias)
+        if self.width > 1:  # A letter's lowest bit decides for all its bits.
+            masks &= np.uint64((2**64 - 1) // (2**self.width - 1))
+            masks *= np.uint64(2**self.width - 1)
 
 
 @subroutine
 def _bits_from(position: Any) -> Any:
     """A word whose bits from `position` up are set; the position may lie outside the word."""
-    return ~u64(0) << u64(max(position, 0)) if position < 64 else u64(0)
-
-
-@kernel
-def _segment_masks(n: int, width: int, two_cuts: bool, streams: Words, cuts: Ints, masks: Words) -> None:
-    trials, words, count = masks.shape
-    for trial in range(trials):
-        state = streams[trial]
-        for child in range(count):
-            bits = draw(state, child)
-            # Two distinct points of the ring. One-point crossover fixes the first before locus 0.
-            first = np.int64(below(bits >> u64(32), n if two_cuts else 0))
-            second = np.int64(below(bits, n - 1))
-            cuts[0, child], cuts[1, child] = first * width, (second + (second >= first)) * width
-        streams[trial] = skip(state, count)
-        for word in range(words):
-            for child in range(count):
-                masks[trial, word, child] = _bits_from(cuts[0, child] - 64 * word) ^ _bits_from(
-                    cuts[1, child] - 64 * word
-                )
+    return (~u64(0) << u64(position & ~(position >> 63) & 63)) & u64(position - 64 >> 63)
 
 
 @kernel
@@ -70,22 +73,36 @@ def _mate(
     pool: Words,
     weights: Floats,
     sizes: Ints,
+    stay: Floats,
+    alias: Array,
+    n: int,
+    width: int,
+    cuts: int,
     rate: float,
     streams: Words,
-    stay: Floats,
-    links: Words,
-    parents: Words,
+    ends: Array,
+    parents: Array,
     children: Words,
 ) -> None:
     trials, words, count = children.shape
+    segments, shift = count * (cuts > 0), u64(lowest_bit(u64(width)))
     for trial in range(trials):
         state = streams[trial]
-        draw_parents(weights, trial, sizes[trial], state, stay, links, parents)
-        for child in range(count if rate < 1 else 0):
+        for child in range(segments):
+            bits = draw(state, child)
+            # Two distinct points of the ring. One-point crossover fixes the first before locus 0.
+            first, second = below(bits >> u64(32), n * (cuts - 1)), below(bits, n - 1)
+            ends[0, child], ends[1, child] = first << shift, second + u64(second >= first) << shift
+        state = skip(state, segments)
+        draw_parents(weights, trial, sizes[trial], state, stay, alias, parents)
+        for child in range(count * (rate < 1)):
             if unit(draw(state, 2 * count + child)) >= rate:
                 parents[1, child] = parents[0, child]
         streams[trial] = skip(state, 3 * count)
         for word in range(words):
+            for child in range(segments):
+                start, end = ends[0, child] - 64 * word, ends[1, child] - 64 * word
+                children[trial, word, child] = _bits_from(start) ^ _bits_from(end)
             for child in range(count):
-                first, second = pool[trial, word, parents[0, child]], pool[trial, word, parents[1, child]]
-                children[trial, word, child] = first ^ ((first ^ second) & children[trial, word, child])
+                one, other = pool[trial, word, parents[0, child]], pool[trial, word, parents[1, child]]
+                children[trial, word, child] = one ^ (one ^ other) & children[trial, word, child]

@@ -4,15 +4,16 @@ import math
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import below, draw, other_letter, outcome, skip
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.operators.flips import Rates, mutate_each
 from maxent_eda.operators.uniform import random_bits
 
 _SPARSE_RATES = 0.25  # above this, drawing every bit is cheaper than drawing the places of flips
+_HITS_AT_ONCE = 256
 
 
 class Mutation:
@@ -24,21 +25,25 @@ class Mutation:
     """
 
     def __init__(self, space: Space, count: int, rate: float) -> None:
-        self.space, self.rate = space, rate
-        if 0 < rate <= _SPARSE_RATES:
+        self.space, self.rate, self.is_sparse = space, rate, 0 < rate <= _SPARSE_RATES
+        if self.is_sparse:
             hits = -math.log1p(-2 * rate) / 2 if space.is_binary else -math.log1p(-rate)
-            self.table = _poisson_table(hits * space.n * count)
+            self.fewest, self.cumulative = _poisson_table(hits * space.n * count)
 
-    def apply(self, genomes: Words, streams: Words) -> None:
-        space, count = self.space, genomes.shape[2]
-        if 0 < self.rate <= _SPARSE_RATES:
-            words, places = genomes.reshape(len(genomes), -1), np.empty((2, 256), np.uint64)
-            before = words if space.is_binary else words.copy()
-            _hit(words, before, space.sizes, space.width, count, *self.table, streams, places)
+    def apply(self, genomes: Words, streams: Words, do: Do = now) -> None:
+        space = self.space
+        if self.is_sparse:
+            places = np.empty((2, _HITS_AT_ONCE), np.uint32)
+            if (before := None if space.is_binary else np.empty_like(genomes)) is not None:
+                do(np.copyto, before, genomes)
+            do(_hit, genomes, before, space.sizes, space.width, self.fewest, self.cumulative, streams, places)
         elif self.rate and space.is_binary:
-            genomes ^= random_bits(streams, space.n, count, self.rate)
+            do(self._draw_every_bit, genomes, streams)
         elif self.rate:
-            mutate_each(genomes, space, Rates.fixed(self.rate), streams)
+            do(mutate_each, genomes, space, Rates.fixed(self.rate), streams)
+
+    def _draw_every_bit(self, genomes: Words, streams: Words) -> None:
+        genomes ^= random_bits(streams, self.space.n, genomes.shape[2], self.rate)
 
 
 def _poisson_table(mean: float) -> tuple[int, Floats]:
@@ -53,34 +58,35 @@ def _poisson_table(mean: float) -> tuple[int, Floats]:
 
 @kernel
 def _hit(
-    words: Words,
-    before: Words,
+    genomes: Words,
+    before: Words | None,
     sizes: Ints,
     width: int,
-    count: int,
     fewest: int,
     cumulative: Floats,
     streams: Words,
-    places: Words,
+    places: Array,
 ) -> None:
-    shift, mask = u64(lowest_bit(u64(width))), u64((1 << width) - 1)
-    for trial in range(len(words)):
+    """`before` is None for bits, and then the code for letters is not compiled."""
+    for trial in range(len(genomes)):
         state = streams[trial]
-        hits = fewest + outcome(draw(state, 0), cumulative)
+        hits = fewest + outcome(draw(state, np.int64(0)), cumulative)
         # Drawing the places vectorises if it is kept apart from changing them.
-        for first in range(0, hits, places.shape[1]):
-            some = min(places.shape[1], hits - first)
+        for first in range(0, hits, _HITS_AT_ONCE):
+            some = hits - first if hits - first < _HITS_AT_ONCE else _HITS_AT_ONCE
             for i in range(some):
                 bits = draw(state, 1 + first + i)
-                bit = below(bits, len(sizes)) << shift
-                places[0, i], places[1, i] = (bit >> u64(6)) * u64(count) + below(bits >> u64(32), count), bit
-            if width == 1:
-                for i in range(some):
-                    words[trial, places[0, i]] ^= u64(1) << (places[1, i] & u64(63))
-                continue
+                places[0, i], places[1, i] = below(bits, len(sizes)), below(bits >> u64(32), genomes.shape[2])
             for i in range(some):
-                word, place, size = places[0, i], places[1, i] & u64(63), sizes[places[1, i] >> shift]
-                old = np.int64(before[trial, word] >> place & mask)
-                new = u64(other_letter(draw(state, 1 + hits + first + i), old, size))
-                words[trial, word] = words[trial, word] & ~(mask << place) | new << place
-        streams[trial] = skip(state, 1 + hits * min(width, 2))
+                locus, child = places[0, i], places[1, i]
+                if before is None:
+                    genomes[trial, locus >> u64(6), child] ^= u64(1) << (locus & u64(63))
+                else:
+                    word, place = u64(locus * width >> 6), u64(locus * width & 63)
+                    mask = u64((1 << width) - 1)
+                    old = np.int64(before[trial, word, child] >> place & mask)
+                    new = u64(other_letter(draw(state, 1 + hits + first + i), old, sizes[locus]))
+                    genomes[trial, word, child] = (
+                        genomes[trial, word, child] & ~(mask << place) | new << place
+                    )
+        streams[trial] = skip(state, 1 + hits + hits * (width > 1))

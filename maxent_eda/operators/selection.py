@@ -12,6 +12,7 @@ from pydantic import Field
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.operators.ranking import threshold
@@ -23,11 +24,11 @@ class Truncation(Settings):
     type: Literal["truncation"] = "truncation"
     keep: float = Field(0.2, gt=0, le=1)
 
-    def select(self, genomes: Words, fitness: Floats) -> Pool:
+    def select(self, genomes: Words, fitness: Floats, do: Do = now) -> Pool:
         trials, size = fitness.shape
         pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
         members = np.empty(size + 1, np.uint64)
-        _truncate(genomes, fitness, _places(self.keep, size), np.empty(size), members, *pool)
+        do(_truncate, genomes, fitness, _places(self.keep, size), np.empty(size), members, *pool)
         return pool
 
 
@@ -37,17 +38,25 @@ class Tournament(Settings):
     type: Literal["tournament"] = "tournament"
     size: float = Field(2, ge=1, le=1e9)
 
-    def select(self, genomes: Words, fitness: Floats) -> Pool:
-        weights = np.empty_like(fitness)
-        _tournament_weights(fitness, np.argsort(fitness, axis=1), float(self.size), weights)
-        return _pool(genomes, weights)
+    def select(self, genomes: Words, fitness: Floats, do: Do = now) -> Pool:
+        weights, ascending, size = np.empty_like(fitness), np.empty_like(fitness), fitness.shape[1]
+        wins = np.arange(size + 1) / size
+        _raise_to(wins, float(self.size))
+        do(np.copyto, ascending, fitness)
+        do(ascending.sort)
+        do(_tournament_weights, fitness, ascending, wins, np.empty((2, size), np.uint64), weights)
+        return _pool(genomes, weights, do)
 
 
 class Proportional(Settings):
     type: Literal["proportional"] = "proportional"
     power: float = Field(1, ge=0, le=1e9)
 
-    def select(self, genomes: Words, fitness: Floats) -> Pool:
+    def select(self, genomes: Words, fitness: Floats, do: Do = now) -> Pool:
+        do(self._weigh, fitness, weights := np.empty(fitness.shape))
+        return _pool(genomes, weights, do)
+
+    def _weigh(self, fitness: Floats, weights: Floats) -> None:
         best = fitness.max(axis=1)
         if fitness.min() < 0 or best.max() == np.inf or best.min() == 0:
             found = fitness.min() if fitness.min() < 0 else "inf" if best.min() else "a population of zeros"
@@ -55,9 +64,8 @@ class Proportional(Settings):
                 "proportional selection needs fitness that is finite, non-negative and not all zero, "
                 f"but met {found}; use tournament or truncation selection"
             )
-        weights: Floats = fitness / best[:, np.newaxis]  # so that no power overflows
+        np.divide(fitness, best[:, np.newaxis], out=weights)  # so that no power overflows
         _raise_to(weights.reshape(-1), float(self.power))
-        return _pool(genomes, weights)
 
 
 Selection = Annotated[Truncation | Tournament | Proportional, Field(discriminator="type")]
@@ -74,16 +82,29 @@ def _places(keep: float, size: int) -> float:
     return float(Fraction(str(keep)) * size)
 
 
-def _pool(genomes: Words, weights: Floats) -> Pool:
-    """Those without weight move to the end, and do not count."""
-    if weights.all():
-        return Pool(genomes, weights, np.full(len(genomes), weights.shape[1]))
-    order = np.argsort(weights == 0, axis=1, kind="stable")
-    return Pool(
-        np.take_along_axis(genomes, order[:, np.newaxis], axis=2),
-        np.take_along_axis(weights, order, axis=1),
-        np.count_nonzero(weights, axis=1),
-    )
+def _pool(genomes: Words, weights: Floats, do: Do) -> Pool:
+    pool = Pool(np.empty_like(genomes), weights, np.empty(len(weights), np.int64))
+    do(_drop_weightless, genomes, np.empty(weights.shape[1], np.uint64), *pool)
+    return pool
+
+
+@subroutine
+def copy_members(genomes: Words, trial: int, members: Words, size: Any, kept: Words) -> None:
+    for word in range(genomes.shape[1]):
+        for i in range(size):
+            kept[trial, word, i] = genomes[trial, word, members[i]]
+
+
+@kernel
+def _drop_weightless(genomes: Words, members: Words, kept: Words, weights: Floats, sizes: Ints) -> None:
+    for trial in range(len(weights)):
+        size = u64(0)
+        for i in range(weights.shape[1]):
+            weight = weights[trial, size] = weights[trial, i]
+            members[size] = i
+            size += u64(weight != 0)
+        sizes[trial] = size
+        copy_members(genomes, trial, members, size, kept)
 
 
 @kernel
@@ -111,9 +132,7 @@ def _truncate(
         sizes[trial], share = size, (places - better) / tied
         for i in range(better + tied):
             weights[trial, i] = 1.0 if i < better else share
-        for word in range(genomes.shape[1]):
-            for i in range(size):
-                kept[trial, word, i] = genomes[trial, word, members[i]]
+        copy_members(genomes, trial, members, size, kept)
 
 
 @subroutine
@@ -130,16 +149,26 @@ def _power(base: Any, exponent: float) -> Any:
 
 
 @kernel
-def _tournament_weights(fitness: Floats, ascending: Ints, entrants: float, weights: Floats) -> None:
-    size = fitness.shape[1]
+def _tournament_weights(
+    fitness: Floats, ascending: Floats, wins: Floats, ranks: Words, weights: Floats
+) -> None:
+    """One of the worst i wins with the chance `wins[i]`. Sorting and searching is faster than `argsort`."""
+    size, last_tie, first_tie = fitness.shape[1], ranks[0], ranks[1]
     for trial in range(len(fitness)):
-        start, wins_below = 0, 0.0
-        for end in range(1, size + 1):
-            if end == size or fitness[trial, ascending[trial, end]] > fitness[trial, ascending[trial, start]]:
-                wins = _power(end / size, entrants)
-                for place in range(start, end):
-                    weights[trial, ascending[trial, place]] = (wins - wins_below) / (end - start)
-                start, wins_below = end, wins
+        first, span = u64(0), u64(size)
+        for i in range(size):
+            first += (u64(i) - first) & u64(
+                -np.int64(ascending[trial, i] > ascending[trial, u64(i - (i > 0))])
+            )
+            first_tie[i], last_tie[i] = first, 0
+        while span > 1:
+            half = span >> u64(1)
+            for i in range(size):
+                last_tie[i] += half * u64(ascending[trial, last_tie[i] + half] <= fitness[trial, i])
+            span -= half
+        for i in range(size):
+            start, end = first_tie[last_tie[i]], last_tie[i] + u64(1)
+            weights[trial, i] = (wins[end] - wins[start]) / np.int64(end - start)
 
 
 @kernel

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.hashing import register
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.operators.ranking import threshold
+from maxent_eda.operators.selection import copy_members
 
 MAX_DRAWS_PER_CHILD = 32  # on average; a converged population or a tiny space may have nothing new to give
 
@@ -17,7 +18,7 @@ def best_of(genomes: Words, fitness: Floats, size: int) -> tuple[Words, Floats]:
     trials, words, count = genomes.shape
     size = min(size, count)
     kept = np.empty((trials, words, size), np.uint64), np.empty((trials, size))
-    _keep_best(genomes, fitness, np.empty(count), *kept)
+    _keep_best(genomes, fitness, np.empty(count), np.empty(size + 1, np.uint64), *kept)
     return kept
 
 
@@ -35,7 +36,7 @@ def unique_children(breed: Callable[[], Words], streams: Words, population: Word
     """`count` children that differ from the population and from each other, as far as redrawing can."""
     trials, words, parents = population.shape
     known = np.concatenate([population, np.empty((trials, words, count), np.uint64)], axis=2)
-    slots = np.full((trials, 1 << (2 * (parents + count)).bit_length()), -1, np.int64)
+    slots = np.full((trials, 1 << (4 * (parents + count)).bit_length()), -1, np.int32)
     filled = np.zeros(trials, np.int64)
     for attempt in range(MAX_DRAWS_PER_CHILD):
         finished, before = filled == known.shape[2], streams.copy()
@@ -47,18 +48,20 @@ def unique_children(breed: Callable[[], Words], streams: Words, population: Word
 
 
 @kernel
-def _keep_best(genomes: Words, fitness: Floats, scratch: Floats, kept: Words, kept_fitness: Floats) -> None:
+def _keep_best(
+    genomes: Words, fitness: Floats, scratch: Floats, members: Words, kept: Words, kept_fitness: Floats
+) -> None:
     size = kept.shape[2]
     for trial in range(len(genomes)):
         last, better, _ = threshold(fitness, trial, size, scratch)
-        filled, places_for_ties = 0, size - better
+        filled, places_for_ties = u64(0), size - better
         for i in range(fitness.shape[1]):
-            if fitness[trial, i] > last or (fitness[trial, i] == last and places_for_ties > 0):
-                places_for_ties -= fitness[trial, i] == last
-                kept_fitness[trial, filled] = fitness[trial, i]
-                for word in range(genomes.shape[1]):
-                    kept[trial, word, filled] = genomes[trial, word, i]
-                filled += 1
+            members[filled], ties = i, fitness[trial, i] == last
+            filled += u64((fitness[trial, i] > last) | ties & (places_for_ties > 0))
+            places_for_ties -= ties
+        for i in range(size):
+            kept_fitness[trial, i] = fitness[trial, members[i]]
+        copy_members(genomes, trial, members, filled, kept)
 
 
 @kernel

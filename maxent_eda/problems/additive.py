@@ -4,7 +4,7 @@ import math
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache, partial, reduce
+from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 from typing import Self
 
@@ -13,6 +13,7 @@ import numpy as np
 from maxent_eda.compute.allowed import allowed_ones, cell_chances, mean_within
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.space import Space
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems.base import Blocks, Counts, InstancesInTurn, Landscapes, Scopes, Table
@@ -43,7 +44,10 @@ class _SharedInstance(Landscapes):
         self._evaluate = instance.evaluator()
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self._evaluate(genomes)
+        return self._evaluate(genomes, now)
+
+    def evaluate_by(self, genomes: Words, do: Do) -> Floats:
+        return self._evaluate(genomes, do)
 
     def random_mean(self) -> Floats:
         return np.full(len(self.optimum), self.instance.random_mean)
@@ -80,15 +84,21 @@ class _Instance:
     def evaluator(self) -> Evaluator:
         """For one thread."""
         if not self.has_counts:
-            return lambda genomes: reduce(np.add, (evaluate(genomes) for evaluate in self._by_lookups))
+            return self._sum_limbs
         total = RunningSum.at_zeros(self.links, self.limbs)
         current = np.zeros(self.space.words, np.uint64)
 
-        def by_visiting(genomes: Words) -> Floats:
-            visit(total, current, genomes, fitness := np.empty(genomes.shape[::2]))
+        def by_visiting(genomes: Words, do: Do) -> Floats:
+            do(visit, total, current, genomes, fitness := np.empty(genomes.shape[::2]))
             return fitness
 
         return by_visiting
+
+    def _sum_limbs(self, genomes: Words, do: Do) -> Floats:
+        fitness = self._by_lookups[0](genomes, do)
+        for evaluate in self._by_lookups[1:]:
+            do(np.add, fitness, evaluate(genomes, do), fitness)
+        return fitness
 
     @cached_property
     @np.errstate(over="ignore", invalid="ignore")
@@ -135,7 +145,7 @@ class _Instance:
         # in turn swamps them where the best string forgoes a large entry, so both forms are solved.
         tops = np.repeat(np.maximum.reduceat(values, _table_starts(tables)), list(map(len, tables)))
         genomes = self.space.pack(solver.maximise(np.stack([values - tops, values]), True)[1])
-        fitness = self.evaluator()(genomes[np.newaxis])[0]
+        fitness = self.evaluator()(genomes[np.newaxis], now)[0]
         optimum = float(fitness.max())
         return optimum, optimum - self.tolerance(genomes[:, fitness.argmax()], optimum)
 

@@ -12,6 +12,7 @@ from pydantic import ValidationError, model_validator
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.space import Space
+from maxent_eda.compute.tape import Do
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.core.usercode import UserCode
@@ -78,6 +79,12 @@ class Landscapes(ABC):
     @abstractmethod
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         """Fitness of shape (trials, individuals). With `stop`, values after the optimum go unread."""
+
+    def evaluate_by(self, genomes: Words, do: Do) -> Floats:
+        """`evaluate` for a tape. Only a compiled problem is asked."""
+        fitness = np.empty(genomes.shape[::2])
+        do(lambda: np.copyto(fitness, self.evaluate(genomes)))
+        return fitness
 
     def random_mean(self) -> Floats:
         """For each trial, the mean fitness of random strings; NaN where unknown."""

@@ -11,6 +11,7 @@ from maxent_eda.compute.allowed import allowed_ones, cell_chances
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import random_words
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
 from maxent_eda.problems.incremental import Links, RunningSum
 from maxent_eda.problems.lookups import Evaluator, Lookups
@@ -77,7 +78,10 @@ class GeneratedLandscapes(Landscapes):
         return self.new_evaluator()
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self._evaluator(genomes)
+        return self._evaluator(genomes, now)
+
+    def evaluate_by(self, genomes: Words, do: Do) -> Floats:
+        return self._evaluator(genomes, do)
 
     def random_mean(self) -> Floats:
         layout = self.layout

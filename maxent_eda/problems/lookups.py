@@ -2,11 +2,11 @@
 
 Neighbouring blocks are merged into look-ups of up to 256 entries, which turns the 64 blocks of Figure 1
 into 13. A look-up's index is in mixed radix, its first locus lowest. It is put together from runs of
-consecutive bits of the genome.
+consecutive bits of the genome. Genomes are first cut into pieces of 16 bits, so that a vector holds many.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 from operator import mul
@@ -14,14 +14,15 @@ from operator import mul
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
-from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.lanes import load, store
+from maxent_eda.compute.tape import Do
 
 LOOKUP_BITS = 8
-_LOW_HALF = u64(
-    2**32 - 1
-)  # Vectors multiply in one instruction if the compiler sees that the factors are small.
+_LANES = 64  # genomes
+_AT_ONCE = 4  # look-ups, which then wait for memory together
 
-Evaluator = Callable[[Words], Floats]
+Evaluator = Callable[[Words, Do], Floats]
 _Digits = tuple[tuple[int, int], ...]  # for each locus of a block, its stride in an index, and its letters
 
 
@@ -37,16 +38,19 @@ class Lookups:
     ) -> None:
         groups, self._width = _group(scopes, sizes), width
         strides = [list(accumulate((sizes[locus] for locus in loci), mul, initial=1)) for loci, _ in groups]
-        self.starts = np.cumsum([0] + [some[-1] for some in strides])
+        starts = np.cumsum([0] + [some[-1] for some in strides])
         runs = [_runs(loci, some, width, relabelled) for (loci, _), some in zip(groups, strides, strict=True)]
-        self._passes = np.array(list(_passes(runs, relabelled)), np.int64)
-        # A run is its first bit, its number of bits, and its stride in the index.
-        self._runs = np.array([run for some in runs for run in some], np.int64).reshape(-1, 3)
+        # Look-ups that only make up the number have no runs, and read a 0 that follows all tables.
+        firsts = np.stack([starts, np.cumsum([0, *map(len, runs)])], axis=1)
+        self._firsts = np.pad(firsts, ((0, -len(groups) % _AT_ONCE), (0, 0)), mode="edge")
+        every_run = np.array([run for some in runs for run in some], np.uint32).reshape(-1, 3)
+        self._places = every_run[np.newaxis, :, 0].copy()
+        self._runs = every_run[:, 1:].astype(np.uint16 if np.diff(starts).max() <= 2**16 else np.uint32)
 
         # Blocks that sit alike in their look-ups share one list of the entries to add.
         patterns: dict[tuple[int, _Digits], int] = {}
         entries, merges, entry_count, table_start = [np.empty(0, np.uint32)], [], 0, 0
-        for start, (loci, members), own_strides in zip(self.starts, groups, strides, strict=False):
+        for start, (loci, members), own_strides in zip(starts, groups, strides, strict=False):
             size = 0
             for scope in members:
                 digits = tuple((own_strides[loci.index(locus)], sizes[locus]) for locus in scope)
@@ -62,18 +66,18 @@ class Lookups:
 
     def evaluator(self, tables: Floats, locus_of_slot: Ints | None = None) -> Evaluator:
         """`tables` holds the blocks' tables end to end, in a row for each trial or in one row for all."""
-        merged = np.empty((len(tables), self.starts[-1]))
+        merged, places = np.empty((len(tables), self._firsts[-1, 0] + 1)), self._places
+        merged[:, -1] = 0
         _merge(tables, self._merges, self._entries, merged)
-        runs = self._runs[np.newaxis]
         if locus_of_slot is not None:
-            runs = np.repeat(runs, len(locus_of_slot), axis=0)
-            runs[:, :, 0] = locus_of_slot[:, self._runs[:, 0] // self._width] * self._width
-        return partial(self._evaluate, merged, runs)
+            places = (locus_of_slot.take(places[0] // self._width, axis=1) * self._width).astype(np.uint32)
+        return partial(self._evaluate, merged, places)
 
-    def _evaluate(self, merged: Floats, runs: Ints, genomes: Words) -> Floats:
-        trials, _, count = genomes.shape
+    def _evaluate(self, merged: Floats, places: Array, genomes: Words, do: Do) -> Floats:
+        trials, words, count = genomes.shape
         fitness = np.empty((trials, count))
-        _evaluate(genomes, merged, self.starts, runs, self._passes, np.empty(count, np.uint64), fitness)
+        rows = np.empty((_AT_ONCE + 4 * words, count + -count % _LANES), self._runs.dtype)
+        do(_evaluate, genomes, merged, self._firsts, places, self._runs, rows[_AT_ONCE:], rows, fitness)
         return fitness
 
 
@@ -90,28 +94,18 @@ def _group(
 
 
 def _runs(loci: list[int], strides: list[int], width: int, single_loci: bool) -> list[list[int]]:
-    """A run can go on past a locus only if that has a letter for every value of its bits."""
+    """A run is its first bit, its mask, and its stride in the index. It stays within a piece.
+
+    It can go on past a locus only if that has a letter for every value of its bits.
+    """
     runs: list[list[int]] = []
     for locus, stride in zip(loci, strides, strict=False):
         first, bits, lowest = runs[-1] if runs and not single_loci else (0, 0, 0)
-        if stride == lowest << bits and locus * width == first + bits and locus * width % 64:
+        if stride == lowest << bits and locus * width == first + bits and locus * width % 16:
             runs[-1][1] += width
         else:
             runs.append([locus * width, width, stride])
-    return runs or [[0, 0, 0]]
-
-
-def _passes(runs: list[list[list[int]]], relabelled: bool) -> Iterator[tuple[int, int, int]]:
-    """The first look-up of each pass over a batch, its number of runs, and whether those are four look-ups.
-
-    Four that are single runs of one length in one word share a pass, and wait for memory together.
-    """
-    lookup = 0
-    while lookup < len(runs):
-        kinds = [(len(some), some[0][0] >> 6, some[0][1]) for some in runs[lookup : lookup + 4]]
-        are_four = not relabelled and kinds == [(1, *kinds[0][1:])] * 4
-        yield lookup, 4 if are_four else len(runs[lookup]), are_four
-        lookup += 4 if are_four else 1
+    return [[first, 2**bits - 1, stride] for first, bits, stride in runs]
 
 
 def _block_entries(size: int, digits: _Digits) -> Array:
@@ -139,45 +133,40 @@ def _merge(tables: Floats, merges: Ints, entries: Array, merged: Floats) -> None
 
 @kernel
 def _evaluate(
-    genomes: Words, merged: Floats, starts: Ints, runs: Ints, passes: Ints, index: Words, fitness: Floats
+    genomes: Words,
+    merged: Floats,
+    firsts: Ints,
+    places: Array,
+    runs: Array,
+    pieces: Array,
+    indices: Array,
+    fitness: Floats,
 ) -> None:
-    # Scalar loads on purpose: on many CPUs a vector gather takes twice as long.
-    count = genomes.shape[2]
+    """A row of `firsts` has a look-up's first entry and first run."""
+    count, lanes = genomes.shape[2], pieces.shape[1]
     for trial in range(len(genomes)):
-        own_tables, own_runs, first_run = u64(min(trial, len(merged) - 1)), u64(min(trial, len(runs) - 1)), 0
+        own, own_places = trial * (len(merged) > 1), trial * (len(places) > 1)
         for i in range(count):
             fitness[trial, i] = 0.0
-        for step in range(len(passes)):
-            lookup, last_run = passes[step, 0], first_run + passes[step, 1] - 1
-            if passes[step, 2]:
-                _add_four(
-                    genomes[trial], merged[own_tables], starts[lookup:], runs[0, first_run:], fitness[trial]
-                )
-                first_run = last_run + 1
-                continue
-            table = merged[own_tables, starts[lookup] :]
-            for run in range(first_run, last_run + 1):
-                word, shift = u64(runs[own_runs, run, 0] >> 6), u64(runs[own_runs, run, 0] & 63)
-                mask = u64((1 << runs[own_runs, run, 1]) - 1) & _LOW_HALF
-                stride = u64(runs[own_runs, run, 2]) & _LOW_HALF
-                if first_run == last_run:
-                    for i in range(count):
-                        fitness[trial, i] += table[genomes[trial, word, i] >> shift & mask]
-                else:
-                    earlier = ~u64(0) if run > first_run else u64(0)
-                    for i in range(count):
-                        index[i] = (index[i] & earlier) + (genomes[trial, word, i] >> shift & mask) * stride
-            for i in range(count if first_run < last_run else 0):
-                fitness[trial, i] += table[index[i]]
-            first_run = last_run + 1
-
-
-@subroutine
-def _add_four(genomes: Words, merged: Floats, starts: Ints, runs: Ints, fitness: Floats) -> None:
-    words, mask = genomes[runs[0, 0] >> 6], u64((1 << runs[0, 1]) - 1)
-    tables = merged[starts[0] :], merged[starts[1] :], merged[starts[2] :], merged[starts[3] :]
-    shifts = u64(runs[0, 0] & 63), u64(runs[1, 0] & 63), u64(runs[2, 0] & 63), u64(runs[3, 0] & 63)
-    for i in range(len(fitness)):
-        first = tables[0][words[i] >> shifts[0] & mask] + tables[1][words[i] >> shifts[1] & mask]
-        second = tables[2][words[i] >> shifts[2] & mask] + tables[3][words[i] >> shifts[3] & mask]
-        fitness[i] += first + second
+        for word in range(genomes.shape[1]):
+            for i in range(count):
+                whole, piece = genomes[trial, word, i], u64(4 * word)
+                pieces[piece, i], pieces[piece + u64(1), i] = whole, whole >> u64(16)
+                pieces[piece + u64(2), i], pieces[piece + u64(3), i] = whole >> u64(32), whole >> u64(48)
+        for lookup in range(0, len(firsts) - 1, _AT_ONCE):
+            for row in range(_AT_ONCE):
+                first, end = u64(firsts[u64(lookup + row), 1]), u64(firsts[u64(lookup + row + 1), 1])
+                for at in range(0, count, _LANES):
+                    index = load(pieces, at, _LANES) & 0
+                    for run in range(first, end):
+                        place = places[own_places, run]
+                        bits = load(pieces, (place >> 4) * lanes + at, _LANES) >> (place & 15)
+                        index = index + (bits & runs[run, 0]) * runs[run, 1]
+                    store(indices, row * lanes + at, index)
+            # Scalar loads on purpose: on many CPUs a vector gather takes twice as long.
+            a, b = u64(firsts[lookup, 0]), u64(firsts[lookup + 1, 0])
+            c, d = u64(firsts[lookup + 2, 0]), u64(firsts[lookup + 3, 0])
+            for i in range(count):
+                total = merged[own, a + indices[0, i]] + merged[own, b + indices[1, i]]
+                total += merged[own, c + indices[2, i]] + merged[own, d + indices[3, i]]
+                fitness[trial, i] += total

@@ -8,11 +8,11 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.simd import has_avx512
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.streams import Purpose, draw, new_streams, unit
+from maxent_eda.compute.streams import Purpose, draw, new_streams
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.graphical.elimination import eliminate
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI
@@ -100,12 +100,7 @@ class NK(Generated):
         # Renumbering the loci does not change the optimum, so adjacent instances share one tree.
         is_adjacent = nk.neighbours == "adjacent"
         most = _WORTH_REMEMBERING_WITH_ONES if nk.ones else _WORTH_REMEMBERING
-        if (
-            is_adjacent
-            and nk.wrap
-            and not layout.space.is_binary
-            and ring_is_within_reach(layout.block_sizes)
-        ):
+        if is_adjacent and _suits_ring_maxima(nk):
             optimum = ring_maxima(layout.block_sizes, tables)
         elif is_adjacent and (solver := _adjacent_plan(nk)) and solver.cost < most:
             optimum = optima(solver, tables)
@@ -149,6 +144,13 @@ def _instance_layout(nk: NKSettings, seed: int, number: int) -> Layout:
 
 
 @lru_cache(maxsize=8)
+def _suits_ring_maxima(nk: NKSettings) -> bool:
+    """For bits, the size of the junction tree still decides which optima are within reach."""
+    fits = not nk.space().is_binary or nk.n << 2 * nk.k + 1 <= MAX_OPTIMUM_CELLS
+    return nk.wrap and not nk.ones and fits and ring_is_within_reach(_layout(nk).block_sizes)
+
+
+@lru_cache(maxsize=8)
 def _adjacent_plan(nk: NKSettings) -> Solver | None:
     return optimum_plan(nk.space(), _layout(nk).scopes())
 
@@ -165,8 +167,11 @@ def _draw_tables(streams: Words, blocks: float, tables: Floats) -> None:
     for row in range(len(tables)):
         state = streams[row]
         for cell in range(tables.shape[1]):
+            bits = draw(state, cell)
+            # Its top 53 bits, in two parts, since vectors convert only int32.
+            whole = np.int32(bits >> u64(33)) * 2.0**22 + np.int32(bits >> u64(11) & u64(2**22 - 1))
             # Below 2^53 a quotient never rounds up to a whole number, so this is integer division.
-            tables[row, cell] = np.floor(unit(draw(state, cell)) * 2.0**53 / blocks) * 2.0**-53
+            tables[row, cell] = np.floor(whole / blocks) * 2.0**-53
 
 
 def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:

@@ -9,6 +9,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.simd import LOW_BITS, add_windows
+from maxent_eda.compute.tape import Do
 
 MAX_WINDOW_LOCI = 4
 _LANES = 16
@@ -27,11 +28,11 @@ class Windows:
         self.windows = _aligned_zeros(trials, -(-blocks // _BLOCKS_AT_ONCE) * _BLOCKS_AT_ONCE // 2)
         _merge(tables, np.asarray(entry, np.uint64), self.windows)
 
-    def __call__(self, genomes: Words) -> Floats:
+    def __call__(self, genomes: Words, do: Do) -> Floats:
         trials, _, count = genomes.shape
         scratch = np.zeros(count + _LANES, np.uint64), np.zeros(count + _LANES, np.int64)
         fitness = np.empty((trials, count))
-        _evaluate(genomes, self.n, self.windows, *scratch, fitness)
+        do(_evaluate, genomes, self.n, self.windows, *scratch, fitness)
         return fitness
 
 

@@ -18,7 +18,7 @@ from maxent_eda.store.segments import encode
 
 TASK_SECONDS = 1.0
 # Trials advance in step to share Python's cost per generation, within these bounds on a batch.
-_BATCH_GENOMES = 19_200
+_BATCH_GENOMES = 9_600
 _BATCH_BYTES = 12 * 2**20
 _BATCH_EVALUATED_BITS = 10**9
 _BATCH_TRIALS = 256
