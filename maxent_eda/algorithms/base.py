@@ -63,6 +63,10 @@ class AlgorithmSettings(Settings, ABC):
         """Settings that are valid alone, but not on this problem."""
         return iter(())
 
+    def block_mistakes(self, problem: Problem, seed: int, trials: range) -> Iterator[Mistake]:
+        """Of one that is told the blocks, where each of these trials has its own."""
+        return iter(())
+
     def misfits(self, problem: Problem) -> Iterator[Mistake]:
         """Its `mistakes`, or first that it cannot search the problem's strings at all."""
         if self.is_binary and not (space := problem.space()).is_binary:

@@ -29,7 +29,7 @@ class ECGA(ModelBuilding):
     tournament = Tournament(size=16)
 
     def new_model(self) -> Breeder:
-        return GroupProduct(self.n, self.stream, self.poll)
+        return GroupProduct(self.space, self.stream, self.poll)
 
     def replace(self, run: Run, children: Words, fitness: Floats) -> None:
         """All members go, or only the oldest if an `Optimizer` is told too few children."""

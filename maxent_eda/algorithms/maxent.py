@@ -16,7 +16,7 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake, Probability
 from maxent_eda.engine.search import Start
 from maxent_eda.models.breeders import clique_sampler, learned_sampler
-from maxent_eda.models.cliques import check_cliques, check_learned, windows
+from maxent_eda.models.cliques import MAX_MODEL_CELLS, check_cliques, check_learned, windows
 from maxent_eda.models.family import CliqueFamily
 from maxent_eda.models.letter_pairs import LetterPairChain
 from maxent_eda.models.limited import LimitedFamily, check_limited_learning
@@ -25,6 +25,10 @@ from maxent_eda.problems.base import Problem
 
 Clique = Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(min_length=1)]
 Cliques = Sequence[Sequence[int]]
+
+# The models of random instances differ in size, with a deviation of 1 to 2 doublings. If the first few
+# instances are all this far under the limit, the rest are not checked.
+_FIRST_CHECKED, _SAFE_SHARE = 8, 2.0**-9
 
 
 class MaxEntSettings(GenerationalSettings):
@@ -85,11 +89,24 @@ class MaxEntSettings(GenerationalSettings):
                 yield "order" if self.cliques in (None, "learned") else "cliques", str(error)
                 return
 
-    def _check_size(self, space: Space, scopes: Cliques) -> None:
+    def block_mistakes(self, problem: Problem, seed: int, trials: range) -> Iterator[Mistake]:
+        largest = 0.0
+        for trial in trials:
+            n, scopes = problem.scopes_of(seed, trial)
+            try:
+                largest = max(largest, self._check_size(problem.space(n), scopes))
+            except InputError as error:
+                yield "cliques", f"with the blocks of trial {trial:,}, {error}"
+                return
+            if trial - trials.start + 1 >= _FIRST_CHECKED and largest < _SAFE_SHARE:
+                return
+
+    def _check_size(self, space: Space, scopes: Cliques) -> float:
+        """Returns the share of the limit that fixed cliques take."""
         if (cliques := self.fixed_cliques(space.n, scopes)) is None:
             check_learned(space, self.order)
             check_limited_learning(space, self.order)
-        elif limit_of(space).excludes_some:
-            LimitedFamily(space, cliques, self.smoothing)
-        else:
-            check_cliques(space, cliques)
+            return 0.0
+        if limit_of(space).excludes_some:
+            return LimitedFamily(space, cliques, self.smoothing).cells / MAX_MODEL_CELLS
+        return check_cliques(space, cliques) / MAX_MODEL_CELLS

@@ -10,5 +10,7 @@ MAX_POINTS = 10_000
 MAX_GRID = 1_000  # configurations of one algorithm's `tune`
 MAX_CASES = 50_000  # sweep points times algorithms; a tuned one counts once per configuration
 MAX_TRIALS = 10**7
+# No reported trial has such a number, so an objective that picks its instance by `trial` is tuned on others.
+FIRST_TUNING_TRIAL = MAX_TRIALS
 MAX_EVALUATIONS = 10**12
 MAX_TRIAL_BYTES = 4 * 2**30

@@ -38,9 +38,11 @@ def load_study(source: str | Path | Mapping[str, Any], overrides: Overrides = ()
     axes = read_sweep(root, applied, mistakes)
     parts = read_parts(root, axes, applied, mistakes)
     trees = _point_trees(root, parts, TuneReader(axes, applied, mistakes), mistakes)
-    normaliser, validator, points = Normaliser(mistakes), Validator(), []
+    normaliser, points = Normaliser(mistakes), []
     labels = {entry.label: None for *_, entries in trees for entry in entries}
     sections = read_sections(root, labels, normaliser, partial(_refuse, root, mistakes))
+    tuned = {entry.label for *_, entries in trees for entry in entries if entry.axes}
+    validator = Validator(dict.fromkeys(tuned, sections.tuning.trials))
     for part, choice, tree, entries in trees:
         mistakes.written_at = part.written_at
         data = normaliser.config(tree, is_labelled=part.label is not None)

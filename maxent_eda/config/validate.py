@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.algorithms.registry import ALGORITHMS
-from maxent_eda.config.limits import MAX_TRIAL_BYTES
+from maxent_eda.config.limits import FIRST_TUNING_TRIAL, MAX_TRIAL_BYTES
 from maxent_eda.config.messages import explain
 from maxent_eda.config.mistakes import Address, Key
 from maxent_eda.config.schema import SHARED_KEYS, RunSettings, TopLevelSettings, keys_of
@@ -48,9 +48,11 @@ def build(kind: type[Kind], data: dict[str, Any], key: Key, refuse: Refuse) -> K
 class Validator:
     """Reads each file, and checks each algorithm on each problem, once for all the points of a sweep."""
 
-    def __init__(self) -> None:
+    def __init__(self, tuning_trials: dict[str, int]) -> None:
+        self.tuning_trials = tuning_trials  # by the label of each tuned algorithm
         self.prepared: dict[str, Any] = {}
         self.misfits: dict[tuple[str, int], list[Mistake]] = {}
+        self.trial_mistakes: dict[tuple[str, int, int, range], list[Mistake]] = {}
 
     def config(
         self, data: dict[str, Any], configurations: Iterable[Written], refuse: Refuse, label: str | None
@@ -71,7 +73,8 @@ class Validator:
             if settings := build(kind, shared | own, key, refuse_own):
                 algorithms.setdefault(algorithm, []).append(settings)
                 if self.prepare(settings, key, refuse_own) and problem:
-                    for name, cause in self.check(settings, problem):
+                    found = self.check(settings, problem)
+                    for name, cause in found or self.check_trials(settings, problem, top_level, algorithm):
                         own_key = (*key, name) if name else key
                         refuse_own((name,) if name in shared else own_key, cause + where)
         if not problem_settings or not problem:
@@ -102,6 +105,23 @@ class Validator:
         if identity not in self.misfits:
             self.misfits[identity] = list(misfits(settings, problem))
         return self.misfits[identity]
+
+    def check_trials(
+        self, settings: AlgorithmSettings, problem: Problem, run: RunSettings, label: str
+    ) -> list[Mistake]:
+        if not (settings.is_told_blocks and problem.scopes_vary):
+            return []
+        tuning = range(FIRST_TUNING_TRIAL, FIRST_TUNING_TRIAL + self.tuning_trials.get(label, 0))
+        for trials in range(run.trials), tuning:
+            # The size of a model of the blocks owes nothing to the algorithm's other settings.
+            identity = (settings.type, id(problem), run.seed, trials)
+            if identity not in self.trial_mistakes:
+                self.trial_mistakes[identity] = list(
+                    settings.block_mistakes(problem, run.seed, trials[: problem.instances])
+                )
+            if self.trial_mistakes[identity]:
+                break
+        return self.trial_mistakes[identity]
 
 
 def misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]:

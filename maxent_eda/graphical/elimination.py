@@ -20,6 +20,10 @@ def table_cells(sizes: Sequence[int], loci: Iterable[int]) -> int:
     return math.prod(map(sizes.__getitem__, loci))
 
 
+def total_cells(sizes: Sequence[int], elimination: Elimination) -> int:
+    return sum(sizes[locus] * table_cells(sizes, separator) for locus, separator in elimination.items())
+
+
 def eliminate(
     n: int, scopes: Sequence[Sequence[int]], max_cells: int, sizes: Sizes = 2
 ) -> Elimination | None:
@@ -43,8 +47,7 @@ def eliminate(
         return _min_fill_order(graph, letters, max_cells)
     if 2 * sum(map(len, natural.values())) == sum(map(len, graph)):
         return natural  # It added no edge.
-    cells = sum(letters[locus] * table_cells(letters, separator) for locus, separator in natural.items())
-    return _min_fill_order(graph, letters, cells - 1) or natural
+    return _min_fill_order(graph, letters, total_cells(letters, natural) - 1) or natural
 
 
 def _natural_order(graph: Graph, sizes: list[int], cells_left: int) -> Elimination | None:

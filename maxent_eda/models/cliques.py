@@ -8,7 +8,7 @@ import numpy as np
 
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
-from maxent_eda.graphical.elimination import eliminate, table_cells
+from maxent_eda.graphical.elimination import eliminate, table_cells, total_cells
 
 MAX_MODEL_CELLS = 2**25
 MAX_LEARNED_LOCI = 10_000
@@ -51,10 +51,12 @@ def distinct_cliques(space: Space, cliques: Sequence[Sequence[int]]) -> list[tup
     return distinct
 
 
-def check_cliques(space: Space, cliques: Sequence[Sequence[int]]) -> None:
-    """Raise InputError unless a model with these cliques can be built."""
-    if eliminate(space.n, distinct_cliques(space, cliques), MAX_MODEL_CELLS, space.sizes) is None:
+def check_cliques(space: Space, cliques: Sequence[Sequence[int]]) -> int:
+    """Raise InputError unless a model with these cliques can be built. Returns its cells."""
+    elimination = eliminate(space.n, distinct_cliques(space, cliques), MAX_MODEL_CELLS, space.sizes)
+    if elimination is None:
         raise InputError(TOO_WIDE)
+    return total_cells(space.sizes.tolist(), elimination)
 
 
 def largest_clique(space: Space, order: int) -> int:

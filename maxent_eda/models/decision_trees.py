@@ -20,6 +20,7 @@ from maxent_eda.compute.turns import Poll, steps_per_turn, turns
 
 _SCORE_UNIT = 2.0**24  # Scores are whole numbers, so that equal ones tie exactly.
 _NONE = -1
+_FIRST_NODES = 8  # room for each locus, which small populations do not outgrow
 _MADE, _RATED = range(2)  # the entries of `counts`
 
 
@@ -64,8 +65,9 @@ class DecisionTrees:
             np.array([n, 0]),
             np.empty((2, word_count(size)), np.uint64),
         )
-        test, child, gain = np.zeros((3, n), np.int64)
-        nodes = Nodes(loci, np.full(n, _NONE), test, child, gain, np.zeros(n))
+        locus, test, child, gain = np.zeros((4, _FIRST_NODES * n), np.int64)
+        locus[:n] = loci
+        nodes = Nodes(locus, np.full(len(locus), _NONE), test, child, gain, np.zeros(len(locus)))
         while True:
             self.poll()
             if growth.counts[_MADE] + 2 > len(nodes.locus):

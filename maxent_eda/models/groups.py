@@ -38,12 +38,12 @@ class _Merging(NamedTuple):
 class GroupProduct:
     """A breeder for one trial. The pool's weights are numbers of copies."""
 
-    def __init__(self, n: int, stream: Words, poll: Poll) -> None:
-        self.n, self.stream, self.poll = n, stream, poll
+    def __init__(self, space: Space, stream: Words, poll: Poll) -> None:
+        self.space, self.n, self.stream, self.poll = space, space.n, stream, poll
 
     def fit(self, pool: Pool) -> None:
         self.group_of = self._learn(pool.genomes[0], pool.weights[0].astype(np.int64))
-        self.nodes = _nodes(self.group_of)
+        self.nodes = _nodes(self.space, self.group_of)
         self.marginals = count_marginals(self.nodes, pool, 0.0)
 
     def sample(self, streams: Words, count: int) -> Words:
@@ -72,14 +72,14 @@ class GroupProduct:
         return merging.slot_of[np.argsort(loci)]
 
 
-def _nodes(group_of: Ints) -> Layout:
+def _nodes(space: Space, group_of: Ints) -> Layout:
     """Each locus depends on the lower ones of its group."""
     loci = np.argsort(group_of, kind="stable")[::-1]
     places, rising = np.arange(len(loci)), -group_of[loci]
     sizes = np.searchsorted(rising, rising, side="right") - places
     starts = np.append(0, np.cumsum(sizes))
     members = loci[np.arange(starts[-1]) + np.repeat(places - starts[:-1], sizes)]
-    return Layout(Space(len(loci)), members[np.newaxis], starts[np.newaxis])
+    return Layout(space, members[np.newaxis], starts[np.newaxis])
 
 
 @subroutine

@@ -47,6 +47,7 @@ class LimitedFamily:
         self.tree, self.smoothing, self._scopes = family.tree, family.smoothing, family.scopes
         self._siblings = limited.siblings_of(family.tree)
         _check_size(int(self._siblings.rows[-1]), self.limit.high)
+        self.cells = int(self._siblings.rows[-1]) * (self.limit.high + 1)
 
     @cached_property
     def uniform_targets(self) -> Floats:

@@ -138,9 +138,17 @@ class Problem(ABC):
         """Whether every value is a sum of table entries that no rounding touches."""
         return False
 
+    def instance_numbers(self, trials: Ints) -> Ints:
+        return trials if self.instances is None else trials % self.instances
+
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         """n and the blocks' loci, of every instance or of one that stands for the rest."""
         return []
+
+    def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
+        """n and the blocks' loci in one trial, without its tables or its optimum."""
+        instances = self.typical_scopes()
+        return instances[trial % len(instances)]
 
     def batches(self, trials: Ints) -> list[Ints]:
         """Split trials into groups whose landscapes are alike enough to be evaluated together."""

@@ -51,12 +51,16 @@ class _Disguised(Problem):
             for number, (n, scopes) in enumerate(self.plain.typical_scopes())
         ]
 
+    def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
+        n, scopes = self.plain.scopes_of(seed, trial)
+        return n, _renumbered(scopes, self._draw(n, seed, self.instance_numbers(np.array([trial])))[0][0])
+
     def batches(self, trials: Ints) -> list[Ints]:
         return self.plain.batches(trials)
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
         plain = self.plain.open(seed, trials)
-        numbers = trials if self.instances is None else trials % self.instances
+        numbers = self.instance_numbers(trials)
         return _DisguisedLandscapes(
             plain, self.space(plain.n), *self._draw(plain.n, seed, numbers), self.shuffle
         )

@@ -30,7 +30,7 @@ class Generated(Problem):
         return True
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
-        return self.draw(seed, trials if self.instances is None else trials % self.instances)
+        return self.draw(seed, self.instance_numbers(trials))
 
 
 class Layout:

@@ -62,9 +62,12 @@ class _MaxSat(Generated):
     clauses: int
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        return [self.scopes_of(seed=0, trial=0)]
+
+    def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
         space = self.space()
-        loci = _formulas(space.n, self.clauses, 0, np.zeros(1, np.int64))[0]
-        return [(space.n, _layout(space, self.clauses).scopes(loci[0]))]
+        loci = _formulas(space.n, self.clauses, seed, self.instance_numbers(np.array([trial])))[0]
+        return space.n, _layout(space, self.clauses).scopes(loci[0])
 
     def draw(self, seed: int, numbers: Ints) -> Landscapes:
         space = self.space()

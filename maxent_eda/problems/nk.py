@@ -88,7 +88,11 @@ class NK(Generated):
     settings: NKSettings
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
-        return [(self.settings.n, _instance_scopes(self.settings, seed=0, number=0))]
+        return [self.scopes_of(seed=0, trial=0)]
+
+    def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
+        (number,) = self.instance_numbers(np.array([trial]))
+        return self.settings.n, _instance_scopes(self.settings, seed, number)
 
     def batches(self, trials: Ints) -> list[Ints]:
         return list(trials[:, np.newaxis]) if _shapes_vary(self.settings) else [trials]

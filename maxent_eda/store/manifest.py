@@ -6,14 +6,13 @@ from typing import Any, Self
 
 from pydantic import BaseModel, model_validator
 
+from maxent_eda.config.limits import FIRST_TUNING_TRIAL
 from maxent_eda.config.study import Metric, Record
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.files import write_text
 
 MANIFEST = "store/manifest.json"
 FORMAT_VERSION = 3
-# No reported trial has such a number, so an objective that picks its instance by `trial` is tuned on others.
-FIRST_TUNING_TRIAL = 10**7
 
 
 class Tried(BaseModel):

@@ -13,13 +13,14 @@ from pydantic import ValidationError
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.config.limits import FIRST_TUNING_TRIAL
 from maxent_eda.config.study import Configuration, Grid, Metric, Point, Study
 from maxent_eda.config.validate import lack_of_memory
 from maxent_eda.core.rate import rate_at
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.values import signed
 from maxent_eda.stats.intervals import mean_interval
-from maxent_eda.store.manifest import FIRST_TUNING_TRIAL, StoredTuning, Tried
+from maxent_eda.store.manifest import StoredTuning, Tried
 from maxent_eda.store.reader import read_chunks
 from maxent_eda.study.cell import Cell
 from maxent_eda.study.racing import FIRST_POPULATION, Choice, Entrant, Performance, bisect, race
