@@ -10,7 +10,7 @@ from pydantic import Field
 from maxent_eda.algorithms.base import ConvergingSettings
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.bits import are_clones
-from maxent_eda.compute.pool import Breeder
+from maxent_eda.compute.pool import Breeder, TapeBreeder
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.compute.tape import Do
@@ -18,7 +18,6 @@ from maxent_eda.core.rate import Rate, rate_at, rate_mistakes
 from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.search import Search, Start
-from maxent_eda.operators.crossover import Crossover
 from maxent_eda.operators.mutation import Mutation
 from maxent_eda.operators.selection import Selection, Truncation, selection_mistakes
 from maxent_eda.operators.survival import plus_survivors, unique_children
@@ -107,7 +106,7 @@ class Generations(Search):
         if settings.survival == "plus" or settings.unique or self.converges or self.space.ones:
             return False
         pool = settings.selection.select(genomes, fitness, do)
-        if isinstance(breeder, Crossover):
+        if isinstance(breeder, TapeBreeder):
             breeder.fit(pool, do)
             breeder.fill(genomes, self.streams, do)
         else:

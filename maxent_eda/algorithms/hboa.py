@@ -31,7 +31,7 @@ class HBOA(ModelBuilding):
     tournament = Tournament(size=2)
 
     def new_model(self) -> Breeder:
-        return DecisionTrees(self.n, self.stream, self.poll)
+        return DecisionTrees(self.space, self.stream, self.poll)
 
     def replace(self, run: Run, children: Words, fitness: Floats) -> None:
         window = max(1, min(self.n, len(run.fitness) // 20))

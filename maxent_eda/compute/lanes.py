@@ -135,6 +135,19 @@ def where(_: Any, mask: Any, lanes: Any, other: Any) -> Any:
 
 
 @_operation
+def convert(_: Any, lanes: Any, kind: Any) -> Any:
+    """Floats to signed integers, by truncation, or the reverse; or integers to narrower ones."""
+    result = Lanes(kind.instance_type, lanes.count)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        was_float, is_float = (isinstance(each.dtype, types.Float) for each in (lanes, result))
+        cast = builder.fptosi if was_float else builder.sitofp if is_float else builder.trunc
+        return cast(arguments[0], context.get_value_type(result))
+
+    return result(lanes, kind), emit
+
+
+@_operation
 def bits_of(_: Any, mask: Any) -> Any:
     """A word whose bit i says that lane i is true."""
 

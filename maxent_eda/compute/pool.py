@@ -1,8 +1,12 @@
 """What selection hands to variation."""
 
+from abc import ABC, abstractmethod
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.tape import Do, now
 
 
 class Pool(NamedTuple):
@@ -23,3 +27,20 @@ class Breeder(Protocol):
 
     def sample(self, streams: Words, count: int) -> Words:
         """Packed children, (trials, words, count). It advances each trial's stream."""
+
+
+class TapeBreeder(ABC):
+    """A breeder whose work can go on a tape."""
+
+    words: int  # of a genome
+
+    @abstractmethod
+    def fit(self, pool: Pool, do: Do = now) -> None: ...
+
+    @abstractmethod
+    def fill(self, children: Words, streams: Words, do: Do = now) -> None: ...
+
+    def sample(self, streams: Words, count: int) -> Words:
+        children = np.empty((len(streams), self.words, count), np.uint64)
+        self.fill(children, streams)
+        return children

@@ -12,16 +12,18 @@ from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.lanes import gather, load, pick, store, where
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.streams import DRAWS_AT_ONCE, draw_many, skip
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.graphical.layout import LANES, PLANE, RADIX, SHIFT, Layout, Runs, read_cells
 
 _WORTH_PICKING = 32  # cells, which are searched 8 at a time
 _HIGHEST_COIN = 2**31 - 2  # of signed 32-bit numbers, so that the highest limit is above every coin
 
 
-def count_marginals(layout: Layout, pool: Pool, smoothing: float) -> Floats:
+def count_marginals(layout: Layout, pool: Pool, smoothing: float, do: Do = now) -> Floats:
     """For each trial, the marginals of (1 − smoothing) · weighted pool + smoothing · uniform."""
     tables, planes = np.empty((len(pool.sizes), layout.cells)), layout.new_planes(pool.weights.shape[1])
-    _count(
+    do(
+        _count,
         layout.runs,
         *pool,
         float(smoothing),
@@ -34,16 +36,17 @@ def count_marginals(layout: Layout, pool: Pool, smoothing: float) -> Floats:
 
 
 def sample(nodes: Layout, tables: Floats, streams: Words, count: int) -> Words:
-    """`count` genomes for each trial, from the nodes' conditionals or marginals.
-
-    Each locus is decided by 32 random bits of its own.
-    """
-    genomes, planes = np.empty((len(streams), nodes.words, count), np.uint64), nodes.new_planes(count)
-    noise, sums = np.empty(planes.shape[1] // 2 + DRAWS_AT_ONCE, np.uint64), np.empty(nodes.largest)
-    _sample(
-        nodes.runs, tables, streams, planes, noise, sums, np.empty(nodes.largest + LANES, np.int32), genomes
-    )
+    genomes = np.empty((len(streams), nodes.words, count), np.uint64)
+    fill(genomes, nodes, tables, streams)
     return genomes
+
+
+def fill(genomes: Words, nodes: Layout, tables: Floats, streams: Words, do: Do = now) -> None:
+    """Draw each trial's genomes from its conditionals or marginals. A locus takes 32 random bits."""
+    planes = nodes.new_planes(genomes.shape[2])
+    noise = np.empty(planes.shape[1] // 2 + DRAWS_AT_ONCE, np.uint64)
+    sums, limits = np.empty(nodes.largest), np.empty(nodes.largest + LANES, np.int32)
+    do(_sample, nodes.runs, tables, streams, planes, noise, noise.view(np.int32), sums, limits, genomes)
 
 
 def sum_tables(layout: Layout, tables: Floats, genomes: Words) -> Floats:
@@ -157,12 +160,13 @@ def _sample(
     streams: Words,
     planes: Array,
     noise: Words,
+    coins: Array,
     sums: Floats,
     limits: Array,
     genomes: Words,
 ) -> None:
     """An output of the stream gives two coins: for a child in the first half, and for one in the second."""
-    coins, count, columns = noise.view(np.int32), genomes.shape[2], planes.shape[1]
+    count, columns = genomes.shape[2], planes.shape[1]
     for trial in range(len(streams)):
         row, table, state = trial % len(runs.starts), tables[trial], streams[trial]
         fields, starts, offsets = runs.fields[row], runs.starts[row], runs.offsets[row]

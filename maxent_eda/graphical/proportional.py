@@ -10,6 +10,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, u64
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.graphical.marginals import Workspace, add_up, conditionals_of, multiply_in
 from maxent_eda.graphical.tree import JunctionTree, letters_of
 
@@ -39,17 +40,18 @@ class ProportionalFitter:
 
         Returns the largest error that the last sweep found.
         """
-        (tables,), error = self.fit(conditionals, targets, tolerance, max_sweeps)
+        (tables,), (error,) = self.fit(conditionals, targets, (tolerance, max_sweeps))
         conditionals[:] = conditionals_of(self.tree, tables)
-        return error
+        return float(error)
 
-    def fit(self, start: Floats, targets: Targets, tolerance: float, max_sweeps: int) -> tuple[Floats, float]:
+    def fit(
+        self, start: Floats, targets: Targets, until: tuple[float, int], do: Do = now
+    ) -> tuple[Floats, Floats]:
         """The same for each row of frequencies. Each node's table is its conditional times some marginal."""
         frequencies = np.atleast_2d(targets.frequencies)
-        tables, until = np.empty((len(frequencies), len(start))), (tolerance, max_sweeps)
-        return tables, _fit(
-            self.tree, start, frequencies, targets.lumped, until, self.work, self.factors, tables
-        )
+        fitted = np.empty((len(frequencies), len(start))), np.empty(len(frequencies))
+        do(_fit, self.tree, start, frequencies, targets.lumped, until, self.work, self.factors, *fitted)
+        return fitted
 
 
 @subroutine
@@ -121,7 +123,8 @@ def _fit(
     work: Workspace,
     factors: Floats,
     fitted: Floats,
-) -> float:
+    errors: Floats,
+) -> None:
     tolerance, max_sweeps = until
     n, error = len(tree.parents), 0.0
     for row in range(len(frequencies)):
@@ -131,20 +134,24 @@ def _fit(
         for cell in range(len(work.messages)):
             work.messages[cell] = 1.0
         for _ in range(max_sweeps):
-            error = 0.0
-            for node in range(n - 1, -1, -1):
-                _pass_message(tree, node, np.bool_(False), work)
-                for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
-                    table = tree.inputs[link]
-                    if table >= n:
-                        error = max(error, match_scope(tree, node, table, targets, work, factors))
-                # Climb to where the next node hangs.
-                finished, junction = node, tree.parents[node - 1] if node else -1
-                while finished != junction:
-                    _pass_message(tree, finished, np.bool_(True), work)
-                    finished = tree.parents[finished]
+            # The walk goes down to each node in turn, and from there up to where the next one hangs.
+            error, node, coming = 0.0, n - 1, n - 1
+            is_upward: Any = np.bool_(False)  # A plain False would compile the message once more.
+            while node >= 0:
+                _pass_message(tree, node, is_upward, work)
+                if is_upward:
+                    node = tree.parents[node]
+                else:
+                    for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
+                        if tree.inputs[link] >= n:
+                            error = max(
+                                error, match_scope(tree, node, tree.inputs[link], targets, work, factors)
+                            )
+                    coming -= 1
+                is_upward = coming < 0 or node != tree.parents[coming]
+                node = node if is_upward else coming
             if error <= tolerance:
                 break
         for cell in range(len(start)):
             fitted[row, cell] = work.tables[cell]
-    return error
+        errors[row] = error

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Words
-from maxent_eda.compute.pool import Breeder, Pool
+from maxent_eda.compute.pool import Breeder, Pool, TapeBreeder
 from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.graphical.layout import Layout
-from maxent_eda.graphical.network import count_marginals, sample
+from maxent_eda.graphical.network import count_marginals, fill, sample
 from maxent_eda.models.cliques import check_learned, largest_clique
 from maxent_eda.models.family import CliqueFamily
 from maxent_eda.models.learned_cliques import learn_nodes
@@ -60,15 +61,29 @@ class _ModelBreeder(ABC):
         """Each trial's model."""
 
 
-class _CliqueBreeder(_ModelBreeder):
+class _CliqueBreeder(_ModelBreeder, TapeBreeder):
     def __init__(self, family: CliqueFamily) -> None:
         super().__init__(family.nodes.cells + family.scopes.cells)
-        self._family = family
+        self._family, self.words = family, family.nodes.words
 
-    def _fit(self, pool: Pool) -> _Networks:
+    def fit(self, pool: Pool, do: Do = now) -> None:
+        self._models = None
+        if len(pool.sizes) <= self._trials_at_once:
+            self._models = self._fit(pool, do)
+        else:
+            do(super().fit, pool)
+
+    def fill(self, children: Words, streams: Words, do: Do = now) -> None:
+        if isinstance(self._models, _Networks):
+            fill(children, *self._models, streams, do)
+        else:
+            do(lambda: np.copyto(children, self.sample(streams, children.shape[2])))
+
+    def _fit(self, pool: Pool, do: Do = now) -> _Networks:
         family = self._family
-        tables = family.solve(pool) if family.closed_form else family.approach(family.targets(pool))
-        return _Networks(family.nodes, tables)
+        if family.closed_form:
+            return _Networks(family.nodes, family.solve(pool, do))
+        return _Networks(family.nodes, family.approach(family.targets(pool, do), do))
 
 
 class _LimitedBreeder(_ModelBreeder):

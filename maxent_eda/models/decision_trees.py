@@ -15,6 +15,7 @@ from maxent_eda.compute.bits import pack, unpack, word_count
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.simd import count_ones
+from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import draw, random_order, skip, unit
 from maxent_eda.compute.turns import Poll, steps_per_turn, turns
 
@@ -48,8 +49,8 @@ class _Growth(NamedTuple):
 class DecisionTrees:
     """A breeder for one trial. The pool's weights are numbers of copies."""
 
-    def __init__(self, n: int, stream: Words, poll: Poll) -> None:
-        self.n, self.stream, self.poll = n, stream, poll
+    def __init__(self, space: Space, stream: Words, poll: Poll) -> None:
+        self.n, self.stream, self.poll = space.n, stream, poll
 
     def fit(self, pool: Pool) -> None:
         n, strings = self.n, np.repeat(pool.genomes[0], pool.weights[0].astype(np.int64), axis=1)

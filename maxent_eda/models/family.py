@@ -8,6 +8,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.errors import InputError
 from maxent_eda.graphical.layout import node_layout, scope_layout
 from maxent_eda.graphical.marginals import uniform
@@ -53,19 +54,22 @@ class CliqueFamily:
         default = 0.0 if self.closed_form else FITTED_SMOOTHING
         self.smoothing = default if smoothing is None else smoothing
 
-    def solve(self, pool: Pool) -> Floats:
+    def solve(self, pool: Pool, do: Do = now) -> Floats:
         """Each trial's marginals on the nodes, for a family that has a closed form."""
-        marginals = count_marginals(self.nodes, pool, self.smoothing)
-        marginals[:, self._free_cells] = self._free_chances
+        marginals = count_marginals(self.nodes, pool, self.smoothing, do)
+        if not self.covers_all_loci:
+            do(marginals.__setitem__, np.s_[:, self._free_cells], self._free_chances)
         return marginals
 
-    def targets(self, pool: Pool) -> Targets:
+    def targets(self, pool: Pool, do: Do = now) -> Targets:
         """What each trial's model must be fitted to, for a family that has none."""
-        return Targets(count_marginals(self.scopes, pool, self.smoothing), np.zeros(self.scopes.cells, bool))
+        return Targets(
+            count_marginals(self.scopes, pool, self.smoothing, do), np.zeros(self.scopes.cells, bool)
+        )
 
-    def approach(self, targets: Targets) -> Floats:
+    def approach(self, targets: Targets, do: Do = now) -> Floats:
         """For each row of frequencies, the nodes' marginals, close enough for a search."""
-        return self.fitter.fit(self._uniform, targets, TOLERANCE, MAX_SWEEPS)[0]
+        return self.fitter.fit(self._uniform, targets, (TOLERANCE, MAX_SWEEPS), do)[0]
 
     @cached_property
     def fitter(self) -> ProportionalFitter:

@@ -11,38 +11,38 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.lanes import bits_of, load, repeat, store, where
-from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.pool import Pool, TapeBreeder
 from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import draw, draw_many, skip
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.graphical.layout import Layout
 from maxent_eda.graphical.network import count_marginals
 
 _LATER_DIGITS = 23
 
 
-class LetterPairChain:
+class LetterPairChain(TapeBreeder):
     def __init__(self, space: Space, order: int, smoothing: float) -> None:
-        self.space, self.smoothing = space, smoothing
+        self.space, self.words, self.smoothing = space, space.words, smoothing
         scopes = [range(locus, max(locus - order, -1), -1) for locus in range(space.n)]
         self.layout = Layout(space, np.concatenate([*scopes])[None], np.cumsum([0, *map(len, scopes)])[None])
 
-    def fit(self, pool: Pool) -> None:
+    def fit(self, pool: Pool, do: Do = now) -> None:
         # After letter b, a locus has a letter above a if 31 random bits are at most [trial, locus, a, b].
         self.limits = np.empty((len(pool.sizes), self.space.n, 3, 4), np.int32)
-        marginals = count_marginals(self.layout, pool, self.smoothing)
-        _find_limits(marginals, self.layout.runs.offsets[0], self.space.sizes, self.limits)
+        marginals = count_marginals(self.layout, pool, self.smoothing, do)
+        do(_find_limits, marginals, self.layout.runs.offsets[0], self.space.sizes, self.limits)
 
-    def sample(self, streams: Words, count: int) -> Words:
-        children = np.zeros((len(streams), self.space.words, count), np.uint64)
-        padded = count + -count % 64
+    def fill(self, children: Words, streams: Words, do: Do = now) -> None:
+        padded = children.shape[2] + -children.shape[2] % 64
         scratch = (
             np.zeros(padded // 8, np.uint64),
             np.zeros((4, padded), np.uint8),
             np.empty(12 * self.space.n, np.uint8),
         )
-        _sample(self.limits, streams, scratch, children)
-        return children
+        do(children.fill, 0)
+        do(_sample, self.limits, streams, scratch, children)
 
 
 @kernel

@@ -5,40 +5,41 @@ comparing a random byte with the first 8 binary digits of its probability; the r
 more. A prefix scan then picks, for a whole word at once, the bits that the chain would have picked in turn.
 """
 
-from typing import Any
-
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.bits import word_count
-from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.compute.lanes import bits_of, load, repeat, store, where
-from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.lanes import bits_of, convert, load, repeat, store, where
+from maxent_eda.compute.pool import Pool, TapeBreeder
 from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.streams import draw, draw_many, skip, unit
+from maxent_eda.compute.tape import Do, now
 
 _TOTAL_WEIGHT = 2.0**52  # Weights become whole numbers, whose sums are exact in any order.
-_SUMS_AT_ONCE = 16
+_LOCI_AT_ONCE = 16
+_LOCI = np.arange(64)
 _BITS = u64(1) << np.arange(64, dtype=np.uint64)
 _CHILDREN_AT_ONCE = 128  # so that their random bytes stay in the fastest cache
 
 
-class PairChain:
+class PairChain(TapeBreeder):
     def __init__(self, n: int, order: int, smoothing: float) -> None:
-        self.n, self.order, self.smoothing = n, order, float(smoothing)
+        self.n, self.words, self.order, self.smoothing = n, word_count(n), order, float(smoothing)
 
-    def fit(self, pool: Pool) -> None:
+    def fit(self, pool: Pool, do: Do = now) -> None:
         # [trial, word, b, i] is the probability of a 1 at the word's locus i after the value b.
-        self.chances: Floats = np.zeros((len(pool.sizes), word_count(self.n), 2, 64))
-        whole, merged = np.empty((2, pool.weights.shape[1]))
-        patterns = np.empty((2, len(whole)), np.uint64)
-        _fit(*pool, self.n, self.order, self.smoothing, whole, merged, patterns, np.empty(129), self.chances)
+        self.chances: Floats = np.empty((len(pool.sizes), self.words, 2, 64))
+        size = pool.weights.shape[1]
+        scratch = np.empty(size), np.empty(size), np.empty(2 * size, np.uint64), np.zeros(129)
+        do(_fit, *pool, self.n, self.order, self.smoothing, *scratch, self.chances)
 
-    def sample(self, streams: Words, count: int) -> Words:
-        children = np.empty((len(streams), word_count(self.n), count), np.uint64)
-        noise, tentative = np.empty(8 * _CHILDREN_AT_ONCE, np.uint64), np.empty((2, count), np.uint64)
-        _sample(self.chances, streams, np.empty(128, np.uint8), noise, tentative, children)
-        return children
+    def fill(self, children: Words, streams: Words, do: Do = now) -> None:
+        noise, tentative = (
+            np.empty(8 * _CHILDREN_AT_ONCE, np.uint64),
+            np.zeros(2 * _CHILDREN_AT_ONCE, np.uint64),
+        )
+        do(_sample, self.chances.reshape(-1), streams, noise, noise.view(np.uint8), tentative, children)
 
 
 @kernel
@@ -56,74 +57,56 @@ def _fit(
     chances: Floats,
 ) -> None:
     """sums[i + 1] is the weight with a 1 at locus i, and sums[i + 65] that with a 1 before it too."""
+    kept, words = 1 - smoothing, genomes.shape[1]
     for trial in range(len(genomes)):
-        size, weight_sum, total = u64(sizes[trial]), 0.0, 0.0
+        size, weight_sum = sizes[trial], 0.0
         for member in range(size):
             weight_sum += weights[trial, member]
         for member in range(size):
             whole[member] = np.floor(weights[trial, member] / weight_sum * _TOTAL_WEIGHT)
-        kept = 1 - smoothing
-        for word in range(genomes.shape[1]):
+        for word in range(words):
             # Neighbours in the pool are often clones, and are then counted as one.
-            distinct, total, last, last_pairs, start = u64(0), 0.0, u64(0), u64(1), 0.0
+            at, total, start, last, last_pairs = -1, 0.0, 0.0, u64(0), u64(1)
             for member in range(size):
                 bits = genomes[trial, word, member]
-                pairs = bits & (
-                    bits << u64(1) | (genomes[trial, u64(word - 1), member] >> u64(63) if word else u64(0))
-                )
-                is_new = (bits ^ last) | (pairs ^ last_pairs) != 0
-                distinct, start, last, last_pairs = (
-                    distinct + u64(is_new),
-                    total if is_new else start,
-                    bits,
-                    pairs,
-                )
+                carry = genomes[trial, word - 1, member] >> u64(63) if word else u64(0)
+                pairs = bits & (bits << u64(1) | carry)
+                if (bits ^ last) | (pairs ^ last_pairs):
+                    at, start = at + 1, total
                 total += whole[member]
-                at = distinct - u64(1)
-                patterns[0, at], patterns[1, at], merged[at] = bits, pairs, total - start
-            sums[0] = sums[64] if word else 0.0
-            for first in range(0, 64 * order, _SUMS_AT_ONCE):
-                found, own, row = (
-                    repeat(0.0, _SUMS_AT_ONCE),
-                    load(_BITS, first & 63, _SUMS_AT_ONCE),
-                    u64(first >> 6),
-                )
-                for member in range(distinct):
-                    found = found + where(
-                        own & patterns[row, member] == own, repeat(merged[member], _SUMS_AT_ONCE), 0.0
-                    )
+                patterns[u64(2 * at)] = last = bits
+                patterns[u64(2 * at + 1)] = last_pairs = pairs
+                merged[u64(at)] = total - start
+            sums[0] = sums[64]
+            for first in range(0, 64 * order, _LOCI_AT_ONCE):
+                found, own = repeat(0.0, _LOCI_AT_ONCE), load(_BITS, first & 63, _LOCI_AT_ONCE)
+                for member in range(at + 1):
+                    has_it = own & patterns[u64(2 * member + (first >> 6))] == own
+                    found = found + where(has_it, repeat(merged[member], _LOCI_AT_ONCE), 0.0)
                 store(sums, first + 1, found)
-            loci, spread = u64(min(64, n - 64 * word)), smoothing * total / 4
-            for i in range(loci if order == 2 else u64(0)):
-                # The 0/0 of a value that cannot occur becomes 0.
-                ones, ones_before, both = sums[i + u64(1)], sums[i], sums[i + u64(65)]
-                after_0, after_1 = kept * (total - ones_before) + 2 * spread, kept * ones_before + 2 * spread
-                chances[trial, word, 0, i] = (kept * (ones - both) + spread) / max(after_0, 1e-9)
-                chances[trial, word, 1, i] = (kept * both + spread) / max(after_1, 1e-9)
-            for i in range(loci if order == 1 else u64(word == 0)):
-                chances[trial, word, 0, i] = chances[trial, word, 1, i] = (
-                    kept * sums[i + u64(1)] + 2 * spread
-                ) / total
-
-
-@subroutine
-def _settle(ties: Any, chances: Floats, at: int, state: Any) -> tuple[Any, Any]:
-    """Which of the tied loci become 1, and the stream's state afterwards."""
-    ones = u64(0)
-    while ties:
-        i = lowest_bit(ties)
-        scaled = 256 * chances[at + i]
-        ones |= u64(unit(draw(state, 0)) < scaled - np.int64(scaled)) << u64(i)
-        ties, state = ties & (ties - u64(1)), skip(state, 1)
-    return ones, state
+            spread = smoothing * total / 4
+            for first in range(0, 64, 4):
+                loci, ones = load(_LOCI, first, 4) + 64 * word, load(sums, first + 1, 4)
+                before, both = load(sums, first, 4), load(sums, first + 65, 4)
+                # A locus that stands alone has all the weight before it, for either value.
+                is_alone, place = loci < (1 if order == 2 else n), 128 * (trial * words + word) + first
+                for value in range(2):
+                    after = where(
+                        is_alone, ones * kept + 2 * spread, (both if value else ones - both) * kept + spread
+                    )
+                    given = (before if value else repeat(total, 4) - before) * kept + 2 * spread
+                    given = where(
+                        is_alone, repeat(total, 4), where(given > 1e-9, given, 1e-9)
+                    )  # 0/0 becomes 0.
+                    store(chances, place + 64 * value, where(loci < n, after / given, 0.0))
 
 
 @kernel
 def _sample(
-    chances: Floats, streams: Words, digits: Array, noise: Words, tentative: Words, children: Words
+    chances: Floats, streams: Words, noise: Words, octets: Array, tentative: Words, children: Words
 ) -> None:
+    """`octets` is the noise as bytes. `tentative` has the bits after a 0, and then those after a 1."""
     trials, words, count = children.shape
-    all_chances, random_bytes = chances.reshape(-1), noise.view(np.uint8)
     for trial in range(trials):
         state = streams[trial]
         for word in range(words):
@@ -132,28 +115,31 @@ def _sample(
                 draw_many(state, 8 * some, noise)
                 state = skip(state, 8 * some)
                 for before in range(2):
-                    at, certain, may_tie = 128 * (trial * words + word) + 64 * before, u64(0), u64(0)
-                    for i in range(u64(64)):
-                        scaled = 256 * all_chances[u64(at) + i]
-                        digits[i] = np.int32(scaled)
-                        certain |= u64(scaled >= 256) << i
-                        may_tie |= u64(scaled > np.int32(scaled)) << i
-                    limits = load(digits, 0, 64)
+                    at = 128 * (trial * words + word) + 64 * before
+                    scaled = load(chances, at, 64) * 256
+                    whole = convert(scaled, np.int32)
+                    certain, may_tie = bits_of(whole == 256), bits_of(scaled > convert(whole, np.float64))
+                    digits = convert(whole, np.uint8)
                     for child in range(some):
-                        own = load(random_bytes, 64 * child, 64)
-                        ones, ties = bits_of(own < limits), bits_of(own == limits) & may_tie
-                        if ties:
-                            more, state = _settle(ties, all_chances, at, state)
-                            ones |= more
-                        tentative[before, u64(first + child)] = ones | certain
-            for child in range(count):
-                # Bit i is bits[i] ^ (bit i-1 & follows[i]). Each step doubles how far back `follows` refers.
-                bits = tentative[0, child]
-                follows = bits ^ tentative[1, child]
-                if word:
-                    bits ^= follows & (children[trial, u64(word - 1), child] >> u64(63))
-                for step in range(6):
-                    bits ^= follows & (bits << u64(1 << step))
-                    follows &= follows << u64(1 << step)
-                children[trial, word, child] = bits
+                        own = load(octets, 64 * child, 64)
+                        ones, ties = bits_of(own < digits) | certain, bits_of(own == digits) & may_tie
+                        while ties:
+                            locus = lowest_bit(ties)
+                            rest = 256 * chances[u64(at + locus)]
+                            ones |= u64(unit(draw(state, 0)) < rest - np.int64(rest)) << u64(locus)
+                            ties, state = ties & (ties - u64(1)), skip(state, 1)
+                        tentative[u64(_CHILDREN_AT_ONCE * before + child)] = ones
+                for child in range(some if word else 0):
+                    carry = children[trial, u64(word - 1), u64(first + child)] >> u64(63)
+                    tentative[child] ^= (tentative[child] ^ tentative[_CHILDREN_AT_ONCE + child]) & carry
+                for child in range(0, some, 8):
+                    # Bit i is bits[i] ^ (bit i-1 & follows[i]). Each step doubles how far back that refers.
+                    bits = load(tentative, child, 8)
+                    follows = bits ^ load(tentative, _CHILDREN_AT_ONCE + child, 8)
+                    for step in range(6):
+                        bits = bits ^ (follows & (bits << (1 << step)))
+                        follows = follows & (follows << (1 << step))
+                    store(tentative, child, bits)
+                for child in range(some):
+                    children[trial, word, u64(first + child)] = tentative[child]
         streams[trial] = state

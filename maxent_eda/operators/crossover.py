@@ -6,7 +6,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.pool import Pool, TapeBreeder
 from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import below, draw, skip, unit
@@ -18,7 +18,7 @@ CrossoverKind = Literal["one-point", "two-point", "uniform"]
 _CUTS = {"uniform": 0, "one-point": 1, "two-point": 2}
 
 
-class Crossover:
+class Crossover(TapeBreeder):
     def __init__(
         self, space: Space, kind: CrossoverKind, rate: float, bias: float, is_truncated: bool
     ) -> None:
@@ -31,11 +31,6 @@ class Crossover:
         self.pool = pool
         if not self.is_truncated:
             self._tables = alias_tables(pool, do)
-
-    def sample(self, streams: Words, count: int) -> Words:
-        children = np.empty((len(streams), self.words, count), np.uint64)
-        self.fill(children, streams)
-        return children
 
     def fill(self, children: Words, streams: Words, do: Do = now) -> None:
         # The array starts as masks of the loci that come from the second parent, and ends as the children.

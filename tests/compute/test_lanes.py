@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.lanes import bits_of, gather, load, pick, repeat, store, where
+from maxent_eda.compute.lanes import bits_of, convert, gather, load, pick, repeat, store, where
 from maxent_eda.compute.streams import DRAWS_AT_ONCE, draw_many, random_words
 
 
@@ -18,6 +18,13 @@ def look_up(table, places, out):
     store(out, 0, gather(table, 3, load(places, 0, 8)))
     store(out, 8, pick(table, 3, load(places, 0, 8)))
     store(out, 16, (load(table, 0, 8) >> 2 ^ load(table, 8, 8) << 1) & ~4 | 1)
+
+
+@kernel
+def truncate(floats, octets):
+    whole = convert(load(floats, 0, 4), np.int32)
+    store(octets, 0, convert(whole, np.uint8))
+    store(floats, 0, convert(whole, np.float64) / 2)
 
 
 @kernel
@@ -40,6 +47,12 @@ def test_lanes_look_up_and_shift_with_their_sign():
     look_up(table, places, out := np.zeros(24, np.int32))
     bits = (table[:8] >> 2 ^ table[8:16] << 1) & ~4 | 1
     assert out.tolist() == [*table[3 + places], *table[3 + places % 8], *bits]
+
+
+def test_lanes_convert_by_truncation():
+    floats, octets = np.array([0.9, 255.5, 256.0, -1.5]), np.zeros(4, np.uint8)
+    truncate(floats, octets)
+    assert (floats.tolist(), octets.tolist()) == ([0, 127.5, 128, -0.5], [0, 255, 0, 255])
 
 
 def test_many_draws_are_the_streams_outputs():

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from maxent_eda.compute import turns
 from maxent_eda.compute.bits import pack, unpack
 from maxent_eda.compute.pool import Pool
+from maxent_eda.compute.space import Space
 from maxent_eda.compute.turns import never_stop
 from maxent_eda.models.decision_trees import DecisionTrees
 from maxent_eda.models.groups import GroupProduct
@@ -34,7 +35,7 @@ def linked(n, size, seed):
 
 
 def fitted(kind, rows, copies, seed=1, poll=never_stop):
-    model = kind(rows.shape[1], stream(seed), poll)
+    model = kind(Space(rows.shape[1]), stream(seed), poll)
     model.fit(Pool(pack(rows[None]), copies[None].astype(float), np.array([len(rows)])))
     return model
 
@@ -177,5 +178,6 @@ def test_learning_in_short_turns_polls_and_changes_nothing(kind, monkeypatch):
     sample, polls = linked(20, 200, 3), []
     whole = fitted(kind, *sample)
     monkeypatch.setattr(turns, "_WORK_PER_TURN", 0)
-    np.testing.assert_equal(fitted(kind, *sample, poll=lambda: polls.append(1)).nodes, whole.nodes)
+    in_turns = fitted(kind, *sample, poll=lambda: polls.append(1))
+    assert (in_turns.sample(stream(2), 50) == whole.sample(stream(2), 50)).all()
     assert len(polls) > 20
