@@ -17,7 +17,9 @@ def threshold(fitness: Floats, trial: int, wanted: int, left: Floats) -> tuple[A
         left[i] = fitness[trial, i]
     while True:
         a, b, c = left[0], left[u64(size >> 1)], left[u64(size - 1)]
-        pivot, above, tied = max(min(a, b), min(max(a, b), c)), 0, 0
+        low, high = a if a < b else b, b if a < b else a
+        capped = c if c < high else high
+        pivot, above, tied = capped if capped > low else low, 0, 0  # their median
         for i in range(size):
             above += left[i] > pivot
             tied += left[i] == pivot

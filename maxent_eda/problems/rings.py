@@ -36,26 +36,23 @@ def _solve(shapes: Ints, tables: Floats, sums: Floats, bounds: Floats, maxima: F
     """
     starts, end = len(bounds), len(shapes) & 1
     for row in range(len(tables)):
+        start, best = 0, -np.inf
         for state in range(starts):
-            sums[0, state] = 0.0
-        _go_around(shapes, tables[row], sums, False)
-        for state in range(starts):
-            bounds[state] = sums[end, state]
-            sums[0, state] = -bounds[state]
-        _go_around(shapes, tables[row], sums, True)
-        for state in range(starts):
-            bounds[state] += sums[end, state]
-        maxima[row] = -np.inf
-        while True:
-            start = 0
+            sums[0, state] = bounds[state] = 0.0
+        # The first lap finds V, and the second, backwards, the bounds. Each further one tries a start.
+        for lap in range(starts + 2):
+            _go_around(shapes, tables[row], sums, lap == 1)
+            if lap > 1 and sums[end, start] > best:
+                best = sums[end, start]
             for state in range(starts):
-                sums[0, state] = -np.inf
-                start = state if bounds[state] > bounds[start] else start
-            if bounds[start] <= maxima[row]:
+                bounds[state] += sums[end, state] if lap < 2 else 0.0
+                sums[0, state] = -np.inf if lap else -bounds[state]
+                start = state if state == 0 or bounds[state] > bounds[start] else start
+            if bounds[start] <= best:
                 break
-            sums[0, start], bounds[start] = 0.0, -np.inf
-            _go_around(shapes, tables[row], sums, False)
-            maxima[row] = max(maxima[row], sums[end, start])
+            if lap:
+                sums[0, start], bounds[start] = 0.0, -np.inf
+        maxima[row] = best
 
 
 @subroutine
