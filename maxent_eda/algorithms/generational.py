@@ -95,7 +95,8 @@ class Generations(Search):
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
         if self.settings.survival == "plus" and self.population is not None:
-            self.population[1][self.restarting] = -np.inf  # Children win ties, so no parent stays.
+            if len(self.restarting):
+                self.population[1][self.restarting] = -np.inf  # Children win ties, so no parent stays.
             genomes, fitness = plus_survivors(self.population, genomes, fitness, self.settings.population)
         self.population = genomes, fitness
         if self.converges and self.settings.restart:

@@ -1,5 +1,6 @@
 """The decorators that compile kernels."""
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -51,4 +52,20 @@ class _CompilationNotice(numba.core.event.Listener):  # type: ignore[misc]
         pass
 
 
+class _CollectorPause(numba.core.event.Listener):  # type: ignore[misc]
+    """Looking for garbage among the compiler's objects would add a twelfth to its time."""
+
+    def __init__(self) -> None:
+        self.was_enabled: list[bool] = []  # Compilations nest, and one thread compiles at a time.
+
+    def on_start(self, event: Any) -> None:
+        self.was_enabled.append(gc.isenabled())
+        gc.disable()
+
+    def on_end(self, event: Any) -> None:
+        if self.was_enabled and self.was_enabled.pop():
+            gc.enable()
+
+
 numba.core.event.register("numba:compile", _CompilationNotice())
+numba.core.event.register("numba:compile", _CollectorPause())

@@ -39,11 +39,9 @@ def unique_children(breed: Callable[[], Words], streams: Words, population: Word
     slots = np.full((trials, 1 << (4 * (parents + count)).bit_length()), -1, np.int32)
     filled = np.zeros(trials, np.int64)
     for attempt in range(MAX_DRAWS_PER_CHILD):
-        finished, before = filled == known.shape[2], streams.copy()
-        if finished.all():
+        before = streams.copy()
+        if not _admit(breed(), known, slots, filled, attempt == MAX_DRAWS_PER_CHILD - 1, before, streams):
             break
-        _admit(breed(), known, parents, slots, filled, attempt == MAX_DRAWS_PER_CHILD - 1)
-        streams[finished] = before[finished]  # A trial must not feel how long the others in its batch take.
     return np.ascontiguousarray(known[:, :, parents:])
 
 
@@ -65,17 +63,25 @@ def _keep_best(
 
 
 @kernel
-def _admit(candidates: Words, known: Words, parents: int, slots: Ints, filled: Ints, last_try: bool) -> None:
-    count = candidates.shape[2]
+def _admit(
+    candidates: Words, known: Words, slots: Ints, filled: Ints, last_try: bool, before: Words, streams: Words
+) -> bool:
+    """Returns whether some trial still lacks children."""
+    count, size, lacks = candidates.shape[2], known.shape[2], False
     for trial in range(len(known)):
-        for column in range(filled[trial], parents):
-            register(known[trial].T, column, slots[trial])
-        column = max(filled[trial], parents)
+        rows, own_slots, column = known[trial].T, slots[trial], filled[trial]
+        if column == size:
+            streams[trial] = before[trial]  # A trial must not feel how long the others in its batch take.
+        while column < size - count:  # the parents
+            register(rows, u64(column), own_slots)
+            column += 1
         for candidate in range(count):
-            if column == known.shape[2]:
+            if column == size:
                 break
             for word in range(known.shape[1]):
-                known[trial, word, column] = candidates[trial, word, candidate]
-            no_more_to_spare = last_try and count - candidate <= known.shape[2] - column
-            column += register(known[trial].T, column, slots[trial]) or no_more_to_spare
+                rows[u64(column), word] = candidates[trial, word, candidate]
+            no_more_to_spare = last_try and count - candidate <= size - column
+            column += register(rows, u64(column), own_slots) or no_more_to_spare
         filled[trial] = column
+        lacks |= column < size
+    return lacks

@@ -104,14 +104,17 @@ class NK(Generated):
         # Renumbering the loci does not change the optimum, so adjacent instances share one tree.
         is_adjacent = nk.neighbours == "adjacent"
         most = _WORTH_REMEMBERING_WITH_ONES if nk.ones else _WORTH_REMEMBERING
+        loci = _locus_of_slot(nk, seed, numbers)
         if is_adjacent and _suits_ring_maxima(nk):
             optimum = ring_maxima(layout.block_sizes, tables)
         elif is_adjacent and (solver := _adjacent_plan(nk)) and solver.cost < most:
             optimum = optima(solver, tables)
         else:
-            optimum = np.array([_costly_optimum(nk, seed, int(number)) for number in numbers])
-        loci = _locus_of_slot(nk, seed, numbers) if layout.relabelled else None
-        return _NKLandscapes(layout, tables, loci, optimum)
+            optimum = np.empty(len(numbers))
+            for row, number in enumerate(numbers.tolist()):
+                drawn = tables[row : row + 1], None if loci is None else loci[row]
+                optimum[row] = _costly_optimum(nk, seed, number, *drawn)
+        return _NKLandscapes(layout, tables, loci if layout.relabelled else None, optimum)
 
 
 class _NKLandscapes(GeneratedLandscapes):
@@ -202,12 +205,17 @@ def _is_hopeless(nk: NKSettings) -> bool:
 
 
 @lru_cache(maxsize=2**16)
-def _costly_optimum(nk: NKSettings, seed: int, number: int) -> float:
+def _remembered_optimum(nk: NKSettings, seed: int, number: int) -> list[float]:
+    """Empty until it is found."""
+    return []
+
+
+def _costly_optimum(nk: NKSettings, seed: int, number: int, tables: Floats, loci: Ints | None) -> float:
     """Found once for all the algorithms, trials and sweep points that meet the instance."""
-    if nk.neighbours == "adjacent":
-        solver = _adjacent_plan(nk)
-    else:
-        solver = None if _is_hopeless(nk) else optimum_plan(nk.space(), _instance_scopes(nk, seed, number))
-    if solver is None:
-        return np.nan
-    return float(optima(solver, _tables(_instance_layout(nk, seed, number), seed, np.array([number])))[0])
+    if not (remembered := _remembered_optimum(nk, seed, number)):
+        if nk.neighbours == "adjacent":
+            solver = _adjacent_plan(nk)
+        else:
+            solver = None if _is_hopeless(nk) else optimum_plan(_layout(nk).space, _layout(nk).scopes(loci))
+        remembered.append(float(optima(solver, tables)[0]))
+    return remembered[0]

@@ -89,3 +89,21 @@ def test_trials_that_have_stopped_cannot_fail_their_batch():
 def test_what_cannot_run_is_refused_before_anything_does(problem, cause):
     with pytest.raises(me.InputError, match=cause):
         load_study({"problem": problem, "algorithms": {"it": {"type": "maxent", "cliques": "problem"}}})
+
+
+@pytest.mark.parametrize("stop", [False, True])
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        {"type": "ga"},
+        {"type": "ga", "selection": {"type": "tournament"}, "crossover": "uniform", "mutation": 0.3},
+        {"type": "ga", "selection": {"type": "proportional"}, "crossover_rate": 0.5, "population": 1},
+        {"type": "maxent", "population": 7},
+    ],
+)
+@pytest.mark.parametrize("nk", [{"n": 9}, {"n": 70, "shuffle": True, "flip": True}])
+def test_generations_on_a_tape_are_those_of_ask_and_tell(algorithm, stop, nk):
+    setup = Setup(NKSettings(k=2, **nk).prepare(), load_algorithm(algorithm).start, 1, 1234, stop)
+    loop = Loop(setup, np.arange(4))
+    loop.search.tell = None  # Only the last batch is left over, and that is never told.
+    assert loop.run().equals(watched_run(algorithm, 1234, stop, k=2, **nk)[0])

@@ -126,3 +126,11 @@ def test_onemax_and_traps():
     assert evaluate(trap, rows).tolist() == [[5, 1, 6]]
     assert evaluate(onemax, rows).tolist() == [[3, 3, 6]]
     assert trap.optimum == onemax.optimum == 6
+
+
+def test_a_table_of_more_than_16_loci_is_read_for_a_large_batch():
+    rng = np.random.default_rng(2)
+    blocks = Blocks(70, [tuple(rng.permutation(70)[:17].tolist())], [rng.permutation(2**17).astype(float)])
+    rows = rng.integers(0, 2, (150, 70))
+    fitness = evaluate(FixedInstances.of([blocks], {}).open(1, np.arange(1)), rows)
+    np.testing.assert_array_equal(fitness[0], naive_fitness(blocks, rows))
