@@ -122,7 +122,7 @@ def _find(edges: Words, first: Any, second: Any) -> tuple[Any, Any]:
 
 
 @subroutine
-def _note(graph: _Graph, locus: Any, triangles: int) -> None:
+def _note(graph: _Graph, locus: Any, triangles: Any) -> None:
     graph.triangles[locus] += triangles
     graph.changed[graph.counts[1]] = locus
     graph.counts[1] += u64(not graph.is_changed[locus])
@@ -138,7 +138,7 @@ def _join(graph: _Graph, first: Any, second: Any) -> bool:
     if row == len(links):
         return False
     own, other = (first, second) if graph.degrees[first] < graph.degrees[second] else (second, first)
-    common, link = 0, links[own, _NEXT]
+    common, link = np.int64(0), links[own, _NEXT]
     while link != own:
         third, link = links[link, _LOCUS], links[link, _NEXT]
         is_common = np.int64(graph.edges[_find(graph.edges, third, other)[0]] != 0)
