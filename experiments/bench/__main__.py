@@ -45,11 +45,11 @@ def measure(row, seconds):
         row.work(1)  # It pays for imports and compilation.
     amount, work = 1, row.work(1)
     while work.seconds < 0.6 * seconds and row.interface != "CLI":
-        amount, spent = math.ceil(amount * seconds / work.seconds), work.evaluations
+        amount, spent = math.ceil(amount * seconds / max(work.seconds, seconds / 30)), work.evaluations
         if (work := row.work(amount)).evaluations == spent:
             break  # Its one trial has converged.
     rounds = [(*work, numpy_seconds())]
-    while len(rounds) < min(ROUNDS, 2 * ROUNDS * seconds // work.seconds):
+    while len(rounds) < min(ROUNDS, 2 * ROUNDS * seconds // max(work.seconds, seconds)):
         rounds.append((*row.work(amount), numpy_seconds()))
     evaluations, whole, objective, gap, baseline = np.array(rounds).T
     ns = 1e9 * whole / evaluations
@@ -93,7 +93,7 @@ def draw(costs, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="print only the rows that match one of these expressions")
-    parser.add_argument("--seconds", type=float, default=0.15, help="for one round of a row")
+    parser.add_argument("--seconds", type=float, default=0.1, help="for one round of a row")
     parser.add_argument("-o", "--output", type=Path, default=Path("results/bench"))
     options = parser.parse_args()
     is_wanted = re.compile("|".join(options.names)).search

@@ -46,7 +46,14 @@ def study(config, amount):
     results, seconds = timed(me.run, config | scaled, workers=1, quiet=True)
     evaluations = int(results.trials["evaluations"].sum())
     own = evaluations * _objective_seconds(config["problem"])
-    return Work(evaluations, seconds, own, results.summary["gap_mean"][0])
+    return Work(evaluations, seconds - _empty_study_seconds(), own, results.summary["gap_mean"][0])
+
+
+@cache
+def _empty_study_seconds():
+    """For reading a config and opening a store. It would swamp the table's short rounds."""
+    config = {"problem": {"type": "onemax", "n": 8}, "algorithms": ["ga"], "trials": 1, "evaluations": 1}
+    return min(timed(me.run, config, workers=1, quiet=True)[1] for _ in range(5))
 
 
 def _objective_seconds(problem):
@@ -111,9 +118,10 @@ def peer_ga(name, amount):
     """A peer is handed the tables, and is not charged for them, for the optimum or for any file."""
     module = importlib.import_module(f"experiments.bench.{name.lower()}_ga")
     tables, optima = _figure1_landscapes()
-    rows = np.arange(amount * getattr(module, "BATCH", 1)) % _LANDSCAPES
-    best, seconds = timed(module.run, tables[rows], amount)
-    return Work(len(rows) * EVALUATIONS, seconds, gap=(optima[rows] - best).mean())
+    size = getattr(module, "BATCH", 1)  # JAX would compile again for another.
+    batches = np.arange(amount * size).reshape(amount, size) % _LANDSCAPES
+    best, seconds = timed(list, map(module.run, tables[batches], range(amount)))
+    return Work(batches.size * EVALUATIONS, seconds, gap=(optima[batches] - best).mean())
 
 
 def gomea_package(name, n, options, trials):

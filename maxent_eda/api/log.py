@@ -81,19 +81,21 @@ class Log:
 
     def fill(self, values: Sequence[tuple[bytes, float]]) -> list[tuple[bytes, float]]:
         """Write values into the rows that await them. Returns those that no row awaits."""
-        waiting: dict[bytes, list[tuple[Row, int]]] = {}
-        for row, line in zip(self.rows, self._lines, strict=False):
+        waiting: dict[bytes, list[int]] = {}
+        for place, row in enumerate(self.rows[: len(self._lines)]):
             if row.is_pending:
-                waiting.setdefault(row.key, []).append((row, line))
-        left, changes = [], {}
+                waiting.setdefault(row.key, []).append(place)
+        rows, left, changes = list(self.rows), [], {}
         for key, value in values:
             if waiting.get(key):
-                row, line = waiting[key].pop(0)
-                filled = self._notation.cells(row._replace(value=value, is_pending=False))
-                changes[line] = {name: filled[name] for name in ("fitness", "check")}
+                place = waiting[key].pop(0)
+                rows[place] = rows[place]._replace(value=value, is_pending=False)
+                filled = self._notation.cells(rows[place])
+                changes[self._lines[place]] = {name: filled[name] for name in ("fitness", "check")}
             else:
                 left.append((key, value))
         self._change(changes)
+        self.rows = rows
         return left
 
     def amend(self, settings: Mapping[str, Any]) -> None:
@@ -107,7 +109,7 @@ class Log:
         return json.dumps(self.settings, ensure_ascii=False)
 
     def _change(self, changes: dict[int, dict[str, str]]) -> None:
-        """Some cells of the rows that end on these lines."""
+        """Some cells of the rows that end on these lines. Every row stays on its line."""
         lines = io.StringIO(self._text)
         text = "".join(lines.readline() for _ in range(self._header_line))
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
@@ -117,7 +119,6 @@ class Log:
                 cells[self._header.index(name)] = cell
             text += self._csv(cells)
         self._write(text)
-        self._read()
 
     def _read(self) -> None:
         text = read_text(self.path) if self.path.exists() else ""

@@ -35,8 +35,10 @@ def as_fitness(returned: Any, count: int) -> Floats:
     given = given.reshape(count)
     kind = given.dtype.kind
     is_plain = kind in "biuf" and given.itemsize <= 8
-    if count == 1 and is_plain and type(given) is np.ndarray and abs(given.item()) < LARGEST_EXACT_INTEGER:
-        return given.astype(float)  # One usual number skips the slower checks.
+    if is_plain and type(given) is np.ndarray:
+        values = given.astype(float)
+        if (abs(values.item()) if count == 1 else np.abs(values).max()) < LARGEST_EXACT_INTEGER:
+            return values  # The usual numbers skip the slower checks. NaN fails this test too.
     is_large = kind in "iu" and max(int(given.max()), -int(given.min())) > LARGEST_EXACT_INTEGER
     if is_plain and not is_large and not np.ma.is_masked(given):
         values = np.array(given, float)
