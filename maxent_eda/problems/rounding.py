@@ -49,7 +49,8 @@ class BlackBoxRounding:
             first = list(islice(filter(math.isfinite, values), _SAMPLE - len(self._first)))
             self._first += first
             self._leaders = sorted(leading.union(self._leaders))[-_LEADERS:]
-            self._grain = min([self._grain, *map(_lowest_bit, leading.union(first))])
+            finer = [value for value in leading.union(first) if value % self._grain]
+            self._grain = min([self._grain, *map(_lowest_bit, finer)])
 
     def tolerance(self, value: float) -> float:
         size = max(abs(value), self.scale)
