@@ -1,6 +1,7 @@
 """The ways to have evaluations made. Each takes an amount of work, and times itself."""
 
 import importlib
+import itertools
 import json
 import resource
 import subprocess
@@ -20,6 +21,7 @@ from experiments.bench.objective import linear
 
 EVALUATIONS = 5000  # of a trial, unless a row says otherwise
 _LANDSCAPES = 400  # that the peers get in turn
+_peer_seeds = itertools.count()  # Each round has fresh trials, so that all add to the mean gap.
 
 
 class Work(NamedTuple):
@@ -119,8 +121,9 @@ def peer_ga(name, amount):
     module = importlib.import_module(f"experiments.bench.{name.lower()}_ga")
     tables, optima = _figure1_landscapes()
     size = getattr(module, "BATCH", 1)  # JAX would compile again for another.
-    batches = np.arange(amount * size).reshape(amount, size) % _LANDSCAPES
-    best, seconds = timed(list, map(module.run, tables[batches], range(amount)))
+    seeds = np.fromiter(_peer_seeds, int, amount)
+    batches = (size * seeds[:, np.newaxis] + np.arange(size)) % _LANDSCAPES
+    best, seconds = timed(list, map(module.run, tables[batches], seeds.tolist()))
     return Work(batches.size * EVALUATIONS, seconds, gap=(optima[batches] - best).mean())
 
 

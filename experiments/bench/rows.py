@@ -124,7 +124,9 @@ def all_rows():
         large = {"problem": nk(), "population": 10_000, "evaluations": 500_000}
         yield _study(algorithm, "NK, population 10,000", large)
     for peer in PEERS:
-        yield Row(f"{peer}'s GA", FIGURE_1, "peer", partial(interfaces.peer_ga, peer), 5)
+        yield Row(
+            f"{peer}'s GA", FIGURE_1, "peer", partial(interfaces.peer_ga, peer), 25 if peer == "pymoo" else 8
+        )
     for name, problem, *theirs in (
         (TRAPS_SOLVED, traps(100), "DeceptiveTrapFunctionBBO", 100, {"trap_size": 5}),
         (HIFF_SOLVED, {"type": "hiff", "n": 128}, "HierarchicalIfAndOnlyIfFunctionBBO", 128, {}),
