@@ -16,7 +16,6 @@ from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.lanes import load, repeat, store, where
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.turns import steps_per_turn
 from maxent_eda.graphical.layout import Layout
 from maxent_eda.models.cliques import largest_clique
 
@@ -72,11 +71,7 @@ def learn_nodes(space: Space, order: int, pool: Pool) -> Layout:
         np.empty(population),
     )
     scratch = _Scratch(joint, part, np.empty(padded), np.zeros(padded), *individuals)
-    step = steps_per_turn(n * n * population)
-    for first in range(0, trials, step):
-        rows = slice(first, first + step)
-        nodes = _Nodes(loci[rows], starts[rows], space.sizes, space.width)
-        _grow_trees(Pool._make(array[rows] for array in pool), order, waiting, scratch, nodes)
+    _grow_trees(pool, order, waiting, scratch, _Nodes(loci, starts, space.sizes, space.width))
     return Layout(space, loci, starts)
 
 

@@ -39,7 +39,8 @@ class PairChain(TapeBreeder):
             np.empty(8 * _CHILDREN_AT_ONCE, np.uint64),
             np.zeros(2 * _CHILDREN_AT_ONCE, np.uint64),
         )
-        do(_sample, self.chances.reshape(-1), streams, noise, noise.view(np.uint8), tentative, children)
+        scratch = noise, noise.view(np.uint8), np.empty(128, np.uint8), np.empty(4, np.uint64), tentative
+        do(_sample, self.chances.reshape(-1), streams, *scratch, children)
 
 
 @kernel
@@ -103,23 +104,39 @@ def _fit(
 
 @kernel
 def _sample(
-    chances: Floats, streams: Words, noise: Words, octets: Array, tentative: Words, children: Words
+    chances: Floats,
+    streams: Words,
+    noise: Words,
+    octets: Array,
+    all_digits: Array,
+    masks: Words,
+    tentative: Words,
+    children: Words,
 ) -> None:
     """`octets` is the noise as bytes. `tentative` has the bits after a 0, and then those after a 1."""
     trials, words, count = children.shape
     for trial in range(trials):
         state = streams[trial]
         for word in range(words):
+            for before in range(2):
+                scaled = load(chances, 128 * (trial * words + word) + 64 * before, 64) * 256
+                whole = convert(scaled, np.int32)
+                store(all_digits, 64 * before, convert(whole, np.uint8))
+                masks[before], masks[2 + before] = (
+                    bits_of(whole == 256),
+                    bits_of(scaled > convert(whole, np.float64)),
+                )
             for first in range(0, count, _CHILDREN_AT_ONCE):
                 some = min(_CHILDREN_AT_ONCE, count - first)
                 draw_many(state, 8 * some, noise)
                 state = skip(state, 8 * some)
                 for before in range(2):
                     at = 128 * (trial * words + word) + 64 * before
-                    scaled = load(chances, at, 64) * 256
-                    whole = convert(scaled, np.int32)
-                    certain, may_tie = bits_of(whole == 256), bits_of(scaled > convert(whole, np.float64))
-                    digits = convert(whole, np.uint8)
+                    digits, certain, may_tie = (
+                        load(all_digits, 64 * before, 64),
+                        masks[before],
+                        masks[2 + before],
+                    )
                     for child in range(some):
                         own = load(octets, 64 * child, 64)
                         ones, ties = bits_of(own < digits) | certain, bits_of(own == digits) & may_tie
