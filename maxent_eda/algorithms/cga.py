@@ -13,9 +13,10 @@ from maxent_eda.algorithms.generational import MAX_POPULATION
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.bits import copy_genome, word_count
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.lanes import bits_of, load
 from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.space import Space, limit_of
-from maxent_eda.compute.streams import draw, skip, unit
+from maxent_eda.compute.streams import draw_many, skip
 from maxent_eda.engine.candidate import Candidate, evaluate, fitness, randomise, set_word
 from maxent_eda.engine.rules import Rules, allows
 from maxent_eda.engine.search import Search, Start
@@ -23,6 +24,7 @@ from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.models.frequencies import AS_GOOD_AS_FIXED, Margin, margin_at
 
 _NOT_BEGUN, _FIRST, _SECOND = range(3)
+_STEPS = 2.0**53  # of a uniform random number
 
 
 class CGASettings(ConvergingSettings):
@@ -38,12 +40,14 @@ class CGASettings(ConvergingSettings):
         return margin_at(self.margin, 1) == 0
 
     def trial_bytes(self, space: Space) -> int:
-        return 25 * space.n
+        return 33 * space.n
 
 
 class Contest(NamedTuple):
     stream: Words
     frequencies: Floats
+    limits: Words  # the frequencies in steps, rounded up; 0 past the last locus
+    noise: Words  # for the loci of one word
     step: float
     margin: float
     entrant: Ints  # one value: which of the two strings the candidate is
@@ -61,6 +65,7 @@ def _learn(contest: Contest, second: Words, second_wins: bool) -> None:
             locus, sign = u64(64 * word) + place, 2 * np.int64(winner >> place & u64(1)) - 1
             moved = contest.frequencies[locus] + sign * contest.step
             contest.frequencies[locus] = min(max(moved, contest.margin), 1 - contest.margin)
+            contest.limits[locus] = np.int64(np.ceil(contest.frequencies[locus] * _STEPS))
             differing &= differing - u64(1)
 
 
@@ -68,9 +73,11 @@ def _learn(contest: Contest, second: Words, second_wins: bool) -> None:
 def _draw_string(contest: Contest, candidate: Candidate) -> None:
     state, n = contest.stream[0], len(contest.frequencies)
     for word in range(len(candidate.genome)):
-        bits, first = u64(0), u64(64 * word)
-        for place in range(u64(min(64, n - 64 * word))):
-            bits |= u64(unit(draw(state, first + place)) < contest.frequencies[first + place]) << place
+        bits, loci = u64(0), min(64, n - 64 * word)
+        draw_many(skip(state, 64 * word), loci, contest.noise)
+        for first in range(0, loci, 8):
+            is_one = load(contest.noise, first, 8) >> 11 < load(contest.limits, 64 * word + first, 8)
+            bits |= bits_of(is_one) << u64(first)
         set_word(candidate, word, bits)
     contest.stream[0] = skip(state, n)
 
@@ -115,7 +122,11 @@ class CGA(SequentialSearch):
         frequencies = np.full(
             self.n, np.clip(limit_of(self.space).share_of_ones(), self.margin, 1 - self.margin)
         )
-        return Contest(stream, frequencies, 1 / self.population, self.margin, entrant, first, np.zeros(1))
+        limits, noise = np.zeros(64 * len(first), np.uint64), np.zeros(64, np.uint64)
+        limits[: self.n] = np.ceil(frequencies * _STEPS)
+        return Contest(
+            stream, frequencies, limits, noise, 1 / self.population, self.margin, entrant, first, np.zeros(1)
+        )
 
     def renew(self, row: int, state: Contest) -> Contest | None:
         return self.new_state(state.stream) if self.restart else None

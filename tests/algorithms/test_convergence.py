@@ -74,6 +74,7 @@ def test_the_cga_goes_on_while_it_is_fixed_on_a_string_outside_the_limit():
         search = settings.start(Start(Space(N, ones=(0, 3)), 1, np.arange(1)))
         contest = search.waiting[0][0]._replace(step=0.0)
         contest.frequencies[:] = np.arange(N) < ones
+        contest.limits[:N] = contest.frequencies * 2**53
         search.waiting[0] = contest, search.waiting[0][1]
         for _ in range(2):
             search.tell(search.ask(), np.zeros((1, 1)))
