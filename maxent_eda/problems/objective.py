@@ -109,13 +109,13 @@ class Objective(Landscapes):
             self.note(keys, fitness.tolist())
             self.take_stock()
             return fitness[np.newaxis]
-        values, value, step = [], self.value, 1 + _LOCI_PER_ARRAY // self.n
+        values, value, step, before = [], self.value, 1 + _LOCI_PER_ARRAY // self.n, self.best
         strings = chain.from_iterable(
             rows[at : at + step].astype(np.int64) for at in range(0, len(rows), step)
         )
         for x, key in zip(strings, keys, strict=True):
             values.append(value(x, key))
-            if stop and self.reached:
+            if stop and self.reached and self.best > before:  # A trial stops only at an improvement.
                 values += [-math.inf] * (len(keys) - len(values))
                 break
         self.take_stock()

@@ -171,3 +171,18 @@ def test_a_large_constant_hides_no_optimum(tmp_path):
 def test_a_lone_feasible_string_is_not_taken_for_zero(tmp_path, penalty):
     trials = run(objective(tmp_path, f"-3.7 if x[:5].all() else -{penalty}", 0), stop_at_optimum=True).trials
     assert trials["gap"].tolist() == [3.7] * 24
+
+
+def test_a_value_that_only_later_counts_as_the_optimum_leaves_no_call_unmade(tmp_path):
+    """The first string falls short by a rounding error, which shows once the scale of the others is known."""
+    (tmp_path / "goal.py").write_text(
+        "calls = []\n"
+        "def f(x):\n"
+        "    calls.append(x)\n"
+        "    return -2.0**-55 if len(calls) <= 2 else -0.1 * (1 + x.sum())\n"
+    )
+    problem = {"type": "python", "function": f"{tmp_path}/goal.py:f", "n": N, "optimum": 0, "noisy": False}
+    ga = {"ga": {"population": 2}}
+    results = run(problem, trials=1, algorithms=ga, stop_at_optimum=True, evaluations=40)
+    assert results.trials["evaluations_to_optimum"].tolist() == [1]
+    assert not np.isinf(results.curves["population_mean"]).any()
