@@ -85,6 +85,8 @@ class Experiment:
         if label not in self.labels:
             raise InputError(f"the config has no algorithm {label!r}, only {', '.join(self.labels)}")
         with _about(label):
+            if label in self.point.grids:
+                raise InputError("dynamics does not tune; set the keys of `tune` to single values")
             return modelled(self.point.algorithms[label], self.loci)
 
     def map(self, label: str | None = None) -> GenotypeMap:

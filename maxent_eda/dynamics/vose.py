@@ -30,6 +30,8 @@ def modelled(settings: AlgorithmSettings, loci: int) -> GASettings | MaxEntSetti
             "with `survival: plus` or `unique: true` the next population is not a sample of independent "
             "children, so it has no map; use `survival: replace` and `unique: false`"
         )
+    if settings.restart and settings.may_converge:
+        raise InputError("a restart is no step of the map; use `restart: false`")
     if isinstance(settings, MaxEntSettings) and settings.cliques == "learned":
         raise InputError("`cliques: learned` has no map; give an `order` or a list of cliques")
     if isinstance(settings, GASettings) and settings.crossover == "uniform":

@@ -118,6 +118,10 @@ def test_other_experts(no_figures, option, experts):
         ("simulate small.yaml --set evaluations=50", "less than one population"),
         ("simulate small.yaml --set algorithms.ga.survival=plus", "algorithms.ga: with `survival: plus`"),
         ('simulate small.yaml --set sweep={"problem.k":[1,2]}', "remove the config's `sweep`"),
+        (
+            'simulate small.yaml --set algorithms.ga.tune={"population":[9,20]}',
+            "algorithms.ga: dynamics does not",
+        ),
         ("fit small.yaml absent.csv", "absent.csv: cannot be read"),
         ("fit small.yaml log.csv --set problem.n=5", "has 4 bits"),
         (

@@ -90,6 +90,7 @@ def test_a_long_path_starts_uniform_and_stays_a_distribution(crossover):
     [
         ({"type": "ga", "survival": "plus"}, np.ones(4), "independent"),
         ({"type": "maxent", "unique": True}, np.ones(4), "independent"),
+        ({"type": "ga", "mutation": 0, "restart": True}, np.ones(4), "restart"),
         ({"type": "maxent", "cliques": "learned"}, np.ones(4), "no map"),
         ({"type": "maxent", "cliques": "problem"}, np.ones(4), "blocks"),
         ({"type": "hill-climber"}, np.ones(4), "none for hill-climber"),
