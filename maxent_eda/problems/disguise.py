@@ -6,11 +6,16 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.space import Space
+from maxent_eda.compute.lanes import load, repeat, store
+from maxent_eda.compute.space import Space, letter_at
 from maxent_eda.compute.streams import Purpose, new_streams, random_words
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.problems.base import Blocks, Counts, Landscapes, Problem, Scopes, Table, table_index
 from maxent_eda.problems.formula import Formula
 from maxent_eda.problems.incremental import RunningSum
+from maxent_eda.problems.objective import ObjectiveProblem
+
+_LANES = 16  # genomes
 
 
 def disguised(plain: Problem, shuffle: bool, flip: bool, instances: int | None) -> Problem:
@@ -59,8 +64,15 @@ class _Disguised(Problem):
         return self.plain.batches(trials)
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
-        plain = self.plain.open(seed, trials)
         numbers = self.instance_numbers(trials)
+        if isinstance(objective := self.plain, ObjectiveProblem):
+            # It stays an objective, which the trial loop has its fastest way to call.
+            (places,), (inverted,) = self._draw(objective.lengths[0], seed, numbers)
+            function, sources = objective.load(), np.argsort(places)
+            return replace(objective, load=lambda: lambda x: function(x.take(sources, -1) ^ inverted)).open(
+                seed, trials
+            )
+        plain = self.plain.open(seed, trials)
         return _DisguisedLandscapes(
             plain, self.space(plain.n), *self._draw(plain.n, seed, numbers), self.shuffle
         )
@@ -82,17 +94,21 @@ class _DisguisedLandscapes(Landscapes):
         self.plain, self.places, self.inverted, self.is_shuffled = plain, places, inverted, is_shuffled
         self.n, self.is_exact, self.is_compiled = plain.n, plain.is_exact, plain.is_compiled
         self.optimum, self.stop_at = plain.optimum, plain.stop_at
+        self.sources = np.argsort(places, axis=1)
         self.width, self.masks = space.width, space.pack(inverted[:, np.newaxis])
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self.plain.evaluate(self._undisguised(genomes, slice(None)), stop)
+        return self.evaluate_by(genomes, now)
+
+    def evaluate_by(self, genomes: Words, do: Do) -> Floats:
+        return self.plain.evaluate_by(self._undisguised(genomes, slice(None), do), do)
 
     def random_mean(self) -> Floats:
         return self.plain.random_mean()
 
     def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
         batch = np.ascontiguousarray(genome[np.newaxis, :, np.newaxis])
-        return self.plain.tolerance(self._undisguised(batch, slice(row, row + 1)).ravel(), value)
+        return self.plain.tolerance(self._undisguised(batch, slice(row, row + 1), now).ravel(), value)
 
     def blocks(self, row: int) -> Blocks | None:
         if (plain := self.plain.blocks(row)) is None:
@@ -107,12 +123,13 @@ class _DisguisedLandscapes(Landscapes):
     def tracker(self, row: int) -> RunningSum | Formula:
         return self.plain.tracker(row).disguised(self.places[row], self.inverted[row])
 
-    def _undisguised(self, genomes: Words, rows: slice) -> Words:
+    def _undisguised(self, genomes: Words, rows: slice, do: Do) -> Words:
+        plain = np.empty(genomes.shape, np.uint64)
         if self.is_shuffled:
-            moved = np.zeros(genomes.shape, np.uint64)
-            _move_loci(genomes, self.places[rows], self.width, moved)
-            genomes = moved
-        return genomes ^ self.masks[rows]
+            do(_move_loci, genomes, self.sources[rows], self.width, self.masks[rows], plain)
+        else:
+            do(np.bitwise_xor, genomes, self.masks[rows], plain)
+        return plain
 
 
 def _renumbered(scopes: Scopes, places: Ints) -> Scopes:
@@ -128,16 +145,25 @@ def _flipped(table: Table, inverted: list[int]) -> Table:
 
 
 @kernel
-def _move_loci(genomes: Words, places: Ints, width: int, moved: Words) -> None:
-    mask = u64((1 << width) - 1)
+def _move_loci(genomes: Words, sources: Ints, width: int, masks: Words, moved: Words) -> None:
+    """Locus i comes from `sources[trial, i]`. The bits of `masks` are then inverted."""
+    words, count = genomes.shape[1:]
+    mask, per_word = u64((1 << width) - 1), 64 // width
     for trial in range(len(genomes)):
-        for locus in range(places.shape[1]):
-            bit, new_bit = u64(locus * width), u64(places[trial, locus] * width)
-            word, shift, new_word, new_shift = (
-                bit >> u64(6),
-                bit & u64(63),
-                new_bit >> u64(6),
-                new_bit & u64(63),
-            )
-            for i in range(genomes.shape[2]):
-                moved[trial, new_word, i] |= (genomes[trial, word, i] >> shift & mask) << new_shift
+        own = genomes[trial].reshape(-1)
+        for word in range(words):
+            loci, inverted = sources[trial, word * per_word : (word + 1) * per_word], masks[trial, word, 0]
+            for first in range(0, count if count >= _LANES else 0, _LANES):
+                at, some = min(first, count - _LANES), repeat(u64(0), _LANES)  # The last two may overlap.
+                for place in range(len(loci)):
+                    bit = loci[place] * width
+                    some = (
+                        some
+                        | (load(own, (bit >> 6) * count + at, _LANES) >> (bit & 63) & mask) << place * width
+                    )
+                store(moved[trial, word], at, some ^ inverted)
+            for i in range(count if count < _LANES else 0):
+                one = u64(0)
+                for place in range(len(loci)):
+                    one |= u64(letter_at(genomes[trial, :, i], loci[place], width)) << u64(place * width)
+                moved[trial, word, i] = one ^ inverted

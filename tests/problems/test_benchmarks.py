@@ -8,6 +8,7 @@ import pytest
 from pydantic import ValidationError
 
 from maxent_eda.compute.bits import pack
+from maxent_eda.compute.tape import now
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems import nk
 from maxent_eda.problems.additive import FixedInstances
@@ -104,6 +105,17 @@ def test_a_disguise_keeps_the_values_and_the_optimum(kind, settings, disguise):
     np.testing.assert_array_equal(evaluate(problem.open(1, trials[2:]), rows)[0], fitness[2])
     if problem.has_blocks:
         np.testing.assert_array_equal(from_blocks(landscapes, 2, rows), fitness[2])
+
+
+@pytest.mark.parametrize("count", [1, 15, 16, 37])
+@pytest.mark.parametrize("alphabet", [2, 3, 20])
+def test_every_letter_of_a_batch_moves_to_its_place(alphabet, count):
+    problem = prepare("onemax", n=70, alphabet=alphabet, shuffle=True, flip=alphabet == 2)
+    landscapes, space = problem.open(1, np.arange(2)), problem.space()
+    rows = np.random.default_rng(0).integers(alphabet, size=(2, count, 70))
+    plain = space.unpack(landscapes._undisguised(space.pack(rows), slice(None), now))
+    for trial, places in enumerate(landscapes.places):
+        np.testing.assert_array_equal((plain[trial] ^ landscapes.inverted[trial])[:, places], rows[trial])
 
 
 def test_each_instance_has_its_own_uniform_disguise():
