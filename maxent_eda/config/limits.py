@@ -12,5 +12,6 @@ MAX_CASES = 50_000  # sweep points times algorithms; a tuned one counts once per
 MAX_TRIALS = 10**7
 # No reported trial has such a number, so an objective that picks its instance by `trial` is tuned on others.
 FIRST_TUNING_TRIAL = MAX_TRIALS
+TUNING_SEED_OFFSET = 2**64  # for streams and generated instances that no reported trial has
 MAX_EVALUATIONS = 10**12
 MAX_TRIAL_BYTES = 4 * 2**30

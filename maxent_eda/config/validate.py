@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.algorithms.registry import ALGORITHMS
-from maxent_eda.config.limits import FIRST_TUNING_TRIAL, MAX_TRIAL_BYTES
+from maxent_eda.config.limits import FIRST_TUNING_TRIAL, MAX_TRIAL_BYTES, TUNING_SEED_OFFSET
 from maxent_eda.config.messages import explain
 from maxent_eda.config.mistakes import Address, Key
 from maxent_eda.config.schema import SHARED_KEYS, RunSettings, TopLevelSettings, keys_of
@@ -112,12 +112,12 @@ class Validator:
         if not (settings.is_told_blocks and problem.scopes_vary):
             return []
         tuning = range(FIRST_TUNING_TRIAL, FIRST_TUNING_TRIAL + self.tuning_trials.get(label, 0))
-        for trials in range(run.trials), tuning:
+        for seed, trials in (run.seed, range(run.trials)), (run.seed + TUNING_SEED_OFFSET, tuning):
             # The size of a model of the blocks owes nothing to the algorithm's other settings.
-            identity = (settings.type, id(problem), run.seed, trials)
+            identity = (settings.type, id(problem), seed, trials)
             if identity not in self.trial_mistakes:
                 self.trial_mistakes[identity] = list(
-                    settings.block_mistakes(problem, run.seed, trials[: problem.instances])
+                    settings.block_mistakes(problem, seed, trials[: problem.instances])
                 )
             if self.trial_mistakes[identity]:
                 break

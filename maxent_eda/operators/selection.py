@@ -18,6 +18,10 @@ from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.operators.ranking import threshold
 
 
+class ZeroFitness(InputError):
+    """Proportional selection met a population of zeros."""
+
+
 class Truncation(Settings):
     """The best share is kept, without rounding; those who tie for the last places share them."""
 
@@ -60,7 +64,7 @@ class Proportional(Settings):
         best = fitness.max(axis=1)
         if fitness.min() < 0 or best.max() == np.inf or best.min() == 0:
             found = fitness.min() if fitness.min() < 0 else "inf" if best.min() else "a population of zeros"
-            raise InputError(
+            raise (InputError if fitness.min() < 0 or best.min() else ZeroFitness)(
                 "proportional selection needs fitness that is finite, non-negative and not all zero, "
                 f"but met {found}; use tournament or truncation selection"
             )

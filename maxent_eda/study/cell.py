@@ -29,6 +29,7 @@ class Cell:
     name: str = ""  # in the store: the key, and for a user's code also the variant
     variants: list[Variant] = field(default_factory=list)  # those that are still right
     segments: list[Segment] = field(default_factory=list)  # intact ones, under its name in the run's folder
+    may_fail: bool = False  # `ZeroFitness` leaves its trials missing, and does not end the run
 
     @property
     def is_noisy(self) -> bool:

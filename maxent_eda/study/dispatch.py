@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from maxent_eda.core.errors import RunError, notices
 from maxent_eda.core.progress import Advance
+from maxent_eda.operators.selection import ZeroFitness
 from maxent_eda.study.cell import Cell
 from maxent_eda.study.plan import Plan, StartAgain
 from maxent_eda.study.tasks import TASK_SECONDS, TaskResult, run_task
@@ -76,7 +77,11 @@ class Dispatcher:
             self.computed += len(result.done)
             self.unfinished -= len(result.done)
             self.advance(len(result.done))
-        if rest := trials[len(result.done) :]:
+        rest = trials[len(result.done) :]
+        if cell.may_fail and isinstance(result.failure, ZeroFitness):
+            self.unfinished -= len(rest)
+            return None
+        if rest:
             self.queue.appendleft((cell, rest))
         if result.unknown_optima and not self.told_of_unknown_optima:
             self.told_of_unknown_optima = True

@@ -48,6 +48,9 @@ class Entrant:
     configuration: Configuration
     trials: int = 0  # that it is to have had
     performance: Performance = field(init=False)
+    # A tiny population may have no fitness for proportional selection to go by. A larger one is then tried.
+    may_fail: bool = False
+    has_failed: bool = False
 
 
 class Choice(NamedTuple):
@@ -78,23 +81,25 @@ def bisect(
 ) -> Generator[list[Entrant], None, Entrant | None]:
     """The smallest population that solves every trial, or None if none up to `largest` does."""
     failed, size = 0, FIRST_POPULATION
-    while not (yield from _solves_all(winner := with_population(size), trials)):
+    while not (yield from _solves_all(winner := with_population(size), trials, 2 * size <= largest)):
         failed, size = size, 2 * size
         if size > largest:
             return None
     while failed and size > max(PRECISION * failed, failed + 1):
         middle = (failed + size) // 2
-        if (yield from _solves_all(entrant := with_population(middle), trials)):
+        if (yield from _solves_all(entrant := with_population(middle), trials, may_fail=True)):
             size, winner = middle, entrant
         else:
             failed = middle
     return winner
 
 
-def _solves_all(entrant: Entrant, trials: int) -> Generator[list[Entrant], None, bool]:
+def _solves_all(entrant: Entrant, trials: int, may_fail: bool) -> Generator[list[Entrant], None, bool]:
     for count in _looks(trials, first=1, growth=2):
+        entrant.may_fail = may_fail
         yield from _run([entrant], count)
-        if not entrant.performance.solved.all():
+        entrant.may_fail = False
+        if entrant.has_failed or not entrant.performance.solved.all():
             return False
     return True
 

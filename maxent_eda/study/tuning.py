@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import MAX_POPULATION
-from maxent_eda.config.limits import FIRST_TUNING_TRIAL
+from maxent_eda.config.limits import FIRST_TUNING_TRIAL, TUNING_SEED_OFFSET
 from maxent_eda.config.study import Configuration, Grid, Metric, Point, Study
 from maxent_eda.config.validate import lack_of_memory
 from maxent_eda.core.rate import rate_at
@@ -25,8 +25,6 @@ from maxent_eda.store.reader import read_chunks
 from maxent_eda.study.cell import Cell
 from maxent_eda.study.racing import FIRST_POPULATION, Choice, Entrant, Performance, bisect, race
 
-_SEED_OFFSET = 2**64  # for streams and generated instances that no reported trial has
-
 CellFor = Callable[[Point, AlgorithmSettings, range], Cell]
 
 
@@ -34,7 +32,7 @@ class Tuner:
     """One algorithm at one point. `cell_for` gives the cell of these settings, with at least these trials."""
 
     def __init__(self, study: Study, point: Point, label: str, cell_for: CellFor) -> None:
-        self._point, self._cell_for = replace(point, seed=point.seed + _SEED_OFFSET), cell_for
+        self._point, self._cell_for = replace(point, seed=point.seed + TUNING_SEED_OFFSET), cell_for
         self._grid, self._trials, self._metric = point.grids[label], study.tuning_trials, study.metric
         self._cells: dict[Entrant, Cell] = {}  # of all that have been tried
         self._choice: Choice
@@ -60,8 +58,13 @@ class Tuner:
             for entrant in entrants:
                 settings = entrant.configuration.settings
                 self._cells[entrant] = self._cell_for(self._point, settings, _trials_of(entrant))
+                self._cells[entrant].may_fail = entrant.may_fail
             yield [self._cells[entrant] for entrant in entrants]
             for entrant in entrants:
+                if entrant.may_fail and self._cells[entrant].lacks(_trials_of(entrant)):
+                    entrant.has_failed = True
+                    del self._cells[entrant]
+                    continue
                 chunks = read_chunks(self._cells[entrant].segments, _trials_of(entrant))
                 parts = map(self._performance, chunks)
                 entrant.performance = Performance._make(map(np.concatenate, zip(*parts, strict=True)))

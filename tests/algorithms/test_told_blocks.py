@@ -33,7 +33,8 @@ def test_the_blocks_that_are_checked_are_those_of_the_trial(settings, instances)
 @pytest.mark.parametrize("is_tuned", [False, True])
 def test_one_instance_that_is_too_wide_is_refused_before_any_trial(is_tuned, monkeypatch):
     problem, first = load(RANDOM, trials=1), FIRST_TUNING_TRIAL * is_tuned
-    cells = [plan(*problem.scopes_of(1, first + trial), 2**25).cells for trial in range(40)]
+    seed = 1 + 2**64 * is_tuned
+    cells = [plan(*problem.scopes_of(seed, first + trial), 2**25).cells for trial in range(40)]
     widest, limit = int(np.argmax(cells)), max(cells) - 1
     assert widest > 0
     monkeypatch.setattr(cliques, "MAX_MODEL_CELLS", limit)

@@ -116,6 +116,19 @@ def test_a_bisection_that_fails_takes_the_best_that_it_tried(tmp_path):
     assert (tuning.solved_all, tuning.metric) == (False, "fitness")
 
 
+def test_a_population_too_small_to_hold_any_fitness_only_fails_its_turn_in_a_bisection(tmp_path):
+    ga = {"type": "ga", "selection": "proportional", "mutation": 0.1}
+    config = {"problem": {"type": "leading-ones", "n": 5}, "trials": 3, "stop_at_optimum": True}
+    with pytest.raises(me.InputError, match="population of zeros"):
+        run(config, tmp_path / "fixed", trials=30, algorithms={"ga": ga | {"population": 4}})
+    tuned = {"ga": ga | {"tune": {"population": "bisect"}}}
+    first = run(config, tmp_path / "tuned", algorithms=tuned)[0].tuning
+    assert json.loads(first["settings"][first["chosen"]][0])["population"] > 4
+    assert StoredRun(tmp_path / "tuned").manifest.points[0].tuning["ga"].solved_all
+    run(config, tmp_path / "shared", algorithms=tuned, workers=2)
+    assert tables(tmp_path / "shared") == tables(tmp_path / "tuned")
+
+
 def test_an_objective_is_tuned_on_other_trial_numbers_and_a_rerun_calls_nothing(tmp_path):
     (tmp_path / "goal.py").write_text(LOGGING)
     config = {
