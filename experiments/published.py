@@ -18,7 +18,7 @@ def nk(n):
     return {"type": "nk", "n": n, "k": 5}
 
 
-# The problem, and the published median of each algorithm. docs/algorithms.md says how populations were found.
+# The problem, and the published median of each algorithm. docs/studies.md says how populations were found.
 ROWS = [
     (trap(49, 7), {"p3": 15_042, ("ltga", 432): 51_809}),
     (trap(105, 7), {"p3": 45_490, ("ltga", 448): 120_784}),
