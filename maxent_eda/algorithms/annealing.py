@@ -90,9 +90,8 @@ def _anneal(walk: Walk, candidate: Candidate) -> None:
         progress[_TURN] += 1
         if progress[_TURN] == len(moves):
             progress[_TURN] = 0
-            list_neighbours(
-                moves, candidate, walk.stream
-            )  # In one fixed order, a walk on a plateau would cycle.
+            # In one fixed order, a walk on a plateau would cycle.
+            list_neighbours(moves, candidate, walk.stream)
         if is_limited(candidate.rules):
             keep(candidate, candidate.genome)
         make_move(candidate, moves, progress[_TURN])

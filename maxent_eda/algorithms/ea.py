@@ -66,7 +66,7 @@ class EASettings(AlgorithmSettings):
             yield "mutation", "has no effect, as `heavy_tail` draws the rate; leave one of them out"
 
 
-class Line(NamedTuple):
+class Lineage(NamedTuple):
     stream: Words
     members: Members
     rates: Rates
@@ -75,9 +75,9 @@ class Line(NamedTuple):
 
 
 @kernel
-def _breed_one_by_one(line: Line, candidate: Candidate) -> None:
-    members, loci, stream = line.members, line.flips.loci, line.stream
-    parents, made, flipped = len(members.fitness), line.progress[0], line.progress[1]
+def _breed_one_by_one(lineage: Lineage, candidate: Candidate) -> None:
+    members, loci, stream = lineage.members, lineage.flips.loci, lineage.stream
+    parents, made, flipped = len(members.fitness), lineage.progress[0], lineage.progress[1]
     if made == 0:
         randomise(candidate, stream)
         made = 1
@@ -100,13 +100,13 @@ def _breed_one_by_one(line: Line, candidate: Candidate) -> None:
         if made >= parents:
             if is_limited(candidate.rules):
                 keep(candidate, candidate.genome)
-            flipped = draw_flips(line.flips, line.rates, stream)
+            flipped = draw_flips(lineage.flips, lineage.rates, stream)
             for i in range(flipped):
                 if letter_width(candidate.rules) > 1:
                     loci[u64(i)] = random_move(candidate, loci[u64(i)], stream)
                 make_move(candidate, loci, i)
         made += 1
-    line.progress[0], line.progress[1] = made, flipped
+    lineage.progress[0], lineage.progress[1] = made, flipped
 
 
 class OneChild(SequentialSearch):
@@ -116,9 +116,9 @@ class OneChild(SequentialSearch):
         super().__init__(start)
         self.parents, self.rates = settings.parents, settings.rates(start.n)
 
-    def new_state(self, stream: Words) -> Line:
+    def new_state(self, stream: Words) -> Lineage:
         members = Members.vacant(self.space, self.parents)
-        return Line(stream, members, self.rates, Flips.new(self.n), np.zeros(2, np.int64))
+        return Lineage(stream, members, self.rates, Flips.new(self.n), np.zeros(2, np.int64))
 
 
 class ManyChildren(Search):

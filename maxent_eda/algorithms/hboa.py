@@ -35,4 +35,6 @@ class HBOA(ModelBuilding):
 
     def replace(self, run: Run, children: Words, fitness: Floats) -> None:
         window = max(1, min(self.n, len(run.fitness) // 20))
-        replace_nearest(run.genomes, run.fitness, children, fitness, window, self.stream, self.poll)
+        replace_nearest(
+            run.genomes, run.fitness, children, fitness, window=window, stream=self.stream, poll=self.poll
+        )

@@ -17,14 +17,6 @@ from maxent_eda.problems.objective import mean_and_error
 from maxent_eda.problems.values import signed
 
 
-class Reading(NamedTuple):
-    """How the rows of a history are to be read."""
-
-    space: Space
-    minimize: bool
-    free: int = 0  # So many of the first are values that the user gave, and no calls.
-
-
 @dataclass(frozen=True)
 class Best:
     x: Any  # an int64 array, or a `str` if the alphabet is a text
@@ -34,12 +26,14 @@ class Best:
     learned: Learned | None  # what the algorithm found out about the function, if it keeps a model
     error: float  # the standard error of `fitness`: 0 without noise, NaN if a noisy search was cut short
     _rows: Array = field(repr=False)
-    _reading: Reading = field(repr=False)
+    _space: Space = field(repr=False)
+    _minimize: bool = field(repr=False)
+    _free: int = field(repr=False)
 
     @cached_property
     def history(self) -> dict[str, Array]:
         """A row for each call: `evaluation`, from 1; `genome`, as text; and `fitness`."""
-        space, minimize, free = self._reading
+        space, minimize, free = self._space, self._minimize, self._free
         calls = self._rows[self._rows["evaluation"] > free]
         texts = []
         if space.letters:
@@ -54,48 +48,38 @@ class Best:
         }
 
 
-def highest(history: History, reading: Reading, noisy: bool, learned: str = "") -> Best:
-    """The single best value. It takes no longer for a long history."""
-    top = history.top()
-    found = top["genome"], float(top["fitness"]), math.nan if noisy else 0.0
-    return _best(history, reading, learned, *found, int(top["evaluation"]))
+class SearchRecord(NamedTuple):
+    """A search's history, and what it takes to show that to the user."""
 
+    history: History
+    space: Space
+    minimize: bool
+    free: int = 0  # So many of the first rows are values that the user gave, and no calls.
 
-def best_of(
-    history: History, reading: Reading, noisy: bool, learned: str, winner: tuple[Words, Floats] | None = None
-) -> Best | None:
-    """From the history alone, so that it holds wherever the search was interrupted. None before any value."""
-    calls = history.rows()
-    if not len(calls):
-        return None
-    if not noisy:
-        return highest(history, reading, noisy, learned)
-    genome = ranked(calls)[:, 0] if winner is None else winner[0]
-    own = calls[(calls["genome"] == genome).all(axis=1)]
-    fitness, error = (
-        (mean_and_error(own["fitness"])[0], math.nan) if winner is None else mean_and_error(winner[1])
-    )
-    return _best(
-        history,
-        reading,
-        learned,
-        genome,
-        fitness,
-        error,
-        int(own["evaluation"][0]) if len(own) else history.calls,
-    )
+    def highest(self, noisy: bool, learned: str = "") -> Best:
+        """The single best value. It takes no longer for a long history."""
+        top = self.history.top()
+        estimate = float(top["fitness"]), math.nan if noisy else 0.0
+        return _best(self, learned, top["genome"], estimate, int(top["evaluation"]))
+
+    def best(self, noisy: bool, learned: str, winner: tuple[Words, Floats] | None = None) -> Best | None:
+        """From the history alone, so it holds wherever the search was interrupted. None before any value."""
+        calls = self.history.rows()
+        if not len(calls):
+            return None
+        if not noisy:
+            return self.highest(noisy, learned)
+        genome = ranked(calls)[:, 0] if winner is None else winner[0]
+        own = calls[(calls["genome"] == genome).all(axis=1)]
+        estimate = mean_and_error(winner[1]) if winner else (mean_and_error(own["fitness"])[0], math.nan)
+        found_at = int(own["evaluation"][0]) if len(own) else self.history.calls
+        return _best(self, learned, genome, estimate, found_at)
 
 
 def _best(
-    history: History,
-    reading: Reading,
-    learned: str,
-    genome: Words,
-    fitness: float,
-    error: float,
-    found_at: int,
+    record: SearchRecord, learned: str, genome: Words, estimate: tuple[float, float], found_at: int
 ) -> Best:
-    space, minimize, free = reading
+    (history, space, minimize, free), (fitness, error) = record, estimate
     return Best(
         x=for_user(space.unpack(genome[:, np.newaxis]), space)[0],
         fitness=signed(fitness, minimize),
@@ -104,5 +88,7 @@ def _best(
         learned=Learned.from_json(learned) if learned else None,
         error=error,
         _rows=history.rows(),
-        _reading=reading,
+        _space=space,
+        _minimize=minimize,
+        _free=free,
     )

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.api.arguments import algorithm_for, check_batch, packed, users_genomes
-from maxent_eda.api.best import Best, Reading, best_of, highest
+from maxent_eda.api.best import Best, SearchRecord
 from maxent_eda.api.log import opened
 from maxent_eda.api.request import Request
 from maxent_eda.api.resuming import Diverged, Replay
@@ -19,15 +19,15 @@ from maxent_eda.api.supervised import Supervised, SupervisedProblem, Supervision
 from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import key_text
 from maxent_eda.config.writer import plain_settings
+from maxent_eda.core.call_pool import CallPool, cluster_threads, size_of
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.core.fingerprint import name_of
-from maxent_eda.core.pool import Pool, cluster_threads, size_of
 from maxent_eda.core.progress import progress_on_terminal
 from maxent_eda.engine.loop import Setup
 from maxent_eda.engine.noisy import NoisySearch
 from maxent_eda.engine.rounds import Portions, Rounds, Stop
 from maxent_eda.engine.sequential import SequentialSearch
-from maxent_eda.problems.objective import Unseen, parameters
+from maxent_eda.problems.objective import Coverage, parameters
 from maxent_eda.problems.rounding import BlackBoxRounding
 from maxent_eda.problems.values import signed
 
@@ -61,7 +61,7 @@ class _Job:
         self.workers = self.most_at_once or cluster_threads(request.executor) or 1
         self.replay: Replay | None = None
         self.search: NoisySearch | None = None
-        self.reading = Reading(self.space, minimize)
+        self.record: SearchRecord
         self.reported = 0  # the length of the history when the callback last saw it
 
     def supervise(self, held: ExitStack) -> None:
@@ -76,7 +76,7 @@ class _Job:
                 "what a vectorized function draws from `rng` would depend on how the workers split a batch. "
                 "Let it take one string at a time, or leave out `batch` or the workers"
             )
-        pool = Pool(request.f, self.most_at_once, request.executor)
+        pool = CallPool(request.f, self.most_at_once, request.executor)
         if request.log is not None:
             log = held.enter_context(opened(request.log, self.space, minimize, name_of(request.f)))
             self.replay = Replay(log, request.f, self._settings())
@@ -127,9 +127,9 @@ class _Job:
         known = [each for each in self.given if each not in in_log] + logged
         keys, left = [key for key, _ in known], request.evaluations - len(logged)
         setup = Setup(self.problem, self.starter, request.seed, max(1, left), True, never_ends=True)
-        self.search = search = NoisySearch(setup, check=self.problem.noisy is None)
-        self.reading = self.reading._replace(free=len(known) - len(logged))
-        self.reported, loop, seen = self.reading.free, search.loop, set(keys)
+        search = NoisySearch(setup, check=self.problem.noisy is None)
+        self.record = SearchRecord(search.history, space, self.problem.minimize, len(known) - len(logged))
+        self.search, self.reported, loop, seen = search, self.record.free, search.loop, set(keys)
         # An executor may have more workers than this search is meant to use.
         is_sequential = isinstance(loop.search, SequentialSearch)
         workers = 1 if is_sequential and not request.workers else self.workers
@@ -140,12 +140,12 @@ class _Job:
             values = signed(np.array([value for _, value in known]), self.problem.minimize)
             search.go_in_rounds(Rounds(portions, request.batch, workers, first), packed(keys, space), values)
         if (size := space.count(min(left + len(seen), _MOST_COUNTED_STRINGS))) is not None:
-            search.objective.unseen = Unseen(size, seen)
+            search.objective.coverage = Coverage(size, seen)
         is_all_known = size == len(seen) and not search.objective.noisy
         if left > 0 and not is_all_known:
             with (
                 progress_on_terminal(
-                    "evaluations", request.evaluations, lambda: search.objective.calls - self.reading.free
+                    "evaluations", request.evaluations, lambda: search.objective.calls - self.record.free
                 ),
                 suppress(Stop),
             ):
@@ -173,11 +173,11 @@ class _Job:
         if not self.request.callback or not search or search.history.calls <= self.reported:
             return False
         self.reported = search.history.calls
-        return bool(self.request.callback(highest(search.history, self.reading, search.objective.noisy)))
+        return bool(self.request.callback(self.record.highest(search.objective.noisy)))
 
     def _best(self, search: NoisySearch, learned: str) -> Best | None:
-        search.objective.take_stock()
-        return best_of(search.history, self.reading, search.objective.noisy, learned, search.winner)
+        search.objective.flush()
+        return self.record.best(search.objective.noisy, learned, search.winner)
 
 
 def _check(best: Best, search: NoisySearch) -> None:

@@ -20,18 +20,15 @@ from maxent_eda.api.arguments import (
     users_genomes,
     whole_number,
 )
-from maxent_eda.api.best import Best, Reading, best_of
+from maxent_eda.api.best import Best, SearchRecord
 from maxent_eda.api.log import Log, opened
 from maxent_eda.api.log_rows import Row
-from maxent_eda.api.request import MAX_BATCH
+from maxent_eda.api.request import MAX_BATCH, Request
 from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.streams import Purpose, new_streams
-from maxent_eda.config.limits import MAX_EVALUATIONS
-from maxent_eda.config.loader import load_space
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.core.usercode import taking_objects
 from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.rounds import Portions
@@ -39,7 +36,6 @@ from maxent_eda.engine.search import Start
 from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.models.learned import Learned
 from maxent_eda.problems.history import History
-from maxent_eda.problems.objective import ObjectiveProblem
 from maxent_eda.problems.values import signed
 
 _TRIES_FOR_NEW_STRINGS = 20
@@ -80,22 +76,17 @@ class Optimizer:
         """`evaluations` is a plan, for algorithms that pace themselves, and not a limit."""
         if direction not in ("maximize", "minimize"):
             raise InputError(f"direction must be 'maximize' or 'minimize', not {direction!r}")
-        self.n, self.direction = whole_number("n", n, 1, MAX_LOCI), direction
-        self._space = space = load_space(self.n, alphabet, ones)
-        self._problem = ObjectiveProblem(
-            load=_no_function,
-            lengths=(self.n,),
-            alphabet=space.alphabet,
-            ones=space.ones,
-            vectorized=False,
-            optimum=None,
-            noisy=None,
-            minimize=direction == "minimize",
+        request = Request(sum, n, evaluations, seed, alphabet=alphabet, ones=ones)  # `sum` is never called.
+        self.n, self.direction, self._seed, self._planned = (
+            request.n,
+            direction,
+            request.seed,
+            request.evaluations,
         )
+        self._problem = request.problem(minimize=direction == "minimize")
+        self._space = self._problem.space()
         self._algorithm = algorithm_for(algorithm, self._problem)
         self._starter = self._algorithm.prepare().starter
-        self._seed = whole_number("seed", seed, 0)
-        self._planned = whole_number("evaluations", evaluations, 1, MAX_EVALUATIONS)
         self._log, self._logged = log, ""  # and the rows of it that the search is up to date with
         self._start([])
         with self._up_to_date() as opened_log:
@@ -148,9 +139,9 @@ class Optimizer:
     def best(self) -> Best | None:
         """Of all that was told; None before that. If repeats disagree, the string with the best mean."""
         with self._up_to_date():
-            self._told.take_stock()
-            reading = Reading(self._space, self._problem.minimize)
-            return best_of(self._history, reading, self._told.noisy, self._portions.search.learned())
+            self._told.flush()
+            record = SearchRecord(self._history, self._space, self._problem.minimize)
+            return record.best(self._told.noisy, self._portions.search.learned())
 
     @property
     def pending(self) -> Any:
@@ -201,7 +192,7 @@ class Optimizer:
         self._portions.tell(genomes, values)
         self._told.note(keys, values.tolist())
         if self._told.calls > self._history.calls + _TOLD_IN_BULK:
-            self._told.take_stock()
+            self._told.flush()
 
     def _up_to_date(self) -> AbstractContextManager[Log | None]:
         return _NO_LOG if self._log is None else self._following(self._log)
@@ -218,7 +209,7 @@ class Optimizer:
 
     def _not_in(self, log: Log, keys: list[bytes]) -> list[bytes]:
         """Others in place of strings that the log has, unless few are left or repeats have shown noise."""
-        self._told.take_stock()
+        self._told.flush()
         taken = {row.key for row in log.rows if math.isnan(row.value) or not self._told.noisy}
         count, new = len(keys), list(dict.fromkeys(key for key in keys if key not in taken))
         for _ in range(_TRIES_FOR_NEW_STRINGS):
@@ -237,10 +228,6 @@ class Optimizer:
 
     def _shown(self, genomes: Words) -> Any:
         return for_user(self._space.unpack(genomes), self._space)
-
-
-def _no_function() -> Any:
-    return sum
 
 
 def _content(log: Log) -> str:

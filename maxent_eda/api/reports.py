@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from maxent_eda.core.dynamics_folder import RUN_STORE, dynamics_files
+from maxent_eda.core.dynamics_folder import RUN_STORE, dynamics_files, has_run_tables
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import write_text
 from maxent_eda.core.lock import locked
@@ -38,8 +38,7 @@ def report(folder: Path, output: Path | None, overwrite: bool, **view: Any) -> R
 
 
 def _report_elsewhere(run: StoredRun, output: Path, overwrite: bool, view: dict[str, Any]) -> Results:
-    has_tables = (output / "config.yaml").is_file() and (output / "summary.csv").exists()
-    if has_store(output) or has_tables or dynamics_files(output):
+    if has_store(output) or has_run_tables(output) or dynamics_files(output):
         raise InputError(f"{output} holds other results; choose another folder with -o")
     if output.resolve().is_relative_to((run.folder / RUN_STORE).resolve()):
         raise InputError(f"{output} is where the trials are stored; choose another folder with -o")

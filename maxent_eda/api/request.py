@@ -74,7 +74,7 @@ class Request:
     def problem(self, minimize: bool) -> ObjectiveProblem:
         space = load_space(self.n, self.alphabet, self.ones)
         return ObjectiveProblem(
-            load=lambda: self.f,
+            load=self._function,
             lengths=(self.n,),
             alphabet=space.alphabet,
             ones=space.ones,
@@ -84,6 +84,9 @@ class Request:
             scale=None if self.scale is None else float(self.scale),
             noisy=None if self.noisy == "auto" else bool(self.noisy),
         )
+
+    def _function(self) -> Callable[..., Any]:
+        return self.f
 
     def initial_strings(self, space: Space, minimize: bool) -> tuple[Words, Floats | None]:
         """With their values in the problem's own direction, if they came with some."""

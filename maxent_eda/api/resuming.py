@@ -10,6 +10,7 @@ from maxent_eda.compute.genome_text import key_text
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.fingerprint import Fingerprint
 from maxent_eda.problems.rounding import BlackBoxRounding
+from maxent_eda.problems.values import signed
 
 
 class Diverged(Exception):
@@ -73,8 +74,10 @@ class Replay:
         if may_be_noisy and not all(agree(first[row.key], row.value) for row in rows):
             return
         # A penalty, or a value that is rounded to 0, would hide most edits.
-        sign = -1 if self.log.minimize else 1
-        row = max(rows, key=lambda row: (math.isfinite(row.value), row.value != 0, sign * row.value))
+        minimize = self.log.minimize
+        row = max(
+            rows, key=lambda row: (math.isfinite(row.value), row.value != 0, signed(row.value, minimize))
+        )
         value = call(row.key)
         if not agree(row, value) and (not may_be_noisy or rounding.are_equal(value, call(row.key))):
             raise InputError(

@@ -13,8 +13,8 @@ from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.streams import Purpose, new_generator
+from maxent_eda.core.call_pool import Call, CallPool
 from maxent_eda.core.errors import InputError, RunError
-from maxent_eda.core.pool import Call, Pool
 from maxent_eda.core.usercode import describe
 from maxent_eda.engine.rounds import Stop
 from maxent_eda.problems.objective import Objective, ObjectiveProblem, parameters
@@ -25,7 +25,7 @@ _ASIDE = 2**62  # added to the number of a call, for a seed that no call of a se
 
 @dataclass
 class Supervision:
-    pool: Pool
+    pool: CallPool
     workers: int  # A vectorized function's batch is split into so many parts.
     in_rounds: bool  # A batch is finished whatever its calls give.
     seeds_each_call: bool  # so that `rng` does not depend on the calls before it
@@ -86,7 +86,7 @@ class Supervised(Objective):
         finally:
             self._ended = 0
             self.note(keys, values.tolist())
-            self.take_stock()
+            self.flush()
         return values
 
     def _complete(self, keys: list[bytes], numbers: Ints, values: Floats) -> None:

@@ -25,6 +25,10 @@ _OUR_FILES = re.compile(
 )
 
 
+def has_run_tables(folder: Path) -> bool:
+    return (folder / "config.yaml").is_file() and (folder / "summary.csv").exists()
+
+
 def dynamics_files(folder: Path) -> list[Path]:
     """What a `dynamics` command wrote into the folder, with its record last. Empty if none did."""
     return [folder / name for name in _read_record(folder)[1] if (folder / name).is_file()]
@@ -46,8 +50,7 @@ class DynamicsFolder:
             raise InputError(
                 f"{self.path} holds results that differ in their {differing or 'request'}. {ADVICE}"
             )
-        has_tables = (self.path / "config.yaml").is_file() and (self.path / "summary.csv").exists()
-        if has_tables or (self.path / RUN_STORE).is_dir():
+        if has_run_tables(self.path) or (self.path / RUN_STORE).is_dir():
             raise InputError(f"{self.path} holds the results of `run`; choose another folder with -o")
         destination = Destination(self.path, self.overwrite, self.inputs, earlier)
         destination.check([*self.files, RECORD])

@@ -12,7 +12,7 @@ from maxent_eda.core.files import checking_writes
 
 LEASE = ".lease"
 LEASE_SECONDS = 30
-_RENEWALS_PER_LEASE = 30  # A second run is refused at the first renewal that it sees.
+_RENEWALS_PER_LEASE = 30  # Often, since a second run waits until it sees a renewal.
 _NO_FLOCK = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP}
 
 

@@ -26,8 +26,9 @@ from maxent_eda.core.fingerprint import Fingerprint, name_of
 from maxent_eda.core.inputs import Inputs, digests_now, file_digest, watcher
 from maxent_eda.core.pickling import pickle_by_value
 
-_PASSING_ON = (str(Path(__file__).parent), str(Path(concurrent.futures.__file__).parent))  # an error
-_GIVEN = "object-"
+# Folders of code that only passes an error on, and so is never named as its place.
+_PASSING_ON = (str(Path(__file__).parent), str(Path(concurrent.futures.__file__).parent))
+_GIVEN = "object-"  # begins the location of code that was given as an object
 _given: ContextVar[dict[str, "GivenCode"] | None] = ContextVar("given", default=None)
 
 

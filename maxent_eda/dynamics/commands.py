@@ -25,6 +25,7 @@ from maxent_eda.dynamics.passes import counting_passes
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.reader import read_populations
 from maxent_eda.dynamics.vose import GenotypeMap
+from maxent_eda.problems.values import signed
 from maxent_eda.report.csvfile import write_columns, write_csv
 from maxent_eda.stats.units import safe_unit
 
@@ -82,8 +83,8 @@ def _simulate(
     experiment: Experiment, label: str, model: GenotypeMap, folder: Path, quiet: bool
 ) -> figures.Trajectories:
     runs, generations = experiment.study.trials, experiment.generations(label)
-    size, sign = experiment.settings(label).population, -1 if experiment.point.problem.minimize else 1
-    measures = np.column_stack([sign * model.fitness, experiment.optimal])
+    size, minimize = experiment.settings(label).population, experiment.point.problem.minimize
+    measures = np.column_stack([signed(model.fitness, minimize), experiment.optimal])
     with progress("runs", runs, quiet) as advance:
         populations = experiment.simulate(label, advance)
     folder.mkdir()

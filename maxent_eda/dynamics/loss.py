@@ -54,10 +54,8 @@ class Loss:
     def __call__(self, values: Floats) -> float:
         model, total = self.parametric.at(values), 0.0
         for rows, x, counts in self.data.chunks():
-            expected, sizes = (
-                model.children(*self._stages(values, rows, x)),
-                counts.sum(axis=1, keepdims=True),
-            )
+            expected = model.children(*self._stages(values, rows, x))
+            sizes = counts.sum(axis=1, keepdims=True)
             if self.name == "kl":
                 total += float(kl_divergence(counts, sizes * expected).sum())
             else:

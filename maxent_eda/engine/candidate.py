@@ -26,7 +26,7 @@ from maxent_eda.engine.rules import Rules, allows, is_limited, letter_width
 from maxent_eda.problems.formula import ABSENT, Formula, formula_value, toggle_locus
 from maxent_eda.problems.incremental import RunningSum, change_locus, current_value
 
-_SUPPLIED, _TOLD, _REPLACED = range(3)  # the entries of `news`
+_SUPPLIED, _TOLD, _REPLACED = range(3)  # the entries of `mailbox`
 
 
 class Candidate(NamedTuple):
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
     rules: Rules | None
     # The string's value, if it came from outside and is not yet told, otherwise NaN; the last value that the
     # step was told; and 1 after `replace`. They share an array, since each array slows a call from Python.
-    news: Floats
+    mailbox: Floats
     total: RunningSum
     formula: Formula  # At most one of these two is present.
     ledger: Ledger
@@ -54,7 +54,7 @@ class Candidate(NamedTuple):
             bits=np.zeros(space.n, np.int64),
             kept=genome.copy(),
             rules=Rules.of(space, repair_stream),
-            news=np.array([np.nan, 0, 0]),
+            mailbox=np.array([np.nan, 0, 0]),
             total=tracker if isinstance(tracker, RunningSum) else RunningSum.absent(),
             formula=tracker if isinstance(tracker, Formula) else Formula.of(ABSENT, 0),
             ledger=ledger,
@@ -64,11 +64,11 @@ class Candidate(NamedTuple):
     @property
     def supplied(self) -> Floats:
         """One value: the place for the string's, when it comes from outside."""
-        return self.news[:_TOLD]
+        return self.mailbox[:_TOLD]
 
     def replace(self, genome: Words, letters: Array) -> None:
         """From outside the step, where values come from outside too."""
-        self.genome[:], self.bits[:], self.news[_REPLACED] = genome, letters, 1
+        self.genome[:], self.bits[:], self.mailbox[_REPLACED] = genome, letters, 1
 
 
 @subroutine
@@ -84,19 +84,19 @@ def evaluate(candidate: Candidate) -> bool:
             return False
         value = formula_value(candidate.formula)
     else:
-        value, candidate.news[_SUPPLIED] = candidate.news[_SUPPLIED], np.nan
+        value, candidate.mailbox[_SUPPLIED] = candidate.mailbox[_SUPPLIED], np.nan
         if np.isnan(value):
             return False
     if len(candidate.ledger.counts):  # An `Optimizer` has no ledger: its user does the counting.
         value = count_evaluation(candidate.ledger, candidate.trial, candidate.genome, value)
-    candidate.news[_TOLD] = value
+    candidate.mailbox[_TOLD] = value
     return True
 
 
 @subroutine
 def fitness(candidate: Candidate) -> Any:
     """Of the string that was evaluated last."""
-    return candidate.news[_TOLD]
+    return candidate.mailbox[_TOLD]
 
 
 @subroutine
@@ -112,7 +112,7 @@ def _repair(candidate: Candidate, rules: Rules | None) -> None:
 @subroutine
 def was_replaced(candidate: Candidate) -> bool:
     """Whether, since this was last asked, a user has told a better string in place of the one asked for."""
-    answer, candidate.news[_REPLACED] = candidate.news[_REPLACED], 0
+    answer, candidate.mailbox[_REPLACED] = candidate.mailbox[_REPLACED], 0
     return bool(answer)
 
 

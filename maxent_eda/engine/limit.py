@@ -17,7 +17,7 @@ from maxent_eda.compute.streams import below, next_bits, outcome
 
 def repaired(genomes: Words, space: Space, streams: Words, parents: Words | None = None) -> Words:
     """A batch within the limit. Strings that were within it stay as they are, and draw no random numbers."""
-    if not len((limit := limit_of(space)).cumulative):
+    if not (limit := limit_of(space)).excludes_some:
         return genomes
     genomes = genomes.copy()
     _repair_all(genomes, genomes if parents is None else parents, limit, streams[:, np.newaxis])

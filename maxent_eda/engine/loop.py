@@ -106,7 +106,7 @@ class Loop:
         return self.recorder.record(genomes, fitness)
 
     def _step_by_tape(self, until: int) -> None:
-        """As `_step_in_batches`, if the search can do it. It leaves the last batch."""
+        """All but the last batch of `_step_in_batches`, or none if the search cannot go on a tape."""
         recorder, poll, evaluation, breeding = self.recorder, self.poll, Tape(), Tape()
         if self.finished or (genomes := self.next_batch()).shape[2] >= until - recorder.spent:
             return
@@ -178,4 +178,4 @@ class Loop:
                     break
                 if stop and objective.reached:
                     break
-            objective.take_stock()
+            objective.flush()

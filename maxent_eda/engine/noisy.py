@@ -46,7 +46,7 @@ class NoisySearch:
         self.loop.search = self._rounds = rounds
         self._unit, self._given = rounds.unit, len(values)
         self.objective.note(genome_bytes(known), values.tolist())
-        self.objective.take_stock()
+        self.objective.flush()
         rounds.known = dict(zip(genome_bytes(known), values.tolist(), strict=True))
         rounds.portions.tell(known, values)
 
@@ -67,7 +67,7 @@ class NoisySearch:
             if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
                 self._make_sure(REPEATS)
         except Exhausted:
-            self.objective.unseen = None
+            self.objective.coverage = None
             self._make_sure(len(self._checks_at))
         if self.objective.noisy and self._left:
             self._race()
@@ -81,7 +81,7 @@ class NoisySearch:
         return self.budget - self._spent
 
     def _check_first_string(self) -> None:
-        """The search calls it too. Where a lucky value could stop the search, one agreement is too little."""
+        """Call the search's first string ahead of it: several times if a lucky value could stop the search."""
         may_stop = not math.isnan(self.objective.rounding.optimum)
         repeats = min(REPEATS, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
         if self._rounds and self._unit > 1:
@@ -95,14 +95,14 @@ class NoisySearch:
                 self._call(first, 1)
 
     def _may_be_luck(self) -> bool:
-        """Of the value that stopped the search. Infeasible or pass-or-fail repeats have proved little."""
+        """Whether noise may have stopped the search. Infeasible or pass-or-fail repeats would hide it."""
         values, rounding = self.history.rows()["fitness"][self._given :], self.objective.rounding
         is_beyond = not rounding.are_equal(self.objective.best, rounding.optimum)
         return is_beyond or math.isinf(values[0]) or len(np.unique(values)) <= 2
 
     def _make_sure(self, repeats: int) -> None:
         """Before the search ends early. It goes on if these repeats of its best string show noise."""
-        self.objective.take_stock()
+        self.objective.flush()
         self.loop.recorder.resume(self._spent)
         repeats = min(repeats, self._left) if self._spent else 0
         for start in range(0, repeats, self._unit):

@@ -119,7 +119,8 @@ class Recorder:
     def allow(self, row: int, until: int, most: int, all_may_improve: bool = False) -> int:
         """Let a sequential trial go on for at most so many evaluations. Returns how many; 0 if it is done.
 
-        A kernel that evaluates for itself pauses when it has no room for improvements. Others need it all.
+        A kernel that evaluates for itself pauses when it has no room for improvements. A Python objective's
+        calls cannot, so `all_may_improve` makes room for them all.
         """
         spent, _, improvements, _, has_stopped = self.ledger.counts[row].tolist()
         count: int = 0 if has_stopped else max(0, min(most, until - spent))

@@ -32,10 +32,8 @@ class Portions:
     def ask(self, count: int | None = None) -> Words:
         """By default a batch of the search's own size."""
         # A generation ends with the portion that brings it nearest to its size.
-        lacking, portion = (
-            self._generation - self._held_count,
-            min(count or self._generation, self._generation),
-        )
+        lacking = self._generation - self._held_count
+        portion = min(count or self._generation, self._generation)
         if self.takes_any_count or 2 * lacking <= portion:
             self.pass_on()
         if count and self.takes_any_count:

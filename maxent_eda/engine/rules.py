@@ -22,7 +22,7 @@ class Rules(NamedTuple):
 
     @classmethod
     def of(cls, space: Space, stream: Words) -> Self | None:
-        if space.is_binary and not len(limit_of(space).cumulative):
+        if space.is_binary and not limit_of(space).excludes_some:
             return None
         return cls(space.sizes, space.width, limit_of(space), stream, np.zeros(space.words, np.uint64))
 

@@ -49,10 +49,8 @@ class SequentialSearch(Search):
 
     def begin(self, row: int, tracker: RunningSum | Formula, ledger: Ledger) -> tuple[Any, Candidate]:
         """The state and the candidate of a trial, before its first step."""
-        state, repairs = (
-            self.new_state(self.streams[row : row + 1].copy()),
-            self._repair_streams[row : row + 1],
-        )
+        state = self.new_state(self.streams[row : row + 1].copy())
+        repairs = self._repair_streams[row : row + 1]
         return state, Candidate.zeros(self.space, repairs, tracker, ledger, row)
 
     @cached_property
@@ -62,7 +60,7 @@ class SequentialSearch(Search):
         return [(self._stepped(row, *trial), trial[1]) for row, trial in enumerate(trials)]
 
     def has_converged(self) -> Array:
-        """It has then ended, and asks for no more."""
+        """Whether `renew` has ended each trial."""
         return np.array([state is None for state, _ in self.waiting])
 
     def counting_step(self, ledger: Ledger) -> tuple[Callable[[], bool | None], Candidate]:
@@ -84,7 +82,7 @@ class SequentialSearch(Search):
     def tell(self, genomes: Words, fitness: Floats) -> None:
         """A string that was not asked for takes the place of the one that was, if it is the best so far.
 
-        If that leaves the asked one without a value, the first is taken for its repair, and lends it its own.
+        If the asked one then has no value, it gets that of the first string, which is taken to be its repair.
         """
         for row, values in enumerate(fitness.tolist()):
             candidate, is_answered = self.waiting[row][1], False

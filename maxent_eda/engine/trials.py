@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Ints, Words
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, grown
 from maxent_eda.stats.anytime import aocc
 
 EVEN_CHECKPOINTS = 100
@@ -105,12 +105,16 @@ class Trials:
     def join(cls, parts: Sequence[Self]) -> Self:
         if len(parts) == 1:
             return parts[0]
-        words = max(part.best_genome.shape[1] for part in parts)
         tables = [part.columns() for part in parts]
-        for table in tables:
-            if missing := words - table["best_genome"].shape[1]:
-                table["best_genome"] = np.pad(table["best_genome"], ((0, 0), (0, missing)))
-        return cls(**{name: np.concatenate([table[name] for table in tables]) for name in tables[0]})
+        genomes = joined_rows([table.pop("best_genome") for table in tables])
+        others = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        return cls(best_genome=genomes, **others)
+
+
+def joined_rows(genomes: Sequence[Words]) -> Words:
+    """One array of the shape (trials, words), in which shorter genomes are padded with zeros."""
+    words = max(part.shape[1] for part in genomes)
+    return np.concatenate([part if part.shape[1] == words else grown(part, words, 1) for part in genomes])
 
 
 def _spans(lengths: Ints, rows: Ints | slice) -> Ints | slice:

@@ -1,10 +1,10 @@
 """Crossover: two parents drawn by weight make one child."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
+from maxent_eda.compute.arrays import Array, Floats, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool, TapeBreeder
 from maxent_eda.compute.simd import lowest_bit
@@ -18,13 +18,20 @@ CrossoverKind = Literal["one-point", "two-point", "uniform"]
 _CUTS = {"uniform": 0, "one-point": 1, "two-point": 2}
 
 
+class _Mating(NamedTuple):
+    n: int
+    width: int  # the bits of a letter
+    cuts: int
+    rate: float
+
+
 class Crossover(TapeBreeder):
     def __init__(
         self, space: Space, kind: CrossoverKind, rate: float, bias: float, is_truncated: bool
     ) -> None:
         """`is_truncated` says that all pools come from truncation selection."""
-        self.n, self.width, self.words = space.n, space.width, space.words
-        self.cuts, self.rate, self.bias, self.is_truncated = _CUTS[kind], float(rate), bias, is_truncated
+        self.mating = _Mating(space.n, space.width, _CUTS[kind], float(rate))
+        self.words, self.bias, self.is_truncated = space.words, bias, is_truncated
         self._tables: tuple[Floats, Array] = np.empty((0, 0)), np.empty((0, 0, 2), np.uint32)
 
     def fit(self, pool: Pool, do: Do = now) -> None:
@@ -34,27 +41,17 @@ class Crossover(TapeBreeder):
 
     def fill(self, children: Words, streams: Words, do: Do = now) -> None:
         # The array starts as masks of the loci that come from the second parent, and ends as the children.
-        if not self.cuts:
+        if not self.mating.cuts:
             do(self._draw_masks, children, streams)
-        scratch = np.empty((2, children.shape[2]), np.uint32), np.empty((2, children.shape[2]), np.uint32)
-        do(
-            _mate,
-            *self.pool,
-            *self._tables,
-            self.n,
-            self.width,
-            self.cuts,
-            self.rate,
-            streams,
-            *scratch,
-            children,
-        )
+        scratch = np.empty((2, 2, children.shape[2]), np.uint32)
+        do(_mate, self.pool, self._tables, self.mating, streams, scratch, children)
 
     def _draw_masks(self, masks: Words, streams: Words) -> None:
-        masks[:] = random_bits(streams, self.n * self.width, masks.shape[2], 1 - self.bias)
-        if self.width > 1:  # A letter's lowest bit decides for all its bits.
-            masks &= np.uint64((2**64 - 1) // (2**self.width - 1))
-            masks *= np.uint64(2**self.width - 1)
+        n, width = self.mating[:2]
+        masks[:] = random_bits(streams, n * width, masks.shape[2], 1 - self.bias)
+        if width > 1:  # A letter's lowest bit decides for all its bits.
+            masks &= np.uint64((2**64 - 1) // (2**width - 1))
+            masks *= np.uint64(2**width - 1)
 
 
 @subroutine
@@ -65,20 +62,10 @@ def _bits_from(position: Any) -> Any:
 
 @kernel
 def _mate(
-    pool: Words,
-    weights: Floats,
-    sizes: Ints,
-    stay: Floats,
-    alias: Array,
-    n: int,
-    width: int,
-    cuts: int,
-    rate: float,
-    streams: Words,
-    ends: Array,
-    parents: Array,
-    children: Words,
+    pool: Pool, tables: tuple[Floats, Array], mating: _Mating, streams: Words, scratch: Array, children: Words
 ) -> None:
+    (genomes, weights, sizes), (stay, alias), (n, width, cuts, rate) = pool, tables, mating
+    ends, parents = scratch[0], scratch[1]
     trials, words, count = children.shape
     segments, shift = count * (cuts > 0), u64(lowest_bit(u64(width)))
     for trial in range(trials):
@@ -99,5 +86,5 @@ def _mate(
                 start, end = ends[0, child] - 64 * word, ends[1, child] - 64 * word
                 children[trial, word, child] = _bits_from(start) ^ _bits_from(end)
             for child in range(count):
-                one, other = pool[trial, word, parents[0, child]], pool[trial, word, parents[1, child]]
+                one, other = genomes[trial, word, parents[0, child]], genomes[trial, word, parents[1, child]]
                 children[trial, word, child] = one ^ (one ^ other) & children[trial, word, child]

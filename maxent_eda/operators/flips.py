@@ -76,27 +76,26 @@ def mutated_copies(parents: Words, space: Space, count: int, rates: Rates, strea
     """For each trial of a batch, `count` children of parents that are drawn uniformly."""
     children = np.empty((*parents.shape[:2], count), np.uint64)
     strings = space.sizes, space.width, limit_of(space)
-    _mutate(parents, children, *strings, Flips.new(space.n), rates, streams[:, np.newaxis])
+    _mutate(parents, children, strings, Flips.new(space.n), rates, streams[:, np.newaxis])
     return children
 
 
 def mutate_each(genomes: Words, space: Space, rates: Rates, streams: Words) -> None:
     """In place, and without repair."""
     nobody, strings = np.empty((0, 0, 0), np.uint64), (space.sizes, space.width, limit_of(space))
-    _mutate(nobody, genomes, *strings, Flips.new(space.n), rates, streams[:, np.newaxis])
+    _mutate(nobody, genomes, strings, Flips.new(space.n), rates, streams[:, np.newaxis])
 
 
 @kernel
 def _mutate(
     parents: Words,
     children: Words,
-    sizes: Ints,
-    width: int,
-    limit: Limit,
+    strings: tuple[Ints, int, Limit],
     flips: Flips,
     rates: Rates,
     streams: Words,
 ) -> None:
+    sizes, width, limit = strings
     for trial in range(len(children)):
         stream, flips.ahead[0] = streams[trial], np.nan
         for column in range(children.shape[2]):

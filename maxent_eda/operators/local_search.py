@@ -46,9 +46,8 @@ def climb_from_random(climb: Climb, candidate: Candidate, stream: Words) -> bool
     turn, gap, untried, has_moved = progress[_TURN], progress[_GAP], progress[_UNTRIED], progress[_HAS_MOVED]
     if untried == 0:
         gap, untried, has_moved = 0, 1, 0
-        if (
-            letter_width(candidate.rules) == 1
-        ):  # Flips suit any string. Other moves are listed once it is known.
+        # Flips suit any string. Other moves are listed once it is known.
+        if letter_width(candidate.rules) == 1:
             list_neighbours(moves, candidate, stream)
         randomise(candidate, stream)
     while untried and evaluate(candidate):
@@ -87,11 +86,9 @@ def _count_neighbours(moves: Ints, candidate: Candidate) -> Any:
     if not is_limited(candidate.rules):
         return len(moves)
     ones = ones_in(candidate.genome)
-    zeros, may_fall, may_rise = (
-        len(moves) - ones,
-        allows(candidate.rules, ones - 1),
-        allows(candidate.rules, ones + 1),
-    )
+    zeros = len(moves) - ones
+    may_fall = allows(candidate.rules, ones - 1)
+    may_rise = allows(candidate.rules, ones + 1)
     return ones * may_fall + zeros * may_rise + (0 if may_fall and may_rise else ones * zeros)
 
 

@@ -10,7 +10,14 @@ from maxent_eda.compute.turns import Poll, turns
 
 
 def replace_nearest(
-    genomes: Words, fitness: Floats, children: Words, values: Floats, window: int, stream: Words, poll: Poll
+    genomes: Words,
+    fitness: Floats,
+    children: Words,
+    values: Floats,
+    *,
+    window: int,
+    stream: Words,
+    poll: Poll,
 ) -> None:
     """Each child in turn replaces the nearest of `window` distinct random members, if it is better.
 

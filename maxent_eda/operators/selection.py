@@ -17,6 +17,11 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.operators.ranking import threshold
 
+_UNSUITABLE = (
+    "proportional selection needs fitness that is finite, non-negative and not all zero, "
+    "but met {}; use tournament or truncation selection"
+)
+
 
 class ZeroFitness(InputError):
     """Proportional selection met a population of zeros."""
@@ -32,7 +37,7 @@ class Truncation(Settings):
         trials, size = fitness.shape
         pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
         members = np.empty(size + 1, np.uint64)
-        do(_truncate, genomes, fitness, _places(self.keep, size), np.empty(size), members, *pool)
+        do(_truncate, genomes, fitness, _places(self.keep, size), np.empty(size), members, pool)
         return pool
 
 
@@ -62,12 +67,10 @@ class Proportional(Settings):
 
     def _weigh(self, fitness: Floats, weights: Floats) -> None:
         best = fitness.max(axis=1)
-        if fitness.min() < 0 or best.max() == np.inf or best.min() == 0:
-            found = fitness.min() if fitness.min() < 0 else "inf" if best.min() else "a population of zeros"
-            raise (InputError if fitness.min() < 0 or best.min() else ZeroFitness)(
-                "proportional selection needs fitness that is finite, non-negative and not all zero, "
-                f"but met {found}; use tournament or truncation selection"
-            )
+        if fitness.min() < 0 or best.max() == np.inf:
+            raise InputError(_UNSUITABLE.format(fitness.min() if fitness.min() < 0 else "inf"))
+        if best.min() == 0:
+            raise ZeroFitness(_UNSUITABLE.format("a population of zeros"))
         np.divide(fitness, best[:, np.newaxis], out=weights)  # so that no power overflows
         _raise_to(weights.reshape(-1), float(self.power))
 
@@ -113,17 +116,10 @@ def _drop_weightless(genomes: Words, members: Words, kept: Words, weights: Float
 
 @kernel
 def _truncate(
-    genomes: Words,
-    fitness: Floats,
-    places: float,
-    scratch: Floats,
-    members: Words,
-    kept: Words,
-    weights: Floats,
-    sizes: Ints,
+    genomes: Words, fitness: Floats, places: float, scratch: Floats, members: Words, pool: Pool
 ) -> None:
     """Those who are sure of a place come first, and then those who share the rest."""
-    count = fitness.shape[1]
+    count, (kept, weights, sizes) = fitness.shape[1], pool
     for trial in range(len(fitness)):
         last, better, tied = threshold(fitness, trial, math.ceil(places), scratch)
         size = u64(0)

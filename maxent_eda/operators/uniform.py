@@ -15,7 +15,7 @@ _DIGITS = 48  # binary digits of a probability that `random_bits` honours
 def random_genomes(streams: Words, space: Space, count: int) -> Words:
     """Each of the space's strings is equally likely."""
     limit = limit_of(space)
-    if not len(limit.cumulative) and space.sizes.min() == 2**space.width:
+    if not limit.excludes_some and space.sizes.min() == 2**space.width:
         return random_bits(streams, space.n * space.width, count)
     genomes = np.empty((len(streams), space.words, count), np.uint64)
     _fill(genomes, space.sizes, space.width, limit, streams[:, np.newaxis])

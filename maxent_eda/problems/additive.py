@@ -43,9 +43,6 @@ class _SharedInstance(Landscapes):
         self.optimum, self.stop_at = np.full(trials, instance.optimum), np.full(trials, instance.stop_at)
         self._evaluate = instance.evaluator()
 
-    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self._evaluate(genomes, now)
-
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
         return self._evaluate(genomes, do)
 
@@ -54,7 +51,7 @@ class _SharedInstance(Landscapes):
 
     def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
         instance = self.instance
-        # Only rounding can carry a string past a computed optimum, but a declared one may be wrong.
+        # A value above a computed optimum is rounding error. One above a declared optimum may be real.
         highest = 2 * instance.optimum - instance.stop_at if instance.is_declared else np.inf
         to_optimum = abs(value - instance.optimum) if instance.stop_at <= value <= highest else 0.0
         return max(instance.tolerance(genome, value), to_optimum)
@@ -188,6 +185,7 @@ class FixedInstances(InstancesInTurn):
         file_hashes: dict[str, str],
         minimize: bool = False,
         declared: Sequence[float | None] = (),
+        *,
         known: float | None = None,
         alphabet: Alphabet = 2,
         ones: tuple[int, ...] | None = None,
@@ -220,8 +218,8 @@ class FixedInstances(InstancesInTurn):
 
     @cached_property
     def _packed(self) -> bytes:
-        given = self.all_blocks, self.file_hashes, self.minimize, self.declared, self.known
-        return pickle.dumps((*given, self.alphabet, self.ones))
+        keywords = {"known": self.known, "alphabet": self.alphabet, "ones": self.ones}
+        return pickle.dumps(((self.all_blocks, self.file_hashes, self.minimize, self.declared), keywords))
 
     @property
     def is_exact(self) -> bool:
@@ -257,4 +255,5 @@ def _arrived(packed: bytes, noise: float) -> FixedInstances:
 @lru_cache(maxsize=4)
 def _unpacked(packed: bytes) -> FixedInstances:
     """Every task brings a worker the same instances, and it should solve them only once."""
-    return FixedInstances.of(*pickle.loads(packed))
+    arguments, keywords = pickle.loads(packed)
+    return FixedInstances.of(*arguments, **keywords)

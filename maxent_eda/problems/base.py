@@ -12,7 +12,7 @@ from pydantic import ValidationError, model_validator
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.tape import Do
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.core.usercode import UserCode
@@ -67,24 +67,22 @@ def table_index(bits: Iterable[int]) -> int:
     return reduce(lambda index, bit: 2 * index + bit, bits, 0)
 
 
-class Landscapes(ABC):
+class Landscapes:
     """The fitness functions of a batch of trials. Values are maximised: a minimised problem's are negated."""
 
     n: int
     optimum: Floats  # per trial; NaN where unknown
     is_exact: bool = True  # no value has noise or rounding error
-    is_compiled: bool = False  # it has a `tracker`
-    stop_at: Floats  # per trial: a value this high has reached the optimum. `evaluate` may change it
+    is_compiled: bool = False  # it has `evaluate_by` and a `tracker`
+    stop_at: Floats  # per trial, the least value that counts as the optimum; `evaluate` may change it
 
-    @abstractmethod
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         """Fitness of shape (trials, individuals). With `stop`, values after the optimum go unread."""
+        return self.evaluate_by(genomes, now)
 
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
-        """`evaluate` for a tape. Only a compiled problem is asked."""
-        fitness = np.empty(genomes.shape[::2])
-        do(lambda: np.copyto(fitness, self.evaluate(genomes)))
-        return fitness
+        """The same for a tape. A compiled problem defines this, and any other `evaluate`."""
+        raise NotImplementedError
 
     def random_mean(self) -> Floats:
         """For each trial, the mean fitness of random strings; NaN where unknown."""

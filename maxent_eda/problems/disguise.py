@@ -97,9 +97,6 @@ class _DisguisedLandscapes(Landscapes):
         self.sources = np.argsort(places, axis=1)
         self.width, self.masks = space.width, space.pack(inverted[:, np.newaxis])
 
-    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self.evaluate_by(genomes, now)
-
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
         return self.plain.evaluate_by(self._undisguised(genomes, slice(None), do), do)
 

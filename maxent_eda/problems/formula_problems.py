@@ -9,6 +9,7 @@ from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.bits import pack
 from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.tape import Do
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.problems.base import InstancesInTurn, Landscapes, Problem
 from maxent_eda.problems.formula import LEADING_ONES, MEASURED, Formula, evaluate_formula
@@ -79,9 +80,8 @@ class _FormulaLandscapes(Landscapes):
         self.formula, self.space, self.n = formula.at_zeros(), space, space.n
         self.optimum = self.stop_at = np.full(trials, optimum, float)
 
-    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        fitness = np.empty(genomes.shape[::2])
-        evaluate_formula(self.formula, genomes, fitness)
+    def evaluate_by(self, genomes: Words, do: Do) -> Floats:
+        do(evaluate_formula, self.formula, genomes, fitness := np.empty(genomes.shape[::2]))
         return fitness
 
     def random_mean(self) -> Floats:

@@ -11,7 +11,7 @@ from maxent_eda.compute.allowed import allowed_ones, cell_chances
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import random_words
-from maxent_eda.compute.tape import Do, now
+from maxent_eda.compute.tape import Do
 from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
 from maxent_eda.problems.incremental import Links, RunningSum
 from maxent_eda.problems.lookups import Evaluator, Lookups
@@ -33,7 +33,7 @@ class Generated(Problem):
         return self.draw(seed, self.instance_numbers(trials))
 
 
-class Layout:
+class SlotLayout:
     """The slots that each block reads, in all instances. With `relabelled`, each has its own loci in them."""
 
     def __init__(self, space: Space, slots: Ints, relabelled: bool) -> None:
@@ -65,7 +65,9 @@ class Layout:
 class GeneratedLandscapes(Landscapes):
     is_compiled = True
 
-    def __init__(self, layout: Layout, tables: Floats, locus_of_slot: Ints | None, optimum: Floats) -> None:
+    def __init__(
+        self, layout: SlotLayout, tables: Floats, locus_of_slot: Ints | None, optimum: Floats
+    ) -> None:
         """A row for each trial; that of `tables` has them end to end."""
         self.n, self.layout, self.tables, self.locus_of_slot = layout.space.n, layout, tables, locus_of_slot
         self.optimum = self.stop_at = optimum
@@ -76,9 +78,6 @@ class GeneratedLandscapes(Landscapes):
     @cached_property
     def _evaluator(self) -> Evaluator:
         return self.new_evaluator()
-
-    def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self._evaluator(genomes, now)
 
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
         return self._evaluator(genomes, do)

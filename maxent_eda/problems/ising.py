@@ -13,7 +13,7 @@ from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams, random_words
 from maxent_eda.problems.base import Landscapes, Problem, Scopes
 from maxent_eda.problems.built_in import GeneratedSettings
-from maxent_eda.problems.generated import Generated, GeneratedLandscapes, Layout, draw_below
+from maxent_eda.problems.generated import Generated, GeneratedLandscapes, SlotLayout, draw_below
 from maxent_eda.problems.optimum import Solver, optima, optimum_plan
 
 _MOST_SPINS_SOLVED = 100  # Past that, every order of elimination needs too many cells.
@@ -54,11 +54,11 @@ class _Ising(Generated):
 
 
 @lru_cache(maxsize=8)
-def _torus(space: Space) -> Layout:
+def _torus(space: Space) -> SlotLayout:
     """Spins are numbered row by row. Each is coupled to the next on its right, and to the one below."""
     spins = np.arange(space.n).reshape(math.isqrt(space.n), -1)
     ends = np.stack([spins, np.roll(spins, -1, axis=1), spins, np.roll(spins, -1, axis=0)], axis=2)
-    return Layout(space, ends.reshape(-1, 2), relabelled=False)
+    return SlotLayout(space, ends.reshape(-1, 2), relabelled=False)
 
 
 def _tables(n: int, seed: int, numbers: Ints) -> Floats:

@@ -18,7 +18,13 @@ from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.problems.base import Landscapes, Problem, Scopes
 from maxent_eda.problems.built_in import GeneratedSettings
-from maxent_eda.problems.generated import Generated, GeneratedLandscapes, Layout, draw_below, with_other_loci
+from maxent_eda.problems.generated import (
+    Generated,
+    GeneratedLandscapes,
+    SlotLayout,
+    draw_below,
+    with_other_loci,
+)
 from maxent_eda.problems.optimum import optima, optimum_plan
 
 # Which literals of a clause the solution satisfies, all six being as likely. That is half of them on
@@ -96,5 +102,5 @@ def _limited_optimum(space: Space, clauses: int, seed: int, number: int) -> floa
 
 
 @lru_cache(maxsize=8)
-def _layout(space: Space, clauses: int) -> Layout:
-    return Layout(space, np.arange(3 * clauses).reshape(-1, 3), relabelled=True)
+def _layout(space: Space, clauses: int) -> SlotLayout:
+    return SlotLayout(space, np.arange(3 * clauses).reshape(-1, 3), relabelled=True)

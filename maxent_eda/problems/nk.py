@@ -19,11 +19,11 @@ from maxent_eda.problems.additive import MAX_BLOCK_LOCI
 from maxent_eda.problems.base import Landscapes, Problem, Scopes
 from maxent_eda.problems.built_in import GeneratedSettings
 from maxent_eda.problems.disguise import disguised, shuffled_loci
-from maxent_eda.problems.generated import Generated, GeneratedLandscapes, Layout, with_other_loci
+from maxent_eda.problems.generated import Generated, GeneratedLandscapes, SlotLayout, with_other_loci
 from maxent_eda.problems.lookups import LOOKUP_BITS, Evaluator
 from maxent_eda.problems.optimum import MAX_OPTIMUM_CELLS, Solver, optima, optimum_plan
 from maxent_eda.problems.rings import ring_is_within_reach, ring_maxima
-from maxent_eda.problems.windows import MAX_WINDOW_LOCI, Windows
+from maxent_eda.problems.windows import MAX_WINDOW_LOCI, WindowEvaluator
 
 # Costlier optima are found one at a time, and remembered. With `ones`, a batch also shares Python's cost.
 _WORTH_REMEMBERING, _WORTH_REMEMBERING_WITH_ONES = 2**18, 2**21
@@ -126,7 +126,7 @@ class _NKLandscapes(GeneratedLandscapes):
             and size <= MAX_WINDOW_LOCI
             and has_avx512()
         ):
-            return Windows(self.n, self.tables.reshape(len(self.tables), blocks, -1))
+            return WindowEvaluator(self.n, self.tables.reshape(len(self.tables), blocks, -1))
         return super().new_evaluator()
 
 
@@ -136,17 +136,17 @@ def _shapes_vary(nk: NKSettings) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _layout(nk: NKSettings) -> Layout:
+def _layout(nk: NKSettings) -> SlotLayout:
     if nk.neighbours == "adjacent":
         slots = (np.arange(nk.n if nk.wrap else nk.n - nk.k)[:, np.newaxis] + np.arange(nk.k + 1)) % nk.n
     else:
         slots = np.arange(nk.n * (nk.k + 1)).reshape(nk.n, -1)
-    return Layout(nk.space(), slots, relabelled=nk.scopes_vary)
+    return SlotLayout(nk.space(), slots, relabelled=nk.scopes_vary)
 
 
-def _instance_layout(nk: NKSettings, seed: int, number: int) -> Layout:
+def _instance_layout(nk: NKSettings, seed: int, number: int) -> SlotLayout:
     if _shapes_vary(nk):
-        return Layout(nk.space(), np.array(_instance_scopes(nk, seed, number)), relabelled=False)
+        return SlotLayout(nk.space(), np.array(_instance_scopes(nk, seed, number)), relabelled=False)
     return _layout(nk)
 
 
@@ -162,7 +162,7 @@ def _adjacent_plan(nk: NKSettings) -> Solver | None:
     return optimum_plan(nk.space(), _layout(nk).scopes())
 
 
-def _tables(layout: Layout, seed: int, numbers: Ints) -> Floats:
+def _tables(layout: SlotLayout, seed: int, numbers: Ints) -> Floats:
     """Uniform on [0, 1 / blocks), in multiples of 2^-53: every sum is then exact, in whatever order."""
     tables = np.empty((len(numbers), layout.table_starts[-1]))
     _draw_tables(new_streams(seed, Purpose.TABLES, numbers), float(len(layout.slots)), tables)

@@ -57,7 +57,7 @@ class ObjectiveProblem(Problem):
 
 
 @dataclass
-class Unseen:
+class Coverage:
     size: int  # of the space
     seen: set[bytes]
 
@@ -90,12 +90,12 @@ class Objective(Landscapes):
         self.best = -math.inf  # the highest value so far
         self._remembered: dict[bytes, float] | None = {} if problem.noisy is None else None
         self._most_remembered = max(16, _REMEMBERED_BYTES // (128 + 8 * self.space.words))
-        # The calls that `take_stock` has yet to see: a key, its value, the next key, and so on.
-        self._latest: list[Any] = []
-        self._noted = 0
-        self.unseen: Unseen | None = None  # With it, a call raises `Exhausted` once no string is new.
-        # A higher value may be the optimum, so `take_stock` must see it before the next call.
-        self._alert_above = math.inf if math.isnan(optimum) else -math.inf
+        # The calls that `flush` has yet to see: a key, its value, the next key, and so on.
+        self._unflushed: list[Any] = []
+        self._flushed = 0
+        self.coverage: Coverage | None = None  # With it, a call raises `Exhausted` once no string is new.
+        # A higher value may be the optimum, so `flush` must see it before the next call.
+        self._flush_above = math.inf if math.isnan(optimum) else -math.inf
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         rows, keys = self.space.unpack(genomes[0]), genome_bytes(genomes[0])
@@ -107,7 +107,7 @@ class Objective(Landscapes):
                 raise self._failure(f"raised {describe(error)}", keys) from error
             fitness = self._values(returned, keys)
             self.note(keys, fitness.tolist())
-            self.take_stock()
+            self.flush()
             return fitness[np.newaxis]
         values, value, step, before = [], self.value, 1 + _LOCI_PER_ARRAY // self.n, self.best
         strings = chain.from_iterable(
@@ -118,12 +118,12 @@ class Objective(Landscapes):
             if stop and self.reached and self.best > before:  # A trial stops only at an improvement.
                 values += [-math.inf] * (len(keys) - len(values))
                 break
-        self.take_stock()
+        self.flush()
         return np.array(values, float, ndmin=2)
 
     def value(self, x: Ints, key: bytes) -> float:
-        """Of one genome, as an array that the function may keep, and packed. Call `take_stock` later."""
-        if self.unseen:
+        """Of one genome, as an array that the function may keep, and packed. Call `flush` later."""
+        if self.coverage:
             self._expect([key])
         try:
             number = returned = self._of_one(x)
@@ -139,23 +139,23 @@ class Objective(Landscapes):
             value = math.nan
         if not abs(value) < _LARGEST_PLAIN:
             value = self._values(returned, [key]).item()
-        self._latest += key, value
-        if value > self._alert_above:
-            self.take_stock()
+        self._unflushed += key, value
+        if value > self._flush_above:
+            self.flush()
         return value
 
     def note(self, keys: list[bytes], values: list[float]) -> None:
-        """Calls that were made elsewhere. Those that gave NaN are left out. Call `take_stock` later."""
+        """Calls that were made elsewhere. Those that gave NaN are left out. Call `flush` later."""
         if math.isnan(sum(values)):
             has_value = [not math.isnan(value) for value in values]
             keys, values = list(compress(keys, has_value)), list(compress(values, has_value))
         calls: list[Any] = keys * 2
         calls[::2], calls[1::2] = keys, values
-        self._latest += calls
+        self._unflushed += calls
 
     @property
     def calls(self) -> int:
-        return self._noted + len(self._latest) // 2
+        return self._flushed + len(self._unflushed) // 2
 
     def repeat(self, genome: Words, count: int) -> Floats:
         return self.evaluate(np.tile(genome[np.newaxis, :, np.newaxis], count)).ravel()
@@ -172,16 +172,16 @@ class Objective(Landscapes):
         if self._remembered is not None and self.trial == 0:
             # Noise may show only on good strings, as when infeasible ones get a fixed penalty.
             self._remembered[genome.tobytes()] = value
-            self.repeat(genome, REPEATS)  # `take_stock` compares them.
+            self.repeat(genome, REPEATS)  # `flush` compares them.
         return mean_and_error(self.repeat(genome, FINAL_CALLS))[0] if self.noisy else None
 
     def _expect(self, keys: list[bytes]) -> None:
-        if self.unseen:
-            if len(self.unseen.seen) >= self.unseen.size:
-                self.take_stock()
+        if self.coverage:
+            if len(self.coverage.seen) >= self.coverage.size:
+                self.flush()
                 if not self.noisy:
                     raise Exhausted
-            self.unseen.seen.update(keys)
+            self.coverage.seen.update(keys)
 
     def _values(self, returned: Any, keys: list[bytes]) -> Floats:
         values, failure = self._read(returned, keys)
@@ -202,14 +202,14 @@ class Objective(Landscapes):
                 f"returned {error}", keys if error.row is None else [keys[error.row]]
             )
 
-    def take_stock(self) -> None:
+    def flush(self) -> None:
         """Note the latest calls: in the history, for noise, and for the optimum. It is cheaper in bulk."""
-        if not self._latest:
+        if not self._unflushed:
             return
-        keys, values = self._latest[::2], self._latest[1::2]
+        keys, values = self._unflushed[::2], self._unflushed[1::2]
         if self.history is not None:
-            self.history.extend(keys, values, after=self._noted)
-        self._latest, self._noted = [], self._noted + len(keys)
+            self.history.extend(keys, values, after=self._flushed)
+        self._unflushed, self._flushed = [], self._flushed + len(keys)
         self.rounding.observe(values)
         if self._remembered is not None:
             earlier = list(map(self._remembered.setdefault, keys, values))
@@ -219,10 +219,10 @@ class Objective(Landscapes):
                 self._remembered = {}
         self.best, optimum = max(self.best, max(values)), self.rounding.optimum
         if self.noisy or math.isnan(optimum):
-            self.reached, self.stop_at[0], self._alert_above = False, np.nan, math.inf
+            self.reached, self.stop_at[0], self._flush_above = False, np.nan, math.inf
         elif not self.reached:
             self.reached = self.best >= optimum or self.rounding.may_stop_at(self.best)
-            self.stop_at[0], self._alert_above = (
+            self.stop_at[0], self._flush_above = (
                 min(self.best, optimum) if self.reached else np.nan,
                 self.best,
             )

@@ -17,7 +17,7 @@ _BLOCKS_AT_ONCE = 32
 _CACHE_LINE = 64
 
 
-class Windows:
+class WindowEvaluator:
     def __init__(self, n: int, tables: Floats) -> None:
         """`tables` is (trials, blocks, entries). Block i reads from locus i on, around the ring."""
         trials, blocks, entries = tables.shape

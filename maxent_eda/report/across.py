@@ -1,7 +1,6 @@
 """What takes several sweep points to see: mean ranks, and how the ERT grows with the size."""
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from maxent_eda.compute.arrays import Floats
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.labels import is_size_key
 from maxent_eda.report.points import PointResults
-from maxent_eda.stats.intervals import Interval
+from maxent_eda.stats.intervals import UNKNOWN, Interval
 from maxent_eda.stats.ranks import critical_difference, friedman_test, midranks
 from maxent_eda.stats.runtime import scaling_exponent
 
@@ -86,7 +85,7 @@ def _fit(swept: dict[str, Any], label: str, points: dict[int, PointResults]) -> 
         size: point.by_label[label] for size, point in points.items() if point.knows_successes
     }
     solved = {size: algorithm for size, algorithm in known.items() if algorithm.successes}
-    exponent = Interval(math.nan, math.nan, math.nan)
+    exponent = UNKNOWN
     if len(solved) > 1:
         exponent = scaling_exponent(list(solved), [algorithm.runtimes for algorithm in solved.values()])
     return Scaling(

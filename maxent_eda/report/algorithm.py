@@ -9,10 +9,10 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.config.study import Metric
-from maxent_eda.engine.trials import Trials
+from maxent_eda.engine.trials import Trials, joined_rows
 from maxent_eda.report.curves import Curve, CurveReader
 from maxent_eda.stats.design import Design
-from maxent_eda.stats.intervals import Interval
+from maxent_eda.stats.intervals import UNKNOWN, Interval
 from maxent_eda.stats.runtime import Runtimes
 from maxent_eda.stats.units import safe_unit
 from maxent_eda.store.manifest import StoredPoint
@@ -127,7 +127,7 @@ class AlgorithmResults:
         Without a success it is NaN, and its interval still has a lower end.
         """
         if not self.knows_successes:
-            return Interval(math.nan, math.nan, math.nan)
+            return UNKNOWN
         ert = self.runtimes.ert
         return ert if self.successes else ert._replace(mean=math.nan)
 
@@ -187,17 +187,9 @@ def read_algorithm(
         sign=-1 if point.minimize else 1,
         curve=curve.finish(),
         has_learned=has_learned,
-        best_genome=_stack(genomes),
+        best_genome=joined_rows(genomes),
         areas=np.concatenate(areas),
         has_own_bounds=point.bounds is not None,
         **{name: np.concatenate(parts) for name, parts in kept.items()},
     )
     return algorithm.without_optimum(~np.isfinite(algorithm.optimum))
-
-
-def _stack(genomes: list[Words]) -> Words:
-    """One array of all chunks' genomes, the shorter ones padded with zeros."""
-    if len(genomes) == 1:
-        return genomes[0]
-    words = max(part.shape[1] for part in genomes)
-    return np.concatenate([np.pad(part, ((0, 0), (0, words - part.shape[1]))) for part in genomes])

@@ -36,8 +36,8 @@ class CurveReader:
     @np.errstate(invalid="ignore", over="ignore")
     def add(self, chunk: Trials) -> None:
         first, counts, values = int(chunk.trial[0]), chunk.improvement_count, chunk.improvement_to
-        spread = Spread(chunk, self._marks)
-        self._best.add(first, spread(values))
+        at_marks = LatestAtMarks(chunk, self._marks)
+        self._best.add(first, at_marks(values))
         self._population.add(chunk.trial, chunk.population_mean)
         if chunk.entropy.size:
             self._entropy.add(chunk.trial, chunk.entropy)
@@ -45,7 +45,7 @@ class CurveReader:
         self._has_bounds &= bool(np.isfinite([worst, best]).all())
         if self._has_bounds:
             shares = progress(values, np.repeat(worst, counts), np.repeat(best, counts))
-            self._progress.add(chunk.trial, spread(shares))
+            self._progress.add(chunk.trial, at_marks(shares))
 
     def finish(self) -> Curve:
         best, unknown = self._best.finish(), np.full(len(self._marks), np.nan)
@@ -60,7 +60,7 @@ class CurveReader:
         )
 
 
-class Spread:
+class LatestAtMarks:
     """Turns a value for each improvement into each trial's latest one at each mark, as (trials, marks)."""
 
     def __init__(self, chunk: Trials, marks: Ints) -> None:

@@ -43,7 +43,7 @@ class RoundedTable(NamedTuple):
             [i for i in columns if any(row[i] not in (MISSING, "") for row in self.rows)]
         )
 
-    def in_blocks(self, most: int) -> list["RoundedTable"]:
+    def split_columns(self, most: int) -> list["RoundedTable"]:
         """As few tables as have at most so many columns of numbers, each with all the columns of text."""
         numbers = range(self.text_columns, len(self.header))
         size = math.ceil(len(numbers) / math.ceil(len(numbers) / most))
@@ -92,6 +92,11 @@ def p_text(p_value: float) -> str:
     if p_value < 1e-300:
         return "< 1e-300"
     return f"{p_value:.3g}" if 0.045 < p_value < 0.055 else f"{p_value:.2g}"
+
+
+def p_phrase(p_value: float) -> str:
+    text = p_text(p_value)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
 def count_text(count: float) -> str:

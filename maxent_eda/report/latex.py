@@ -48,12 +48,12 @@ def _file(comments: Sequence[str], lines: list[str]) -> str:
 def _floats(table: RoundedTable, label: str) -> Iterator[str]:
     """One float, or several if a page would not hold it. Each shrinks if it is wider than the text."""
     parts = [
-        block._replace(
-            rows=block.rows[start : start + _MAX_ROWS],
-            footer=block.footer if start + _MAX_ROWS >= len(block.rows) else (),
+        part._replace(
+            rows=part.rows[start : start + _MAX_ROWS],
+            footer=part.footer if start + _MAX_ROWS >= len(part.rows) else (),
         )
-        for block in table.in_blocks(_MAX_COLUMNS)
-        for start in range(0, len(block.rows), _MAX_ROWS)
+        for part in table.split_columns(_MAX_COLUMNS)
+        for start in range(0, len(part.rows), _MAX_ROWS)
     ]
     for index, part in enumerate(parts):
         yield r"\begin{table*}[tp]"

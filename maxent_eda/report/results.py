@@ -20,12 +20,26 @@ _NEEDS = {
 }
 
 
+def _table(name: str) -> "cached_property[Table]":
+    return cached_property(lambda results: build_table(name, results))
+
+
 class Results:
     """Each table, such as `summary` or `ranks`, maps the names of its CSV's columns to arrays.
 
     An empty cell is NaN, and a table that does not apply has no rows. A table is built when first used,
     and needs nothing on disk.
     """
+
+    trials = _table("trials")
+    curves = _table("curves")
+    summary = _table("summary")
+    comparisons = _table("comparisons")
+    runtimes = _table("runtimes")
+    aocc_comparisons = _table("aocc_comparisons")
+    tuning = _table("tuning")
+    scaling = _table("scaling")
+    ranks = _table("ranks")
 
     def __init__(self, manifest: Manifest, view: View, points: list[PointResults]) -> None:
         self.name = manifest.name
@@ -49,42 +63,6 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<Results of {self.name!r}: {', '.join(LAYOUTS)}>"
-
-    @cached_property
-    def trials(self) -> Table:
-        return build_table("trials", self)
-
-    @cached_property
-    def curves(self) -> Table:
-        return build_table("curves", self)
-
-    @cached_property
-    def summary(self) -> Table:
-        return build_table("summary", self)
-
-    @cached_property
-    def comparisons(self) -> Table:
-        return build_table("comparisons", self)
-
-    @cached_property
-    def runtimes(self) -> Table:
-        return build_table("runtimes", self)
-
-    @cached_property
-    def aocc_comparisons(self) -> Table:
-        return build_table("aocc_comparisons", self)
-
-    @cached_property
-    def tuning(self) -> Table:
-        return build_table("tuning", self)
-
-    @cached_property
-    def scaling(self) -> Table:
-        return build_table("scaling", self)
-
-    @cached_property
-    def ranks(self) -> Table:
-        return build_table("ranks", self)
 
     def write_csvs(self, folder: Path) -> None:
         for name in LAYOUTS:

@@ -96,7 +96,7 @@ def _at_each_point(rows: Callable[[PointResults], Iterator[Columns]]) -> Callabl
     return lambda results: ((point.settings, row) for point in results.points for row in rows(point))
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     columns: str  # with spaces between them
     rows: Callable[["Results"], Rows]
     leads_with: Callable[[str], bool] = lambda key: True  # which swept keys have a column
@@ -105,37 +105,37 @@ class Layout(NamedTuple):
 
 _TESTED = "ci_low ci_high p_value p_holm wins ties losses"
 LAYOUTS = {
-    "trials": Layout(
+    "trials": TableLayout(
         "algorithm trial best_fitness optimum gap evaluations evaluations_to_optimum best_genome "
         "converged_at",
         _at_each_point(_trial_rows),
     ),
-    "curves": Layout(
+    "curves": TableLayout(
         "algorithm evaluations best_mean best_ci_low best_ci_high population_mean entropy_mean",
         _at_each_point(_curve_rows),
     ),
-    "summary": Layout(
+    "summary": TableLayout(
         "algorithm trials best_mean best_ci_low best_ci_high gap_mean success_rate "
         "median_evaluations_to_optimum ert ert_ci_low ert_ci_high aocc",
         _at_each_point(_summary_rows),
     ),
-    "comparisons": Layout(
+    "comparisons": TableLayout(
         f"algorithm baseline difference {_TESTED}",
         _at_each_point(lambda point: _comparison_rows(point.comparisons)),
         is_optional=False,
     ),
-    "runtimes": Layout(
+    "runtimes": TableLayout(
         f"algorithm baseline ert_ratio {_TESTED}",
         _at_each_point(lambda point: _comparison_rows(point.runtimes)),
     ),
-    "aocc_comparisons": Layout(f"algorithm baseline difference {_TESTED}", _at_each_point(_aocc_rows)),
-    "tuning": Layout(
+    "aocc_comparisons": TableLayout(f"algorithm baseline difference {_TESTED}", _at_each_point(_aocc_rows)),
+    "tuning": TableLayout(
         "algorithm settings trials score chosen metric evaluations", _at_each_point(_tuning_rows)
     ),
-    "scaling": Layout(
+    "scaling": TableLayout(
         "algorithm exponent ci_low ci_high sizes", _scaling_rows, lambda key: not is_size_key(key)
     ),
-    "ranks": Layout("algorithm mean_rank critical_difference friedman_p", _rank_rows, lambda key: False),
+    "ranks": TableLayout("algorithm mean_rank critical_difference friedman_p", _rank_rows, lambda key: False),
 }
 CSV_FILES = tuple(f"{name}.csv" for name in LAYOUTS)
 # A swept key has the same name in every table, so that they can be joined on it.

@@ -75,13 +75,13 @@ def _summary(results: Results, names: Names) -> list[str]:
 
 
 def _fitted(table: RoundedTable) -> list[list[str]]:
-    """In as few blocks of columns as keep within the width."""
+    """Split by columns into as few parts as keep within the width."""
     for most in range(len(table.header) - table.text_columns, 0, -1):
-        blocks = [aligned(block) for block in table.in_blocks(most)]
-        if all(wcwidth.width(lines[0]) <= WIDTH for lines in blocks) or most <= 3:
+        parts = [aligned(part) for part in table.split_columns(most)]
+        if all(wcwidth.width(lines[0]) <= WIDTH for lines in parts) or most <= 3:
             break
-    blocks[-1] += _caption(table)
-    return blocks
+    parts[-1] += _caption(table)
+    return parts
 
 
 def _caption(table: RoundedTable) -> Sequence[str]:

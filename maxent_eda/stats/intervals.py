@@ -18,6 +18,9 @@ class Interval(NamedTuple):
     high: float
 
 
+UNKNOWN = Interval(np.nan, np.nan, np.nan)
+
+
 def t_quantile(count: float, level: float = LEVEL) -> float:
     """How many standard errors a 95% interval reaches to each side of a mean of `count` observations."""
     from scipy.special import stdtrit

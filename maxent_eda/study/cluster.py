@@ -13,7 +13,7 @@ from typing import Any
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.study import remote
 from maxent_eda.study.parcels import Lacking, Packer, unpack_and_call
-from maxent_eda.study.workers import Executor
+from maxent_eda.study.workers import Backend
 
 _CLOSING_SECONDS = 5
 # `eval` is a function that every worker has, whatever its Python and packages.
@@ -21,7 +21,7 @@ _RUN_REMOTE = "exec(source, globals()) or run_if_alike(*arguments)"
 
 
 @contextmanager
-def cluster_workers(address: str, libraries: dict[str, str]) -> Iterator[Executor]:
+def cluster_workers(address: str, libraries: dict[str, str]) -> Iterator[Backend]:
     """`libraries` gives the versions that the results depend on; every worker must have those."""
     try:
         from distributed import Client
@@ -37,7 +37,7 @@ def cluster_workers(address: str, libraries: dict[str, str]) -> Iterator[Executo
         raise RunError(f"cannot reach a Dask scheduler at {address}: {str(error) or 'no answer'}") from None
     try:
         cluster = _Cluster(client, address, libraries)
-        yield Executor(cluster.submit, cluster.count)
+        yield Backend(cluster.submit, cluster.count)
     finally:
         _close(client)
 

@@ -24,9 +24,8 @@ class Lacking(NamedTuple):
 
 class Packer:
     def __init__(self) -> None:
-        self._known: dict[
-            int, tuple[str, Any]
-        ] = {}  # by id. Holding a parcel keeps its id from being reused.
+        # Each parcel's hash, by its id. Holding the parcel keeps that id from being reused.
+        self._known: dict[int, tuple[str, Any]] = {}
 
     def pack(self, *call: Any) -> tuple[bytes, dict[str, Any]]:
         """A function and its arguments without their parcels, and those by hash."""

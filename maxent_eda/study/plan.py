@@ -22,7 +22,7 @@ from maxent_eda.study.workers import Workers
 
 
 class StartAgain(Exception):
-    """What the run has chosen so far rests on something that its `Findings` now deny."""
+    """New `Findings` contradict the choice of stored trials, which must be made again."""
 
 
 @dataclass
@@ -30,7 +30,9 @@ class Findings:
     """What a run has learned of the user's objectives."""
 
     noisy: set[str] = field(default_factory=set)  # their keys
-    must_examine: bool = False  # the last run's word for them will not do, since trials are to be added
+    must_examine: bool = (
+        False  # Trials are to be added, so each objective must be checked against stored ones.
+    )
 
 
 class Plan:
@@ -79,7 +81,7 @@ class Plan:
             self._gather(cell)
 
     def _keep_last_variants(self, cells: list[Cell]) -> bool:
-        """Trials that stood in one table, and gain none, need no call on the objective."""
+        """If the last run used these cells, and none lacks a trial, the objective need not be called."""
         if self.findings.must_examine or not cells:
             return False
         kept = [

@@ -21,7 +21,7 @@ from maxent_eda.stats.units import safe_unit
 FIRST_TRIALS, FIRST_SHARE = 4, 1 / 10
 DROP_LEVEL, TRIALS_AT_THAT_LEVEL = 0.05, 30  # of the one-sided test against the leader
 GROWTH = 1.25  # of the trials, from one look at them to the next
-FIRST_POPULATION = 4
+SMALLEST_POPULATION = 4
 PRECISION = 1.1  # of a bisected population
 
 
@@ -80,7 +80,7 @@ def bisect(
     with_population: Callable[[int], Entrant], largest: int, trials: int
 ) -> Generator[list[Entrant], None, Entrant | None]:
     """The smallest population that solves every trial, or None if none up to `largest` does."""
-    failed, size = 0, FIRST_POPULATION
+    failed, size = 0, SMALLEST_POPULATION
     while not (yield from _solves_all(winner := with_population(size), trials, 2 * size <= largest)):
         failed, size = size, 2 * size
         if size > largest:

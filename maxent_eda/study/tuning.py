@@ -23,7 +23,7 @@ from maxent_eda.stats.intervals import mean_interval
 from maxent_eda.store.manifest import StoredTuning, Tried
 from maxent_eda.store.reader import read_chunks
 from maxent_eda.study.cell import Cell
-from maxent_eda.study.racing import FIRST_POPULATION, Choice, Entrant, Performance, bisect, race
+from maxent_eda.study.racing import SMALLEST_POPULATION, Choice, Entrant, Performance, bisect, race
 
 CellFor = Callable[[Point, AlgorithmSettings, range], Cell]
 
@@ -83,7 +83,7 @@ class Tuner:
     def _largest_population(self, configuration: Configuration) -> int:
         """That fits the budget and the memory."""
         size, problem = min(self._point.evaluations, MAX_POPULATION), self._point.problem
-        while size > FIRST_POPULATION:
+        while size > SMALLEST_POPULATION:
             settings = _with_population(configuration, size).configuration.settings
             if not lack_of_memory(problem, settings):
                 break

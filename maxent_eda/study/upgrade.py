@@ -14,7 +14,7 @@ from maxent_eda.study.workers import Workers
 
 def usable_outdated(segments: list[Segment], cell: Cell, workers: Workers) -> list[Segment]:
     """Those that are known to be what this release would compute, once they are `upgraded`."""
-    if cell.settings.may_converge:  # They do not say whether they did.
+    if cell.settings.may_converge:  # Earlier formats did not record convergence.
         return []
     first = [segment for segment in segments if isinstance(segment, OldSegment)]
     if first and not (cell.job.setup.problem.is_exact and _are_reproduced(first, cell.job, workers)):
@@ -23,7 +23,7 @@ def usable_outdated(segments: list[Segment], cell: Cell, workers: Workers) -> li
 
 
 def upgraded(job: Job, content: bytes, numbers: range) -> bytes:
-    """With the column that the problem alone decides."""
+    """With `random_mean` added, which the problem alone decides."""
     trials, problem, means = decode(content, numbers), job.setup.problem, np.full(len(numbers), np.nan)
     for start in range(0, 0 if problem.code else len(numbers), job.width):  # A user's objective has none.
         for batch in problem.batches(trials.trial[start : start + job.width]):

@@ -20,7 +20,7 @@ class Variant:
 
     @cached_property
     def intact(self) -> list[Segment]:
-        """Of its own. Damaged ones are deleted, and so count as missing."""
+        """Its own segments. Damaged ones are deleted, and so count as missing."""
         for segment in [segment for segment in self.own if segment.read() is None]:
             notices.warning("%s is damaged, so its trials will run again.", segment.path)
             segment.path.unlink(missing_ok=True)

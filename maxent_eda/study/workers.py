@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.study import Point
+from maxent_eda.core.call_pool import serve
 from maxent_eda.core.errors import RunError
-from maxent_eda.core.pool import serve
 from maxent_eda.study.tasks import runs_python, worker_thread
 
 Result = TypeVar("Result")
@@ -25,7 +25,7 @@ _EVALUATED_BITS_WORTH_PROCESSES = 1e10
 
 
 @dataclass(frozen=True)
-class Executor:
+class Backend:
     submit: Callable[..., Future[Any]]  # takes a function that can be pickled, and its arguments
     count: Callable[[], int]
 
@@ -33,7 +33,7 @@ class Executor:
 class Workers(ExitStack):
     """They start with the first task, so a study that lacks nothing starts none."""
 
-    def __init__(self, count: int, cluster: Callable[[], AbstractContextManager[Executor]] | None) -> None:
+    def __init__(self, count: int, cluster: Callable[[], AbstractContextManager[Backend]] | None) -> None:
         super().__init__()
         self._count, self._cluster, self.is_remote = count, cluster, cluster is not None
         self._runs_python, self._is_long = True, False
@@ -47,10 +47,10 @@ class Workers(ExitStack):
 
     def count(self) -> int:
         """Call it every second or so: that is how a lost scheduler is noticed."""
-        return self._executor.count()
+        return self._backend.count()
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
-        return self._executor.submit(function, *arguments)
+        return self._backend.submit(function, *arguments)
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         self.count()
@@ -60,7 +60,7 @@ class Workers(ExitStack):
         return future.result()
 
     @cached_property
-    def _executor(self) -> Executor:
+    def _backend(self) -> Backend:
         if self._cluster:
             return self.enter_context(self._cluster())
         if self._count == 1:
@@ -78,7 +78,7 @@ def usable_cores() -> int:
 
 
 @contextmanager
-def _this_thread() -> Iterator[Executor]:
+def _this_thread() -> Iterator[Backend]:
     """Users' code then runs where debuggers, signals and their own counters expect it."""
 
     def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
@@ -86,15 +86,15 @@ def _this_thread() -> Iterator[Executor]:
         future.set_result(function(*arguments))
         return future
 
-    yield Executor(submit, lambda: 1)
+    yield Backend(submit, lambda: 1)
 
 
 @contextmanager
-def _threads(count: int) -> Iterator[Executor]:
+def _threads(count: int) -> Iterator[Backend]:
     cancelled = threading.Event()
     pool = ThreadPoolExecutor(count, initializer=lambda: setattr(worker_thread, "cancelled", cancelled))
     try:
-        yield Executor(pool.submit, lambda: count)
+        yield Backend(pool.submit, lambda: count)
     finally:
         cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
@@ -106,13 +106,13 @@ def _serve_tasks(parent: int) -> None:
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[Executor]:
+def _processes(count: int) -> Iterator[Backend]:
     # Unlike multiprocessing, loky neither forks our threads nor runs the caller's script again.
     import loky
 
     pool = loky.ProcessPoolExecutor(count, initializer=_serve_tasks, initargs=(os.getpid(),))
     try:
-        yield Executor(pool.submit, lambda: count)
+        yield Backend(pool.submit, lambda: count)
     except BaseException as error:
         pool.shutdown(kill_workers=True)
         if isinstance(error, BrokenExecutor):

@@ -95,7 +95,7 @@ def test_a_child_replaces_the_nearest_of_a_window_if_it_is_better():
     child, stream, replaced = np.zeros((2, 1), np.uint64), np.array([1], np.uint64), []
     for _ in range(2000):
         genomes, fitness = members.copy(), values.copy()
-        replace_nearest(genomes, fitness, child, np.ones(1), 2, stream, never_stop)
+        replace_nearest(genomes, fitness, child, np.ones(1), window=2, stream=stream, poll=never_stop)
         assert (genomes == np.where(fitness != values, child, members)).all()
         replaced.append(np.append(fitness != values, True).argmax())
     nearest = [min(window, key=distances.__getitem__) for window in permutations(range(5), 2)]

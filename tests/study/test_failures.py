@@ -9,7 +9,7 @@ import pytest
 import maxent_eda as me
 from maxent_eda.store.segments import find_segments
 from maxent_eda.study import workers
-from maxent_eda.study.workers import Executor
+from maxent_eda.study.workers import Backend
 
 CONFIG = {"trials": 8, "evaluations": 50, "problem": {"type": "onemax", "n": 9}, "algorithms": ["ga"]}
 
@@ -39,7 +39,7 @@ def test_finished_and_nearly_finished_tasks_are_stored(tmp_path, monkeypatch, fa
             future.set_result(outcome)
         return future
 
-    monkeypatch.setattr(workers, "_threads", lambda _: nullcontext(Executor(submit, lambda: 4)))
+    monkeypatch.setattr(workers, "_threads", lambda _: nullcontext(Backend(submit, lambda: 4)))
     with pytest.raises(MemoryError):
         me.run(CONFIG, tmp_path, quiet=True)
     assert stored_trials(tmp_path) == [trial for trials in finished for trial in trials] != []

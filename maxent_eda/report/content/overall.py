@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from maxent_eda.config.study import Metric
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.comparison import Finding
-from maxent_eda.report.content.pairs import NEITHER_SOLVED, outcome, p_phrase
+from maxent_eda.report.content.pairs import NEITHER_SOLVED, outcome
 from maxent_eda.report.content.phrases import (
     MEASURES,
     SCORES,
@@ -20,7 +20,7 @@ from maxent_eda.report.content.phrases import (
     some,
 )
 from maxent_eda.report.content.verdict import MAX_PAIRS, NOT_EQUALITY, leaders, point_verdict, solvers
-from maxent_eda.report.display import count_text
+from maxent_eda.report.display import count_text, p_phrase
 from maxent_eda.report.labels import point_text
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.results import Results

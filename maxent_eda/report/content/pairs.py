@@ -4,7 +4,7 @@ import math
 
 from maxent_eda.report.comparison import Comparison, Finding
 from maxent_eda.report.content.phrases import MEASURES, counted
-from maxent_eda.report.display import interval_text, p_text, ratio_text, rounding_for
+from maxent_eda.report.display import interval_text, p_phrase, ratio_text, rounding_for
 from maxent_eda.report.points import PointResults
 from maxent_eda.stats.intervals import Interval
 
@@ -46,10 +46,8 @@ def _by_difference(pair: Comparison) -> str:
     if math.isinf(mean):
         amount = "an infinite amount in some trials" if math.isnan(low) else "more than the largest float"
         return f"{opening}, by {amount} ({_test(pair)})."
-    size, text = (
-        pair.difference if mean > 0 else Interval(-mean, -high, -low),
-        rounding_for([pair.difference]),
-    )
+    size = pair.difference if mean > 0 else Interval(-mean, -high, -low)
+    text = rounding_for([pair.difference])
     return f"{opening} by {text(size.mean)} (95% interval {interval_text(size, text)}; {_test(pair)})."
 
 
@@ -91,11 +89,6 @@ def _test(pair: Comparison) -> str:
         else f"won {pair.wins:,}, tied {pair.ties:,}, lost {pair.losses:,}"
     )
     return f"Holm {p_phrase(pair.p_holm)}; {record}"
-
-
-def p_phrase(p_value: float) -> str:
-    text = p_text(p_value)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
 def _successes(pair: Comparison, point: PointResults) -> tuple[int, int]:

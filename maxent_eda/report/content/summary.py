@@ -22,8 +22,8 @@ ERT_MEANING = "The ERT, or expected running time, is the evaluations spent per s
 AOCC_MEANING = "The AOCC is the mean over the budget of the best value so far, scaled from 0 to 1."
 
 
-def told_metric(point: PointResults) -> Metric:
-    """The one that has something to say there."""
+def shown_metric(point: PointResults) -> Metric:
+    """The point's, or fitness where no trial has a running time."""
     return "fitness" if is_unsolved(point) else point.metric
 
 
@@ -31,11 +31,9 @@ def summary_table(points: Sequence[PointResults], names: Names, with_keys: bool 
     """Only the metric has its interval. Columns that are empty in every row are left out."""
     keys, rows = names.keys if with_keys else [], []
     for point in points:
-        fitness, area, metric = (
-            score_rounding(point, "fitness"),
-            score_rounding(point, "aocc"),
-            told_metric(point),
-        )
+        fitness = score_rounding(point, "fitness")
+        area = score_rounding(point, "aocc")
+        metric = shown_metric(point)
         for algorithm in point.algorithms:
             cells = [
                 fitness(algorithm.best.mean),
@@ -71,7 +69,7 @@ def summary_table(points: Sequence[PointResults], names: Names, with_keys: bool 
 
 
 def comparison_table(point: PointResults, names: Names) -> RoundedTable:
-    metric, rows = told_metric(point), []
+    metric, rows = shown_metric(point), []
     is_ratio = metric == "evaluations"
     for pair in point.by_metric if metric == point.metric else point.comparisons:
         text = ratio_text if is_ratio else rounding_for([pair.difference])

@@ -112,7 +112,7 @@ def _ranks(results: Results, stem: Path) -> tuple[str, str] | None:
 
 
 def _ecdf(results: Results, stem: Path) -> tuple[str, str] | None:
-    """One point's would be its curves over again."""
+    """It needs two points, since that of one would repeat its curves."""
     points = [point for point in results.points if point.has("aocc")]
     if len(points) < 2:
         return None

@@ -6,9 +6,7 @@ from enum import Enum
 
 from maxent_eda.config.study import ALL_PAIRS
 from maxent_eda.report.points import PointResults
-from maxent_eda.stats.intervals import Interval
-
-UNKNOWN = Interval(math.nan, math.nan, math.nan)
+from maxent_eda.stats.intervals import UNKNOWN, Interval
 
 
 class Quantity(Enum):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from maxent_eda.report.across import Ranking
-from maxent_eda.report.display import p_text
+from maxent_eda.report.display import p_phrase
 from maxent_eda.report.figures.style import PAGE_WIDTH, new_figure, save_figure, series_style, shifted
 from maxent_eda.stats.intervals import LEVEL
 
@@ -75,10 +75,11 @@ def _name_rank(axes: "Axes", name: str, mean: float, depth: float, edge: int, in
 def _draw_ruler(axes: "Axes", ranking: Ranking, count: int) -> None:
     """The critical difference above the axis: to scale, unless it is longer than the axis."""
 
-    difference, p = ranking.critical_difference, p_text(ranking.friedman_p)
+    difference = ranking.critical_difference
     above = shifted(axes, axes.get_xaxis_transform(), 0, 22)
     if 1 + difference <= count:
         axes.plot([1, 1 + difference], [1, 1], "|-", color="black", transform=above, clip_on=False)
-    friedman = f"Friedman p {p}" if p.startswith("<") else f"Friedman p = {p}"
-    axes.set_title(f"CD = {difference:.2f}, {friedman}", loc="left", y=1.0, pad=28)
+    axes.set_title(
+        f"CD = {difference:.2f}, Friedman {p_phrase(ranking.friedman_p)}", loc="left", y=1.0, pad=28
+    )
     axes.set_xlabel(f"Mean rank over {len(ranking.ranks):,} points (1 is best)")

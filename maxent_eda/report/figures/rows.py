@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from maxent_eda.report.figures.axis import ResultAxis
 from maxent_eda.report.figures.grid import PAGE_LETTERS, PanelGrid, panel_grid
 from maxent_eda.report.figures.panels import Panel
-from maxent_eda.report.figures.quantity import UNKNOWN, Quantity, reference
+from maxent_eda.report.figures.quantity import Quantity, reference
 from maxent_eda.report.figures.series import series_names
 from maxent_eda.report.figures.style import GREY, save_figure, series_style, wrapped
 from maxent_eda.report.points import PointResults
+from maxent_eda.stats.intervals import UNKNOWN
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,13 +11,13 @@ import numpy as np
 from maxent_eda.report.across import Scaling
 from maxent_eda.report.figures.axis import ResultAxis
 from maxent_eda.report.figures.grid import evenly_spaced, panel_grid
-from maxent_eda.report.figures.quantity import UNKNOWN, Quantity
+from maxent_eda.report.figures.quantity import Quantity
 from maxent_eda.report.figures.series import add_legend, series_names
 from maxent_eda.report.figures.style import marker_style, save_figure, series_style
 from maxent_eda.report.figures.sweep import mark_numbers, plot_results
 from maxent_eda.report.labels import is_problem_key, point_text, problem_names, swept_labels
 from maxent_eda.report.points import PointResults
-from maxent_eda.stats.intervals import Interval
+from maxent_eda.stats.intervals import UNKNOWN, Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -25,10 +25,7 @@ class Call(NamedTuple):
     seed: tuple[int, ...]  # its own, for any random generator that the function holds
 
 
-Outcome = Callable[[], Any]  # returns what the call returned, or raises what it raised
-
-
-class Pool:
+class CallPool:
     def __init__(self, function: Callable[..., Any], workers: int | None, executor: Executor | None) -> None:
         """With an `executor`, `workers` is the most calls that it is given at a time."""
         self._function, self._workers, self._executor = function, workers, executor
@@ -53,8 +50,11 @@ class Pool:
         for executor in self._idle:
             executor.shutdown(wait=False)
 
-    def outcomes(self, calls: Iterable[Call]) -> Iterator[tuple[int, Outcome]]:
-        """Each call's place, as it ends. The next is taken from `calls` only when it can start."""
+    def outcomes(self, calls: Iterable[Call]) -> Iterator[tuple[int, Callable[[], Any]]]:
+        """As each call ends, its place and a function that returns or raises what it did.
+
+        The next is taken from `calls` only when it can start.
+        """
         if not self._has_processes and not self._executor:
             for place, call in enumerate(calls):
                 yield place, lambda call=call: self._function(call.argument, **call.keywords)  # type: ignore[misc]
