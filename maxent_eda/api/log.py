@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from maxent_eda.api.log_rows import Notation, Row
 from maxent_eda.compute.genome_text import from_text
@@ -23,6 +23,9 @@ from maxent_eda.core.text import read_text
 
 COLUMNS = ("evaluation", "fitness", "genome", "check", "settings")
 
+# Added to a file that lacks them. `check` is first, where it catches the end of a fitness like 0,5.
+_OUR_COLUMNS = ("check", "evaluation", "settings")
+_SETTING_TYPES: dict[str, Any] = {"serial": int, "start": int, "epsilon": int | float, "state": list}
 _SYNC_SECONDS = 1
 _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
@@ -127,13 +130,13 @@ class Log:
         table = self._table(text)
         self._header, self._separator, self._header_line = table.header, table.separator, table.header_line
         self._text = self._without_cut_line(text)
-        if missing := [name for name in COLUMNS if name not in self._header]:
-            lines = self._text.split("\n")
-            lines[self._header_line - 1] += "".join(self._separator + name for name in missing)
-            self._text, self._header = "\n".join(lines), self._header + missing
         table = self._table(self._text)
         with table.naming_line():
             records = [(table.line, cells) for cells in table.rows()]
+        if missing := [name for name in _OUR_COLUMNS if name not in self._header]:
+            lines = self._text.split("\n")
+            lines[self._header_line - 1] += "".join(self._separator + name for name in missing)
+            self._text, self._header = "\n".join(lines), self._header + missing
         numbers = [cells[0] for _, cells in records]
         self._notation = Notation(self.space, self.minimize, self._separator, numbers)
         self.settings = {}
@@ -147,7 +150,9 @@ class Log:
                 row = self._notation.row(*cells[:4])
                 # A numbered row that was pasted twice is one call.
                 found.setdefault((*row[:2], cells[0]) if row.evaluation else line, (row, line))
-        ordered = sorted(found.values(), key=lambda each: each[0].evaluation)
+        answered = {row[:2] for row, _ in found.values() if row.evaluation and not row.is_pending}
+        kept = [(row, line) for row, line in found.values() if not (row.is_pending and row[:2] in answered)]
+        ordered = sorted(kept, key=lambda each: each[0].evaluation)
         self.rows, self._lines = [row for row, _ in ordered], [line for _, line in ordered]
         self._stamp = _stamp(self.path)
 
@@ -158,19 +163,27 @@ class Log:
     def _naming(self, line: int) -> Iterator[None]:
         try:
             yield
-        except InputError as error:
+        except (InputError, csv.Error) as error:
             raise InputError(f"{self.path}:{line}: {error}") from None
 
     def _without_cut_line(self, text: str) -> str:
         """A last line without a line end is as a spreadsheet or an editor left it, or as a crash did."""
         whole, _, last = text.rpartition("\n")
-        if not last or whole.count("\n") + bool(whole) < self._header_line:
-            return text + "\n" * bool(last)
-        cells = dict(zip(self._header, next(csv.reader([last], delimiter=self._separator)), strict=False))
-        if last.count('"') % 2 or (len(cells) < len(self._header) and not self._has_genome(cells)):
+        if not last or whole.count("\n") + bool(whole) < self._header_line or "check" not in self._header:
+            return text + "\n" * bool(last)  # We never wrote it.
+        # The empty line at the end comes as a row of its own, unless a quote is open.
+        lines = [line + "\n" for line in text.split("\n")[self._header_line :]]
+        with self._naming(text.count("\n") + 1):
+            *rows, end = csv.reader([*lines, "\n"], delimiter=self._separator, skipinitialspace=True)
+        if "\n" in "".join(end or rows[-1]).removesuffix("\n\n" if end else ""):
+            return text + "\n"  # None of our rows spans lines.
+        cells = dict(zip(self._header, end or rows[-1], strict=False))
+        is_open = bool(end) and list(cells)[-1] in COLUMNS  # A user's own column is never ours to cut.
+        is_short = not end and len(cells) < len(self._header) and not self._has_genome(cells)
+        if is_open or is_short:
             notices.warning("The last line of %s was cut short, and is left out: %.200s", self.path, last)
             return whole + "\n"
-        if "check" not in self._header or not cells.get("fitness"):  # We never wrote it.
+        if end or not cells.get("fitness"):
             return text + "\n"
         notation = Notation(self.space, self.minimize, self._separator, [cells["fitness"]])
         try:
@@ -200,22 +213,28 @@ class Log:
             return
         try:
             settings = json.loads(cell.replace("\N{NO-BREAK SPACE}", " "))
+            kinds = _SETTING_TYPES.items()
+            if any(key in settings and not isinstance(settings[key], kind) for key, kind in kinds):
+                raise TypeError
             if settings["serial"] > self.settings.get("serial", 0):
                 self.settings = settings
-        except (ValueError, TypeError, KeyError):
+        except (ValueError, TypeError, KeyError, RecursionError):
             raise InputError("the cell under `settings` has been changed; restore it, or empty it") from None
         for name, value in self._problem.items():
             if settings.get(name, value) != value:
                 raise InputError(
-                    f"is the log of another problem: its {name} is {settings[name]!r}, and not {value!r}. "
-                    "Give this search a log of its own"
+                    f"is the log of another problem: its {name} is {settings[name]!r:.200}, "
+                    f"and not {value!r:.200}. Give this search a log of its own"
                 )
 
     def _line(self, cells: Mapping[str, str]) -> str:
         return self._csv([cells.get(name, "") for name in self._header])
 
     def _csv(self, cells: list[str]) -> str:
-        csv.writer(text := io.StringIO(), delimiter=self._separator, lineterminator="\n").writerow(cells)
+        # Between spaces, an empty cell shows only in quotes.
+        quoting: Literal[0, 1] = csv.QUOTE_ALL if self._separator == " " else csv.QUOTE_MINIMAL
+        text = io.StringIO()
+        csv.writer(text, delimiter=self._separator, lineterminator="\n", quoting=quoting).writerow(cells)
         return text.getvalue()
 
     def _write(self, text: str) -> None:

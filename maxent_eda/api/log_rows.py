@@ -5,7 +5,6 @@ shorter number, not even after a spreadsheet has padded it.
 """
 
 import math
-import re
 import zlib
 from decimal import Decimal
 from typing import NamedTuple
@@ -16,14 +15,12 @@ from maxent_eda.api.arguments import check_ones
 from maxent_eda.compute.genome_text import from_text, key_text
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.numerals import check_mark, decimal_mark, may_be_thousands, plain_number, whole_number
 
 _INFEASIBLE = "infeasible"  # A spreadsheet takes -inf for a formula.
+_LEAST_ROUNDING = 5e-324
 _FAILED = {"failed", "nan", "na", "n/a", "#n/a"}
-_NUMBER = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,3})?|inf|infinity)")
-_GROUPED = re.compile(
-    r"[+-]?[0-9]{1,3}(?P<mark>[.,'\s])[0-9]{3}((?P=mark)[0-9]{3})*(?P<decimals>(?!(?P=mark))[.,][0-9]+)?"
-)
-_MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_INFINITE = {sign + word for sign in ("", "+", "-", "−") for word in ("inf", "infinity")}
 
 
 class Row(NamedTuple):
@@ -40,11 +37,7 @@ class Notation:
     def __init__(self, space: Space, minimize: bool, separator: str, numbers: list[str]) -> None:
         """`numbers` are the values that it has so far."""
         self.space, self._worst = space, math.inf if minimize else -math.inf
-        self._has_decimal_commas = separator != "," and any("," in number for number in numbers)
-        clear = [number for number in numbers if not _MAY_BE_THOUSANDS.fullmatch(number)]
-        self._decimal_marks = {mark for number in clear for mark in re.findall("[.,]", number)[-1:]} or {
-            "," if separator == ";" and self._has_decimal_commas else "."
-        }
+        self._mark = decimal_mark([number.lstrip("'") for number in numbers], separator)
 
     def row(self, fitness: str, genome: str, evaluation: str, check: str) -> Row:
         try:
@@ -52,34 +45,36 @@ class Notation:
         except InputError as error:
             raise InputError(f"{error}. If a crash cut this row short, delete it") from None
         check_ones(letters, self.space)
-        whole = re.fullmatch(r"([0-9]{0,15})([.,]0{1,2})?", evaluation)
-        if not whole:
-            raise InputError(f"the evaluation {evaluation!r} is not a whole number in plain digits")
-        row = Row(int(whole[1] or 0), self.space.pack(letters).tobytes(), math.nan, not fitness)
-        word = fitness.lower().lstrip("'").replace("\N{MINUS SIGN}", "-")
+        whole = whole_number(evaluation or "0")
+        if whole is None or whole < 0:
+            raise InputError(f"the evaluation {evaluation!r:.60} is not a whole number in plain digits")
+        if check.isdigit():
+            raise InputError(
+                f"has the number {check:.60} under `check`. If it is the end of a fitness with a decimal "
+                "comma, write a point; otherwise empty the cell"
+            )
+        row = Row(int(whole), self.space.pack(letters).tobytes(), math.nan, not fitness)
+        word = fitness.lower().lstrip("'")
         if not word or word in _FAILED:
             return row
-        if (grouped := _GROUPED.fullmatch(word)) and (grouped["decimals"] or grouped["mark"] not in ".,"):
-            word = word.replace(grouped["mark"], "")
-        number = str(self._worst) if word == _INFEASIBLE else word.replace(",", ".")
-        if not _NUMBER.fullmatch(number):
+        if word == _INFEASIBLE or word in _INFINITE:
+            row = row._replace(value=self._worst if word == _INFEASIBLE else float(word.replace("−", "-")))
+            return row if check == _check(row) else row._replace(rounding=_LEAST_ROUNDING)
+        if not (number := plain_number(word)) or math.isinf(float(number)):
             raise InputError(
-                f"the fitness {fitness!r} is not a plain number. Write one, `{_INFEASIBLE}` or `failed`"
+                f"the fitness {fitness!r:.60} is not a plain number. Write one, `{_INFEASIBLE}` or `failed`"
             )
         row = row._replace(value=float(number))
         if check == _check(row):
             return row
-        if _MAY_BE_THOUSANDS.fullmatch(word):
-            if check == _check(thousands := row._replace(value=float(number.replace(".", "")))):
+        if check and (may_be_thousands(word) or number.lstrip("-").isdigit()):
+            digits = number.replace(".", "")
+            if check == _check(thousands := row._replace(value=float(digits))):
                 return thousands
-            if word[-4] not in self._decimal_marks:
-                raise InputError(
-                    f"the fitness {fitness!r} may be in thousands; write it as {word}0 or {thousands.value:g}"
-                )
-        exponent = Decimal(number).as_tuple().exponent
-        return row._replace(
-            rounding=max(10.0 ** min(exponent, 300) if isinstance(exponent, int) else 0, 5e-324)
-        )
+            _check_point(row, digits, check)
+        check_mark(word, self._mark)
+        exponent = int(Decimal(number).as_tuple().exponent)
+        return row._replace(rounding=max(10.0 ** min(exponent, 300), _LEAST_ROUNDING))
 
     def cells(self, row: Row) -> dict[str, str]:
         cells = {"evaluation": str(row.evaluation or ""), "genome": key_text(row.key, self.space)}
@@ -91,7 +86,17 @@ class Notation:
         text = (
             _INFEASIBLE if value == self._worst else repr(value).removesuffix(".0").replace("nan", "failed")
         )
-        return text.replace(".", ",") if self._has_decimal_commas else text
+        return text.replace(".", self._mark)
+
+
+def _check_point(row: Row, digits: str, check: str) -> None:
+    """A spreadsheet with decimal commas takes our point for a mark of thousands: 1.23456 becomes 123.456."""
+    for places in range(3, 21):
+        if check == _check(row._replace(value=(written := float(f"{digits}e-{places}")))):
+            raise InputError(
+                f"the fitness was written as {written!r}, and its decimal point has moved, as when a "
+                "spreadsheet expects decimal commas. Restore it, or empty `check` if the change is meant"
+            )
 
 
 def _check(row: Row) -> str:

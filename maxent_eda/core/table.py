@@ -17,6 +17,7 @@ from maxent_eda.core.text import read_text
 
 MAX_TITLE_LINES = 100
 
+_LONGEST_CELL = 2**23  # characters; it holds any genome
 _SEPARATORS = ",;\t| "
 _DECORATION = re.compile(r"""[\s'"=\[\]()]""")  # of '0110, ="0110" and [0 1 1 0]
 _LIST_OF_LETTERS = re.compile(r"(\w,)+\w")
@@ -46,9 +47,10 @@ class Table:
         self.path, self._required, self._wanted = path, required, [*required, *optional]
         self._synonyms = synonyms or {}
         lines = io.StringIO(read_text(path, max_bytes) if text is None else text)
+        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         self.header_line, self.separator, self.header = self._find_header(lines)
         self.columns = [name for name in self._wanted if name in self.header]
-        self._reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        self._reader = csv.reader(self._noting_end(lines), delimiter=self.separator, skipinitialspace=True)
         with self.naming_line():
             for name in self.columns:
                 if self.header.count(name) > 1:
@@ -78,7 +80,10 @@ class Table:
         places = self._places(self.header)
         padding, shortest = [""] * (width + 1), min(map(len, [first, *self._synonyms]))
         for row in self._reader:
-            if not "".join(row).strip() or (len(row) < width and row[0].startswith("#")):
+            if "\n" in (content := "".join(row)):
+                self._check_quotes(row)
+            is_comment = content.startswith("#") and row[0] and (len(row) < width or row[0] == content)
+            if is_comment or not content.strip():
                 continue
             if len(row) > width and "".join(row[width:]).strip():
                 raise InputError(
@@ -91,10 +96,35 @@ class Table:
             cells = [row[place].strip() for place in places]
             if len(cells[0]) < shortest or self._name(cells[0]) != first:
                 yield cells
-            elif self._places([self._name(cell) for cell in row]) != places:
+            elif not self._is_header_again([self._name(cell) for cell in row]):
                 raise InputError("starts a second table, whose columns differ from the first's")
             elif refuse_joined:
                 raise InputError(f"repeats the header. {refuse_joined}")
+
+    def _is_header_again(self, names: list[str]) -> bool:
+        """It may end before optional columns, as a log adds them to its first header alone."""
+        return all(
+            ours == place or (place < 0 and name not in self._required and not any(names[ours:]))
+            for name, ours, place in zip(
+                self._wanted, self._places(self.header), self._places(names), strict=True
+            )
+        )
+
+    def _noting_end(self, lines: Iterator[str]) -> Iterator[str]:
+        self._has_ended = False
+        yield from lines
+        self._has_ended = True
+
+    def _check_quotes(self, row: list[str]) -> None:
+        """A stray quote, such as a ditto mark, would silently make the rows below it part of one cell."""
+        spanning = [cell for cell in row if "\n" in cell]
+        holds_a_row = any(cell.count(self.separator) >= max(len(row) - 1, 1) for cell in spanning)
+        if self._has_ended or holds_a_row:
+            start = self.line - "".join(row).removesuffix("\n" * self._has_ended).count("\n")
+            raise InputError(
+                f"a quote (\") on line {start} is still open at that line's end, and would hide rows; "
+                "close or remove it, or keep the cell on one line"
+            )
 
     def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
         """Read up to the first line that names all required columns."""

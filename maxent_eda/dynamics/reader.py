@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from decimal import Decimal
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -13,16 +12,13 @@ from natsort import natsort_key
 from scipy.sparse import csr_array
 
 from maxent_eda.core.errors import InputError, notices
+from maxent_eda.core.numerals import may_be_thousands, whole_number
 from maxent_eda.core.table import Table, plain_genotype
 from maxent_eda.dynamics.genotypes import check_loci, genotype_name
 from maxent_eda.dynamics.populations import Populations
 
 MAX_FILE_BYTES = 2**29
 MAX_COUNT = 10**12
-
-_NUMBER = re.compile(r"\+?\d+([.,]\d*)?([eE][+-]?\d{1,3})?")
-_THOUSANDS = re.compile(r"(?!0)\d{1,3}([.,]\d{3})+")
-_GROUP_MARK = re.compile(r"(?<=[0-9])[\s'’_](?=[0-9]{3}\b)")
 
 _Key = tuple[str, int]  # a run and a generation
 
@@ -77,30 +73,25 @@ def _check_filled(text: str, column: str) -> None:
 def _run(text: str) -> str:
     """A run's name. A whole number is the same run however it is spelt, as 1 and 1.0 are."""
     _check_filled(text, "run")
-    number = _as_whole(text)
-    return text if number is None else str(number)
+    number = None if "_" in text else whole_number(text)
+    return text if number is None else str(int(number))
 
 
 @lru_cache(maxsize=2**12)
 def _whole(text: str, column: str) -> int:
     _check_filled(text, column)
-    if _THOUSANDS.fullmatch(text):
+    if may_be_thousands(text):
         raise InputError(
             f"the {column} {text!r} is ambiguous: the mark may separate thousands or decimals. "
             "Write it with digits only"
         )
-    number = _as_whole(_GROUP_MARK.sub("", text))
-    if number is None:
+    number = whole_number(text)
+    if number is None or not 0 <= number <= MAX_COUNT:
         hint = " (a number of individuals, not a share)" if column == "count" else ""
-        raise InputError(f"the {column} {text[:40]!r} is not a whole number from 0 to 10^12{hint}")
-    return number
-
-
-def _as_whole(text: str) -> int | None:
-    if not _NUMBER.fullmatch(text):
-        return None
-    number = Decimal(text.replace(",", "."))
-    return int(number) if number <= MAX_COUNT and number == int(number) else None
+        raise InputError(
+            f"the {column} {text[:40]!r} is not a whole number from 0 to 10^12 in plain digits{hint}"
+        )
+    return int(number)
 
 
 @lru_cache(maxsize=2**16)

@@ -1,5 +1,6 @@
 """The study that a folder's tables describe, and the cells that hold its trials."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any, Self
@@ -53,7 +54,9 @@ class StoredPoint(BaseModel):
     problem_name: str = ""  # where its type has a name for it, such as "F19 IsingRing"
 
     @model_validator(mode="after")
-    def _has_each_cell(self) -> Self:
+    def _is_whole(self) -> Self:
+        if not all("type" in settings for settings in (self.problem, *self.algorithms.values())):
+            raise ValueError("some settings have no type")
         if self.cells and self.cells.keys() != self.algorithms.keys():
             raise ValueError("the cells are not those of the algorithms")
         return self
@@ -84,7 +87,13 @@ class Manifest(BaseModel):
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     (folder / MANIFEST).parent.mkdir(parents=True, exist_ok=True)
-    write_text(folder / MANIFEST, json.dumps(manifest.model_dump()) + "\n")
+    data = manifest.model_dump()
+    write_text(folder / MANIFEST, json.dumps(data | {"checksum": _checksum(data)}) + "\n")
+
+
+def _checksum(data: dict[str, Any]) -> str:
+    """A damaged budget or direction would otherwise change the tables unseen."""
+    return hashlib.sha256(json.dumps(data).encode()).hexdigest()[:24]
 
 
 def read_manifest(folder: Path) -> Manifest | None:
@@ -93,7 +102,8 @@ def read_manifest(folder: Path) -> Manifest | None:
         data = json.loads((folder / MANIFEST).read_bytes())
         newer = data["format_version"] > FORMAT_VERSION
         if not newer:
-            return Manifest.model_validate(data)
+            checksum = data.pop("checksum", None)  # Early manifests have none.
+            return Manifest.model_validate(data) if checksum in (None, _checksum(data)) else None
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return None
     raise InputError(f"{folder} is stored in format {data['format_version']}, which needs a newer maxent-eda")

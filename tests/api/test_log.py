@@ -8,10 +8,14 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import maxent_eda as me
-from maxent_eda.api.log import opened
+from maxent_eda.api.log import Log, opened
+from maxent_eda.api.log_rows import Row
 from maxent_eda.compute.space import Space
+from tests.spreadsheets import SPREADSHEETS, VALUES
 from tests.support import ROOT
 
 WEIGHTS = np.random.default_rng(0).normal(0, 1000, 24)
@@ -162,6 +166,7 @@ SAVED = {
     "thousands": lambda log, rows: save(
         log, [[a, f"{float(b):,}" if "." in b else b, *c] for a, b, *c in rows]
     ),
+    "exponents": lambda log, rows: save(log, [rows[0], *([f"{int(a):.1E}", *b] for a, *b in rows[1:])]),
     "unicode text": lambda log, rows: save(log, rows, "utf-16", delimiter="\t"),
     "quoted": lambda log, rows: save(log, rows, quoting=csv.QUOTE_ALL),
     "padded": lambda log, rows: save(
@@ -261,3 +266,94 @@ def test_an_unclear_value_is_named(log, value, cause):
     log.write_text(f"genome,fitness\nGAT,0.5\nCAT,{value}\n")
     with pytest.raises(me.InputError, match=f"calls.csv:3: .*{cause}"):
         me.Optimizer(3, "ga", alphabet="ACGT", log=log)
+
+
+def read(log):
+    return Log(log, Space(3, "ACGT"), False, None)
+
+
+def values(log):
+    return [None if row.is_pending else row.value for row in read(log).rows]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("genome,fitness\nGAT,0,5\n", "has 3 cells"),
+        ("genome,fitness,check,evaluation,settings\nGAT,0,5\n", "decimal comma"),
+        ("genome,fitness\nGAT,1e999\n", "not a plain number"),
+        ("genome,fitness,note\nGAX,1", "is not a string"),
+        ('genome,fitness,check,note\nGAT,1,,"odd', "a quote"),
+        (
+            'genome,fitness,settings\nGAT,1,"{""serial"": 1, ""start"": null}"\n',
+            "`settings` has been changed",
+        ),
+    ],
+)
+def test_a_slip_is_named_and_the_file_left_alone(log, text, cause):
+    log.write_text(text)
+    with pytest.raises(me.InputError, match=f"calls.csv:2: .*{cause}"):
+        read(log)
+    assert log.read_text() == text
+
+
+@pytest.mark.parametrize("saved", ["123.456", "123456"])
+def test_a_point_that_a_spreadsheet_took_for_thousands_is_noticed(log, saved):
+    read(log).add([Row(1, bytes(8), 1.23456)])
+    log.write_text(log.read_text().replace(",", ";").replace("1.23456", saved))
+    with pytest.raises(me.InputError, match=r"calls.csv:2: the fitness was written as 1\.23456"):
+        read(log)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'genome,fitness,check,note\nGAT,1,,\nCAT,,,5" dish',
+        'genome,fitness,check,note\nGAT,1,,\nCAT,,,"two\nlines"',
+        "genome fitness\nGAT 1\nCAT\n",
+        "genome,fitness\nGAT,1\ngenome,fitness\nCAT,\n",
+        "evaluation,genome,fitness\n1,GAT,1\n2,CAT,\n2,CAT,\n",
+    ],
+)
+def test_a_typed_log_can_be_filled_in_and_extended(log, text):
+    log.write_text(text)
+    first = read(log)
+    assert first.fill([(first.rows[1].key, 2.5)]) == []
+    first.add([Row(3, bytes(8), np.nan, is_pending=True), Row(4, bytes(8), 4.0)])
+    assert values(log) == [1, 2.5, None, 4]
+
+
+def test_a_long_genome_is_read_back(log):
+    optimizer = me.Optimizer(140_000, "random", log=log)
+    optimizer.tell(genomes := optimizer.ask(1), [7])
+    np.testing.assert_equal(me.Optimizer(140_000, "random", log=log).best.x, genomes[0])
+
+
+@settings(max_examples=100)
+@given(st.lists(VALUES, min_size=1, max_size=4), SPREADSHEETS)
+def test_a_spreadsheets_values_are_read_right_unless_they_are_unclear(tmp_path_factory, typed, sheet):
+    log = tmp_path_factory.getbasetemp() / "typed.csv"
+    log.write_text(sheet.csv([["genome", "fitness"], *(["GAT", value] for value in typed)]), "utf-8")
+    try:
+        opened_log = read(log)
+    except me.InputError:
+        assert sheet.may_be_unclear(typed)
+    else:
+        opened_log.add([Row(1, bytes(8), 0.25)])
+        assert values(log) == [*typed, 0.25]
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 90), st.integers(0, 5), st.text('01 \n-.,;"e#A²\0', max_size=4))
+def test_a_damaged_log_is_left_alone_or_can_be_extended(tmp_path_factory, start, length, inserted):
+    log = tmp_path_factory.getbasetemp() / "damaged.csv"
+    rows = '1,0.5,GAT,x3e0205bf,"{""n"": 3, ""serial"": 1}"\n2,,CAT,,\n3,infeasible,TTT,,\n'
+    text = "evaluation,fitness,genome,check,settings\n" + rows[:start] + inserted + rows[start + length :]
+    log.write_text(text, "utf-8")
+    try:
+        damaged = read(log)
+    except me.InputError:
+        assert log.read_text("utf-8") == text
+    else:
+        damaged.add([Row(damaged.last + 1, bytes(8), 1.125)])
+        assert repr(read(log).rows) == repr(damaged.rows)

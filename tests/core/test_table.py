@@ -33,3 +33,15 @@ def test_joined_files_are_one_table_unless_refused(tmp_path):
     assert [row[0] for row in table_of(text, tmp_path).rows()] == ["01", "10"]
     with pytest.raises(InputError, match=r"repeats the header\. Split it"):
         list(table_of(text, tmp_path).rows(refuse_joined="Split it"))
+
+
+@pytest.mark.parametrize(
+    "rows", ['01,1,"odd\n10,2\n', '01,1,"\n10,2,"\n11,3,\n', '01,",x\n10,",y\n', '01,1,"a\n\n10,2,']
+)
+def test_a_stray_quote_hides_no_row(tmp_path, rows):
+    with pytest.raises(InputError, match=r'a quote \("\) on line 3 '):
+        list(table_of("genotype,fitness,note\n00,0,\n" + rows, tmp_path).rows())
+
+
+def test_a_comment_that_a_spreadsheet_has_padded_is_still_one(tmp_path):
+    assert list(table_of("genotype,fitness\n# day 1,\n01,1\n", tmp_path).rows()) == [["01", "1", ""]]

@@ -109,7 +109,7 @@ def test_large_counts(read, count):
         (ROWS, "no header"),
         ("", "no header"),
         (HEADER, "no individuals"),
-        (HEADER + "x" * 200_000, ":2: field larger"),
+        (HEADER + "x" * 9_000_000, ":2: field larger"),
         (b"\x89PNG\r\n\x1a\n\xff", "not Unicode"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "bytes",
@@ -158,3 +158,8 @@ def test_a_damaged_file_is_read_or_refused(read, edits):
         assert "log.csv" in str(error) or "no transition" in str(error)
     else:
         assert all(min(population.values()) > 0 for pair in transitions for population in pair)
+
+
+def test_run_one_thousand_is_not_run_one(tmp_path):
+    (tmp_path / "x").write_text("run;generation;genotype\n1;0;000\n1;1;000\n1.000;0;111\n1.000;1;111\n")
+    assert len(set(read_populations(tmp_path / "x", 3).runs)) == 2

@@ -12,6 +12,7 @@ from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.file import FileSettings
 from maxent_eda.problems.formats.gomea import gomea_text
 from maxent_eda.problems.formats.registry import Format, read_instance
+from tests.spreadsheets import SPREADSHEETS, VALUES
 from tests.support import all_genomes, table_index
 
 SAMPLES = {
@@ -93,6 +94,10 @@ def test_files_as_people_save_them(tmp_path, format, saved):
         ("maxcut", "3 3\n", "0 3 J\n", "1: the number of variables"),
         ("maxcut", "3 3\n1", "3 3 J\n\n4", "3: a vertex"),
         ("maxcut", "1.5", "1,500", "2: 1,500 is ambiguous"),
+        ("maxcut", "1.5\n2 3 -2", "1.500\n2 3 -2,5", "2: 1.500 is ambiguous"),
+        ("maxcut", "1.5\n2 3 -2", "1,5\n2 3 -2.000", "3: -2.000 is ambiguous"),
+        ("maxcut", "3 3\n1 2", "2000 3\n1 1.23E+03", "2: a vertex"),
+        ("maxcut", "1 2 1.5", "1 2.5 1.5", "2: a vertex"),
         ("maxcut", " 1.5", "", "2: expected edge 1 of 3"),
         ("maxcut", "3 3\n", "p cnf 3 3\n", "1: .* format: dimacs"),
         ("maxcut", "3 3\n", "3 99999999999\n", "1: the number of edges"),
@@ -127,6 +132,23 @@ def test_files_as_people_save_them(tmp_path, format, saved):
 def test_a_malformed_file_is_refused_with_its_line(format, old, new, message):
     with pytest.raises(InputError, match="^x:" + message):
         read_blocks(SAMPLES[format].replace(old, new, 1), format, "x")
+
+
+def test_whole_numbers_may_be_written_as_floats(tmp_path):
+    np.savetxt(tmp_path / "x", [[1, 2, 1.5], [2, 3, -2], [3, 1, 0]], header="3.0 3.0", comments="")
+    assert fitness(read_blocks((tmp_path / "x").read_text(), "maxcut", "x")) == FITNESS["maxcut"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(VALUES.map(abs), st.integers(1, 3000)), min_size=1, max_size=3), SPREADSHEETS)
+def test_no_number_of_a_spreadsheet_is_split_into_a_weight_and_a_literal(clauses, sheet):
+    try:
+        blocks = read_blocks(sheet.csv([[*clause, 0] for clause in clauses]), "wcnf", "x")
+    except InputError:
+        assert sheet.may_be_unclear(number for clause in clauses for number in clause)
+    else:
+        read = [(table[0], *scope) for scope, table in zip(blocks.scopes, blocks.full_tables(), strict=True)]
+        assert read == [(weight, literal - 1) for weight, literal in clauses]
 
 
 LITERALS = st.integers(-4, 4).filter(bool)

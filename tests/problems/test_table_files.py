@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems.formats.registry import read_instance
+from tests.spreadsheets import SPREADSHEETS, VALUES
 
 SAMPLE = "genotype,pos,fitness\n001,0,0.25\n011,0,-2\n110,1,\n"
 FITNESS = {"001": 0.25, "011": -2}
@@ -39,6 +40,30 @@ def test_tables_as_people_save_them(text):
     assert read(text) == FITNESS
 
 
+@settings(max_examples=300)
+@given(st.lists(VALUES, min_size=1, max_size=4), SPREADSHEETS)
+def test_a_spreadsheets_values_are_read_right_unless_they_are_unclear(values, sheet):
+    fitness = {f"{row:02b}": value for row, value in enumerate(values)}
+    try:
+        assert read(sheet.csv([["genotype", "fitness"], *fitness.items()])) == fitness
+    except InputError:
+        assert sheet.may_be_unclear(values)
+
+
+def test_the_other_values_show_which_mark_is_decimal():
+    assert read("genotype\tfitness\n01\t1,125\n10\t0,5\n") == {"01": 1.125, "10": 0.5}
+    with pytest.raises(InputError, match=r"^x:2: 1\.125 is ambiguous"):
+        read("genotype\tfitness\n01\t1.125\n10\t0,5\n")
+
+
+def test_brackets_may_be_letters():
+    assert read("genotype,fitness\n(.).,1\n..(),2\n", alphabet="(.)") == {"(.).": 1, "..()": 2}
+
+
+def test_a_genotype_may_be_long():
+    assert read(f"genotype,fitness\n{'01' * 70_000},1\n") == {"01" * 70_000: 1}
+
+
 def test_columns_choose_among_several():
     text = "genotype,Sequences,fitness,Growth rate\nAB,01,1,5\nBB,11,2,\n"
     assert read(text, ("sequences", "growth rate")) == {"01": 5}
@@ -52,6 +77,7 @@ def test_columns_choose_among_several():
         ("011", "11", "3: the genotype '11' has 2 loci, but that on line 2 has 3. A spreadsheet"),
         ("011", "1.1E+2", "3: .* turned into a number"),
         ("001", "0O1", "2: the genotype '0O1' has 'O', which is in 1 of the 2 genotypes and may be a typo"),
+        ("011", "[0 11]", "3: .* one character for each locus"),
         ("001", "", "2: has no genotype"),
         ("110", "001", "4: the genotype '001' is also on line 2"),
         ("-2", "inf", "3: expected a finite number"),

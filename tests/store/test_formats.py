@@ -126,7 +126,18 @@ def test_format_1_gets_its_manifest_back_from_its_config(tmp_path, damage):
     np.testing.assert_equal(list(restored.values())[1:], list(old.values())[1:])
 
 
-@pytest.mark.parametrize(("name", "word"), [("format-1", '"crossover"'), ("format-2", '"cells": {"ga"')])
+def test_a_damaged_number_in_the_manifest_is_noticed(tmp_path):
+    run(FIRST_STUDY, tmp_path)
+    manifest = tmp_path / "store/manifest.json"
+    manifest.write_text(manifest.read_text().replace('"evaluations": 60', '"evaluations": 61'))
+    with pytest.raises(me.InputError, match="has lost its index"):
+        me.load(tmp_path)
+    assert run(FIRST_STUDY, tmp_path) == len(me.load(tmp_path).trials["trial"])
+
+
+@pytest.mark.parametrize(
+    ("name", "word"), [("format-1", '"crossover"'), ("format-2", '"cells": {"ga"'), ("format-3", '"type"')]
+)
 def test_a_manifest_with_a_damaged_word_is_no_crash(tmp_path, name, word):
     folder = copy(name, tmp_path)
     manifest = folder / "store/manifest.json"

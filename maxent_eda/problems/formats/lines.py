@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.numerals import check_mark, decimal_mark, may_be_thousands, plain_number, whole_number
 from maxent_eda.core.settings import MAX_LOCI
 
 MAX_BLOCKS = 2_000_000
@@ -13,8 +14,11 @@ MAX_TABLE_VALUES = 2**26  # of all the files of a problem
 MAX_MAGNITUDE = 1e100  # sums, and their squares in the statistics, stay finite
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_STARTS_AS_NUMBER = re.compile(r"[-+]?\.?[0-9]")
+_CELL = re.compile(r'"[^"]*"|[^",;\s]+')
+_SPACED_THOUSANDS = re.compile(
+    r'(?<![^;\t,"])[-−]?[1-9][0-9]{0,2}(?:[\xa0\u2009\u202f][0-9]{3})+(?![^;\t,."\n])'
+)
 _PLAIN = str.maketrans({";": " ", '"': None, "'": None, "“": None, "”": None, "−": "-", "\x1a": None})
 
 _FORMATS = {"cnf": "dimacs", "wcnf": "wcnf", "qubo": "qbsolv"}  # by the word after a header's `p`
@@ -31,14 +35,12 @@ class Lines:
         self.optimum: float | None = None  # in the format's usual direction, if the file vouches for one
         self._rows = self._read(text)
         self._table_values = 0
+        self._separator = ";" if re.search(r"[0-9];[-0-9]", text) else " "
+        self._examples: dict[tuple[bool, ...], tuple[int, str]] = {}  # of each way to write a value
 
     def _read(self, text: str) -> Iterator[list[str]]:
         for number, line in enumerate(io.StringIO(text), 1):
-            fields = line.partition("#")[0].translate(_PLAIN).split()
-            # Commas separate only where spaces do not, so that a decimal comma is not taken for one.
-            if "," in line and all(field.endswith(",") for field in fields[:-1]):
-                fields = " ".join(fields).replace(",", " ").split()
-            if fields:
+            if not line.isspace() and (fields := _fields(line.partition("#")[0])):
                 self.number, self.is_line_ended = number, line.endswith("\n")
                 yield fields
 
@@ -73,7 +75,7 @@ class Lines:
         size, with_words = len(layout.split()), None
         for fields in self._rows:
             self._refuse_other_kind(fields, layout)
-            numbers = list(itertools.takewhile(_NUMBER.match, fields))
+            numbers = list(itertools.takewhile(_STARTS_AS_NUMBER.match, fields))
             if numbers != fields:
                 with_words = (self.number, numbers) if len(numbers) == size else None
             elif len(fields) == size:
@@ -107,9 +109,10 @@ class Lines:
             raise self.error(f"found {shown(fields)} after the {declared} that the header declares")
 
     def integer(self, field: str, what: str, low: int, high: int) -> int:
-        if not _INTEGER.fullmatch(field) or not low <= int(field) <= high:
+        number = int(field) if _INTEGER.fullmatch(field) else _in_full(field)
+        if number is None or not low <= number <= high:
             raise self.error(f"{what} must be a whole number from {low:,} to {high:,}, not {shown([field])}")
-        return int(field)
+        return number
 
     def sizes(self, fields: list[str], blocks: str) -> tuple[int, int]:
         n, count = fields
@@ -120,9 +123,22 @@ class Lines:
 
     def value(self, field: str) -> float:
         try:
-            return finite_number(field)
+            number = finite_number(field)
         except InputError as error:
             raise self.error(str(error)) from None
+        if "." in field or "," in field:
+            way = field.rfind(",") > field.rfind("."), may_be_thousands(field)
+            self._examples.setdefault(way, (self.number, field))
+        return number
+
+    def check_marks(self) -> None:
+        """Only the whole file shows whether 1,500 or 1.500 was rightly read as a fraction."""
+        mark = decimal_mark([field for _, field in self._examples.values()], self._separator)
+        for number, field in self._examples.values():
+            try:
+                check_mark(field, mark)
+            except InputError as error:
+                raise InputError(f"{self.name}:{number}: {error}") from None
 
     def reserve(self, values: int) -> None:
         """Count a table against the limit."""
@@ -131,21 +147,38 @@ class Lines:
             raise self.error(f"by this line the tables pass the limit of {MAX_TABLE_VALUES:,} values")
 
 
+def _fields(line: str) -> list[str]:
+    if ";" in line and re.search(r";[^;\s]", line):  # Spaces do not separate here, so they may group.
+        line = line.replace(" ", "\xa0")
+    if not line.isascii() and re.search(r"[;\t,]", line):
+        line = _SPACED_THOUSANDS.sub(lambda number: "".join(number[0].split()), line)
+    fields = line.translate(_PLAIN).split()
+    # Commas separate only where spaces do not, so that a decimal comma is not taken for one.
+    if "," in line and all(field.endswith(",") for field in fields[:-1]):
+        if '"' in line and len(cells := _CELL.findall(line)) > 1:  # nor do they inside a quoted cell
+            return " ".join(cells).translate(_PLAIN).split()
+        return " ".join(fields).replace(",", " ").split()
+    return fields
+
+
+def _in_full(field: str) -> int | None:
+    """2.0 or 2.0e+00, as NumPy and pandas write it. 1.23E+03 may have lost a digit, and 2,0 may be two."""
+    number = None if "," in field else whole_number(field)
+    return None if number is None or int(number.as_tuple().exponent) > 0 else int(number)
+
+
 def finite_number(field: str) -> float:
-    if _THOUSANDS.fullmatch(field):
-        raise InputError(f"{field} is ambiguous; write {field.replace(',', '')} or {field.replace(',', '.')}")
-    with_point = field.replace(",", ".")
-    if not _NUMBER.fullmatch(with_point):
+    if not (plain := plain_number(field)):
         raise InputError(f"expected a finite number, found {shown([field])}")
-    if abs(number := float(with_point)) > MAX_MAGNITUDE:
+    if abs(number := float(plain)) > MAX_MAGNITUDE:
         raise InputError(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
-    if abs(number) >= 2**53 and (digits := field.lstrip("+-0")).isdigit() and int(digits) != abs(number):
+    if abs(number) >= 2**53 and (digits := plain.lstrip("+-0")).isdigit() and int(digits) != abs(number):
         raise InputError(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
     return number
 
 
 def is_number(field: str) -> bool:
-    return bool(_NUMBER.fullmatch(field.replace(",", ".")))
+    return bool(plain_number(field))
 
 
 def is_comment(fields: list[str]) -> bool:

@@ -47,6 +47,7 @@ def read_instance(
             return Instance(read_table(open_table(text, name, columns), letters))
         lines = Lines(text, name)
         blocks = READERS[format](lines)
+        lines.check_marks()
     except InputError as error:
         if (other := _other_format(text, format)) and f"write format: {other}" not in str(error):
             raise InputError(f"{error}. The file fits another format: write format: {other}") from None

@@ -9,6 +9,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.core.errors import InputError, notices
+from maxent_eda.core.numerals import check_mark, decimal_mark
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.core.table import Table, undecorated
 from maxent_eda.problems.formats.lines import MAX_BLOCKS, finite_number, shown
@@ -19,6 +20,7 @@ _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _CUT_SHORT = "The file may be cut short; a genotype without a fitness needs an empty cell, or NA"
 _AS_TEXT = "A spreadsheet drops leading zeros; export the original again with the column as text"
 _NUMBER = re.compile(r"[0-9]+[.,][0-9.,]+([eE]\+?[0-9]+)?|[0-9]+[eE]\+[0-9]+")
+_LONG_ENTRY = re.compile(r"[\[(](?=.*[0-9][,\s]+[0-9]).*[0-9]{2}")  # [0 11 2]
 
 
 class Measured(NamedTuple):
@@ -64,11 +66,11 @@ def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, 
     in_their_case = {
         ord(other): letter for letter in letters for other in letter.swapcase() if other not in letters
     }
-    fitness: dict[str, float] = {}
+    values: dict[str, str] = {}
     line_of: dict[str, int] = {}
     with table.naming_line():
         for cell, value in table.rows(refuse_short=_CUT_SHORT):
-            genotype = _genotype(cell).translate(in_their_case)
+            genotype = (plain := _genotype(cell, letters)).translate(in_their_case)
             if not line_of:
                 n, first_line = len(genotype), table.line
             if len(genotype) != n:
@@ -81,22 +83,33 @@ def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, 
                 raise InputError(
                     f"the genotype {shown([cell])} is also on line {line_of[genotype]}; "
                     "give it one row, with the mean if these are replicates"
-                    + (". Upper and lower case count as one letter" if genotype != _genotype(cell) else "")
+                    + (". Upper and lower case count as one letter" if genotype != plain else "")
                 )
             if len(line_of) == MAX_BLOCKS:
                 raise InputError(f"there are more genotypes than the limit of {MAX_BLOCKS:,}")
             line_of[genotype] = table.line
             if value.lower() not in _NO_VALUE:
-                fitness[genotype] = finite_number(value.replace("−", "-"))
-        if not fitness:
+                values[genotype] = value
+        if not values:
             raise InputError("the file ends here, and no genotype has a fitness")
+    fitness, mark = {}, decimal_mark(values.values(), table.separator)
+    try:
+        for genotype, value in values.items():
+            check_mark(value, mark)
+            fitness[genotype] = finite_number(value)
+    except InputError as error:
+        raise InputError(f"{table.path}:{line_of[genotype]}: {error}") from None
     return fitness, line_of
 
 
-def _genotype(cell: str) -> str:
-    genotype = cell if cell.isalnum() else undecorated(cell)
-    if genotype[:2] in ("0b", "0B") and not genotype[2:].strip(BITS):
-        genotype = genotype[2:]
+def _genotype(cell: str, letters: str) -> str:
+    genotype = cell
+    if cell.strip(letters):  # Brackets, quotes and 0b may be letters too.
+        if _LONG_ENTRY.match(cell):
+            raise InputError(f"the genotype {shown([cell])} needs one character for each locus")
+        genotype = cell if cell.isalnum() else undecorated(cell)
+        if genotype[:2] in ("0b", "0B") and not genotype[2:].strip(BITS):
+            genotype = genotype[2:]
     if not genotype:
         raise InputError("has no genotype")
     if len(genotype) > MAX_LOCI:

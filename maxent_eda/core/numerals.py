@@ -1,0 +1,56 @@
+"""Numbers in data files, as programs, people and spreadsheets write them."""
+
+import re
+from collections.abc import Collection
+from decimal import Decimal
+
+from maxent_eda.core.errors import InputError
+
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,4})?")
+_GROUPED = re.compile(
+    r"[-+]?(?!0)\d{1,3}(?P<mark>[.,'’_\s])\d{3}(?:(?P=mark)\d{3})*"
+    r"(?P<decimals>(?!(?P=mark))[.,]\d+)?"
+)
+_MAY_BE_THOUSANDS = re.compile(r"[-+−]?(?!0)\d{1,3}[.,]\d{3}")
+_MOST_DIGITS = 18
+
+
+def plain_number(text: str) -> str | None:
+    """As `float` reads it, or None if it is no number. A lone point or comma is the decimal mark.
+
+    1.234.567 is no number, since that is what a German spreadsheet makes of 1.234567.
+    """
+    text = text.replace("−", "-")
+    if _NUMBER.fullmatch(text):
+        return text.replace(",", ".")
+    if (grouped := _GROUPED.fullmatch(text)) and (grouped["decimals"] or grouped["mark"] not in ".,"):
+        return text.replace(grouped["mark"], "").replace(",", ".")
+    return None
+
+
+def may_be_thousands(text: str) -> bool:
+    return bool(_MAY_BE_THOUSANDS.fullmatch(text))
+
+
+def decimal_mark(cells: Collection[str], separator: str) -> str:
+    """The one that a column's numbers show. If they show both or none, the usual one beside the separator."""
+    clear = (cell for cell in set(cells) if not may_be_thousands(cell) and plain_number(cell))
+    marks = {cell[place] for cell in clear if (place := max(cell.rfind("."), cell.rfind(","))) >= 0}
+    if len(marks) == 1:
+        return marks.pop()
+    return "," if separator == ";" else "."
+
+
+def check_mark(text: str, mark: str) -> None:
+    """Refuse 1,500 or 1.500 unless it has the file's decimal mark."""
+    if may_be_thousands(text) and text[-4] != mark:
+        whole, decimal = (text[:-4] + between + text[-3:] for between in ("", mark))
+        raise InputError(f"{text} is ambiguous, as it may be in thousands; write {whole} or {decimal}")
+
+
+def whole_number(text: str) -> Decimal | None:
+    """Also from 1.0, 1E+00 or 1 000, but not from 1.000, which may be a thousand."""
+    if may_be_thousands(text) or not (plain := plain_number(text)):
+        return None
+    number = Decimal(plain)
+    return number if number.adjusted() < _MOST_DIGITS and number == int(number) else None
