@@ -15,8 +15,9 @@ from tests.support import ROOT, assert_same_table
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+def examples(page, language="python"):
+    text = page.read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 def run_examples(page):
@@ -30,6 +31,16 @@ def run_examples(page):
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(page)
+
+
+def test_the_tutorials_first_run_prints_what_it_shows(tmp_path):
+    page = ROOT / "docs/tutorial.md"
+    (tmp_path / "plant.py").write_text(examples(page)[0])
+    (tmp_path / "plant.yaml").write_text(examples(page, "yaml")[0])
+    results = me.run(tmp_path / "plant.yaml", workers=1, quiet=True).summary
+    shown = re.findall(r"^(\w+) +([\d.]+) ", examples(page, "text")[0], re.MULTILINE)
+    means = [f"{mean:.2f}" for mean in results["best_mean"]]
+    assert shown == list(zip(results["algorithm"], means, strict=True))
 
 
 def anchors(page):
