@@ -1,8 +1,9 @@
 """Lets an algorithm written for one trial and plain arrays of letters run in the trial loop."""
 
 import sys
-from functools import lru_cache
-from typing import Any, Protocol
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -10,6 +11,20 @@ from threadpoolctl import ThreadpoolController
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Search
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def one_blas_thread(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Threaded BLAS rounds differently with the number of threads, and the results would follow."""
+
+    @wraps(function)
+    def limited(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
+        with _loaded_libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
+            return function(*arguments, **options)
+
+    return limited
 
 
 class AskTell(Protocol):
@@ -24,18 +39,13 @@ class SingleTrial(Search):
         self.algorithm = algorithm
         self.space = space
 
+    @one_blas_thread
     def ask(self) -> Words:
-        with one_blas_thread():
-            return self.space.pack(self.algorithm.ask()[np.newaxis])
+        return self.space.pack(self.algorithm.ask()[np.newaxis])
 
+    @one_blas_thread
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        with one_blas_thread():
-            self.algorithm.tell(self.space.unpack(genomes[0]).astype(np.int64), fitness[0].copy())
-
-
-def one_blas_thread() -> Any:
-    """Threaded BLAS rounds differently with the number of threads, and the results would follow."""
-    return _loaded_libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+        self.algorithm.tell(self.space.unpack(genomes[0]).astype(np.int64), fitness[0].copy())
 
 
 @lru_cache(maxsize=1)

@@ -85,7 +85,7 @@ def _best(
         fitness=signed(fitness, minimize),
         evaluations=history.calls - free,
         found_at=max(0, found_at - free),
-        learned=Learned.from_json(learned) if learned else None,
+        learned=Learned.from_json(learned, minimize) if learned else None,
         error=error,
         _rows=history.rows(),
         _space=space,

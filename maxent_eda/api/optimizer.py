@@ -155,7 +155,7 @@ class Optimizer:
     def learned(self) -> Learned | None:
         """As of the last `ask`. Reading it does not change the search."""
         text = self._portions.search.learned()
-        return Learned.from_json(text) if text else None
+        return Learned.from_json(text, self._problem.minimize) if text else None
 
     def _start(self, rows: list[Row]) -> None:
         """From a log's rows. Each length of log has its own random numbers, so no round repeats another."""

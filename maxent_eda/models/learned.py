@@ -1,12 +1,14 @@
 """What the `gibbs` algorithm found out about a problem."""
 
 import json
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from maxent_eda.compute.arrays import Floats
+from maxent_eda.core.errors import InputError
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +33,11 @@ class Learned:
     unseen_predicted: list[float]
     unseen_r2: float | None  # 1 − squared error / variance on those; None without any variance
     unseen_rank_correlation: float | None
+    # If `exact`, the model is right to within rounding on 100 or more strings that were chosen after it was
+    # finished, and on every string since. Only then are the other two given, in the fitness's own sign.
+    exact: bool = False
+    optimum: float | None = None  # the model's, if it could be found exactly; a string with it was evaluated
+    walsh: list[tuple[list[int], float]] = field(default_factory=list)  # the loci and weight of each term
 
     @property
     def n(self) -> int:
@@ -43,15 +50,35 @@ class Learned:
             matrix[first, second] = matrix[second, first] = strength
         return matrix
 
+    def predict(self, strings: ArrayLike) -> Any:
+        """The exact model's value of a string of 0s and 1s, or of each row of an array.
+
+        A term adds its weight where an even number of its loci are 1, and takes it away elsewhere.
+        """
+        if not self.exact:
+            raise InputError("only an exact model can be evaluated, and this one's `exact` is False")
+        bits = np.asarray(strings)
+        if bits.shape[-1:] != (self.n,) or not np.isin(bits, (0, 1)).all():
+            raise InputError(f"a string must have {self.n} values, each 0 or 1")
+        signs = 1 - 2 * bits.astype(np.int8)
+        return sum(weight * signs[..., loci].prod(axis=-1) for loci, weight in self.walsh)
+
     def to_json(self) -> str:
-        return json.dumps(asdict(self), separators=(",", ":"))
+        return json.dumps(vars(self), separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
-        values = json.loads(text)
-        return cls(**{**values, "interactions": [tuple(row) for row in values["interactions"]]})
+    def from_json(cls, text: str, minimize: bool = False) -> Self:
+        """The text is of a search, which maximises. With `minimize`, its values are negated."""
+        values, sign = json.loads(text), -1 if minimize else 1
+        values["interactions"] = [tuple(row) for row in values["interactions"]]
+        values["walsh"] = [(loci, sign * weight) for loci, weight in values.get("walsh", ())]
+        if values.get("optimum"):
+            values["optimum"] *= sign
+        return cls(**values)
 
     def __repr__(self) -> str:
         r2 = "unknown" if self.unseen_r2 is None else f"{self.unseen_r2:.3f}"
         pairs = len(self.interactions)
-        return f"<Learned: {pairs} interacting pairs of {self.n} loci, R² on unseen strings {r2}>"
+        verdict = "exact" if self.exact else f"R² on unseen strings {r2}"
+        optimum = "" if self.optimum is None else f", with the optimum {self.optimum:.12g}"
+        return f"<Learned: {pairs} interacting pairs of {self.n} loci, {verdict}{optimum}>"

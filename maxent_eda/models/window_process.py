@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, u64
 from maxent_eda.compute.kernel import kernel
@@ -29,26 +28,34 @@ class Windows:
         return np.asarray(self.sizes[self.scopes].prod(axis=1))
 
     def between(self, rows: Array, columns: Array) -> Floats:
+        return self.between_cells(self.cells(rows), self.cells(columns))
+
+    def between_cells(self, rows: Array, columns: Array) -> Floats:
         result = np.full((len(rows), len(columns)), MEAN_VARIANCE)
-        _add_shared(self._cells(rows), np.ascontiguousarray(self._cells(columns).T), result)
+        _add_shared(rows, np.ascontiguousarray(columns.T), result)
         return result
+
+    def tables_of(self, cells: Array, loads: Floats) -> Floats:
+        """For each column of `loads`, tables whose sum is the weighted covariance with these strings."""
+        tables = np.zeros((self.table_sizes.sum(), loads.shape[1])) + MEAN_VARIANCE * loads.sum(axis=0)
+        _add_loads(cells, np.ascontiguousarray(loads), tables)
+        return np.asarray(tables / len(self.sizes))
 
     def draw_tables(self, process: Process, count: int, heat: float, rng: np.random.Generator) -> Floats:
         """A row for each posterior draw: the tables end to end, with the spread multiplied by `heat`.
 
         A draw is the mean plus a prior draw, less the estimate of that from its own noisy values.
         """
-        cells, n = self._cells(process.genomes), len(self.sizes)
-        size, total = len(cells), self.table_sizes.sum()
-        design = csr_array((np.ones(cells.size), cells.ravel(), n * np.arange(size + 1)), (size, total))
+        cells, n = self.cells(process.genomes), len(self.sizes)
         spread = heat * np.sqrt(process.scale)
-        drawn = rng.normal(0, spread / np.sqrt(n), (total, count))
-        errors = rng.normal(0, spread * np.sqrt(self.noise), (size, count))
+        drawn = rng.normal(0, spread / np.sqrt(n), (self.table_sizes.sum(), count))
+        errors = rng.normal(0, spread * np.sqrt(self.noise), (len(cells), count))
         errors += rng.normal(0, spread * np.sqrt(MEAN_VARIANCE), count)
-        loads = process.loads[:, None] - process.solve(design @ drawn + errors)
-        return np.asarray(drawn + design.T @ loads / n).T
+        values = sum(drawn[column] for column in cells.T) + errors
+        loads = process.loads[:, None] - process.solve(values)
+        return (drawn + self.tables_of(cells, loads)).T
 
-    def _cells(self, genomes: Array) -> Array:
+    def cells(self, genomes: Array) -> Array:
         """For each string, its place in each table, counted from the start of the first."""
         cells = np.zeros(genomes.shape, np.int64)
         for loci in self.scopes.T:
@@ -65,3 +72,11 @@ def _add_shared(rows: Array, by_table: Array, totals: Floats) -> None:
             cells, own = by_table[table], totals[row]
             for column in range(u64(len(own))):
                 own[column] += share if cells[column] == cell else 0.0
+
+
+@kernel
+def _add_loads(cells: Array, loads: Floats, tables: Floats) -> None:
+    for row in range(len(cells)):
+        for cell in cells[row]:
+            for column in range(u64(loads.shape[1])):
+                tables[u64(cell), column] += loads[row, column]

@@ -7,10 +7,11 @@ from maxent_eda.algorithms.gibbs.link import best_link, carried_over, straight_l
 from maxent_eda.algorithms.gibbs.model import Model
 from maxent_eda.algorithms.gibbs.peaks import Peaks
 from maxent_eda.algorithms.gibbs.posterior import Posterior, Regression
+from maxent_eda.algorithms.gibbs.settings import Part
 from maxent_eda.algorithms.gibbs.sparse import SparseHypothesis
 from maxent_eda.algorithms.gibbs.walsh import Design
 from maxent_eda.algorithms.gibbs.windows import WindowHypothesis
-from maxent_eda.compute.arrays import Array, Floats, Ints
+from maxent_eda.compute.arrays import Array, Floats
 
 _DEVIATIONS = 32
 _WORTH_SHARPENING = 0.1  # a sparse model with less noise gets its weights from all genomes
@@ -24,10 +25,10 @@ class Learner:
     choice of those, and the contest, use the scattered genomes alone.
     """
 
-    def __init__(self, n: int, rng: np.random.Generator) -> None:
-        self.n, self.rng = n, rng
+    def __init__(self, n: int, rng: np.random.Generator, without: Part | None) -> None:
+        self.n, self.rng, self.has_link = n, rng, without != "link"
         self.windows = WindowHypothesis(n)
-        self.sparse = SparseHypothesis(n) if n <= MAX_SPARSE_LOCI else None
+        self.sparse = SparseHypothesis(n) if n <= MAX_SPARSE_LOCI and without != "sparse" else None
         self.sparse_leads = False
         self.contest_at = 2 * n + 16
         self.model: Model | None = None
@@ -42,20 +43,21 @@ class Learner:
         link = carried_over(self.model.link, fitness) if self.model else straight_link(fitness)
         posterior = self._leader(genomes, link(fitness), scattered, evaluations)
         fitted = fitness[scattered] if self.sparse_leads else fitness
-        link = best_link(posterior, fitted)
+        link = best_link(posterior, fitted) if self.has_link else link
         noise = float(posterior.noise * posterior.misfit(link(fitted)) / len(fitted))
         if self.sparse_leads and noise < _WORTH_SHARPENING:
             regression = Regression(Design(posterior.design.terms, genomes), posterior.variances, True)
             posterior, fitted = Posterior(regression, posterior.noise), fitness
-        values = link(fitted)
+        values, terms = link(fitted), posterior.design.terms
+        has_same_terms = self.model is not None and np.array_equal(terms, self.model.terms)
         self.model = Model(
             structure="sparse" if self.sparse_leads else "windows",
-            terms=posterior.design.terms,
+            terms=terms,
             weights=posterior.weights(values),
             deviations=posterior.deviations(values, _DEVIATIONS, self.rng),
             noise=noise,
             link=link,
-            peaks=self._peaks(posterior.design.terms, noise),
+            peaks=self.model.peaks if self.model and has_same_terms else Peaks(terms, self.n),
             evaluations=evaluations,
         )
         return self.model
@@ -82,9 +84,3 @@ class Learner:
         self.sparse_leads = lead > 0
         self.contest_at = int(evaluations * (1 + np.clip(abs(lead) / 100 - 0.1, 0, 0.8)))
         return sparse if self.sparse_leads else windows
-
-    def _peaks(self, terms: Ints, noise: float) -> Peaks:
-        if self.model and np.array_equal(terms, self.model.terms):
-            return self.model.peaks
-        # Planning a tree takes longer than searching, which is good enough for a rough model.
-        return Peaks(terms, self.n, try_exact=not self.sparse_leads or noise < 0.01)

@@ -1,28 +1,58 @@
 """What is remembered of past evaluations, in bounded space."""
 
+import math
+
 import numpy as np
 
 from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_SAMPLE, MAX_SEEN
 from maxent_eda.algorithms.gibbs.moves import Moves
 from maxent_eda.compute.arrays import Array, Floats
 
+_ROUNDING = 1e-13  # of a sum that is taken in another order
 _DRAWS_PER_KNOWN = 25  # so many uniform draws miss the last new genome with a chance of exp(−25)
 
 
 class Seen:
-    """Hashes of the latest genomes, so that none is evaluated twice while others remain."""
+    """The best genome, and the values of the latest by their hashes, so that none is paid for twice."""
 
     def __init__(self, moves: Moves) -> None:
         self.moves = moves
         self.keys = moves.rng.integers(0, 2**64, moves.space.n, np.uint64)
         self.waiting: dict[bytes, None] = {}  # genomes that count as seen until their values come, in order
-        self.recent: set[int] = set()
-        self.older: set[int] = set()
+        self.recent: dict[int, float] = {}
+        self.older: dict[int, float] = {}
+        self.size = moves.space.count(2 * MAX_SEEN) or math.inf  # of the space
+        self.best: Array = moves.uniform(1)[0]
+        self.best_fitness, self.worst_fitness = -math.inf, math.inf
+        self.is_noisy = False  # a genome has had two values
 
-    def add(self, genomes: Array) -> None:
-        self.recent.update((genomes @ self.keys).tolist())
+    @property
+    def is_flat(self) -> bool:
+        return self.worst_fitness >= self.best_fitness
+
+    @property
+    def is_exhausted(self) -> bool:
+        return len(self.recent) + len(self.waiting) >= self.size
+
+    def add(self, genomes: Array, fitness: Floats) -> list[bool]:
+        """Returns whether each is new."""
+        values, new = fitness.tolist(), []
+        for key, value in zip((genomes @ self.keys).tolist(), values, strict=True):
+            before = self.recent.get(key, self.older.get(key))
+            new.append(before is None)
+            self.is_noisy |= before is not None and not math.isclose(before, value, rel_tol=_ROUNDING)
+            self.recent[key] = value
         if len(self.recent) > MAX_SEEN:
-            self.recent, self.older = set(), self.recent
+            self.recent, self.older = {}, self.recent
+        self.worst_fitness = min(self.worst_fitness, *values)
+        if (top := max(values)) > self.best_fitness:
+            self.best, self.best_fitness = genomes[values.index(top)].copy(), top
+        return new
+
+    def values(self, genomes: Array) -> Floats:
+        """NaN where unknown."""
+        keys = (genomes @ self.keys).tolist()
+        return np.array([self.recent.get(key, self.older.get(key, math.nan)) for key in keys])
 
     def wait_for(self, genomes: Array) -> None:
         self.waiting.update(dict.fromkeys(genome.tobytes() for genome in genomes))
@@ -45,20 +75,9 @@ class Seen:
             new &= np.array([genome.tobytes() not in self.waiting for genome in genomes], bool)
         return new
 
-    def make_new(self, genomes: Array) -> Array:
-        """Walk each repeated row at random until it is new. Drop those that stay old, unless all do."""
-        for _ in range(12):
-            new = self.are_new(genomes)
-            if new.all():
-                return genomes
-            rows = np.flatnonzero(~new)
-            genomes[rows] = self.moves.neighbours(genomes[rows])
-        new = self.are_new(genomes)
-        return genomes[new] if new.any() else genomes
-
     def any_new(self, count: int) -> Array:
         """From one to `count` uniform genomes, which are new unless the space has no new one left."""
-        known = len(self.recent.union(self.older, (self.waiting_genomes() @ self.keys).tolist()))
+        known = len({*self.recent, *self.older, *(self.waiting_genomes() @ self.keys).tolist()})
         is_exhausted = self.moves.space.count(known) is not None
         draws = 0 if is_exhausted else _DRAWS_PER_KNOWN * (known + 1)
         for _ in range(0, draws, MAX_BATCH):

@@ -1,143 +1,168 @@
-"""Search by the model: when to refit it, what to evaluate next, and how much of the budget it deserves."""
+"""Search by regression: when to refit it, what to evaluate next, and how much of the budget it deserves."""
+
+from collections import deque
+from copy import copy
 
 import numpy as np
 
 from maxent_eda.algorithms.gibbs.learner import Learner
 from maxent_eda.algorithms.gibbs.limits import MAX_MODELLED_LOCI
 from maxent_eda.algorithms.gibbs.memory import Sample, Seen
-from maxent_eda.algorithms.gibbs.model import Model
-from maxent_eda.algorithms.gibbs.summary import summarise
+from maxent_eda.algorithms.gibbs.model import UNSEEN_KEPT, Model, Unseen
+from maxent_eda.algorithms.gibbs.settings import Part
+from maxent_eda.algorithms.single import one_blas_thread
 from maxent_eda.compute.arrays import Array, Floats
-from maxent_eda.models.learned import Learned
-
-_UNSEEN_KEPT = 100
-_SCOUT_FLIPS = 0.17  # the share of loci in which a near scout differs from the best genome
 
 # Shares of the variance that a model leaves unexplained.
-_TRUSTED, _GOOD, _POOR = 1e-4, 0.09, 0.55
+_TRUSTED, _GOOD, _PROMISING, _USELESS = 1e-4, 0.1, 0.75, 0.9
+
+# How many evaluations it gets.
+_SPARE = 16  # beyond one for each locus: fewer cannot show whether single loci matter
+_TRIAL_SHARE, _TRIAL_PER_LOCUS = 0.1, 6  # the most, of the budget and of n, before there is any evidence
+_PACE = 2.0  # It goes on while it learns fast enough to explain everything in 1 / this of the budget.
+_PATIENCE_PER_LOCUS = 50  # After so many, it must be a good model to go on.
+IDLE_SHARE = 0.03  # enough to see a trend in the end, and too little to be missed
+_NOISY_SHARE = 0.8
+
+# When it fits. A fit takes longer than hundreds of cheap evaluations.
+_LEAST_BATCH, _BATCH_SHARE = 8, 0.04  # of its evaluations so far
+_GROWTH, _SLOW_GROWTH = 0.08, 0.3  # of the sample between fits: for a promising model, and for any other
+_LATEST_FIRST_FIT = 100  # evaluations beyond the spare ones; before that, one for every second locus
+
+# What it evaluates.
+_ROUGH_PEAKS, _FAIR_PEAKS = 0.05, 0.9  # the share of peaks while it learns, and once it is good or idle
+_MOST_HEAT = 3.0  # times the posterior's spread. It rises from 1 while most peaks repeat.
+_NOVELTY_MEMORY, _LEAST_NOVELTY = 30, 0.05  # in peaks; and a share of them that keeps it informed
+_SCOUT_FLIPS = 0.17  # the share of loci in which a near scout differs from the best genome
+_NEAR_UNTIL = 20  # evaluations per locus; by then it has the pairs, if it ever will
 
 
 class Modeller:
-    """It evaluates peaks, the maxima of posterior draws, and scouts, scattered genomes to learn from."""
+    """It evaluates peaks, the maxima of posterior draws, and scouts, scattered strings to learn from."""
 
-    least_batch = 8
-    is_alone = False  # the searches without a model always have a share
-
-    def __init__(self, n: int, seen: Seen, rng: np.random.Generator) -> None:
-        self.n, self.seen, self.rng = n, seen, rng
+    def __init__(self, seen: Seen, budget: int, without: Part | None) -> None:
+        n, rng = seen.moves.space.n, seen.moves.rng
+        self.n, self.seen, self.rng, self.budget = n, seen, rng, budget
         self.sample = Sample(n, rng)
-        self.learner = Learner(n, rng)
-        self.evaluations = 0
-        self.refit_at = 16 + min(n // 2, 100)
-        self.eager_until = 22 * n + 200  # evaluations until refits grow rare
-        self.retest_at: float = self.eager_until - 100  # one genome is evaluated twice, to detect noise
-        self.patience = 30 * n + 200  # evaluations until its share falls; progress extends it
-        self.milestone = (10 * n, np.inf)  # evaluations, and the model's error then
-        self.is_noisy = False  # if so, comparing single values misleads, and the model gets more
-        self.heat = 1.0  # it widens the posterior while the peaks repeat
+        self.learner = Learner(n, rng, without)
+        self.evaluations = self.own = 0  # of all sources; and its own, with those that the user gave
+        self.least_sample = n + _SPARE
+        self.refit_at = _SPARE + min(n // 2, _LATEST_FIRST_FIT)  # of its own evaluations
+        self.improved_at = 0
+        self.error = 1.0  # the share of the variance that the model is expected to miss
+        self.heat = 1.0
         self.novelty = 1.0  # the recent share of peaks that had not been evaluated
-        self.is_exact = self.just_fitted = False
+        self.just_fitted = False
         self.clustered: set[bytes] = set()  # peaks not yet told, of a rough model: their errors are alike
-        self.since_fit: list[tuple[Array, Floats]] = []  # the latest batches, which the model has not seen
-        self.unseen_before = np.empty((0, 2))
+        self.since_fit: deque[tuple[Array, Floats]] = deque(
+            maxlen=UNSEEN_KEPT
+        )  # batches, unseen by the model
+        self.unseen_before = Unseen()
 
     @property
     def model(self) -> Model | None:
         return self.learner.model
 
     @property
+    def batch(self) -> int:
+        return max(_LEAST_BATCH, int(_BATCH_SHARE * self.own))
+
+    @property
+    def has_data(self) -> bool:
+        return self.own >= self.least_sample
+
+    @property
     def share(self) -> float:
-        """The share that it asks for, of the evaluations that the climber does not get."""
         if self.n > MAX_MODELLED_LOCI:
             return 0.0
-        if self.is_exact and self.novelty < 0.05:
-            return 0.05
-        noise = self.model.noise if self.model else 1.0
-        share = min(1.0, (self.patience / max(self.evaluations, 1)) ** 2)
-        if noise > _POOR and self.evaluations > 4 * self.n + 50:
-            share *= 0.4
-        return max(share, 0.1 + 0.6 * self.novelty * (self.is_noisy and noise < _POOR))
+        trial = min(_TRIAL_SHARE * self.budget, _TRIAL_PER_LOCUS * self.n + self.least_sample)
+        if self.seen.is_noisy:
+            trial = max(trial, 2 * self.least_sample)
+        if self.model is None:
+            return float(trial >= self.least_sample or self.has_data)
+        if self.own < max(trial, min((1 - self.error) * self.budget / _PACE, _PATIENCE_PER_LOCUS * self.n)):
+            return max(IDLE_SHARE, min(2 * self.novelty, 1.0))
+        # Under noise a comparison of two values misleads, and a model averages them all.
+        if self.seen.is_noisy and self.error < _USELESS:
+            return max(IDLE_SHARE, _NOISY_SHARE * self.novelty)
+        if self.error < _GOOD:
+            return max(IDLE_SHARE, self.novelty * (self.improved_at / self.own) ** 2)
+        return IDLE_SHARE
 
-    def slopes(self, genome: Array) -> Floats | None:
-        return self.model.slopes(genome) if self.model and self.share > 0.5 else None
-
-    def ask(self, count: int, best: Array) -> Array:
-        if self.evaluations >= self.refit_at:
+    @one_blas_thread
+    def ask(self, count: int) -> Array:
+        if self.own >= self.refit_at:
             self._refit()
         if self.model is None:
-            return self.rng.integers(0, 2, (count, self.n), np.uint8)
+            return self._scouts(count)
         wanted = max(int(self.just_fitted), self.rng.binomial(count, self._peak_share(self.model)))
         self.just_fitted = False
-        peaks = self._new_peaks(self.model, wanted, best) if wanted else np.empty((0, self.n), np.uint8)
+        peaks = self._new_peaks(self.model, wanted) if wanted else self._scouts(0)
         if self.model.noise >= _TRUSTED:
             self.clustered.update(peak.tobytes() for peak in peaks)
-        return np.vstack([peaks, self._scouts(self.model, count - len(peaks), best)])
+        return np.vstack([peaks, self._scouts(count - len(peaks))])
+
+    def tell(self, genomes: Array, fitness: Floats) -> None:
+        """It learns by `note`."""
+
+    def note(self, genomes: Array, fitness: Floats, own: bool, improved: bool) -> None:
+        """New strings. Others' lie close together, and are worth their cost in a fit only at first."""
+        self.evaluations += len(fitness)
+        if self.n > MAX_MODELLED_LOCI or not (own or self.evaluations < 2 * self.least_sample):
+            return
+        scattered = [own and genome.tobytes() not in self.clustered for genome in genomes]
+        self.sample.add(genomes, fitness, np.array(scattered))
+        if own:
+            self.own += len(fitness)
+            self.improved_at = self.own if improved else self.improved_at
+            self.clustered.difference_update(genome.tobytes() for genome in genomes)
+            self.since_fit.append((genomes[-UNSEEN_KEPT:], fitness[-UNSEEN_KEPT:]))
+
+    def unseen(self) -> Unseen:
+        unseen = copy(self.unseen_before)
+        if self.model and self.since_fit:
+            genomes, fitness = (
+                np.concatenate(part)[-UNSEEN_KEPT:] for part in zip(*self.since_fit, strict=True)
+            )
+            unseen.add(fitness, self.model.predict(genomes))
+        return unseen
+
+    def recommendation(self) -> Array | None:
+        return self.model.peak(1, self.seen.best, self.rng)[None] if self.model else None
 
     def _peak_share(self, model: Model) -> float:
         """Posterior draws explore well only if the model has the right terms, as a low noise suggests."""
         if model.noise < _TRUSTED:
-            return max(self.novelty, 0.05)
-        if model.structure == "windows" and self.sample.size > len(model.terms):
-            return 0.6 * max(self.novelty, 0.1)
-        return 0.02 if model.noise > 0.05 and self.evaluations < self.patience else 0.3
+            return max(self.novelty, _LEAST_NOVELTY)
+        if model.noise < _GOOD or self.share < 1:
+            return _FAIR_PEAKS * max(self.novelty, 2 * _LEAST_NOVELTY)
+        return _ROUGH_PEAKS
 
-    def _new_peaks(self, model: Model, count: int, best: Array) -> Array:
-        peaks = model.draw_peaks(count, self.heat, best, self.rng)
+    def _new_peaks(self, model: Model, count: int) -> Array:
+        peaks = model.draw_peaks(count, self.heat, self.rng)
         new = self.seen.are_new(peaks)
-        weight = min(count / 30, 0.5)
+        weight = min(count / _NOVELTY_MEMORY, 0.5)
         self.novelty += weight * (new.mean() - self.novelty)
-        self.heat = float(np.clip(self.heat * np.exp(weight * (0.5 - new.mean())), 1, 3))
+        self.heat = min(max(self.heat * np.exp(weight * (0.5 - new.mean())), 1.0), _MOST_HEAT)
         return np.asarray(peaks[new])
 
-    def _scouts(self, model: Model, count: int, best: Array) -> Array:
+    def _scouts(self, count: int) -> Array:
         """Near one genome, terms of many loci act as pairs, which are easier to find.
 
         Only uniform genomes tell those terms apart, and show what a deceptive problem hides.
         """
-        early = self.evaluations <= self.n * (4 if model.structure == "windows" else 20)
-        if not early or model.noise < _GOOD:
-            return self.rng.integers(0, 2, (count, self.n), np.uint8)
-        flips = np.tile(np.arange(self.n) < max(2, round(_SCOUT_FLIPS * self.n)), (count, 1))
-        return np.asarray(best ^ self.rng.permuted(flips, axis=1))
-
-    def tell(self, genomes: Array, fitness: Floats, new: Array, own: bool, improved: bool) -> None:
-        self.evaluations += len(fitness)
-        self._hold_out(genomes[new], fitness[new])
-        if self.n > MAX_MODELLED_LOCI:
-            return
-        if own or (self.evaluations < self.patience and not self.sample.is_full):
-            scattered = [own and genome.tobytes() not in self.clustered for genome in genomes]
-            self.sample.add(genomes, fitness, np.array(scattered))
-        self.clustered.difference_update(genome.tobytes() for genome in genomes)
-        if own and improved:
-            self.patience = max(self.patience, int(1.1 * self.evaluations))
-
-    def learned(self) -> Learned | None:
-        return None if self.model is None else summarise(self.model, self.n, self.unseen())
-
-    def recommendation(self, best: Array) -> Array | None:
-        return self.model.draw_peaks(1, 0.0, best, self.rng) if self.model else None
-
-    def _hold_out(self, genomes: Array, fitness: Floats) -> None:
-        """Keep genomes that were never evaluated before, to judge the model's predictions by."""
-        if len(fitness):
-            self.since_fit = [*self.since_fit[-24:], (genomes[-_UNSEEN_KEPT:], fitness[-_UNSEEN_KEPT:])]
-
-    def unseen(self) -> Floats:
-        """A row for each of the latest genomes: its fitness, and what a model that had not seen it said."""
-        if self.model is None or not self.since_fit:
-            return self.unseen_before
-        genomes, fitness = (
-            np.concatenate(part)[-_UNSEEN_KEPT:] for part in zip(*self.since_fit, strict=True)
-        )
-        pairs = np.column_stack([fitness, self.model.predict(genomes)])
-        return np.vstack([self.unseen_before, pairs[np.isfinite(pairs).all(axis=1)]])[-_UNSEEN_KEPT:]
+        model = self.model
+        is_early = self.own <= _NEAR_UNTIL * self.n
+        if model and model.structure == "sparse" and model.noise > _GOOD and is_early:
+            flips = np.tile(np.arange(self.n) < max(2, round(_SCOUT_FLIPS * self.n)), (count, 1))
+            return np.asarray(self.seen.best ^ self.rng.permuted(flips, axis=1))
+        return self.seen.moves.uniform(count)
 
     def _refit(self) -> None:
-        trusted = self.model is not None and self.model.noise < _TRUSTED
-        if not trusted and self.learner.work_left(self.evaluations) < 0:
+        learner = self.learner
+        if learner.work_left(self.evaluations) < 0:
             return
-        self.refit_at = self.evaluations + max(8, int(self._growth() * self.evaluations))
+        self.refit_at = self.own + max(_LEAST_BATCH, int(_SLOW_GROWTH * self.sample.size))
         genomes, fitness, scattered = self.sample.genomes, self.sample.fitness, self.sample.scattered
         finite = fitness[np.isfinite(fitness)]
         if not len(finite):
@@ -145,27 +170,10 @@ class Modeller:
         fitness = np.clip(fitness, finite.min(), finite.max())
         if len(np.unique(fitness[scattered])) < 2:
             return
-        self.is_exact = self.model is not None and self.model.reproduces(genomes, fitness)
-        if not self.is_exact:
-            self.unseen_before, self.since_fit = self.unseen(), []
-            self._note_progress(self.learner.fit(genomes, fitness, scattered, self.evaluations))
-
-    def _growth(self) -> float:
-        """By what share the evaluations grow between fits. A sparse model near to the truth improves fast."""
-        close = self.model is not None and self.model.structure == "sparse" and self.model.noise < 0.2
-        trusted = self.model is not None and self.model.noise < _TRUSTED
-        if self.evaluations < (self.patience if trusted else self.eager_until):
-            return 0.05 if close else 0.08
-        return 0.15 if close and self.evaluations < self.patience else 0.3
-
-    def _note_progress(self, model: Model) -> None:
-        self.just_fitted = True
-        then, error_then = self.milestone
-        if self.evaluations > 1.12 * then:
-            error = model.noise**0.5 * model.link.unit
-            self.milestone = self.evaluations, error
-            # Adding genomes that are easy to predict cannot make the error fall faster than 1 / evaluations.
-            if error * self.evaluations < error_then * then:
-                self.patience = max(self.patience, int(1.3 * self.evaluations))
-        if model.noise < _TRUSTED:
-            self.patience = max(self.patience, len(model.terms))
+        self.unseen_before, self.just_fitted = self.unseen(), True
+        self.since_fit.clear()
+        model = learner.fit(genomes, fitness, scattered, self.evaluations)
+        # The first climb inflates the sample's variance, and near scouts have too little. This lies between.
+        self.error = min(model.error / (model.link(fitness[scattered]).std() or model.error), 1.0)
+        if self.share > 0.5 and self.error < _PROMISING:
+            self.refit_at = self.own + max(_LEAST_BATCH, int(_GROWTH * self.sample.size))

@@ -1,43 +1,54 @@
-"""The maxima of sums of Walsh terms: exact on a junction tree where it is narrow, else by tabu search."""
+"""The maxima of sums of Walsh terms: exact on a junction tree if that is narrow, else by a search."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.gibbs.limits import MAX_TREE_CELLS
-from maxent_eda.algorithms.gibbs.walsh import Design, orders
+from maxent_eda.algorithms.gibbs.walsh import orders
 from maxent_eda.compute.arrays import Array, Floats, Ints
-from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.bits import unpack
+from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.graphical.maximum import maximise
-from maxent_eda.graphical.tree import plan
+from maxent_eda.graphical.tree import JunctionTree, plan
+from maxent_eda.problems.additive import FixedInstances
+from maxent_eda.problems.base import Blocks
 
 
 class Peaks:
-    def __init__(self, terms: Ints, n: int, try_exact: bool) -> None:
+    def __init__(self, terms: Ints, n: int) -> None:
         self.terms, self.n = terms, n
-        self.tree = None
-        if try_exact:
-            scopes, homes = _maximal_scopes(terms, n)
-            self.tree = plan(n, scopes, MAX_TREE_CELLS)
-            if self.tree is not None:
-                self.to_tables = _table_map(terms, n, scopes, homes)
 
-    def find(self, weights: Floats, start: Array, rng: np.random.Generator) -> Array:
-        """A genome for each column of `weights`. A search begins at `start`, more or less disturbed."""
-        if self.tree is not None:
-            return maximise(self.tree, (self.to_tables @ weights).T)[1]
-        count, n = weights.shape[1], self.n
-        genomes = start ^ (rng.random((count, n)) < rng.uniform(0, 0.5, (count, 1)))
-        values = np.ascontiguousarray((Design(self.terms, genomes).signs * weights).T)
-        listed = np.argsort(self.terms.ravel(), kind="stable")
-        bounds = np.searchsorted(self.terms.ravel()[listed], np.arange(n + 1))
-        incidence = _Incidence(self.terms, orders(self.terms, n), listed // self.terms.shape[1], bounds)
-        tenures = rng.integers(1, 4 + min(n // 6, 16), n + min(4 * n, 500))
-        for genome, own in zip(genomes, values, strict=True):
-            walk = _Walk(genome.copy(), np.zeros(n), np.zeros(n, np.int64))
-            _tabu_search(incidence, own, tenures, genome, walk)
-        return genomes
+    @cached_property
+    def tables(self) -> tuple[list[tuple[int, ...]], csr_array]:
+        """Scopes that hold all the terms, and the matrix that turns weights into their tables."""
+        scopes, homes = _maximal_scopes(self.terms, self.n)
+        return scopes, _table_map(self.terms, self.n, scopes, homes)
+
+    @cached_property
+    def tree(self) -> JunctionTree | None:
+        return plan(self.n, self.tables[0], MAX_TREE_CELLS)
+
+    def find(
+        self, weights: Floats, searches: Sequence[tuple[AlgorithmSettings, int]], rng: np.random.Generator
+    ) -> Array:
+        """A genome for each column of `weights`. Without a tree, one from each search and its sweeps."""
+        tables = (self.tables[1] @ weights).T
+        if self.tree:
+            return maximise(self.tree, tables)[1]
+        scopes, found = self.tables[0], []
+        bounds = list(pairwise(np.cumsum([0, *(2 ** len(scope) for scope in scopes)]).tolist()))
+        for own in tables:
+            blocks = Blocks(self.n, scopes, [own[start:end] for start, end in bounds])
+            model = FixedInstances.of([blocks], {}, known=np.nan)
+            for algorithm, sweeps in searches:
+                setup = Setup(model, algorithm.start, int(rng.integers(2**63)), sweeps * self.n)
+                found.append(Loop(setup, np.zeros(1, np.int64)).run().best_genome[0])
+        return unpack(np.array(found).T, self.n)
 
 
 def _maximal_scopes(terms: Ints, n: int) -> tuple[list[tuple[int, ...]], Ints]:
@@ -71,49 +82,3 @@ def _table_map(terms: Ints, n: int, scopes: list[tuple[int, ...]], homes: Ints) 
     signs = 1.0 - 2.0 * (np.bitwise_count(cells & masks[columns]) & 1)
     starts = np.cumsum(1 << sizes) - (1 << sizes)
     return csr_array((signs, (starts[homes[columns]] + cells, columns)))
-
-
-class _Incidence(NamedTuple):
-    """Term t has the loci terms[t, : order[t]], and locus i is in terms_of[bounds[i] : bounds[i + 1]]."""
-
-    terms: Ints
-    order: Ints
-    terms_of: Ints
-    bounds: Ints
-
-
-class _Walk(NamedTuple):
-    genome: Array
-    gains: Floats  # of flipping each locus
-    free_at: Ints  # the step from which each locus may flip again
-
-
-@kernel
-def _tabu_search(incidence: _Incidence, values: Floats, tenures: Ints, best: Array, walk: _Walk) -> None:
-    """`values` are the weighted terms at the walk's genome. A flip at step s is tabu for tenures[s] steps."""
-    terms, order, terms_of, bounds = incidence
-    genome, gains, free_at = walk
-    for term in range(len(terms)):
-        for place in range(order[term]):
-            gains[terms[term, place]] -= 2 * values[term]
-    behind = 0.0
-    for step in range(len(tenures)):
-        chosen, gain = -1, -np.inf
-        for locus in range(len(genome)):
-            if gains[locus] > gain and (free_at[locus] <= step or gains[locus] > behind + 1e-12):
-                chosen, gain = locus, gains[locus]
-        if chosen < 0:
-            continue
-        for entry in range(bounds[chosen], bounds[chosen + 1]):
-            term = terms_of[entry]
-            change = 4 * values[term]
-            values[term] = -values[term]
-            for place in range(order[term]):
-                gains[terms[term, place]] += change
-        genome[chosen] = 1 - genome[chosen]
-        free_at[chosen] = step + 1 + tenures[step]
-        behind -= gain
-        if behind < 0:
-            behind = 0.0
-            for locus in range(len(genome)):
-                best[locus] = genome[locus]

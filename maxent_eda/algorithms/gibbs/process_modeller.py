@@ -7,6 +7,7 @@ from maxent_eda.algorithms.gibbs.memory import Sample, Seen
 from maxent_eda.algorithms.gibbs.moves import Moves
 from maxent_eda.algorithms.gibbs.optimism import Optimist
 from maxent_eda.algorithms.gibbs.window_peaks import WindowPeaks
+from maxent_eda.algorithms.single import one_blas_thread
 from maxent_eda.compute.arrays import Array, Floats, Ints
 from maxent_eda.models.process import Hamming, Process
 
@@ -35,9 +36,7 @@ _LIFTED_MEDIAN, _LEAST_POWER = 0.4, 0.25
 class ProcessModeller:
     """It evaluates the peaks of windows while those fit and are new, and else the highest upper bounds."""
 
-    least_batch = 2  # each value is used soon, at half the cost of a posterior for every string
-    retest_at = np.inf  # the process estimates the noise, and needs no string twice
-    is_noisy = False
+    has_data = True  # It needs no climb first.
 
     def __init__(self, moves: Moves, seen: Seen, budget: int) -> None:
         self.moves, self.seen, self.budget = moves, seen, budget
@@ -51,22 +50,26 @@ class ProcessModeller:
         self.windows = WindowPeaks(moves, seen)
 
     @property
-    def is_alone(self) -> bool:
-        extension = 2 * self.improved_at if self.windows.is_fruitful else 0
-        return not self.is_off and self.evaluations < _ALONE_UNTIL + extension
+    def batch(self) -> int:
+        """At first each value is used soon, at half the cost of a posterior for every string."""
+        return 2 + self.evaluations // 100
 
     @property
     def share(self) -> float:
-        return 0.0 if self.is_off else _LATER_SHARE
+        extension = 2 * self.improved_at if self.windows.is_fruitful else 0
+        return 0.0 if self.is_off else 1.0 if self.evaluations < _ALONE_UNTIL + extension else _LATER_SHARE
 
-    def ask(self, count: int, best: Array) -> Array:
+    @one_blas_thread
+    def ask(self, count: int) -> Array:
         waiting = self.seen.waiting_genomes()
         genomes, fitness = self.sample.genomes, self.sample.fitness
         feasible = fitness > -np.inf
         if self.sample.size < _FIRST_FIT or not (fitness > fitness.min()).any():
             return self.moves.uniform(count) if self.is_off else self.moves.balanced(count)
         if not self._values_vary():
-            return self.moves.neighbours(np.tile(best, (count, 1)))  # Only feasibility varies so far.
+            return self.moves.neighbours(
+                np.tile(self.seen.best, (count, 1))
+            )  # Only feasibility varies so far.
         if self.evaluations >= self.refit_at:
             self._refit()
         if self.windows.is_fruitful:
@@ -87,20 +90,18 @@ class ProcessModeller:
         chosen = optimist.choose(count, waiting[-MAX_HAMMING_SAMPLE:], self.moves, self.seen)
         return chosen if len(chosen) else self.moves.uniform(count)
 
-    def tell(self, genomes: Array, fitness: Floats, new: Array, own: bool, improved: bool) -> None:
+    def tell(self, genomes: Array, fitness: Floats) -> None:
+        """It learns by `note`."""
+
+    def note(self, genomes: Array, fitness: Floats, own: bool, improved: bool) -> None:
         self.evaluations += len(fitness)
         if own and improved:
             self.improved_at = self.evaluations
         if not self.is_off:
             self.sample.add(genomes, fitness, np.zeros(len(fitness), bool))
 
-    def slopes(self, genome: Array) -> None:
-        return None
-
-    def learned(self) -> None:
-        """A process has no terms to list."""
-
-    def recommendation(self, best: Array) -> Array | None:
+    @one_blas_thread
+    def recommendation(self) -> Array | None:
         """The evaluated string with the highest posterior mean."""
         if not self.refit_at or not self._values_vary():
             return None

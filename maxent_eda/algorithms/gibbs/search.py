@@ -1,163 +1,182 @@
-"""The Gibbs algorithm: a learned model and two searches that need none share the evaluations."""
+"""The Gibbs algorithm: it climbs, tries to learn the fitness exactly, and otherwise backs what has worked."""
 
-import math
+from collections.abc import Iterator
 
 import numpy as np
 
-from maxent_eda.algorithms.gibbs.climber import Climber
-from maxent_eda.algorithms.gibbs.elitist_ga import FIRST_SIZE, ElitistGA
+from maxent_eda.algorithms.gibbs.exact import LEAST_BUDGET, ExactLearning
 from maxent_eda.algorithms.gibbs.limits import MAX_BATCH
 from maxent_eda.algorithms.gibbs.memory import Seen
-from maxent_eda.algorithms.gibbs.modeller import Modeller
+from maxent_eda.algorithms.gibbs.modeller import IDLE_SHARE, Modeller
 from maxent_eda.algorithms.gibbs.moves import Moves
+from maxent_eda.algorithms.gibbs.portfolio import Portfolio, Source
 from maxent_eda.algorithms.gibbs.process_modeller import ProcessModeller
-from maxent_eda.algorithms.single import SingleTrial, one_blas_thread
+from maxent_eda.algorithms.gibbs.settings import Part
+from maxent_eda.algorithms.gibbs.summary import summarise
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
-from maxent_eda.engine.search import Start
+from maxent_eda.engine.search import Search, Start
 from maxent_eda.models.learned import Learned
 
-MODEL, CLIMBER, GA = range(3)
+_MOST_KNOWN = 50  # answers from memory in a row; then the next source has its turn
+_STALL = 2  # evaluations per locus without a gain end an opening that began blind
+
+# A source, the size of its batch, and the portfolio's shares if it is one of those.
+Turn = tuple[Source, int, list[float] | None]
 
 
 class Gibbs:
-    """Each batch comes from the source that is owed most. Batches grow with the run, to save time."""
-
-    def __init__(self, space: Space, budget: int, rng: np.random.Generator) -> None:
-        self.n = space.n
+    def __init__(
+        self, space: Space, budget: int, rng: np.random.Generator, without: Part | None = None
+    ) -> None:
+        self.n, self.budget, self.without = space.n, budget, without
         self.moves = moves = Moves(space, rng)
-        self.seen = Seen(moves)
+        self.seen = seen = Seen(moves)
         self.modeller = (
-            Modeller(self.n, self.seen, rng) if moves.is_plain else ProcessModeller(moves, self.seen, budget)
+            Modeller(seen, budget, without) if moves.is_plain else ProcessModeller(moves, seen, budget)
         )
-        self.climber = Climber(moves, self.seen)
-        self.ga = ElitistGA(moves)
-        self.best: Array = self.climber.centre.copy()
-        self.best_fitness, self.worst_fitness = -np.inf, np.inf
+        self.portfolio = Portfolio(self.modeller, moves, budget, without)
+        self.exact: ExactLearning | None = None
         self.evaluations = 0
-        self.credit = np.zeros(3)  # evaluations owed to each source
-        self.retest_at = self.modeller.retest_at
-        self.sources: dict[bytes, int] = {}  # of the genomes that were asked for and not yet told
-
-    @property
-    def is_flat(self) -> bool:
-        """While all values are equal nothing can be climbed, and the model's uniform scouts search best."""
-        return self.worst_fitness >= self.best_fitness
+        self.is_opening = moves.is_plain  # It first tries every flip once.
+        self.to_climb, self.began_blind = self.n, False
+        self.sources: dict[bytes, Source] = {}  # of the genomes that were asked for and not yet told
 
     def ask(self) -> Array:
         """A batch of its own size. What is not told before the next one counts as dropped."""
         self.sources = {key: source for key, source in self.sources.items() if key in self.seen.waiting}
-        if self.evaluations >= self.retest_at:
-            self.retest_at = np.inf
-            return self.best[None].copy()
-        source = self._next_source()
-        return self._charged(source, self._proposals(source, self._batch_size(source)))
+        if self.exact and self.exact.wants_repeat:
+            self.exact.wants_repeat = False
+            return self.seen.best[None].copy()
+        return self._proposals(None)
 
     def ask_for(self, count: int) -> Array:
         """Exactly so many genomes. None is known or waiting for its value, until the space has no others."""
         batches, left = [], count
         while left:
-            source = self._next_source()
-            share = 1.0 if self.is_flat else self._shares()[source]
-            wanted = min(left, max(self._batch_size(source), round(share * count)), MAX_BATCH)
-            genomes = self._proposals(source, wanted)[:left]
-            if not self.seen.are_new(genomes).all():
-                genomes = self.seen.any_new(left)
-            self.seen.wait_for(genomes)
-            batches.append(self._charged(source, genomes))
-            left -= len(genomes)
+            batches.append(self._proposals(min(left, MAX_BATCH)))
+            self.seen.wait_for(batches[-1])
+            left -= len(batches[-1])
         return np.vstack(batches)
 
     def tell(self, genomes: Array, fitness: Floats) -> None:
         """In any order. Genomes that it did not ask for go to the model."""
-        genomes = genomes.astype(np.uint8)
-        keys = [genome.tobytes() for genome in genomes]
-        sources = np.array([self.sources.get(key, MODEL) for key in keys])
-        for key in keys:
-            self.sources.pop(key, None)
-        self.seen.stop_waiting(genomes)
-        for source in np.unique(sources):
-            self._learn(source, genomes[sources == source], fitness[sources == source])
+        self.seen.stop_waiting(genomes := genomes.astype(np.uint8))
+        sources = [self.sources.pop(genome.tobytes(), None) for genome in genomes]
+        for source in (distinct := dict.fromkeys(sources)):
+            rows = [own is source for own in sources] if len(distinct) > 1 else slice(None)
+            self._learn(source, genomes[rows], fitness[rows])
 
     def learned(self) -> Learned | None:
-        return self.modeller.learned()
+        exact, modeller = self.exact, self.modeller
+        if (
+            isinstance(modeller, Modeller)
+            and modeller.model
+            and not (exact and (exact.is_active or exact.is_sparse))
+        ):
+            return summarise(modeller.model, modeller.unseen(), None)
+        return summarise(*found, exact.checker) if exact and (found := exact.model()) else None
 
-    def _next_source(self) -> int:
-        return MODEL if self.is_flat or self.modeller.is_alone else int(self.credit.argmax())
+    def _proposals(self, room: int | None) -> Array:
+        """From the first source that has any new strings; at most `room` of them."""
+        for source, count, shares in () if self.seen.is_exhausted else self._turns(room):
+            if len(genomes := self._new(source, min(count, MAX_BATCH))[:room]):
+                for genome in genomes:
+                    self.sources[genome.tobytes()] = source
+                if shares:
+                    self.portfolio.charge(source, len(genomes), shares)
+                return genomes
+        return self.seen.any_new(room or MAX_BATCH)
 
-    def _batch_size(self, source: int) -> int:
-        if source == CLIMBER:
-            return min(4 + self.evaluations // 1000, 8 + self.n // 2, MAX_BATCH)
-        count = min(self.modeller.least_batch + self.evaluations // 100, MAX_BATCH)
-        return min(count, self.ga.size // 2) if source == GA else count
-
-    def _proposals(self, source: int, count: int) -> Array:
-        if source == MODEL:
-            genomes = self.modeller.ask(count, self.best)
-        elif source == CLIMBER:
-            genomes = self.climber.ask(count, self.best, self.modeller.slopes(self.climber.centre))
+    def _turns(self, room: int | None) -> Iterator[Turn]:
+        """The sources in the order of their claims."""
+        exact, modeller, portfolio = self.exact, self.modeller, self.portfolio
+        if self.seen.is_flat:  # Nothing can be climbed, and uniform strings search best.
+            yield modeller, room or max(2, self.evaluations // 4), None
+        if exact and exact.is_active:
+            yield exact, room or 0, None
+        if exact and exact.checker:
+            if exact.checker.is_due:
+                yield exact.checker, room or exact.checker.batch, None
+            shares = portfolio.shares(0.0)
+        elif exact and exact.is_active:
+            shares = portfolio.shares(0.0)
+        elif self.is_opening and not modeller.has_data:
+            shares = portfolio.shares(0.0) if self.began_blind else portfolio.climber_alone
+        elif exact and exact.is_sparse:
+            # Regression cannot afford more terms than probing could, but it may see a trend.
+            shares = portfolio.shares(IDLE_SHARE, exact.is_nested and not self.began_blind)
         else:
-            genomes = self.ga.ask(count)
-        return self.seen.make_new(genomes)
+            shares = portfolio.shares(modeller.share)
+        for source, batch, share in portfolio.in_turn(shares):
+            yield source, min(room, max(batch, round(room * (share or 1)))) if room else batch, shares
 
-    def _charged(self, source: int, genomes: Array) -> Array:
-        self.sources.update((genome.tobytes(), source) for genome in genomes)
-        self.credit += len(genomes) * self._shares()
-        self.credit[source] -= len(genomes)
-        return genomes
+    def _new(self, source: Source, count: int) -> Array:
+        """A source is told at once the values that are known already."""
+        for _ in range(_MOST_KNOWN):
+            genomes = source.ask(count)
+            if all(new := self.seen.are_new(genomes)):
+                return genomes
+            values = self.seen.values(genomes)
+            if (known := ~np.isnan(values)).any():
+                source.tell(genomes[known], values[known])
+            if new.any() or not known.any():
+                break
+        return np.asarray(genomes[new])
 
-    def _learn(self, source: int, genomes: Array, fitness: Floats) -> None:
-        new = self.seen.are_new(genomes)
-        self.seen.add(genomes)
+    def _learn(self, source: Source | None, genomes: Array, fitness: Floats) -> None:
+        seen, exact, modeller = self.seen, self.exact, self.modeller
         self.evaluations += len(fitness)
-        again = fitness[(genomes == self.best).all(axis=1) & np.isfinite(self.best_fitness)]
-        self.modeller.is_noisy |= any(
-            not math.isclose(value, self.best_fitness, rel_tol=1e-13) for value in again
-        )
-        top = int(fitness.argmax())
-        improved = fitness[top] > self.best_fitness
-        if improved:
-            self.best, self.best_fitness = genomes[top].copy(), fitness[top]
-        self.worst_fitness = min(self.worst_fitness, fitness.min())
-        if self.is_flat:
-            self.credit[:] = 0
-        self.modeller.tell(genomes, fitness, new, source == MODEL, improved)
-        if source == CLIMBER:
-            self.climber.tell(genomes, fitness)
-        elif improved:
-            self.climber.move_to(self.best, self.best_fitness)
-        # The model's genomes seed the GA only until it first restarts, since a restart must look elsewhere.
-        if source == GA or (source == MODEL and self.ga.size == FIRST_SIZE):
-            self.ga.tell(genomes, fitness)
+        if source and source is not exact:
+            source.tell(genomes, fitness)
+        best_before, was_flat = seen.best_fitness, seen.is_flat
+        new = seen.add(genomes, fitness)
+        if improved := seen.best_fitness > best_before:
+            self.portfolio.note_best(source, seen.best, seen.best_fitness)
+        if seen.is_noisy:
+            self.exact = exact = None
+        if not all(new):
+            genomes, fitness = genomes[new], fitness[new]
+        if len(fitness):
+            modeller.note(genomes, fitness, source in (None, modeller), improved)
+            if exact:
+                exact.note(genomes, fitness, source)
+        if self.is_opening and source and not was_flat:
+            self._go_on_opening(len(new), improved)
 
-    def _shares(self) -> Floats:
-        """The climber's share follows its success. On long genomes a model comes late, so it starts high."""
-        if self.modeller.is_alone:
-            return np.array([1.0, 0.0, 0.0])
-        head_start = (self.n - 64) / 300 if self.climber.on_first_climb else 0
-        climbing = min(max(0.04, 1.2 * self.climber.success, head_start), 0.7)
-        model = (1 - climbing) * self.modeller.share
-        evolving = 0.3 * (1 - climbing - model)
-        return np.array([model, 1 - model - evolving, evolving])
+    def _go_on_opening(self, evaluations: int, improved: bool) -> None:
+        """Where single flips show little, so would probes. The searches then go on until they stall."""
+        self.to_climb -= evaluations
+        if self.to_climb <= 0 and not self.began_blind and self.portfolio.tabu.is_blind:
+            self.began_blind = improved = True
+        if self.began_blind and improved:
+            self.to_climb = _STALL * self.n
+        self.is_opening = self.to_climb > 0
+        can_afford = self.budget - self.evaluations >= LEAST_BUDGET * self.n
+        if not self.is_opening and can_afford and isinstance(self.modeller, Modeller):
+            earlier = self.modeller.sample.genomes.copy(), self.modeller.sample.fitness.copy()
+            self.exact = ExactLearning(self.seen, earlier, self.evaluations, self.budget, self.without)
 
 
-class GibbsTrial(SingleTrial):
-    algorithm: Gibbs
-
-    def __init__(self, start: Start) -> None:
+class GibbsTrial(Search):
+    def __init__(self, start: Start, without: Part | None) -> None:
         (trial,) = start.trials
         rng = new_generator(start.seed, Purpose.SEARCH, trial)
-        super().__init__(Gibbs(start.space, start.evaluations, rng), start.space)
+        self.algorithm, self.space = Gibbs(start.space, start.evaluations, rng, without), start.space
+
+    def ask(self) -> Words:
+        return self.space.pack(self.algorithm.ask()[np.newaxis])
 
     def ask_for(self, count: int) -> Words:
-        with one_blas_thread():
-            return self.space.pack(self.algorithm.ask_for(count)[np.newaxis])
+        return self.space.pack(self.algorithm.ask_for(count)[np.newaxis])
+
+    def tell(self, genomes: Words, fitness: Floats) -> None:
+        self.algorithm.tell(self.space.unpack(genomes[0]), fitness[0].copy())
 
     def recommendation(self) -> Words | None:
         """The choice of the model, which has averaged the noise of all evaluations."""
-        with one_blas_thread():
-            choice = self.algorithm.modeller.recommendation(self.algorithm.best)
+        choice = self.algorithm.modeller.recommendation()
         return None if choice is None else self.space.pack(choice)
 
     def learned(self) -> str:

@@ -1,4 +1,4 @@
-"""The `gibbs` entry of a config. It has no keys."""
+"""The `gibbs` entry of a config. It needs no keys."""
 
 from typing import ClassVar, Literal
 
@@ -7,10 +7,14 @@ from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_MODELLED_LOCI, MAX
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Search, Start
 
+Part = Literal["windows", "probing", "regression", "link", "sparse", "tabu", "p3", "ga"]
+
 
 class GibbsSettings(AlgorithmSettings):
     type: Literal["gibbs"] = "gibbs"
+    without: Part | None = None  # for ablations
 
+    revision: ClassVar[int] = 2
     is_binary: ClassVar[bool] = False
     runs_python: ClassVar[bool] = True
     libraries: ClassVar[tuple[str, ...]] = ("numpy", "scipy")
@@ -18,7 +22,7 @@ class GibbsSettings(AlgorithmSettings):
     def start(self, start: Start) -> Search:
         from maxent_eda.algorithms.gibbs.search import GibbsTrial  # It loads SciPy, which takes a while.
 
-        return GibbsTrial(start)
+        return GibbsTrial(start, self.without)
 
     def trial_bytes(self, space: Space) -> int:
         strings = space.count(MAX_SAMPLE) or MAX_SAMPLE

@@ -1,9 +1,12 @@
 """What the user is told about a model."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from maxent_eda.algorithms.gibbs.checker import Checker
 from maxent_eda.algorithms.gibbs.limits import MAX_REPORTED_PAIRS
-from maxent_eda.algorithms.gibbs.model import Model
+from maxent_eda.algorithms.gibbs.model import Model, Unseen
 from maxent_eda.algorithms.gibbs.walsh import orders, pairs_within
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.models.learned import Learned
@@ -13,15 +16,15 @@ _STANDARD_ERRORS = 4.0  # among thousands of weights that are truly 0, the large
 _NEGLIGIBLE = 1e-4  # of the values' standard deviation
 
 
-def summarise(model: Model, n: int, unseen: Floats) -> Learned:
-    """`unseen` has a row per genome: its fitness, and what was predicted before that was known."""
+def summarise(model: Model, record: Unseen, checker: Checker | None) -> Learned:
+    unseen, n = record.pairs, model.peaks.n
     order = orders(model.terms, n)
     unit = 1.0 if model.link.is_bent else model.link.unit
     effects = np.zeros(n)
     effects[model.terms[order == 1, 0]] = np.abs(model.weights[order == 1])
     actual, predicted = _standardised(model.link(unseen) if model.link.is_bent and len(unseen) else unseen).T
     varies = len(actual) > 2 and np.ptp(actual) > 0
-    return Learned(
+    learned = Learned(
         structure=model.structure,
         order=int(order[np.abs(model.weights) > _NEGLIGIBLE].max(initial=0)),
         terms=len(model.terms),
@@ -34,6 +37,12 @@ def summarise(model: Model, n: int, unseen: Floats) -> Learned:
         unseen_r2=round(float(1 - np.mean((actual - predicted) ** 2)), 6) if varies else None,
         unseen_rank_correlation=_rank_correlation(actual, predicted) if varies else None,
     )
+    if not (checker and checker.is_trusted):
+        return learned
+    loci = [term[:count] for term, count in zip(model.terms.tolist(), order.tolist(), strict=True)]
+    terms = zip(loci, (model.weights * unit).tolist(), strict=True)
+    walsh = [(own, weight) for own, weight in terms if not own or abs(weight) > checker.tolerance / len(loci)]
+    return replace(learned, exact=True, optimum=checker.optimum, walsh=walsh)
 
 
 def _interactions(model: Model, n: int, unit: float) -> list[tuple[int, int, float]]:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from maxent_eda.algorithms.gibbs.link import best_link, straight_link
-from maxent_eda.algorithms.gibbs.peaks import Peaks
+from maxent_eda.algorithms.gibbs.model import Model
 from maxent_eda.algorithms.gibbs.posterior import Posterior, Regression
 from maxent_eda.algorithms.gibbs.sparse import SparseHypothesis
 from maxent_eda.algorithms.gibbs.walsh import Design
@@ -89,15 +89,17 @@ def test_the_posterior_is_the_gaussian_one(size):
 
 @pytest.mark.parametrize("exact", [True, False])
 @pytest.mark.parametrize(("n", "width"), [(1, 1), (3, 3), (11, 4)])
-def test_peaks_are_the_maxima(n, width, exact):
+def test_peaks_are_the_maxima(n, width, exact, monkeypatch):
     rng = np.random.default_rng(n)
     terms = np.sort(np.append(rng.permutation(n), n)[window_terms(n, width)[0]], axis=1)
     weights = rng.normal(size=(len(terms), 20))
-    peaks = Peaks(terms, n, exact)
-    assert (peaks.tree is not None) == exact
-    found = (naive_signs(terms, peaks.find(weights, np.zeros(n, np.uint8), rng)) * weights).sum(axis=0)
-    hits = np.isclose(found, (weights.T @ naive_signs(terms, all_genomes(n))).max(axis=1))
-    assert hits.all() if exact else hits.mean() >= 0.8
+    if not exact:
+        monkeypatch.setattr("maxent_eda.algorithms.gibbs.peaks.MAX_TREE_CELLS", 0)
+    for own in weights.T[: 20 if exact else 5]:
+        model = Model.plain("sparse", terms, own, np.zeros((len(terms), 1)), n, 0)
+        assert (model.peaks.tree is not None) == exact
+        found = own @ naive_signs(terms, model.peak(1, np.zeros(n, np.uint8), rng)[None])
+        assert found == pytest.approx((own @ naive_signs(terms, all_genomes(n))).max())
 
 
 @pytest.mark.parametrize("noise", [0, 0.3])

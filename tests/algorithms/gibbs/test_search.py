@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import maxent_eda as me
 from maxent_eda.algorithms.gibbs import memory
 from maxent_eda.algorithms.gibbs.limits import MAX_MODELLED_LOCI, WORK_PER_EVALUATION
+from maxent_eda.algorithms.gibbs.modeller import IDLE_SHARE
 from maxent_eda.algorithms.gibbs.search import Gibbs
 from maxent_eda.compute.space import Space
 from maxent_eda.models.learned import Learned
@@ -37,10 +38,10 @@ def landscape(n, k, shuffle=False):
     )
 
 
-def search(f, n, evaluations):
+def search(f, n, evaluations, until=None):
     """The algorithm afterwards, and all that it evaluated."""
     gibbs, batches = Gibbs(Space(n), evaluations, np.random.default_rng(0)), []
-    while gibbs.evaluations < evaluations:
+    while gibbs.evaluations < (until or evaluations):
         batches.append(gibbs.ask().astype(np.int64))
         gibbs.tell(batches[-1], np.asarray(f(batches[-1]), float))
     return gibbs, np.vstack(batches)
@@ -96,10 +97,10 @@ def test_pure_noise_teaches_nothing_and_loses_the_model_its_share():
     gibbs, visited = search(lambda rows: rng.random(len(rows)), 24, 4000)
     assert gibbs.learned().unseen_r2 < 0.1
     assert gibbs.learned().interactions == []
-    assert gibbs.modeller.share == pytest.approx(0.1)
+    assert gibbs.modeller.share == IDLE_SHARE
     assert gibbs.modeller.learner.work_left(4000) > 0.5 * 4000 * WORK_PER_EVALUATION
     assert len(np.unique(visited, axis=0)) == len(visited) - 1
-    assert gibbs.modeller.is_noisy
+    assert gibbs.seen.is_noisy
 
 
 def test_it_escapes_deceptive_traps():
@@ -107,18 +108,18 @@ def test_it_escapes_deceptive_traps():
         ones = rows.reshape(len(rows), -1, 4).sum(axis=2)
         return np.where(ones == 4, 4, 3 - ones).sum(axis=1)
 
-    assert search(traps, 40, 700)[0].best_fitness == 40
+    assert search(traps, 40, 700)[0].seen.best_fitness == 40
 
 
 def test_it_searches_where_no_model_fits():
-    assert search(lambda rows: rows.cumprod(axis=1).sum(axis=1), 32, 2200)[0].best_fitness == 32
-    assert search(lambda rows: rows.sum(axis=1) == 10, 10, 1200)[0].best_fitness == 1
+    assert search(lambda rows: rows.cumprod(axis=1).sum(axis=1), 40, 1800)[0].seen.best_fitness == 40
+    assert search(lambda rows: rows.sum(axis=1) == 10, 10, 1200)[0].seen.best_fitness == 1
 
 
 def test_it_climbs_past_the_limit_of_the_model():
     gibbs, visited = search(lambda rows: rows.sum(axis=1), MAX_MODELLED_LOCI + 1, 600)
     assert gibbs.learned() is None
-    assert gibbs.best_fitness > visited[:8].sum(axis=1).max() + 120
+    assert gibbs.seen.best_fitness > visited[:8].sum(axis=1).max() + 120
 
 
 def test_memory_is_bounded(monkeypatch):
@@ -149,7 +150,7 @@ def test_it_learns_from_genomes_that_it_did_not_ask_for():
 def test_any_values_are_accepted(n, values, seed):
     table = np.random.default_rng(seed).choice(values, 2**n)
     gibbs, visited = search(lambda rows: table[table_index(rows)], n, 200)
-    assert gibbs.best_fitness == table[table_index(visited)].max()
+    assert gibbs.seen.best_fitness == table[table_index(visited)].max()
     if (learned := gibbs.learned()) is not None:
         assert "NaN" not in learned.to_json()
         assert "Infinity" not in learned.to_json()

@@ -52,7 +52,7 @@ def test_every_string_comes_once_before_any_comes_again(space, alone_until, monk
 def test_it_finds_the_best_of_many_letters_in_a_few_rounds():
     f, table = additive(4, 20)
     gibbs, _ = search(f, Space(4, 20), 192, batch=48)
-    assert gibbs.best.tolist() == table.argmax(axis=1).tolist()
+    assert gibbs.seen.best.tolist() == table.argmax(axis=1).tolist()
     assert gibbs.learned() is None
 
 
@@ -61,7 +61,7 @@ def test_it_learns_to_avoid_the_infeasible(penalty):
     f, table = additive(6, 4)
     good = table[0].argmin()
     gibbs, visited = search(lambda rows: np.where(rows[:, 0] == good, f(rows), penalty), Space(6, 4), 120, 8)
-    assert gibbs.best.tolist() == [good, *table[1:].argmax(axis=1)]
+    assert gibbs.seen.best.tolist() == [good, *table[1:].argmax(axis=1)]
     assert (visited[-64:, 0] == good).mean() > 0.6
 
 
@@ -72,13 +72,13 @@ def test_it_starts_from_the_one_feasible_string_that_it_is_given(seed):
     for _ in range(15):
         changes = ((rows := gibbs.ask_for(4)) > 0).sum(axis=1)
         gibbs.tell(rows, np.where(changes <= 3, changes, -np.inf))
-    assert gibbs.best_fitness == 3
+    assert gibbs.seen.best_fitness == 3
 
 
 def test_it_chooses_a_subset_and_never_passes_the_limit():
     weights = np.random.default_rng(0).permutation(30)
     gibbs, visited = search(lambda rows: rows @ weights, Space(30, 2, (2, 5)), 100)
-    assert gibbs.best_fitness == 29 + 28 + 27 + 26 + 25
+    assert gibbs.seen.best_fitness == 29 + 28 + 27 + 26 + 25
     assert set(visited.sum(axis=1)) <= {2, 3, 4, 5}
 
 
@@ -88,7 +88,7 @@ def test_it_solves_adjacent_interactions_of_letters_exactly():
     for table in tables:
         paths = (paths[:, :, None] + table).max(axis=1)
     gibbs, _ = search(lambda x: tables[loci, x, np.roll(x, -1, 1)].sum(axis=1), Space(20, 4), 300, 10)
-    assert gibbs.best_fitness == pytest.approx(paths.diagonal().max())
+    assert gibbs.seen.best_fitness == pytest.approx(paths.diagonal().max())
     assert gibbs.modeller.windows.windows.width == 2
     assert pickle.loads(pickle.dumps(gibbs)).ask_for(3).tolist() == gibbs.ask_for(3).tolist()
 
@@ -96,7 +96,7 @@ def test_it_solves_adjacent_interactions_of_letters_exactly():
 def test_it_climbs_on_letters_without_a_model(monkeypatch):
     monkeypatch.setattr(process_modeller, "MAX_PROCESS_LOCI", 0)
     f, table = additive(20, 5)
-    assert search(f, Space(20, 5), 1000)[0].best.tolist() == table.argmax(axis=1).tolist()
+    assert search(f, Space(20, 5), 1000)[0].seen.best.tolist() == table.argmax(axis=1).tolist()
 
 
 def test_its_recommendation_averages_the_noise():
@@ -106,8 +106,8 @@ def test_its_recommendation_averages_the_noise():
         return (rows == 1).sum(axis=1) + rng.normal(0, 0.7, len(rows))
 
     runs = [search(noisy, Space(6, 3), 150, 30, seed)[0] for seed in range(8)]
-    assert sum((gibbs.modeller.recommendation(gibbs.best) == 1).all() for gibbs in runs) >= 7
-    assert sum((gibbs.best == 1).all() for gibbs in runs) <= 4
+    assert sum((gibbs.modeller.recommendation() == 1).all() for gibbs in runs) >= 7
+    assert sum((gibbs.seen.best == 1).all() for gibbs in runs) <= 4
 
 
 @settings(max_examples=25)
@@ -115,8 +115,8 @@ def test_its_recommendation_averages_the_noise():
 def test_any_values_are_accepted(values, seed):
     table = np.random.default_rng(seed).choice(values, 3**4)
     gibbs, visited = search(lambda rows: table[table_index(rows, 3)], Space(4, 3), 48, 12, seed)
-    assert gibbs.best_fitness == table[table_index(visited, 3)].max()
-    gibbs.modeller.recommendation(gibbs.best)
+    assert gibbs.seen.best_fitness == table[table_index(visited, 3)].max()
+    gibbs.modeller.recommendation()
 
 
 def test_gaps_at_random_are_no_pattern():

@@ -1,0 +1,64 @@
+"""Tests a model that may be exact: first its maximum, and then strings that it has never seen."""
+
+import numpy as np
+
+from maxent_eda.algorithms.gibbs.memory import Seen
+from maxent_eda.algorithms.gibbs.model import UNSEEN_KEPT, Model, Unseen
+from maxent_eda.compute.arrays import Array, Floats
+
+_CHECKS_TO_TRUST = UNSEEN_KEPT  # a fault that shows on one string in 20 passes 100 of them once in 170 times
+_SHARE = 0.9  # of the evaluations after that; with the rest the searches look where it might be wrong
+_MOST_SEARCHES = 64  # Where a model is too wide for a junction tree, each check earns it a longer search.
+
+
+class Checker:
+    def __init__(self, model: Model, tolerance: float, unseen: Unseen, seen: Seen) -> None:
+        """A prediction within `tolerance` is exact."""
+        self.model, self.tolerance, self.unseen, self.seen = model, tolerance, unseen, seen
+        self.rng = seen.moves.rng
+        self.peak, self.searches = seen.best, 0
+        self.passed = self.others = 0  # its own strings, and those of other sources
+
+    @property
+    def is_trusted(self) -> bool:
+        return self.passed >= _CHECKS_TO_TRUST
+
+    @property
+    def optimum(self) -> float | None:
+        """The value of the peak, if that is the model's exact maximum and nothing is known to beat it."""
+        if not self.model.peaks.tree:
+            return None
+        value, predicted = self.seen.values(self.peak[None])[0], self.model.predict(self.peak[None])[0]
+        is_right = (
+            abs(value - predicted) <= self.tolerance and self.seen.best_fitness - value <= self.tolerance
+        )
+        return self.seen.best_fitness if is_right else None
+
+    @property
+    def is_due(self) -> bool:
+        return not self.is_trusted or self.passed < _SHARE * (self.passed + self.others)
+
+    @property
+    def batch(self) -> int:
+        """Small at first, when a failure is likely."""
+        return 2 + self.passed // 4
+
+    def ask(self, count: int) -> Array:
+        """Half of the checks are uniform. The rest lie at any distance from the peak, up to its opposite."""
+        if self.searches <= min(self.passed, 0 if self.model.peaks.tree else _MOST_SEARCHES - 1):
+            searches = max(1, self.searches)
+            self.peak = self.model.peak(searches, self.peak, self.rng)
+            self.searches += searches
+            return self.peak[None].copy()
+        rates = np.where(self.rng.random((count, 1)) < 0.5, 0.5, self.rng.random((count, 1)))
+        return np.asarray(self.peak ^ (self.rng.random((count, len(self.peak))) < rates))
+
+    def tell(self, genomes: Array, fitness: Floats) -> None:
+        """Only new strings count, and those come to `passes`."""
+
+    def passes(self, genomes: Array, fitness: Floats, own: bool) -> bool:
+        predicted = self.model.predict(genomes)
+        self.unseen.add(fitness, predicted)
+        self.passed += own * len(fitness)
+        self.others += (not own) * len(fitness)
+        return bool((np.abs(fitness / 2 - predicted / 2) <= self.tolerance / 2).all())

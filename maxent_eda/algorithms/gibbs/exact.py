@@ -1,0 +1,149 @@
+"""The attempt to know the fitness exactly: a test for windows, then windows or probing, and then checks."""
+
+import numpy as np
+
+from maxent_eda.algorithms.gibbs.checker import Checker
+from maxent_eda.algorithms.gibbs.exact_windows import ExactWindows
+from maxent_eda.algorithms.gibbs.limits import (
+    MAX_PROBED_LOCI,
+    MAX_PROBED_ORDER,
+    MAX_TREE_CELLS,
+    MAX_WINDOW_SAMPLE,
+)
+from maxent_eda.algorithms.gibbs.locality import Locality
+from maxent_eda.algorithms.gibbs.memory import Seen
+from maxent_eda.algorithms.gibbs.model import Model, Unseen
+from maxent_eda.algorithms.gibbs.polynomial import LARGEST_VALUE, rounding
+from maxent_eda.algorithms.gibbs.probing import Prober
+from maxent_eda.algorithms.gibbs.settings import Part
+from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.graphical.tree import plan
+from maxent_eda.models.window_process import Windows
+
+LEAST_BUDGET = 4  # evaluations per locus; with fewer, no model of interactions could be finished
+_TERMS_PER_EVALUATION = 1.5  # the optimum of windows is found before all their terms are known
+_ROWS_AT_ONCE = 256  # in one update of the windows, whose cost is cubic in this
+# A model must tell apart values that differ by this share of the small gaps among those seen. Beside a huge
+# offset or penalty its rounding could hide whole terms, and it would pass every check without being exact.
+_RESOLUTION, _SMALL_GAP = 0.01, 0.1
+
+
+class ExactLearning:
+    def __init__(
+        self, seen: Seen, earlier: tuple[Array, Floats], spent: int, budget: int, without: Part | None
+    ) -> None:
+        """It begins at the best string so far, and also learns from the `earlier` strings and values."""
+        self.seen, self.rng, self.n = seen, seen.moves.rng, len(seen.best)
+        self.evaluations, self.budget = spent, budget
+        self.earlier = [earlier]  # until probing begins
+        per_locus = int(min(_TERMS_PER_EVALUATION * (budget - spent), MAX_WINDOW_SAMPLE)) // self.n
+        widest = min(per_locus.bit_length(), self.n // 2, MAX_PROBED_ORDER)
+        self.locality = (
+            Locality(seen.best, widest, seen, self.rng) if widest and without != "windows" else None
+        )
+        self.windows: ExactWindows | None = None
+        self.prober: Prober | None = None
+        self.checker: Checker | None = None
+        self.has_probed = self.n > MAX_PROBED_LOCI or without == "probing"
+        self.unfinished: Model | None = None  # the last model that was refuted, or given up
+        self.is_sparse = False  # That was exact, as far as it went.
+        self.is_nested = False  # It found small blocks of loci, and larger ones beyond its reach.
+        self.resolution = _RESOLUTION * _small_gap(earlier[1])
+        self.unseen = Unseen()
+        self.wants_repeat = True  # One string is evaluated twice, to detect noise.
+
+    @property
+    def is_active(self) -> bool:
+        return bool(self.locality or self.windows or self.prober or self.checker or not self.has_probed)
+
+    def ask(self, count: int) -> Array:
+        """What it needs next, if anything. `count` strings can be evaluated side by side; 0 if any number."""
+        if self.locality:
+            if len(genomes := self.locality.ask()):
+                return genomes
+            self._try_windows(self.locality.width)
+        if windows := self.windows:
+            if len(genomes := windows.ask(count or windows.batch)):
+                return genomes
+            self.windows = None
+            if not windows.is_refuted and windows.tolerance < self.resolution:
+                self.unseen = windows.unseen
+                self.checker = Checker(
+                    windows.model(self.evaluations), windows.tolerance, self.unseen, self.seen
+                )
+        if not self.checker and not self.has_probed:
+            self.has_probed = True
+            self.prober = Prober(self.seen.best, self.budget - self.evaluations, self.rng)
+            while self.earlier:
+                self.prober.tell(*self.earlier.pop())
+        if self.prober and not self.checker:
+            return self._probe(self.prober, max(count, 1) + len(self.seen.waiting))
+        return self.seen.moves.uniform(0)
+
+    def tell(self, genomes: Array, fitness: Floats) -> None:
+        """Of strings that it asked for, and that were evaluated before it began."""
+        if self.prober:
+            self.prober.tell(genomes, fitness)
+
+    def note(self, genomes: Array, fitness: Floats, source: object) -> None:
+        """Of all new strings, whoever chose them."""
+        self.evaluations += len(fitness)
+        if self.checker and not self.checker.passes(genomes, fitness, source is self.checker):
+            self.unfinished, self.checker = self.checker.model, None
+        if self.prober:
+            self.prober.charge(len(fitness), source is self)
+        if self.checker:
+            return
+        if self.windows:
+            self.windows.note(genomes, fitness)
+        if self.prober:
+            self.prober.tell(genomes, fitness)
+        elif not self.has_probed:
+            self.earlier.append((genomes, fitness))
+
+    def model(self) -> tuple[Model, Unseen] | None:
+        """The latest, finished or not, and the predictions of its kind."""
+        if self.checker:
+            return self.checker.model, self.unseen
+        if self.windows and len(self.windows.values):
+            return self.windows.model(self.evaluations), self.windows.unseen
+        model = self._probed(self.prober) if self.prober else self.unfinished
+        return (model, self.unseen) if model else None
+
+    def _try_windows(self, width: int | None) -> None:
+        self.locality = None
+        genomes, fitness = (np.concatenate(part) for part in zip(*self.earlier, strict=True))
+        if width and np.abs(fitness).max() < LARGEST_VALUE and fitness.max() > fitness.min():
+            windows = Windows(self.seen.moves.space.sizes, width, 0)
+            if tree := plan(self.n, windows.scopes.tolist(), MAX_TREE_CELLS):
+                self.windows = ExactWindows(windows, tree, self.seen, fitness)
+                for first in range(0, len(fitness), _ROWS_AT_ONCE):
+                    self.windows.note(genomes[first:][:_ROWS_AT_ONCE], fitness[first:][:_ROWS_AT_ONCE])
+
+    def _probe(self, prober: Prober, count: int) -> Array:
+        was_complete = prober.is_complete  # If so, a check has failed where the polynomial sees no error.
+        if len(genomes := prober.ask(count)):
+            return genomes
+        model = self._probed(prober)
+        tolerance = 2 * prober.polynomial.tolerance  # The change of basis rounds too.
+        if prober.is_complete and not was_complete and tolerance < self.resolution:
+            self.unseen = Unseen()
+            self.checker = Checker(model, tolerance, self.unseen, self.seen)
+            return genomes
+        self.prober, self.unfinished = None, model
+        self.is_sparse = prober.is_sparse and tolerance < self.resolution
+        self.is_nested = self.is_sparse and (prober.is_too_deep or prober.count == self.n)
+        # What it has learned may still give a good string, with the other loci as they were.
+        return np.where(prober.has_joined, model.peak(1, prober.base, self.rng), prober.base)[None]
+
+    def _probed(self, prober: Prober) -> Model:
+        terms, weights = prober.polynomial.walsh(prober.base)
+        return Model.plain("sparse", terms, weights, np.zeros((len(terms), 1)), self.n, self.evaluations)
+
+
+def _small_gap(fitness: Floats) -> float:
+    """Between neighbouring values that differ by more than their own rounding."""
+    values = np.unique(fitness[np.abs(fitness) < LARGEST_VALUE])
+    gaps = np.diff(values)
+    gaps = gaps[gaps > rounding(1, 0) * np.abs(values[1:])]
+    return float(np.quantile(gaps, _SMALL_GAP, method="lower")) if len(gaps) else 0.0

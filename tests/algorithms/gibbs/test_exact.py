@@ -1,0 +1,170 @@
+"""Learning the fitness exactly, and saying so only when that is true."""
+
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import maxent_eda as me
+from maxent_eda.algorithms.gibbs.locality import Locality
+from maxent_eda.algorithms.gibbs.memory import Seen
+from maxent_eda.algorithms.gibbs.moves import Moves
+from maxent_eda.algorithms.gibbs.polynomial import Polynomial
+from maxent_eda.algorithms.gibbs.probing import Prober
+from maxent_eda.algorithms.gibbs.walsh import Design
+from maxent_eda.compute.space import Space
+from maxent_eda.core.errors import InputError
+from maxent_eda.models.learned import Learned
+from tests.algorithms.gibbs.test_search import landscape, search
+from tests.support import all_genomes, table_index
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def tables_on(scopes, rng, whole=False):
+    tables = [rng.integers(0, 2, 2 ** len(s)) if whole else rng.random(2 ** len(s)) for s in scopes]
+    return lambda rows: sum(t[table_index(rows[:, s])] for s, t in zip(scopes, tables, strict=True)) * 1.0
+
+
+def probed(f, n, budget=10**5, count=1, seed=0):
+    rng = np.random.default_rng(seed)
+    prober = Prober(rng.integers(0, 2, n, np.uint8), budget, rng)
+    while len(rows := prober.ask(count)):
+        prober.charge(len(rows), True)
+        prober.tell(rows, f(rows.astype(np.int64)))
+    return prober
+
+
+@settings(max_examples=20)
+@given(st.sampled_from([5, 64, 70]), st.integers(0, 99))
+def test_the_polynomial_keeps_every_error_up_to_date(n, seed):
+    rng, polynomial, values, terms = np.random.default_rng(seed), Polynomial(n), {}, {}
+    loci = [0, 1, 2, n - 2, n - 1]
+
+    def error(flips):
+        return values[flips] - sum(c for term, c in terms.items() if term & flips == term)
+
+    sets = [sum(1 << locus for locus in loci if rng.random() < 0.5) for _ in range(30)]
+    for flips in dict.fromkeys(sets):
+        values[flips] = float(rng.integers(3))
+        polynomial.note(flips, values[flips])
+        if rng.random() < 0.5:
+            terms[flips] = error(flips)
+            polynomial.correct(flips)
+    assert [polynomial.errs_on(flips) for flips in values] == [error(flips) != 0 for flips in values]
+    for above, within in zip(sets, reversed(sets), strict=True):
+        inside = [flips for flips in values if flips & within == flips]
+        clear = [flips for flips in inside if flips & above == above and not error(flips)]
+        smallest = min(filter(error, inside), key=int.bit_count, default=None)
+        assert polynomial.smallest_with_error(within) == smallest
+        assert polynomial.largest_without_error(above, within) == max(clear, key=int.bit_count, default=None)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 999), st.booleans(), st.sampled_from([1, 5]))
+def test_probing_ends_with_the_function_itself(seed, whole, count):
+    rng = np.random.default_rng(seed)
+    f = tables_on([rng.permutation(10)[: rng.integers(1, 4)].tolist() for _ in range(8)], rng, whole)
+    prober, every = probed(f, 10, count=count, seed=seed), all_genomes(10)
+    if whole:  # Terms may have cancelled. It must recover once it is shown the errors.
+        prober.tell(every.astype(np.uint8), f(every))
+        assert not len(prober.ask(1))
+    assert prober.is_complete
+    terms, weights = prober.polynomial.walsh(prober.base)
+    assert Design(terms, every).predict(weights) == pytest.approx(f(every), abs=1e-12)
+
+
+@pytest.mark.parametrize(("count", "most"), [(1, 2.0), (4, 2.4)])
+def test_probing_costs_about_two_evaluations_a_term(count, most):
+    prober = probed(landscape(64, 3, shuffle=True)[0], 64, count=count)
+    assert len(prober.polynomial.terms.sets) == 513
+    assert prober.spent < most * 513
+
+
+def test_probing_gives_up_early():
+    dense = probed(lambda rows: np.exp(rows @ np.arange(1, 51) / 900), 50)
+    assert (dense.has_failed, dense.is_sparse, dense.spent) == (True, False, 16)
+    rich = probed(landscape(100, 5, shuffle=True)[0], 100, budget=1000)
+    assert (rich.has_failed, rich.is_sparse) == (True, True)
+    assert rich.spent < 150
+
+
+@pytest.mark.parametrize(
+    ("k", "shuffle", "width"), [(0, False, 1), (2, False, 3), (5, False, 6), (2, True, None)]
+)
+def test_a_few_values_tell_the_width_of_windows(k, shuffle, width):
+    f, seen = landscape(40, k, shuffle)[0], Seen(Moves(Space(40), np.random.default_rng(0)))
+    locality = Locality(seen.best, 8, seen, seen.moves.rng)
+    while len(rows := locality.ask()):
+        seen.add(rows, f(rows.astype(np.int64)))
+    assert locality.width == width
+    assert len(seen.recent) <= 20
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize("optimise", [me.maximize, me.minimize])
+def test_it_says_that_it_knows_the_function(optimise, shuffle):
+    f, every = landscape(16, 2, shuffle)[0], all_genomes(16)
+    best, values = optimise(f, 16, 400, vectorized=True), f(every)
+    learned = best.learned
+    assert learned.exact
+    assert learned.optimum == best.fitness == (values.max() if optimise is me.maximize else values.min())
+    assert learned.predict(every) == pytest.approx(values, abs=1e-12)
+    assert learned.predict(best.x) == pytest.approx(best.fitness, abs=1e-12)
+    assert Learned.from_json(learned.to_json()) == learned
+    with pytest.raises(InputError, match="16 values"):
+        learned.predict([0, 1])
+
+
+def test_a_model_too_wide_to_maximise_names_no_optimum():
+    weights = np.random.default_rng(0).normal(size=(24, 24))
+    learned = me.maximize(lambda x: x @ weights @ x, 24, 900).learned
+    assert (learned.exact, learned.optimum, len(learned.interactions)) == (True, None, 276)
+
+
+@pytest.mark.parametrize(
+    "hard",
+    [
+        lambda f, rows: np.exp(f),
+        lambda f, rows: np.round(f, 5),
+        lambda f, rows: f + 1e11,
+        lambda f, rows: f - 1e13 * (rows[:, 0] & rows[:, 9]),
+        lambda f, rows: f + (rows.sum(axis=1) == 12),
+    ],
+    ids=["warped", "rounded", "offset", "penalty", "dense"],
+)
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_it_claims_nothing_where_it_is_not_exact(hard, shuffle):
+    f = landscape(24, 2, shuffle)[0]
+    learned = search(lambda rows: hard(f(rows), rows), 24, 600)[0].learned()
+    assert (learned.exact, learned.optimum, learned.walsh) == (False, None, [])
+    with pytest.raises(InputError, match="only an exact model"):
+        learned.predict(np.zeros(24))
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_one_wrong_prediction_takes_the_claim_back(shuffle):
+    f = landscape(24, 2, shuffle)[0]
+    gibbs, _ = search(f, 24, 500)
+    assert gibbs.learned().exact
+    gibbs.tell(rows := np.arange(24)[None] % 2, f(rows) + 1e-6)
+    assert not gibbs.learned().exact
+
+
+def test_checks_find_a_trap_that_uniform_strings_never_show():
+    best = me.maximize(lambda x: 100 if x.all() else 30 - x.sum(), 30, 1000)
+    assert best.fitness == 100
+    assert not best.learned.exact
+
+
+def test_it_can_be_pickled_in_the_middle_of_a_bisection():
+    f = landscape(24, 2, shuffle=True)[0]
+    gibbs = search(f, 24, 1000, until=90)[0]
+    twin = pickle.loads(pickle.dumps(gibbs))
+    for _ in range(50):
+        rows = gibbs.ask()
+        assert rows.tolist() == twin.ask().tolist()
+        for each in (gibbs, twin):
+            each.tell(rows, f(rows))
