@@ -18,7 +18,7 @@ from maxent_eda.compute.kernel import Function
 
 LOW_BITS = 26  # so that 16 low parts sum within an int32
 
-_BIT, _BYTE, _INT32, _WORD = (ir.IntType(width) for width in (1, 8, 32, 64))
+_BIT, _INT32, _WORD = (ir.IntType(width) for width in (1, 32, 64))
 
 
 @cache
@@ -52,10 +52,6 @@ class _Code:
     def store(self, vector: Any, data: Any, position: Any) -> None:
         kind = vector.type
         self.builder.store(vector, self.pointer(data, position, kind.element, kind.count), align=1)
-
-    def repeat(self, value: Any, lanes: int) -> Any:
-        single = self.builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT32(0))
-        return self.builder.shuffle_vector(single, single, ir.VectorType(_INT32, lanes)(None))
 
 
 @_intrinsic

@@ -81,7 +81,7 @@ class NoisySearch:
         return self.budget - self._spent
 
     def _check_first_string(self) -> None:
-        """Call the search's first string ahead of it: several times if a lucky value could stop the search."""
+        """Call the search's first string in advance: several times if a lucky value could stop it."""
         may_stop = not math.isnan(self.objective.rounding.optimum)
         repeats = min(REPEATS, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
         if self._rounds and self._unit > 1:

@@ -297,10 +297,8 @@ def _sample(
             own_counts, elder_counts = _counts(model, node)
             fewest, most = max(0, left[node] - elder_counts + 1), min(left[node], own_counts - 1)
             before, below = rows[elder[node]] + cells[tree.parents[node]], rows[youngest[node]] + cell
-            zero, one = (
-                model.potentials[tree.offsets[node] + cell],
-                model.potentials[tree.offsets[node] + half + cell],
-            )
+            zero = model.potentials[tree.offsets[node] + cell]
+            one = model.potentials[tree.offsets[node] + half + cell]
             for count in range(fewest, most + 1):
                 rest, at = inward[before, left[node] - count], 2 * (count - fewest)
                 options[at] = rest * zero * inward[below, count]

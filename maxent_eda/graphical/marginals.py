@@ -10,7 +10,7 @@ from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.lanes import load, repeat, store
 from maxent_eda.graphical.tree import JunctionTree, letters_of, map_cells
 
-# Each four cells of a node map to one cell, to four in a row, or to any.
+# Each four cells of a node map to one cell, to four in a row, or to any. The first two equal the step.
 _SAME, _RISING, _ANY, _UNKNOWN = range(4)
 
 
@@ -116,13 +116,16 @@ def _make_map(tree: JunctionTree, node: int, table: int, index: Array, patterns:
 
 
 @subroutine
+def _mapped_cells(tree: JunctionTree, node: int, table: int, work: Workspace) -> tuple[Floats, Array, Any]:
+    index = work.maps[find_map(tree, node, table, work) :]
+    cells = work.tables[u64(tree.offsets[u64(node)]) : u64(tree.offsets[u64(node + 1)])]
+    return cells, index, work.patterns[u64(table)]
+
+
+@subroutine
 def add_up(tree: JunctionTree, node: int, table: int, work: Workspace, sums: Floats, place: Any) -> None:
     """Add the node's cells to the sums from `place`, which are over that scope or separator."""
-    index = work.maps[find_map(tree, node, table, work) :]
-    cells, pattern = (
-        work.tables[u64(tree.offsets[u64(node)]) : u64(tree.offsets[u64(node + 1)])],
-        work.patterns[u64(table)],
-    )
+    cells, index, pattern = _mapped_cells(tree, node, table, work)
     if pattern == _ANY:
         for cell in range(u64(len(cells))):
             sums[place + index[cell]] += cells[cell]
@@ -140,11 +143,7 @@ def multiply_in(
     tree: JunctionTree, node: int, table: int, work: Workspace, factors: Floats, place: Any
 ) -> None:
     """Multiply the node's cells by the factors from `place`, which are over that scope or separator."""
-    index = work.maps[find_map(tree, node, table, work) :]
-    cells, pattern = (
-        work.tables[u64(tree.offsets[u64(node)]) : u64(tree.offsets[u64(node + 1)])],
-        work.patterns[u64(table)],
-    )
+    cells, index, pattern = _mapped_cells(tree, node, table, work)
     if pattern == _ANY:
         for cell in range(u64(len(cells))):
             cells[cell] *= factors[place + index[cell]]

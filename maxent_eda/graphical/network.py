@@ -22,16 +22,8 @@ _HIGHEST_COIN = 2**31 - 2  # of signed 32-bit numbers, so that the highest limit
 def count_marginals(layout: Layout, pool: Pool, smoothing: float, do: Do = now) -> Floats:
     """For each trial, the marginals of (1 − smoothing) · weighted pool + smoothing · uniform."""
     tables, planes = np.empty((len(pool.sizes), layout.cells)), layout.new_planes(pool.weights.shape[1])
-    do(
-        _count,
-        layout.runs,
-        *pool,
-        float(smoothing),
-        planes,
-        np.empty(planes.shape[1]),
-        np.empty(LANES, np.uint32),
-        tables,
-    )
+    scratch = planes, np.empty(planes.shape[1]), np.empty(LANES, np.uint32)
+    do(_count, layout.runs, pool, float(smoothing), scratch, tables)
     return tables
 
 
@@ -46,7 +38,7 @@ def fill(genomes: Words, nodes: Layout, tables: Floats, streams: Words, do: Do =
     planes = nodes.new_planes(genomes.shape[2])
     noise = np.empty(planes.shape[1] // 2 + DRAWS_AT_ONCE, np.uint64)
     sums, limits = np.empty(nodes.largest), np.empty(nodes.largest + LANES, np.int32)
-    do(_sample, nodes.runs, tables, streams, planes, noise, noise.view(np.int32), sums, limits, genomes)
+    do(_sample, nodes.runs, tables, streams, (planes, noise, noise.view(np.int32), sums, limits), genomes)
 
 
 def sum_tables(layout: Layout, tables: Floats, genomes: Words) -> Floats:
@@ -78,17 +70,8 @@ def _merge_clones(genomes: Words, weights: Floats, size: int, planes: Array, mer
 
 
 @kernel
-def _count(
-    runs: Runs,
-    genomes: Words,
-    weights: Floats,
-    sizes: Array,
-    smoothing: float,
-    planes: Array,
-    merged: Floats,
-    cells: Array,
-    tables: Floats,
-) -> None:
+def _count(runs: Runs, pool: Pool, smoothing: float, scratch: tuple[Array, ...], tables: Floats) -> None:
+    (genomes, weights, sizes), (planes, merged, cells) = pool, scratch
     for trial in range(len(sizes)):
         row, counts, total = trial % len(runs.starts), tables[trial], 0.0
         fields, starts, offsets = runs.fields[row], runs.starts[row], runs.offsets[row]
@@ -154,18 +137,9 @@ def _find_limits(table: Floats, zero: int, part: int, letters: int, sums: Floats
 
 
 @kernel
-def _sample(
-    runs: Runs,
-    tables: Floats,
-    streams: Words,
-    planes: Array,
-    noise: Words,
-    coins: Array,
-    sums: Floats,
-    limits: Array,
-    genomes: Words,
-) -> None:
+def _sample(runs: Runs, tables: Floats, streams: Words, scratch: tuple[Array, ...], genomes: Words) -> None:
     """An output of the stream gives two coins: for a child in the first half, and for one in the second."""
+    planes, noise, coins, sums, limits = scratch
     count, columns = genomes.shape[2], planes.shape[1]
     for trial in range(len(streams)):
         row, table, state = trial % len(runs.starts), tables[trial], streams[trial]
@@ -175,16 +149,11 @@ def _sample(
                 planes[plane, column] = 0
         for node in range(len(starts) - 2, -1, -1):
             own, end, zero = starts[node], starts[node + 1], offsets[node]
-            letters, at, one = (
-                np.int64(fields[own, RADIX]),
-                fields[own, PLANE] * columns,
-                1 << fields[own, SHIFT],
-            )
-            part = (
-                (offsets[node + 1] - zero) // fields[own, RADIX]
-                if letters > 2
-                else (offsets[node + 1] - zero) >> 1
-            )
+            letters = np.int64(fields[own, RADIX])
+            at = fields[own, PLANE] * columns
+            one = 1 << fields[own, SHIFT]
+            size = offsets[node + 1] - zero
+            part = size // fields[own, RADIX] if letters > 2 else size >> 1  # A division is slow.
             lowest, highest = _possible_letters(table, zero, part, letters)
             for column in range(0, columns if lowest else 0, LANES):
                 store(planes, at + column, load(planes, at + column, LANES) + lowest * one)
@@ -195,10 +164,8 @@ def _sample(
             state = skip(state, (count + 1) >> 1)
             for column in range(0, columns, LANES):
                 cells, coin = read_cells(fields, own + 1, end, planes, column), load(coins, column, LANES)
-                coin, bits = (
-                    where(coin < _HIGHEST_COIN, coin, _HIGHEST_COIN),
-                    load(planes, at + column, LANES),
-                )
+                coin = where(coin < _HIGHEST_COIN, coin, _HIGHEST_COIN)
+                bits = load(planes, at + column, LANES)
                 for letter in range(lowest, highest):
                     bits = where(coin < _look_up(limits, letter * part, part, cells), bits + one, bits)
                 store(planes, at + column, bits)
@@ -208,9 +175,8 @@ def _sample(
                 column = u64(
                     2 * child if child < half else child if child == 2 * half else 2 * (child - half) + 1
                 )
-                genomes[trial, word, child] = planes[2 * word, column] | planes[2 * word + 1, column] << u64(
-                    32
-                )
+                low, high = planes[2 * word, column], planes[2 * word + 1, column]
+                genomes[trial, word, child] = low | high << u64(32)
 
 
 @kernel

@@ -50,7 +50,15 @@ class ProportionalFitter:
         """The same for each row of frequencies. Each node's table is its conditional times some marginal."""
         frequencies = np.atleast_2d(targets.frequencies)
         fitted = np.empty((len(frequencies), len(start))), np.empty(len(frequencies))
-        do(_fit, self.tree, start, frequencies, targets.lumped, until, self.work, self.factors, *fitted)
+        do(
+            _fit,
+            self.tree,
+            start,
+            Targets(frequencies, targets.lumped),
+            until,
+            (self.work, self.factors),
+            fitted,
+        )
         return fitted
 
 
@@ -117,15 +125,13 @@ def _pass_message(tree: JunctionTree, node: int, is_upward: Any, work: Workspace
 def _fit(
     tree: JunctionTree,
     start: Floats,
-    frequencies: Floats,
-    lumped: Array,
+    all_targets: Targets,
     until: tuple[float, int],
-    work: Workspace,
-    factors: Floats,
-    fitted: Floats,
-    errors: Floats,
+    scratch: tuple[Workspace, Floats],
+    results: tuple[Floats, Floats],
 ) -> None:
-    tolerance, max_sweeps = until
+    (frequencies, lumped), (tolerance, max_sweeps) = all_targets, until
+    (work, factors), (fitted, errors) = scratch, results
     n, error = len(tree.parents), 0.0
     for row in range(len(frequencies)):
         targets = Targets(frequencies[row], lumped)

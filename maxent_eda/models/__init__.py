@@ -1,1 +1,1 @@
-"""Maximum-entropy distributions over bit strings."""
+"""Distributions over strings, linkage and surrogates, with no search logic."""

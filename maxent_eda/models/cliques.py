@@ -13,9 +13,8 @@ from maxent_eda.graphical.elimination import eliminate, table_cells, total_cells
 MAX_MODEL_CELLS = 2**25
 MAX_LEARNED_LOCI = 10_000
 MAX_LEARNED_ORDER = 12
-MAX_LEARNED_COUNTS = (
-    MAX_LEARNED_LOCI << MAX_LEARNED_ORDER
-)  # of all loci's letters, in each cell of one clique
+# Learning counts each letter of each locus, in each cell of one clique.
+MAX_LEARNED_COUNTS = MAX_LEARNED_LOCI << MAX_LEARNED_ORDER
 
 TOO_WIDE = (
     f"the model is too wide: its tables would pass the limit of {MAX_MODEL_CELLS:,} cells "

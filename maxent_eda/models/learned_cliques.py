@@ -250,12 +250,10 @@ def _freedom(letters: Array, column: int, size: int) -> int:
 @kernel
 def _grow_trees(pool: Pool, order: int, waiting: _Waiting, scratch: _Scratch, nodes: _Nodes) -> None:
     for trial in range(len(pool.sizes)):
-        genomes, members, loci, starts = (
-            pool.genomes[trial],
-            pool.sizes[trial],
-            nodes.loci[trial],
-            nodes.starts[trial],
-        )
+        genomes = pool.genomes[trial]
+        members = pool.sizes[trial]
+        loci = nodes.loci[trial]
+        starts = nodes.starts[trial]
         letters, weights, n = scratch.letters[:members], scratch.weights[:members], len(starts) - 1
         starts[n] = len(loci)
         _unpack(genomes, n, nodes.width, letters)

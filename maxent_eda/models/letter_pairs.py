@@ -101,11 +101,9 @@ def _sample(limits: Array, streams: Words, scratch: tuple[Words, Array, Array], 
                         passed += chance <= own[u64(at + 4 * row)]
                     letters[child], ties, state = passed, ties & (ties - u64(1)), skip(state, 1)
             if locus & 3 == 3 or locus == n - 1:
-                words, shift, used = (
-                    children[trial, locus >> 5],
-                    u64(2 * (locus & 28)),
-                    (4 << 2 * (locus & 3)) - 1,
-                )
+                words = children[trial, locus >> 5]
+                shift = u64(2 * (locus & 28))
+                used = (4 << 2 * (locus & 3)) - 1
                 for i in range(count):
                     octet = recent[0, i] | recent[1, i] << 2 | recent[2, i] << 4 | recent[3, i] << 6
                     words[i] |= u64(np.uint8(octet & used)) << shift

@@ -62,10 +62,8 @@ class LimitedFamily:
         return found + self.smoothing * (self.uniform_targets - found) if self.smoothing else found
 
     def fit(self, frequencies: Floats) -> limited.Limited:
-        targets, weights = (
-            Targets(frequencies, np.zeros(len(frequencies), bool)),
-            np.empty(self.limit.high + 1),
-        )
+        targets = Targets(frequencies, np.zeros(len(frequencies), bool))
+        weights = np.empty(self.limit.high + 1)
         potentials = conditionals_of(self.tree, self._family.approach(targets)[0])
         model = limited.Limited(self.tree, self._siblings, potentials, weights, self._family.fitter.work)
         mean = float(frequencies[1 - 2 * self.limit.n :: 2].sum())

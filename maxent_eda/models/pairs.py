@@ -7,7 +7,7 @@ more. A prefix scan then picks, for a whole word at once, the bits that the chai
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
+from maxent_eda.compute.arrays import Array, Floats, Words, u64
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.lanes import bits_of, convert, load, repeat, store, where
@@ -32,32 +32,21 @@ class PairChain(TapeBreeder):
         self.chances: Floats = np.empty((len(pool.sizes), self.words, 2, 64))
         size = pool.weights.shape[1]
         scratch = np.empty(size), np.empty(size), np.empty(2 * size, np.uint64), np.zeros(129)
-        do(_fit, *pool, self.n, self.order, self.smoothing, *scratch, self.chances)
+        do(_fit, pool, self.n, self.order, self.smoothing, scratch, self.chances)
 
     def fill(self, children: Words, streams: Words, do: Do = now) -> None:
-        noise, tentative = (
-            np.empty(8 * _CHILDREN_AT_ONCE, np.uint64),
-            np.zeros(2 * _CHILDREN_AT_ONCE, np.uint64),
-        )
+        noise = np.empty(8 * _CHILDREN_AT_ONCE, np.uint64)
+        tentative = np.zeros(2 * _CHILDREN_AT_ONCE, np.uint64)
         scratch = noise, noise.view(np.uint8), np.empty(128, np.uint8), np.empty(4, np.uint64), tentative
-        do(_sample, self.chances.reshape(-1), streams, *scratch, children)
+        do(_sample, self.chances.reshape(-1), streams, scratch, children)
 
 
 @kernel
 def _fit(
-    genomes: Words,
-    weights: Floats,
-    sizes: Ints,
-    n: int,
-    order: int,
-    smoothing: float,
-    whole: Floats,
-    merged: Floats,
-    patterns: Words,
-    sums: Floats,
-    chances: Floats,
+    pool: Pool, n: int, order: int, smoothing: float, scratch: tuple[Array, ...], chances: Floats
 ) -> None:
     """sums[i + 1] is the weight with a 1 at locus i, and sums[i + 65] that with a 1 before it too."""
+    (genomes, weights, sizes), (whole, merged, patterns, sums) = pool, scratch
     kept, words = 1 - smoothing, genomes.shape[1]
     for trial in range(len(genomes)):
         size, weight_sum = sizes[trial], 0.0
@@ -96,24 +85,15 @@ def _fit(
                         is_alone, ones * kept + 2 * spread, (both if value else ones - both) * kept + spread
                     )
                     given = (before if value else repeat(total, 4) - before) * kept + 2 * spread
-                    given = where(
-                        is_alone, repeat(total, 4), where(given > 1e-9, given, 1e-9)
-                    )  # 0/0 becomes 0.
+                    # The floor makes 0/0 come out as 0.
+                    given = where(is_alone, repeat(total, 4), where(given > 1e-9, given, 1e-9))
                     store(chances, place + 64 * value, where(loci < n, after / given, 0.0))
 
 
 @kernel
-def _sample(
-    chances: Floats,
-    streams: Words,
-    noise: Words,
-    octets: Array,
-    all_digits: Array,
-    masks: Words,
-    tentative: Words,
-    children: Words,
-) -> None:
+def _sample(chances: Floats, streams: Words, scratch: tuple[Array, ...], children: Words) -> None:
     """`octets` is the noise as bytes. `tentative` has the bits after a 0, and then those after a 1."""
+    noise, octets, all_digits, masks, tentative = scratch
     trials, words, count = children.shape
     for trial in range(trials):
         state = streams[trial]
@@ -132,11 +112,9 @@ def _sample(
                 state = skip(state, 8 * some)
                 for before in range(2):
                     at = 128 * (trial * words + word) + 64 * before
-                    digits, certain, may_tie = (
-                        load(all_digits, 64 * before, 64),
-                        masks[before],
-                        masks[2 + before],
-                    )
+                    digits = load(all_digits, 64 * before, 64)
+                    certain = masks[before]
+                    may_tie = masks[2 + before]
                     for child in range(some):
                         own = load(octets, 64 * child, 64)
                         ones, ties = bits_of(own < digits) | certain, bits_of(own == digits) & may_tie
