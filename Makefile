@@ -5,7 +5,7 @@ CONFIGS := figure1 figure1-dna field diversity sensitivity sensitivity-tuned ord
 SCRIPTS := gibbs published dynamics_convergence dynamics_learning dynamics_mixtures
 
 .DEFAULT_GOAL := help
-.PHONY: help test lint results bench pbo $(CONFIGS) $(SCRIPTS)
+.PHONY: help test oldest lint results bench pbo $(CONFIGS) $(SCRIPTS)
 
 help: ## List these targets
 	@sed -n 's/^\([a-z0-9]*\):.*## \(.*\)/  make \1\t\2/p' Makefile | expand -t 17
@@ -21,6 +21,13 @@ pbo: $(VENV)/.installed-ioh
 
 test: $(VENV)/.installed-dev ## Run the tests
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+oldest: | $(BIN)/python ## Run the tests on the oldest libraries that pyproject.toml allows
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --extra dask --extra ioh pyproject.toml > $(VENV)/oldest.txt
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/oldest
+	$(BIN)/uv pip install --quiet --python $(VENV)/oldest --constraint $(VENV)/oldest.txt --editable ".[dev]"
+	OPENBLAS_NUM_THREADS=1 $(VENV)/oldest/bin/pytest $(TESTS)
 
 lint: $(VENV)/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -1,6 +1,5 @@
 """The pseudo-Boolean functions of IOHprofiler, from the `ioh` package."""
 
-import json
 from functools import partial
 from typing import Any, ClassVar, Literal
 
@@ -73,9 +72,7 @@ def _for_instance(string: Ints, settings: IOHSettings) -> Ints | None:
 
     def transformed(probe: Ints) -> Ints:
         onemax(probe.tolist())
-        # From its text, "<Solution x: [1, 0] y: 1>", because the attribute x is garbled in ioh 0.3.18.
-        text = repr(onemax.state.current_internal)
-        return np.array(json.loads(text[text.index("[") : text.index("]") + 1]), np.int64)
+        return np.array(onemax.state.current_internal.x, np.int64)
 
     loci = np.arange(settings.n)
     flips = transformed(np.zeros_like(loci))

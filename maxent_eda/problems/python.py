@@ -1,8 +1,8 @@
 """A user's own objective."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import AllowInfNan, Field, JsonValue
 
 from maxent_eda.core.alphabet import Alphabet, Ones, space_mistake
 from maxent_eda.core.errors import InputError
@@ -21,7 +21,7 @@ class PythonProblemSettings(ProblemSettings):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     vectorized: bool = False
     direction: Literal["maximize", "minimize"] = "maximize"
-    optimum: float | None = Field(None, allow_inf_nan=True)
+    optimum: Annotated[float, AllowInfNan(True)] | None = None
     scale: float | None = Field(None, gt=0)
     noisy: bool | Literal["auto"] = "auto"
     depends: tuple[PathPattern, ...] = ()

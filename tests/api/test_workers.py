@@ -68,12 +68,12 @@ def test_what_cannot_be_sent_to_workers_is_refused_with_advice():
 
 
 @pytest.mark.filterwarnings("ignore:A worker was restarted")
-def test_a_worker_that_is_replaced_for_its_memory_gets_the_function_too(monkeypatch):
-    monkeypatch.setenv("LOKY_MAX_MEMORY_LEAK_SIZE", "1e6")
+def test_a_worker_that_is_replaced_for_its_memory_gets_the_function_too():
     kept = []
 
     def f(x):
-        sys.modules["loky.process_executor"]._MEMORY_LEAK_CHECK_DELAY = 0
+        loky = sys.modules["loky.process_executor"]
+        loky._MAX_MEMORY_LEAK_SIZE, loky._MEMORY_LEAK_CHECK_DELAY = 10**6, 0
         kept.append(np.ones(10**6))
         return os.getpid()
 
