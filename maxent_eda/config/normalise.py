@@ -8,7 +8,7 @@ from typing import Any
 from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.config.keys import as_section, find
 from maxent_eda.config.messages import not_one_value, unknown_word
-from maxent_eda.config.mistakes import Key, Mistakes
+from maxent_eda.config.mistakes import Key, Mistakes, shorten
 from maxent_eda.config.numbers import number_type, to_float, to_int, why_not_a_number
 from maxent_eda.config.paths import resolve
 from maxent_eda.config.schema import Allowed, TopLevelSettings, keys_of
@@ -154,6 +154,10 @@ class Normaliser:
         if isinstance(node, Items):
             return [self.untyped(item, key) for item in node]
         if isinstance(node, Section):
+            # The code would get the key 0 as "0", and a look-up with a default would never find it.
+            if name := next((name for name in node if name.is_nontext), None):
+                cause = f"keys in options are text; write '{shorten(name)}' in quotes, or use a list"
+                self.mistakes.add(name.origin, key, cause)
             return {str(name): self.untyped(item, (*key, name)) for name, item in node.items()}
         if node.quoted or is_text(node):
             return str(node)

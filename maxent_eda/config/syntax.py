@@ -10,6 +10,7 @@ import yaml
 
 from maxent_eda.config.limits import MAX_DEPTH, MAX_DIGITS, MAX_VALUES, TEXT_PER_VALUE
 from maxent_eda.config.mistakes import Key, Mistakes, Origin, shorten
+from maxent_eda.config.numbers import number_type
 from maxent_eda.config.tree import Items, Node, Scalar, Section, is_null, replaces
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.usercode import reference_to
@@ -107,7 +108,8 @@ class _PythonReader(_Reader):
     def entries(self, data: Mapping[Any, Any], key: Key, depth: int) -> Iterator[tuple[Scalar, Node]]:
         for name, value in data.items():
             require_unicode(str(name), self.origin, self.mistakes, key)
-            yield Scalar(str(name), self.origin), self.node(value, (*key, str(name)), depth)
+            written = Scalar(str(name), self.origin, is_nontext=not isinstance(name, str))
+            yield written, self.node(value, (*key, str(name)), depth)
 
 
 class _YamlReader(_Reader):
@@ -180,6 +182,7 @@ class _YamlReader(_Reader):
             name = self.node(event, key, depth)
             if not isinstance(name, Scalar):
                 raise self.mistakes.fatal(name.origin, key, "a key must be text; put it in quotes")
+            name.is_nontext = not name.quoted and number_type(name) is not None
             value = self.node(next(self.events), (*key, name), depth)
             dangles = in_braces and entries and is_null(value)
             if dangles and (number := _rejoined(entries[-1][1], name, r"\d")):
@@ -193,7 +196,8 @@ class _YamlReader(_Reader):
     def merged(self, sources: Node, key: Key) -> Iterator[tuple[Scalar, Node]]:
         for source in sources if isinstance(sources, Items) else [sources]:
             if isinstance(source, Section):
-                yield from ((Scalar(name, name.origin, merged=True), value) for name, value in source.items())
+                for name, value in source.items():
+                    yield Scalar(name, name.origin, merged=True, is_nontext=name.is_nontext), value
             else:
                 self.mistakes.add(source.origin, (*key, "<<"), "can merge only mappings, as in '<<: *name'")
 

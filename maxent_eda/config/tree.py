@@ -14,6 +14,7 @@ class Scalar(str):
     quoted: bool
     merged = False  # a key that came through `<<`, and yields to one written in place
     assigned = False  # a key that an override or a sweep set
+    is_nontext = False  # a key that was a number, or in Python anything but a `str`
     holds_anchor = False  # a top-level key with an anchor under it that an alias uses
 
     def __new__(cls, text: str, origin: Origin, quoted: bool = False, **flags: bool) -> Self:

@@ -221,6 +221,25 @@ def test_python_values(tmp_path):
     assert study.points[1].seed == 2**64 - 1
 
 
+@pytest.mark.parametrize("key", [0, 0.5, (0, 1), None, np.int64(3)])
+def test_a_key_in_options_is_not_turned_into_text(key):
+    algorithm = {"type": "python", "class": "json:JSONDecoder"}
+    with pytest.raises(InputError, match=r"options\.weights: keys in options are text"):
+        load_algorithm(algorithm | {"options": {"weights": [{key: 1.5}]}})
+    options = {"weights": {str(key): 1.5}}
+    assert load_algorithm(algorithm | {"options": options}).options == options
+
+
+@pytest.mark.parametrize("weights", ["{KEY: 1.5}", "{<<: {KEY: 1.5}}"])
+def test_a_number_needs_quotes_to_be_a_key_in_options(load, refusal, weights):
+    text = "algorithms: ga\nproblem: {type: python, function: 'json:dumps', n: 4, options: {w: WEIGHTS}}"
+    text = text.replace("WEIGHTS", weights)
+    assert refusal(text.replace("KEY", "0")) == [
+        "2: problem.options.w: keys in options are text; write '0' in quotes, or use a list"
+    ]
+    assert load(text.replace("KEY", "'0'")).points[0].problem.options == {"w": {"0": 1.5}}
+
+
 def test_python_mistakes():
     loop = {}
     loop["loop"] = loop
