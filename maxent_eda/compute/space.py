@@ -73,13 +73,12 @@ class Space:
         return np.ascontiguousarray(octets.view(np.uint64).swapaxes(-1, -2))
 
     def unpack(self, genomes: Words) -> Array:
-        """The inverse of `pack`, as uint8."""
+        """The inverse of `pack`, as uint8. Words that pad a genome among longer ones are ignored."""
         if self.is_binary:
             return unpack(genomes, self.n)
         octets = np.ascontiguousarray(genomes.swapaxes(-1, -2)).view(np.uint8)
-        letters: Array = self._letters_of_byte[octets].reshape(
-            *octets.shape[:-1], 64 // self.width * self.words
-        )
+        places = 8 // self.width * octets.shape[-1]
+        letters: Array = self._letters_of_byte[octets].reshape(*octets.shape[:-1], places)
         return letters[..., : self.n]
 
     @cached_property

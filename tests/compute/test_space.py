@@ -19,3 +19,5 @@ def test_packing_is_that_of_whole_numbers(sizes):
     number = sum(int(letter) << locus * space.width for locus, letter in enumerate(rows[1, 2]))
     assert sum(int(word) << 64 * place for place, word in enumerate(genomes[1, :, 2])) == number
     assert (space.unpack(genomes) == rows).all()
+    among_longer_ones = np.pad(genomes, ((0, 0), (0, 2), (0, 0)))
+    assert (space.unpack(among_longer_ones) == rows).all()
