@@ -15,7 +15,7 @@ from maxent_eda.compute.space import Space, limit_of
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake, Probability
 from maxent_eda.engine.search import Start
-from maxent_eda.models.breeders import clique_sampler, learned_sampler
+from maxent_eda.models.breeders import clique_breeder, learned_breeder
 from maxent_eda.models.cliques import MAX_MODEL_CELLS, check_cliques, check_learned, windows
 from maxent_eda.models.family import CliqueFamily
 from maxent_eda.models.letter_pairs import LetterPairChain
@@ -61,8 +61,8 @@ class MaxEntSettings(GenerationalSettings):
                 return PairChain(space.n, self.order, self.smoothing or 0.0)
         cliques = self.fixed_cliques(start.n, start.scopes)
         if cliques is None:
-            return learned_sampler(space, self.order, self.smoothing)
-        return clique_sampler(space, cliques, self.smoothing)
+            return learned_breeder(space, self.order, self.smoothing)
+        return clique_breeder(space, cliques, self.smoothing)
 
     def breeds_true(self, start: Start) -> bool:
         if (cliques := self.fixed_cliques(start.n, start.scopes)) is None:

@@ -37,7 +37,7 @@ def check_batch(search: Search, name: str, count: int) -> None:
         )
 
 
-def whole_number(name: str, value: Any, lowest: int, highest: float = np.inf) -> int:
+def whole_argument(name: str, value: Any, lowest: int, highest: float = np.inf) -> int:
     is_number = isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
     if not is_number or not lowest <= value <= highest or value % 1 != 0:
         upto = "up" if highest == np.inf else f"to {highest:,}"

@@ -13,8 +13,8 @@ from maxent_eda.compute.space import Space
 from maxent_eda.engine.noisy import ranked
 from maxent_eda.models.learned import Learned
 from maxent_eda.problems.history import History
-from maxent_eda.problems.objective import mean_and_error
 from maxent_eda.problems.values import signed
+from maxent_eda.stats.intervals import mean_and_error
 
 
 @dataclass(frozen=True)

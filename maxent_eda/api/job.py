@@ -23,11 +23,12 @@ from maxent_eda.core.call_pool import CallPool, cluster_threads, size_of
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.core.fingerprint import name_of
 from maxent_eda.core.progress import progress_on_terminal
+from maxent_eda.core.usercode import parameters
 from maxent_eda.engine.loop import Setup
 from maxent_eda.engine.noisy import NoisySearch
 from maxent_eda.engine.rounds import Portions, Rounds, Stop
 from maxent_eda.engine.sequential import SequentialSearch
-from maxent_eda.problems.objective import Coverage, parameters
+from maxent_eda.problems.objective import Coverage
 from maxent_eda.problems.rounding import BlackBoxRounding
 from maxent_eda.problems.values import signed
 

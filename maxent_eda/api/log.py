@@ -16,7 +16,7 @@ from maxent_eda.api.log_rows import Notation, Row
 from maxent_eda.compute.genome_text import from_text
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError, RunError, notices
-from maxent_eda.core.files import replacing
+from maxent_eda.core.files import Stamp, file_stamp, replacing
 from maxent_eda.core.lock import locked
 from maxent_eda.core.table import Table
 from maxent_eda.core.text import read_text
@@ -43,7 +43,7 @@ def opened(path: str | Path, space: Space, minimize: bool, function: str | None)
 class Log:
     rows: list[Row]  # in the order of their evaluations
     settings: dict[str, Any]  # the latest
-    _stamp: tuple[int, ...] | None  # of the file, as we left it
+    _stamp: Stamp  # of the file, as we left it
 
     def __init__(self, path: Path, space: Space, minimize: bool, function: str | None) -> None:
         self.path, self.space = path, space
@@ -64,7 +64,7 @@ class Log:
 
     def add(self, rows: Sequence[Row], settings: Mapping[str, Any] | None = None) -> None:
         """`settings` go beside the first of them."""
-        if self._stamp != _stamp(self.path):  # Someone has saved it, perhaps as it was a while ago.
+        if self._stamp != file_stamp(self.path):  # Someone has saved it, perhaps as it was a while ago.
             ours, latest = self.rows, self.settings
             self._read()
             if settings is None and latest.get("serial", 0) > self.settings.get("serial", 0):
@@ -154,7 +154,7 @@ class Log:
         kept = [(row, line) for row, line in found.values() if not (row.is_pending and row[:2] in answered)]
         ordered = sorted(kept, key=lambda each: each[0].evaluation)
         self.rows, self._lines = [row for row, _ in ordered], [line for _, line in ordered]
-        self._stamp = _stamp(self.path)
+        self._stamp = file_stamp(self.path)
 
     def _table(self, text: str) -> Table:
         return Table(self.path, ["fitness", "genome"], ["evaluation", "check", "settings"], text=text)
@@ -252,7 +252,7 @@ class Log:
                     os.fsync(copy.fileno())  # or a power cut could leave an empty file in place of the log
         except OSError as error:
             raise InputError(f"cannot write to {self.path}: {error.strerror}") from None
-        self._text, self._stamp = text, _stamp(self.path)
+        self._text, self._stamp = text, file_stamp(self.path)
 
     def _append(self, text: str) -> None:
         try:
@@ -264,12 +264,4 @@ class Log:
                     self._synced = time.monotonic()
         except OSError as error:
             raise RunError(f"cannot write to {self.path}: {error.strerror}") from None
-        self._stamp = _stamp(self.path)
-
-
-def _stamp(path: Path) -> tuple[int, ...] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+        self._stamp = file_stamp(self.path)

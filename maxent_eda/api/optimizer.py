@@ -18,7 +18,7 @@ from maxent_eda.api.arguments import (
     packed,
     users_fitness,
     users_genomes,
-    whole_number,
+    whole_argument,
 )
 from maxent_eda.api.best import Best, SearchRecord
 from maxent_eda.api.log import Log, opened
@@ -101,7 +101,7 @@ class Optimizer:
             if count is None:
                 self._portions.pass_on()
             else:
-                count = whole_number("count", count, 1, MAX_BATCH)
+                count = whole_argument("count", count, 1, MAX_BATCH)
                 check_batch(self._portions.search, self._algorithm.type, count)
             keys = genome_bytes(genomes := self._portions.ask(count))
             self._count_latest()

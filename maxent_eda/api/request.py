@@ -10,7 +10,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from maxent_eda.api.arguments import DEFAULT_ALGORITHM, Algorithm, users_fitness, users_genomes, whole_number
+from maxent_eda.api.arguments import (
+    DEFAULT_ALGORITHM,
+    Algorithm,
+    users_fitness,
+    users_genomes,
+    whole_argument,
+)
 from maxent_eda.api.best import Best
 from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.space import Space
@@ -63,13 +69,13 @@ class Request:
                 f"executor must be a concurrent.futures.Executor, not a {type(self.executor).__name__}; "
                 "a Dask client gives one with .get_executor()"
             )
-        self.n = whole_number("n", self.n, 1, MAX_LOCI)
-        self.seed = whole_number("seed", self.seed, 0)
-        self.evaluations = whole_number("evaluations", self.evaluations, 1, MAX_EVALUATIONS)
+        self.n = whole_argument("n", self.n, 1, MAX_LOCI)
+        self.seed = whole_argument("seed", self.seed, 0)
+        self.evaluations = whole_argument("evaluations", self.evaluations, 1, MAX_EVALUATIONS)
         if self.batch is not None:
-            self.batch = whole_number("batch", self.batch, 1, MAX_BATCH)
+            self.batch = whole_argument("batch", self.batch, 1, MAX_BATCH)
         if self.workers is not None:
-            self.workers = whole_number("workers", self.workers, 1, MAX_WORKERS)
+            self.workers = whole_argument("workers", self.workers, 1, MAX_WORKERS)
 
     def problem(self, minimize: bool) -> ObjectiveProblem:
         space = load_space(self.n, self.alphabet, self.ones)

@@ -8,6 +8,7 @@ from pathlib import Path
 from maxent_eda.core.errors import InputError
 
 PARTIAL_PREFIX = ".partial-"
+Stamp = tuple[int, int, int] | None
 
 _checks: dict[Callable[[], None], Path] = {}
 
@@ -39,6 +40,15 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
+
+
+def file_stamp(path: str | Path) -> Stamp:
+    """What changes with a file's content: its time, size and inode. None if it is missing."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def matching_files(pattern: str) -> list[Path]:

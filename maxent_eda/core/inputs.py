@@ -8,7 +8,7 @@ An input is named `cwd:path` if it was opened relative to the working folder, an
 the code's own folder. So a study can move, and a copy of it is judged by the files beside the copy.
 """
 
-# ruff: noqa: PTH100, PTH109, PTH113, PTH116, PTH117, PTH118, PTH119, PTH120, PTH207 (the hook runs at every open, and strings are cheaper)
+# ruff: noqa: PTH100, PTH109, PTH113, PTH117, PTH118, PTH119, PTH120, PTH207 (the hook runs at every open, and strings are cheaper)
 
 import ast
 import glob
@@ -27,6 +27,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from maxent_eda.core.files import Stamp, file_stamp
 from maxent_eda.core.sources import imported_modules, is_older_than_its_source, named_files
 
 _FROM_WORKING_FOLDER = "cwd:"
@@ -43,8 +44,6 @@ _NOT_LOCAL = (
     "<",  # frozen modules
 )
 
-_Stamp = tuple[int, int, int] | None  # what changes with a file's content
-
 
 @dataclass
 class Inputs:
@@ -55,7 +54,7 @@ class Inputs:
 
 @dataclass
 class _File:
-    stamp: _Stamp
+    stamp: Stamp
     digest: str | None  # None if it was made during this run
     name: str | None = None  # where it is not named from the code's folder
     changed: bool = False
@@ -225,13 +224,10 @@ class _Watcher:
             self._files.pop(path, None)
 
 
-def _stamp(path: str) -> _Stamp:
+def _stamp(path: str) -> Stamp:
     if path.endswith(_LISTING):
         return 0, 0, hash(file_digest(Path(path)))
-    with suppress(OSError):
-        status = os.stat(path)
-        return status.st_mtime_ns, status.st_size, status.st_ino
-    return None
+    return file_stamp(path)
 
 
 def is_local(path: str) -> bool:

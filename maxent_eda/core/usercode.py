@@ -5,13 +5,14 @@ import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
+import inspect
 import os
 import pickle
 import re
 import sys
 import threading
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -138,6 +139,14 @@ def describe(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     frames[:] = [frame for frame in frames if not frame.filename.startswith(_PASSING_ON)]
     return f"{text} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else text
+
+
+def parameters(function: Callable[..., Any]) -> list[str]:
+    """The names of those after the first, which is the genome or `n`."""
+    try:
+        return list(inspect.signature(function).parameters)[1:]
+    except (TypeError, ValueError):  # Compiled callables have no signature.
+        return []
 
 
 def _is_file(location: str) -> bool:

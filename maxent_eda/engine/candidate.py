@@ -20,8 +20,8 @@ from maxent_eda.compute.kernel import subroutine
 from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import next_bits
+from maxent_eda.engine.ledger import Ledger, count_evaluation, may_evaluate
 from maxent_eda.engine.limit import draw_allowed, ones_in, repair
-from maxent_eda.engine.recorder import Ledger, count_evaluation, may_evaluate
 from maxent_eda.engine.rules import Rules, allows, is_limited, letter_width
 from maxent_eda.problems.formula import ABSENT, Formula, formula_value, toggle_locus
 from maxent_eda.problems.incremental import RunningSum, change_locus, current_value

@@ -12,7 +12,7 @@ from maxent_eda.compute.kernel import bound
 from maxent_eda.compute.space import limit_of
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.engine.candidate import Candidate
-from maxent_eda.engine.recorder import Ledger
+from maxent_eda.engine.ledger import Ledger
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.problems.formula import Formula
 from maxent_eda.problems.incremental import RunningSum

@@ -112,14 +112,14 @@ class _LearningBreeder(_ModelBreeder):
         return LimitedModels(models)
 
 
-def clique_sampler(space: Space, cliques: Sequence[Sequence[int]], smoothing: float | None) -> Breeder:
+def clique_breeder(space: Space, cliques: Sequence[Sequence[int]], smoothing: float | None) -> Breeder:
     """Breeds from the space's maximum-entropy distribution that has the pool's marginals on `cliques`."""
     if limit_of(space).excludes_some:
         return _LimitedBreeder(LimitedFamily(space, cliques, smoothing))
     return _CliqueBreeder(CliqueFamily(space, cliques, smoothing))
 
 
-def learned_sampler(space: Space, order: int, smoothing: float | None) -> Breeder:
+def learned_breeder(space: Space, order: int, smoothing: float | None) -> Breeder:
     """The same, on a junction tree with cliques of at most `order` loci that is learned from each pool."""
     check_learned(space, order)
     return _LearningBreeder(space, min(order, space.n), smoothing or 0.0)

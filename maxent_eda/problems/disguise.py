@@ -105,7 +105,7 @@ class _DisguisedLandscapes(Landscapes):
 
     def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
         batch = np.ascontiguousarray(genome[np.newaxis, :, np.newaxis])
-        return self.plain.tolerance(self._undisguised(batch, slice(row, row + 1), now).ravel(), value)
+        return self.plain.tolerance(self._undisguised(batch, slice(row, row + 1), now).ravel(), value, row)
 
     def blocks(self, row: int) -> Blocks | None:
         if (plain := self.plain.blocks(row)) is None:

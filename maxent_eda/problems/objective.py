@@ -1,7 +1,6 @@
 """Calls a Python function as the fitness, holds it to its contract, and notices if it is noisy."""
 
 import copy
-import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -17,11 +16,12 @@ from maxent_eda.compute.genome_text import for_user, key_text
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
-from maxent_eda.core.usercode import describe
+from maxent_eda.core.usercode import describe, parameters
 from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.history import History
 from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, BlackBoxRounding
 from maxent_eda.problems.values import BadFitness, as_fitness
+from maxent_eda.stats.intervals import mean_and_error
 
 FINAL_CALLS = 30  # on the final string of a noisy trial
 REPEATS = 4  # of one string, to find noise that takes few values and so often agrees by chance
@@ -233,15 +233,6 @@ class Objective(Landscapes):
         return RunError(f"trial {self.trial}: the objective {what} on {where}")
 
 
-@np.errstate(invalid="ignore")
-def mean_and_error(values: Floats) -> tuple[float, float]:
-    """The mean of repeated calls and its standard error, whatever their magnitude."""
-    unit = np.abs(values[np.isfinite(values)]).max(initial=0) or 1.0
-    unit = 2.0 ** (math.frexp(unit)[1] - 1)
-    error = (values / unit).std(ddof=1) / math.sqrt(len(values)) if len(values) > 1 else math.nan
-    return float((values / unit).mean() * unit), float(error * unit)
-
-
 def _as_batch(function: Function, x: Ints) -> Any:
     return function(x[np.newaxis])
 
@@ -256,11 +247,3 @@ def _lone_item(returned: Any) -> Any:
 def _on_text(function: Function, space: Space, x: Ints) -> Any:
     words = for_user(np.atleast_2d(x), space)
     return function(words if x.ndim == 2 else words[0])
-
-
-def parameters(function: Function) -> list[str]:
-    """The names of those after the genome."""
-    try:
-        return list(inspect.signature(function).parameters)[1:]
-    except (TypeError, ValueError):  # Compiled callables have no signature.
-        return []

@@ -6,6 +6,8 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats
 
+SQUARABLE = 400  # as `max_exponent`, it leaves room for squares too
+
 
 def safe_unit(values: Floats, max_exponent: int = 900) -> Floats:
     """For each column, the power of two nearest 1 in which its largest finite size is within 2^±max_exponent.
@@ -31,7 +33,7 @@ class Units:
 
     def convert(self, rows: Floats, *totals: Floats) -> Floats:
         """`rows` in the units. Where they need a larger one, the totals so far are converted in place."""
-        size = np.maximum(self.size, safe_unit(rows, 400))  # 2^400 can still be squared
+        size = np.maximum(self.size, safe_unit(rows, SQUARABLE))
         if (size != self.size).any():
             ratio = self.size / size
             for total in totals:

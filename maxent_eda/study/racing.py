@@ -14,8 +14,9 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints
 from maxent_eda.config.study import Configuration, Metric
+from maxent_eda.stats.intervals import t_quantile
 from maxent_eda.stats.runtime import Runtimes
-from maxent_eda.stats.units import safe_unit
+from maxent_eda.stats.units import SQUARABLE, safe_unit
 
 # More tuning trials buy a surer choice: the first look comes later, and a drop needs more evidence.
 FIRST_TRIALS, FIRST_SHARE = 4, 1 / 10
@@ -135,7 +136,7 @@ def _losses(performances: list[Performance], metric: Metric) -> Floats:
         least = min(each.ert for each in performances)
         return np.array([each.spent - least * each.solved for each in performances])
     values = np.array([each.aocc if metric == "aocc" else each.fitness for each in performances])
-    return -values / safe_unit(values.ravel(), 400)
+    return -values / safe_unit(values.ravel(), SQUARABLE)
 
 
 def _leader(losses: Floats, erts: list[float]) -> int:
@@ -151,12 +152,10 @@ def _leader(losses: Floats, erts: list[float]) -> int:
 @np.errstate(invalid="ignore")
 def _are_behind(losses: Floats, leader: int, level: float) -> Array:
     """A few differences can be alike by luck, so their variance is at least that among all entrants."""
-    from scipy.special import stdtrit
-
     entrants, count = losses.shape
     differences, freedom = losses - losses[leader], (entrants - 1) * (count - 1)
     residuals = differences - differences.mean(axis=0)
     pooled = 2 * residuals.var(axis=1).sum() * count / freedom
     errors = np.sqrt(np.fmax(differences.var(axis=1, ddof=1), pooled) / count)
-    behind: Array = differences.mean(axis=1) > stdtrit(freedom, 1 - level) * errors
+    behind: Array = differences.mean(axis=1) > t_quantile(freedom + 1, 2 * level) * errors
     return behind

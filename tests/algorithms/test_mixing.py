@@ -13,7 +13,7 @@ from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.space import Space
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.candidate import Candidate, assign
-from maxent_eda.engine.recorder import Ledger
+from maxent_eda.engine.ledger import Ledger
 from maxent_eda.engine.search import Start
 from maxent_eda.operators.doubling import Doubling
 from maxent_eda.operators.mixing import Donors, Mixing, mix, start_mixing

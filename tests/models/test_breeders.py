@@ -13,7 +13,7 @@ from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.engine.search import Start
 from maxent_eda.models import breeders
-from maxent_eda.models.breeders import clique_sampler, learned_sampler
+from maxent_eda.models.breeders import clique_breeder, learned_breeder
 from maxent_eda.models.cliques import check_cliques, check_learned, windows
 from maxent_eda.models.family import CliqueFamily
 from maxent_eda.models.learned_cliques import learn_nodes
@@ -33,7 +33,7 @@ def learned_cliques(rows, order, weights=None, alphabet=2):
 def test_children_follow_the_reference_distributions(case):
     rows = np.array([list(map(int, string)) for string in case["population"]])
     space = Space(case["l"])
-    breeder = clique_sampler(space, case["cliques"], case["smoothing"])
+    breeder = clique_breeder(space, case["cliques"], case["smoothing"])
     assert_drawn_from(child_counts(breeder, space, pool_of(space, rows)), case["distribution"])
 
 
@@ -46,7 +46,7 @@ def test_children_follow_the_model_on_the_learned_cliques(order, smoothing, alph
     cliques = learned_cliques(rows, order, weights, alphabet)
     assert max(map(len, cliques)) == order
     model = MaxEntModel.fit(rows, cliques=cliques, weights=weights, smoothing=smoothing, alphabet=alphabet)
-    counts = child_counts(learned_sampler(space, order, smoothing), space, pool_of(space, rows, weights))
+    counts = child_counts(learned_breeder(space, order, smoothing), space, pool_of(space, rows, weights))
     assert_drawn_from(counts, np.exp(model.log_prob(all_genomes(7, space.sizes))))
 
 
@@ -161,7 +161,7 @@ def test_limits():
         lambda: check_learned(Space(64), 13),
         lambda: check_learned(Space(64, 20), 4),
         lambda: check_cliques(Space(64, 4), windows(64, 10, False)),
-        lambda: clique_sampler(Space(64, ones=(0, 32)), windows(64, 15, False), None),
+        lambda: clique_breeder(Space(64, ones=(0, 32)), windows(64, 15, False), None),
         lambda: check_learned(Space(10_001), 2),
     ]:
         with pytest.raises(InputError, match="limit"):

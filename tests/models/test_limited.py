@@ -7,7 +7,7 @@ from maxent_eda.algorithms.maxent import MaxEntSettings
 from maxent_eda.algorithms.umda import UMDASettings
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Start
-from maxent_eda.models.breeders import clique_sampler, learned_sampler
+from maxent_eda.models.breeders import clique_breeder, learned_breeder
 from maxent_eda.models.cliques import windows
 from maxent_eda.models.frequencies import Frequencies
 from maxent_eda.models.learned_cliques import learn_nodes
@@ -53,7 +53,7 @@ def test_the_model_has_the_greatest_entropy_under_the_limit(size, smoothing, sha
     family = LimitedFamily(space, CLIQUES[shape], smoothing)
     fitted = probabilities(family.fit(family.targets(pool)[0]))
     np.testing.assert_allclose(fitted, expected, atol=1e-3)
-    drawn = children_of(clique_sampler(space, CLIQUES[shape], smoothing), space, pool, batches=8)
+    drawn = children_of(clique_breeder(space, CLIQUES[shape], smoothing), space, pool, batches=8)
     assert_drawn_from(np.bincount(table_index(drawn), minlength=len(GENOMES)), fitted)
 
 
@@ -63,7 +63,7 @@ def test_learned_cliques_are_fitted_under_the_limit():
         return np.split(nodes.loci[0], nodes.starts[0])[1:-1]
 
     space, pool, expected = case((1, 3), 30, learned, 0.05)
-    assert_drawn_from(child_counts(learned_sampler(space, 3, 0.05), space, pool), expected)
+    assert_drawn_from(child_counts(learned_breeder(space, 3, 0.05), space, pool), expected)
 
 
 @pytest.mark.parametrize("settings", [{"order": 1}, {}, {"order": 3}, {"cliques": "learned"}, None])

@@ -1,0 +1,148 @@
+"""The counts and best strings of a batch of trials, and the kernels that enter each evaluation in them."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.bits import copy_genome
+from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.streams import normal
+from maxent_eda.engine.trials import checkpoints
+
+SPENT, PAUSE_AT, IMPROVEMENTS, _NEXT_CHECKPOINT, HAS_STOPPED = range(5)  # the columns of `counts`
+_BEST_TOLD, NOISE = range(2)  # the columns of `levels`
+
+
+class Ledger(NamedTuple):
+    """A row for each trial. A trial's best string is the one with the highest value as told."""
+
+    counts: Ints
+    levels: Floats
+    noise_streams: Words
+    stop_at: Floats
+    best_genome: Words
+    improvement_at: Ints
+    improvement_to: Floats  # true values
+    checkpoints: Ints  # ends with a count that is never reached
+    population_mean: Floats
+
+    @classmethod
+    def blank(cls, stop_at: Floats, words: int, budget: int) -> Self:
+        trials, marks = len(stop_at), checkpoints(budget)
+        return cls(
+            counts=np.zeros((trials, 5), np.int64),
+            levels=np.tile([-np.inf, 0.0], (trials, 1)),
+            noise_streams=np.zeros(trials, np.uint64),
+            stop_at=stop_at,
+            best_genome=np.zeros((trials, words), np.uint64),
+            improvement_at=np.empty((trials, 0), np.int64),
+            improvement_to=np.empty((trials, 0)),
+            checkpoints=np.append(marks, budget + 1),
+            population_mean=np.full((trials, len(marks)), np.nan),
+        )
+
+    @classmethod
+    def absent(cls) -> Self:
+        return cls.blank(np.empty(0), 1, 1)
+
+
+@subroutine
+def _note_best(ledger: Ledger, trial: int, evaluation: int, value: Any, told: Any) -> None:
+    place = u64(ledger.counts[trial, IMPROVEMENTS])
+    ledger.levels[trial, _BEST_TOLD] = told
+    ledger.improvement_at[trial, place] = evaluation
+    ledger.improvement_to[trial, place] = value
+    ledger.counts[trial, IMPROVEMENTS] += 1
+    ledger.counts[trial, HAS_STOPPED] = value >= ledger.stop_at[trial]
+
+
+@subroutine
+def _is_at_checkpoint(ledger: Ledger, trial: int) -> Any:
+    return ledger.checkpoints[u64(ledger.counts[trial, _NEXT_CHECKPOINT])] <= ledger.counts[trial, SPENT]
+
+
+@subroutine
+def _note_mean(ledger: Ledger, trial: int, mean: Any) -> None:
+    while _is_at_checkpoint(ledger, trial):
+        ledger.population_mean[trial, u64(ledger.counts[trial, _NEXT_CHECKPOINT])] = mean
+        ledger.counts[trial, _NEXT_CHECKPOINT] += 1
+
+
+@subroutine
+def _mean(fitness: Floats, trial: int, count: int) -> float:
+    """Four running sums, which the CPU can add side by side."""
+    a = b = c = d = 0.0
+    for quad in range(count >> 2):
+        i = u64(4 * quad)
+        a, b = a + fitness[trial, i], b + fitness[trial, i + u64(1)]
+        c, d = c + fitness[trial, i + u64(2)], d + fitness[trial, i + u64(3)]
+    for i in range(count & ~3, count):
+        a += fitness[trial, i]
+    mean = (a + b + c + d) / count
+    if not np.isfinite(mean):  # The sum may have overflowed where the mean does not.
+        mean = 0.0
+        for i in range(count):
+            mean += fitness[trial, i] / count
+    return mean
+
+
+@kernel
+def count_batch(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> bool:
+    """Returns whether all trials have stopped, or one may lack room for the improvements of another batch."""
+    room, is_full, stopped = ledger.improvement_at.shape[1] - fitness.shape[1], False, 0
+    for trial in range(len(fitness)):
+        count = 0 if ledger.counts[trial, HAS_STOPPED] else fitness.shape[1]
+        spent, best = ledger.counts[trial, SPENT], ledger.levels[trial, _BEST_TOLD]
+        improves = spent == 0
+        for i in range(count):
+            improves |= told[trial, i] > best
+        for i in range(count if improves else 0):
+            if told[trial, i] > best or spent + i == 0:
+                best = told[trial, i]
+                _note_best(ledger, trial, spent + i + 1, fitness[trial, i], best)
+                for word in range(genomes.shape[1]):
+                    ledger.best_genome[trial, word] = genomes[trial, word, i]
+                if ledger.counts[trial, HAS_STOPPED]:
+                    count = i + 1
+                    break
+        ledger.counts[trial, SPENT] = spent + count
+        if _is_at_checkpoint(ledger, trial):
+            _note_mean(ledger, trial, _mean(fitness, trial, count))
+        is_full |= ledger.counts[trial, IMPROVEMENTS] > room
+        stopped += ledger.counts[trial, HAS_STOPPED]
+    return is_full or stopped == len(fitness)
+
+
+@kernel
+def add_noise(ledger: Ledger, fitness: Floats, told: Floats) -> None:
+    for trial in range(len(fitness)):
+        for i in range(fitness.shape[1]):
+            told[trial, i] = fitness[trial, i] + _noise(ledger, trial, ledger.counts[trial, SPENT] + i)
+
+
+@subroutine
+def _noise(ledger: Ledger, trial: Any, evaluations_before: Any) -> Any:
+    return ledger.levels[trial, NOISE] * normal(ledger.noise_streams[trial], evaluations_before)
+
+
+@subroutine
+def may_evaluate(ledger: Ledger, trial: Any) -> Any:
+    return ledger.counts[u64(trial), SPENT] < ledger.counts[u64(trial), PAUSE_AT]
+
+
+@subroutine
+def count_evaluation(ledger: Ledger, row: Any, genome: Words, value: Any) -> Any:
+    """`count_batch` for a batch of one. Returns the value that the algorithm is told."""
+    trial = u64(row)
+    spent = ledger.counts[trial, SPENT]
+    told = value + _noise(ledger, trial, spent) if ledger.levels[trial, NOISE] else value
+    ledger.counts[trial, SPENT] = spent + 1
+    if told > ledger.levels[trial, _BEST_TOLD] or spent == 0:
+        _note_best(ledger, trial, spent + 1, value, told)
+        copy_genome(genome, ledger.best_genome[trial])
+        is_full = ledger.counts[trial, IMPROVEMENTS] == ledger.improvement_at.shape[1]
+        if is_full or ledger.counts[trial, HAS_STOPPED]:
+            ledger.counts[trial, PAUSE_AT] = 0
+    _note_mean(ledger, trial, value)
+    return told
