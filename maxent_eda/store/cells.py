@@ -73,4 +73,16 @@ def _without_defaults(settings: Settings) -> dict[str, Any]:
             key == "type" or value != info.get_default(call_default_factory=True)
         ):
             data[key] = _without_defaults(value) if isinstance(value, Settings) else value
+    if "options" in data:
+        data["options"] = _with_order(data["options"])
     return data
+
+
+def _with_order(value: Any) -> Any:
+    """A key sorts every mapping, but a user's code may take its entries in the order written."""
+    if isinstance(value, list):
+        return list(map(_with_order, value))
+    if not isinstance(value, dict):
+        return value
+    entries = {name: _with_order(item) for name, item in value.items()}
+    return entries if list(entries) == sorted(entries) else {"(in order)": list(entries.items())}

@@ -117,3 +117,16 @@ def test_closures_and_classes_work_in_workers_on_letters_and_with_options():
 
 def test_a_scripts_caches_and_classes_survive_the_copy():
     assert best(config(defined(CELL), n=1)) == [11, 11]
+
+
+def first_weight(x, **options):
+    return float(next(iter(options.get("weights", options).values())))
+
+
+@pytest.mark.parametrize("wrapped", [dict, lambda weights: {"weights": weights}])
+def test_options_in_another_order_get_their_own_trials(wrapped):
+    orders = {"first": {"a": 1, "b": 2}, "second": {"b": 2, "a": 1}}
+    problem = config(first_weight)["problem"]
+    problems = {label: problem | {"options": wrapped(weights)} for label, weights in orders.items()}
+    study = {"trials": 1, "evaluations": 5, "problems": problems, "algorithms": "random"}
+    assert best(study) == [1, 2]
