@@ -44,10 +44,10 @@ class MaxEntSettings(GenerationalSettings):
     def is_told_blocks(self) -> bool:
         return self.cliques == "problem"
 
-    def fixed_cliques(self, n: int, scopes: Cliques | None) -> Cliques | None:
+    def fixed_cliques(self, n: int, scopes: Cliques | None, letters: int = 2) -> Cliques | None:
         """The model's cliques, given the problem's blocks; None if they are learned anew each generation."""
         if self.cliques is None:
-            return windows(n, self.order, self.wrap)
+            return windows(n, self.order, self.wrap, letters)
         if isinstance(self.cliques, tuple):
             return self.cliques
         return scopes if self.cliques == "problem" else None
@@ -103,7 +103,7 @@ class MaxEntSettings(GenerationalSettings):
 
     def _check_size(self, space: Space, scopes: Cliques) -> float:
         """Returns the share of the limit that fixed cliques take."""
-        if (cliques := self.fixed_cliques(space.n, scopes)) is None:
+        if (cliques := self.fixed_cliques(space.n, scopes, int(space.sizes.min()))) is None:
             check_learned(space, self.order)
             check_limited_learning(space, self.order)
             return 0.0

@@ -23,13 +23,18 @@ TOO_WIDE = (
 )
 
 
-def windows(n: int, order: int, wrap: bool) -> list[tuple[int, ...]]:
-    """Every run of `order` adjacent loci; with `wrap`, also those that pass from the last to the first."""
+def windows(n: int, order: int, wrap: bool, letters: int = 2) -> list[tuple[int, ...]]:
+    """Every run of `order` adjacent loci; with `wrap`, also those that pass from the last to the first.
+
+    Windows that are sure to be too wide are refused unlisted. No locus has fewer than `letters`.
+    """
     if not isinstance(order, int | np.integer) or order < 1:
         raise InputError(f"order must be a whole number of at least 1, not {order!r}")
     order = min(int(order), n)
     count = n if wrap and order < n else n - order + 1
-    if count << order > 2 * MAX_MODEL_CELLS:
+    # In any order of elimination, each locus has at least this many neighbours while as many are left.
+    width = min((order - 1) * (2 if wrap else 1), n - 1)
+    if (n - width) * letters ** (width + 1) > MAX_MODEL_CELLS:
         raise InputError(TOO_WIDE)
     return [tuple((start + step) % n for step in range(order)) for start in range(count)]
 

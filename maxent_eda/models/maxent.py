@@ -75,7 +75,7 @@ class MaxEntModel:
         if rows.ndim != 2 or not len(rows):
             raise InputError("a population is a list of one or more genomes")
         if cliques is None:
-            cliques = windows(space.n, 2 if order is None else order, wrap)
+            cliques = windows(space.n, 2 if order is None else order, wrap, int(space.sizes.min()))
         elif order is not None or wrap:
             raise InputError("give either cliques, or order and wrap")
         if smoothing is not None:

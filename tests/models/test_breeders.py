@@ -150,6 +150,17 @@ def test_windows():
     assert windows(2, 5, True) == [(0, 1)]
 
 
+@pytest.mark.parametrize("wrap", [False, True])
+@pytest.mark.parametrize("letters", [2, 3])
+def test_windows_that_just_fit_are_listed(monkeypatch, wrap, letters):
+    for n, order in np.ndindex(9, 9):
+        listed = windows(n + 1, order + 1, wrap)
+        cells = check_cliques(Space(n + 1, letters), listed)
+        with monkeypatch.context() as patch:
+            patch.setattr("maxent_eda.models.cliques.MAX_MODEL_CELLS", cells)
+            assert windows(n + 1, order + 1, wrap, letters) == listed
+
+
 def test_limits():
     check_cliques(Space(64), windows(64, 19, False))
     check_cliques(Space(64), windows(64, 10, True))
@@ -158,6 +169,9 @@ def test_limits():
         lambda: check_cliques(Space(64), windows(64, 20, False)),
         lambda: check_cliques(Space(64), windows(64, 11, True)),
         lambda: windows(100_000, 50_000, False),
+        lambda: windows(10**6, 6, False),
+        lambda: windows(10**6, 4, True),
+        lambda: windows(10**6, 3, False, letters=4),
         lambda: check_learned(Space(64), 13),
         lambda: check_learned(Space(64, 20), 4),
         lambda: check_cliques(Space(64, 4), windows(64, 10, False)),
