@@ -57,6 +57,7 @@ def fitness(blocks):
         lambda text: text.replace("\n", " \r\n\r\n").encode("utf-8-sig"),
         lambda text: text.replace(" ", "\t").upper().encode("utf-16"),
         lambda text: text.replace(" ", ",").replace('"', "").strip().encode(),
+        lambda text: text.replace(" ", ",").replace(",", " , ", 2).encode(),
         lambda text: text.replace(" ", ";").replace(".", ",").encode(),
         lambda text: f"Instance 3 of 10\n{text}# the end".encode(),
     ],
@@ -77,6 +78,7 @@ def test_files_as_people_save_them(tmp_path, format, saved):
         ("gomea", "2 2 0", "3 2 0", "2: expected a block's size"),
         ("gomea", '"10"', '"00"', "4: the pattern 00 is given twice"),
         ("gomea", '"10"', '"1"', "4: expected a pattern"),
+        ("gomea", ' 2\n"01', ' ,2\n"01', "4: ',2' is ambiguous"),
         ("gomea", "-1", "nan", "5: expected a finite number"),
         ("gomea", "-1", "1e999", "5: .* limit"),
         ("gomea", '"1" 10\n', "", "8: the file ends here"),
@@ -123,6 +125,8 @@ def test_files_as_people_save_them(tmp_path, format, saved):
         ("wcnf", "p wcnf 3 3 16", "h 1 0 2 3 0", "1: expected one clause on the line"),
         ("wcnf", "p wcnf 3 3 16", "h 1 2", "1: expected one clause, as"),
         ("wcnf", "p wcnf", "pwcnf", "1: expected one clause, as"),
+        ("wcnf", "p wcnf 3 3 16", "p,wcnf 3,3,16", "1: expected one clause, as"),
+        ("wcnf", "p wcnf 3 3 16", "h,1 2,3,0", "1: expected one clause, as"),
         ("ising", "110", "10", r"4: a spin \(the string has 2\)"),
         ("ising", "110", "120", "1: expected an energy and a string"),
         ("ising", "2 1 -1", "2 2 -1", "4: spin 2 is coupled to itself"),
@@ -137,6 +141,7 @@ def test_a_malformed_file_is_refused_with_its_line(format, old, new, message):
 def test_whole_numbers_may_be_written_as_floats(tmp_path):
     np.savetxt(tmp_path / "x", [[1, 2, 1.5], [2, 3, -2], [3, 1, 0]], header="3.0 3.0", comments="")
     assert fitness(read_blocks((tmp_path / "x").read_text(), "maxcut", "x")) == FITNESS["maxcut"]
+    assert fitness(read_blocks(WITHOUT_HEADER.replace(" 0", " 0.0"), "wcnf", "x")) == FITNESS["wcnf"]
 
 
 @settings(max_examples=300)
@@ -189,6 +194,11 @@ def test_any_other_kind_of_file_is_refused_with_its_format(format):
         if right != format:
             with pytest.raises(InputError, match=rf"^x:\d+: .*write format: {right}"):
                 read_blocks(text, format, "x")
+
+
+def test_a_long_file_is_refused_without_being_read_in_other_formats():
+    with pytest.raises(InputError, match=r"^x:1: expected the header 'vertices edges', found '3 2 1 1'$"):
+        read_blocks(SAMPLES["ltga"] + "#" * 2**21, "maxcut", "x")
 
 
 def test_a_qubo_that_could_be_a_graph_is_read_with_a_notice(caplog):

@@ -15,6 +15,7 @@ MAX_MAGNITUDE = 1e100  # sums, and their squares in the statistics, stay finite
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 _STARTS_AS_NUMBER = re.compile(r"[-+]?\.?[0-9]")
+_BARE_FRACTION = re.compile(r",[0-9]+(?:[eE][-+]?[0-9]+)?")
 _CELL = re.compile(r'"[^"]*"|[^",;\s]+')
 _SPACED_THOUSANDS = re.compile(
     r'(?<![^;\t,"])[-−]?[1-9][0-9]{0,2}(?:[\xa0\u2009\u202f][0-9]{3})+(?![^;\t,."\n])'
@@ -126,6 +127,10 @@ class Lines:
             number = finite_number(field)
         except InputError as error:
             raise self.error(str(error)) from None
+        if field.startswith(","):
+            raise self.error(
+                f"{shown([field])} is ambiguous; put a 0 before a decimal comma, or delete one that separates"
+            )
         if "." in field or "," in field:
             way = field.rfind(",") > field.rfind("."), may_be_thousands(field)
             self._examples.setdefault(way, (self.number, field))
@@ -154,11 +159,17 @@ def _fields(line: str) -> list[str]:
         line = _SPACED_THOUSANDS.sub(lambda number: "".join(number[0].split()), line)
     fields = line.translate(_PLAIN).split()
     # Commas separate only where spaces do not, so that a decimal comma is not taken for one.
-    if "," in line and all(field.endswith(",") for field in fields[:-1]):
+    if "," in line and _only_commas_separate(fields):
         if '"' in line and len(cells := _CELL.findall(line)) > 1:  # nor do they inside a quoted cell
             return " ".join(cells).translate(_PLAIN).split()
         return " ".join(fields).replace(",", " ").split()
     return fields
+
+
+def _only_commas_separate(fields: list[str]) -> bool:
+    if len(fields) == 2 and _BARE_FRACTION.fullmatch(fields[1]):
+        return False  # left for `Lines.value` to refuse
+    return all(left.endswith(",") or right.startswith(",") for left, right in itertools.pairwise(fields))
 
 
 def _in_full(field: str) -> int | None:

@@ -32,6 +32,7 @@ READERS: dict[str, Callable[[Lines], Blocks]] = {
     "wcnf": read_wcnf,
     "ising": read_ising,
 }
+_LONGEST_TRIED = 2**21  # characters; reading a longer file in every other format would delay its refusal
 
 
 class Instance(NamedTuple):
@@ -59,6 +60,8 @@ def read_instance(
 
 
 def _other_format(text: str, tried: str) -> str | None:
+    if len(text) > _LONGEST_TRIED:
+        return None
     for format, read in READERS.items():
         if format != tried:
             with suppress(InputError):

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from maxent_eda.core.numerals import whole_number
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.formats.clauses import Clause, clause_blocks, read_clauses
@@ -53,6 +54,7 @@ def _skip_preamble(lines: Lines) -> tuple[str, int | None]:
 
 def _is_title(fields: list[str]) -> bool:
     """Not a damaged header or clause: the file could be read without it, and be another problem."""
+    fields = " ".join(fields).replace(",", " ").split() or fields  # A stray space hides that commas separate.
     starts_as_data = fields[0].lower() in ("p", "h") or is_number(fields[0])
     ends_as_data = fields[-1] == "0" or (len(fields) > 2 and all(map(is_number, fields[-2:])))
     return not starts_as_data and not ends_as_data
@@ -64,7 +66,7 @@ def _clauses_without_header(lines: Lines, count: int | None) -> Iterator[Clause]
     for fields in lines:
         if is_comment(fields):
             continue
-        if len(fields) < 2 or fields[-1] != "0":
+        if len(fields) < 2 or (fields[-1] != "0" and whole_number(fields[-1]) != 0):
             raise lines.error(f"expected one clause, as 'weight literals 0', found {shown(fields)}")
         if (found := found + 1) > MAX_BLOCKS:
             raise lines.error(f"there are more clauses than the limit of {MAX_BLOCKS:,}")
