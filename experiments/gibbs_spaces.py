@@ -7,7 +7,6 @@
 """
 
 import argparse
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -15,9 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import maxent_eda as me
-from experiments import landscapes
 from experiments.gibbs_tasks import feature_task, measured_table, protein_like, rough_process, swapping_ea
-from experiments.gibbs_trials import landscape
+from experiments.landscapes import nk_landscapes
 
 FIRST_SEED = 1000  # Constants were chosen on lower ones.
 ROUNDS = 5
@@ -96,16 +94,14 @@ def sequences(options):
 
 def batches(options):
     """Evaluations to the optimum on the landscapes of the binary study's first row."""
-    with tempfile.TemporaryDirectory() as folder:
-        files, optima = landscapes.export({"type": "nk", "n": 64, "k": 3}, 500, options.seeds, Path(folder))
-        functions = [landscape(file)[1] for file in files]
+    landscapes = nk_landscapes(500, options.seeds, n=64, k=3)
 
     def needed(seed, batch):
-        f, optimum = functions[seed - FIRST_SEED], optima[seed - FIRST_SEED]
-        best = me.maximize(f, 64, 5000, seed, optimum=optimum, batch=batch, vectorized=True)
-        return best.found_at if best.fitness > optimum - 1e-12 else np.inf
+        f = landscapes[seed - FIRST_SEED]
+        best = me.maximize(f, f.n, 5000, seed, optimum=f.optimum, batch=batch, vectorized=True)
+        return best.found_at if best.fitness > f.optimum - 1e-12 else np.inf
 
-    rivals = {f"batch {batch}": partial(needed, batch=batch) for batch in (None, 4)}
+    rivals = {f"batch {batch}": partial(needed, batch=batch) for batch in (None, 4, 16)}
     compare("evaluations to the optimum", options.seeds, rivals)
 
 

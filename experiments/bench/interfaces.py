@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 import maxent_eda as me
-from experiments import landscapes
 from experiments.bench.objective import linear
+from experiments.landscapes import nk_landscapes
 
 EVALUATIONS = 5000  # of a trial, unless a row says otherwise
 _LANDSCAPES = 400  # that the peers get in turn
@@ -111,9 +111,8 @@ def optimizer(algorithm, evaluations, options, searches):
 
 @cache
 def _figure1_landscapes():
-    with tempfile.TemporaryDirectory() as folder:
-        files, optima = landscapes.export({"type": "nk", "n": 64, "k": 3}, 1, _LANDSCAPES, Path(folder))
-        return np.array([landscapes.read(file)[2] for file in files]), optima
+    landscapes = nk_landscapes(1, _LANDSCAPES, n=64, k=3)
+    return np.array([own.tables for own in landscapes]), np.array([own.optimum for own in landscapes])
 
 
 def peer_ga(name, amount):

@@ -1,0 +1,32 @@
+"""`gibbs` without each of its parts in turn. A part earns its place if some problem is done worse without it."""
+
+from pathlib import Path
+
+import maxent_eda as me
+from experiments.gibbs_views import viewed
+from experiments.landscapes import nk_landscapes
+
+FOLDER = Path("results/gibbs-ablation")
+SEED, TRIALS = 500, 20
+PARTS = ("windows", "probing", "regression", "link", "sparse", "tabu", "p3", "ga")
+HIDDEN = {"shuffle": True, "flip": True}
+
+
+def problems():
+    adjacent, shuffled = (nk_landscapes(SEED, TRIALS, n=40, k=3, shuffle=hide) for hide in (False, True))
+    return {
+        "adjacent NK 64/3": {"type": "nk", "n": 64, "k": 3, "evaluations": 600},
+        "NK 64/3": {"type": "nk", "n": 64, "k": 3, **HIDDEN, "evaluations": 1500},
+        "adjacent NK 40/3, noise": viewed(adjacent, "noise") | {"evaluations": 1000},
+        "adjacent NK 40/3, exp(100f)": viewed(adjacent, "exp(100f)") | {"evaluations": 600},
+        "NK 40/3, exp(8f)": viewed(shuffled, "exp(8f)") | {"evaluations": 2000},
+        "LABS 50": {"type": "labs", "n": 50, "evaluations": 1000},
+        "HIFF 64": {"type": "hiff", "n": 64, **HIDDEN, "evaluations": 8000},
+        "Jump 40": {"type": "jump", "n": 40, "size": 2, "flip": True, "evaluations": 3000},
+    }
+
+
+if __name__ == "__main__":
+    algorithms = {"gibbs": "gibbs"} | {f"no {part}": {"type": "gibbs", "without": part} for part in PARTS}
+    config = {"name": FOLDER.name, "problems": problems(), "algorithms": algorithms, "stop_at_optimum": True}
+    me.run(config, FOLDER, seed=SEED, trials=TRIALS, overwrite=True)
