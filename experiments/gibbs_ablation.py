@@ -1,4 +1,4 @@
-"""`gibbs` without each of its parts in turn. A part earns its place if some problem is done worse without it."""
+"""`gibbs` without each of its parts in turn, on problems that show what each is for."""
 
 from pathlib import Path
 

@@ -56,6 +56,15 @@ class SearchRecord(NamedTuple):
     minimize: bool
     free: int = 0  # So many of the first rows are values that the user gave, and no calls.
 
+    def learned(self, text: str) -> Learned | None:
+        """The search has not been told the latest values, which may refute its model."""
+        if not text:
+            return None
+        learned, rows = Learned.from_json(text, self.minimize), self.history.rows()
+        if not learned.exact or not len(later := rows[rows["evaluation"] > learned.evaluations]):
+            return learned
+        return learned.checked(self.space.unpack(later["genome"].T), signed(later["fitness"], self.minimize))
+
     def highest(self, noisy: bool, learned: str = "") -> Best:
         """The single best value. It takes no longer for a long history."""
         top = self.history.top()
@@ -85,7 +94,7 @@ def _best(
         fitness=signed(fitness, minimize),
         evaluations=history.calls - free,
         found_at=max(0, found_at - free),
-        learned=Learned.from_json(learned, minimize) if learned else None,
+        learned=record.learned(learned),
         error=error,
         _rows=history.rows(),
         _space=space,

@@ -139,9 +139,7 @@ class Optimizer:
     def best(self) -> Best | None:
         """Of all that was told; None before that. If repeats disagree, the string with the best mean."""
         with self._up_to_date():
-            self._told.flush()
-            record = SearchRecord(self._history, self._space, self._problem.minimize)
-            return record.best(self._told.noisy, self._portions.search.learned())
+            return self._record().best(self._told.noisy, self._portions.search.learned())
 
     @property
     def pending(self) -> Any:
@@ -154,8 +152,11 @@ class Optimizer:
     @property
     def learned(self) -> Learned | None:
         """As of the last `ask`. Reading it does not change the search."""
-        text = self._portions.search.learned()
-        return Learned.from_json(text, self._problem.minimize) if text else None
+        return self._record().learned(self._portions.search.learned())
+
+    def _record(self) -> SearchRecord:
+        self._told.flush()
+        return SearchRecord(self._history, self._space, self._problem.minimize)
 
     def _start(self, rows: list[Row]) -> None:
         """From a log's rows. Each length of log has its own random numbers, so no round repeats another."""

@@ -1,13 +1,13 @@
 """What the `gibbs` algorithm found out about a problem."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maxent_eda.compute.arrays import Floats
+from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.core.errors import InputError
 
 
@@ -23,7 +23,7 @@ class Learned:
     structure: str  # "windows" of adjacent loci, or "sparse" terms on any loci
     order: int  # the most loci in one term
     terms: int
-    evaluations: int  # when it was fitted
+    evaluations: int  # when it was fitted; if `exact`, the strings that it had been told
     transformed: bool  # it models an increasing function of the fitness
     effects: list[float]  # the strength of each locus alone
     interactions: list[tuple[int, int, float]]  # two loci and the strength of all terms with both
@@ -33,9 +33,11 @@ class Learned:
     unseen_predicted: list[float]
     unseen_r2: float | None  # 1 − squared error / variance on those; None without any variance
     unseen_rank_correlation: float | None
-    # If `exact`, the model is right to within rounding on 100 or more strings that were chosen after it was
-    # finished, and on every string since. Only then are the other two given, in the fitness's own sign.
+    unprobed: list[int] = field(default_factory=list)  # loci that probing had not reached; they look inert
+    # If `exact`, the model is right to within `tolerance` on 100 or more strings that were chosen after it
+    # was finished, and on every string since. Only then are the rest given, in the fitness's own sign.
     exact: bool = False
+    tolerance: float | None = None
     optimum: float | None = None  # the model's, if it could be found exactly; a string with it was evaluated
     walsh: list[tuple[list[int], float]] = field(default_factory=list)  # the loci and weight of each term
 
@@ -63,6 +65,12 @@ class Learned:
         signs = 1 - 2 * bits.astype(np.int8)
         return sum(weight * signs[..., loci].prod(axis=-1) for loci, weight in self.walsh)
 
+    def checked(self, strings: Array, fitness: Floats) -> Self:
+        """Without its claim to be exact, if these later values contradict that."""
+        if self.tolerance is None or (np.abs(self.predict(strings) - fitness) <= self.tolerance).all():
+            return self
+        return replace(self, exact=False, tolerance=None, optimum=None, walsh=[])
+
     def to_json(self) -> str:
         return json.dumps(vars(self), separators=(",", ":"))
 
@@ -81,4 +89,9 @@ class Learned:
         pairs = len(self.interactions)
         verdict = "exact" if self.exact else f"R² on unseen strings {r2}"
         optimum = "" if self.optimum is None else f", with the optimum {self.optimum:.12g}"
-        return f"<Learned: {pairs} interacting pairs of {self.n} loci, {verdict}{optimum}>"
+        loci = (
+            f"{self.n - len(self.unprobed)} probed loci out of {self.n}"
+            if self.unprobed
+            else f"{self.n} loci"
+        )
+        return f"<Learned: {pairs} interacting pairs of {loci}, {verdict}{optimum}>"

@@ -197,7 +197,7 @@ def test_rounding_is_not_noise_and_checks_can_be_turned_off():
 @pytest.mark.parametrize("algorithm", ["gibbs", "ga"])
 def test_looking_at_what_was_learned_changes_nothing(algorithm):
     watched, alone = me.Optimizer(16, algorithm), me.Optimizer(16, algorithm)
-    for _ in range(12):
+    for _ in range(40):
         genomes = alone.ask()
         assert (watched.ask() == genomes).all()
         for x in genomes:

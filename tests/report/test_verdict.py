@@ -195,9 +195,9 @@ def test_best_settings_are_those_that_the_algorithm_has():
             {"ga": size * SPREAD + rate, "gomea": SPREAD * (3 - size), "climber": SPREAD},
             swept={"population": size, "mutation": rate},
             algorithms={
-                "ga": {"population": size, "mutation": rate},
-                "gomea": {"population": size},
-                "climber": {},
+                "ga": {"type": "ga", "population": size, "mutation": rate},
+                "gomea": {"type": "gomea", "population": size},
+                "climber": {"type": "hill-climber"},
             },
         )
         for size in (1, 2)

@@ -4,6 +4,7 @@ import numpy as np
 
 from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.model import UNSEEN_KEPT, Model, Unseen
+from maxent_eda.algorithms.gibbs.untried import Untried
 from maxent_eda.compute.arrays import Array, Floats
 
 _CHECKS_TO_TRUST = UNSEEN_KEPT  # a fault that shows on one string in 20 passes 100 of them once in 170 times
@@ -12,16 +13,19 @@ _MOST_SEARCHES = 64  # Where a model is too wide for a junction tree, each check
 
 
 class Checker:
-    def __init__(self, model: Model, tolerance: float, unseen: Unseen, seen: Seen) -> None:
-        """A prediction within `tolerance` is exact."""
-        self.model, self.tolerance, self.unseen, self.seen = model, tolerance, unseen, seen
+    def __init__(self, model: Model, rounding: float, unseen: Unseen, seen: Seen) -> None:
+        """A prediction within `rounding` is exact."""
+        self.model, self.unseen, self.seen = model, unseen, seen
+        self.rounding = self.tolerance = rounding  # With errors up to the second, it is still of use.
         self.rng = seen.moves.rng
         self.peak, self.searches = seen.best, 0
         self.passed = self.others = 0  # its own strings, and those of other sources
+        self.is_exact = True
+        self.untried = Untried(model.peaks.tables[0], model.peaks.n)
 
     @property
     def is_trusted(self) -> bool:
-        return self.passed >= _CHECKS_TO_TRUST
+        return self.passed >= _CHECKS_TO_TRUST and not self.untried.count
 
     @property
     def optimum(self) -> float | None:
@@ -29,9 +33,7 @@ class Checker:
         if not self.model.peaks.tree:
             return None
         value, predicted = self.seen.values(self.peak[None])[0], self.model.predict(self.peak[None])[0]
-        is_right = (
-            abs(value - predicted) <= self.tolerance and self.seen.best_fitness - value <= self.tolerance
-        )
+        is_right = abs(value - predicted) <= self.rounding and self.seen.best_fitness - value <= self.rounding
         return self.seen.best_fitness if is_right else None
 
     @property
@@ -50,6 +52,8 @@ class Checker:
             self.peak = self.model.peak(searches, self.peak, self.rng)
             self.searches += searches
             return self.peak[None].copy()
+        if self.passed >= _CHECKS_TO_TRUST and self.untried.count:
+            return self.untried.placed_in(self.seen.moves.uniform(count), self.rng)
         rates = np.where(self.rng.random((count, 1)) < 0.5, 0.5, self.rng.random((count, 1)))
         return np.asarray(self.peak ^ (self.rng.random((count, len(self.peak))) < rates))
 
@@ -61,4 +65,8 @@ class Checker:
         self.unseen.add(fitness, predicted)
         self.passed += own * len(fitness)
         self.others += (not own) * len(fitness)
-        return bool((np.abs(fitness / 2 - predicted / 2) <= self.tolerance / 2).all())
+        if own and self.untried.count:
+            self.untried.note(genomes)
+        error = np.abs(fitness / 2 - predicted / 2).max()
+        self.is_exact &= bool(error <= self.rounding / 2)
+        return bool(error <= self.tolerance / 2)

@@ -1,5 +1,8 @@
 """The attempt to know the fitness exactly: a test for windows, then windows or probing, and then checks."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from maxent_eda.algorithms.gibbs.checker import Checker
@@ -13,39 +16,58 @@ from maxent_eda.algorithms.gibbs.limits import (
 from maxent_eda.algorithms.gibbs.locality import Locality
 from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.model import Model, Unseen
-from maxent_eda.algorithms.gibbs.polynomial import LARGEST_VALUE, rounding
+from maxent_eda.algorithms.gibbs.polynomial import LARGEST_VALUE, rounding, step_of
 from maxent_eda.algorithms.gibbs.probing import Prober
 from maxent_eda.algorithms.gibbs.settings import Part
+from maxent_eda.algorithms.gibbs.summary import summarise
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.graphical.tree import plan
+from maxent_eda.models.learned import Learned
 from maxent_eda.models.window_process import Windows
 
 LEAST_BUDGET = 4  # evaluations per locus; with fewer, no model of interactions could be finished
+# Each step of a bisection takes a round, however many strings that could hold. With fewer rounds than these,
+# regression does better.
+_LEAST_ROUNDS, _ROUNDS_PER_LOCUS = 250, 4
 _TERMS_PER_EVALUATION = 1.5  # the optimum of windows is found before all their terms are known
 _ROWS_AT_ONCE = 256  # in one update of the windows, whose cost is cubic in this
 # A model must tell apart values that differ by this share of the small gaps among those seen. Beside a huge
 # offset or penalty its rounding could hide whole terms, and it would pass every check without being exact.
 _RESOLUTION, _SMALL_GAP = 0.01, 0.1
+# Of the typical change between the first strings. Values with a step below the first share are taken to be
+# rounded. Below the second, they are if most interactions turn out to be of a few steps.
+_FINE_STEP, _COARSE_STEP, _FEW_STEPS = 2e-5, 0.05, 4
+_ENOUGH_TERMS, _SURE_OF_STEP = 6, 200  # to judge that; and so many that it would have shown
+
+
+class Pace(NamedTuple):
+    spent: int
+    budget: int
+    round: int  # the strings that the caller evaluates side by side
 
 
 class ExactLearning:
-    def __init__(
-        self, seen: Seen, earlier: tuple[Array, Floats], spent: int, budget: int, without: Part | None
-    ) -> None:
+    def __init__(self, seen: Seen, earlier: tuple[Array, Floats], pace: Pace, without: Part | None) -> None:
         """It begins at the best string so far, and also learns from the `earlier` strings and values."""
         self.seen, self.rng, self.n = seen, seen.moves.rng, len(seen.best)
-        self.evaluations, self.budget = spent, budget
+        spent, budget = self.evaluations, self.budget = pace.spent, pace.budget
         self.earlier = [earlier]  # until probing begins
         per_locus = int(min(_TERMS_PER_EVALUATION * (budget - spent), MAX_WINDOW_SAMPLE)) // self.n
         widest = min(per_locus.bit_length(), self.n // 2, MAX_PROBED_ORDER)
-        self.locality = (
-            Locality(seen.best, widest, seen, self.rng) if widest and without != "windows" else None
+        self.step, self.is_rounded = _step(earlier[1])
+        # There may well be a sparse model, which it cannot find.
+        self.needs_regression = (budget - spent) // pace.round < min(
+            _LEAST_ROUNDS, _ROUNDS_PER_LOCUS * self.n
         )
+        self.locality: Locality | None = None
+        if widest and without != "windows" and not self.needs_regression:
+            self.locality = Locality(seen.best, widest, seen, self.step * self.is_rounded)
         self.windows: ExactWindows | None = None
         self.prober: Prober | None = None
         self.checker: Checker | None = None
-        self.has_probed = self.n > MAX_PROBED_LOCI or without == "probing"
+        self.has_probed = self.n > MAX_PROBED_LOCI or without == "probing" or self.needs_regression
         self.unfinished: Model | None = None  # the last model that was refuted, or given up
+        self.unprobed: list[int] = []  # by that model
         self.is_sparse = False  # That was exact, as far as it went.
         self.is_nested = False  # It found small blocks of loci, and larger ones beyond its reach.
         self.resolution = _RESOLUTION * _small_gap(earlier[1])
@@ -73,7 +95,9 @@ class ExactLearning:
                 )
         if not self.checker and not self.has_probed:
             self.has_probed = True
-            self.prober = Prober(self.seen.best, self.budget - self.evaluations, self.rng)
+            self.prober = Prober(
+                self.seen.best, self.budget - self.evaluations, self.rng, self.step * self.is_rounded
+            )
             while self.earlier:
                 self.prober.tell(*self.earlier.pop())
         if self.prober and not self.checker:
@@ -101,14 +125,15 @@ class ExactLearning:
         elif not self.has_probed:
             self.earlier.append((genomes, fitness))
 
-    def model(self) -> tuple[Model, Unseen] | None:
-        """The latest, finished or not, and the predictions of its kind."""
+    def learned(self) -> Learned | None:
+        """Of the latest model, finished or not."""
         if self.checker:
-            return self.checker.model, self.unseen
+            return summarise(self.checker.model, self.unseen, self.checker)
         if self.windows and len(self.windows.values):
-            return self.windows.model(self.evaluations), self.windows.unseen
+            return summarise(self.windows.model(self.evaluations), self.windows.unseen, None)
         model = self._probed(self.prober) if self.prober else self.unfinished
-        return (model, self.unseen) if model else None
+        unprobed = self.prober.unprobed if self.prober else self.unprobed
+        return replace(summarise(model, self.unseen, None), unprobed=unprobed) if model else None
 
     def _try_windows(self, width: int | None) -> None:
         self.locality = None
@@ -122,23 +147,45 @@ class ExactLearning:
 
     def _probe(self, prober: Prober, count: int) -> Array:
         was_complete = prober.is_complete  # If so, a check has failed where the polynomial sees no error.
+        prober.has_failed |= (is_misled := self._takes_rounding_for_terms(prober))
         if len(genomes := prober.ask(count)):
             return genomes
-        model = self._probed(prober)
-        tolerance = 2 * prober.polynomial.tolerance  # The change of basis rounds too.
+        model, polynomial = self._probed(prober), prober.polynomial
+        tolerance = 2 * polynomial.rounding  # The change of basis rounds too.
         if prober.is_complete and not was_complete and tolerance < self.resolution:
             self.unseen = Unseen()
             self.checker = Checker(model, tolerance, self.unseen, self.seen)
+            self.checker.tolerance = 2 * polynomial.tolerance
             return genomes
-        self.prober, self.unfinished = None, model
-        self.is_sparse = prober.is_sparse and tolerance < self.resolution
+        self.prober, self.unfinished, self.unprobed = None, model, prober.unprobed
+        self.needs_regression = is_misled or (self.is_rounded and prober.is_too_deep)
+        self.is_sparse = prober.is_sparse and tolerance < self.resolution and not self.needs_regression
         self.is_nested = self.is_sparse and (prober.is_too_deep or prober.count == self.n)
         # What it has learned may still give a good string, with the other loci as they were.
-        return np.where(prober.has_joined, model.peak(1, prober.base, self.rng), prober.base)[None]
+        peak = model.peak(1, prober.base, self.rng)
+        peak[self.unprobed] = prober.base[self.unprobed]
+        return peak[None]
+
+    def _takes_rounding_for_terms(self, prober: Prober) -> bool:
+        terms = prober.polynomial.terms
+        if not self.step or self.is_rounded or len(terms.sets) > _SURE_OF_STEP:
+            return False
+        sizes = np.abs(terms.numbers[terms.sizes > 1])
+        return len(sizes) >= _ENOUGH_TERMS and bool(np.median(sizes) <= _FEW_STEPS * self.step)
 
     def _probed(self, prober: Prober) -> Model:
         terms, weights = prober.polynomial.walsh(prober.base)
         return Model.plain("sparse", terms, weights, np.zeros((len(terms), 1)), self.n, self.evaluations)
+
+
+def _step(fitness: Floats) -> tuple[float, bool]:
+    """The step to which these values may have been rounded, or 0, and whether to assume that they were."""
+    values = fitness[np.abs(fitness) < LARGEST_VALUE]
+    changes = np.abs(np.diff(values))
+    if not changes.any():
+        return 0.0, False
+    step, typical = step_of(values), float(np.median(changes[changes > 0]))
+    return step * (step < _COARSE_STEP * typical), 0 < step < _FINE_STEP * typical
 
 
 def _small_gap(fitness: Floats) -> float:

@@ -42,12 +42,12 @@ class Link:
 
 
 def straight_link(fitness: Floats) -> Link:
-    return _standardised(np.array([fitness.min(), fitness.max()]), np.array([0.0, 1.0]), fitness)
+    return _unit_link(np.array([fitness.min(), fitness.max()]), np.array([0.0, 1.0]), fitness)
 
 
 def carried_over(link: Link, fitness: Floats) -> Link:
     """The same shape for a larger sample."""
-    return _standardised(link.knots, link.heights, fitness) if link.is_bent else straight_link(fitness)
+    return _unit_link(link.knots, link.heights, fitness) if link.is_bent else straight_link(fitness)
 
 
 def best_link(posterior: Posterior, fitness: Floats) -> Link:
@@ -68,7 +68,7 @@ def best_link(posterior: Posterior, fitness: Floats) -> Link:
     gain = log_likelihood(rises) - log_likelihood(np.diff(straight(knots)))
     if gain < _NATS_PER_PIECE * len(rises) + 0.1 * len(fitness):
         return straight
-    return _standardised(knots, np.append(0, np.cumsum(rises)), fitness)
+    return _unit_link(knots, np.append(0, np.cumsum(rises)), fitness)
 
 
 def _likeliest_rises(misfit: Floats, counts: Floats) -> Floats:
@@ -98,7 +98,7 @@ def _ramps(fitness: Floats, knots: Floats) -> Floats:
     return np.asarray(np.clip(_along(fitness[:, None], knots[:-1], knots[1:]), 0, 1))
 
 
-def _standardised(knots: Floats, heights: Floats, fitness: Floats) -> Link:
+def _unit_link(knots: Floats, heights: Floats, fitness: Floats) -> Link:
     values = _extended(fitness, knots, heights)
     return Link(knots, (heights - values.mean()) / values.std())
 

@@ -16,9 +16,10 @@ class _Unknown(Exception):
 class Locality:
     """A locus lies in windows of some width if what it adds is the same with all farther loci flipped."""
 
-    def __init__(self, base: Array, widest: int, seen: Seen, rng: np.random.Generator) -> None:
-        self.base, self.widest, self.seen = base.copy(), widest, seen
-        self.loci = rng.permutation(len(base))[:_LOCI_TESTED].tolist()
+    def __init__(self, base: Array, widest: int, seen: Seen, step: float = 0.0) -> None:
+        """Values may be rounded to `step`."""
+        self.base, self.widest, self.seen, self.step = base.copy(), widest, seen, step
+        self.loci = seen.moves.rng.permutation(len(base))[:_LOCI_TESTED].tolist()
         self.width: int | None = None
 
     def ask(self) -> Array:
@@ -51,4 +52,5 @@ class Locality:
         if np.isnan(values).any():
             raise _Unknown(genomes[np.isnan(values)])
         base, alone, others, both = (values / 4).tolist()
-        return not abs(both - others - alone + base) <= rounding(float(np.abs(values).max()), 0) < np.inf
+        tolerance = rounding(float(np.abs(values).max()), 0) + self.step
+        return not abs(both - others - alone + base) <= tolerance < np.inf

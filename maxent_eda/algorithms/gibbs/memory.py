@@ -10,6 +10,8 @@ from maxent_eda.compute.arrays import Array, Floats
 
 _ROUNDING = 1e-13  # of a sum that is taken in another order
 _DRAWS_PER_KNOWN = 25  # so many uniform draws miss the last new genome with a chance of exp(−25)
+# A genome is taken as lost once so many later ones have been told. Probing would wait for it for ever.
+_PATIENCE, _PATIENCE_PER_WAITING = 100, 10
 
 
 class Seen:
@@ -18,7 +20,9 @@ class Seen:
     def __init__(self, moves: Moves) -> None:
         self.moves = moves
         self.keys = moves.rng.integers(0, 2**64, moves.space.n, np.uint64)
-        self.waiting: dict[bytes, None] = {}  # genomes that count as seen until their values come, in order
+        # Genomes that count as seen until their values come, and the `count` at which they are given up.
+        self.waiting: dict[bytes, int] = {}
+        self.count = self.lost = 0  # of the distinct genomes that were told, and of those given up
         self.recent: dict[int, float] = {}
         self.older: dict[int, float] = {}
         self.size = moves.space.count(2 * MAX_SEEN) or math.inf  # of the space
@@ -42,6 +46,7 @@ class Seen:
             new.append(before is None)
             self.is_noisy |= before is not None and not math.isclose(before, value, rel_tol=_ROUNDING)
             self.recent[key] = value
+        self.count += sum(new)
         if len(self.recent) > MAX_SEEN:
             self.recent, self.older = {}, self.recent
         self.worst_fitness = min(self.worst_fitness, *values)
@@ -54,12 +59,16 @@ class Seen:
         keys = (genomes @ self.keys).tolist()
         return np.array([self.recent.get(key, self.older.get(key, math.nan)) for key in keys])
 
-    def wait_for(self, genomes: Array) -> None:
-        self.waiting.update(dict.fromkeys(genome.tobytes() for genome in genomes))
+    def wait_for(self, keys: list[bytes]) -> None:
+        due = self.count + _PATIENCE + _PATIENCE_PER_WAITING * (len(self.waiting) + len(keys))
+        self.waiting.update(dict.fromkeys(keys, due))
 
     def stop_waiting(self, genomes: Array) -> None:
         for genome in genomes if self.waiting else ():
             self.waiting.pop(genome.tobytes(), None)
+        while self.waiting and self.waiting[oldest := next(iter(self.waiting))] < self.count:
+            del self.waiting[oldest]
+            self.lost += 1
 
     def waiting_genomes(self) -> Array:
         return np.frombuffer(b"".join(self.waiting), np.uint8).reshape(-1, len(self.keys))

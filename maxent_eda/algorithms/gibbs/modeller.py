@@ -20,6 +20,7 @@ _TRUSTED, _GOOD, _PROMISING, _USELESS = 1e-4, 0.1, 0.75, 0.9
 _SPARE = 16  # beyond one for each locus: fewer cannot show whether single loci matter
 _TRIAL_SHARE, _TRIAL_PER_LOCUS = 0.1, 6  # the most, of the budget and of n, before there is any evidence
 _PACE = 2.0  # It goes on while it learns fast enough to explain everything in 1 / this of the budget.
+_FAVOURED = 0.5, 1.2  # that share and that pace, where nothing else could look for a model
 _PATIENCE_PER_LOCUS = 50  # After so many, it must be a good model to go on.
 IDLE_SHARE = 0.03  # enough to see a trend in the end, and too little to be missed
 _NOISY_SHARE = 0.8
@@ -46,7 +47,7 @@ class Modeller:
         self.sample = Sample(n, rng)
         self.learner = Learner(n, rng, without)
         self.evaluations = self.own = 0  # of all sources; and its own, with those that the user gave
-        self.least_sample = n + _SPARE
+        self.least_sample, self.is_favoured = n + _SPARE, False
         self.refit_at = _SPARE + min(n // 2, _LATEST_FIRST_FIT)  # of its own evaluations
         self.improved_at = 0
         self.error = 1.0  # the share of the variance that the model is expected to miss
@@ -75,12 +76,13 @@ class Modeller:
     def share(self) -> float:
         if self.n > MAX_MODELLED_LOCI:
             return 0.0
-        trial = min(_TRIAL_SHARE * self.budget, _TRIAL_PER_LOCUS * self.n + self.least_sample)
+        trial_share, pace = _FAVOURED if self.is_favoured else (_TRIAL_SHARE, _PACE)
+        trial = min(trial_share * self.budget, _TRIAL_PER_LOCUS * self.n + self.least_sample)
         if self.seen.is_noisy:
             trial = max(trial, 2 * self.least_sample)
         if self.model is None:
             return float(trial >= self.least_sample or self.has_data)
-        if self.own < max(trial, min((1 - self.error) * self.budget / _PACE, _PATIENCE_PER_LOCUS * self.n)):
+        if self.own < max(trial, min((1 - self.error) * self.budget / pace, _PATIENCE_PER_LOCUS * self.n)):
             return max(IDLE_SHARE, min(2 * self.novelty, 1.0))
         # Under noise a comparison of two values misleads, and a model averages them all.
         if self.seen.is_noisy and self.error < _USELESS:

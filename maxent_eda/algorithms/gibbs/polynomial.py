@@ -16,11 +16,25 @@ from maxent_eda.compute.kernel import kernel, subroutine
 LARGEST_VALUE = 1e280  # Sums and ratios of larger ones could overflow.
 _ROUNDINGS = 64  # in one value of the objective, which is itself likely to be a long sum
 _ROUNDINGS_PER_TERM = 4  # a coefficient inherits those of the terms inside it
+_STEPS, _STEPS_PER_TERM = 8, 0.25  # the same for a coarser rounding, which happens once, at the end
+_MOST_DECIMALS = 13
 
 
 def rounding(largest: float, terms: int) -> float:
     """How far rounding may carry a sum of terms that were worked out from values up to `largest`."""
     return sys.float_info.epsilon * largest * (_ROUNDINGS + _ROUNDINGS_PER_TERM * terms)
+
+
+def step_of(values: Floats) -> float:
+    """What they may have been rounded to: single precision, or some decimal places. 0 if neither."""
+    with np.errstate(over="ignore"):
+        is_single = (values.astype(np.float32) == values).all()
+    steps = [float(np.spacing(np.float32(np.abs(values).max())))] if is_single else []
+    distinct = np.unique(values).tolist()
+    steps += [
+        10.0**-places for places in range(_MOST_DECIMALS) if all(round(v, places) == v for v in distinct)
+    ]
+    return max(steps, default=0.0)
 
 
 def loci_of(flips: int) -> list[int]:
@@ -68,11 +82,16 @@ class _Sets:
 
 
 class Polynomial:
-    def __init__(self, n: int) -> None:
-        self.n = n
+    def __init__(self, n: int, step: float = 0.0) -> None:
+        """The values may have been rounded to multiples of `step`."""
+        self.n, self.step = n, step
         self.terms = _Sets(n)  # with their coefficients
         self.evaluated = _Sets(n)  # with the errors on them
         self.largest = self.tolerance = 0.0
+
+    @property
+    def rounding(self) -> float:
+        return rounding(self.largest, len(self.terms.sets))
 
     def __contains__(self, flips: int) -> bool:
         """Whether the set has been evaluated."""
@@ -84,7 +103,7 @@ class Polynomial:
         predicted = _sum_within(terms.words, terms.numbers, len(terms.sets), evaluated.words[row])
         evaluated.numbers[row] = value - predicted
         self.largest = max(self.largest, abs(value))
-        self.tolerance = rounding(self.largest, len(terms.sets))
+        self.tolerance = self.rounding + self.step * (_STEPS + _STEPS_PER_TERM * len(terms.sets))
 
     def errs_on(self, flips: int) -> bool:
         return bool(abs(self.evaluated.numbers[self.evaluated.rows[flips]]) > self.tolerance)

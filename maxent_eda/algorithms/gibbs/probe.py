@@ -28,8 +28,8 @@ class TooDeep(Exception):
 class Knowledge:
     """What all probes share."""
 
-    def __init__(self, n: int) -> None:
-        self.polynomial, self.partners = Polynomial(n), Partners(n)
+    def __init__(self, n: int, step: float) -> None:
+        self.polynomial, self.partners = Polynomial(n, step), Partners(n)
         self.extensions: dict[int, list[int]] = defaultdict(list)  # the loci that make each set a term
         self.tries: Counter[Kind] = Counter()  # of guesses
         self.hits: Counter[Kind] = Counter()

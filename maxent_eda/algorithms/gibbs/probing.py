@@ -30,10 +30,10 @@ _JOINED_PER_PROBE = 3  # Loci that join side by side learn nothing from each oth
 
 
 class Prober:
-    def __init__(self, base: Array, budget: int, rng: np.random.Generator) -> None:
-        """`budget` is the number of evaluations that are left."""
+    def __init__(self, base: Array, budget: int, rng: np.random.Generator, step: float = 0.0) -> None:
+        """`budget` is the number of evaluations that are left. Values may be rounded to `step`."""
         self.base, self.n, self.budget = base.copy(), len(base), budget
-        self.knowledge = Knowledge(self.n)
+        self.knowledge = Knowledge(self.n, step)
         self.polynomial = self.knowledge.polynomial
         self.to_join = rng.permutation(self.n).tolist()
         self.joined = 0  # the set on whose subsets it knows of no error
@@ -47,8 +47,8 @@ class Prober:
         return self.joined.bit_count()
 
     @property
-    def has_joined(self) -> Array:
-        return np.isin(np.arange(self.n), loci_of(self.joined))
+    def unprobed(self) -> list[int]:
+        return loci_of((1 << self.n) - 1 ^ self.joined)[::-1]
 
     @property
     def is_complete(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maxent_eda.algorithms.gibbs.exact import LEAST_BUDGET, ExactLearning
+from maxent_eda.algorithms.gibbs.exact import LEAST_BUDGET, ExactLearning, Pace
 from maxent_eda.algorithms.gibbs.limits import MAX_BATCH
 from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.modeller import IDLE_SHARE, Modeller
@@ -20,6 +20,7 @@ from maxent_eda.engine.search import Search, Start
 from maxent_eda.models.learned import Learned
 
 _MOST_KNOWN = 50  # answers from memory in a row; then the next source has its turn
+_MOST_LOST = 3  # strings, and one in a hundred; each holds up probing for a while
 _STALL = 2  # evaluations per locus without a gain end an opening that began blind
 
 # A source, the size of its batch, and the portfolio's shares if it is one of those.
@@ -42,10 +43,12 @@ class Gibbs:
         self.is_opening = moves.is_plain  # It first tries every flip once.
         self.to_climb, self.began_blind = self.n, False
         self.sources: dict[bytes, Source] = {}  # of the genomes that were asked for and not yet told
+        self.latest: Array | None = None  # the last batch; if it is told at once, it need not be awaited
+        self.round = 1  # the strings that the caller evaluates side by side
 
     def ask(self) -> Array:
-        """A batch of its own size. What is not told before the next one counts as dropped."""
-        self.sources = {key: source for key, source in self.sources.items() if key in self.seen.waiting}
+        """A batch of its own size."""
+        self._await_untold()
         if self.exact and self.exact.wants_repeat:
             self.exact.wants_repeat = False
             return self.seen.best[None].copy()
@@ -53,17 +56,23 @@ class Gibbs:
 
     def ask_for(self, count: int) -> Array:
         """Exactly so many genomes. None is known or waiting for its value, until the space has no others."""
-        batches, left = [], count
+        batches, left, self.round = [], count, count
         while left:
+            self._await_untold()
             batches.append(self._proposals(min(left, MAX_BATCH)))
-            self.seen.wait_for(batches[-1])
             left -= len(batches[-1])
         return np.vstack(batches)
 
     def tell(self, genomes: Array, fitness: Floats) -> None:
         """In any order. Genomes that it did not ask for go to the model."""
-        self.seen.stop_waiting(genomes := genomes.astype(np.uint8))
+        genomes = genomes.astype(np.uint8)
+        if self.latest is not None and genomes.tobytes() == self.latest.tobytes():
+            self.latest = None
+        self._await_untold()
+        self.seen.stop_waiting(genomes)
         sources = [self.sources.pop(genome.tobytes(), None) for genome in genomes]
+        if len(self.sources) > 2 * len(self.seen.waiting):  # Some were lost.
+            self.sources = {key: source for key, source in self.sources.items() if key in self.seen.waiting}
         for source in (distinct := dict.fromkeys(sources)):
             rows = [own is source for own in sources] if len(distinct) > 1 else slice(None)
             self._learn(source, genomes[rows], fitness[rows])
@@ -76,7 +85,12 @@ class Gibbs:
             and not (exact and (exact.is_active or exact.is_sparse))
         ):
             return summarise(modeller.model, modeller.unseen(), None)
-        return summarise(*found, exact.checker) if exact and (found := exact.model()) else None
+        return exact.learned() if exact else None
+
+    def _await_untold(self) -> None:
+        if self.latest is not None:
+            self.seen.wait_for([genome.tobytes() for genome in self.latest])
+            self.latest = None
 
     def _proposals(self, room: int | None) -> Array:
         """From the first source that has any new strings; at most `room` of them."""
@@ -86,8 +100,11 @@ class Gibbs:
                     self.sources[genome.tobytes()] = source
                 if shares:
                     self.portfolio.charge(source, len(genomes), shares)
-                return genomes
-        return self.seen.any_new(room or MAX_BATCH)
+                break
+        else:
+            genomes = self.seen.any_new(room or MAX_BATCH)
+        self.latest = genomes.astype(np.uint8)
+        return genomes
 
     def _turns(self, room: int | None) -> Iterator[Turn]:
         """The sources in the order of their claims."""
@@ -108,6 +125,8 @@ class Gibbs:
             # Regression cannot afford more terms than probing could, but it may see a trend.
             shares = portfolio.shares(IDLE_SHARE, exact.is_nested and not self.began_blind)
         else:
+            if exact and isinstance(modeller, Modeller):
+                modeller.is_favoured = exact.needs_regression
             shares = portfolio.shares(modeller.share)
         for source, batch, share in portfolio.in_turn(shares):
             yield source, min(room, max(batch, round(room * (share or 1)))) if room else batch, shares
@@ -134,7 +153,7 @@ class Gibbs:
         new = seen.add(genomes, fitness)
         if improved := seen.best_fitness > best_before:
             self.portfolio.note_best(source, seen.best, seen.best_fitness)
-        if seen.is_noisy:
+        if exact and (seen.is_noisy or (seen.lost > _MOST_LOST + seen.count // 100 and not exact.checker)):
             self.exact = exact = None
         if not all(new):
             genomes, fitness = genomes[new], fitness[new]
@@ -148,15 +167,16 @@ class Gibbs:
     def _go_on_opening(self, evaluations: int, improved: bool) -> None:
         """Where single flips show little, so would probes. The searches then go on until they stall."""
         self.to_climb -= evaluations
-        if self.to_climb <= 0 and not self.began_blind and self.portfolio.tabu.is_blind:
-            self.began_blind = improved = True
-        if self.began_blind and improved:
-            self.to_climb = _STALL * self.n
+        turns_blind = self.to_climb <= 0 and not self.began_blind and self.portfolio.tabu.is_blind
+        if turns_blind or (self.began_blind and improved):
+            self.began_blind, self.to_climb = True, _STALL * self.n
         self.is_opening = self.to_climb > 0
         can_afford = self.budget - self.evaluations >= LEAST_BUDGET * self.n
         if not self.is_opening and can_afford and isinstance(self.modeller, Modeller):
             earlier = self.modeller.sample.genomes.copy(), self.modeller.sample.fitness.copy()
-            self.exact = ExactLearning(self.seen, earlier, self.evaluations, self.budget, self.without)
+            self.exact = ExactLearning(
+                self.seen, earlier, Pace(self.evaluations, self.budget, self.round), self.without
+            )
 
 
 class GibbsTrial(Search):

@@ -22,7 +22,7 @@ def summarise(model: Model, record: Unseen, checker: Checker | None) -> Learned:
     unit = 1.0 if model.link.is_bent else model.link.unit
     effects = np.zeros(n)
     effects[model.terms[order == 1, 0]] = np.abs(model.weights[order == 1])
-    actual, predicted = _standardised(model.link(unseen) if model.link.is_bent and len(unseen) else unseen).T
+    actual, predicted = _in_deviations(model.link(unseen) if model.link.is_bent and len(unseen) else unseen).T
     varies = len(actual) > 2 and np.ptp(actual) > 0
     learned = Learned(
         structure=model.structure,
@@ -37,12 +37,15 @@ def summarise(model: Model, record: Unseen, checker: Checker | None) -> Learned:
         unseen_r2=round(float(1 - np.mean((actual - predicted) ** 2)), 6) if varies else None,
         unseen_rank_correlation=_rank_correlation(actual, predicted) if varies else None,
     )
-    if not (checker and checker.is_trusted):
+    if not (checker and checker.is_trusted and checker.is_exact):
         return learned
     loci = [term[:count] for term, count in zip(model.terms.tolist(), order.tolist(), strict=True)]
     terms = zip(loci, (model.weights * unit).tolist(), strict=True)
-    walsh = [(own, weight) for own, weight in terms if not own or abs(weight) > checker.tolerance / len(loci)]
-    return replace(learned, exact=True, optimum=checker.optimum, walsh=walsh)
+    walsh = [(own, weight) for own, weight in terms if not own or abs(weight) > checker.rounding / len(loci)]
+    tolerance, told = 2 * checker.rounding, checker.seen.count  # The terms left out can add as much again.
+    return replace(
+        learned, exact=True, tolerance=tolerance, optimum=checker.optimum, walsh=walsh, evaluations=told
+    )
 
 
 def _interactions(model: Model, n: int, unit: float) -> list[tuple[int, int, float]]:
@@ -58,7 +61,7 @@ def _interactions(model: Model, n: int, unit: float) -> list[tuple[int, int, flo
     return list(zip(first.tolist(), second.tolist(), _short(strengths[kept], unit), strict=True))
 
 
-def _standardised(unseen: Floats) -> Floats:
+def _in_deviations(unseen: Floats) -> Floats:
     if not len(unseen) or not unseen[:, 0].any():
         return unseen
     with np.errstate(over="ignore"):

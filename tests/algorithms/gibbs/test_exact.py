@@ -1,5 +1,6 @@
 """Learning the fitness exactly, and saying so only when that is true."""
 
+import itertools
 import pickle
 
 import numpy as np
@@ -11,8 +12,9 @@ import maxent_eda as me
 from maxent_eda.algorithms.gibbs.locality import Locality
 from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.moves import Moves
-from maxent_eda.algorithms.gibbs.polynomial import Polynomial
+from maxent_eda.algorithms.gibbs.polynomial import Polynomial, step_of
 from maxent_eda.algorithms.gibbs.probing import Prober
+from maxent_eda.algorithms.gibbs.untried import Untried
 from maxent_eda.algorithms.gibbs.walsh import Design
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
@@ -96,7 +98,7 @@ def test_probing_gives_up_early():
 )
 def test_a_few_values_tell_the_width_of_windows(k, shuffle, width):
     f, seen = landscape(40, k, shuffle)[0], Seen(Moves(Space(40), np.random.default_rng(0)))
-    locality = Locality(seen.best, 8, seen, seen.moves.rng)
+    locality = Locality(seen.best, 8, seen)
     while len(rows := locality.ask()):
         seen.add(rows, f(rows.astype(np.int64)))
     assert locality.width == width
@@ -151,6 +153,93 @@ def test_one_wrong_prediction_takes_the_claim_back(shuffle):
     assert gibbs.learned().exact
     gibbs.tell(rows := np.arange(24)[None] % 2, f(rows) + 1e-6)
     assert not gibbs.learned().exact
+
+
+def test_values_that_the_search_was_never_told_take_the_claim_back():
+    f, optimizer = landscape(24, 2, shuffle=True)[0], me.Optimizer(24)
+    for _ in range(150):
+        optimizer.tell(rows := optimizer.ask(4), f(rows))
+    assert optimizer.best.learned.exact
+    optimizer.tell(np.arange(24) % 2, 99)
+    assert (optimizer.learned.exact, optimizer.best.learned.optimum) == (False, None)
+
+    calls = itertools.count(1)
+    assert me.minimize(f, 24, 600, vectorized=True).learned.exact
+    assert not me.minimize(lambda x: f(x[None])[0] + (next(calls) == 600), 24, 600).learned.exact
+
+
+def test_a_penalty_on_one_string_does_not_pass_for_a_table():
+    """Probing finds it on the first seven loci that join, which one uniform string in 128 would refute."""
+    weights = np.arange(1, 31)
+    for seed in range(14, 21):
+        best = me.minimize(lambda x: x @ weights or 1000, 30, 500, seed)
+        assert not (best.learned and best.learned.exact)
+
+
+def test_placed_strings_soon_meet_every_cell():
+    rng, scopes = np.random.default_rng(0), [(0, 3), (5,), (1, 2, 3, 4, 5, 6), (0, 6, 7)]
+    untried, met = Untried(scopes, 9), []
+    while untried.count:
+        met.append(untried.placed_in(rng.integers(0, 2, (4, 9)), rng))
+        untried.note(met[-1])
+        cells = [np.unique(np.vstack(met)[:, scope], axis=0) for scope in scopes]
+        assert untried.count == 4 + 2 + 64 + 8 - sum(map(len, cells))
+    assert 4 * len(met) <= 72
+
+
+@pytest.mark.parametrize(
+    ("values", "step"),
+    [
+        ([0.25, 0.13], 0.01),
+        ([3, 700], 1),
+        (np.float32([0.7, 1 / 3]), 2**-24),
+        ([0.7, 1 / 3], 0),
+        ([1e300], 1),
+    ],
+)
+def test_values_show_what_they_were_rounded_to(values, step):
+    assert step_of(np.array(values, float)) == step
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize("rounded", [np.float32, lambda f: f.round(10), lambda f: f.round(5)])
+def test_rounded_values_are_solved_but_not_called_exact(rounded, shuffle):
+    f, optimum, _ = landscape(32, 3, shuffle)
+    best = me.maximize(lambda rows: rounded(f(rows)), 32, 1000, vectorized=True)
+    assert f(best.x[None])[0] == pytest.approx(optimum, rel=1e-12)
+    assert not best.learned.exact
+
+
+def test_probing_gets_over_a_string_that_is_never_told():
+    f, optimizer = landscape(24, 2, shuffle=True)[0], me.Optimizer(24)
+    for step in range(900):
+        rows = optimizer.ask(1)
+        if step != 80:
+            optimizer.tell(rows, f(rows))
+    assert optimizer.learned.exact
+
+
+def test_unfinished_probing_names_the_loci_that_it_has_not_reached():
+    f, _, pairs = landscape(24, 2, shuffle=True)
+    learned = search(f, 24, 1000, until=90)[0].learned()
+    probed_pairs = {pair for pair in pairs if not set(pair) & set(learned.unprobed)}
+    assert 0 < len(learned.unprobed) < 24
+    assert probed_pairs <= {(a, b) for a, b, _ in learned.interactions} < pairs
+    assert f"{24 - len(learned.unprobed)} probed loci" in repr(learned)
+
+
+def test_a_few_large_rounds_go_to_regression():
+    f, _, pairs = landscape(24, 1, shuffle=True)
+    learned = me.maximize(f, 24, 960, batch=96, vectorized=True).learned
+    assert {(a, b) for a, b, _ in learned.interactions} == pairs
+
+
+def test_asking_again_before_telling_gives_other_strings():
+    f, optimizer = landscape(24, 2)[0], me.Optimizer(24)
+    for _ in range(10):
+        optimizer.tell(rows := optimizer.ask(), f(rows))
+    asked = np.vstack([optimizer.ask() for _ in range(8)])
+    assert len(np.unique(asked, axis=0)) == len(asked)
 
 
 def test_checks_find_a_trap_that_uniform_strings_never_show():

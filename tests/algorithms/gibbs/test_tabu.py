@@ -23,13 +23,11 @@ def test_on_an_additive_function_its_losses_stay_true_wherever_it_moves(space, c
         assert sorted([tabu.centre[locus], *tabu.letters[tabu.loci == locus]]) == list(range(size))
 
 
-def test_it_skips_the_flips_that_it_knows_to_be_poor():
-    """A climber tries n / 2 flips for each of the n / 2 zeros of LeadingOnes."""
-    spent = 0
-    for seed in range(10):
-        tabu, rows = Tabu(Moves(Space(60), np.random.default_rng(seed))), np.zeros(1)
-        while not rows.all():
-            rows = tabu.ask(1)
-            tabu.tell(rows, rows.cumprod(axis=1).sum(axis=1).astype(float))
-        spent += tabu.evaluations
-    assert spent / 10 < 0.8 * 60**2 / 4
+def test_it_seldom_tries_the_flips_that_it_knows_to_be_poor():
+    weights = np.where(np.arange(60) < 6, 100, 1) * np.linspace(1, 2, 60)
+    tabu, tries = Tabu(Moves(Space(60), np.random.default_rng(0))), np.zeros(60)
+    for step in range(2000):
+        rows = tabu.ask(1)
+        tries += (step > 200) * (rows[0] != tabu.centre)
+        tabu.tell(rows, rows @ weights)
+    assert tries[:6].max() < tries[6:].min() / 3
