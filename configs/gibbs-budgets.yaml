@@ -1,6 +1,6 @@
 # Is gibbs ever clearly behind a simple method? It needs the package ioh.
 name: gibbs-budgets
-seed: 500
+seed: 700
 trials: 20
 stop_at_optimum: true
 tuning: {trials: 20}

@@ -1,6 +1,6 @@
 # Evaluations to the optimum, for gibbs and P3. All but the first problem hide which loci interact.
 name: gibbs
-seed: 500
+seed: 700
 trials: 30
 evaluations: 3000000
 stop_at_optimum: true

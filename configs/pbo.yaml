@@ -1,6 +1,6 @@
 # The 25 pseudo-Boolean functions of IOHprofiler. It needs the package ioh.
 name: pbo
-seed: 500
+seed: 700
 trials: 10
 evaluations: 5000
 stop_at_optimum: true

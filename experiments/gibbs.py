@@ -9,7 +9,7 @@ from experiments.landscapes import nk_landscapes
 from maxent_eda.publishing import write_csv
 
 FOLDER = Path("results/gibbs")
-SEED = 500  # No landscape of this seed was used to choose gibbs's constants.
+SEED = 700  # No landscape of this seed was used to choose gibbs's constants.
 
 
 def write_columns(name, table, columns):
@@ -29,7 +29,7 @@ def labs():
     config = {"problem": {"type": "labs", "n": 50}, "algorithms": ["gibbs", "annealing"]}
     summary = me.run(config, seed=SEED, trials=1000, sweep={"evaluations": [200, 500]}).summary
     write_columns(
-        "labs.csv", summary, ["evaluations", "algorithm", "best_mean", "best_ci_low", "best_ci_high"]
+        "labs.csv", summary, ["sweep.evaluations", "algorithm", "best_mean", "best_ci_low", "best_ci_high"]
     )
 
 

@@ -7,8 +7,8 @@ from experiments.gibbs_views import viewed
 from experiments.landscapes import nk_landscapes
 
 FOLDER = Path("results/gibbs-ablation")
-SEED, TRIALS = 500, 20
-PARTS = ("windows", "probing", "regression", "link", "sparse", "tabu", "p3", "ga")
+SEED, TRIALS = 700, 20
+PARTS = ("windows", "probing", "regression", "link", "sparse", "tabu", "annealing", "p3", "ga")
 HIDDEN = {"shuffle": True, "flip": True}
 
 
@@ -20,9 +20,10 @@ def problems():
         "adjacent NK 40/3, noise": viewed(adjacent, "noise") | {"evaluations": 1000},
         "adjacent NK 40/3, exp(100f)": viewed(adjacent, "exp(100f)") | {"evaluations": 600},
         "NK 40/3, exp(8f)": viewed(shuffled, "exp(8f)") | {"evaluations": 2000},
+        "NK 200/3": {"type": "nk", "n": 200, "k": 3, **HIDDEN, "evaluations": 1500},
         "LABS 50": {"type": "labs", "n": 50, "evaluations": 1000},
         "HIFF 64": {"type": "hiff", "n": 64, **HIDDEN, "evaluations": 8000},
-        "Jump 40": {"type": "jump", "n": 40, "size": 2, "flip": True, "evaluations": 3000},
+        "PBO F9": {"type": "ioh", "id": 9, "n": 64, "evaluations": 500},
     }
 
 

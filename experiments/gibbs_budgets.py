@@ -21,8 +21,8 @@ def write_verdicts(comparisons, folder):
     points = defaultdict(list)
     for row in zip(*comparisons.values(), strict=True):
         rival = dict(zip(comparisons, row, strict=True))
-        name = f"F{rival['problem.id']}" if rival["problem"] == "PBO" else rival["problem"]
-        points[name, rival["evaluations"]].append(rival)
+        name = f"F{rival['problem.id']:.0f}" if rival["problem"] == "PBO" else rival["problem"]
+        points[name, rival["sweep.evaluations"]].append(rival)
     rows = []
     for point, rivals in points.items():
         best = max(rivals, key=lambda rival: (lead(rival), rival["wins"] - rival["losses"]))

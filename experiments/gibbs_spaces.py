@@ -17,7 +17,7 @@ import maxent_eda as me
 from experiments.gibbs_tasks import feature_task, measured_table, protein_like, rough_process, swapping_ea
 from experiments.landscapes import nk_landscapes
 
-FIRST_SEED = 1000  # Constants were chosen on lower ones.
+FIRST_SEED = 2000  # Constants were chosen on lower ones.
 ROUNDS = 5
 FEATURE_TASKS = (("digits-neighbour", 10), ("breast_cancer-neighbour", 5), ("wine-lda", 3))
 
@@ -94,7 +94,7 @@ def sequences(options):
 
 def batches(options):
     """Evaluations to the optimum on the landscapes of the binary study's first row."""
-    landscapes = nk_landscapes(500, options.seeds, n=64, k=3)
+    landscapes = nk_landscapes(FIRST_SEED, options.seeds, n=64, k=3)
 
     def needed(seed, batch):
         f = landscapes[seed - FIRST_SEED]

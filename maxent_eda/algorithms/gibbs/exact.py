@@ -51,6 +51,7 @@ class ExactLearning:
         """It begins at the best string so far, and also learns from the `earlier` strings and values."""
         self.seen, self.rng, self.n = seen, seen.moves.rng, len(seen.best)
         spent, budget = self.evaluations, self.budget = pace.spent, pace.budget
+        self.began, self.own = spent, 0
         self.earlier = [earlier]  # until probing begins
         per_locus = int(min(_TERMS_PER_EVALUATION * (budget - spent), MAX_WINDOW_SAMPLE)) // self.n
         widest = min(per_locus.bit_length(), self.n // 2, MAX_PROBED_ORDER)
@@ -73,6 +74,11 @@ class ExactLearning:
         self.resolution = _RESOLUTION * _small_gap(earlier[1])
         self.unseen = Unseen()
         self.wants_repeat = True  # One string is evaluated twice, to detect noise.
+
+    @property
+    def share(self) -> float:
+        """Of the evaluations since it began."""
+        return self.own / max(1, self.evaluations - self.began)
 
     @property
     def is_active(self) -> bool:
@@ -112,6 +118,7 @@ class ExactLearning:
     def note(self, genomes: Array, fitness: Floats, source: object) -> None:
         """Of all new strings, whoever chose them."""
         self.evaluations += len(fitness)
+        self.own += len(fitness) * (source is not None and source in (self, self.checker))
         if self.checker and not self.checker.passes(genomes, fitness, source is self.checker):
             self.unfinished, self.checker = self.checker.model, None
         if self.prober:

@@ -4,6 +4,8 @@ It evaluates the maxima of posterior draws, and so finds the optimum before it k
 noise each value takes away one degree of freedom, and the draws can be updated instead of fitted again.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.linalg import hadamard, lapack
 
@@ -22,6 +24,7 @@ _DETERMINED = 1e-8  # a string with less of the prior's variance left is only a 
 _CONTRADICTION = 1e-3  # an error on such a string, in deviations of the values: ten times what is left
 _EXACT = 1e-9  # an error of the finished model, likewise
 _REFINEMENTS = 2  # of the finished tables, against the rounding that the updates have gathered
+_BAND = 256
 _LEAST_BATCH, _BATCHES = 8, 128  # to know every table; more would take longer, and save few evaluations
 
 
@@ -89,6 +92,11 @@ class ExactWindows:
     def tolerance(self) -> float:
         return _EXACT * self.unit + rounding(self.largest, self.freedom)
 
+    def _bands(self) -> list[tuple[slice, Floats]]:
+        """The inverse in bands of rows, which leave out most of the zeros above its diagonal."""
+        edges = [*range(0, len(self.values), _BAND), len(self.values)]
+        return [(slice(start, end), self.inverse[start:end, :end]) for start, end in pairwise(edges)]
+
     def _take(self, genomes: Array, fitness: Floats) -> None:
         """Condition the mean on these values, and each draw less the mean on 0."""
         if np.abs(fitness).max() > self.largest / _EXACT:  # Such a value would swamp all others.
@@ -104,20 +112,23 @@ class ExactWindows:
             self.unseen.add(fitness, self.middle - self.unit * errors[:, 0])
         errors[:, 0] += values
         covariance = self.windows.between_cells(cells, np.vstack([self.cells, cells]))
-        inverse = self.inverse[:known, :known]
-        explained = covariance[:, :known] @ inverse.T
+        bands, explained = self._bands(), np.empty((len(cells), known))
+        for rows, band in bands:
+            explained[:, rows] = covariance[:, : rows.stop] @ band.T
         left = covariance[:, known:] - explained @ explained.T
         factor, pivots, rank, _ = lapack.dpstrf(left, tol=_DETERMINED, lower=1)
         if rank := min(rank, self.freedom - known) * (left.diagonal().max() > _DETERMINED):
             taken, whiten = pivots[:rank] - 1, np.tril(lapack.dtrtri(factor[:rank, :rank], lower=1)[0])
-            rows = np.hstack([-(whiten @ explained[taken]) @ inverse, whiten])
-            self.inverse[known : known + rank, : known + rank] = rows
+            added, mixed = self.inverse[known : known + rank, : known + rank], whiten @ explained[taken]
+            added[:, known:] = whiten
+            for rows, band in bands:
+                added[:, : rows.stop] -= mixed[:, rows] @ band
             self.cells, self.values = (
                 np.vstack([self.cells, cells[taken]]),
                 np.append(self.values, values[taken]),
             )
             news = whiten @ errors[taken]
-            self.tables += self.windows.tables_of(self.cells, rows.T) @ news
+            self.tables += self.windows.tables_of(self.cells, added.T) @ news
             self.misfit += float(news[:, 0] @ news[:, 0])
         if rank < len(values):
             self.is_refuted = np.abs(values - self.tables[cells, 0].sum(axis=1)).max() > _CONTRADICTION

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from maxent_eda.algorithms.gibbs.borrowed import STRONG_GA, Borrowed
 from maxent_eda.algorithms.gibbs.limits import MAX_MIXED_CHANGES
 from maxent_eda.algorithms.gibbs.moves import Moves
+from maxent_eda.algorithms.gibbs.opening import Opening
 from maxent_eda.algorithms.gibbs.settings import Part
 from maxent_eda.algorithms.gibbs.tabu import Tabu
 from maxent_eda.algorithms.hill_climber import HillClimberSettings
@@ -14,10 +15,10 @@ from maxent_eda.compute.arrays import Array, Floats
 
 
 class _Claim(NamedTuple):
-    """A search's weight is prior · ((1 + wins) / (start + idle))².
+    """A search's weight is prior · ((1 + wins) / (start + cost))².
 
-    A win is a new best string, and `idle` counts its evaluations since the last. Those, `start` and
-    `least_budget` are in neighbourhoods of a string. In a long stall, shares go as the weights' cube roots.
+    A win is a new best string, and `cost` counts its evaluations. Those, `start` and `least_budget` are in
+    neighbourhoods of a string. In a long stall, shares go as the cube roots of prior · (1 + wins)².
     """
 
     prior: float
@@ -25,11 +26,14 @@ class _Claim(NamedTuple):
     least_budget: float
 
 
-# Tabu search leads if its first climb went well, and else the GA, whose children differ in several loci.
-_TABU, _GA = _Claim(1, 2, 0), _Claim(6, 2, 0)
+_TABU, _GA = _Claim(1, 0.5, 0), _Claim(1.5, 0.5, 0)
+_GA_WHEN_MISLED = _Claim(15, 0.5, 0)  # Its children differ in several loci.
 _PYRAMID = _Claim(100, 8, 30)  # P3 has nothing to show until it has climbed several times.
 _PYRAMID_ON_NESTED = _Claim(10_000, 8, 30)  # Mixing is made for blocks of blocks, and then gets most.
-_MOST_WINS = 10  # that count; a first climb has many, which say little about what follows
+_PYRAMID_WHEN_BLIND = _Claim(1, 8, 30)  # Its climbs stop at the first plateau.
+_MEMORY = 0.8  # of all wins and costs, at each new win; early ones say little about what follows
+# Annealing starts at so many typical losses, and ends at this share of the budget or after so many sweeps.
+_HEAT, _COLD_AT, _HOT_SWEEPS = 0.5, 0.85, 25
 _MODEL, _CLIMBER, _MIXER, _BREEDER = range(4)
 
 
@@ -50,6 +54,7 @@ class Member(Source, Protocol):
 class Portfolio:
     def __init__(self, modeller: Member, moves: Moves, budget: int, without: Part | None) -> None:
         self.tabu, self.ga = Tabu(moves), Borrowed(STRONG_GA, moves)
+        self.opening = Opening(self.tabu)
         self.climber = Borrowed(HillClimberSettings(), moves) if without == "tabu" else self.tabu
         self.members: list[Member] = [modeller, self.climber, Borrowed(P3Settings(), moves), self.ga]
         self.places: dict[object, int] = {member: place for place, member in enumerate(self.members)}
@@ -57,16 +62,29 @@ class Portfolio:
         self.is_used = [without != "regression", True, has_mixer, without != "ga"]
         self.climber_alone = [float(member is self.climber) for member in self.members]
         self.neighbours, self.budget = moves.count, budget
-        self.idle, self.wins = [0] * len(self.members), [0] * len(self.members)
+        self.costs, self.wins = [0.0] * len(self.members), [0.0] * len(self.members)
         self.owed = moves.rng.random(len(self.members)).tolist()  # evaluations
-        self.spent = 0
+        self.spent, self.heated_at = 0, 0
+        self.may_anneal = without not in ("tabu", "annealing")
 
     def shares(self, model: float, is_nested: bool = False) -> list[float]:
         """`model` is the share that the model asks for."""
         model *= self.is_used[_MODEL]
-        mixer = _PYRAMID_ON_NESTED if is_nested else _PYRAMID
-        weights = self._weight(_CLIMBER, _TABU), self._weight(_MIXER, mixer), self._weight(_BREEDER, _GA)
+        mixer = (
+            _PYRAMID_WHEN_BLIND if self.opening.is_blind else _PYRAMID_ON_NESTED if is_nested else _PYRAMID
+        )
+        breeder = _GA_WHEN_MISLED if self.opening.is_misled else _GA
+        weights = self._weight(_CLIMBER, _TABU), self._weight(_MIXER, mixer), self._weight(_BREEDER, breeder)
         return [model, *((1 - model) * weight / sum(weights) for weight in weights)]
+
+    def anneals(self, evaluations: int) -> bool:
+        """Tabu search cools from the first call on. It wins late, so it must get every evaluation."""
+        if not self.may_anneal:
+            return False
+        self.heated_at = self.heated_at or evaluations
+        end = min(_COLD_AT * self.budget, self.heated_at + _HOT_SWEEPS * self.neighbours)
+        self.tabu.heat = _HEAT * (end - evaluations) / (end - self.heated_at) if evaluations < end else 0.0
+        return self.tabu.heat > 0
 
     def in_turn(self, shares: list[float]) -> Iterator[tuple[Member, int, float]]:
         """With their batches and shares: who is owed most comes first. The model can always fill a batch."""
@@ -77,7 +95,7 @@ class Portfolio:
     def charge(self, source: Source, count: int, shares: list[float]) -> None:
         place = self.places[source]
         self.spent += count
-        self.idle[place] += count
+        self.costs[place] += count
         if shares[place]:
             self.owed = [owed + count * share for owed, share in zip(self.owed, shares, strict=True)]
             self.owed[place] -= count
@@ -85,8 +103,9 @@ class Portfolio:
     def note_best(self, source: Source | None, genome: Array, fitness: float) -> None:
         """The others go on from it, but for P3, whose strength is its own variety."""
         if source in self.places:
-            place = self.places[source]
-            self.idle[place], self.wins[place] = 0, min(self.wins[place] + 1, _MOST_WINS)
+            self.costs = [_MEMORY * cost for cost in self.costs]
+            self.wins = [_MEMORY * wins for wins in self.wins]
+            self.wins[self.places[source]] += 1
         for search in (self.climber, self.ga):
             if search is not source:
                 search.offer(genome, fitness)
@@ -95,5 +114,5 @@ class Portfolio:
         if not self.is_used[place] or max(self.budget, self.spent) < claim.least_budget * self.neighbours:
             return 0.0
         return (
-            claim.prior * ((1 + self.wins[place]) / (claim.start + self.idle[place] / self.neighbours)) ** 2
+            claim.prior * ((1 + self.wins[place]) / (claim.start + self.costs[place] / self.neighbours)) ** 2
         )

@@ -21,7 +21,7 @@ from maxent_eda.models.learned import Learned
 
 _MOST_KNOWN = 50  # answers from memory in a row; then the next source has its turn
 _MOST_LOST = 3  # strings, and one in a hundred; each holds up probing for a while
-_STALL = 2  # evaluations per locus without a gain end an opening that began blind
+_BLIND_SHARE = 0.2  # the most for models after a blind opening, since they are a long shot then
 
 # A source, the size of its batch, and the portfolio's shares if it is one of those.
 Turn = tuple[Source, int, list[float] | None]
@@ -40,8 +40,7 @@ class Gibbs:
         self.portfolio = Portfolio(self.modeller, moves, budget, without)
         self.exact: ExactLearning | None = None
         self.evaluations = 0
-        self.is_opening = moves.is_plain  # It first tries every flip once.
-        self.to_climb, self.began_blind = self.n, False
+        self.opening = self.portfolio.opening
         self.sources: dict[bytes, Source] = {}  # of the genomes that were asked for and not yet told
         self.latest: Array | None = None  # the last batch; if it is told at once, it need not be awaited
         self.round = 1  # the strings that the caller evaluates side by side
@@ -108,28 +107,36 @@ class Gibbs:
 
     def _turns(self, room: int | None) -> Iterator[Turn]:
         """The sources in the order of their claims."""
-        exact, modeller, portfolio = self.exact, self.modeller, self.portfolio
+        exact = self.exact
         if self.seen.is_flat:  # Nothing can be climbed, and uniform strings search best.
-            yield modeller, room or max(2, self.evaluations // 4), None
-        if exact and exact.is_active:
+            yield self.modeller, room or max(2, self.evaluations // 4), None
+        if exact and exact.is_active and exact.share <= self._most_for_models:
             yield exact, room or 0, None
-        if exact and exact.checker:
-            if exact.checker.is_due:
+            if exact.checker and exact.checker.is_due:
                 yield exact.checker, room or exact.checker.batch, None
-            shares = portfolio.shares(0.0)
-        elif exact and exact.is_active:
-            shares = portfolio.shares(0.0)
-        elif self.is_opening and not modeller.has_data:
-            shares = portfolio.shares(0.0) if self.began_blind else portfolio.climber_alone
-        elif exact and exact.is_sparse:
-            # Regression cannot afford more terms than probing could, but it may see a trend.
-            shares = portfolio.shares(IDLE_SHARE, exact.is_nested and not self.began_blind)
-        else:
-            if exact and isinstance(modeller, Modeller):
-                modeller.is_favoured = exact.needs_regression
-            shares = portfolio.shares(modeller.share)
-        for source, batch, share in portfolio.in_turn(shares):
+        shares = self._shares()
+        for source, batch, share in self.portfolio.in_turn(shares):
             yield source, min(room, max(batch, round(room * (share or 1)))) if room else batch, shares
+
+    @property
+    def _most_for_models(self) -> float:
+        return _BLIND_SHARE if self.opening.is_blind and not self.seen.is_noisy else 1.0
+
+    def _shares(self) -> list[float]:
+        exact, modeller, portfolio, opening = self.exact, self.modeller, self.portfolio, self.opening
+        if exact and exact.is_active:
+            return portfolio.shares(0.0)
+        if not opening.is_over and not modeller.has_data:
+            return portfolio.shares(0.0) if opening.is_blind else portfolio.climber_alone
+        if exact and exact.is_sparse:
+            # A sum of many small parts, which it cannot afford to learn, is best annealed.
+            if not (exact.is_nested or opening.is_blind) and portfolio.anneals(self.evaluations):
+                return portfolio.climber_alone
+            # Regression cannot afford more terms than probing could, but it may see a trend.
+            return portfolio.shares(IDLE_SHARE, exact.is_nested)
+        if exact and isinstance(modeller, Modeller):
+            modeller.is_favoured = exact.needs_regression
+        return portfolio.shares(min(modeller.share, self._most_for_models))
 
     def _new(self, source: Source, count: int) -> Array:
         """A source is told at once the values that are known already."""
@@ -155,24 +162,20 @@ class Gibbs:
             self.portfolio.note_best(source, seen.best, seen.best_fitness)
         if exact and (seen.is_noisy or (seen.lost > _MOST_LOST + seen.count // 100 and not exact.checker)):
             self.exact = exact = None
+            self.portfolio.tabu.heat = 0.0
         if not all(new):
             genomes, fitness = genomes[new], fitness[new]
         if len(fitness):
             modeller.note(genomes, fitness, source in (None, modeller), improved)
             if exact:
                 exact.note(genomes, fitness, source)
-        if self.is_opening and source and not was_flat:
-            self._go_on_opening(len(new), improved)
+        if not self.opening.is_over and source and not was_flat:
+            self.opening.note(len(new), improved, self.evaluations)
+            if self.opening.is_over:
+                self._begin_exact_learning()
 
-    def _go_on_opening(self, evaluations: int, improved: bool) -> None:
-        """Where single flips show little, so would probes. The searches then go on until they stall."""
-        self.to_climb -= evaluations
-        turns_blind = self.to_climb <= 0 and not self.began_blind and self.portfolio.tabu.is_blind
-        if turns_blind or (self.began_blind and improved):
-            self.began_blind, self.to_climb = True, _STALL * self.n
-        self.is_opening = self.to_climb > 0
-        can_afford = self.budget - self.evaluations >= LEAST_BUDGET * self.n
-        if not self.is_opening and can_afford and isinstance(self.modeller, Modeller):
+    def _begin_exact_learning(self) -> None:
+        if self.budget - self.evaluations >= LEAST_BUDGET * self.n and isinstance(self.modeller, Modeller):
             earlier = self.modeller.sample.genomes.copy(), self.modeller.sample.fitness.copy()
             self.exact = ExactLearning(
                 self.seen, earlier, Pace(self.evaluations, self.budget, self.round), self.without

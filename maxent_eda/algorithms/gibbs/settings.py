@@ -7,7 +7,7 @@ from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_MODELLED_LOCI, MAX
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Search, Start
 
-Part = Literal["windows", "probing", "regression", "link", "sparse", "tabu", "p3", "ga"]
+Part = Literal["windows", "probing", "regression", "link", "sparse", "tabu", "annealing", "p3", "ga"]
 
 
 class GibbsSettings(AlgorithmSettings):

@@ -5,6 +5,7 @@ moves on any gain or, once that least loss has been measured where it stands, do
 """
 
 import sys
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,9 +21,21 @@ _LAST_TENURE, _TENURE_PER_LOCUS = 4, 0.1
 
 _EVALUATIONS_PER_STRING = 2000  # Its batches grow by one string in so many, to save time.
 _TIE = 0.01  # of a move: a random addition to each age, since a fixed order of equal losses leads in circles
-_FEW_GAINS = 2  # in a first sweep, where a quarter or more of the loci usually gain
+_PRIOR_GAINS = 0.1  # of changes that lost before, so that their chance never counts as nil
 _SCALE = 2.0**-40  # of all values, so that no sum or difference overflows
 _SEVERAL = -1  # in place of a change's number
+
+
+@dataclass
+class _Record:
+    """Of the changes that were tried again."""
+
+    tries: int = 0
+    gains: float = 0
+
+    @property
+    def rate(self) -> float:
+        return self.gains / (self.tries + 1)
 
 
 class Tabu:
@@ -42,6 +55,8 @@ class Tabu:
         self.time = self.evaluations = self.gains = 0
         self.centre: Array = np.zeros(self.n, np.uint8)
         self.height = -np.inf
+        self.after_loss, self.after_tie = _Record(gains=_PRIOR_GAINS), _Record()
+        self.heat = 0.0  # a temperature, in typical losses, at which it also accepts losses as annealing does
         self.has_swept = False  # it has tried every change
         self.asked: dict[bytes, tuple[int, int]] = {}  # the change that made each string, and when
         self.here: dict[int, tuple[Ints, Array, float]] = {}  # what changes led to from this centre
@@ -49,12 +64,6 @@ class Tabu:
     @property
     def batch(self) -> int:
         return min(1 + self.evaluations // _EVALUATIONS_PER_STRING, 1 + self.n // 8)
-
-    @property
-    def is_blind(self) -> bool:
-        """Most changes make no difference, or next to none has helped."""
-        is_plateau = 2 * int(np.count_nonzero(self.losses)) < len(self.losses)
-        return self.evaluations > 0 and (is_plateau or self.gains <= _FEW_GAINS)
 
     def ask(self, count: int) -> Array:
         while True:
@@ -88,6 +97,9 @@ class Tabu:
             change, time = self.asked.pop(genome.tobytes(), (_SEVERAL, 0))
             if change == _SEVERAL or time != self.time:
                 continue
+            if self.has_swept and self.losses[change] >= 0:
+                record = self.after_loss if self.losses[change] else self.after_tie
+                record.tries, record.gains = record.tries + 1, record.gains + int(height > self.height)
             self.tried_at[change] = time
             if height == -np.inf:
                 self.losses[change], self.free_at[change] = np.abs(self.losses).max(), time + 1
@@ -98,7 +110,10 @@ class Tabu:
         self.gains += heights[top] > self.height
         is_stuck = len(heights) == 1 and change == _SEVERAL and self.free_at.min() > self.time
         # In the first sweep a neutral move would only age what is known.
-        if heights[top] > self.height or (self.has_swept and heights[top] == self.height) or is_stuck:
+        is_taken = heights[top] > self.height or (self.has_swept and heights[top] == self.height) or is_stuck
+        if self.heat and not is_taken:
+            is_taken = self.height - heights[top] < self.heat * self._typical() * self.moves.rng.exponential()
+        if is_taken:
             self.offer(genomes[top], fitness[top])
 
     def offer(self, genome: Array, fitness: float) -> None:
@@ -107,9 +122,13 @@ class Tabu:
             loci = np.flatnonzero(genome != self.centre)
             self._move(loci, genome[loci], min(fitness, sys.float_info.max) * _SCALE)
 
+    def _typical(self) -> float:
+        return float(np.abs(self.losses).sum()) / len(self.losses) or 1.0
+
     def _bounds(self) -> Floats:
-        typical = float(np.abs(self.losses).sum()) / len(self.losses) or 1.0
-        drift = max(_DRIFT * typical / self.n, sys.float_info.min)
+        # Where only ties turn into gains, a loss is likely to stay a loss.
+        odds = min(self.after_loss.rate / self.after_tie.rate, 1) if self.after_tie.gains else 1
+        drift = max(_DRIFT * odds**2 * self._typical() / self.n, sys.float_info.min)
         ages = self.time - self.tried_at + _TIE * self.moves.rng.random(len(self.losses))
         bounds: Floats = self.losses - drift * ages
         bounds[self.free_at > self.time] = np.inf

@@ -228,6 +228,18 @@ def test_unfinished_probing_names_the_loci_that_it_has_not_reached():
     assert f"{24 - len(learned.unprobed)} probed loci" in repr(learned)
 
 
+def test_after_a_blind_opening_the_searches_keep_most_evaluations():
+    gibbs = search(lambda rows: rows.cumprod(axis=1).sum(axis=1) // 3, 60, 1500)[0]
+    assert gibbs.opening.is_blind
+    assert 0 < gibbs.exact.own < 0.22 * 1500
+
+
+def test_a_sum_that_it_cannot_afford_to_learn_is_annealed():
+    f = landscape(100, 3, shuffle=True)[0]
+    early, late = (search(f, 100, 700, until)[0] for until in (300, 650))
+    assert early.portfolio.tabu.heat > late.portfolio.tabu.heat == 0
+
+
 def test_a_few_large_rounds_go_to_regression():
     f, _, pairs = landscape(24, 1, shuffle=True)
     learned = me.maximize(f, 24, 960, batch=96, vectorized=True).learned
