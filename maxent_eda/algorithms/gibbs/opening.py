@@ -35,3 +35,5 @@ class Opening:
             self.is_blind = self.is_misled or (self.is_over and is_fruitless)
         if self.is_blind and (improved or not was_blind):
             self.left = max(_STALL * tabu.n, int(_STALL_SHARE * evaluations))
+        elif self.is_over and not (self.is_misled or tabu.broken_ties) and tabu.gains > _FEW_GAINS:
+            self.is_blind = False  # The ties were no plateau: some loci never matter.

@@ -56,6 +56,7 @@ class Tabu:
         self.centre: Array = np.zeros(self.n, np.uint8)
         self.height = -np.inf
         self.after_loss, self.after_tie = _Record(gains=_PRIOR_GAINS), _Record()
+        self.broken_ties = 0  # changes that made no difference at first, and did later
         self.heat = 0.0  # a temperature, in typical losses, at which it also accepts losses as annealing does
         self.has_swept = False  # it has tried every change
         self.asked: dict[bytes, tuple[int, int]] = {}  # the change that made each string, and when
@@ -100,6 +101,7 @@ class Tabu:
             if self.has_swept and self.losses[change] >= 0:
                 record = self.after_loss if self.losses[change] else self.after_tie
                 record.tries, record.gains = record.tries + 1, record.gains + int(height > self.height)
+                self.broken_ties += record is self.after_tie and height != self.height
             self.tried_at[change] = time
             if height == -np.inf:
                 self.losses[change], self.free_at[change] = np.abs(self.losses).max(), time + 1

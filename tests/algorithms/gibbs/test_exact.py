@@ -234,6 +234,11 @@ def test_after_a_blind_opening_the_searches_keep_most_evaluations():
     assert 0 < gibbs.exact.own < 0.22 * 1500
 
 
+def test_loci_that_never_matter_are_not_taken_for_a_plateau():
+    f = landscape(16, 2, shuffle=True)[0]
+    assert search(lambda rows: f(rows[:, ::4]), 64, 900)[0].learned().exact
+
+
 def test_a_sum_that_it_cannot_afford_to_learn_is_annealed():
     f = landscape(100, 3, shuffle=True)[0]
     early, late = (search(f, 100, 700, until)[0] for until in (300, 650))
