@@ -76,7 +76,7 @@ class Modeller:
     def share(self) -> float:
         if self.n > MAX_MODELLED_LOCI:
             return 0.0
-        trial_share, pace = _FAVOURED if self.is_favoured else (_TRIAL_SHARE, _PACE)
+        trial_share, pace = _FAVOURED if self.is_favoured or self.seen.is_noisy else (_TRIAL_SHARE, _PACE)
         trial = min(trial_share * self.budget, _TRIAL_PER_LOCUS * self.n + self.least_sample)
         if self.seen.is_noisy:
             trial = max(trial, 2 * self.least_sample)
