@@ -29,6 +29,8 @@ def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
         figure.colorbar(image, ax=axes[1], label=scale.title(f"strength ({unit})"), shrink=0.8)
         _draw_predictions(axes[2], learned)
         fitted = f"{learned.terms:,} terms fitted after {learned.evaluations:,} evaluations"
+        if learned.unprobed:
+            fitted += f"; {len(learned.unprobed):,} loci were not yet probed"
         figure.suptitle(f"{plain(title)}: {fitted}" if title else fitted)
         return save_figure(figure, Path(stem), formats=("png",))[0]
 
