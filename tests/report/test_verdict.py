@@ -256,6 +256,12 @@ def test_what_is_said_of_tuning(settings, note):
     assert note in lines[3] if note else len(lines) == 3
 
 
+@pytest.mark.parametrize(("metric", "is_another"), [("fitness", False), ("aocc", True)])
+def test_where_nobody_solved_tuning_by_fitness_agrees_with_the_verdict(metric, is_another):
+    text = text_of(at({"ga": NEVER}, tuning=tuning(metric=metric)))
+    assert "what final fitness says" in text and ("another metric" in text) == is_another
+
+
 def test_the_tables_of_tuning():
     points = results_of(*problems([{"ga": SPREAD}] * 2, tuning=tuning(at_edge=["population"]))).points
     names = Names(points)

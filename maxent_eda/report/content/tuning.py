@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from maxent_eda.report.content.caveats import has_random_instances
-from maxent_eda.report.content.phrases import SCORES, Case, Names, counted, listed
+from maxent_eda.report.content.phrases import SCORES, Case, Names, counted, is_unsolved, listed
 from maxent_eda.report.display import MISSING, RoundedTable, count_text, rounded
 from maxent_eda.report.labels import swept_text
 from maxent_eda.report.points import PointResults
@@ -144,6 +144,7 @@ def tuning_doubts(points: Sequence[PointResults], names: Names) -> list[str]:
             Case(each.point, each.label, SCORES[each.tuning.metric])
             for each in tuned
             if each.tuning.metric != each.point.metric
+            and not (each.tuning.metric == "fitness" and is_unsolved(each.point))  # The verdict uses it too.
         ],
     }
     return [f"{opening}: {names.cases(cases, points)}." for opening, cases in notes.items() if cases]
