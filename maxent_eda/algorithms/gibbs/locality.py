@@ -1,4 +1,4 @@
-"""Finds out, from about twenty exact values, whether each locus interacts only with those beside it."""
+"""Finds out, from about thirty exact values, whether each locus interacts only with those beside it."""
 
 import numpy as np
 
@@ -47,6 +47,10 @@ class Locality:
         n = len(self.base)
         offsets = (np.arange(n) - locus) % n
         own, far = offsets == 0, np.minimum(offsets, n - offsets) >= width
+        # Equal couplings on the two sides can cancel, so one side is also flipped alone.
+        return self._interact(own, far) or self._interact(own, far & (2 * offsets <= n))
+
+    def _interact(self, own: Array, far: Array) -> bool:
         genomes = self.base ^ np.array([own & far, own, far, own | far])
         values = self.seen.values(genomes)
         if np.isnan(values).any():

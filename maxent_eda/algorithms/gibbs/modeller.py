@@ -55,9 +55,7 @@ class Modeller:
         self.novelty = 1.0  # the recent share of peaks that had not been evaluated
         self.just_fitted = False
         self.clustered: set[bytes] = set()  # peaks not yet told, of a rough model: their errors are alike
-        self.since_fit: deque[tuple[Array, Floats]] = deque(
-            maxlen=UNSEEN_KEPT
-        )  # batches, unseen by the model
+        self.since_fit: deque[tuple[Array, Floats]] = deque(maxlen=UNSEEN_KEPT)  # unseen by the model
         self.unseen_before = Unseen()
 
     @property

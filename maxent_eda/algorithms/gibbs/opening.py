@@ -5,9 +5,8 @@ import numpy as np
 from maxent_eda.algorithms.gibbs.tabu import Tabu
 
 _FEW_GAINS, _LOCI_PER_GAIN = 2, 24  # in the sweep, where a quarter or more of the loci usually gain
-_LOSSES_TO_BE_MISLED = (
-    18  # with one gain at most; if half of all flips gained, 1 start in 14,000 would see it
-)
+_FEW_UNEQUAL = 0.3  # of the flips; in a chain of equal couplings, half make a difference
+_LOSSES_TO_BE_MISLED = 18  # with one gain at most, which chance gives once in 14,000 starts
 # A blind opening ends once it has had no gain for so many evaluations per locus, and for this share of all.
 _STALL, _STALL_SHARE = 2, 0.5
 
@@ -31,7 +30,9 @@ class Opening:
         if not was_blind and tabu.evaluations:
             unequal = int(np.count_nonzero(tabu.losses))
             self.is_misled = tabu.gains <= 1 and unequal >= max(_LOSSES_TO_BE_MISLED, tabu.evaluations - 2)
-            is_fruitless = 2 * unequal < tabu.n or tabu.gains <= min(_FEW_GAINS, tabu.n // _LOCI_PER_GAIN)
+            is_fruitless = unequal < _FEW_UNEQUAL * tabu.n or tabu.gains <= min(
+                _FEW_GAINS, tabu.n // _LOCI_PER_GAIN
+            )
             self.is_blind = self.is_misled or (self.is_over and is_fruitless)
         if self.is_blind and (improved or not was_blind):
             self.left = max(_STALL * tabu.n, int(_STALL_SHARE * evaluations))

@@ -21,10 +21,8 @@ _ALL_INTERACT = 4  # If every subset of the first so many loci is a term, the fu
 _SPARSITY = 8  # sets for each term, at the least, in a sparse function
 _COST_DOUBT = 4  # times the root of a cost is about 1.5 standard errors of it, at 7 evaluations for a term
 _LEAST_POWER = 2.0  # The cost grows with the number of pairs, or faster.
-_ENOUGH_TO_COMPARE, _POWER_DOUBT = (
-    150,
-    0.8,
-)  # A power that rests on so many evaluations can be off by so much.
+# A power that rests on so many evaluations can be off by so much.
+_ENOUGH_TO_COMPARE, _POWER_DOUBT = 150, 0.8
 _REPAIRS = 3.0  # times the cost of joining all loci: the most for the terms that this missed
 _JOINED_PER_PROBE = 3  # Loci that join side by side learn nothing from each other, so they must be few.
 

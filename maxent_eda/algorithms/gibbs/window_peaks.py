@@ -12,9 +12,8 @@ from maxent_eda.models.process import Process
 from maxent_eda.models.window_process import Windows
 
 _NOISES = (1e-6, 1e-3, 3e-2)  # from none to much; the evidence changes little in between
-_LEAD = (
-    10.0  # nats over the rival, so that the luckiest of many widths and noises does not pass for structure
-)
+# In nats over the rival, so that the luckiest of many widths and noises does not pass for structure.
+_LEAD = 10.0
 _WIDEST = 5  # a wider table has more cells than a sample can fill
 _GROWTH = 1.08  # of the sample between posteriors, whose cost is cubic
 _HEAT = 0.5  # of the posterior's spread: full draws explore more than a budget can use

@@ -102,7 +102,7 @@ def test_a_few_values_tell_the_width_of_windows(k, shuffle, width):
     while len(rows := locality.ask()):
         seen.add(rows, f(rows.astype(np.int64)))
     assert locality.width == width
-    assert len(seen.recent) <= 20
+    assert len(seen.recent) <= 32
 
 
 @pytest.mark.parametrize("shuffle", [False, True])
@@ -237,6 +237,12 @@ def test_after_a_blind_opening_the_searches_keep_most_evaluations():
 def test_loci_that_never_matter_are_not_taken_for_a_plateau():
     f = landscape(16, 2, shuffle=True)[0]
     assert search(lambda rows: f(rows[:, ::4]), 64, 900)[0].learned().exact
+
+
+def test_a_chain_of_equal_couplings_is_found_despite_its_ties():
+    for seed in range(5):
+        best = me.maximize(lambda x: (x[1:] != x[:-1]).sum(), 64, 500, seed, optimum=63)
+        assert (best.fitness, best.learned.structure) == (63, "windows")
 
 
 def test_a_sum_that_it_cannot_afford_to_learn_is_annealed():
