@@ -6,14 +6,11 @@ import maxent_eda as me
 from experiments import gibbs_cpu
 from experiments.gibbs_views import VIEWS, viewed
 from experiments.landscapes import nk_landscapes
+from experiments.tables import write_columns
 from maxent_eda.publishing import write_csv
 
 FOLDER = Path("results/gibbs")
 SEED = 700  # No landscape of this seed was used to choose gibbs's constants.
-
-
-def write_columns(name, table, columns):
-    write_csv(FOLDER / name, columns, zip(*(table[column] for column in columns), strict=True))
 
 
 def views():
@@ -21,7 +18,7 @@ def views():
     config = {"problems": {name: viewed(landscapes, name) for name in VIEWS}, "algorithms": ["gibbs"]}
     summary = me.run(config, seed=SEED, trials=len(landscapes), stop_at_optimum=True).summary
     write_columns(
-        "views.csv", summary, ["problem", "trials", "success_rate", "median_evaluations_to_optimum"]
+        FOLDER / "views.csv", summary, ["problem", "trials", "success_rate", "median_evaluations_to_optimum"]
     )
 
 
@@ -29,7 +26,9 @@ def labs():
     config = {"problem": {"type": "labs", "n": 50}, "algorithms": ["gibbs", "annealing"]}
     summary = me.run(config, seed=SEED, trials=1000, sweep={"evaluations": [200, 500]}).summary
     write_columns(
-        "labs.csv", summary, ["sweep.evaluations", "algorithm", "best_mean", "best_ci_low", "best_ci_high"]
+        FOLDER / "labs.csv",
+        summary,
+        ["sweep.evaluations", "algorithm", "best_mean", "best_ci_low", "best_ci_high"],
     )
 
 
