@@ -6,7 +6,7 @@ evaluations: 5000
 stop_at_optimum: false
 population: 100
 selection: {type: truncation, keep: 0.2}
-problem: {type: nk, n: 64, k: 3, neighbours: adjacent, wrap: true, shuffle: false, flip: false, instances: null, noise: 0.0}
+problem: {type: nk, n: 64, k: 3, neighbours: adjacent, wrap: true, alphabet: 2, ones: null, shuffle: false, flip: false, instances: null, noise: 0.0}
 algorithms:
   ga-one-point: {type: ga, survival: replace, unique: false, crossover: one-point, crossover_rate: 1.0, bias: 0.5, restart: false}
   ga-two-point: {type: ga, survival: replace, unique: false, crossover: two-point, crossover_rate: 1.0, bias: 0.5, restart: false}

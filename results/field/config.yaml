@@ -30,7 +30,7 @@ algorithms:
   order-2: {type: maxent, population: 300, survival: replace, unique: false, order: 2, wrap: false, cliques: null, smoothing: null, restart: false}
   order-4: {type: maxent, population: 450, survival: replace, unique: false, order: 4, wrap: true, cliques: null, smoothing: null, restart: false}
   learned-tree: {type: maxent, population: 300, survival: replace, unique: false, order: 2, wrap: false, cliques: learned, smoothing: null, restart: false}
-  gibbs: {type: gibbs}
+  gibbs: {type: gibbs, without: null}
   random: {type: random}
   hill-climber: {type: hill-climber}
   ea: {type: ea, parents: 20, children: 1, mutation: 2/n, heavy_tail: null}

@@ -1,6 +1,6 @@
 # Written by maxent-eda. Running this file reproduces the folder.
 name: pbo
-seed: 500
+seed: 700
 trials: 10
 evaluations: 5000
 stop_at_optimum: true
@@ -9,7 +9,7 @@ selection: {type: truncation, keep: 0.2}
 mutation: 0.01
 problem: {type: ioh, n: 64, instance: 1, ones: null, shuffle: false, flip: false, noise: 0.0}
 algorithms:
-  gibbs: {type: gibbs}
+  gibbs: {type: gibbs, without: null}
   strong-ga:
     type: ga
     selection: {type: tournament, size: 2.0}

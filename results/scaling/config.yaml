@@ -83,5 +83,5 @@ algorithms:
     tune:
       population: [10, 20, 40, 80, 160, 320]
   p3: {type: p3}
-  gibbs: {type: gibbs}
+  gibbs: {type: gibbs, without: null}
 tuning: {trials: 20}
