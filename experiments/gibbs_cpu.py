@@ -22,14 +22,14 @@ class Meter:
     """Counts the calls to the optimum, and the objective's time, which is more for those who ask singly."""
 
     def __init__(self, landscape):
-        self.landscape, self.target = landscape, landscape.optimum - 1e-12
+        self.landscape = landscape
         self.calls, self.hit, self.seconds = 0, np.inf, 0.0
 
     def __call__(self, rows):
         started = time.process_time()
         values = self.landscape(rows)
-        if values.max() >= self.target:
-            self.hit = min(self.hit, self.calls + 1 + (values >= self.target).argmax())
+        if values.max() >= self.landscape.target:
+            self.hit = min(self.hit, self.calls + 1 + (values >= self.landscape.target).argmax())
         self.calls += len(values)
         self.seconds += time.process_time() - started
         return values
@@ -45,7 +45,10 @@ def _gomea(meter, seed):
             return meter(variables[None])[0]
 
     # gomea does not keep these two alive itself.
-    problem, linkage = BlackBox(meter.landscape.n, value_to_reach=meter.target), gomea.linkage.LinkageTree()
+    problem, linkage = (
+        BlackBox(meter.landscape.n, value_to_reach=meter.landscape.target),
+        gomea.linkage.LinkageTree(),
+    )
     limits = {"max_number_of_evaluations": 3_000_000, "random_seed": seed}
     gomea.DiscreteGOMEA(fitness=problem, linkage_model=linkage, **limits).run()
 

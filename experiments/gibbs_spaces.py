@@ -99,7 +99,7 @@ def batches(options):
     def needed(seed, batch):
         f = landscapes[seed - FIRST_SEED]
         best = me.maximize(f, f.n, 5000, seed, optimum=f.optimum, batch=batch, vectorized=True)
-        return best.found_at if best.fitness > f.optimum - 1e-12 else np.inf
+        return best.found_at if best.fitness >= f.target else np.inf
 
     rivals = {f"batch {batch}": partial(needed, batch=batch) for batch in (None, 4, 16)}
     compare("evaluations to the optimum", options.seeds, rivals)

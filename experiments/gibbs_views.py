@@ -19,7 +19,7 @@ def viewed(landscapes, name):
     def function(rows, trial, rng):
         landscape = landscapes[trial % len(landscapes)]
         fitness = landscape(rows)
-        return np.where(fitness >= landscape.optimum - 1e-12, _SOLVED, view(fitness, rng))
+        return np.where(fitness >= landscape.target, _SOLVED, view(fitness, rng))
 
     settings = {"n": landscapes[0].n, "vectorized": True, "optimum": _SOLVED, "noisy": False}
     return {"type": "python", "function": function, **settings}

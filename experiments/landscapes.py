@@ -19,7 +19,7 @@ class Landscape:
         blocks = np.array(lines).reshape(count, -1)
         self.scopes = np.array([block[0].split()[1:] for block in blocks], int)
         self.tables = np.array([line.split()[1] for line in blocks[:, 1:].ravel()], float).reshape(count, -1)
-        self.optimum = optimum
+        self.optimum, self.target = optimum, optimum - 1e-12  # A value that reaches the second is optimal.
         self._strides = 1 << np.arange(self.scopes.shape[1])[::-1]
         self._starts = np.arange(count) * self.tables.shape[1]
 

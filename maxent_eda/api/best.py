@@ -1,6 +1,7 @@
 """What `maximize` and `minimize` return."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -60,8 +61,10 @@ class SearchRecord(NamedTuple):
         """The search has not been told the latest values, which may refute its model."""
         if not text:
             return None
-        learned, rows = Learned.from_json(text, self.minimize), self.history.rows()
-        if not learned.exact or not len(later := rows[rows["evaluation"] > learned.evaluations]):
+        if not (learned := Learned.from_json(text, self.minimize)).exact:
+            return learned
+        rows = self.history.rows()
+        if not len(later := rows[bisect_right(rows["evaluation"], learned.evaluations) :]):
             return learned
         return learned.checked(self.space.unpack(later["genome"].T), signed(later["fitness"], self.minimize))
 

@@ -13,10 +13,10 @@ _MOST_SEARCHES = 64  # Where a model is too wide for a junction tree, each check
 
 
 class Checker:
-    def __init__(self, model: Model, rounding: float, unseen: Unseen, seen: Seen) -> None:
-        """A prediction within `rounding` is exact."""
+    def __init__(self, model: Model, rounding: float, tolerance: float, unseen: Unseen, seen: Seen) -> None:
+        """A prediction within `rounding` is exact. With errors up to `tolerance`, it is still of use."""
         self.model, self.unseen, self.seen = model, unseen, seen
-        self.rounding = self.tolerance = rounding  # With errors up to the second, it is still of use.
+        self.rounding, self.tolerance = rounding, tolerance
         self.rng = seen.moves.rng
         self.peak, self.searches = seen.best, 0
         self.passed = self.others = 0  # its own strings, and those of other sources

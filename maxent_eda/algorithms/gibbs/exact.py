@@ -96,9 +96,8 @@ class ExactLearning:
             self.windows = None
             if not windows.is_refuted and windows.tolerance < self.resolution:
                 self.unseen = windows.unseen
-                self.checker = Checker(
-                    windows.model(self.evaluations), windows.tolerance, self.unseen, self.seen
-                )
+                model = windows.model(self.evaluations)
+                self.checker = Checker(model, windows.tolerance, windows.tolerance, self.unseen, self.seen)
         if not self.checker and not self.has_probed:
             self.has_probed = True
             self.prober = Prober(
@@ -154,18 +153,17 @@ class ExactLearning:
 
     def _probe(self, prober: Prober, count: int) -> Array:
         was_complete = prober.is_complete  # If so, a check has failed where the polynomial sees no error.
-        prober.has_failed |= (is_misled := self._takes_rounding_for_terms(prober))
+        prober.has_failed |= (saw_rounding := self._takes_rounding_for_terms(prober))
         if len(genomes := prober.ask(count)):
             return genomes
         model, polynomial = self._probed(prober), prober.polynomial
         tolerance = 2 * polynomial.rounding  # The change of basis rounds too.
         if prober.is_complete and not was_complete and tolerance < self.resolution:
             self.unseen = Unseen()
-            self.checker = Checker(model, tolerance, self.unseen, self.seen)
-            self.checker.tolerance = 2 * polynomial.tolerance
+            self.checker = Checker(model, tolerance, 2 * polynomial.tolerance, self.unseen, self.seen)
             return genomes
         self.prober, self.unfinished, self.unprobed = None, model, prober.unprobed
-        self.needs_regression = is_misled or (self.is_rounded and prober.is_too_deep)
+        self.needs_regression = saw_rounding or (self.is_rounded and prober.is_too_deep)
         self.is_sparse = prober.is_sparse and tolerance < self.resolution and not self.needs_regression
         self.is_nested = self.is_sparse and (prober.is_too_deep or prober.count == self.n)
         # What it has learned may still give a good string, with the other loci as they were.

@@ -24,7 +24,7 @@ _DETERMINED = 1e-8  # a string with less of the prior's variance left is only a 
 _CONTRADICTION = 1e-3  # an error on such a string, in deviations of the values: ten times what is left
 _EXACT = 1e-9  # an error of the finished model, likewise
 _REFINEMENTS = 2  # of the finished tables, against the rounding that the updates have gathered
-_BAND = 256
+_BAND = 256  # rows of the inverse in one product: enough for BLAS, and few beside the thousands in all
 _LEAST_BATCH, _BATCHES = 8, 128  # to know every table; more would take longer, and save few evaluations
 
 
