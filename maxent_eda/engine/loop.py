@@ -15,7 +15,7 @@ from maxent_eda.engine.search import Start, Starter
 from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.base import Landscapes, Problem
-from maxent_eda.problems.objective import Objective
+from maxent_eda.problems.objective import Objective, ObjectiveProblem
 
 # Raise it with any change to this package that gives the trials of every algorithm other numbers.
 REVISION = 1
@@ -55,6 +55,8 @@ class Loop:
         scopes = blocks.scopes if blocks else None
         start = Start(self.space, setup.seed, trials, setup.evaluations, setup.never_ends, scopes, poll)
         self.search = setup.starter(start)
+        if problem.noise or (isinstance(problem, ObjectiveProblem) and problem.noisy):
+            self.search.expect_noise()
         self.recorder = Recorder(self.landscapes, self.space, setup.evaluations, setup.stop_at_optimum)
         if setup.records_entropy:
             self.recorder.add_entropy()

@@ -99,6 +99,9 @@ class Rounds(Search):
         count = fitness.shape[1] - self._repeated
         self.portions.tell(genomes[0, :, :count], fitness[0, :count])
 
+    def expect_noise(self) -> None:
+        self.portions.search.expect_noise()
+
     def recommendation(self) -> Words | None:
         return self.portions.search.recommendation()
 

@@ -39,6 +39,12 @@ class Search(ABC):
         """After `tell`: for each trial, whether it can make no new string. None if none ever converges."""
         return None
 
+    def expect_noise(self) -> None:  # noqa: B027
+        """Take it as known from now on that one string can have different values.
+
+        It may be called before the first `ask` or at any later time, and more than once.
+        """
+
     def recommendation(self) -> Words | None:
         """A single trial's best guess under noise, as (words, 1), if it knows better than the best value."""
         return None
