@@ -6,9 +6,9 @@ from typing import ClassVar, NamedTuple
 
 from maxent_eda.compute.space import Space
 from maxent_eda.core.settings import Mistake, Settings
-from maxent_eda.core.usercode import UserCode
 from maxent_eda.engine.search import Search, Start, Starter
 from maxent_eda.problems.base import Problem
+from maxent_eda.usercode.loading import UserCode
 
 
 class Prepared(NamedTuple):

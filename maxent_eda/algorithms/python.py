@@ -14,8 +14,8 @@ from maxent_eda.compute.genome_text import for_user, from_user
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.settings import CodeReference, PathPattern
-from maxent_eda.core.usercode import UserCode, describe, parameters
 from maxent_eda.engine.search import Search, Start
+from maxent_eda.usercode.loading import UserCode, describe, parameters
 
 
 class PythonAlgorithmSettings(AlgorithmSettings):

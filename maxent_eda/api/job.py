@@ -21,9 +21,7 @@ from maxent_eda.compute.genome_text import key_text
 from maxent_eda.config.writer import plain_settings
 from maxent_eda.core.call_pool import CallPool, cluster_threads, size_of
 from maxent_eda.core.errors import InputError, RunError, notices
-from maxent_eda.core.fingerprint import name_of
 from maxent_eda.core.progress import progress_on_terminal
-from maxent_eda.core.usercode import parameters
 from maxent_eda.engine.loop import Setup
 from maxent_eda.engine.noisy import NoisySearch
 from maxent_eda.engine.rounds import Portions, Rounds, Stop
@@ -31,6 +29,8 @@ from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.problems.objective import Coverage
 from maxent_eda.problems.rounding import BlackBoxRounding
 from maxent_eda.problems.values import signed
+from maxent_eda.usercode.fingerprint import name_of
+from maxent_eda.usercode.loading import parameters
 
 _SHOWN_LOCI = 10_000
 _MOST_COUNTED_STRINGS = 2**20  # of a space, to notice that all have been seen

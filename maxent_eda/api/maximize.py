@@ -7,7 +7,7 @@ from typing import ParamSpec
 from maxent_eda.api.best import Best
 from maxent_eda.api.job import optimized
 from maxent_eda.api.request import Request
-from maxent_eda.core.usercode import taking_objects
+from maxent_eda.usercode.loading import taking_objects
 
 Arguments = ParamSpec("Arguments")
 

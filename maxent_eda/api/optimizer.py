@@ -29,7 +29,6 @@ from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.usercode import taking_objects
 from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.rounds import Portions
 from maxent_eda.engine.search import Start
@@ -37,6 +36,7 @@ from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.models.learned import Learned
 from maxent_eda.problems.history import History
 from maxent_eda.problems.values import signed
+from maxent_eda.usercode.loading import taking_objects
 
 _TRIES_FOR_NEW_STRINGS = 20
 _TOLD_IN_BULK = 1000

@@ -8,9 +8,9 @@ from maxent_eda.api.log import Log
 from maxent_eda.api.log_rows import Row
 from maxent_eda.compute.genome_text import key_text
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.fingerprint import Fingerprint
 from maxent_eda.problems.rounding import BlackBoxRounding
 from maxent_eda.problems.values import signed
+from maxent_eda.usercode.fingerprint import Fingerprint
 
 
 class Diverged(Exception):

@@ -14,7 +14,6 @@ from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.lock import locked
-from maxent_eda.core.usercode import taking_objects
 from maxent_eda.report.outputs import OUTPUT_FILES, spare_users_files, write_outputs
 from maxent_eda.report.results import Results, read_results
 from maxent_eda.store.folder import ResultsFolder
@@ -24,6 +23,7 @@ from maxent_eda.study.cluster import cluster_workers
 from maxent_eda.study.provenance import provenance
 from maxent_eda.study.schedule import complete
 from maxent_eda.study.workers import Workers, usable_cores
+from maxent_eda.usercode.loading import taking_objects
 
 
 @dataclass(frozen=True)

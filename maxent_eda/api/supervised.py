@@ -15,10 +15,10 @@ from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.call_pool import Call, CallPool
 from maxent_eda.core.errors import InputError, RunError
-from maxent_eda.core.usercode import describe, parameters
 from maxent_eda.engine.rounds import Stop
 from maxent_eda.problems.objective import Objective, ObjectiveProblem
 from maxent_eda.problems.values import signed
+from maxent_eda.usercode.loading import describe, parameters
 
 _ASIDE = 2**62  # added to the number of a call, for a seed that no call of a search has
 

@@ -13,7 +13,7 @@ from maxent_eda.config.mistakes import Key, Mistakes, Origin, shorten
 from maxent_eda.config.numbers import number_type
 from maxent_eda.config.tree import Items, Node, Scalar, Section, is_null, replaces
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.usercode import reference_to
+from maxent_eda.usercode.loading import reference_to
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _YAML_TAG = "tag:yaml.org,2002:"

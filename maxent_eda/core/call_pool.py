@@ -112,8 +112,8 @@ def cluster_threads(executor: Executor | None) -> int | None:
 
 def _pickled(function: Callable[..., Any]) -> bytes:
     # Every worker imports this module as it starts, and needs neither.
-    from maxent_eda.core.fingerprint import Fingerprint
-    from maxent_eda.core.pickling import pickle_by_value
+    from maxent_eda.usercode.fingerprint import Fingerprint
+    from maxent_eda.usercode.pickling import pickle_by_value
 
     advice = "Make what cannot be pickled inside the function, or pass executor=ThreadPoolExecutor(workers)"
     with suppress(InputError):

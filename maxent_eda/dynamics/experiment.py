@@ -15,12 +15,12 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.bits import pack, unpack
 from maxent_eda.config.loader import load_study
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.usercode import imports
 from maxent_eda.dynamics.genotypes import check_loci, from_bits, to_bits
 from maxent_eda.dynamics.populations import Populations
 from maxent_eda.dynamics.vose import GenotypeMap, modelled
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.problems.base import Blocks, Landscapes, Problem
+from maxent_eda.usercode.loading import imports
 
 MAX_INDIVIDUALS = 10**8  # trials × evaluations, for each algorithm
 

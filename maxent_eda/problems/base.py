@@ -15,9 +15,9 @@ from maxent_eda.compute.space import Space
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.core.settings import Mistake, Settings
-from maxent_eda.core.usercode import UserCode
 from maxent_eda.problems.formula import Formula
 from maxent_eda.problems.incremental import RunningSum
+from maxent_eda.usercode.loading import UserCode
 
 Scopes = Sequence[tuple[int, ...]]
 

@@ -16,12 +16,12 @@ from maxent_eda.compute.genome_text import for_user, key_text
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
-from maxent_eda.core.usercode import describe, parameters
 from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.history import History
 from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, BlackBoxRounding
 from maxent_eda.problems.values import BadFitness, as_fitness
 from maxent_eda.stats.intervals import mean_and_error
+from maxent_eda.usercode.loading import describe, parameters
 
 FINAL_CALLS = 30  # on the final string of a noisy trial
 REPEATS = 4  # of one string, to find noise that takes few values and so often agrees by chance

@@ -7,9 +7,9 @@ from pydantic import AllowInfNan, Field, JsonValue
 from maxent_eda.core.alphabet import Alphabet, Ones, space_mistake
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import CodeReference, Loci, PathPattern
-from maxent_eda.core.usercode import UserCode
 from maxent_eda.problems.base import Problem, ProblemSettings
 from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.usercode.loading import UserCode
 
 
 class PythonProblemSettings(ProblemSettings):

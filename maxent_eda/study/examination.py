@@ -9,10 +9,10 @@ import numpy as np
 from maxent_eda.compute.arrays import Words
 from maxent_eda.compute.streams import Purpose, new_generator, new_streams
 from maxent_eda.core.errors import RunError
-from maxent_eda.core.usercode import imports
 from maxent_eda.operators.uniform import random_genomes
 from maxent_eda.problems.objective import Objective, ObjectiveProblem
 from maxent_eda.problems.values import signed
+from maxent_eda.usercode.loading import imports
 
 _REPEATED_STRINGS = 4
 

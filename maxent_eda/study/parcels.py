@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from maxent_eda.core.usercode import UserCode
 from maxent_eda.problems.base import Problem
+from maxent_eda.usercode.loading import UserCode
 
 MAX_KEPT_BYTES = 2**28  # of pickles, in a worker, beside those of the present call
 

@@ -10,11 +10,11 @@ import numpy as np
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.study import Point
 from maxent_eda.core.errors import InputError, RunError
-from maxent_eda.core.inputs import Inputs
-from maxent_eda.core.usercode import UserCode, imports
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import Trials
 from maxent_eda.store.segments import encode
+from maxent_eda.usercode.inputs import Inputs
+from maxent_eda.usercode.loading import UserCode, imports
 
 TASK_SECONDS = 1.0
 # Trials advance in step to share Python's cost per generation, within these bounds on a batch.

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from maxent_eda.core.errors import RunError, notices
-from maxent_eda.core.inputs import Inputs
-from maxent_eda.core.usercode import UserCode
 from maxent_eda.engine.trials import Trials
 from maxent_eda.store.segments import Segment, decode_inputs
 from maxent_eda.study.examination import Witness
 from maxent_eda.study.workers import Workers
+from maxent_eda.usercode.inputs import Inputs
+from maxent_eda.usercode.loading import UserCode
 
 
 @dataclass(eq=False)

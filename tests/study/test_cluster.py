@@ -12,10 +12,10 @@ from types import SimpleNamespace
 import pytest
 
 import maxent_eda as me
-from maxent_eda.core.usercode import UserCode
 from maxent_eda.store.segments import find_segments
 from maxent_eda.study import cluster, dispatch, parcels, remote
 from maxent_eda.study.cluster import cluster_workers
+from maxent_eda.usercode.loading import UserCode
 from tests.support import command, csv_bytes, wait_until
 
 LOOPBACK = [

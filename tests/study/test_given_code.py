@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.core.fingerprint import Fingerprint
+from maxent_eda.usercode.fingerprint import Fingerprint
 from tests.support import ROOT
 
 CELL = """
@@ -71,7 +71,7 @@ def test_any_change_to_code_or_data_changes_the_fingerprint(edit):
 
 def test_the_fingerprint_is_the_same_in_another_process_and_place():
     script = f"\n\n# A comment\n{CELL}\nf([0])\n"
-    script += "from maxent_eda.core.fingerprint import Fingerprint\nprint(Fingerprint(f).digest())"
+    script += "from maxent_eda.usercode.fingerprint import Fingerprint\nprint(Fingerprint(f).digest())"
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
     assert printed.strip() == Fingerprint(defined(CELL)).digest()
 

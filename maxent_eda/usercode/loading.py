@@ -23,9 +23,9 @@ from typing import Any
 
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.files import matching_files
-from maxent_eda.core.fingerprint import Fingerprint, name_of
-from maxent_eda.core.inputs import Inputs, digests_now, file_digest, watcher
-from maxent_eda.core.pickling import pickle_by_value
+from maxent_eda.usercode.fingerprint import Fingerprint, name_of
+from maxent_eda.usercode.inputs import Inputs, digests_now, file_digest, watcher
+from maxent_eda.usercode.pickling import pickle_by_value
 
 # Folders of code that only passes an error on, and so is never named as its place.
 _PASSING_ON = (str(Path(__file__).parent), str(Path(concurrent.futures.__file__).parent))

@@ -28,7 +28,7 @@ from types import FrameType
 from typing import Any
 
 from maxent_eda.core.files import Stamp, file_stamp
-from maxent_eda.core.sources import imported_modules, is_older_than_its_source, named_files
+from maxent_eda.usercode.sources import imported_modules, is_older_than_its_source, named_files
 
 _FROM_WORKING_FOLDER = "cwd:"
 _LISTING = " (the names that match)"  # ends an input that is a glob, and not a file

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType, NoneType
 from typing import Any
 
-from maxent_eda.core.inputs import file_digest, is_local
+from maxent_eda.usercode.inputs import file_digest, is_local
 
 _PLAIN = frozenset([NoneType, bool, int, float, complex, str])
 _MOST_ENTRIES = 100  # of a dict whose entries are parts of their own
