@@ -6,10 +6,12 @@ that, so this class takes its place.
 """
 
 import hashlib
+import logging
 import pickle
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -27,6 +29,11 @@ from maxent_eda.core.files import replacing
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (maxent_eda[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _TOOLCHAIN = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
+# The entries of `numba.config` that change the machine code, besides those that choose the CPU.
+_CODE_SETTINGS = re.compile(
+    "BOUNDSCHECK|FULL_TRACEBACKS|OPT|.*_VECTORIZE|USING_SVML|LLVM_REFPRUNE_.*"
+    "|DEBUGINFO_DEFAULT|EXTEND_VARIABLE_LIFETIMES|DEBUG_JIT|DEBUG_NRT|ENABLE_PROFILING"
+)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -37,9 +44,7 @@ def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]
-    """One file per signature and CPU: a checksum, then a pickle."""
-
-    told_of_failure = False
+    """One file per signature, CPU and settings of numba: a checksum, then a pickle."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("maxent-eda"))
@@ -49,16 +54,15 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)  # Stored code needs no more; numba's `refresh` would take half a second.
         path = self._path(signature, context.codegen())
-        try:
+        with suppress(OSError):
             content = path.read_bytes()
-        except OSError:
-            return None
-        checksum, pickled = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-        if checksum != _checksum(path, pickled):
-            return None
-        stored_signature, parts = pickle.loads(pickled)
-        # Two types can print alike, and so share a file name.
-        return compiler.CompileResult._rebuild(context, *parts) if stored_signature == signature else None
+            pickled = content[_CHECKSUM_BYTES:]
+            if content[:_CHECKSUM_BYTES] == _checksum(path, pickled):
+                stored_signature, parts = pickle.loads(pickled)
+                if stored_signature == signature:  # Two types can print alike, and so share a file name.
+                    return compiler.CompileResult._rebuild(context, *parts)
+        _say_once(logging.INFO, "Compiling the kernels that this run needs. Later runs reuse them.")
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:
@@ -72,18 +76,21 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         except FileNotFoundError:
             pass  # Another process stored this kernel at the same moment, or the cache was just deleted.
         except OSError as error:
-            if not _KernelCache.told_of_failure:
-                _KernelCache.told_of_failure = True
-                notices.warning(
-                    "Cannot store kernels in %s (%s), so the next run will compile them again. "
-                    "NUMBA_CACHE_DIR chooses another folder.",
-                    self.root,
-                    error.strerror,
-                )
+            _say_once(
+                logging.WARNING,
+                f"Cannot store kernels in {self.root} ({error.strerror}), so the next run will compile them "
+                "again. NUMBA_CACHE_DIR chooses another folder.",
+            )
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        variant = repr((str(signature), codegen.magic_tuple(), _TOOLCHAIN))
+        settings = sorted(item for item in vars(numba.config).items() if _CODE_SETTINGS.fullmatch(item[0]))
+        variant = repr((str(signature), codegen.magic_tuple(), _TOOLCHAIN, settings))
         return self.folder / f"{self.name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}.kernel"
+
+
+@cache
+def _say_once(level: int, message: str) -> None:
+    notices.log(level, message)
 
 
 def _checksum(path: Path, pickled: bytes) -> bytes:

@@ -121,3 +121,29 @@ assert not compiled
 """
     for process in [launch(package, code.format(step, step)) for step in (1, -1)]:
         output(process)
+
+
+def test_settings_that_change_the_machine_code_get_kernels_of_their_own(package):
+    code = """
+import numba
+assert start(1)[1] == 1
+for name, value in dict(BOUNDSCHECK=1, LOOP_VECTORIZE=0, SLP_VECTORIZE=1, DEBUGINFO_DEFAULT=1).items():
+    usual = getattr(numba.config, name)
+    setattr(numba.config, name, value)
+    assert [start(1)[1], start(1)[1]] == [1, 0], name
+    setattr(numba.config, name, usual)
+numba.config.DISABLE_PERFORMANCE_WARNINGS = 1
+assert start(1)[1] == 0
+"""
+    output(launch(package, code))
+
+
+def test_users_can_debug_their_code_without_the_compiler(package, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    code = """
+import numba, numpy as np
+from maxent_eda.compute.simd import count_ones
+assert kernel(lambda words: count_ones(max(words[0], words[1])))(np.array([1, 7], np.uint64)) == 3
+assert numba.njit(start) is start
+"""
+    output(launch(package, code))
