@@ -14,8 +14,9 @@ from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.lock import locked
-from maxent_eda.report.outputs import OUTPUT_FILES, spare_users_files, write_outputs
+from maxent_eda.report.outputs import write_outputs
 from maxent_eda.report.results import Results, read_results
+from maxent_eda.report.unlisted import owned_files
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.store.reader import StoredRun
 from maxent_eda.store.segments import find_segments
@@ -99,8 +100,7 @@ def _fill(path: Path, study: Study, options: RunOptions) -> ResultsFolder:
     if count < 1:
         raise InputError(f"workers must be at least 1, not {count}")
     started = time.monotonic()
-    folder = ResultsFolder(path, study, OUTPUT_FILES, options.overwrite)
-    spare_users_files(path)
+    folder = ResultsFolder(owned_files(path), study, options.overwrite)
     cluster = partial(cluster_workers, address, folder.manifest.libraries) if address else None
     with Workers(count, cluster) as workers:
         work = complete(folder, options.reuse, workers, options.quiet)

@@ -93,7 +93,7 @@ def configs(name: str | None) -> None:
     help="Write there, and leave DIR as it is.",
 )
 @click.option(
-    "--overwrite", is_flag=True, help="Replace files in OUT that an earlier report on DIR did not write."
+    "--overwrite", is_flag=True, help="Replace another study's report in OUT, and rename files of yours."
 )
 def report(folder: Path, **options: Any) -> None:
     """Redo the tables, figures and report.html from stored trials."""
@@ -109,7 +109,7 @@ def report(folder: Path, **options: Any) -> None:
 @click.option(
     "-o", "--output", required=True, metavar="OUT", type=click.Path(file_okay=False, path_type=Path)
 )
-@click.option("--overwrite", is_flag=True, help="Replace files of an earlier export.")
+@click.option("--overwrite", is_flag=True, help="Replace an earlier export, and rename files of yours.")
 def export(folder: Path, kind: str, output: Path, overwrite: bool) -> None:
     """Write stored trials as IOHprofiler files, or their landscapes in the gomea format."""
     from maxent_eda.export.instances import export_instances

@@ -23,7 +23,7 @@ output_option = click.option(
     help="The results folder. By default it is under results/, named after the config.",
 )
 overwrite_option = click.option(
-    "--overwrite", is_flag=True, help="Start afresh, replacing only the files that this program writes."
+    "--overwrite", is_flag=True, help="Start afresh. A file of yours that is in the way is renamed."
 )
 
 

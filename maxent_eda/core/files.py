@@ -1,7 +1,9 @@
 """Finding a user's files, and writing a file so that a crash leaves either the old one or the new one."""
 
 import glob
-from collections.abc import Callable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +11,8 @@ from maxent_eda.core.errors import InputError
 
 PARTIAL_PREFIX = ".partial-"
 Stamp = tuple[int, int, int] | None
+
+_WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 
 _checks: dict[Callable[[], None], Path] = {}
 
@@ -62,3 +66,18 @@ def matching_files(pattern: str) -> list[Path]:
         fix = f"it is a folder; for its files write {Path(pattern) / '*'}"
         raise InputError(f"no file matches {pattern}; {fix if names else 'paths are relative to the config'}")
     return paths
+
+
+def safe_names(texts: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """A short file name that recalls each text: valid on every system, and distinct in any letter case."""
+    used, repeats = {name.casefold() for name in taken}, Counter[str]()
+    names = []
+    for text in texts:
+        stem = re.sub(r"[^\w.=+-]+", "_", text).lstrip("._=+-")[:56].rstrip("._") or "unnamed"
+        name = stem = _WINDOWS_DEVICE.sub(r"\1_", stem)
+        while name.casefold() in used:
+            repeats[stem] += 1
+            name = f"{stem}-{repeats[stem] + 1}"
+        used.add(name.casefold())
+        names.append(name)
+    return names

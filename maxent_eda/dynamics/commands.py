@@ -10,15 +10,14 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
-from maxent_eda.core.dynamics_folder import RECORD, RUN_STORE, DynamicsFolder
 from maxent_eda.core.errors import InputError, notices
-from maxent_eda.core.files import write_text
+from maxent_eda.core.files import safe_names, write_text
 from maxent_eda.core.progress import progress
-from maxent_eda.core.staging import safe_names
 from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
 from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
 from maxent_eda.dynamics.fitting import fit, fitted_map
+from maxent_eda.dynamics.folder import DynamicsFolder
 from maxent_eda.dynamics.genotypes import genotype_names
 from maxent_eda.dynamics.loss import LossName
 from maxent_eda.dynamics.passes import counting_passes
@@ -27,7 +26,9 @@ from maxent_eda.dynamics.reader import read_populations
 from maxent_eda.dynamics.vose import GenotypeMap
 from maxent_eda.problems.values import signed
 from maxent_eda.report.csvfile import write_columns, write_csv
+from maxent_eda.report.unlisted import DYNAMICS_RECORD
 from maxent_eda.stats.units import safe_unit
+from maxent_eda.store.segments import STORE
 
 MAX_PATH_ROWS = 2**26  # generations × genotypes in one expected.csv
 
@@ -50,7 +51,7 @@ def simulate_command(options: Options) -> str:
     experiment = Experiment(options.config, options.overrides)
     for label in experiment.labels:
         _check_path_rows(experiment, label)
-    taken = (*_FIGURES, RECORD, RUN_STORE)
+    taken = (*_FIGURES, DYNAMICS_RECORD, STORE)
     names = dict(zip(experiment.labels, safe_names(experiment.labels, taken), strict=True))
     files = [f"{name}/{file}" for name in names.values() for file in ("populations.csv", "expected.csv")]
     folder = _checked_folder("simulate", experiment, options, files, {})

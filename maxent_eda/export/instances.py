@@ -8,8 +8,9 @@ import numpy as np
 
 from maxent_eda.config.paths import resolve
 from maxent_eda.core.errors import InputError, notices
+from maxent_eda.core.files import safe_names
 from maxent_eda.core.settings import HoldsPath
-from maxent_eda.core.staging import TextFile, publish, safe_names
+from maxent_eda.export.writing import TextFile, write_export
 from maxent_eda.problems.additive import MAX_BLOCK_LOCI
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.formats.gomea import gomea_text
@@ -35,7 +36,7 @@ def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list
         for folder, (point, problem) in problems.items()
         for file in _instance_files(problem, point.seed, run.manifest.trials, folder)
     )
-    return publish(files, Path(out), overwrite)
+    return write_export("instances", run, files, Path(out), overwrite)
 
 
 def _problem_folders(run: StoredRun) -> dict[str, StoredPoint]:
@@ -57,6 +58,12 @@ def _shapes_landscapes(key: str) -> bool:
 
 def _rebuild(point: StoredPoint, folder: Path) -> Problem:
     kind = PROBLEMS[point.problem["type"]]
+    if kind.revision != point.problem_revision:
+        raise InputError(
+            f"the trials met revision {point.problem_revision} of the problem {point.problem['type']}, and "
+            f"this release has revision {kind.revision}, whose landscapes may differ. Export with the "
+            "release that ran them, or run the config into its folder again."
+        )
     settings = dict(point.problem)
     for name, field in kind.model_fields.items():
         for mark in field.metadata:

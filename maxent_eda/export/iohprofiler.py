@@ -2,16 +2,20 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import notices
-from maxent_eda.core.staging import TextFile, publish, safe_names
+from maxent_eda.core.files import safe_names
 from maxent_eda.engine.trials import Trials
+from maxent_eda.export.writing import TextFile, write_export
+from maxent_eda.problems.pbo import IOHSettings, ioh_problem
 from maxent_eda.report.labels import is_problem_key, swept_text, value_label
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun
@@ -21,13 +25,16 @@ _FORMAT_VERSION = "1.0.0"
 _FIRST_OWN_ID = 101  # clear of the ids of IOHprofiler's own functions
 _INSTANCE_IDS = 2**16  # iohinspector keeps an instance's id in 16 bits
 _NOT_THE_FUNCTION = ("n", "instance")  # IOHprofiler has its own fields for these
+_LINEAR = 3  # the id of ioh's function whose bits weigh 1, 2, ..., n
+_PROBE_LOCI = 1000
+_RAW_DECIMALS = 10  # as many as ioh's own logger writes
 _PLAIN_STRINGS = (("alphabet", 2), ("alphabet", None), ("ones", None))
 
 
 def export_ioh(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:
     """Write every trial's improvements as IOHprofiler files, a folder per algorithm and sweep point."""
     _warn_of_noise(run)
-    return publish(ioh_files(run), Path(out), overwrite)
+    return write_export("ioh", run, ioh_files(run), Path(out), overwrite, ioh_files(run, is_raw=False))
 
 
 def _warn_of_noise(run: StoredRun) -> None:
@@ -50,7 +57,8 @@ def _warn_of_noise(run: StoredRun) -> None:
         )
 
 
-def ioh_files(run: StoredRun) -> Iterator[TextFile]:
+def ioh_files(run: StoredRun, is_raw: bool = True) -> Iterator[TextFile]:
+    """Yield the files of an export. Unless `is_raw`, the values are as stored, as 0.2 exported them."""
     functions: dict[str, int] = {}
     for index, point in enumerate(run.manifest.points):
         name = _function_name(point)
@@ -62,7 +70,7 @@ def ioh_files(run: StoredRun) -> Iterator[TextFile]:
             zip(point.algorithms, safe_names(point.algorithms), strict=True)
         ):
             folder = f"{index}-{position}-{safe}"
-            yield from _AlgorithmLog(run, index, label, functions[name], name).files(folder)
+            yield from _AlgorithmLog(run, index, label, functions[name], name, is_raw).files(folder)
 
 
 def _function_name(point: StoredPoint) -> str:
@@ -88,6 +96,7 @@ class _AlgorithmLog:
     label: str
     function_id: int
     function_name: str
+    is_raw: bool
 
     @property
     def point(self) -> StoredPoint:
@@ -106,7 +115,18 @@ class _AlgorithmLog:
     def _chunks(self, n: int) -> Iterator[Trials]:
         for chunk in self.run.chunks(self.index, self.label):
             if len(rows := np.flatnonzero(chunk.n == n)):
-                yield chunk.take(rows)
+                yield self._untransformed(chunk.take(rows))
+
+    def _untransformed(self, chunk: Trials) -> Trials:
+        """Return the trials with the values that an `ioh` function had before its instance changed them."""
+        problem = self.point.problem
+        if not self.is_raw or problem["type"] != "ioh" or problem["instance"] == 1:
+            return chunk
+        return replace(
+            chunk,
+            best_fitness=_raw_values(chunk.best_fitness, problem["instance"]),
+            improvement_to=_raw_values(chunk.improvement_to, problem["instance"]),
+        )
 
     def _index(self, data_files: dict[int, str]) -> Iterator[str]:
         """JSON in pieces, because the list of runs can be long."""
@@ -144,6 +164,31 @@ class _AlgorithmLog:
                 "evals": int(chunk.evaluations[row]),
                 "best": {"evals": found_at[row], "y": float(chunk.best_fitness[row]), "x": letters},
             }
+
+
+def _raw_values(values: Floats, instance: int) -> Floats:
+    """Undo the scaling and the shift of an `ioh` instance, and round off the error that they left."""
+    factor, shift = _transformation(instance)
+    raw = (values - shift) / factor
+    whole = np.round(raw)
+    is_whole = np.isclose(raw, whole, rtol=1e-14, atol=0)
+    return np.where(is_whole, whole, np.round(raw, _RAW_DECIMALS)) + 0.0  # Adding turns -0.0 into 0.0.
+
+
+@cache
+def _transformation(instance: int) -> tuple[float, float]:
+    """Return the factor and the shift that an `ioh` instance applies to the values of every function."""
+
+    def probe(n: int, bit: int) -> tuple[float, float]:
+        """Return the raw and the transformed value of a string of n equal bits."""
+        function = ioh_problem(IOHSettings(id=_LINEAR, n=n, instance=instance))
+        value = function([bit] * n)
+        return function.state.current_internal.y, value
+
+    # The raw value 0 gives the shift exactly, and a large one gives the factor to its last digit.
+    _, shift = min(probe(1, 0), probe(1, 1))
+    raw, value = max(probe(_PROBE_LOCI, 0), probe(_PROBE_LOCI, 1))
+    return (value - shift) / raw, shift
 
 
 def _run_json(run: dict[str, Any]) -> str:

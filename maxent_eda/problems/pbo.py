@@ -31,18 +31,18 @@ class IOHSettings(BuiltInSettings):
 
     def build(self) -> Problem:
         return ObjectiveProblem(
-            name=f"F{self.id} {_ioh_problem(self).meta_data.name}",
-            load=partial(_ioh_problem, self),
+            name=f"F{self.id} {ioh_problem(self).meta_data.name}",
+            load=partial(ioh_problem, self),
             lengths=(self.n,),
             ones=self.ones,
             vectorized=True,
             takes_one_string=True,
             optimum=_optimum(self),
-            random_mean=sampled_mean(self.space(), _ioh_problem(self)),
+            random_mean=sampled_mean(self.space(), ioh_problem(self)),
         )
 
 
-def _ioh_problem(settings: IOHSettings) -> Any:
+def ioh_problem(settings: IOHSettings) -> Any:
     try:
         import ioh
     except ImportError:
@@ -57,7 +57,7 @@ def _ioh_problem(settings: IOHSettings) -> Any:
 
 def _optimum(settings: IOHSettings) -> float | None:
     """ioh's value of an optimal string. The optima that it declares are wrong for functions 22 to 24."""
-    problem = _ioh_problem(settings)
+    problem = ioh_problem(settings)
     string = optimal_string(settings.id, settings.n)
     if string is None or (string := _for_instance(string, settings)) is None:
         return None
@@ -68,7 +68,7 @@ def _optimum(settings: IOHSettings) -> float | None:
 
 def _for_instance(string: Ints, settings: IOHSettings) -> Ints | None:
     """The string that the instance turns into `string`, if it only flips and moves loci."""
-    onemax = _ioh_problem(settings.model_copy(update={"id": 1}))  # the cheapest; all transform alike
+    onemax = ioh_problem(settings.model_copy(update={"id": 1}))  # the cheapest; all transform alike
 
     def transformed(probe: Ints) -> Ints:
         onemax(probe.tolist())

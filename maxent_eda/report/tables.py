@@ -137,7 +137,6 @@ LAYOUTS = {
     ),
     "ranks": TableLayout("algorithm mean_rank critical_difference friedman_p", _rank_rows, lambda key: False),
 }
-CSV_FILES = tuple(f"{name}.csv" for name in LAYOUTS)
 # A swept key has the same name in every table, so that they can be joined on it.
 COLUMN_NAMES = {column for layout in LAYOUTS.values() for column in layout.columns.split()}
 
@@ -147,8 +146,6 @@ def write_table(name: str, results: "Results", folder: Path) -> None:
     first = list(islice(rows, 1))
     if first or not LAYOUTS[name].is_optional:
         write_columns(path, header, chain(first, rows))
-    else:
-        path.unlink(missing_ok=True)
 
 
 def build_table(name: str, results: "Results") -> Table:

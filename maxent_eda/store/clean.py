@@ -1,11 +1,10 @@
 """Deleting the stored trials that a folder's tables do not use."""
 
-import shutil
 from pathlib import Path
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.store import format1
-from maxent_eda.store.folder import CONFIGS, UNFINISHED
+from maxent_eda.store.folder import UNFINISHED, remove_configs, remove_format_1
 from maxent_eda.store.reader import StoredRun
 from maxent_eda.store.segments import count_trials, find_segments, trimmed, write_segment
 
@@ -36,10 +35,9 @@ class Cleaning:
                         self.folder, cell, kept, trimmed(content, segment.trials, kept), segment.is_outdated
                     )
                 segment.path.unlink()
-        for path in (*self._old_files, *(self.folder / CONFIGS).glob("*.yaml")):
-            if path != self.folder / self.manifest.config:
-                path.unlink()
-        shutil.rmtree(self.folder / format1.ARCHIVE, ignore_errors=True)
+        remove_configs(self.folder, keep=self.manifest.config)
+        if self._old_files:
+            remove_format_1(self.folder)
 
     def _kept(self, cell: str) -> int:
         return self._named.get(cell, 0)

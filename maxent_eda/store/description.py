@@ -70,6 +70,7 @@ def _describe_point(point: Point, folder: Path) -> StoredPoint:
         file_hashes=hashes,
         bounds=point.bounds,
         problem_name=point.problem.name,
+        problem_revision=point.problem_settings.revision,
     )
 
 

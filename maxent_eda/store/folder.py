@@ -4,47 +4,89 @@ import hashlib
 import json
 import shlex
 import shutil
-from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.config.writer import config_text
-from maxent_eda.core.dynamics_folder import dynamics_files
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import PARTIAL_PREFIX, write_text
-from maxent_eda.core.staging import ADVICE
+from maxent_eda.core.owned import (
+    ADVICE,
+    CONFIG,
+    DYNAMICS,
+    LIST,
+    OUTPUTS,
+    PROVENANCE,
+    REPORT,
+    STAGE_PREFIX,
+    OwnedFiles,
+    set_aside,
+)
 from maxent_eda.store import format1
 from maxent_eda.store.description import describe_study, differences
-from maxent_eda.store.manifest import Manifest, file_hashes, read_manifest, write_manifest
+from maxent_eda.store.manifest import MANIFEST, Manifest, file_hashes, read_manifest, write_manifest
 from maxent_eda.store.segments import STORE, Segment, count_trials, find_segments, write_segment
 
-CONFIG = "config.yaml"
-PROVENANCE = "run.json"
 CONFIGS = "store/configs"  # a copy of each config that has run
 UNFINISHED = "store/unfinished"  # stands during a run; for --overwrite, it says of which study
+CONFIG_HEADER = "# Written by maxent-eda. Running this file reproduces the folder.\n"
 
-_CONFIG_HEADER = "# Written by maxent-eda. Running this file reproduces the folder.\n"
 _MOST_DIFFERENCES_SHOWN = 10
+_IN_EVERY_RESULT = (
+    "trials.csv",
+    "curves.csv",
+    "summary.csv",
+    "comparisons.csv",
+    "summary.tex",
+    "overview.tex",
+    "figure.png",
+    "figure.pdf",
+    "report.html",
+    PROVENANCE,
+)
 
 
 def has_store(folder: Path) -> bool:
     return bool(read_manifest(folder) or find_segments(folder) or format1.old_files(folder))
 
 
-class ResultsFolder:
-    """A locked folder that may take the study. `outputs` names the files that are made from the trials."""
+def remove_configs(folder: Path, keep: str = "") -> None:
+    """Delete the store's copies of configs, except the one at `keep`. A copy is named after its content."""
+    for path in (folder / CONFIGS).glob("*.yaml"):
+        if path != folder / keep and path.stem == _digest(path.read_bytes()):
+            path.unlink()
 
-    def __init__(self, path: Path, study: Study, outputs: Sequence[str], overwrite: bool) -> None:
-        self.path, self.study = path, study
+
+def remove_format_1(folder: Path) -> None:
+    """Delete the trials of format 1, and what else we wrote in their archive."""
+    archive = folder / format1.ARCHIVE
+    OwnedFiles(archive, unlisted=lambda _: {}).remove(OUTPUTS)
+    for path in format1.old_files(folder) + format1.old_files(archive):
+        path.unlink()
+    for name in (MANIFEST, LIST, ".lock"):
+        (archive / name).unlink(missing_ok=True)
+    with suppress(OSError):  # They stay if they hold files of the user's.
+        (archive / STORE).rmdir()
+        archive.rmdir()
+
+
+class ResultsFolder:
+    """A locked folder that may take the study."""
+
+    def __init__(self, owned: OwnedFiles, study: Study, overwrite: bool) -> None:
+        path = owned.folder
+        self.path = path
+        self.study = study
+        self._owned = owned
         self.manifest = describe_study(study, path)
         self.previous = read_manifest(path) or self._restored_manifest()
         self._config_copy = config_text(study, path / CONFIGS)
-        self._config = _CONFIG_HEADER + config_text(study, path)
+        self._config = CONFIG_HEADER + config_text(study, path)
         self.manifest.config = f"{CONFIGS}/{_digest(self._config_copy.encode())}.yaml"
         self.manifest.config_digest = _digest(self._config.encode())
-        self._outputs = [path / name for name in (*outputs, PROVENANCE)]
         self._mark = f"overwrite {_digest(json.dumps([self._config, file_hashes(self.manifest)]).encode())}"
         self._is_resumed = (path / UNFINISHED).exists() and (
             path / UNFINISHED
@@ -55,12 +97,12 @@ class ResultsFolder:
                 "An unfinished --overwrite goes on. To start afresh again, delete %s.", path / UNFINISHED
             )
         is_stored = has_store(path)
-        self._of_dynamics = [] if is_stored else dynamics_files(path)
-        if self._of_dynamics and not overwrite:
+        if self._owned.names(DYNAMICS) and not is_stored and not overwrite:
             raise InputError(f"{path} holds results of `dynamics`. {ADVICE}")
-        if self._has_tables() and not is_stored and not overwrite:
+        has_tables = any((path / name).exists() for name in _IN_EVERY_RESULT)
+        if has_tables and not is_stored and not overwrite:
             self._check_tables()
-        self._keeps_config = self._check_users_config(is_stored or self._has_tables() or overwrite)
+        self._keeps_config = self._check_users_config(is_stored or has_tables or overwrite)
 
     def segments(self) -> dict[str, list[Segment]]:
         """Those that the run may build on."""
@@ -73,21 +115,15 @@ class ResultsFolder:
     def finish(self, provenance: dict[str, Any]) -> None:
         """Turn the folder over to this study. Its tables are still to be written."""
         self._begin()
-        self._remove_outputs()
+        self._owned.remove(OUTPUTS)
         self._describe()
         format1.move_to_archive(self.path)
-        write_text(self.path / PROVENANCE, json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
+        with self._owned.writing(PROVENANCE, overwrite=True) as stage:
+            write_text(stage / PROVENANCE, json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
         self._tell_of_other_trials()
 
     def close(self) -> None:
         (self.path / UNFINISHED).unlink(missing_ok=True)
-
-    def _has_tables(self) -> bool:
-        return any(path.exists() for path in self._outputs)
-
-    def _remove_outputs(self) -> None:
-        for path in self._outputs:
-            path.unlink(missing_ok=True)
 
     def _begin(self) -> None:
         """Nothing changes before there is a trial to store, so a run that cannot start costs nothing."""
@@ -96,42 +132,32 @@ class ResultsFolder:
         self._begun = True
         for path in (self.path / STORE).glob(PARTIAL_PREFIX + "*"):
             path.unlink()
+        for path in self.path.glob(STAGE_PREFIX + "*"):  # left by a killed run
+            shutil.rmtree(path)
+        self._owned.save()  # Once the manifest changes, an earlier release's files could not be told.
         if self.starts_afresh:
             self._remove_trials()
         (self.path / CONFIGS).mkdir(parents=True, exist_ok=True)
         write_text(self.path / UNFINISHED, self._mark if self.starts_afresh or self._is_resumed else "")
         if not self.starts_afresh:
             format1.keep_description(self.path)
-            self._keep_earlier_config()
-        write_text(self.path / self.manifest.config, self._config_copy)
+        copy = self.path / self.manifest.config
+        if copy.exists() and copy.stem != _digest(copy.read_bytes()):
+            set_aside(copy, _edited_config_name(copy))
+        write_text(copy, self._config_copy)
         # While tables of an earlier run stand, so does its description: `report` then still works.
-        if not self._has_tables() and not (self.previous and self.previous.format_version == 1):
+        if not self._owned.names(OUTPUTS) and not (self.previous and self.previous.format_version == 1):
             self._describe()
 
     def _remove_trials(self) -> None:
         self.previous = None
-        self._remove_outputs()
-        segments = (segment.path for cell in find_segments(self.path).values() for segment in cell)
-        for path in (
-            *self._of_dynamics,
-            *segments,
-            *format1.old_files(self.path),
-            *(self.path / CONFIGS).glob("*.yaml"),
-        ):
-            path.unlink(missing_ok=True)
-        shutil.rmtree(self.path / format1.ARCHIVE, ignore_errors=True)
-
-    def _keep_earlier_config(self) -> None:
-        """config.yaml is about to go. The store has no copy if it is of format 1, or has been edited."""
-        path = self.path / CONFIG
-        if self._keeps_config or not path.exists():
-            return
-        digest = _digest(text := path.read_bytes())
-        if (
-            digest not in (self.manifest.config_digest, self.previous and self.previous.config_digest)
-            and self._config_differences()
-        ):
-            path.with_name(f"config-{digest}.yaml").write_bytes(text)
+        for group in (OUTPUTS, PROVENANCE, REPORT, DYNAMICS):
+            self._owned.remove(group)
+        for segments in find_segments(self.path).values():
+            for segment in segments:
+                segment.path.unlink()
+        remove_format_1(self.path)
+        remove_configs(self.path)
 
     def _restored_manifest(self) -> Manifest | None:
         """The files of format 1 cannot be read without theirs."""
@@ -145,7 +171,8 @@ class ResultsFolder:
     def _describe(self) -> None:
         write_manifest(self.path, self.manifest)
         if not self._keeps_config:
-            write_text(self.path / CONFIG, self._config)
+            with self._owned.writing(CONFIG, overwrite=True, kept_name=_edited_config_name) as stage:
+                write_text(stage / CONFIG, self._config)
 
     def _tell_of_other_trials(self) -> None:
         """Once: when they leave the tables."""
@@ -194,19 +221,22 @@ class ResultsFolder:
         now = file_hashes(self.manifest)
         return [f"the file {name} has changed" for name in before | now if before.get(name) != now.get(name)]
 
-    def _check_users_config(self, is_ours_to_replace: bool) -> bool:
-        """Whether there is a config.yaml of the user's. It stays as it is, so it must describe this run."""
+    def _check_users_config(self, is_results_folder: bool) -> bool:
+        """Return whether the folder has a config.yaml of the user's that describes this run, and so stays.
+
+        One that describes another run is refused, unless it began as ours: that one will be renamed.
+        """
         path = self.path / CONFIG
-        looks_ours = not path.exists() or _CONFIG_HEADER.strip().encode() in path.read_bytes()[:200]
-        if looks_ours and (is_ours_to_replace or not path.exists()):
+        if not path.exists() or self._owned.names(CONFIG) or path.read_bytes() == self._config.encode():
             return False
         found = self._config_differences()
-        if found:
+        began_as_ours = is_results_folder and CONFIG_HEADER.strip().encode() in path.read_bytes()[:200]
+        if found and not began_as_ours:
             raise InputError(
                 f"{path} was not written for this folder by this program, and describes another run: "
                 f"{found[0]}. Edit or move it, or choose another folder with -o."
             )
-        return not looks_ours
+        return not found
 
     def _config_differences(self) -> list[str]:
         """Between the folder's config.yaml and this run."""
@@ -223,6 +253,11 @@ class ResultsFolder:
             return load_study(self.path / CONFIG)
         except InputError:
             return None
+
+
+def _edited_config_name(path: Path) -> str:
+    content = path.read_bytes() if path.exists() else b""  # It may be a broken link.
+    return f"config-{_digest(content)}.yaml"
 
 
 def _digest(data: bytes) -> str:

@@ -125,6 +125,8 @@ def restore_manifest(folder: Path, guess: Manifest) -> bool:
         kind = "python class" if "class" in settings else settings["type"]
         for key in settings.keys() - set(_KEYS.get(kind, "").split()):
             del settings[key]
+    for point in guess.points:
+        point.problem_revision = 1
     cells = old_segments([folder], guess).values()
     if is_confirmed := any(segments[0].load() for segments in cells):
         write_manifest(folder, guess)

@@ -52,6 +52,7 @@ class StoredPoint(BaseModel):
     tuning: dict[str, StoredTuning] = {}  # by label; `algorithms` has the chosen settings
     bounds: tuple[float, float] | None = None  # from `report.bounds`, the lower first
     problem_name: str = ""  # where its type has a name for it, such as "F19 IsingRing"
+    problem_revision: int = 1  # Before 0.3 it was not stored, and was always 1.
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -9,10 +9,10 @@ from click.testing import CliRunner
 from maxent_eda import run
 from maxent_eda.cli.main import program
 from maxent_eda.core import progress
-from maxent_eda.core.dynamics_folder import DynamicsFolder, dynamics_files
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.staging import safe_names
+from maxent_eda.core.files import safe_names
 from maxent_eda.dynamics import Experiment, figures
+from maxent_eda.dynamics.folder import DynamicsFolder
 
 CONFIG = """
 trials: 6
@@ -153,7 +153,7 @@ def test_a_folder_is_redone_only_by_the_same_command(no_figures):
     assert not Path("out/fit.csv").exists() and Path("out/notes.txt").read_text() == "mine"
 
 
-def test_a_users_file_is_replaced_only_when_asked_and_an_input_never(no_figures):
+def test_a_users_file_is_renamed_only_when_asked_and_an_input_never(no_figures):
     Path("fit.csv").write_text("mine")
     assert "--overwrite" in dynamics("fit small.yaml log.csv -o .", 2)
     assert Path("fit.csv").read_text() == "mine"
@@ -179,12 +179,22 @@ def test_a_command_that_fails_while_writing_leaves_the_earlier_results(no_figure
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
 
 
-def test_a_folders_record_tells_our_files_from_the_users(no_figures):
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_folder_tells_our_files_from_the_users(is_listed):
     dynamics("fit small.yaml log.csv -o out")
-    Path("out/weights.csv").write_text("mine")
-    names = ["fit.csv", "calibration.csv", "verdict.txt", "dynamics.json"]
-    assert dynamics_files(Path("out")) == [Path("out", name) for name in names]
-    assert dynamics_files(Path()) == []
+    if not is_listed:  # as an earlier release left it
+        Path("out/.maxent-eda-files").unlink()
+        record = Path("out/dynamics.json")
+        record.write_text(record.read_text().replace('"fit.csv"', '"fit.csv", "notes.txt"'))
+    for name in ("weights.csv", "calibration.csv", "notes.txt"):
+        Path("out", name).write_text("mine")
+    assert "calibration.csv exists" in dynamics("fit small.yaml log.csv -o out", 2)
+    dynamics("mix small.yaml log.csv -o out --overwrite")
+    files = {path.name: path.read_bytes() for path in Path("out").glob("[!.]*")}
+    mine = {name for name in files if files[name] == b"mine"}
+    assert mine == {"your-weights.csv", "calibration.csv", "notes.txt"}
+    ours = {"weights.csv", "losses.csv", "verdict.txt", "figure.png", "figure.pdf", "dynamics.json"}
+    assert files.keys() - mine == ours
 
 
 def test_two_commands_never_write_one_folder_at_once():

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import ioh
 import iohinspector
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ import maxent_eda
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.export.instances import export_instances
-from maxent_eda.export.iohprofiler import export_ioh
+from maxent_eda.export.iohprofiler import export_ioh, ioh_files
+from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.store.reader import StoredRun
 from tests.report.simulated import AWKWARD_LABELS, SimulatedRun, point, run_of, sweep_of, trials_ending_at
 
@@ -116,7 +118,9 @@ def test_the_export_has_what_iohanalyzer_relies_on(tmp_path):
 
 def test_variants_of_an_ioh_function_get_ids_of_their_own(tmp_path):
     trials = {"ga": trials_ending_at([1.0])}
-    problems = [{"type": "ioh", "id": 2, "n": n, "noise": noise} for noise in (0, 1) for n in (5, 10)]
+    problems = [
+        {"type": "ioh", "id": 2, "n": n, "instance": 1, "noise": noise} for noise in (0, 1) for n in (5, 10)
+    ]
     written = export_ioh(SimulatedRun([point(trials, problem=problem) for problem in problems]), tmp_path)
     assert [json.loads(path.read_text())["function_id"] for path in written[1::2]] == [2, 2, 102, 102]
 
@@ -130,11 +134,72 @@ def test_an_export_repeats_but_replaces_nothing_unasked(tmp_path):
     last.write_text("edited")
     with pytest.raises(InputError, match="exists and differs"):
         export_ioh(run, tmp_path)
-    assert last.read_text() == "edited" and not first.exists() and not list(tmp_path.glob(".*"))
+    assert last.read_text() == "edited" and not first.exists() and not list(tmp_path.glob(".partial*"))
     export_ioh(run, tmp_path, overwrite=True)
     assert last.read_text() != "edited" and (tmp_path / "notes.txt").read_text() == "mine"
+    assert last.with_name(f"your-{last.name}.bak").read_text() == "edited"
     with pytest.raises(InputError, match="as a folder"):
         export_ioh(run, tmp_path / "notes.txt")
+
+
+@pytest.mark.parametrize("instance", [1, 2, 50, 51, 100, 101, 5000])
+def test_raw_y_is_what_iohs_own_logger_writes(tmp_path, tables_only, instance):
+    problem = {"type": "ioh", "id": 1, "n": 16, "instance": instance}
+    # After one evaluation, the best string is the only one, and ioh can be given the same.
+    run, _ = real_run(tmp_path / "run", problem, evaluations=1, sweep={"problem.id": list(range(1, 26))})
+    for path in export_ioh(run, tmp_path / "ours")[1::2]:
+        index = json.loads(path.read_text())
+        (scenario,) = index["scenarios"]
+        function = ioh.get_problem(index["function_id"], instance, 16, ioh.ProblemClass.PBO)
+        logger = ioh.logger.Analyzer(root=str(tmp_path), folder_name=path.parent.name)
+        function.attach_logger(logger)
+        for each in scenario["runs"]:
+            function(each["best"]["x"])
+            function.reset()
+        logger.close()
+        (logged,) = (tmp_path / path.parent.name).rglob("*.dat")
+        theirs = raw_y(logged)
+        assert [round(y, 10) for y in raw_y(path.parent / scenario["path"])] == theirs
+        assert [round(each["best"]["y"], 10) for each in scenario["runs"]] == theirs
+
+
+def raw_y(path):
+    return [float(line.split()[1]) for line in path.read_text().splitlines() if line[0].isdigit()]
+
+
+def test_an_export_of_an_earlier_release_is_replaced_without_copies(tmp_path, tables_only):
+    run, _ = real_run(tmp_path / "run", {"type": "ioh", "id": 1, "n": 4, "instance": 2}, evaluations=500)
+    for name, pieces in ioh_files(run, is_raw=False):
+        (tmp_path / "logs" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "logs" / name).write_text("".join(pieces))
+    with pytest.raises(InputError, match="--overwrite"):
+        export_ioh(run, tmp_path / "logs")
+    written = export_ioh(run, tmp_path / "logs", overwrite=True)
+    assert set(written) == set(tmp_path.glob("logs/*/*"))
+    assert raw_y(written[0])[-1] == 4
+
+
+def test_overwrite_drops_the_rest_of_this_export_only(tmp_path, tables_only):
+    problem = {"type": "nk", "n": 6, "k": 1}
+    out = tmp_path / "out"
+    run, _ = real_run(tmp_path / "run", problem, trials=4)
+    logs = export_ioh(run, out)
+    export_instances(run, out)[3].write_text("edited")
+    run, _ = real_run(tmp_path / "run", problem, trials=2)
+    export_instances(run, out, overwrite=True)
+    assert sorted(path.stem for path in out.glob("*.txt")) == ["instance-0", "instance-1", "instance-3"]
+    assert all(path.exists() for path in logs)
+
+
+def test_instances_of_another_revision_are_refused(tmp_path, tables_only, monkeypatch):
+    problem = {"type": "nk", "n": 6, "k": 1}
+    run, _ = real_run(tmp_path / "run", problem)
+    monkeypatch.setattr(PROBLEMS["nk"], "revision", 99)
+    with pytest.raises(InputError, match="revision 99"):
+        export_instances(run, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    run, _ = real_run(tmp_path / "run", problem)
+    assert len(export_instances(run, tmp_path / "out")) == 3
 
 
 def test_exported_instances_give_the_trials_fitness(tmp_path):

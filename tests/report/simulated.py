@@ -11,6 +11,7 @@ from maxent_eda.compute.bits import pack
 from maxent_eda.engine.trials import Trials, checkpoints
 from maxent_eda.store.manifest import Manifest, StoredPoint
 
+NOWHERE = Path("simulated")  # the folder of a run that is never written
 AWKWARD_LABELS = ["<b>x</b>", "=1+1", "a_b $5", "_x", "../x", "二阶", r"$\frac$ 50%", 'a,"b"']
 
 
@@ -78,7 +79,7 @@ class SimulatedRun:
     """What a report uses of a StoredRun."""
 
     points: list
-    folder: Path | None = None
+    folder: Path = NOWHERE
     chunk: int = 7
 
     @property
@@ -92,7 +93,7 @@ class SimulatedRun:
             yield trials.take(np.arange(start, min(start + self.chunk, len(trials))))
 
 
-def run_of(finals, optimum=np.nan, folder=None, chunk=7, **settings):
+def run_of(finals, optimum=np.nan, folder=NOWHERE, chunk=7, **settings):
     """A run without a sweep, from each algorithm's final fitness values."""
     shape = {"sign": -1 if settings.get("minimize") else 1, "budget": settings.get("evaluations", 1000)}
     trials = {label: trials_ending_at(best, optimum, **shape) for label, best in finals.items()}
@@ -103,7 +104,7 @@ def grid(**values):
     return [dict(zip(values, choice, strict=True)) for choice in itertools.product(*values.values())]
 
 
-def sweep_of(grid, labels=("ga", "eda"), trials=8, optimum=2.0, folder=None):
+def sweep_of(grid, labels=("ga", "eda"), trials=8, optimum=2.0, folder=NOWHERE):
     """A run with a point for each dict of swept values in `grid`."""
     rng = np.random.default_rng(3)
     points = []

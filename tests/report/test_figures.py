@@ -8,7 +8,7 @@ from maxent_eda.engine.trials import checkpoints
 from maxent_eda.report.across import Ranking
 from maxent_eda.report.figures import curves, details, ecdf, entropy, ranks, rows, scaling, style, sweep
 from maxent_eda.report.figures.axis import log_ticks
-from maxent_eda.report.figures.gallery import FIGURE_FILES, draw_figures
+from maxent_eda.report.figures.gallery import draw_figures
 from maxent_eda.report.figures.grid import MAX_PANELS
 from maxent_eda.report.figures.panels import split_into_panels
 from maxent_eda.report.outputs import write_outputs
@@ -244,10 +244,10 @@ def test_entropy_is_drawn_for_those_that_have_it(drawn, tmp_path):
 
 
 def test_figures_of_an_earlier_view_are_removed(tmp_path):
-    for name in FIGURE_FILES:
-        (tmp_path / name).touch()
+    write_outputs(sweep_of([{"population": 10}, {"population": 20}], folder=tmp_path))
+    assert (tmp_path / "ranks.pdf").exists()
     write_outputs(run_of({"a": FINALS[0]}, folder=tmp_path))
-    assert [name for name in FIGURE_FILES if (tmp_path / name).exists()] == ["figure.png", "figure.pdf"]
+    assert sorted(path.name for path in tmp_path.glob("*.p??")) == ["figure.pdf", "figure.png"]
 
 
 def test_a_logarithmic_axis_has_at_least_two_ticks():

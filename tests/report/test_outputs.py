@@ -12,10 +12,9 @@ import pytest
 from maxent_eda.models.learned import Learned
 from maxent_eda.report.figures import curves as figure
 from maxent_eda.report.figures import details, style
-from maxent_eda.report.outputs import OUTPUT_FILES, write_outputs
+from maxent_eda.report.outputs import write_outputs
 from maxent_eda.report.page import MAX_PLOTTED_POINTS
 from maxent_eda.report.results import read_results
-from maxent_eda.report.tables import CSV_FILES
 from tests.report.simulated import (
     AWKWARD_LABELS,
     SimulatedRun,
@@ -54,7 +53,7 @@ def test_outputs_are_reproducible_whatever_the_users_matplotlib_settings(tmp_pat
     with matplotlib.rc_context({"text.usetex": True, "font.size": 20, "savefig.bbox": "tight"}):
         assert written() == first
         assert matplotlib.rcParams["font.size"] == 20
-    assert {"runtimes.csv", "summary.tex", "report.html"} <= set(first) <= set(OUTPUT_FILES)
+    assert {"runtimes.csv", "summary.tex", "report.html"} <= set(first)
     assert b"Type3" not in first["figure.pdf"] and b"CreationDate" not in first["figure.pdf"]
 
 
@@ -62,7 +61,7 @@ def test_the_csvs_survive_a_failure_to_draw(tmp_path, monkeypatch):
     monkeypatch.setattr(figure, "new_figure", None)
     with pytest.raises(TypeError):
         write_outputs(run_of({"a": FINALS[0]}, folder=tmp_path))
-    assert all((tmp_path / name).exists() for name in CSV_FILES[:4])
+    assert all((tmp_path / name).exists() for name in ("trials.csv", "curves.csv", "summary.csv"))
 
 
 def test_the_report_is_self_contained_and_labels_stay_text(tmp_path):
@@ -106,9 +105,7 @@ def test_the_report_shows_what_was_learned(tmp_path):
     text = np.frombuffer(learned.to_json().encode(), np.uint8)
     trials = replace(trials_ending_at([1.0]), learned_length=np.array([len(text)]), learned_text=text)
     write_outputs(SimulatedRun([point({"g": trials}, algorithms={"g": {"type": "gibbs"}})], tmp_path))
-    assert (
-        {"interactions.csv", "learned.png"} <= {path.name for path in tmp_path.iterdir()} <= set(OUTPUT_FILES)
-    )
+    assert {"interactions.csv", "learned.png"} <= {path.name for path in tmp_path.iterdir()}
     picture = base64.b64encode((tmp_path / "learned.png").read_bytes()).decode()
     assert Page(tmp_path / "report.html").addresses[-1].endswith(picture)
 

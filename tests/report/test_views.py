@@ -86,8 +86,9 @@ def test_scaling_names_the_sizes_that_it_leaves_out(tmp_path):
     results.write_csvs(tmp_path)
     assert {"scaling.csv", "ranks.csv"} <= {path.name for path in tmp_path.iterdir()}
     alone = read_results(SimulatedRun(run.points[:1]), only="a")
-    alone.write_csvs(tmp_path)
-    assert {path.stem for path in tmp_path.iterdir()} == {"trials", "curves", "summary", "comparisons"}
+    (tmp_path / "alone").mkdir()
+    alone.write_csvs(tmp_path / "alone")
+    assert {path.stem for path in tmp_path.glob("alone/*")} == {"trials", "curves", "summary", "comparisons"}
     assert not any(len(table["algorithm"]) for table in (alone.ranks, alone.scaling, alone.tuning))
 
 
@@ -182,13 +183,8 @@ def test_a_view_that_cannot_be_had_is_refused(view, message):
 
 
 @pytest.fixture
-def stored(tmp_path, monkeypatch):
+def stored(tmp_path, tables_only):
     """A folder of the last release. Reports on it write only their tables."""
-
-    def write_tables(run, results, folder=None):
-        results.write_csvs(folder or run.folder)
-
-    monkeypatch.setattr(reports, "write_outputs", write_tables)
     return shutil.copytree(ROOT / "tests/stored/format-2", tmp_path / "run")
 
 
@@ -203,7 +199,7 @@ def test_a_report_elsewhere_replaces_only_its_own_files(stored, tmp_path):
     assert CliRunner().invoke(report, [str(stored), "--only", "ga", "-o", str(out)]).exit_code == 0
     assert {line["algorithm"] for line in read_csv(out / "summary.csv")} == {"ga"}
     own = json.loads((out / "report.json").read_text())["files"]
-    assert {path.name for path in out.iterdir()} == {*own, "report.json", "notes.txt"}
+    assert {path.name for path in out.iterdir()} == {*own, "report.json", "notes.txt", ".maxent-eda-files"}
     assert contents(stored) == before
 
     other, papers = shutil.copytree(stored, tmp_path / "other"), tmp_path / "papers"

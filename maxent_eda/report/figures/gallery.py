@@ -16,7 +16,6 @@ from maxent_eda.report.figures.ranks import draw_ranks
 from maxent_eda.report.figures.rows import draw_rows
 from maxent_eda.report.figures.scaling import draw_scaling, scaling_panels
 from maxent_eda.report.figures.series import MAX_SERIES, series_names
-from maxent_eda.report.figures.style import FORMATS
 from maxent_eda.report.figures.sweep import draw_sweep
 from maxent_eda.report.labels import point_names
 from maxent_eda.report.points import PointResults
@@ -150,4 +149,3 @@ _FIGURES: dict[str, Callable[[Results, Path], tuple[str, str] | None]] = {
     "ecdf": _ecdf,
     "entropy": _entropy,
 }
-FIGURE_FILES = tuple(f"{stem}.{suffix}" for stem in _FIGURES for suffix in FORMATS)

@@ -1,0 +1,163 @@
+"""Whose file is it? A folder lists the files that we wrote there, and we replace or delete no others.
+
+The list has the SHA-256 of each file, so one that the user has edited or replaced is theirs from then on.
+"""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from maxent_eda.core.errors import InputError, notices
+from maxent_eda.core.files import PARTIAL_PREFIX, write_text
+
+LIST = ".maxent-eda-files"
+STAGE_PREFIX = PARTIAL_PREFIX + "files-"
+ADVICE = "Choose another folder with -o, or add --overwrite."
+
+# Files that replace one another form a group. Each export is a group too.
+OUTPUTS = "outputs"  # the tables, figures and report.html of a results folder
+CONFIG = "config.yaml"
+PROVENANCE = "run.json"
+REPORT = "report"  # what `report -o` writes
+DYNAMICS = "dynamics"
+
+# An entry is a group, a file's name relative to the folder, and the SHA-256 of its content.
+_ENTRIES = TypeAdapter(list[tuple[str, str, str]])
+
+
+def _with_your(path: Path) -> str:
+    return f"your-{path.name}"
+
+
+class OwnedFiles:
+    """The files in a folder that we wrote, and that have not changed since.
+
+    If the folder has no readable list, `unlisted(folder)` names them instead, by group.
+    """
+
+    def __init__(self, folder: Path, unlisted: Callable[[Path], Mapping[str, Iterable[str]]]) -> None:
+        self.folder = folder
+        try:
+            self._entries = set(_ENTRIES.validate_json((folder / LIST).read_bytes()))
+        except (OSError, ValueError):
+            self._entries = {
+                (group, name, digest)
+                for group, names in unlisted(folder).items()
+                for name in names
+                if (digest := self._digest(name))
+            }
+
+    def names(self, group: str) -> set[str]:
+        """Return the names of the group's files, relative to the folder."""
+        return {name for of, name, digest in self._entries if of == group and digest == self._digest(name)}
+
+    def adopt(self, group: str, name: str, digest: str) -> None:
+        """Count a file as ours if its content has this SHA-256."""
+        self._entries.add((group, name, digest))
+
+    def save(self) -> None:
+        """Write the list."""
+        write_text(self.folder / LIST, _ENTRIES.dump_json(sorted(self._entries), indent=1).decode() + "\n")
+
+    def remove(self, group: str, keep: Iterable[str] = ()) -> None:
+        """Delete the group's files except those in `keep`, and any subfolder that this empties."""
+        for name in self.names(group).difference(keep):
+            path = self.folder / name
+            path.unlink()
+            if path.parent != self.folder:
+                with suppress(OSError):
+                    path.parent.rmdir()
+
+    def check(self, names: Iterable[str], replaceable: set[str], overwrite: bool) -> None:
+        """Refuse if a file of these names cannot be written, or would need `overwrite`."""
+        for name in names:
+            path = self.folder / name
+            subfolders = [self.folder / parent for parent in Path(name).parents[:-1]]
+            if path.is_dir() or any(each.is_symlink() or each.is_file() for each in subfolders):
+                raise InputError(
+                    f"cannot write {path}: a file, folder or link is in the way. "
+                    "Move it, or choose another folder."
+                )
+            if os.path.lexists(path) and name not in replaceable and not overwrite:
+                raise InputError(f"{path} exists and differs. {ADVICE}")
+
+    @contextmanager
+    def writing(
+        self,
+        group: str,
+        *,
+        overwrite: bool,
+        supersede: bool = True,
+        kept_name: Callable[[Path], str] = _with_your,
+    ) -> Iterator[Path]:
+        """Yield an empty folder to write in. Unless there is an error, its files then move into place.
+
+        With `supersede`, they replace the group's earlier files, and the rest of those are deleted. Any other
+        file that is in the way, and differs, stops them all. With `overwrite`, such a file is instead
+        replaced if it is ours, and renamed to `kept_name(path)` if not.
+        """
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot use {self.folder} as a folder: {error.strerror}") from None
+        with tempfile.TemporaryDirectory(dir=self.folder, prefix=STAGE_PREFIX) as temporary:
+            stage = Path(temporary)
+            yield stage
+            files = (path for path in stage.rglob("*") if path.is_file())
+            new = {path.relative_to(stage).as_posix(): _sha256(path) for path in sorted(files)}
+            present = {name: self._digest(name) for name in new}
+            equal = {name for name in new if present[name] == new[name]}
+            ours = {name for _, name, digest in self._entries if present.get(name) == digest}
+            superseded = self.names(group) if supersede else set()
+            self.check(new, equal | superseded, overwrite)
+
+            # Until all have moved, the list has both contents, so an interruption leaves no file unlisted.
+            entries = {(group, name, digest) for name, digest in new.items()}
+            self._entries |= entries
+            self.save()
+            for name in new:
+                path = self.folder / name
+                if os.path.lexists(path) and name not in ours and name not in equal:
+                    set_aside(path, kept_name(path))
+                path.parent.mkdir(parents=True, exist_ok=True)
+                (stage / name).replace(path)
+            if supersede:
+                self.remove(group, keep=new)
+            self._entries = entries | {
+                (of, name, digest)
+                for of, name, digest in self._entries
+                if name not in new and os.path.lexists(self.folder / name)
+            }
+            self.save()
+
+    def _digest(self, name: str) -> str | None:
+        """Return the file's SHA-256, or None unless it is a plain file inside the folder, behind no link."""
+        folder = self.folder.resolve()
+        path = folder / name
+        try:
+            is_inside = path.is_file() and path.resolve() == path and path.is_relative_to(folder)
+            return _sha256(path) if is_inside else None
+        except OSError:
+            return None
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def set_aside(path: Path, name: str) -> None:
+    """Rename a user's file to `name`, with a number added if that is taken, and tell them."""
+    wanted = path.with_name(name)
+    numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
+    kept = wanted
+    while os.path.lexists(kept):
+        kept = next(numbered)
+    path.rename(kept)
+    notices.warning("%s is not as this program wrote it, so it is kept as %s.", path, kept.name)

@@ -1,0 +1,52 @@
+"""The folder of a `dynamics` command, and its record of what was asked."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.core.files import write_text
+from maxent_eda.core.lock import locked
+from maxent_eda.core.owned import ADVICE, DYNAMICS, OUTPUTS, OwnedFiles
+from maxent_eda.core.version import VERSION
+from maxent_eda.report.unlisted import DYNAMICS_RECORD, owned_files, read_record
+from maxent_eda.store.segments import STORE
+
+
+@dataclass(frozen=True)
+class DynamicsFolder:
+    path: Path
+    request: dict[str, Any]  # all that decides the results; the same request may redo its own folder
+    files: Sequence[str]
+    overwrite: bool
+    inputs: Sequence[Path]
+
+    def check(self) -> OwnedFiles:
+        """Return our files in the folder, or refuse if it may not take the new ones."""
+        request = read_record(self.path / DYNAMICS_RECORD).get("request")
+        if isinstance(request, dict) and request != self.request and not self.overwrite:
+            differing = ", ".join(key for key, value in self.request.items() if request.get(key) != value)
+            raise InputError(
+                f"{self.path} holds results that differ in their {differing or 'request'}. {ADVICE}"
+            )
+        owned = owned_files(self.path)
+        if owned.names(OUTPUTS) or (self.path / STORE).is_dir():
+            raise InputError(f"{self.path} holds the results of `run`; choose another folder with -o")
+        names = [*self.files, DYNAMICS_RECORD]
+        earlier = owned.names(DYNAMICS)
+        for path in (self.path / name for name in (*names, *earlier)):
+            if path.exists() and any(map(path.samefile, self.inputs)):
+                raise InputError(f"{path} is this command's input; choose another folder with -o")
+        owned.check(names, earlier, self.overwrite)
+        return owned
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """Yield an empty folder to write in. Its files then replace the earlier results."""
+        with locked(self.path), self.check().writing(DYNAMICS, overwrite=self.overwrite) as stage:
+            yield stage
+            record = {"version": VERSION, "request": self.request, "files": list(self.files)}
+            write_text(stage / DYNAMICS_RECORD, json.dumps(record, indent=2, ensure_ascii=False) + "\n")

@@ -1,0 +1,157 @@
+"""Working out which files we wrote in a folder that has no list of them: one from before 0.3, or a clone.
+
+A file counts only if the folder's study called for it, and it still looks as we wrote it.
+"""
+
+import base64
+import csv
+import hashlib
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from maxent_eda.core.owned import CONFIG, DYNAMICS, OUTPUTS, PROVENANCE, REPORT, OwnedFiles
+from maxent_eda.report.tables import LAYOUTS
+from maxent_eda.store.folder import CONFIG_HEADER, has_store
+from maxent_eda.store.manifest import read_manifest
+
+REPORT_RECORD = "report.json"  # of `report -o`: its source, its view and its files
+DYNAMICS_RECORD = "dynamics.json"  # a `dynamics` command's request and its files
+
+_COLUMNS = {f"{name}.csv": layout.columns.split() for name, layout in LAYOUTS.items()} | {
+    "interactions.csv": ["algorithm", "trial", "locus_a", "locus_b", "strength", "unit", "unseen_r2"]
+}
+_FIGURE_FILES = (
+    *(
+        f"{stem}.{suffix}"
+        for stem in ("figure", "scaling", "ranks", "ecdf", "entropy")
+        for suffix in ("png", "pdf")
+    ),
+    *("scaling.tex", "learned.png"),
+)
+_FEWEST_COLUMNS = 4  # Earlier releases wrote only the first of today's columns.
+_SECONDS_OF_SLACK = 2  # Some file systems keep times only so well.
+
+# What a whole file looks like, by its name or else its suffix. Our figures name no program that made them.
+_TEX_COMMENTS = rb"(?:(?:%|\\providecommand)[^\n]*\n)*"
+_PATTERNS = {
+    ".png": rb"\x89PNG.{33}pHYs.{17}IDAT.*IEND.{4}",
+    ".pdf": rb"%PDF-1\.4\n%\xac\xdc.*obj\n<< >>\nendobj\nxref\n.*%%EOF\n",
+    ".tex": _TEX_COMMENTS + rb"\\begin\{table\*\}.*\\resizebox\{\\ifdim.*\\end\{table\*\}\s*",
+    "summary.tex": _TEX_COMMENTS + rb"\\begin\{tabular\}\{l*r*\}\s+\\hline.*\\hline\s+\\end\{tabular\}\s*",
+    "report.html": rb"<!DOCTYPE html>.* maxent-eda</title>.*</html>\s*",
+    "run.json": rb'\{\s+"format_version": .*"maxent-eda": .*\}\s*',
+    "populations.csv": rb"run,generation,genotype,count\s.*",
+    "expected.csv": rb"generation,genotype,probability\s.*",
+    "fit.csv": rb"parameter,estimate,ci_low,ci_high\s.*",
+    "calibration.csv": rb"probability,observed,expected,range_low,range_high\s.*",
+    "weights.csv": rb"mixture,expert,weight\s.*",
+    "losses.csv": rb"mixture,expert,training_loss,.*",
+    "verdict.txt": rb"[^\n]* transitions? .*",
+}
+
+
+def owned_files(folder: Path) -> OwnedFiles:
+    """Return the files that we wrote in a folder, whether or not it lists them."""
+    return OwnedFiles(folder, _unlisted)
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Return the content of a report.json or dynamics.json, or {} if it is missing or damaged."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _unlisted(folder: Path) -> dict[str, list[str]]:
+    """Return the names of our files, by group."""
+    for group, name, key in ((DYNAMICS, DYNAMICS_RECORD, "request"), (REPORT, REPORT_RECORD, "of")):
+        record = read_record(folder / name)
+        if key in record and isinstance(record.get("files"), list):
+            recorded = [each for each in map(str, record["files"]) if _looks_ours(folder / each)]
+            return {group: [*_not_newer(folder, recorded, name), name]}
+    # Where the user wrote the config.yaml, run.json shows that a run was here.
+    is_run = has_store(folder) or _has_our_header(folder / CONFIG) or _looks_ours(folder / PROVENANCE)
+    return _files_of_run(folder) if is_run else {}
+
+
+def _files_of_run(folder: Path) -> dict[str, list[str]]:
+    """Return the names of what `run` or `report` wrote for the study in this folder, by group."""
+    manifest = read_manifest(folder)
+    summary = _algorithm_column(folder / "summary.csv") or []
+    rows = [label for point in manifest.points for label in point.algorithms] if manifest else summary
+    has_several_points = len(rows) > len(set(rows))
+    labels = {name: _algorithm_column(folder / name) for name in _COLUMNS}
+    tables = [name for name, column in labels.items() if column is not None and set(column) <= set(rows)]
+    if not has_several_points:
+        tables = [name for name in tables if name not in ("ranks.csv", "scaling.csv")]
+    config = _content(folder / CONFIG)
+    has_figure = {
+        "figure": bool(rows),
+        "scaling": "scaling.csv" in tables,
+        "ranks": "ranks.csv" in tables,
+        "ecdf": has_several_points,
+        "entropy": b"entropy" in config,
+        "learned": "interactions.csv" in tables or b"type: gibbs" in config,
+    }
+    if _looks_ours(folder / "report.html"):  # It holds a copy of each PNG that was drawn with it.
+        page = _content(folder / "report.html")
+        for stem in has_figure:
+            picture = _content(folder / f"{stem}.png")
+            has_figure[stem] = base64.b64encode(picture) in page if picture else has_figure[stem]
+    others = ["report.html", "summary.tex", "overview.tex"] if rows else []
+    others += [name for name in _FIGURE_FILES if has_figure[Path(name).stem]]
+    outputs = tables + [name for name in others if _looks_ours(folder / name)]
+    if manifest:
+        is_our_config = hashlib.sha256(config).hexdigest()[:12] == manifest.config_digest
+    else:
+        # Without the manifest's digest, only a comment shows an edit.
+        is_plain = _has_our_header(folder / CONFIG) and config.count(b"#") == 1
+        is_our_config = is_plain and bool(summary) and not has_store(folder)
+    return {
+        OUTPUTS: _not_newer(folder, outputs, "report.html"),
+        CONFIG: [CONFIG] if is_our_config else [],
+        PROVENANCE: [PROVENANCE] if _looks_ours(folder / PROVENANCE) else [],
+    }
+
+
+def _not_newer(folder: Path, names: list[str], last: str) -> list[str]:
+    """Return the names of the files that have not been saved since `last`, which we wrote after them."""
+    if not (folder / last).exists():
+        return names
+    limit = (folder / last).stat().st_mtime + _SECONDS_OF_SLACK
+    return [name for name in names if (folder / name).stat().st_mtime <= limit]
+
+
+def _looks_ours(path: Path) -> bool:
+    """Return whether the file has the form that we give a file of its name, or is empty."""
+    if path.name in _COLUMNS:
+        return _algorithm_column(path) is not None
+    pattern = _PATTERNS.get(path.name) or _PATTERNS.get(path.suffix)
+    if pattern is None or not path.is_file():
+        return False
+    return path.stat().st_size == 0 or bool(re.fullmatch(pattern, _content(path), re.DOTALL))
+
+
+def _algorithm_column(path: Path) -> list[str] | None:
+    """Return the labels in a table's rows, or None unless it has the columns of our table of that name."""
+    with suppress(OSError, ValueError, csv.Error), path.open(encoding="utf-8", newline="") as file:
+        rows = csv.reader(file)
+        header = next(rows, [])
+        start = header.index("algorithm")
+        own = header[start:]
+        if len(own) >= _FEWEST_COLUMNS and own == _COLUMNS[path.name][: len(own)]:
+            # A row of another length raises ValueError.
+            return [dict(zip(header, row, strict=True))["algorithm"].removeprefix("'") for row in rows]
+    return None
+
+
+def _has_our_header(config: Path) -> bool:
+    return _content(config).startswith(CONFIG_HEADER.strip().encode())
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
