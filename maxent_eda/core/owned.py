@@ -160,4 +160,4 @@ def set_aside(path: Path, name: str) -> None:
     while os.path.lexists(kept):
         kept = next(numbered)
     path.rename(kept)
-    notices.warning("%s is not as this program wrote it, so it is kept as %s.", path, kept.name)
+    notices.warning("%s is in the way and may hold work of yours, so it is kept as %s.", path, kept.name)
