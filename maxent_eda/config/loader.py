@@ -150,10 +150,22 @@ def _read_source(source: str | Path | Mapping[str, Any], mistakes: Mistakes) -> 
 def _check_effects(
     axes: list[Axis], overrides: list[Override], configs: list[ValidConfig], mistakes: Mistakes
 ) -> None:
-    """A shared key that no algorithm inherits is a mistake in a sweep, and worth a notice in an override."""
+    """Refuse a swept top-level key that would label rows which never used it.
+
+    An override that changes nothing gets a notice.
+    """
     used = {name for config in configs for names in config.inherited.values() for name in names}
-    for name in (name for name in SHARED_KEYS if name not in used):
-        cause = f"affects nothing: every algorithm sets its own {name} or has none"
+    for name in SHARED_KEYS:
+        labels = {
+            label: None for config in configs for label, unset in config.ignored.items() if name in unset
+        }
+        if labels:
+            keys = ", ".join(f"algorithms.{label}.{name}" for label in labels)
+            cause = f"does not reach {', '.join(labels)}: only ga and maxent inherit it. Set or sweep {keys}"
+        elif name not in used:
+            cause = f"affects nothing: every algorithm sets its own {name} or has none"
+        else:
+            continue
         for axis in axes:
             if folded(axis.key)[0] == name:
                 axis.refuse(cause, mistakes)

@@ -31,6 +31,7 @@ class ValidConfig:
     problem: Problem
     algorithms: dict[str, list[AlgorithmSettings]]  # by label, each configuration; one unless it is tuned
     inherited: dict[str, list[str]]  # by label, the keys that come from the top level
+    ignored: dict[str, list[str]]  # by label, the top-level keys for which it takes a default of its own
 
 
 def build(kind: type[Kind], data: dict[str, Any], key: Key, refuse: Refuse) -> Kind | None:
@@ -62,13 +63,17 @@ class Validator:
         top_level = build(TopLevelSettings, top_data, (), refuse) or TopLevelSettings()
         problem_settings, problem = self.problem(data["problem"], refuse)
         algorithms: dict[str, list[AlgorithmSettings]] = {}
-        inherited, where = {}, "" if label is None else f" (on the problem {label!r})"
+        inherited: dict[str, list[str]] = {}
+        ignored: dict[str, list[str]] = {}
+        where = "" if label is None else f" (on the problem {label!r})"
         for algorithm, own, refuse_own in configurations:
             if not own:
                 continue
             kind, key = ALGORITHMS[own["type"]], ("algorithms", algorithm)
-            shares = issubclass(kind, GenerationalSettings)
-            inherited[algorithm] = [name for name in SHARED_KEYS if shares and name not in own]
+            unset = [name for name in SHARED_KEYS if name in keys_of(kind) and name not in own]
+            inherits = issubclass(kind, GenerationalSettings)
+            inherited[algorithm] = unset if inherits else []
+            ignored[algorithm] = [] if inherits else unset
             shared = {name: getattr(top_level, name) for name in inherited[algorithm]}
             if settings := build(kind, shared | own, key, refuse_own):
                 algorithms.setdefault(algorithm, []).append(settings)
@@ -79,7 +84,7 @@ class Validator:
                         refuse_own((name,) if name in shared else own_key, cause + where)
         if not problem_settings or not problem:
             return None
-        return ValidConfig(top_level, problem_settings, problem, algorithms, inherited)
+        return ValidConfig(top_level, problem_settings, problem, algorithms, inherited, ignored)
 
     def problem(self, data: dict[str, Any], refuse: Refuse) -> tuple[ProblemSettings | None, Problem | None]:
         settings = build(PROBLEMS[data["type"]], data, ("problem",), refuse) if data else None

@@ -1,6 +1,7 @@
 import pytest
 
 from maxent_eda.config.loader import load_study
+from maxent_eda.core.errors import InputError
 from maxent_eda.operators.selection import Tournament, Truncation
 
 BASE = """problem: {type: nk, n: 16, k: 3}
@@ -92,3 +93,30 @@ def test_an_overridden_path_may_be_in_the_working_folder(tmp_path, monkeypatch):
     (tmp_path / "g.cut").write_text("2 1\n1 2 1")
     study = load_study("figure1", ["problem.type=file", "problem.path=*.cut", "problem.format=Max-Cut"])
     assert list(study.points[0].problem.file_hashes) == ["g.cut"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "values"),
+    [
+        *((kind, "population", [20, 300]) for kind in ("umda", "pbil", "cga", "ecga", "hboa", "gomea")),
+        ("pbil", "selection", ["tournament", "truncation"]),
+        ("umda", "selection.keep", [0.2, 0.5]),
+        ("ea", "mutation", [0.1, 0.2]),
+    ],
+)
+def test_a_swept_key_labels_no_algorithm_that_takes_its_own_default_instead(kind, key, values):
+    name = key.partition(".")[0]
+    config = {"problem": {"type": "onemax", "n": 8}, "sweep": {key: values}}
+    for others in ({}, {"ga": "ga", "p3": "p3"}):
+        with pytest.raises(InputError, match=rf"sweep\.{key}: does not reach x: .* algorithms\.x\.{name}$"):
+            load_study(config | {"algorithms": {**others, "x": kind}})
+    config["algorithms"] = {"ga": "ga", "p3": "p3", "x": kind}
+    for remedy in ({f"algorithms.x.{key}": values[0]}, {"algorithms.x.tune": {key: values}}):
+        assert len(load_study(config, remedy).points) == 2
+    config["sweep"][f"algorithms.x.{key}"] = values
+    assert len(load_study(config).points) == 4
+
+
+def test_an_override_that_passes_an_algorithm_by_gets_a_notice(caplog):
+    load_study({"problem": {"type": "onemax", "n": 8}, "algorithms": ["ga", "umda"]}, ["population=20"])
+    assert "The override of population does not reach umda" in caplog.text
