@@ -10,6 +10,7 @@ from maxent_eda.report.content.phrases import Names
 from maxent_eda.report.content.scaling import scaling_table
 from maxent_eda.report.content.summary import summary_table
 from maxent_eda.report.content.tuning import tuning_account, tuning_doubts
+from maxent_eda.report.content.verdict import ert_assumption
 from maxent_eda.report.display import MISSING, Marked, RoundedTable
 from maxent_eda.report.latex_text import OTHER_SCRIPTS, escape
 from maxent_eda.report.results import Results
@@ -31,10 +32,11 @@ def latex_files(results: Results) -> dict[str, str]:
     ]
     overview = _floats(overview_table(results, names, "bold"), "overview")
     scaling = scaling_table(results, names)
+    with_assumption = [*ert_assumption(results.points, names), *notes]  # The verdict has it already.
     texts = [
-        _file(notes, _tabular(summary_table(results.points, names), [r"\hline"] * 3)),
+        _file(with_assumption, _tabular(summary_table(results.points, names), [r"\hline"] * 3)),
         _file([*verdict(results, names), *notes], [_PACKAGES, *overview]),
-        _file(notes, [_PACKAGES, *_floats(scaling, "scaling")]) if scaling else "",
+        _file(with_assumption, [_PACKAGES, *_floats(scaling, "scaling")]) if scaling else "",
     ]
     return {name: text for name, text in zip(LATEX_FILES, texts, strict=True) if text}
 

@@ -119,7 +119,7 @@ def test_infeasible_means_do_not_lead():
 
 
 def test_one_algorithm_is_not_ranked_where_it_solved_nothing():
-    assert text_of(*problems([{"ga": SPREAD}, {"ga": 0 * SPREAD}])).endswith("at 1 of the 2 problems.")
+    assert text_of(*problems([{"ga": 2 * SPREAD}, {"ga": 0 * SPREAD}])).endswith("at 1 of the 2 problems.")
 
 
 def test_a_point_without_an_optimum_is_judged_by_fitness():
@@ -180,6 +180,28 @@ def sizes():
         )
         for n in (2, 4, 8)
     ]
+
+
+def test_sizes_that_are_listed_as_problems_are_not_independent_either():
+    listed = [
+        at({"a": 2 * SPREAD, "b": SPREAD}, swept={"problem": f"{kind}-{n}"}, problem={"type": kind, "n": n})
+        for kind in ("onemax", "hiff")
+        for n in (8, 16)
+    ]
+    assert "sizes or settings of 2 problems, not independent problems" in text_of(*listed)
+    assert "independent" not in text_of(*listed[::2])
+
+
+@pytest.mark.parametrize("points", [1, 2])
+def test_the_verdict_says_what_an_ert_assumes_where_a_failure_would_be_costly(points, tmp_path):
+    times = {"quick": SPREAD // 2, "slow": 3 * SPREAD, "failing": np.append(0, SPREAD[1:] // 90)}
+    results = write_outputs(SimulatedRun(problems([times] * points), tmp_path))
+    sentence = "interval then assumes that no rare trial is stuck"
+    (line,) = (line for line in summary_text(results).splitlines() if sentence in line)
+    assert "for quick" in line and "slow" not in line and "failing" not in line
+    assert sentence in latex_files(results)["summary.tex"]
+    assert sentence in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert sentence not in text_of(*problems([{"slow": times["slow"], "failing": times["failing"]}] * points))
 
 
 def test_sizes_are_not_independent_problems_and_unsolved_ones_are_named():

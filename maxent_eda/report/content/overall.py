@@ -16,10 +16,18 @@ from maxent_eda.report.content.phrases import (
     counted,
     is_unsolved,
     listed,
+    problem_identity,
     score_rounding,
     some,
 )
-from maxent_eda.report.content.verdict import MAX_PAIRS, NOT_EQUALITY, leaders, point_verdict, solvers
+from maxent_eda.report.content.verdict import (
+    MAX_PAIRS,
+    NOT_EQUALITY,
+    ert_assumption,
+    leaders,
+    point_verdict,
+    solvers,
+)
 from maxent_eda.report.display import count_text, p_phrase
 from maxent_eda.report.labels import point_text
 from maxent_eda.report.points import PointResults
@@ -39,6 +47,7 @@ def verdict(results: Results, names: Names) -> list[str]:
         *_unsolved(points, names),
         *_fastest(points),
         *_best_settings(points, names),
+        *ert_assumption(points, names),
     ]
 
 
@@ -80,9 +89,10 @@ def _ranks(results: Results, names: Names) -> Iterator[str]:
             yield f"{listed(close)} {verb} {within}, so not shown to rank worse."
         else:
             yield f"No other algorithm is {within}."
-    if names.problem_count < len(results.points):
+    problems = len(set(map(problem_identity, results.points)))
+    if problems < len(results.points):
         yield (
-            f"The points are sizes or settings of {counted(names.problem_count, 'problem')}, not independent "
+            f"The points are sizes or settings of {counted(problems, 'problem')}, not independent "
             "problems, so Friedman's test and the critical difference overstate the evidence."
         )
 

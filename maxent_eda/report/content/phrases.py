@@ -85,9 +85,14 @@ class Names:
         return some(texts, _MAX_NAMED_ALGORITHMS)
 
 
-def _problem(point: PointResults) -> str:
+def problem_identity(point: PointResults) -> str:
+    """Return a text that all sizes and settings of one problem share, whatever their labels."""
+    return json.dumps(list(map(point.settings.problem.get, _IDENTIFYING_KEYS)))
+
+
+def _problem(point: PointResults) -> tuple[str, str]:
     label = point.settings.swept.get("problem")
-    return json.dumps([isinstance(label, str) and label, *map(point.settings.problem.get, _IDENTIFYING_KEYS)])
+    return label if isinstance(label, str) else "", problem_identity(point)
 
 
 def score_rounding(point: PointResults, metric: Metric) -> Callable[[float], str]:

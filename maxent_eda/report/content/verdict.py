@@ -7,11 +7,20 @@ from maxent_eda.config.study import ALL_PAIRS, Metric
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.comparison import Comparison, Finding
 from maxent_eda.report.content.pairs import pair_sentence
-from maxent_eda.report.content.phrases import SCORES, counted, is_unsolved, listed, score_rounding
+from maxent_eda.report.content.phrases import (
+    SCORES,
+    Case,
+    Names,
+    counted,
+    is_unsolved,
+    listed,
+    score_rounding,
+)
 from maxent_eda.report.display import count_text, interval_text
 from maxent_eda.report.points import PointResults
 
 MAX_PAIRS = 6  # With more, all pairs get a table rather than a sentence each.
+_FAR_ABOVE = 10  # With a budget of this many ERTs, one stuck trial in 30 would add a third to the ERT.
 NOT_EQUALITY = "Detecting no difference does not show that there is none."
 
 
@@ -22,7 +31,29 @@ def point_verdict(point: PointResults) -> list[str]:
             f"{opening}, so here is what final fitness says.",
             *_judged(point, "fitness", point.comparisons),
         ]
-    return [*_judged(point, point.metric, point.by_metric), *_speed(point)]
+    return [
+        *_judged(point, point.metric, point.by_metric),
+        *_speed(point),
+        *ert_assumption([point], Names([point])),
+    ]
+
+
+def ert_assumption(points: Sequence[PointResults], names: Names) -> Iterator[str]:
+    """Say what the ERT's interval assumes, where a failure that no trial met would move it far."""
+    cases = [
+        Case(point, each.label)
+        for point in points
+        for each in point.algorithms
+        if each.success_rate == 1
+        and not math.isnan(each.ert.low)
+        and point.settings.evaluations >= _FAR_ABOVE * each.ert.mean
+    ]
+    if cases:
+        yield (
+            f"No trial failed, and the budget is {_FAR_ABOVE} or more times the ERT, for "
+            f"{names.cases(cases, points)}. The ERT's interval then assumes that no rare trial is stuck for "
+            "the whole budget; if any is, the true ERT may be far higher."
+        )
 
 
 def leaders(point: PointResults, metric: Metric) -> list[AlgorithmResults]:
