@@ -70,10 +70,9 @@ class AlgorithmSettings(Settings, ABC):
     def misfits(self, problem: Problem) -> Iterator[Mistake]:
         """Its `mistakes`, or first that it cannot search the problem's strings at all."""
         if self.is_binary and not (space := problem.space()).is_binary:
-            yield (
-                "type",
-                f"{self.type} is for binary strings, but the problem has {space.sizes.max()} letters",
-            )
+            most = space.sizes.max()
+            has = f"{most} letters" if most > 2 else "a locus with one letter; a table's `alphabet` adds more"
+            yield "type", f"{self.type} is for binary strings, but the problem has {has}"
         else:
             yield from self.mistakes(problem)
 

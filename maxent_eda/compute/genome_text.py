@@ -6,13 +6,13 @@
 | other numbers | integers | `[0 3 11 2]` |
 | letters | a `str` | `GATC`; `[G-TC]` if the alphabet has digits or signs, as numbers and formulas do |
 
-Words such as `[TRUE]` and `[NA]` get the brackets too.
+Words such as `[TRUE]` and `[NA]` get the brackets too. A table of 0s and 1s keeps the `0b` even if some
+locus has only one of them.
 """
 
 import re
 import reprlib
 from collections.abc import Sequence
-from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -20,8 +20,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Ints, Words
 from maxent_eda.compute.bits import unpack
-from maxent_eda.compute.space import Space
-from maxent_eda.core.alphabet import Alphabet
+from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.table import plain_genotype
 
@@ -30,12 +29,12 @@ _WORDS = re.compile("nan|NaN|(?i:na|null|none|true|false|wahr|falsch|vrai|faux|v
 _as_numbers = np.vectorize(lambda value: value if isinstance(value, Real) else -1, otypes=[float])
 
 
-def genome_texts(genomes: Words, lengths: Ints, alphabet: Alphabet = 2) -> Array:
+def genome_texts(genomes: Words, lengths: Ints, alphabet: SpaceAlphabet = 2) -> Array:
     """The text of each row of an (individuals, words) array, locus 0 first, as an array of UTF-8 bytes."""
     space = Space(int(lengths.max()), alphabet)
     if space.letters or not space.is_binary:
-        rows = zip(space.unpack(genomes.T).tolist(), lengths.tolist(), strict=True)
-        return np.array([_text(row[:length], space.letters).encode() for row, length in rows], bytes)
+        rows = zip(for_user(space.unpack(genomes.T), space), lengths.tolist(), strict=True)
+        return np.array([_text(row[:length], space).encode() for row, length in rows], bytes)
     letters = np.empty((len(genomes), 2 + space.n), np.uint8)
     letters[:, :2] = tuple(b"0b")
     letters[:, 2:] = unpack(genomes.T, space.n) + ord("0")
@@ -50,11 +49,13 @@ def key_text(key: bytes, space: Space) -> str:
     return str(texts[0].decode())
 
 
-def _text(row: list[int], letters: str) -> str:
-    if not letters:
-        return f"[{' '.join(map(str, row))}]"
-    word = "".join([letters[letter] for letter in row])
-    return word if letters.isalpha() and not _WORDS.fullmatch(word) else f"[{word}]"
+def _text(genome: Any, space: Space) -> str:
+    """Return the text of one row that `for_user` gave."""
+    if not space.letters:
+        return f"[{' '.join(map(str, genome.tolist()))}]"
+    if space.letters == "01" and isinstance(space.alphabet, tuple):
+        return f"0b{genome}"
+    return f"{genome}" if space.letters.isalpha() and not _WORDS.fullmatch(genome) else f"[{genome}]"
 
 
 def from_text(text: str, space: Space) -> list[int]:
@@ -69,33 +70,22 @@ def _read(text: str, space: Space, name: str) -> Array:
     if letters:
         word = text[1:-1] if len(text) == n + 2 and text[0] + text[-1] == "[]" else text
         # Case matters only where the alphabet has both.
-        word = word.upper() if letters.isupper() else word.lower() if letters.islower() else word
-        symbols, row = word, _places(word, letters)
+        symbols = word.upper() if letters.isupper() else word.lower() if letters.islower() else word
     elif space.is_binary:
         symbols = plain_genotype(text).removeprefix("0b")
-        row = _places(symbols, "01")
     else:
         symbols = (text[1:-1] if text[:1] + text[-1:] == "[]" else text).replace(",", " ").split()
+    if len(symbols) != n:
+        raise _refusal(name, space, f"its length is {len(symbols):,}")
+    if isinstance(symbols, str):
+        characters = space.characters if letters else np.array([["0", "1"]])
+        matches = characters.view(np.uint32) == np.array([symbols]).view(np.uint32)[:, np.newaxis]
+        row = np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+    else:
         row = np.array([int(symbol[:9]) if symbol.isdecimal() else -1 for symbol in symbols])
-    if len(row) != n:
-        raise _refusal(name, space, f"its length is {len(row):,}")
     if (wrong := (row < 0) | (row >= space.sizes)).any():
         raise _refusal(name, space, f"it has {symbols[wrong.argmax()]!r:.20} at locus {wrong.argmax()}")
     return row.astype(np.uint8)
-
-
-def _places(word: str, letters: str) -> Ints:
-    """Of each character among the letters; -1 if it is not one."""
-    return _place_of_code(letters).take(
-        np.frombuffer(word.encode("utf-32-le", "surrogatepass"), "<u4"), mode="clip"
-    )
-
-
-@lru_cache(maxsize=8)
-def _place_of_code(letters: str) -> Ints:
-    places = np.full(ord(max(letters)) + 2, -1)
-    places[list(map(ord, letters))] = np.arange(len(letters))
-    return places
 
 
 def _refusal(name: str, space: Space, cause: str) -> InputError:
@@ -104,7 +94,8 @@ def _refusal(name: str, space: Space, cause: str) -> InputError:
 
 def described(space: Space) -> str:
     if space.letters:
-        return f"{space.n:,} letters of {space.letters}"
+        letters = "their own loci in `alphabet`" if isinstance(space.alphabet, tuple) else space.letters
+        return f"{space.n:,} letters of {letters}"
     if space.is_binary:
         return f"{space.n:,} 0/1 values"
     if space.sizes.min() < space.sizes.max():
@@ -116,7 +107,8 @@ def for_user(rows: Array, space: Space) -> Ints | list[str]:
     """Letters of shape (rows, n) as a new int64 array, or as a `str` for each row."""
     if not space.letters:
         return rows.astype(np.int64)
-    words: list[str] = np.array(list(space.letters))[rows].view(f"U{space.n}")[:, 0].tolist()
+    characters = np.ascontiguousarray(space.characters[np.arange(space.n), rows])
+    words: list[str] = characters.view(f"U{space.n}")[:, 0].tolist()
     return words
 
 

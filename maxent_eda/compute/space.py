@@ -15,22 +15,28 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.bits import pack, unpack, word_count
 from maxent_eda.compute.kernel import subroutine
 
+# A number of letters, the letters of each locus, a number for each locus, or the letters of every locus.
+# Texts come before numbers, or pydantic would read the stored letters "01" as the number 1.
+SpaceAlphabet = int | tuple[str, ...] | tuple[int, ...] | str
+
 
 @dataclass(frozen=True)
 class Space:
     n: int
-    alphabet: int | tuple[int, ...] | str = 2  # a number of letters, one for each locus, or the letters
+    alphabet: SpaceAlphabet = 2
     ones: tuple[int, ...] | None = None  # the least and the most, of a binary string
 
     @cached_property
     def sizes(self) -> Ints:
         """The number of letters of each locus."""
-        size = len(self.alphabet) if isinstance(self.alphabet, str) else self.alphabet
+        size = np.strings.str_len(np.array(self.alphabet)) if self.letters else self.alphabet
         return np.broadcast_to(np.array(size, np.int64), self.n).copy()
 
     @cached_property
     def width(self) -> int:
-        return 1 << (int(self.sizes.max() - 1).bit_length() - 1).bit_length()
+        """The bits of a locus. It is 1 only if every locus has two letters, since any bit may then flip."""
+        width = 1 << (int(self.sizes.max() - 1).bit_length() - 1).bit_length()
+        return width if self.sizes.min() > 1 else max(width, 2)
 
     @property
     def is_binary(self) -> bool:
@@ -45,15 +51,22 @@ class Space:
         """How many strings differ from a given one at a single locus, whatever `ones` is."""
         return int(self.sizes.sum()) - self.n
 
-    @property
+    @cached_property
     def letters(self) -> str:
-        """Empty where users see numbers."""
+        """Every letter of any locus. It is empty where users see numbers."""
+        if isinstance(self.alphabet, tuple):
+            return "".join(sorted(set().union(*(own for own in self.alphabet if isinstance(own, str)))))
         return self.alphabet if isinstance(self.alphabet, str) else ""
+
+    @cached_property
+    def characters(self) -> Array:
+        """Row i has the letters of locus i, and then empty texts. Only a space with `letters` has them."""
+        return np.broadcast_to(np.array(self.alphabet).reshape(-1, 1).view("U1"), (self.n, self.sizes.max()))
 
     def count(self, most: int) -> int | None:
         """How many strings it has; None if more than `most`."""
         low, high = self.ones or (0, self.n)
-        total = 0 if self.ones else math.prod(self.sizes[: most.bit_length() + 1].tolist())
+        total = 0 if self.ones else math.prod(self.sizes[self.sizes > 1][: most.bit_length() + 1].tolist())
         for ones in range(low, min(high, self.n) + 1) if self.ones else ():
             total += math.comb(self.n, min(ones, self.n - ones, most.bit_length() + 1))
             if total > most:

@@ -104,9 +104,9 @@ def shuffle(items: Array, count: Any, stream: Words) -> None:
 
 @subroutine
 def other_letter(bits: Any, letter: Any, size: Any) -> Any:
-    """The low 32 bits as any of `size` letters but this one."""
+    """Turn the low 32 bits into any of `size` letters but this one. A lone letter stays as it is."""
     other = np.int64(below(bits, size - 1))
-    return other + (other >= letter)
+    return min(other + (other >= letter), np.int64(size - 1))
 
 
 @subroutine

@@ -56,8 +56,10 @@ else:
     Ones = Annotated[_Count | tuple[_Count, ...], AfterValidator(_low_and_high)]
 
 
-def space_mistake(n: int, alphabet: Alphabet, ones: tuple[int, ...] | None) -> Mistake | None:
-    """Of values that are valid alone."""
+def space_mistake(
+    n: int, alphabet: Alphabet | tuple[str, ...], ones: tuple[int, ...] | None
+) -> Mistake | None:
+    """Return the conflict between n, alphabet and ones, if there is one. Each is already valid alone."""
     if isinstance(alphabet, tuple) and len(alphabet) != n:
         return "alphabet", f"needs one number for each of the {n:,} loci, but has {len(alphabet):,}"
     if ones and (

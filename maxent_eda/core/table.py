@@ -46,16 +46,26 @@ class Table:
     ) -> None:
         self.path, self._required, self._wanted = path, required, [*required, *optional]
         self._synonyms = synonyms or {}
-        lines = io.StringIO(read_text(path, max_bytes) if text is None else text)
+        self._lines = lines = io.StringIO(read_text(path, max_bytes) if text is None else text)
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         self.header_line, self.separator, self.header = self._find_header(lines)
         self.columns = [name for name in self._wanted if name in self.header]
         self._reader = csv.reader(self._noting_end(lines), delimiter=self.separator, skipinitialspace=True)
         with self.naming_line():
             for name in self.columns:
-                if self.header.count(name) > 1:
-                    others = [other for other, meant in self._synonyms.items() if meant == name]
-                    raise InputError(f"two columns are named `{'` or `'.join([name, *others])}`")
+                if len(twins := [place for place, each in enumerate(self.header, 1) if each == name]) > 1:
+                    raise InputError(
+                        f"two columns are named `{name}`, or a word for it: the header has it twice, in "
+                        f"columns {twins[0]} and {twins[1]}; rename or delete one"
+                    )
+
+    def preview(self, count: int) -> list[str]:
+        """Return the first wanted column's cells in the next `count` lines, and leave those lines unread."""
+        start = self._lines.tell()
+        rows = [self._cells(line, self.separator) for line in islice(self._lines, count)]
+        self._lines.seek(start)
+        place = self.header.index(self._wanted[0])
+        return [row[place] for row in rows if "".join(row[place : place + 1])]
 
     @property
     def line(self) -> int:
@@ -131,7 +141,7 @@ class Table:
         nearest = ""
         for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
             for separator in _SEPARATORS:
-                names = self._names(line, separator)
+                names = list(map(self._name, self._cells(line, separator)))
                 # Spaces also separate the words of a title, so with them every word must be a usual column.
                 if separator == " " and not set(names) <= {*self._wanted, "fitness", ""}:
                     continue
@@ -145,12 +155,11 @@ class Table:
             f"first {MAX_TITLE_LINES} lines{nearest}. A full header is {','.join(self._wanted)}"
         )
 
-    def _names(self, line: str, separator: str) -> list[str]:
+    def _cells(self, line: str, separator: str) -> list[str]:
         try:
-            cells = next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
+            return next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
         except csv.Error:
             return []
-        return [self._name(cell) for cell in cells]
 
     def _name(self, cell: str) -> str:
         name = cell.strip().strip("\N{ZERO WIDTH NO-BREAK SPACE}'").casefold()

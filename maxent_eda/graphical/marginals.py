@@ -18,7 +18,8 @@ class Workspace(NamedTuple):
     """The arrays of one pass over the tree."""
 
     tables: Floats  # the nodes' tables, end to end
-    messages: Floats  # a table over each node's separator, which begins at half the node's offset
+    messages: Floats  # a table over each node's separator, end to end
+    message_starts: Ints  # of each node
     totals: Floats  # over one separator
     maps: Array  # what `map_cells` fills. The first is shared by the tables whose own would not fit.
     map_starts: Ints  # of each table
@@ -33,10 +34,12 @@ class Workspace(NamedTuple):
         starts = np.zeros(len(tree.inputs), np.int64)
         starts[tree.inputs[tree.input_starts[0] :][:count]] = ends[:count]
         maps = np.zeros(ends[count], np.uint32)
+        separators = np.diff(tree.offsets[: tree.n + 1]) // tree.sizes[tree.node_loci]
         return cls(
             tables,
-            np.empty(tree.cells // 2),
-            np.empty(tree.largest // 2),
+            np.empty(separators.sum()),
+            np.cumsum(separators) - separators,
+            np.empty(separators.max()),
             maps,
             starts,
             np.full(len(starts), _UNKNOWN),
@@ -106,8 +109,9 @@ def find_map(tree: JunctionTree, node: int, table: int, work: Workspace) -> Any:
 def _make_map(tree: JunctionTree, node: int, table: int, index: Array, patterns: Ints) -> None:
     map_cells(tree, node, table, index)
     # The lowest loci decide, if four cells are all their values or a whole share of them.
-    lowest, step = tree.sizes[tree.loci[tree.starts[node + 1] - 1]], np.int64(index[1])
+    lowest = tree.sizes[tree.loci[tree.starts[node + 1] - 1]]
     cells = tree.offsets[node + 1] - tree.offsets[node]
+    step = np.int64(index[min(1, cells - 1)])
     are_fours = lowest % 4 == 0 or (
         lowest == 2 and cells > 2 and tree.sizes[tree.loci[tree.starts[node + 1] - 2]] % 2 == 0
     )
@@ -163,7 +167,7 @@ def _add_inputs(tree: JunctionTree, node: int, on_scopes: Floats, work: Workspac
         table = tree.inputs[link]
         index = work.maps[find_map(tree, node, table, work) :]
         source = messages if table < n else on_scopes
-        place = u64(tree.offsets[table] // 2 if table < n else tree.offsets[table] - tree.offsets[n])
+        place = u64(work.message_starts[table] if table < n else tree.offsets[table] - tree.offsets[n])
         for cell in range(u64(tree.offsets[node + 1]) - offset):
             tables[offset + cell] += source[place + index[cell]]
 
@@ -185,13 +189,13 @@ def _sum_upwards(tree: JunctionTree, on_scopes: Floats, work: Workspace, scales:
             total = max(total, 1.0)
             for at in range(offset + cell, offset + cells, part):
                 tables[at] /= total
-            messages[offset // 2 + cell] = top + math.log(total)
-            scale = max(scale, messages[offset // 2 + cell])
+            messages[work.message_starts[node] + cell] = top + math.log(total)
+            scale = max(scale, messages[work.message_starts[node] + cell])
         # Shift each message to a maximum of 0, or the logarithms would grow along the tree and lose digits.
         scales[node] = scale
         if scale > -math.inf:
             for cell in range(part):
-                messages[offset // 2 + cell] -= scale
+                messages[work.message_starts[node] + cell] -= scale
 
 
 @subroutine
@@ -200,7 +204,7 @@ def _descend(tree: JunctionTree, node: int, mass: float, conditionals: Floats, w
     marginals, separators = work.tables, work.messages
     parent, zero = tree.parents[node], u64(tree.offsets[node])
     letters = u64(letters_of(tree, node))
-    part, place = (u64(tree.offsets[node + 1]) - zero) // letters, zero >> u64(1)
+    part, place = (u64(tree.offsets[node + 1]) - zero) // letters, u64(work.message_starts[node])
     for cell in range(part):
         separators[place + cell] = 0.0 if parent >= 0 else mass
     if parent >= 0:
@@ -250,7 +254,7 @@ def _centre_upwards(tree: JunctionTree, conditionals: Floats, on_scopes: Floats,
                 rise += conditionals[at] * (terms[at] - base)
             for at in range(offset + cell, offset + cells, part):
                 terms[at] = terms[at] - base - rise
-            means[offset // 2 + cell] = base + rise
+            means[work.message_starts[node] + cell] = base + rise
 
 
 @kernel

@@ -74,7 +74,8 @@ def _pass_maxima(
         letters = u64(letters_of(tree, node))
         part, message = cells // letters * lanes, u64(places[node]) * lanes
         for cell in range(part):
-            zero, one = sums[cell], sums[part + cell]
+            zero = sums[cell]
+            one = sums[part + cell] if letters > 1 else zero
             terms[message + cell] = one if one > zero else zero
         for letter in range(u64(2), letters):
             for cell in range(part):

@@ -98,10 +98,11 @@ def _pass_message(tree: JunctionTree, node: int, is_upward: Any, work: Workspace
     tables, separators, totals = work.tables, work.messages, work.totals
     parent, zero, letters = tree.parents[u64(node)], u64(tree.offsets[u64(node)]), u64(letters_of(tree, node))
     cells = u64(tree.offsets[u64(node + 1)]) - zero
-    part, place = cells >> u64(1) if letters == 2 else cells // letters, zero >> u64(1)
+    part = cells >> u64(1) if letters == 2 else cells // letters
+    place = u64(work.message_starts[u64(node)])
     if is_upward:
         for cell in range(part):
-            totals[cell] = tables[zero + cell] + tables[zero + part + cell]
+            totals[cell] = tables[zero + cell] + (tables[zero + part + cell] if letters > 1 else 0.0)
         for letter in range(u64(2), letters):
             for cell in range(part):
                 totals[cell] += tables[zero + letter * part + cell]

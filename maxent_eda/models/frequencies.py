@@ -52,8 +52,9 @@ class _Letters:
         self.nodes = Layout(space, loci, loci)
         self.sizes = sizes
         self.chances = self.uniform = np.repeat(1 / sizes, sizes)
-        self.lowest = np.repeat(margin / (sizes - 1), sizes)
-        self.spare = 1 - sizes * margin / (sizes - 1)  # what the margins leave, of each locus
+        others = np.where(sizes > 1, sizes - 1, np.inf)  # A lone letter needs no margin.
+        self.lowest = np.repeat(margin / others, sizes)
+        self.spare = 1 - sizes * margin / others  # what the margins leave, of each locus
 
     def fit(self, pool: Pool) -> None:
         self.chances = count_marginals(self.nodes, pool, 0.0)

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.genome_text import described, from_text, from_user
-from maxent_eda.compute.space import Space
+from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.core.alphabet import MAX_LETTERS, Alphabet, space_mistake
 from maxent_eda.core.errors import InputError
 from maxent_eda.graphical.elimination import table_cells
@@ -34,13 +34,13 @@ def read_alphabet(alphabet: Any) -> Alphabet:
         raise InputError(f"alphabet {next(causes, usage)}") from None
 
 
-def _space(n: int, alphabet: Alphabet) -> Space:
+def _space(n: int, alphabet: SpaceAlphabet) -> Space:
     if mistake := space_mistake(n, alphabet, None):
         raise InputError(" ".join(mistake))
     return Space(n, alphabet)
 
 
-def _symbols(text: str, alphabet: Alphabet) -> Sequence[str]:
+def _symbols(text: str, alphabet: SpaceAlphabet) -> Sequence[str]:
     """One for each locus. Numbers are single digits, unless spaces, commas or brackets set them apart."""
     text = text.strip()
     if isinstance(alphabet, str):
@@ -54,7 +54,7 @@ def _joined(symbols: Sequence[str], space: Space) -> str:
     return " ".join(symbols)
 
 
-def read_genomes(genomes: Any, alphabet: Alphabet, n: int | None = None) -> tuple[Space, Array]:
+def read_genomes(genomes: Any, alphabet: SpaceAlphabet, n: int | None = None) -> tuple[Space, Array]:
     """One genome or several, as text or numbers, as an array of letters of one or two dimensions."""
     try:
         array = np.asarray(genomes)

@@ -1,4 +1,4 @@
-"""Open chains of order 1 and 2 on three or four letters, such as DNA's.
+"""Open chains of order 1 and 2 on up to four letters, such as DNA's.
 
 A locus has so few probabilities that their first 8 binary digits stay in registers, and are compared with a
 random byte for each of 64 children at once. The rare tie is settled by 23 more digits.
@@ -55,7 +55,7 @@ def _find_limits(marginals: Floats, offsets: Ints, sizes: Ints, limits: Array) -
                 at, step = u64(first + min(b, earlier - 1)), u64(earlier)
                 above_2 = marginals[trial, at + u64(3) * step] if letters > 3 else 0.0
                 above_1 = marginals[trial, at + u64(2) * step] + above_2 if letters > 2 else 0.0
-                above_0 = marginals[trial, at + step] + above_1
+                above_0 = marginals[trial, at + step] + above_1 if letters > 1 else 0.0
                 scale = 2.0**31 / max(marginals[trial, at] + above_0, 1e-280)
                 for a, above in enumerate((above_0, above_1, above_2)):
                     limits[trial, locus, a, b] = np.int64(above * scale + 0.5) - 1

@@ -134,8 +134,9 @@ def _measure_distances(work: Clustering, together: Array, terms: Floats, strings
             others, entropy = others + together[column, column], entropy - terms[together[column, column]]
         work.chain[a], work.entropies[a] = others, entropy - terms[strings - others]
     for a in range(n):
-        row, ones = together[work.loci[a]], work.chain[a]
+        ones = work.chain[a]
         if work.width == 1:
+            row = together[work.loci[a]]
             for b in range(a):
                 both = np.int64(row[u64(work.loci[b])])
                 cells = terms[u64(both)] + terms[u64(ones - both)] + terms[u64(work.chain[b] - both)]

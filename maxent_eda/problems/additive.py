@@ -12,9 +12,8 @@ import numpy as np
 
 from maxent_eda.compute.allowed import allowed_ones, cell_chances, mean_within
 from maxent_eda.compute.arrays import Floats, Ints, Words
-from maxent_eda.compute.space import Space
+from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.compute.tape import Do, now
-from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems.base import Blocks, Counts, InstancesInTurn, Landscapes, Scopes, Table
 from maxent_eda.problems.incremental import Links, RunningSum, visit
@@ -187,7 +186,7 @@ class FixedInstances(InstancesInTurn):
         declared: Sequence[float | None] = (),
         *,
         known: float | None = None,
-        alphabet: Alphabet = 2,
+        alphabet: SpaceAlphabet = 2,
         ones: tuple[int, ...] | None = None,
     ) -> Self:
         """`declared` has an optimum or None for each instance, to stand in for one that is out of reach.

@@ -11,9 +11,8 @@ import numpy as np
 from pydantic import ValidationError, model_validator
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
-from maxent_eda.compute.space import Space
+from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.compute.tape import Do, now
-from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.problems.formula import Formula
 from maxent_eda.problems.incremental import RunningSum
@@ -110,7 +109,7 @@ class Problem(ABC):
     """A problem with its files read, so that it can travel to a worker that has no disk."""
 
     lengths: tuple[int, ...]  # each n among its instances
-    alphabet: Alphabet = 2
+    alphabet: SpaceAlphabet = 2
     ones: tuple[int, ...] | None = None  # the least and the most
     instances: int | None = 1  # trial t gets instance t mod this; None gives each trial its own
     name: str = ""  # where the problem is known by more than its type

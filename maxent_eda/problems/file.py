@@ -12,8 +12,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.compute.arrays import Array, Floats
-from maxent_eda.compute.space import Space
-from maxent_eda.core.alphabet import Alphabet, Letters
+from maxent_eda.compute.space import Space, SpaceAlphabet
+from maxent_eda.core.alphabet import Letters
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
 from maxent_eda.core.settings import PathPattern
@@ -79,14 +79,18 @@ class FileSettings(BuiltInSettings):
         return self._problem(instances, hashes, [declared.get(path) for path in paths])
 
     def as_used(self, problem: Problem) -> Self:
-        """Files count by content and not by name, so their optima count by position."""
+        """Files count by content and not by name, so their optima count by position.
+
+        Letters that differ by locus count too, as release 0.2.0 searched such a table with all its letters.
+        """
+        alphabet = problem.alphabet if isinstance(problem.alphabet, tuple) else self.alphabet
         optimum = self.optimum
         if isinstance(optimum, dict):
             paths = matching_files(self.path)
             optima = list(map(self._declared(paths).get, paths))
             by_position = {str(number): value for number, value in enumerate(optima)}
             optimum = optima[0] if len(set(optima)) == 1 else by_position
-        return self.model_copy(update={"optimum": optimum})
+        return self.model_copy(update={"optimum": optimum, "alphabet": alphabet})
 
     def _declared(self, paths: list[Path]) -> dict[Path, float | None]:
         if isinstance(self.optimum, dict):
@@ -112,12 +116,22 @@ class FileSettings(BuiltInSettings):
                 raise InputError(f"with {path} the tables pass the limit of {MAX_TABLE_VALUES:,} values")
             yield instance
 
+    def _searched(self, table: Measured) -> Measured:
+        """Return the table with the letters that a search may use. `ones` and `flip` need both bits."""
+        if self.alphabet or (table.letters == BITS and (self.ones or self.flip)):
+            return table
+        if len(table.fitness) == 1:
+            raise InputError(
+                f"{self.path} has only one genotype with a fitness, so there is nothing to search"
+            )
+        return table.with_own_letters()
+
     def _problem(
         self, instances: list[Instance], hashes: dict[str, str], declared: list[float | None]
     ) -> Problem:
         minimize = self.direction == "minimize"
         functions, names = [instance.function for instance in instances], list(hashes)
-        tables = [function for function in functions if isinstance(function, Measured)]
+        tables = [self._searched(function) for function in functions if isinstance(function, Measured)]
         alphabet = _common_alphabet(names, tables) if tables else 2
         lengths = [each.genotypes.shape[1] if isinstance(each, Measured) else each.n for each in functions]
         limits = []
@@ -145,13 +159,13 @@ class FileSettings(BuiltInSettings):
         return replace(problem, declared=tuple(optima))
 
 
-def _common_alphabet(names: list[str], tables: list[Measured]) -> Alphabet:
+def _common_alphabet(names: list[str], tables: list[Measured]) -> SpaceAlphabet:
     first = tables[0].letters
     for name, table in zip(names, tables, strict=True):
         if table.letters != first:
             raise InputError(
-                f"{names[0]} has the letters {first}, but {name} has {table.letters}; make them two "
-                "`problems`, or write all the letters in `alphabet`"
+                f"{names[0]} has the letters {first!s:.200}, but {name} has {table.letters!s:.200}; make "
+                "them two `problems`, or write all the letters in `alphabet`"
             )
     return 2 if first == BITS else first
 

@@ -8,9 +8,8 @@ import numpy as np
 from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.bits import pack
-from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.space import Space, SpaceAlphabet, limit_of
 from maxent_eda.compute.tape import Do
-from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.problems.base import InstancesInTurn, Landscapes, Problem
 from maxent_eda.problems.formula import LEADING_ONES, MEASURED, Formula, evaluate_formula
 from maxent_eda.problems.sampled_mean import sampled_mean
@@ -44,7 +43,7 @@ def measured_problem(
     tables: Sequence[tuple[Array, Floats]],
     file_hashes: dict[str, str],
     minimize: bool = False,
-    alphabet: Alphabet = 2,
+    alphabet: SpaceAlphabet = 2,
     ones: tuple[int, ...] | None = None,
 ) -> Problem:
     """An instance for each table: its distinct genotypes as rows of letters, and the fitness of each.

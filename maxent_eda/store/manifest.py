@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, model_validator
 
+from maxent_eda.compute.space import SpaceAlphabet
 from maxent_eda.config.limits import FIRST_TUNING_TRIAL
 from maxent_eda.config.study import Metric, Record
 from maxent_eda.core.errors import InputError
@@ -44,7 +45,7 @@ class StoredPoint(BaseModel):
     problem: dict[str, Any]  # its settings, paths relative to the results folder
     algorithms: dict[str, dict[str, Any]]  # settings by label
     minimize: bool
-    alphabet: int | tuple[int, ...] | str = 2
+    alphabet: SpaceAlphabet = 2
     instances: int | None  # trial t met instance t mod this; None if each had its own
     told_blocks: list[str]  # the labels of algorithms that were given the blocks' loci
     file_hashes: dict[str, str]

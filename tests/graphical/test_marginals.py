@@ -27,7 +27,11 @@ def scopes_on(n, longest):
     return st.lists(st.lists(st.integers(0, n - 1), max_size=longest, unique=True), min_size=1, max_size=9)
 
 
-@given(scopes_on(7, 4), st.sampled_from([1, 500]), st.sampled_from([2, (2, 3, 2, 5, 2, 2, 3)]))
+@given(
+    scopes_on(7, 4),
+    st.sampled_from([1, 500]),
+    st.sampled_from([2, (2, 3, 2, 5, 2, 2, 3), (1, 4, 1, 1, 2, 3, 1)]),
+)
 def test_sum_product_agrees_with_enumeration(scopes, scale, alphabet):
     sizes = Space(7, alphabet).sizes
     tree, genomes = plan(7, scopes, 2**13, sizes), all_genomes(7, sizes)
@@ -69,7 +73,7 @@ def test_packed_genomes_are_read_across_words(scopes, alphabet):
     assert sum_tables(layout, tables, space.pack(rows[None])) == pytest.approx(cells @ tables)
 
 
-@pytest.mark.parametrize("alphabet", [2, (2, 3, 5, 2, 4, 3)])
+@pytest.mark.parametrize("alphabet", [2, (2, 3, 5, 2, 4, 3), (1, 3, 1, 2, 4, 1)])
 @pytest.mark.parametrize("count", [1, 3, 20_000])
 def test_samples_follow_a_loopy_model(count, alphabet):
     scopes, space = [(0, 1), (1, 2), (2, 3), (3, 0), (4, 1, 3)], Space(6, alphabet)

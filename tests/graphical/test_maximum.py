@@ -26,7 +26,7 @@ def totals(sizes, scopes, tables, genomes):
 @st.composite
 def structures(draw):
     n = draw(st.integers(1, 9))
-    letters = st.just(2) if n > 6 else st.sampled_from([2, 3, 5])
+    letters = st.just(2) if n > 6 else st.sampled_from([1, 2, 3, 5])
     sizes = np.array(draw(st.lists(letters, min_size=n, max_size=n)))
     return n, sizes, draw(st.lists(st.lists(st.integers(0, n - 1), max_size=4), max_size=12))
 

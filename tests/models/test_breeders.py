@@ -64,6 +64,19 @@ def test_children_of_letters_follow_the_model_on_windows(size, smoothing, order,
     assert_drawn_from(child_counts(breeder, space, pool_of(space, rows, weights)), expected)
 
 
+@pytest.mark.parametrize("sizes", [(1, 2, 2, 1, 2), (3, 4, 1, 1, 2), (2, 5, 3, 2, 1)])
+@pytest.mark.parametrize(("order", "wrap"), [(1, False), (2, False), (3, False), (2, True), (3, True)])
+def test_a_lone_letter_is_modelled_like_a_locus_on_which_the_pool_agrees(sizes, order, wrap):
+    rng = np.random.default_rng(order)
+    space = Space(5, sizes)
+    rows = rng.integers(space.sizes, size=(300, 5))
+    weights = rng.random(300) * (1 + 3 * (rows[:, 1] == rows[:, 4]))
+    breeder = MaxEntSettings(order=order, wrap=wrap, smoothing=0).breeder(Start(space, 0, np.arange(1)))
+    model = MaxEntModel.fit(rows, order, wrap=wrap, weights=weights, smoothing=0, alphabet=5)
+    expected = np.exp(model.log_prob(all_genomes(5, space.sizes)))
+    assert_drawn_from(child_counts(breeder, space, pool_of(space, rows, weights)), expected)
+
+
 def test_chains_of_letters_run_on_across_words_and_keep_rare_letters():
     rng, space = np.random.default_rng(3), Space(67, 4)
     rows, weights = rng.integers(4, size=(7, 67)), np.array([5, 1, 1, 0.5, 0.03, 0.01, 0.004])

@@ -51,7 +51,7 @@ def distances(rows):
     st.sampled_from([1, 2, 5, 12]),
     st.integers(1, 30),
     st.integers(0, 99),
-    st.sampled_from([[2], [4], [2, 3, 5], [17, 2]]),
+    st.sampled_from([[2], [4], [2, 3, 5], [17, 2], [2, 1, 1]]),
 )
 def test_each_join_is_of_two_clusters_that_are_nearest_to_each_other(n, count, seed, sizes):
     sizes = tuple(np.resize(sizes, n).tolist())

@@ -100,7 +100,7 @@ def test_the_resolved_config_names_each_format_s_direction(tmp_path):
 
 
 def test_a_genotype_without_a_fitness_is_infeasible(load):
-    problem = load({"x": b"genotype,fitness\n01,4\n10,\n11,-7\n"}, "table").problem
+    problem = load({"x": b"genotype,fitness\n01,4\n10,\n11,-7\n"}, "table", alphabet="01").problem
     genomes = pack(np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.uint8))[np.newaxis]
     assert problem.open(0, np.array([0])).evaluate(genomes).tolist() == [[-np.inf, 4, -np.inf, -7]]
 
@@ -139,7 +139,7 @@ def test_an_optimum_that_is_known_to_be_wrong_is_refused(load):
     with pytest.raises(InputError, match="given as 3, but it is exactly -3"):
         load({"x": QUBO}, "qubo", optimum=3)
     with pytest.raises(InputError, match="given as 3, but it is exactly 4"):
-        load({"x": b"genotype,fitness\n01,4\n"}, "table", optimum=3)
+        load({"x": b"genotype,fitness\n01,4\n10,2\n"}, "table", optimum=3)
 
 
 def test_a_recorded_energy_serves_unless_the_config_says_otherwise(load):
@@ -163,7 +163,7 @@ def test_a_cell_depends_on_the_optima_of_its_own_files_alone(load):
 
 
 def test_columns_are_two_and_for_tables(load):
-    table = {"x": b"v,w\n01,4\n"}
+    table = {"x": b"v,w\n01,4\n10,2\n"}
     assert optima(load(table, "table", columns=["V", "w"])) == [4]
     for format, columns, message in [
         ("table", ["v"], "two different"),

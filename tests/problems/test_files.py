@@ -201,6 +201,26 @@ def test_a_long_file_is_refused_without_being_read_in_other_formats():
         read_blocks(SAMPLES["ltga"] + "#" * 2**21, "maxcut", "x")
 
 
+@pytest.mark.parametrize("format", ["maxcut", "qubo"])
+def test_a_header_may_have_a_third_number_but_may_not_be_missing(format):
+    entries = "1 2 1.5\n2 3 -2\n"
+    plain = fitness(read_blocks("3 2\n" + entries, format, "x"))
+    assert list(fitness(read_blocks("3 2 0\n" + entries, format, "x"))) == list(plain)
+    with pytest.raises(InputError, match=r"^x:2: .*line 1 was read as the header"):
+        read_blocks("1 3 1\n" + entries, format, "x")
+
+
+def test_a_file_holds_one_qubo(caplog):
+    one = SAMPLES["qubo"]
+    assert list(fitness(read_blocks(" 1\n" + one, "qubo", "x"))) == list(
+        fitness(read_blocks(one, "qubo", "x"))
+    )
+    assert "OR-Library's layout, whose QUBOs are meant for direction: maximize" in caplog.text
+    for text in ("2\n" + 2 * one, 2 * one, "1\n" + 2 * one):
+        with pytest.raises(InputError, match=r"holds several .* a file of its own"):
+            read_blocks(text, "qubo", "x")
+
+
 def test_a_qubo_that_could_be_a_graph_is_read_with_a_notice(caplog):
     assert fitness(read_blocks("2 1\n2 1 3\n", "qubo", "x")) == [0, 0, 0, 6]
     assert caplog.messages == [

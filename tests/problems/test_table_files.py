@@ -56,6 +56,34 @@ def test_the_other_values_show_which_mark_is_decimal():
         read("genotype\tfitness\n01\t1.125\n10\t0,5\n")
 
 
+def test_replicates_give_their_mean_with_a_notice(caplog):
+    assert read(SAMPLE) == FITNESS and not caplog.text
+    assert read(SAMPLE + "'001,0,0.75\n001,0,NA\n110,0,0.1\n110,0,0.1\n110,0,0.1\n") == {
+        "001": 0.5,
+        "011": -2,
+        "110": 0.1,
+    }
+    assert "their mean is used. That holds for 2 of the 3 genotypes" in caplog.text
+
+
+@pytest.mark.parametrize("alphabet", [None, "ACDEFGHIKLMNPQRSTVWY"])
+@pytest.mark.parametrize("first", ["", "WT,1\n", ",1\n", "wild type,1\n"])
+@pytest.mark.parametrize(
+    "mutant",
+    ["A23G", '"A23G,L45P"', "A23G,L45P", "A23G:L45P", "a23g l45p", "A23*", "p.Ala23Gly", "c.23A>G"],
+)
+def test_mutations_are_named_as_the_cause(mutant, first, alphabet):
+    with pytest.raises(InputError, match=r"^x:2: the genotypes are written as mutations"):
+        read(f"genotype,fitness\n{first}{mutant},0.5\n", alphabet=alphabet)
+
+
+def test_what_only_looks_like_a_mutation_is_not_taken_for_one():
+    assert read("genotype,fitness\nA1B,1\nB2A,2\n", alphabet="AB12") == {"A1B": 1, "B2A": 2}
+    assert read("name,genotype,fitness\nA1G,GC,1\nC2T,AT,2\n") == {"GC": 1, "AT": 2}
+    with pytest.raises(InputError, match="may be a typo"):
+        read(lettered("ACGT").replace("AAC", "A4C"))
+
+
 def test_brackets_may_be_letters():
     assert read("genotype,fitness\n(.).,1\n..(),2\n", alphabet="(.)") == {"(.).": 1, "..()": 2}
 
@@ -79,7 +107,8 @@ def test_columns_choose_among_several():
         ("001", "0O1", "2: the genotype '0O1' has 'O', which is in 1 of the 2 genotypes and may be a typo"),
         ("011", "[0 11]", "3: .* one character for each locus"),
         ("001", "", "2: has no genotype"),
-        ("110", "001", "4: the genotype '001' is also on line 2"),
+        ("pos", "Fitness", "1: two columns are named `fitness`.* columns 2 and 3; rename or delete one"),
+        ("pos", "sequence", "1: two columns are named `genotype`.* columns 1 and 2"),
         ("-2", "inf", "3: expected a finite number"),
         ("-2", "-2,5", "3: has 4 cells"),
         ("1,\n", "1", "4: has only 2 of the header's 3 cells"),

@@ -37,7 +37,7 @@ class Moves:
             return self.allowed(genomes ^ where, genomes)
         children = np.broadcast_to(genomes, where.shape).copy()
         sizes = np.broadcast_to(self.space.sizes, where.shape)[where]
-        children[where] = (children[where] + self.rng.integers(1, sizes)) % sizes
+        children[where] = (children[where] + self.rng.integers(1, np.maximum(sizes, 2))) % sizes
         return children
 
     def neighbours(self, genomes: Array) -> Array:

@@ -34,6 +34,7 @@ class Lines:
         self.is_line_ended = True
         self.doubts: list[str] = []  # what can be read, but may not be what the user meant
         self.optimum: float | None = None  # in the format's usual direction, if the file vouches for one
+        self._remark = ""  # what may explain any later error
         self._rows = self._read(text)
         self._table_values = 0
         self._separator = ";" if re.search(r"[0-9];[-0-9]", text) else " "
@@ -58,7 +59,7 @@ class Lines:
         return self._rows
 
     def error(self, cause: str) -> InputError:
-        return InputError(f"{self.name}:{self.number}: {cause}")
+        return InputError(f"{self.name}:{self.number}: {cause}{self._remark}")
 
     def doubt(self, number: int, cause: str) -> None:
         self.doubts.append(f"{self.name}:{number}: {cause}")
@@ -71,8 +72,11 @@ class Lines:
             raise self.error(f"expected {what}, found {shown(fields)}")
         return fields
 
-    def header(self, layout: str) -> list[str]:
-        """The first line of numbers; words above it are a title."""
+    def header(self, layout: str, other_sizes: tuple[int, ...] = ()) -> list[str]:
+        """Return the first line of numbers: as many as `layout` has words, or one of `other_sizes`.
+
+        Words above it are a title.
+        """
         size, with_words = len(layout.split()), None
         for fields in self._rows:
             self._refuse_other_kind(fields, layout)
@@ -85,6 +89,10 @@ class Lines:
                 self.put_back(fields)
                 self.number, numbers = with_words
                 return numbers
+            elif len(fields) in other_sizes:
+                if len(fields) > size:  # It may be the first entry of a file that has no header.
+                    self._remark = f" (line {self.number} was read as the header '{layout}')"
+                return fields[:size]
             else:
                 raise self.error(f"expected the header '{layout}', found {shown(fields)}")
         raise self.error(f"the file ends here, before the header '{layout}'")
@@ -107,7 +115,10 @@ class Lines:
 
     def finish(self, declared: str) -> None:
         if fields := next(self._rows, None):
-            raise self.error(f"found {shown(fields)} after the {declared} that the header declares")
+            raise self.error(
+                f"found {shown(fields)} after the {declared} that the header declares; if the file holds "
+                "several instances, save each as a file of its own"
+            )
 
     def integer(self, field: str, what: str, low: int, high: int) -> int:
         number = int(field) if _INTEGER.fullmatch(field) else _in_full(field)

@@ -7,7 +7,7 @@ from maxent_eda.problems.formats.lines import Lines
 
 
 def read_maxcut(lines: Lines) -> Blocks:
-    n, count = lines.sizes(lines.header("vertices edges"), "edges")
+    n, count = lines.sizes(lines.header("vertices edges", other_sizes=(3,)), "edges")
     scopes, tables = [], []
     edge_lines: dict[tuple[int, int, float], int] = {}
     for edge in range(count):

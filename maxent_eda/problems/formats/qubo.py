@@ -40,7 +40,19 @@ class _Entries:
 
 def read_qubo(lines: Lines) -> Blocks:
     """Biq Mac's: x'Qx from one triangle of a symmetric Q, with variables counted from 1."""
-    n, count = lines.sizes(lines.header("variables entries"), "entries")
+    header = lines.header("variables entries", other_sizes=(1, 3))
+    if len(header) == 1:  # OR-Library's files begin with the number of their QUBOs.
+        qubos = lines.integer(header[0], "the number of QUBOs", 1, MAX_BLOCKS)
+        lines.doubt(
+            lines.number, "this is OR-Library's layout, whose QUBOs are meant for direction: maximize"
+        )
+        header = lines.take("the header 'variables entries'", 2)
+        if qubos > 1:
+            raise lines.error(
+                f"the file holds several QUBOs, as OR-Library's do, and this is the first of {qubos:,}; save "
+                "each as a file of its own. OR-Library's are meant for direction: maximize"
+            )
+    n, count = lines.sizes(header, "entries")
     entries, header_line = _Entries(lines, n, first=1, times=2), lines.number
     triangles: dict[bool, int] = {}  # the first line in the upper one, and in the lower one
     for entry in range(count):

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from maxent_eda.compute.space import Space
-from maxent_eda.core.alphabet import Alphabet
+from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.report.figures.axis import count_label
 from maxent_eda.report.figures.grid import evenly_spaced, panel_grid
 from maxent_eda.report.figures.series import add_legend, plot_curve
@@ -33,7 +32,7 @@ def draw_entropy(points: dict[str, PointResults], names: dict[str, str], stem: P
                     is_known = ~np.isnan(curve.entropy)
                     plot_curve(axes, curve.evaluations[is_known], curve.entropy[is_known], index, len(names))
             axes.set(xlim=(0, None), ylim=(-0.02 * top, 1.02 * top))
-            axes.set_yticks([0, 0.5, 1] if top == 1 else range(int(top) + 1))
+            axes.set_yticks([0, 0.5, 1] if top <= 1 else range(int(top) + 1))
             axes.locator_params(axis="x", nbins=min(6, grid.letters // 7), integer=True, steps=[1, 2, 5, 10])
             axes.xaxis.set_major_formatter(lambda count, _: count_label(count))
             if place + grid.columns >= len(titles):
@@ -44,6 +43,6 @@ def draw_entropy(points: dict[str, PointResults], names: dict[str, str], stem: P
         save_figure(grid.figure, stem)
 
 
-def _most_entropy(alphabet: Alphabet) -> float:
+def _most_entropy(alphabet: SpaceAlphabet) -> float:
     sizes = Space(len(alphabet) if isinstance(alphabet, tuple) else 1, alphabet).sizes
     return float(np.log2(sizes).mean())
