@@ -1,7 +1,6 @@
 """What `maximize` and `minimize` return."""
 
 import math
-from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -58,15 +57,13 @@ class SearchRecord(NamedTuple):
     free: int = 0  # So many of the first rows are values that the user gave, and no calls.
 
     def learned(self, text: str) -> Learned | None:
-        """The search has not been told the latest values, which may refute its model."""
+        """Return what the search learned, checked against the values that it was never told too."""
         if not text:
             return None
         if not (learned := Learned.from_json(text, self.minimize)).exact:
             return learned
         rows = self.history.rows()
-        if not len(later := rows[bisect_right(rows["evaluation"], learned.evaluations) :]):
-            return learned
-        return learned.checked(self.space.unpack(later["genome"].T), signed(later["fitness"], self.minimize))
+        return learned.checked(self.space.unpack(rows["genome"].T), signed(rows["fitness"], self.minimize))
 
     def highest(self, noisy: bool, learned: str = "") -> Best:
         """The single best value. It takes no longer for a long history."""

@@ -34,8 +34,8 @@ class Learned:
     unseen_r2: float | None  # 1 − squared error / variance on those; None without any variance
     unseen_rank_correlation: float | None
     unprobed: list[int] = field(default_factory=list)  # loci that probing had not reached; they look inert
-    # If `exact`, the model is right to within `tolerance` on 100 or more strings that were chosen after it
-    # was finished, and on every string since. Only then are the rest given, in the fitness's own sign.
+    # If `exact`, the model is right to within `tolerance` on every string evaluated, 100 or more of which
+    # were chosen after it was finished. Only then are the rest given, in the fitness's own sign.
     exact: bool = False
     tolerance: float | None = None
     optimum: float | None = None  # the model's, if it could be found exactly; a string with it was evaluated
@@ -62,11 +62,11 @@ class Learned:
         bits = np.asarray(strings)
         if bits.shape[-1:] != (self.n,) or not np.isin(bits, (0, 1)).all():
             raise InputError(f"a string must have {self.n} values, each 0 or 1")
-        signs = 1 - 2 * bits.astype(np.int8)
-        return sum(weight * signs[..., loci].prod(axis=-1) for loci, weight in self.walsh)
+        signs = np.ascontiguousarray(np.moveaxis(1 - 2 * bits.astype(np.int8), -1, 0))  # a row for each locus
+        return sum(weight * signs[loci].prod(axis=0, dtype=np.int8) for loci, weight in self.walsh)
 
     def checked(self, strings: Array, fitness: Floats) -> Self:
-        """Without its claim to be exact, if these later values contradict that."""
+        """Without its claim to be exact, if these values contradict that."""
         if self.tolerance is None or (np.abs(self.predict(strings) - fitness) <= self.tolerance).all():
             return self
         return replace(self, exact=False, tolerance=None, optimum=None, walsh=[])

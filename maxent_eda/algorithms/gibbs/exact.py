@@ -16,7 +16,7 @@ from maxent_eda.algorithms.gibbs.limits import (
 from maxent_eda.algorithms.gibbs.locality import Locality
 from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.model import Model, Unseen
-from maxent_eda.algorithms.gibbs.polynomial import LARGEST_VALUE, rounding, step_of
+from maxent_eda.algorithms.gibbs.polynomial import LARGEST_VALUE, Polynomial, rounding, step_of
 from maxent_eda.algorithms.gibbs.probing import Prober
 from maxent_eda.algorithms.gibbs.settings import Part
 from maxent_eda.algorithms.gibbs.summary import summarise
@@ -35,8 +35,9 @@ _ROWS_AT_ONCE = 256  # in one update of the windows, whose cost is cubic in this
 # offset or penalty its rounding could hide whole terms, and it would pass every check without being exact.
 _RESOLUTION, _SMALL_GAP = 0.01, 0.1
 # Of the typical change between the first strings. Values with a step below the first share are taken to be
-# rounded. Below the second, they are if most interactions turn out to be of a few steps.
-_FINE_STEP, _COARSE_STEP, _FEW_STEPS = 2e-5, 0.05, 4
+# rounded. Below the second, they are if rounding can explain most terms. Whole numbers are often exact, and
+# must be below the third for that.
+_FINE_STEP, _COARSE_STEP, _COARSE_WHOLE_STEP = 2e-5, 0.3, 0.05
 _ENOUGH_TERMS, _SURE_OF_STEP = 6, 200  # to judge that; and so many that it would have shown
 
 
@@ -47,33 +48,33 @@ class Pace(NamedTuple):
 
 
 class ExactLearning:
-    def __init__(self, seen: Seen, earlier: tuple[Array, Floats], pace: Pace, without: Part | None) -> None:
-        """It begins at the best string so far, and also learns from the `earlier` strings and values."""
+    def __init__(self, seen: Seen, pace: Pace, without: Part | None) -> None:
+        """It begins at the best string so far, and also learns from all earlier strings."""
         self.seen, self.rng, self.n = seen, seen.moves.rng, len(seen.best)
         spent, budget = self.evaluations, self.budget = pace.spent, pace.budget
         self.began, self.own = spent, 0
-        self.earlier = [earlier]  # until probing begins
+        _, fitness = seen.history()
         per_locus = int(min(_TERMS_PER_EVALUATION * (budget - spent), MAX_WINDOW_SAMPLE)) // self.n
         widest = min(per_locus.bit_length(), self.n // 2, MAX_PROBED_ORDER)
-        self.step, self.is_rounded = _step(earlier[1])
+        self.step, self.is_rounded = _step(fitness)
         # There may well be a sparse model, which it cannot find.
         self.needs_regression = (budget - spent) // pace.round < min(
             _LEAST_ROUNDS, _ROUNDS_PER_LOCUS * self.n
         )
         self.locality: Locality | None = None
         if widest and without != "windows" and not self.needs_regression:
-            self.locality = Locality(seen.best, widest, seen, self.step * self.is_rounded)
+            self.locality = Locality(seen.best, widest, seen, self.step)
         self.windows: ExactWindows | None = None
         self.prober: Prober | None = None
+        self.polynomial: Polynomial | None = None  # the prober's, which outlives it
         self.checker: Checker | None = None
         self.has_probed = self.n > MAX_PROBED_LOCI or without == "probing" or self.needs_regression
         self.unfinished: Model | None = None  # the last model that was refuted, or given up
         self.unprobed: list[int] = []  # by that model
         self.is_sparse = False  # That was exact, as far as it went.
         self.is_nested = False  # It found small blocks of loci, and larger ones beyond its reach.
-        self.resolution = _RESOLUTION * _small_gap(earlier[1])
+        self.resolution = _RESOLUTION * _small_gap(fitness)
         self.unseen = Unseen()
-        self.wants_repeat = True  # One string is evaluated twice, to detect noise.
 
     @property
     def share(self) -> float:
@@ -103,8 +104,8 @@ class ExactLearning:
             self.prober = Prober(
                 self.seen.best, self.budget - self.evaluations, self.rng, self.step * self.is_rounded
             )
-            while self.earlier:
-                self.prober.tell(*self.earlier.pop())
+            self.polynomial = self.prober.polynomial
+            self.prober.tell(*self.seen.history())
         if self.prober and not self.checker:
             return self._probe(self.prober, max(count, 1) + len(self.seen.waiting))
         return self.seen.moves.uniform(0)
@@ -128,22 +129,24 @@ class ExactLearning:
             self.windows.note(genomes, fitness)
         if self.prober:
             self.prober.tell(genomes, fitness)
-        elif not self.has_probed:
-            self.earlier.append((genomes, fitness))
 
     def learned(self) -> Learned | None:
         """Of the latest model, finished or not."""
         if self.checker:
-            return summarise(self.checker.model, self.unseen, self.checker)
+            return summarise(self.checker.model, self.unseen, self.seen, self.checker, self.polynomial)
         if self.windows and len(self.windows.values):
-            return summarise(self.windows.model(self.evaluations), self.windows.unseen, None)
+            return summarise(self.windows.model(self.evaluations), self.windows.unseen, self.seen)
         model = self._probed(self.prober) if self.prober else self.unfinished
         unprobed = self.prober.unprobed if self.prober else self.unprobed
-        return replace(summarise(model, self.unseen, None), unprobed=unprobed) if model else None
+        return (
+            replace(summarise(model, self.unseen, self.seen, None, self.polynomial), unprobed=unprobed)
+            if model
+            else None
+        )
 
     def _try_windows(self, width: int | None) -> None:
         self.locality = None
-        genomes, fitness = (np.concatenate(part) for part in zip(*self.earlier, strict=True))
+        genomes, fitness = self.seen.history()
         if width and np.abs(fitness).max() < LARGEST_VALUE and fitness.max() > fitness.min():
             windows = Windows(self.seen.moves.space.sizes, width, 0)
             if tree := plan(self.n, windows.scopes.tolist(), MAX_TREE_CELLS):
@@ -175,8 +178,8 @@ class ExactLearning:
         terms = prober.polynomial.terms
         if not self.step or self.is_rounded or len(terms.sets) > _SURE_OF_STEP:
             return False
-        sizes = np.abs(terms.numbers[terms.sizes > 1])
-        return len(sizes) >= _ENOUGH_TERMS and bool(np.median(sizes) <= _FEW_STEPS * self.step)
+        count = np.count_nonzero(terms.sizes > 1)
+        return bool(count >= _ENOUGH_TERMS and 2 * len(prober.polynomial.beyond_rounding(self.step)) < count)
 
     def _probed(self, prober: Prober) -> Model:
         terms, weights = prober.polynomial.walsh(prober.base)
@@ -190,7 +193,8 @@ def _step(fitness: Floats) -> tuple[float, bool]:
     if not changes.any():
         return 0.0, False
     step, typical = step_of(values), float(np.median(changes[changes > 0]))
-    return step * (step < _COARSE_STEP * typical), 0 < step < _FINE_STEP * typical
+    coarse = _COARSE_WHOLE_STEP if step.is_integer() else _COARSE_STEP
+    return step if step < coarse * typical else 0.0, 0 < step < _FINE_STEP * typical
 
 
 def _small_gap(fitness: Floats) -> float:

@@ -1,6 +1,7 @@
 """The bounds on time and memory. Past one of them the search goes on, with a smaller model or none."""
 
 MAX_SEEN = 2**17  # at least so many of the latest genomes are not evaluated again
+MAX_HISTORY_LOCI = 2**27  # of all genomes told; with more, it cannot check that a model agrees with them all
 MAX_BATCH = 256
 MAX_TREE_CELLS = 2**19
 MAX_MIXED_CHANGES = 1024  # of one letter, for P3, which keeps counts for all their pairs on each level

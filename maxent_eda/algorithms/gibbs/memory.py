@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_SAMPLE, MAX_SEEN
+from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_HISTORY_LOCI, MAX_SAMPLE, MAX_SEEN
 from maxent_eda.algorithms.gibbs.moves import Moves
 from maxent_eda.compute.arrays import Array, Floats
 
-_ROUNDING = 1e-13  # of a sum that is taken in another order
 _DRAWS_PER_KNOWN = 25  # so many uniform draws miss the last new genome with a chance of exp(−25)
 # A genome is taken as lost once so many later ones have been told. Probing would wait for it for ever.
 _PATIENCE, _PATIENCE_PER_WAITING = 100, 10
@@ -28,7 +27,10 @@ class Seen:
         self.size = moves.space.count(2 * MAX_SEEN) or math.inf  # of the space
         self.best: Array = moves.uniform(1)[0]
         self.best_fitness, self.worst_fitness = -math.inf, math.inf
-        self.is_noisy = False  # a genome has had two values
+        self.is_noisy = False  # The engine has said so.
+        self.has_whole_history = True
+        self._told_letters = bytearray()
+        self._told_values: list[float] = []
 
     @property
     def is_flat(self) -> bool:
@@ -42,17 +44,24 @@ class Seen:
         """Returns whether each is new."""
         values, new = fitness.tolist(), []
         for key, value in zip((genomes @ self.keys).tolist(), values, strict=True):
-            before = self.recent.get(key, self.older.get(key))
-            new.append(before is None)
-            self.is_noisy |= before is not None and not math.isclose(before, value, rel_tol=_ROUNDING)
+            new.append(key not in self.recent and key not in self.older)
             self.recent[key] = value
         self.count += sum(new)
+        self.has_whole_history &= len(self._told_letters) + genomes.size <= MAX_HISTORY_LOCI
+        if self.has_whole_history:
+            self._told_letters += genomes.tobytes()
+            self._told_values += values
         if len(self.recent) > MAX_SEEN:
             self.recent, self.older = {}, self.recent
         self.worst_fitness = min(self.worst_fitness, *values)
         if (top := max(values)) > self.best_fitness:
             self.best, self.best_fitness = genomes[values.index(top)].copy(), top
         return new
+
+    def history(self) -> tuple[Array, Floats]:
+        """Return the genomes that were told, as rows, and their values. Past a limit, only the first ones."""
+        genomes = np.array(self._told_letters, np.uint8).reshape(-1, len(self.keys))
+        return genomes, np.array(self._told_values)
 
     def values(self, genomes: Array) -> Floats:
         """NaN where unknown."""

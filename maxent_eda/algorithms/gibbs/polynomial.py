@@ -17,7 +17,11 @@ LARGEST_VALUE = 1e280  # Sums and ratios of larger ones could overflow.
 _ROUNDINGS = 64  # in one value of the objective, which is itself likely to be a long sum
 _ROUNDINGS_PER_TERM = 4  # a coefficient inherits those of the terms inside it
 _STEPS, _STEPS_PER_TERM = 8, 0.25  # the same for a coarser rounding, which happens once, at the end
-_MOST_DECIMALS = 13
+_UNUSED_BY_SINGLE = 2**29  # Single precision leaves the bits of a mantissa below this one at 0.
+_MOST_DIGITS = 12  # significant ones; values that were never rounded have more
+# A grid is sought among the fractions of the smallest gap between values, and tested on the highest gaps.
+_MOST_STEPS_IN_GAP, _GAPS_TESTED = 1000, 100
+_OFF_GRID = 1e-3  # of a step; single precision moves a value on a grid by less
 
 
 def rounding(largest: float, terms: int) -> float:
@@ -25,16 +29,29 @@ def rounding(largest: float, terms: int) -> float:
     return sys.float_info.epsilon * largest * (_ROUNDINGS + _ROUNDINGS_PER_TERM * terms)
 
 
+@np.errstate(all="ignore")
 def step_of(values: Floats) -> float:
-    """What they may have been rounded to: single precision, or some decimal places. 0 if neither."""
-    with np.errstate(over="ignore"):
-        is_single = (values.astype(np.float32) == values).all()
-    steps = [float(np.spacing(np.float32(np.abs(values).max())))] if is_single else []
-    distinct = np.unique(values).tolist()
-    steps += [
-        10.0**-places for places in range(_MOST_DECIMALS) if all(round(v, places) == v for v in distinct)
-    ]
-    return max(steps, default=0.0)
+    """Return the coarsest step to which these values may have been rounded, or 0 if they show none.
+
+    It knows grids of equal steps, floats of low precision, and significant digits, which cover decimals.
+    """
+    distinct = np.unique(values[np.abs(values) < LARGEST_VALUE])
+    gaps = np.diff(distinct)
+    gaps = gaps[gaps > 4 * sys.float_info.epsilon * np.abs(distinct).max(initial=0)]
+    if not len(gaps):
+        return 0.0
+    grids = gaps.min() / np.arange(1, _MOST_STEPS_IN_GAP)
+    multiples = gaps[-_GAPS_TESTED:, None] / grids
+    steps: list[float] = grids[(np.abs(multiples - multiples.round()) < _OFF_GRID).all(axis=0)].tolist()
+    size = np.sort(np.abs(distinct))[-2]  # not the largest, which may be a round penalty
+    bits = int(np.bitwise_or.reduce(np.ldexp(np.frexp(distinct)[0], 53).astype(np.int64)))
+    if bits & -bits >= _UNUSED_BY_SINGLE:
+        steps.append(float(np.spacing(size)) * (bits & -bits))
+    digits = max(len(f"{value:.14e}".split("e")[0].strip("-0").replace(".", "")) for value in distinct)
+    if digits <= _MOST_DIGITS:
+        steps.append(float(10 ** (np.floor(np.log10(size)) + 1 - digits)))
+    step = max(steps, default=0.0)
+    return 1.0 if step in (2, 4) else step  # Sums of spins have these steps, and nobody rounds to them.
 
 
 def loci_of(flips: int) -> list[int]:
@@ -111,6 +128,15 @@ class Polynomial:
     def has_term(self, flips: int) -> bool:
         row = self.terms.rows.get(flips)
         return row is not None and abs(self.terms.numbers[row]) > self.tolerance
+
+    def beyond_rounding(self, step: float) -> list[int]:
+        """Return the terms of several loci that values rounded to `step` cannot have made.
+
+        A term of k loci is a sum of 2^k values, and each of those is off by less than half a step.
+        """
+        terms = self.terms
+        is_clear = (terms.sizes > 1) & (np.abs(terms.numbers) > (2.0 ** (terms.sizes - 1) - 0.5) * step)
+        return [terms.sets[row] for row in np.flatnonzero(is_clear)]
 
     def correct(self, flips: int) -> None:
         """Add the error on an evaluated set to its own coefficient."""

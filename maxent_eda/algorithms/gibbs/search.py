@@ -48,9 +48,6 @@ class Gibbs:
     def ask(self) -> Array:
         """A batch of its own size."""
         self._await_untold()
-        if self.exact and self.exact.wants_repeat:
-            self.exact.wants_repeat = False
-            return self.seen.best[None].copy()
         return self._proposals(None)
 
     def ask_for(self, count: int) -> Array:
@@ -76,6 +73,11 @@ class Gibbs:
             rows = [own is source for own in sources] if len(distinct) > 1 else slice(None)
             self._learn(source, genomes[rows], fitness[rows])
 
+    def expect_noise(self) -> None:
+        """Plan for noisy values from now on. No model of those can be exact."""
+        self.seen.is_noisy = True
+        self._end_exact_learning()
+
     def learned(self) -> Learned | None:
         exact, modeller = self.exact, self.modeller
         if (
@@ -83,7 +85,7 @@ class Gibbs:
             and modeller.model
             and not (exact and (exact.is_active or exact.is_sparse))
         ):
-            return summarise(modeller.model, modeller.unseen(), None)
+            return summarise(modeller.model, modeller.unseen(), self.seen)
         return exact.learned() if exact else None
 
     def _await_untold(self) -> None:
@@ -160,26 +162,29 @@ class Gibbs:
         new = seen.add(genomes, fitness)
         if improved := seen.best_fitness > best_before:
             self.portfolio.note_best(source, seen.best, seen.best_fitness)
-        if exact and (seen.is_noisy or (seen.lost > _MOST_LOST + seen.count // 100 and not exact.checker)):
-            self.exact = exact = None
-            self.portfolio.tabu.heat = 0.0
+        if exact and not exact.checker and seen.lost > _MOST_LOST + seen.count // 100:
+            self._end_exact_learning()
         if not all(new):
             genomes, fitness = genomes[new], fitness[new]
         if len(fitness):
             modeller.note(genomes, fitness, source in (None, modeller), improved)
-            if exact:
-                exact.note(genomes, fitness, source)
+            if self.exact:
+                self.exact.note(genomes, fitness, source)
         if not self.opening.is_over and source and not was_flat:
             self.opening.note(len(new), improved, self.evaluations)
             if self.opening.is_over:
                 self._begin_exact_learning()
 
     def _begin_exact_learning(self) -> None:
-        if self.budget - self.evaluations >= LEAST_BUDGET * self.n and isinstance(self.modeller, Modeller):
-            earlier = self.modeller.sample.genomes.copy(), self.modeller.sample.fitness.copy()
+        can_be_exact = self.moves.is_plain and not self.seen.is_noisy
+        if can_be_exact and self.budget - self.evaluations >= LEAST_BUDGET * self.n:
             self.exact = ExactLearning(
-                self.seen, earlier, Pace(self.evaluations, self.budget, self.round), self.without
+                self.seen, Pace(self.evaluations, self.budget, self.round), self.without
             )
+
+    def _end_exact_learning(self) -> None:
+        self.exact = None
+        self.portfolio.tabu.heat = 0.0
 
 
 class GibbsTrial(Search):
@@ -196,6 +201,9 @@ class GibbsTrial(Search):
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
         self.algorithm.tell(self.space.unpack(genomes[0]), fitness[0].copy())
+
+    def expect_noise(self) -> None:
+        self.algorithm.expect_noise()
 
     def recommendation(self) -> Words | None:
         """The choice of the model, which has averaged the noise of all evaluations."""

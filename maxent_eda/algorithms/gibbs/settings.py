@@ -3,7 +3,7 @@
 from typing import ClassVar, Literal
 
 from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_MODELLED_LOCI, MAX_SAMPLE
+from maxent_eda.algorithms.gibbs.limits import MAX_BATCH, MAX_HISTORY_LOCI, MAX_MODELLED_LOCI, MAX_SAMPLE
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Search, Start
 
@@ -14,7 +14,7 @@ class GibbsSettings(AlgorithmSettings):
     type: Literal["gibbs"] = "gibbs"
     without: Part | None = None  # for ablations
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
     is_binary: ClassVar[bool] = False
     runs_python: ClassVar[bool] = True
     libraries: ClassVar[tuple[str, ...]] = ("numpy", "scipy")
@@ -27,4 +27,4 @@ class GibbsSettings(AlgorithmSettings):
     def trial_bytes(self, space: Space) -> int:
         strings = space.count(MAX_SAMPLE) or MAX_SAMPLE
         model = 24 * strings**2 if space.n <= MAX_MODELLED_LOCI else 0
-        return model + 4 * MAX_BATCH * space.n
+        return model + MAX_HISTORY_LOCI + 4 * MAX_BATCH * space.n

@@ -9,11 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import maxent_eda as me
+from maxent_eda.algorithms.gibbs import memory
 from maxent_eda.algorithms.gibbs.locality import Locality
 from maxent_eda.algorithms.gibbs.memory import Seen
 from maxent_eda.algorithms.gibbs.moves import Moves
 from maxent_eda.algorithms.gibbs.polynomial import Polynomial, step_of
 from maxent_eda.algorithms.gibbs.probing import Prober
+from maxent_eda.algorithms.gibbs.search import Gibbs
 from maxent_eda.algorithms.gibbs.untried import Untried
 from maxent_eda.algorithms.gibbs.walsh import Design
 from maxent_eda.compute.space import Space
@@ -188,17 +190,98 @@ def test_placed_strings_soon_meet_every_cell():
 
 
 @pytest.mark.parametrize(
-    ("values", "step"),
+    ("rounded", "step"),
     [
-        ([0.25, 0.13], 0.01),
-        ([3, 700], 1),
-        (np.float32([0.7, 1 / 3]), 2**-24),
-        ([0.7, 1 / 3], 0),
-        ([1e300], 1),
+        (lambda v: round(v, 2), 0.01),
+        (lambda v: round(v, 9), 1e-9),
+        (lambda v: round(100 * v), 1),
+        (lambda v: round(100 * v, -1), 10),
+        (lambda v: round(30 * v) / 30 + np.pi, 1 / 30),
+        (lambda v: float(f"{v:.3g}"), 0.01),
+        (np.float32, 2**-22),
+        (np.float16, 2**-9),
+        (lambda v: 4 * round(10 * v), 1),
+        (lambda v: v, 0),
+        (lambda v: 1e300 * v, 0),
+        (lambda v: 7, 0),
     ],
 )
-def test_values_show_what_they_were_rounded_to(values, step):
-    assert step_of(np.array(values, float)) == step
+def test_values_show_what_they_were_rounded_to(rounded, step):
+    values = np.random.default_rng(0).uniform(-3, 3, 60).tolist()
+    assert step_of(np.array([rounded(value) for value in values], float)) == pytest.approx(step, 1e-5, 0)
+
+
+ROUNDINGS = {
+    "decimal": lambda v: round(v, 1),
+    "whole": round,
+    "floor": lambda v: v // 1,
+    "tens": lambda v: round(50 * v, -1),
+    "quarters": lambda v: round(4 * v) / 4,
+    "digits": lambda v: float(f"{v:.2g}"),
+    "single": lambda v: np.float32(v + 1e5),
+    "half": lambda v: float(np.float16(v)),
+}
+
+
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+@pytest.mark.parametrize(("n", "budget"), [(5, 40), (20, 300)])
+def test_rounding_is_not_reported_as_interactions(rounding, n, budget):
+    weights = np.random.default_rng(0).normal(size=n)
+    learned = me.maximize(lambda x: ROUNDINGS[rounding](float(weights @ x)), n, budget).learned
+    assert not (learned and learned.interactions)
+
+
+@pytest.mark.parametrize("rounding", ["decimal", "whole", "digits"])
+def test_interactions_above_the_rounding_are_reported(rounding):
+    weights = np.random.default_rng(0).normal(size=12)
+
+    def f(x):
+        return ROUNDINGS[rounding](float(weights @ x + 8 * x[1] * x[7] - 8 * x[4] * x[10]))
+
+    assert {(a, b) for a, b, _ in me.maximize(f, 12, 600).learned.interactions} == {(1, 7), (4, 10)}
+
+
+def test_an_exact_model_of_whole_numbers_has_its_smallest_interactions():
+    learned = me.maximize(lambda x: x.sum() + x[2] * x[9], 14, 300).learned
+    assert (learned.exact, learned.interactions) == (True, [(2, 9, 0.25)])
+
+
+@pytest.mark.parametrize("n", [14, 50])
+@pytest.mark.parametrize("centre", ["zeros", "ones", "peak", "opposite"])
+@pytest.mark.parametrize(("distances", "bonus"), [((0, 1), 100), ((0,), -100), ((3,), 0.001)])
+def test_a_threshold_near_an_extreme_string_prevents_the_claim(n, centre, distances, bonus):
+    weights = np.random.default_rng(n).normal(size=n)
+    string = {"zeros": 0, "ones": 1, "peak": weights > 0, "opposite": weights < 0}[centre]
+    best = me.maximize(lambda x: weights @ x + bonus * ((x != string).sum() in distances), n, 6 * n + 150)
+    assert not (best.learned and best.learned.exact)
+
+
+@pytest.mark.parametrize("n", [14, 50])
+def test_those_budgets_are_enough_for_a_true_claim(n):
+    weights = np.random.default_rng(n).normal(size=n)
+    assert me.maximize(lambda x: weights @ x, n, 6 * n + 150).learned.exact
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize("told_at", [0, 40, 450])
+@pytest.mark.parametrize("is_repeat", [False, True])
+def test_a_claim_agrees_with_every_value_told(shuffle, told_at, is_repeat):
+    f, odd = landscape(24, 2, shuffle)[0], np.arange(24)[None] % 2
+    gibbs = Gibbs(Space(24), 600, np.random.default_rng(0))
+    for until, errors in ((told_at, [0, 1e-6] if is_repeat else [1e-6]), (600, [])):
+        while gibbs.evaluations < until:
+            rows = gibbs.ask()
+            gibbs.tell(rows, f(rows))
+        for error in errors:
+            gibbs.tell(odd, f(odd) + error)
+    assert not gibbs.learned().exact
+
+
+def test_no_claim_is_made_that_it_cannot_check(monkeypatch):
+    f = landscape(16, 2)[0]
+    assert search(f, 16, 400)[0].learned().exact
+    monkeypatch.setattr(memory, "MAX_HISTORY_LOCI", 16 * 300)
+    assert not search(f, 16, 400)[0].learned().exact
 
 
 @pytest.mark.parametrize("shuffle", [False, True])

@@ -2,7 +2,7 @@
 
 import csv
 import pickle
-from itertools import combinations
+from itertools import combinations, cycle
 
 import numpy as np
 import pytest
@@ -38,9 +38,11 @@ def landscape(n, k, shuffle=False):
     )
 
 
-def search(f, n, evaluations, until=None):
+def search(f, n, evaluations, until=None, noisy=False):
     """The algorithm afterwards, and all that it evaluated."""
     gibbs, batches = Gibbs(Space(n), evaluations, np.random.default_rng(0)), []
+    if noisy:
+        gibbs.expect_noise()
     while gibbs.evaluations < (until or evaluations):
         batches.append(gibbs.ask().astype(np.int64))
         gibbs.tell(batches[-1], np.asarray(f(batches[-1]), float))
@@ -60,21 +62,21 @@ def test_it_solves_nk_and_names_the_interactions(shuffle, structure, budget):
 
 
 @pytest.mark.parametrize(
-    "seen_through",
+    ("seen_through", "noisy"),
     [
-        lambda f: np.exp(8 * f),
-        lambda f: np.exp(200 * f),
-        lambda f: np.tanh(15 * (f - 0.55)),
-        lambda f: 1e-300 * f,
-        lambda f: 1e308 * (5 * (f - 0.5)),
-        lambda f: f + 1e9,
-        lambda f: f + np.random.default_rng(int(1e12 * f[0])).normal(0, 0.01, len(f)),
+        (lambda f: np.exp(8 * f), False),
+        (lambda f: np.exp(200 * f), False),
+        (lambda f: np.tanh(15 * (f - 0.55)), False),
+        (lambda f: 1e-300 * f, False),
+        (lambda f: 1e308 * (5 * (f - 0.5)), False),
+        (lambda f: f + 1e9, False),
+        (lambda f: f + np.random.default_rng(int(1e12 * f[0])).normal(0, 0.01, len(f)), True),
     ],
     ids=["exp", "steep", "sigmoid", "tiny", "huge", "offset", "noise"],
 )
-def test_it_sees_through_links_scales_and_noise(seen_through):
+def test_it_sees_through_links_scales_and_noise(seen_through, noisy):
     fitness, optimum, _ = landscape(28, 2)
-    gibbs, visited = search(lambda rows: seen_through(fitness(rows)), 28, 600)
+    gibbs, visited = search(lambda rows: seen_through(fitness(rows)), 28, 600, noisy=noisy)
     assert fitness(visited).max() == pytest.approx(optimum, rel=1e-12)
     assert gibbs.learned().unseen_rank_correlation > 0.8
 
@@ -94,13 +96,56 @@ def test_strengths_are_in_the_units_of_the_fitness():
 
 def test_pure_noise_teaches_nothing_and_loses_the_model_its_share():
     rng = np.random.default_rng(3)
-    gibbs, visited = search(lambda rows: rng.random(len(rows)), 24, 4000)
+    gibbs, visited = search(lambda rows: rng.random(len(rows)), 24, 4000, noisy=True)
     assert gibbs.learned().unseen_r2 < 0.1
     assert gibbs.learned().interactions == []
     assert gibbs.modeller.share == IDLE_SHARE
     assert gibbs.modeller.learner.work_left(4000) > 0.5 * 4000 * WORK_PER_EVALUATION
-    assert len(np.unique(visited, axis=0)) == len(visited) - 1
-    assert gibbs.seen.is_noisy
+    assert len(np.unique(visited, axis=0)) == len(visited)
+
+
+@pytest.mark.parametrize("batches", [[None], [1], [7], [None, 3, 40]], ids=str)
+@pytest.mark.parametrize(
+    ("space", "size"),
+    [
+        ({"n": 2}, 4),
+        ({"n": 7}, 128),
+        ({"n": 16}, 2**16),
+        ({"n": 4, "alphabet": 3}, 81),
+        ({"n": 9, "ones": 3}, 84),
+    ],
+    ids=str,
+)
+def test_it_repeats_no_string_until_the_space_is_used_up(space, size, batches):
+    weights = np.random.default_rng(0).normal(size=(space["n"], space["n"]))
+    optimizer, asked, pending = me.Optimizer(evaluations=250, **space), [], []
+    for count in cycle(batches):
+        pending.append(optimizer.ask(count))
+        asked += map(tuple, pending[-1])
+        if len(asked) >= min(size, 250):
+            break
+        if len(pending) == len(batches):  # With several sizes, some batches are always outstanding.
+            rows = pending.pop(0)
+            optimizer.tell(rows, np.diag(rows @ weights @ rows.T))
+    assert len(set(asked)) == min(size, len(asked))
+
+
+@pytest.mark.parametrize("told_at", [0, 10, 60, 400])
+def test_once_told_of_noise_it_seeks_no_exact_model(told_at):
+    fitness = landscape(16, 1, shuffle=True)[0]
+    gibbs = Gibbs(Space(16), 500, np.random.default_rng(0))
+    while gibbs.evaluations < 500:
+        rows = gibbs.ask()
+        if gibbs.evaluations >= told_at:
+            gibbs.expect_noise()
+        gibbs.tell(rows, fitness(rows))
+        assert gibbs.exact is None or gibbs.evaluations - len(rows) < told_at
+    assert not (gibbs.learned() and gibbs.learned().exact)
+
+
+def test_declared_noise_reaches_it():
+    assert me.maximize(np.sum, 16, 400, noisy=False).learned.exact
+    assert not me.maximize(np.sum, 16, 400, noisy=True).learned.exact
 
 
 def test_it_escapes_deceptive_traps():
@@ -125,8 +170,9 @@ def test_it_climbs_past_the_limit_of_the_model():
 def test_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(memory, "MAX_SAMPLE", 300)
     monkeypatch.setattr(memory, "MAX_SEEN", 500)
+    monkeypatch.setattr(memory, "MAX_HISTORY_LOCI", 10_000)
     rng = np.random.default_rng(0)
-    gibbs, _ = search(lambda rows: rows.sum(axis=1) + rng.random(len(rows)), 20, 10_000)
+    gibbs, _ = search(lambda rows: rows.sum(axis=1) + rng.random(len(rows)), 20, 10_000, noisy=True)
     assert gibbs.modeller.sample.size == 300
     assert 500 < len(gibbs.seen.recent) + len(gibbs.seen.older) < 1200
     assert len(pickle.dumps(gibbs)) < 400_000
