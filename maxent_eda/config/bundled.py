@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maxent_eda.config.spelling import match, nearest
+from maxent_eda.config.spelling import match, suggestion
 from maxent_eda.core.errors import InputError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -17,7 +17,7 @@ def bundled_names() -> list[str]:
 def bundled_path(name: str) -> Path:
     if found := match(name.removesuffix(".yaml"), bundled_names()):
         return _FOLDER / f"{found}.yaml"
-    raise InputError(f"{name}: is not a bundled config; {_choices(name)}")
+    raise InputError(f"{name}: is not a bundled config; {suggestion(name, bundled_names())}")
 
 
 def find_config(source: str | Path) -> Path:
@@ -34,9 +34,6 @@ def find_config(source: str | Path) -> Path:
         return bundled_path(name)
     if is_folder:
         raise InputError(f"{name}: is a folder; give a config file, such as {path / 'config.yaml'}")
-    raise InputError(f"{name}: is neither a file nor a bundled config; {_choices(path.stem)}")
-
-
-def _choices(name: str) -> str:
-    near = nearest(name, bundled_names())
-    return f"did you mean {near!r}?" if near else "the bundled ones are " + ", ".join(bundled_names())
+    raise InputError(
+        f"{name}: is neither a file nor a bundled config; {suggestion(path.stem, bundled_names())}"
+    )

@@ -46,7 +46,8 @@ class Table:
     ) -> None:
         self.path, self._required, self._wanted = path, required, [*required, *optional]
         self._synonyms = synonyms or {}
-        self._lines = lines = io.StringIO(read_text(path, max_bytes) if text is None else text)
+        self._text = read_text(path, max_bytes) if text is None else text
+        lines = io.StringIO(self._text)
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         self.header_line, self.separator, self.header = self._find_header(lines)
         self.columns = [name for name in self._wanted if name in self.header]
@@ -60,12 +61,12 @@ class Table:
                     )
 
     def preview(self, count: int) -> list[str]:
-        """Return the first wanted column's cells in the next `count` lines, and leave those lines unread."""
-        start = self._lines.tell()
-        rows = [self._cells(line, self.separator) for line in islice(self._lines, count)]
-        self._lines.seek(start)
+        """Return the first wanted column's cells in the `count` lines below the header, unless empty."""
+        lines = islice(io.StringIO(self._text), self.header_line, self.header_line + count)
         place = self.header.index(self._wanted[0])
-        return [row[place] for row in rows if "".join(row[place : place + 1])]
+        return [
+            cell for line in lines for cell in self._cells(line, self.separator)[place : place + 1] if cell
+        ]
 
     @property
     def line(self) -> int:

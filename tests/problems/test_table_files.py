@@ -105,6 +105,7 @@ def test_columns_choose_among_several():
         ("011", "11", "3: the genotype '11' has 2 loci, but that on line 2 has 3. A spreadsheet"),
         ("011", "1.1E+2", "3: .* turned into a number"),
         ("001", "0O1", "2: the genotype '0O1' has 'O', which is in 1 of the 2 genotypes and may be a typo"),
+        ("001", "０01", "2: the genotype '０01' has '０', .* may be a typo"),
         ("011", "[0 11]", "3: .* one character for each locus"),
         ("001", "", "2: has no genotype"),
         ("pos", "Fitness", "1: two columns are named `fitness`.* columns 2 and 3; rename or delete one"),

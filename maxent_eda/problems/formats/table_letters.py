@@ -1,5 +1,6 @@
 """The alphabet of a measured landscape, from its genotypes."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection
 from itertools import chain
@@ -15,7 +16,7 @@ _RARITY = 6
 
 
 def letters_of(genotypes: Collection[str], blame: Callable[[str, str], InputError]) -> str:
-    """In sorted order. A doubtful one would enlarge the search, so `blame(genotype, cause)` is raised."""
+    """Return all the letters, sorted. For one that may be a typo, raise `blame(genotype, cause)`."""
     having = Counter(chain.from_iterable(map(set, genotypes)))
     if having.keys() <= set(BITS):
         return BITS
@@ -25,6 +26,7 @@ def letters_of(genotypes: Collection[str], blame: Callable[[str, str], InputErro
         letter
         for letter in sorted(having)
         if letter.isalnum()
+        and unicodedata.is_normalized("NFKC", letter)  # A full-width Ａ is no second letter beside A.
         and letter.isdigit() == commonest.isdigit()
         and _RARITY * having[letter] ** 2 > typical
     ]

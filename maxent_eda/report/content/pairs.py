@@ -21,14 +21,13 @@ def outcome(pair: Comparison, point: PointResults) -> str:
 def pair_sentence(pair: Comparison, point: PointResults) -> str:
     if outcome(pair, point) == NEITHER_SOLVED:
         return f"Neither {pair.algorithm} nor {pair.baseline} reached the optimum."
+    both = f"{pair.algorithm} and {pair.baseline}"
     if pair.wins == pair.losses == 0:
-        same = MEASURES[pair.metric]
-        return f"{pair.algorithm} and {pair.baseline} have the same {same} in all {pair.ties:,} trials."
+        return f"{both} have the same {MEASURES[pair.metric]} in all {pair.ties:,} trials."
     if pair.finding in (Finding.BETTER, Finding.WORSE):
         return _in_speed(pair, point) if pair.metric == "evaluations" else _by_difference(pair)
     evidence = f"{_effect(pair, point)}; {_test(pair)}"
     if pair.finding is Finding.UNDETECTED:
-        both = f"{pair.algorithm} and {pair.baseline}"
         return f"No detectable difference between {both} in {MEASURES[pair.metric]} ({evidence})."
     favoured = {1: pair.algorithm, -1: pair.baseline, 0: "neither"}
     return (
