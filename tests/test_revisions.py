@@ -53,7 +53,7 @@ PINNED_ALGORITHMS = {
     ),
     "lambda-lambda": (1, "aaa9a7bc90bd", [{}]),
     "annealing": (1, "22f5e22b4294", [{}, {"start": 0.01, "end": 0.001}]),
-    "gibbs": (3, "116e4ff160c6", [{}]),
+    "gibbs": (3, "86ad1c843d46", [{}]),
     "python": (
         1,
         "03e2ef64363e",

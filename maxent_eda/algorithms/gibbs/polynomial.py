@@ -43,7 +43,10 @@ def step_of(values: Floats) -> float:
     grids = gaps.min() / np.arange(1, _MOST_STEPS_IN_GAP)
     multiples = gaps[-_GAPS_TESTED:, None] / grids
     steps: list[float] = grids[(np.abs(multiples - multiples.round()) < _OFF_GRID).all(axis=0)].tolist()
-    size = np.sort(np.abs(distinct))[-2]  # not the largest, which may be a round penalty
+    second, largest = np.sort(np.abs(distinct))[-2:]
+    size = (
+        largest if largest < 1.1 * second else second
+    )  # One value far from the rest may be a round penalty.
     bits = int(np.bitwise_or.reduce(np.ldexp(np.frexp(distinct)[0], 53).astype(np.int64)))
     if bits & -bits >= _UNUSED_BY_SINGLE:
         steps.append(float(np.spacing(size)) * (bits & -bits))

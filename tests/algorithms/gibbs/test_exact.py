@@ -211,6 +211,11 @@ def test_values_show_what_they_were_rounded_to(rounded, step):
     assert step_of(np.array([rounded(value) for value in values], float)) == pytest.approx(step, 1e-5, 0)
 
 
+@pytest.mark.parametrize(("largest", "step"), [(101, 1), (1e6, 0.1)])
+def test_the_largest_value_sets_the_step_of_its_digits_unless_it_is_far_off(largest, step):
+    assert step_of(np.array([95.1, 97.4, 98.2, 99.7, largest])) == pytest.approx(step)
+
+
 ROUNDINGS = {
     "decimal": lambda v: round(v, 1),
     "whole": round,
