@@ -3,28 +3,29 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Words
+from maxent_eda.compute.arrays import Array
 from maxent_eda.compute.genome_text import for_user, genome_texts
 from maxent_eda.compute.space import Space
-from maxent_eda.engine.noisy import ranked
 from maxent_eda.models.learned import Learned
-from maxent_eda.problems.history import History
+from maxent_eda.problems.objective import Objective
 from maxent_eda.problems.values import signed
-from maxent_eda.stats.intervals import mean_and_error
+from maxent_eda.stats.noise import Estimate, estimate_best
+
+_MOST_LAG = 0.02
 
 
 @dataclass(frozen=True)
 class Best:
     x: Any  # an int64 array, or a `str` if the alphabet is a text
-    fitness: float  # under noise, the mean of fresh calls on x
+    fitness: float  # under noise, an estimate that is free of the luck of the choice
     evaluations: int  # how many were spent
     found_at: int  # the first call on x; 0 if it came with its value in `initial`
     learned: Learned | None  # what the algorithm found out about the function, if it keeps a model
-    error: float  # the standard error of `fitness`: 0 without noise, NaN if a noisy search was cut short
+    error: float  # the standard error of `fitness`: 0 without noise, NaN until a repeat has tested for noise
     _rows: Array = field(repr=False)
     _space: Space = field(repr=False)
     _minimize: bool = field(repr=False)
@@ -48,56 +49,62 @@ class Best:
         }
 
 
-class SearchRecord(NamedTuple):
-    """A search's history, and what it takes to show that to the user."""
+class SearchRecord:
+    """Turns the history of an objective into the result that the user sees."""
 
-    history: History
-    space: Space
-    minimize: bool
-    free: int = 0  # So many of the first rows are values that the user gave, and no calls.
+    def __init__(self, objective: Objective, minimize: bool, free: int = 0) -> None:
+        """The first `free` rows of the history are values that the user gave, and were not calls."""
+        assert objective.history is not None
+        self._objective = objective
+        self._history = objective.history
+        self._minimize = minimize
+        self.free = free
+        self._estimate = Estimate(0, math.nan, math.nan)
+        self._estimated_at = 0  # the length of the history at that time
+
+    def best(self, learned: str, may_lag: bool = False) -> Best | None:
+        """Return the result so far, or None before the first value. `learned` is the algorithm's JSON.
+
+        With `may_lag`, a noisy result may ignore the last fiftieth of the calls. Asking for it after
+        every call then takes time in proportion to the calls, and not to their square.
+        """
+        objective = self._objective
+        objective.flush()
+        rows = self._history.rows()
+        if not len(rows):
+            return None
+        if objective.noisy:
+            if not may_lag or len(rows) > self._estimated_at * (1 + _MOST_LAG):
+                self._estimate = estimate_best(rows["genome"], rows["fitness"])
+                self._estimated_at = len(rows)
+            call, fitness, error = self._estimate
+            row = rows[call]
+        else:
+            row = self._history.top()
+            fitness = float(row["fitness"])
+            error = 0.0 if objective.is_tested else math.nan
+        return Best(
+            x=for_user(objective.space.unpack(row["genome"][:, np.newaxis]), objective.space)[0],
+            fitness=signed(fitness, self._minimize),
+            evaluations=self._history.calls - self.free,
+            found_at=max(0, int(row["evaluation"]) - self.free),
+            learned=self.learned(learned),
+            error=error,
+            _rows=rows,
+            _space=objective.space,
+            _minimize=self._minimize,
+            _free=self.free,
+        )
 
     def learned(self, text: str) -> Learned | None:
-        """Return what the search learned, checked against the values that it was never told too."""
+        """Read the algorithm's JSON, and check any exact model against the values that it was not told."""
         if not text:
             return None
-        if not (learned := Learned.from_json(text, self.minimize)).exact:
+        learned = Learned.from_json(text, self._minimize)
+        self._objective.flush()
+        rows = self._history.rows()
+        later = rows[bisect_right(rows["evaluation"], learned.evaluations) :]
+        if not learned.exact or not len(later):
             return learned
-        rows = self.history.rows()
-        return learned.checked(self.space.unpack(rows["genome"].T), signed(rows["fitness"], self.minimize))
-
-    def highest(self, noisy: bool, learned: str = "") -> Best:
-        """The single best value. It takes no longer for a long history."""
-        top = self.history.top()
-        estimate = float(top["fitness"]), math.nan if noisy else 0.0
-        return _best(self, learned, top["genome"], estimate, int(top["evaluation"]))
-
-    def best(self, noisy: bool, learned: str, winner: tuple[Words, Floats] | None = None) -> Best | None:
-        """From the history alone, so it holds wherever the search was interrupted. None before any value."""
-        calls = self.history.rows()
-        if not len(calls):
-            return None
-        if not noisy:
-            return self.highest(noisy, learned)
-        genome = ranked(calls)[:, 0] if winner is None else winner[0]
-        own = calls[(calls["genome"] == genome).all(axis=1)]
-        estimate = mean_and_error(winner[1]) if winner else (mean_and_error(own["fitness"])[0], math.nan)
-        found_at = int(own["evaluation"][0]) if len(own) else self.history.calls
-        return _best(self, learned, genome, estimate, found_at)
-
-
-def _best(
-    record: SearchRecord, learned: str, genome: Words, estimate: tuple[float, float], found_at: int
-) -> Best:
-    (history, space, minimize, free), (fitness, error) = record, estimate
-    return Best(
-        x=for_user(space.unpack(genome[:, np.newaxis]), space)[0],
-        fitness=signed(fitness, minimize),
-        evaluations=history.calls - free,
-        found_at=max(0, found_at - free),
-        learned=record.learned(learned),
-        error=error,
-        _rows=history.rows(),
-        _space=space,
-        _minimize=minimize,
-        _free=free,
-    )
+        letters = self._objective.space.unpack(later["genome"].T)
+        return learned.checked(letters, signed(later["fitness"], self._minimize))

@@ -101,7 +101,7 @@ class _Job:
             assert self.replay
             self.replay.start_afresh()
         self._call_back()
-        best = self._best(search, search.loop.search.learned())
+        best = self.record.best(search.loop.search.learned())
         assert best is not None
         _check(best, search)
         return best
@@ -110,7 +110,7 @@ class _Job:
         learned, search = "", self.search
         with suppress(Exception):  # The algorithm may have been interrupted in the middle of a change.
             learned = search.loop.search.learned() if search else ""
-        error.__dict__["best"] = best = self._best(search, learned) if search else None
+        error.__dict__["best"] = best = self.record.best(learned) if search else None
         if best:
             text = key_text(users_genomes(best.x, self.space).tobytes(), self.space)
             error.add_note(
@@ -129,7 +129,7 @@ class _Job:
         keys, left = [key for key, _ in known], request.evaluations - len(logged)
         setup = Setup(self.problem, self.starter, request.seed, max(1, left), True, never_ends=True)
         search = NoisySearch(setup, check=self.problem.noisy is None)
-        self.record = SearchRecord(search.history, space, self.problem.minimize, len(known) - len(logged))
+        self.record = SearchRecord(search.objective, self.problem.minimize, len(known) - len(logged))
         self.search, self.reported, loop, seen = search, self.record.free, search.loop, set(keys)
         # An executor may have more workers than this search is meant to use.
         is_sequential = isinstance(loop.search, SequentialSearch)
@@ -174,11 +174,9 @@ class _Job:
         if not self.request.callback or not search or search.history.calls <= self.reported:
             return False
         self.reported = search.history.calls
-        return bool(self.request.callback(self.record.highest(search.objective.noisy)))
-
-    def _best(self, search: NoisySearch, learned: str) -> Best | None:
-        search.objective.flush()
-        return self.record.best(search.objective.noisy, learned, search.winner)
+        best = self.record.best("", may_lag=True)
+        assert best is not None
+        return bool(self.request.callback(best))
 
 
 def _check(best: Best, search: NoisySearch) -> None:

@@ -30,6 +30,7 @@ from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.errors import InputError
 from maxent_eda.engine.limit import repaired
+from maxent_eda.engine.noisy import leaders, repeats_between
 from maxent_eda.engine.rounds import Portions
 from maxent_eda.engine.search import Start
 from maxent_eda.engine.sequential import SequentialSearch
@@ -71,12 +72,14 @@ class Optimizer:
         alphabet: int | Sequence[int] | str = 2,
         ones: int | Sequence[int] | None = None,
         direction: Literal["maximize", "minimize"] = "maximize",
+        noisy: bool | Literal["auto"] = "auto",
         log: str | Path | None = None,
     ) -> None:
         """`evaluations` is a plan, for algorithms that pace themselves, and not a limit."""
         if direction not in ("maximize", "minimize"):
             raise InputError(f"direction must be 'maximize' or 'minimize', not {direction!r}")
-        request = Request(sum, n, evaluations, seed, alphabet=alphabet, ones=ones)  # `sum` is never called.
+        # `sum` is never called.
+        request = Request(sum, n, evaluations, seed, alphabet=alphabet, ones=ones, noisy=noisy)
         self.n, self.direction, self._seed, self._planned = (
             request.n,
             direction,
@@ -103,14 +106,16 @@ class Optimizer:
             else:
                 count = whole_argument("count", count, 1, MAX_BATCH)
                 check_batch(self._portions.search, self._algorithm.type, count)
-            keys = genome_bytes(genomes := self._portions.ask(count))
             self._count_latest()
             if self._is_sequential:
                 self._pending.clear()  # It asks for one string until it is told something.
-            elif log:
-                genomes = packed(keys := self._not_in(log, keys), self._space)
+            if self._problem.noisy:
+                keys = self._with_repeats(count, log)
+            else:
+                keys = self._from_search(count, log)
+            genomes = packed(keys, self._space)
             shown = self._shown(genomes)
-            self._latest = _Asked(genomes.copy(), keys, self._content_of(shown))
+            self._latest = _Asked(genomes, keys, self._content_of(shown))
             if log:
                 waiting = {row.key for row in log.rows if row.is_pending and self._is_sequential}
                 self._add(log, [(key, math.nan) for key in keys if key not in waiting])
@@ -137,9 +142,9 @@ class Optimizer:
 
     @property
     def best(self) -> Best | None:
-        """Of all that was told; None before that. If repeats disagree, the string with the best mean."""
+        """The best string of all that were told, or None before the first. Under noise it is an estimate."""
         with self._up_to_date():
-            return self._record().best(self._told.noisy, self._portions.search.learned())
+            return self._record.best(self._portions.search.learned())
 
     @property
     def pending(self) -> Any:
@@ -152,11 +157,38 @@ class Optimizer:
     @property
     def learned(self) -> Learned | None:
         """As of the last `ask`. Reading it does not change the search."""
-        return self._record().learned(self._portions.search.learned())
+        return self._record.learned(self._portions.search.learned())
 
-    def _record(self) -> SearchRecord:
+    def _from_search(self, count: int | None, log: Log | None) -> list[bytes]:
+        """Return the algorithm's next strings. Tell it first if repeats have shown noise."""
+        if not self._is_sequential:
+            self._told.flush()
+        if self._told.noisy:
+            self._portions.search.expect_noise()
+        keys = genome_bytes(self._portions.ask(count))
+        return self._not_in(log, keys) if log and not self._is_sequential else keys
+
+    def _with_repeats(self, count: int | None, log: Log | None) -> list[bytes]:
+        """Return a batch that begins with any repeats of the leading string that are due."""
         self._told.flush()
-        return SearchRecord(self._history, self._space, self._problem.minimize)
+        if self._is_sequential:
+            count = 1
+        stop = self._history.calls + sum(self._pending.values()) + (count or self._algorithm.batch_size)
+        due = repeats_between(self._planned_until, stop)
+        self._planned_until = max(self._planned_until, stop)
+        if not self._history.calls:
+            # There is no leader yet, but any string's repeats show how large the noise is.
+            due = min(due, (count or self._algorithm.batch_size) // 4)
+            keys = self._from_search(count and count - due, log)
+            return keys[:1] * due + keys
+        if due and not self._repeats:
+            self._repeats = genome_bytes(leaders(self._history.rows())[:, :1]) * due
+        repeats = self._repeats[:count]
+        if not self._is_sequential:
+            del self._repeats[:count]
+        if len(repeats) == count:
+            return repeats
+        return repeats + self._from_search(count and count - len(repeats), log)
 
     def _start(self, rows: list[Row]) -> None:
         """From a log's rows. Each length of log has its own random numbers, so no round repeats another."""
@@ -167,6 +199,9 @@ class Optimizer:
         self._is_sequential = isinstance(search, SequentialSearch)
         self._told = self._problem.open(self._seed, trial)  # It notices noise, and is never called.
         self._history = self._told.history = History(space.words)
+        self._record = SearchRecord(self._told, self._problem.minimize)
+        self._repeats: list[bytes] = []  # of the leading string, still to be asked for
+        self._planned_until = len(rows)  # Repeats have been planned for all earlier calls.
         self._pending: dict[bytes, int] = {}  # how often each is awaited
         self._latest = None
         valued = [row for row in rows if not math.isnan(row.value)]
@@ -190,7 +225,10 @@ class Optimizer:
 
     def _note(self, genomes: Words, keys: list[bytes], values: Floats) -> None:
         values = signed(values, self._problem.minimize)
-        self._portions.tell(genomes, values)
+        if self._is_sequential and self._repeats and keys == self._repeats[:1]:
+            self._repeats.pop()  # The algorithm would take this value for that of its own string.
+        else:
+            self._portions.tell(genomes, values)
         self._told.note(keys, values.tolist())
         if self._told.calls > self._history.calls + _TOLD_IN_BULK:
             self._told.flush()

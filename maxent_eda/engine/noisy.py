@@ -1,10 +1,12 @@
 """Spends the budget of one search on a function that may be noisy.
 
-The highest of many noisy values is mostly luck. So the end of the budget goes to a race among the leading
-strings, and then to calls on the winner alone, which the choice has not biased.
+A few repeats look for noise. Once it is known, the search now and then repeats its leading string, so that
+it has an honest estimate whenever it is stopped. The end of the budget goes to a race among the leading
+strings, and then to calls on the winner alone. `stats/noise.py` reads the result from the history.
 """
 
 import math
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -13,51 +15,81 @@ from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.rounds import Rounds
 from maxent_eda.problems.history import History
-from maxent_eda.problems.objective import REPEATS, Exhausted, Objective
+from maxent_eda.problems.objective import Exhausted, Objective
+from maxent_eda.stats.noise import rank_strings
 
 _FINAL_SHARE = 0.25  # of the budget
 _MOST_FINAL_CALLS = 10_000
 _ESTIMATE_SHARE = 0.2  # of the final calls
-_CALLS_PER_ENTRANT = 20  # in the race, on average
-_MOST_ENTRANTS = 64
+_CALLS_PER_CANDIDATE = 20  # in the race, on average
+_MOST_CANDIDATES = 64
 _VOTERS_SHARE = 0.1  # of the strings, for their consensus
+_MOST_VOTED_LOCI = 2**24
 
 _LEAST_BUDGET_TO_CHECK = 4
 _CALLS_PER_CHECK = 8  # so that a small budget loses little to repeats
+_REPEATS_TO_BE_SURE = 4  # Noise that takes few values often agrees with itself by chance.
 _SLICES = 100  # of the budget, after each of which newly found noise is heeded
+
+_LEAST_GAP = 12  # calls between one run of repeats and the next
+_MOST_REPEATS = 10  # in one run
+
+
+def repeats_between(start: int, stop: int) -> int:
+    """Return how often a noisy search repeats its leading string, from call `start` to just before `stop`.
+
+    The repeats take about an eighth of the first few hundred calls, and ever less after that.
+    """
+    moment = 0
+    count = 0
+    while moment < stop:
+        gap = max(_LEAST_GAP, moment // 4)
+        if moment >= start:
+            count += max(2, gap // 8)
+        moment += gap
+    return min(count, _MOST_REPEATS)
+
+
+def leaders(calls: Array) -> Words:
+    """Return the distinct strings of a noisy `History`'s rows, best first, as (words, strings)."""
+    genomes: Words = calls["genome"][rank_strings(calls["genome"], calls["fitness"]).first_calls].T
+    return genomes
 
 
 class NoisySearch:
+    """One search of `maximize`, with the repeats that it needs to find noise and to see through it."""
+
     def __init__(self, setup: Setup, check: bool) -> None:
-        """With `check`, a few calls are repeated on purpose."""
+        """With `check`, a few calls are repeated to find out whether there is noise."""
         self.loop = Loop(setup, np.zeros(1, np.int64))
         assert isinstance(self.loop.landscapes, Objective)
         self.objective = self.loop.landscapes
         self.history = self.objective.history = History(self.loop.space.words)
         self.budget = setup.evaluations
         self.check = check and self.budget >= _LEAST_BUDGET_TO_CHECK
-        self.winner: tuple[Words, Floats] | None = None  # of the race, with its values since
         self._rounds: Rounds | None = None
         self._unit = 1  # Calls are made so many at a time.
         self._given = 0  # values at the start of the history, which cost nothing
 
     def go_in_rounds(self, rounds: Rounds, known: Words, values: Floats) -> None:
-        """`rounds` takes the place of the loop's search, which starts from the known values."""
+        """Put `rounds` in the place of the loop's search, and tell it the `known` strings' `values`."""
         self.loop.search = self._rounds = rounds
-        self._unit, self._given = rounds.unit, len(values)
+        self._unit = rounds.unit
+        self._given = len(values)
         self.objective.note(genome_bytes(known), values.tolist())
         self.objective.flush()
         rounds.known = dict(zip(genome_bytes(known), values.tolist(), strict=True))
         rounds.portions.tell(known, values)
 
     def run(self) -> None:
-        budget, unit = self.budget, self._unit
-        final_calls = min(max(2, round(_FINAL_SHARE * budget)), _MOST_FINAL_CALLS, budget - 1)
-        searching = max(1, min(round((budget - final_calls) / unit), (budget - 1) // unit))
-        self._race_at = min(budget, searching * unit)
-        # Most useful first: the last moment at which noise can still get its share of the budget.
-        moments = [self._race_at, budget // 8, budget // 2]
-        self._checks_at = sorted(moments[: budget // _CALLS_PER_CHECK]) if self.check else []
+        """Search until the budget is spent, the optimum is reached, or every string has been seen."""
+        final_calls = min(max(2, round(_FINAL_SHARE * self.budget)), _MOST_FINAL_CALLS, self.budget - 1)
+        search_rounds = min(round((self.budget - final_calls) / self._unit), (self.budget - 1) // self._unit)
+        self._race_at = min(self.budget, max(1, search_rounds) * self._unit)
+        # The most useful check is at the last moment at which noise can still get its share of the budget.
+        # The one at the very end exposes a rare lucky draw.
+        moments = [self._race_at, self.budget - 1, self.budget // 8]
+        self._checks_at = sorted(moments[: self.budget // _CALLS_PER_CHECK]) if self.check else []
         if self.objective.reached:
             return
         try:
@@ -65,7 +97,7 @@ class NoisySearch:
                 self._check_first_string()
             self._search()
             if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
-                self._make_sure(REPEATS)
+                self._make_sure(_REPEATS_TO_BE_SURE)
         except Exhausted:
             self.objective.coverage = None
             self._make_sure(len(self._checks_at))
@@ -83,7 +115,7 @@ class NoisySearch:
     def _check_first_string(self) -> None:
         """Call the search's first string in advance: several times if a lucky value could stop it."""
         may_stop = not math.isnan(self.objective.rounding.optimum)
-        repeats = min(REPEATS, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
+        repeats = min(_REPEATS_TO_BE_SURE, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
         if self._rounds and self._unit > 1:
             self._rounds.repeats_of_first = repeats
             return
@@ -95,101 +127,133 @@ class NoisySearch:
                 self._call(first, 1)
 
     def _may_be_luck(self) -> bool:
-        """Whether noise may have stopped the search. Infeasible or pass-or-fail repeats would hide it."""
-        values, rounding = self.history.rows()["fitness"][self._given :], self.objective.rounding
-        is_beyond = not rounding.are_equal(self.objective.best, rounding.optimum)
-        return is_beyond or math.isinf(values[0]) or len(np.unique(values)) <= 2
+        """Return whether noise may have stopped the search. Infeasible or pass-or-fail repeats hide noise."""
+        values = self.history.rows()["fitness"][self._given :]
+        rounding = self.objective.rounding
+        is_beyond_optimum = not rounding.are_equal(self.objective.best, rounding.optimum)
+        return is_beyond_optimum or math.isinf(values[0]) or len(np.unique(values)) <= 2
 
     def _make_sure(self, repeats: int) -> None:
-        """Before the search ends early. It goes on if these repeats of its best string show noise."""
+        """Repeat the best string before the search ends early, and go on searching if that shows noise."""
         self.objective.flush()
         self.loop.recorder.resume(self._spent)
         repeats = min(repeats, self._left) if self._spent else 0
         for start in range(0, repeats, self._unit):
-            self._call(self._best_so_far(), min(self._unit, repeats - start))
+            self._call(self._highest(), min(self._unit, repeats - start))
         if self.objective.noisy:
             self._search()
 
     def _search(self) -> None:
-        loop, rounds, checks_at = self.loop, self._rounds, self._checks_at
-        while not loop.finished:
-            spent = loop.recorder.spent
-            if self.objective.noisy:
-                loop.budget, checks_at[:] = self._race_at, []
-            if rounds:
-                rounds.room, rounds.known = loop.budget - spent, {} if self.objective.noisy else rounds.known
-            if rounds and self._unit > 1:
-                # A repeat takes a place in the round, since a call on its own would leave the others idle.
-                if spent and checks_at and checks_at[0] <= spent + rounds.size:
-                    checks_at.pop(0)
-                    rounds.repeats.append(self._best_so_far())
-                loop.advance(spent + 1)
-            elif checks_at and checks_at[0] <= spent:
-                checks_at.pop(0)
-                self._call(self._best_so_far(), 1)
-            else:
-                stride = 0 if rounds else self.budget // (1 if self.objective.noisy else _SLICES)
-                loop.advance(min([spent + 1 + stride, *checks_at[:1], loop.budget]))
+        """Search with checks for noise until some is found, and from then on with repeats of the leader."""
+        self._search_with_checks()
+        if self.objective.noisy:
+            self._search_with_repeats()
 
-    def _best_so_far(self) -> Words:
-        """Of the strings that this search has called, since a value that was given must not be paid for."""
+    def _search_with_checks(self) -> None:
+        loop = self.loop
+        if self._unit == 1 and self.budget - 1 in self._checks_at:
+            loop.budget = self.budget - 1  # Otherwise the algorithm's last batch would take that call.
+        while not loop.finished and not self.objective.noisy:
+            if self._checks_at and self._checks_at[0] < self._horizon:
+                self._checks_at.pop(0)
+                self._repeat(self._highest(), 1)
+            else:
+                self._advance(min([loop.recorder.spent + self.budget // _SLICES, *self._checks_at[:1]]))
+        if not self.objective.noisy and not loop.recorder.has_stopped and self._left:
+            self._call(self._highest(), 1)
+
+    def _search_with_repeats(self) -> None:
+        loop = self.loop
+        loop.search.expect_noise()
+        loop.budget = self._race_at
+        if self._rounds:
+            self._rounds.known = {}
+        planned_until = self._spent
+        while not loop.finished:
+            count = repeats_between(self._given + planned_until, self._given + self._horizon)
+            if count:
+                planned_until = self._horizon
+                self._repeat(leaders(self.history.rows())[:, :1], count)
+            else:
+                self._advance(self._spent + self._spent // _LEAST_GAP)
+
+    @property
+    def _horizon(self) -> int:
+        """Repeats that are planned for an earlier call than this are due. None is due before any value."""
+        spent = self.loop.recorder.spent
+        next_round = self._rounds.size if self._rounds and self._unit > 1 else 0
+        return spent + next_round + 1 if spent else 0
+
+    def _advance(self, until: int) -> None:
+        """Search until at least `until` calls are spent, or for one round."""
+        spent = self.loop.recorder.spent
+        if self._rounds:
+            self._rounds.room = self.loop.budget - spent
+            until = spent + 1
+        self.loop.advance(max(until, spent + 1))
+
+    def _repeat(self, genome: Words, count: int) -> None:
+        """Call one string `count` times during the search."""
+        if count >= self._unit:
+            self._call(genome, min(count - count % self._unit, self.loop.budget - self.loop.recorder.spent))
+        else:
+            # They take places in the next round, since a round of their own would leave workers idle.
+            assert self._rounds
+            self._rounds.repeats = [genome] * count
+            self._advance(0)
+
+    def _highest(self) -> Words:
+        """Return the string with the highest value among this search's own calls, as (words, 1)."""
+        # A string that came with its value must not be paid for.
         calls = self.history.rows()[self._given :]
         genome: Words = calls["genome"][calls["fitness"].argmax(), :, np.newaxis].copy()
         return genome
 
-    def _call(self, genomes: Words, count: int) -> Floats:
-        """So many values, of the columns of `genomes` in turn."""
+    def _call(self, genomes: Words, count: int) -> None:
+        """Make `count` calls, on the columns of `genomes` in turn."""
         calls = genomes[np.newaxis, :, np.arange(count) % genomes.shape[1]]
         size = self._rounds.batch if self._rounds and self._rounds.batch else count
-        rounds = (np.ascontiguousarray(calls[:, :, at : at + size]) for at in range(0, count, size))
-        return np.concatenate([self.loop.evaluate(genomes)[0] for genomes in rounds])
+        with self.history.keeping_all() if self.objective.noisy else nullcontext():
+            for start in range(0, count, size):
+                self.loop.evaluate(np.ascontiguousarray(calls[:, :, start : start + size]))
 
-    @np.errstate(invalid="ignore")
     def _race(self) -> None:
-        """Sequential halving: Karnin et al., Almost Optimal Exploration in Multi-Armed Bandits."""
-        unit, left = self._unit, self._left
-        rounds = max(0, left - math.ceil(max(2, _ESTIMATE_SHARE * left))) // unit
-        calls = rounds * unit or left // 2 * (unit > 1)
-        most = min(max(2, calls // _CALLS_PER_ENTRANT), _MOST_ENTRANTS)
-        entrants = self._entrants(most if calls >= 2 else 1)
-        count = entrants.shape[1]
-        if count > 1 and not rounds:
-            # No round is left for the winner alone, so half of the values play no part in the choice.
-            values = self._call(entrants, left)[: left - left % count].reshape(-1, count)
-            choosing = len(values) // 2
-            winner = (values[:choosing] / choosing).sum(axis=0).argmax()
-            self.winner = entrants[:, winner], values[choosing:, winner]
-            return
-        means, seen = np.zeros(count), np.zeros(count)
-        for stages in range(min(rounds, (count - 1).bit_length()), 0, -1):
-            values, rounds = self._call(entrants, rounds // stages * unit), rounds - rounds // stages
-            whose = np.arange(len(values)) % len(means)
-            times = seen + np.bincount(whose)
-            means = np.where(seen > 0, means * (seen / times), 0) + np.bincount(whose, values / times[whose])
-            kept = np.argsort(-means, kind="stable")[: round(len(means) ** (1 - 1 / stages))]
-            entrants, means, seen = entrants[:, kept], means[kept], times[kept]
-        self.winner = entrants[:, 0], self._call(entrants[:, :1], self._left)
+        """Spend the rest of the budget on choosing among the best strings, and then on the winner.
 
-    def _entrants(self, count: int) -> Words:
-        """The leaders, and two strings that pool many calls: their consensus and the algorithm's choice."""
-        space, leaders = self.loop.space, ranked(self.history.rows())
-        voters = leaders[:, : min(max(3, int(_VOTERS_SHARE * leaders.shape[1])), 2**24 // space.n)]
-        letters = space.unpack(voters)
+        The race is sequential halving: Karnin et al., Almost Optimal Exploration in Multi-Armed Bandits.
+        """
+        calls_on_winner = math.ceil(max(2, _ESTIMATE_SHARE * self._left))
+        rounds = max(0, self._left - calls_on_winner) // self._unit
+        if not rounds and self._left > calls_on_winner + 1:
+            # A single round is left. Choosing well is worth more than calls on the winner alone.
+            self._call(self._candidates(self._left), self._left)
+        elif rounds * self._unit > 1:
+            candidates = self._candidates(rounds * self._unit)
+            for stages_left in range(min(rounds, (candidates.shape[1] - 1).bit_length()), 0, -1):
+                self._call(candidates, rounds // stages_left * self._unit)
+                rounds -= rounds // stages_left
+                ranked = leaders(self.history.rows())
+                is_racing = np.isin(genome_bytes(ranked), genome_bytes(candidates))
+                candidates = ranked[:, is_racing][:, : round(candidates.shape[1] ** (1 - 1 / stages_left))]
+        if self._left:
+            self._call(leaders(self.history.rows())[:, :1], self._left)
+
+    def _candidates(self, calls: int) -> Words:
+        """Return the strings for a race of so many calls.
+
+        They are the leaders, and two strings that pool many calls: the leaders' consensus and the
+        algorithm's own recommendation.
+        """
+        count = min(max(2, calls // _CALLS_PER_CANDIDATE), _MOST_CANDIDATES)
+        space = self.loop.space
+        ranked = leaders(self.history.rows())
+        voter_count = min(max(3, int(_VOTERS_SHARE * ranked.shape[1])), _MOST_VOTED_LOCI // space.n)
+        letters = space.unpack(ranked[:, :voter_count])
         votes = np.array([(letters == letter).sum(axis=0) for letter in range(space.sizes.max())])
         pooled = [space.pack(votes.argmax(axis=0)[np.newaxis])]
-        if (choice := self.loop.search.recommendation()) is not None:
-            pooled.insert(0, choice)
+        recommendation = self.loop.search.recommendation()
+        if recommendation is not None:
+            pooled.insert(0, recommendation)
         allowed = self.loop.repaired(np.hstack(pooled)[np.newaxis])[0]
-        listed = np.hstack([leaders[:, :1], allowed, leaders[:, 1:count]])
+        listed = np.hstack([ranked[:, :1], allowed, ranked[:, 1:count]])
         return listed[:, np.sort(np.unique(listed, axis=1, return_index=True)[1])[:count]]
-
-
-@np.errstate(invalid="ignore")
-def ranked(calls: Array) -> Words:
-    """The distinct genomes of a history, best first. A mean of few calls is shrunk toward the median."""
-    genomes, which, counts = np.unique(calls["genome"], axis=0, return_inverse=True, return_counts=True)
-    feasible = calls["fitness"][np.isfinite(calls["fitness"])]
-    usual = np.median(feasible / 2) * 2 if len(feasible) else 0.0
-    shrunk = np.bincount(which, calls["fitness"] / (counts + 1)[which]) + usual / (counts + 1)
-    order: Words = genomes[np.argsort(-shrunk, kind="stable")].T
-    return order

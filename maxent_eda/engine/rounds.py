@@ -66,7 +66,7 @@ class Portions:
 
 
 class Rounds(Search):
-    """Fills each round with the user's strings, then the search's, then repeats that check for noise."""
+    """Fills each round with any repeats, then the user's strings, then the search's."""
 
     def __init__(self, portions: Portions, batch: int | None, workers: int, first: Words) -> None:
         self.portions, self.batch, self._first = portions, batch, first
@@ -93,11 +93,10 @@ class Rounds(Search):
         repeats = ([genomes[:, :1]] * self.repeats_of_first + self.repeats)[:repeated]
         self.repeats, self.repeats_of_first, self._repeated = [], 0, repeated
         self.size = min(genomes.shape[1], most) + repeated
-        return np.ascontiguousarray(np.hstack([genomes[:, :most], *repeats])[np.newaxis])
+        return np.ascontiguousarray(np.hstack([*repeats, genomes[:, :most]])[np.newaxis])
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        count = fitness.shape[1] - self._repeated
-        self.portions.tell(genomes[0, :, :count], fitness[0, :count])
+        self.portions.tell(genomes[0, :, self._repeated :], fitness[0, self._repeated :])
 
     def expect_noise(self) -> None:
         self.portions.search.expect_noise()

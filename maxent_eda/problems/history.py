@@ -1,7 +1,8 @@
 """Every call of an objective, kept packed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -19,6 +20,7 @@ class History:
     def __init__(self, words: int) -> None:
         self.calls, self._size, self._best = 0, 0, -math.inf
         self._top = self._written = 0
+        self._keeps_all = False
         self._waiting: list[tuple[Sequence[bytes], list[float]]] = []  # Rows are cheaper to write in bulk.
         self._rows = np.empty(0, [("evaluation", "i8"), ("fitness", "f8"), ("genome", "u8", (words,))])
 
@@ -30,6 +32,17 @@ class History:
             self.calls = calls
         if (self.calls - self._written) * self._rows.itemsize > _MOST_WAITING_BYTES:
             self._write()
+
+    @contextmanager
+    def keeping_all(self) -> Iterator[None]:
+        """Keep the calls that are added within this block, however long the history is."""
+        self._write()
+        self._keeps_all = True
+        try:
+            yield
+        finally:
+            self._write()
+            self._keeps_all = False
 
     def rows(self) -> Array:
         """A view, with `evaluation`, from 1; `fitness`, as maximised; and the packed `genome`."""
@@ -47,7 +60,7 @@ class History:
         rows, size = np.empty(len(values), self._rows.dtype), self._size
         rows["evaluation"], rows["fitness"] = self._written + 1 + np.arange(len(values)), values
         rows["genome"] = np.frombuffer(b"".join(genomes), np.uint64).reshape(len(values), -1)
-        room = math.ceil(MAX_HISTORY_BYTES / rows.itemsize)
+        room = math.inf if self._keeps_all else math.ceil(MAX_HISTORY_BYTES / rows.itemsize)
         if size + len(rows) > room:
             improves = rows["fitness"] > np.maximum.accumulate([self._best, *values[:-1]])
             rows = rows[improves | (size + np.arange(len(rows)) < room)]

@@ -20,11 +20,10 @@ from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.history import History
 from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, BlackBoxRounding
 from maxent_eda.problems.values import BadFitness, as_fitness
-from maxent_eda.stats.intervals import mean_and_error
+from maxent_eda.stats.units import safe_mean
 from maxent_eda.usercode.loading import describe, parameters
 
 FINAL_CALLS = 30  # on the final string of a noisy trial
-REPEATS = 4  # of one string, to find noise that takes few values and so often agrees by chance
 
 _REMEMBERED_BYTES = 2**23  # of the latest genomes, to notice when one of them gives another value
 _LOCI_PER_ARRAY = 2**13  # A function that keeps one row of an array keeps all of it in memory.
@@ -86,6 +85,7 @@ class Objective(Landscapes):
         self.rounding = BlackBoxRounding(self.n, optimum, problem.scale)
         self.history: History | None = None
         self.noisy = bool(problem.noisy)
+        self.is_tested = problem.noisy is not None  # Noise was declared, or a repeat has tested for it.
         self.reached = False  # a noise-free value has reached the optimum
         self.best = -math.inf  # the highest value so far
         self._remembered: dict[bytes, float] | None = {} if problem.noisy is None else None
@@ -169,11 +169,11 @@ class Objective(Landscapes):
         return max(rounding.tolerance(value), to_optimum)
 
     def estimate(self, genome: Words, value: float) -> float | None:
-        if self._remembered is not None and self.trial == 0:
-            # Noise may show only on good strings, as when infeasible ones get a fixed penalty.
+        if self._remembered is not None:
+            # Noise may be rare, or show only on good strings. Either way, the best string shows it soonest.
             self._remembered[genome.tobytes()] = value
-            self.repeat(genome, REPEATS)  # `flush` compares them.
-        return mean_and_error(self.repeat(genome, FINAL_CALLS))[0] if self.noisy else None
+            self.repeat(genome, 1)  # `flush` compares the two values.
+        return safe_mean(self.repeat(genome, FINAL_CALLS)) if self.noisy else None
 
     def _expect(self, keys: list[bytes]) -> None:
         if self.coverage:
@@ -212,7 +212,9 @@ class Objective(Landscapes):
         self._unflushed, self._flushed = [], self._flushed + len(keys)
         self.rounding.observe(values)
         if self._remembered is not None:
+            count_if_all_new = len(self._remembered) + len(keys)
             earlier = list(map(self._remembered.setdefault, keys, values))
+            self.is_tested |= len(self._remembered) < count_if_all_new
             if earlier != values and not all(map(self.rounding.are_equal, earlier, values)):
                 self.noisy, self._remembered = True, None
             elif len(self._remembered) > self._most_remembered:

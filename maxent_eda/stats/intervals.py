@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats
-from maxent_eda.stats.units import SQUARABLE, Units, safe_unit
+from maxent_eda.stats.units import Units
 
 LEVEL = 0.05
 
@@ -64,11 +64,3 @@ def mean_interval(values: Floats) -> Interval:
     moments = Moments(1)
     moments.add(values[:, None])
     return Interval(*moments.intervals()[:, 0].tolist())
-
-
-@np.errstate(invalid="ignore")
-def mean_and_error(values: Floats) -> tuple[float, float]:
-    """The mean and its standard error, which is NaN for one value."""
-    unit = float(safe_unit(values, SQUARABLE))
-    error = (values / unit).std(ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.nan
-    return float((values / unit).mean() * unit), float(error * unit)

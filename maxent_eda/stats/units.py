@@ -25,6 +25,13 @@ def safe_unit(values: Floats, max_exponent: int = 900) -> Floats:
     return unit
 
 
+@np.errstate(invalid="ignore")
+def safe_mean(values: Floats) -> float:
+    """Return the mean, even of values whose sum would overflow."""
+    unit = float(safe_unit(values, SQUARABLE))
+    return float((values / unit).mean() * unit)
+
+
 class Units:
     """A safe unit for each column of rows that arrive in chunks."""
 

@@ -1,0 +1,148 @@
+"""Chooses the best string from a history of noisy calls, and estimates what it is worth.
+
+The highest of many noisy values is mostly luck. Calls that were made on a string after it had been chosen
+are free of that luck, so they give the estimate where the history has them. Otherwise the string's mean is
+shrunk toward the others' by empirical Bayes.
+
+Every function here takes `genomes`, an array with a row for each call in the order of the calls, and their
+`values`, which are maximised.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Floats, Ints
+from maxent_eda.stats.intervals import t_quantile
+from maxent_eda.stats.units import SQUARABLE, safe_mean, safe_unit
+
+_RUNS_TRIED = 3  # Each costs a ranking, and most others are an algorithm's chance repeats.
+_ERRORS_TO_REFUTE = 3  # A smaller margin would often discard low estimates, and so bias the rest.
+_STEPS_PER_DEVIATION = 6  # of the grid on which the distribution of true values is fitted
+_MOST_GRID_POINTS = 120  # Strings below the grid are too poor to matter.
+_FITTING_ROUNDS = 50
+
+
+class Estimate(NamedTuple):
+    call: int  # the index of the first call on the best string
+    fitness: float
+    error: float  # the standard error of `fitness`
+
+
+class Ranking(NamedTuple):
+    """What a history says of its distinct strings. The arrays of strings are in order, best first."""
+
+    first_calls: Ints  # the index of each string's first call
+    fitness: Floats  # each string's mean, corrected for luck
+    counts: Ints  # how often each string was called
+    deviation: float  # the standard deviation of the noise
+
+
+def estimate_best(genomes: Array, values: Floats) -> Estimate:
+    """Return the best string of a history that has at least one call, with its fitness and error."""
+    ranking = rank_strings(genomes, values)
+    error = ranking.deviation / math.sqrt(ranking.counts[0])
+    shrunk = Estimate(int(ranking.first_calls[0]), float(ranking.fitness[0]), error)
+    for start in _starts_of_runs(genomes):
+        own_calls = np.flatnonzero((genomes == genomes[start]).all(axis=1))
+        if rank_strings(genomes[:start], values[:start]).first_calls[0] != own_calls[0]:
+            continue
+        fresh_values = values[own_calls[own_calls >= start]]
+        error = ranking.deviation / math.sqrt(len(fresh_values))
+        fresh = Estimate(int(own_calls[0]), safe_mean(fresh_values), error)
+        margin = _ERRORS_TO_REFUTE * math.hypot(fresh.error, shrunk.error)
+        if fresh.call == shrunk.call or shrunk.fitness - fresh.fitness < margin:
+            return fresh
+    return shrunk
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def rank_strings(genomes: Array, values: Floats) -> Ranking:
+    """Rank the distinct strings of a history. One that was ever infeasible counts as infeasible."""
+    _, first_calls, strings, counts = np.unique(
+        _as_items(genomes), return_index=True, return_inverse=True, return_counts=True
+    )
+    unit = float(safe_unit(values, SQUARABLE))
+    scaled = values / unit
+    means = np.bincount(strings, scaled) / counts
+    means[np.isnan(means)] = -np.inf
+    is_finite = np.isfinite(means)
+    is_repeated = (is_finite & (counts > 1))[strings]
+    residuals = (scaled - means[strings])[is_repeated]
+    repeats = (counts - 1)[is_finite].sum()
+    deviation = _noise_deviation(residuals, repeats, means[is_finite])
+    fitness = means.copy()
+    if deviation:
+        fitness[is_finite] = _shrunk(means[is_finite], counts[is_finite], deviation)
+    # Rare, large noise defeats the shrinking. So a string must also stand without the luckiest draw seen.
+    sizes = counts[strings][is_repeated]
+    luckiest = (residuals * sizes / (sizes - 1)).max(initial=0)
+    order = np.lexsort((first_calls, -means, -np.minimum(fitness, means - luckiest / counts)))
+    return Ranking(first_calls[order], fitness[order] * unit, counts[order], deviation * unit)
+
+
+def _noise_deviation(residuals: Floats, repeats: int, means: Floats) -> float:
+    """Return the standard deviation of the noise, pooled over all repeated strings.
+
+    Few repeats may understate it by chance. So it is widened until two errors make a 95% interval, though
+    not beyond the spread of the strings' means, of which the noise is only a part.
+    """
+    spread = float(means.std()) if len(means) else 0.0
+    if not residuals.any():
+        # No repeat has disagreed yet. Taking half of the variance for noise limits the harm either way.
+        return spread / math.sqrt(2 * (1 + repeats))
+    pooled = math.sqrt(residuals @ residuals / repeats)
+    return max(pooled, min(pooled * t_quantile(repeats + 1) / 2, spread))
+
+
+def _shrunk(means: Floats, counts: Ints, deviation: float) -> Floats:
+    """Return the posterior mean of each string's true value, given the `means` of `counts` calls.
+
+    The prior is a mixture of narrow Gaussians on a grid, fitted to the means by EM: Kiefer and Wolfowitz's
+    nonparametric maximum likelihood. A single Gaussian would not do, since a search leaves a long tail of
+    poor strings and a sharp edge at the best ones.
+    """
+    step = deviation / _STEPS_PER_DEVIATION
+    heights = np.maximum((means - means.max()) / step, -(2.0**40))  # in steps, from the highest mean
+    # Strings with the same count and nearly the same mean are fitted as one group, which bounds the work.
+    groups, group_of, sizes = np.unique(
+        np.round(heights) + 1j * counts, return_inverse=True, return_counts=True
+    )
+    offsets = np.arange(3 * _STEPS_PER_DEVIATION)
+    grid = np.unique(groups.real[-(_MOST_GRID_POINTS**2) :, np.newaxis] - offsets)[-_MOST_GRID_POINTS:]
+    is_on_grid = groups.real >= grid[0]
+    noise_variance = _STEPS_PER_DEVIATION**2 / groups.imag[is_on_grid, np.newaxis]
+    variance = noise_variance + 1  # Each Gaussian of the prior is one step wide.
+    distances = groups.real[is_on_grid, np.newaxis] - grid
+    likelihoods = np.exp(-(distances**2) / (2 * variance))
+    weights = np.ones(len(grid))
+    for _ in range(_FITTING_ROUNDS):
+        weights *= (sizes[is_on_grid] / (likelihoods @ weights)) @ likelihoods
+    luck = np.zeros(len(groups))
+    luck[is_on_grid] = (
+        (likelihoods * distances * noise_variance / variance) @ weights / (likelihoods @ weights)
+    )
+    shrunk: Floats = means - step * luck[group_of]
+    return shrunk
+
+
+def _starts_of_runs(genomes: Array) -> list[int]:
+    """Return where runs of calls on one known string begin: a few of them, the longest and latest first."""
+    items = _as_items(genomes)
+    starts = np.flatnonzero(np.append(True, items[1:] != items[:-1]))
+    lengths = np.diff(starts, append=len(items))
+    is_repeat = np.ones(len(items), bool)
+    is_repeat[np.unique(items, return_index=True)[1]] = False
+    is_run = (lengths > 1) & is_repeat[starts]
+    order = np.argsort(-(lengths * starts)[is_run], kind="stable")
+    main_starts: list[int] = starts[is_run][order[:_RUNS_TRIED]].tolist()
+    return main_starts
+
+
+def _as_items(genomes: Array) -> Array:
+    """Return a one-dimensional array with an item for each row, which sorts much faster than rows do."""
+    rows = np.ascontiguousarray(genomes)
+    if rows.shape[1] == 1:
+        return rows[:, 0]
+    return rows.view((np.void, rows.shape[1] * rows.itemsize))[:, 0]
