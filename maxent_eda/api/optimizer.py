@@ -30,7 +30,7 @@ from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.errors import InputError
 from maxent_eda.engine.limit import repaired
-from maxent_eda.engine.noisy import leaders, repeats_between
+from maxent_eda.engine.noisy import due_repeats, repeats_between
 from maxent_eda.engine.rounds import Portions
 from maxent_eda.engine.search import Start
 from maxent_eda.engine.sequential import SequentialSearch
@@ -174,15 +174,16 @@ class Optimizer:
         if self._is_sequential:
             count = 1
         stop = self._history.calls + sum(self._pending.values()) + (count or self._algorithm.batch_size)
-        due = repeats_between(self._planned_until, stop)
-        self._planned_until = max(self._planned_until, stop)
+        start = self._planned_until
+        self._planned_until = max(start, stop)
         if not self._history.calls:
             # There is no leader yet, but any string's repeats show how large the noise is.
-            due = min(due, (count or self._algorithm.batch_size) // 4)
+            due = min(repeats_between(start, stop), (count or self._algorithm.batch_size) // 4)
             keys = self._from_search(count and count - due, log)
             return keys[:1] * due + keys
-        if due and not self._repeats:
-            self._repeats = genome_bytes(leaders(self._history.rows())[:, :1]) * due
+        if not self._repeats:
+            due_keys = genome_bytes(due_repeats(self._history.rows(), start, stop))
+            self._repeats = [key for key in due_keys if key not in self._pending]
         repeats = self._repeats[:count]
         if not self._is_sequential:
             del self._repeats[:count]
@@ -226,7 +227,7 @@ class Optimizer:
     def _note(self, genomes: Words, keys: list[bytes], values: Floats) -> None:
         values = signed(values, self._problem.minimize)
         if self._is_sequential and self._repeats and keys == self._repeats[:1]:
-            self._repeats.pop()  # The algorithm would take this value for that of its own string.
+            self._repeats.pop(0)  # The algorithm would take this value for that of its own string.
         else:
             self._portions.tell(genomes, values)
         self._told.note(keys, values.tolist())

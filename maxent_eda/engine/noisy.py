@@ -33,21 +33,42 @@ _SLICES = 100  # of the budget, after each of which newly found noise is heeded
 
 _LEAST_GAP = 12  # calls between one run of repeats and the next
 _MOST_REPEATS = 10  # in one run
+_RECENT_CALLS = 256  # among which an outlier is looked for
 
 
 def repeats_between(start: int, stop: int) -> int:
     """Return how often a noisy search repeats its leading string, from call `start` to just before `stop`.
 
-    The repeats take about an eighth of the first few hundred calls, and ever less after that.
+    The repeats take a sixth of the first fifty calls, then a twelfth, and ever less after five hundred.
     """
     moment = 0
     count = 0
     while moment < stop:
         gap = max(_LEAST_GAP, moment // 4)
         if moment >= start:
-            count += max(2, gap // 8)
+            count += max(2, gap // _LEAST_GAP)
         moment += gap
     return min(count, _MOST_REPEATS)
+
+
+@np.errstate(over="ignore")
+def due_repeats(calls: Array, start: int, stop: int) -> Words:
+    """Return the strings that a noisy search should repeat now, as (words, repeats).
+
+    `calls` are the rows of its `History`. The leader is repeated as `repeats_between(start, stop)` says.
+    A recent value that stands far above all others may be rare noise, so its string is repeated at once.
+    """
+    count = repeats_between(start, stop)
+    repeats: Words = calls["genome"][:0].T
+    if count:
+        repeats = np.tile(leaders(calls)[:, :1], count)
+    recent = calls[-_RECENT_CALLS:]
+    values = np.sort(recent["fitness"][np.isfinite(recent["fitness"])])
+    if len(values) > _LEAST_GAP and values[-1] - values[-2] > values[-2] - values[len(values) // 2] > 0:
+        outlier = recent["genome"][recent["fitness"].argmax()]
+        if (recent["genome"] == outlier).all(axis=1).sum() == 1:
+            repeats = np.hstack([repeats, outlier[:, np.newaxis]])
+    return repeats
 
 
 def leaders(calls: Array) -> Words:
@@ -156,7 +177,7 @@ class NoisySearch:
         while not loop.finished and not self.objective.noisy:
             if self._checks_at and self._checks_at[0] < self._horizon:
                 self._checks_at.pop(0)
-                self._repeat(self._highest(), 1)
+                self._repeat(self._highest())
             else:
                 self._advance(min([loop.recorder.spent + self.budget // _SLICES, *self._checks_at[:1]]))
         if not self.objective.noisy and not loop.recorder.has_stopped and self._left:
@@ -170,10 +191,14 @@ class NoisySearch:
             self._rounds.known = {}
         planned_until = self._spent
         while not loop.finished:
-            count = repeats_between(self._given + planned_until, self._given + self._horizon)
-            if count:
-                planned_until = self._horizon
-                self._repeat(leaders(self.history.rows())[:, :1], count)
+            horizon = self._horizon
+            repeats = due_repeats(self.history.rows(), self._given + planned_until, self._given + horizon)
+            planned_until = horizon
+            if repeats.size:
+                self._repeat(repeats)
+                if self._unit == 1:
+                    # These calls also compare the leaders, so the race can spare as many.
+                    loop.budget = min(loop.budget + repeats.shape[1], (self._race_at + self.budget) // 2)
             else:
                 self._advance(self._spent + self._spent // _LEAST_GAP)
 
@@ -192,14 +217,15 @@ class NoisySearch:
             until = spent + 1
         self.loop.advance(max(until, spent + 1))
 
-    def _repeat(self, genome: Words, count: int) -> None:
-        """Call one string `count` times during the search."""
+    def _repeat(self, genomes: Words) -> None:
+        """Call known strings during the search."""
+        count = genomes.shape[1]
         if count >= self._unit:
-            self._call(genome, min(count - count % self._unit, self.loop.budget - self.loop.recorder.spent))
+            self._call(genomes, min(count - count % self._unit, self.loop.budget - self.loop.recorder.spent))
         else:
             # They take places in the next round, since a round of their own would leave workers idle.
             assert self._rounds
-            self._rounds.repeats = [genome] * count
+            self._rounds.repeats = np.hsplit(genomes, count)
             self._advance(0)
 
     def _highest(self) -> Words:

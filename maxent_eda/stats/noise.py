@@ -19,6 +19,7 @@ from maxent_eda.stats.units import SQUARABLE, safe_mean, safe_unit
 
 _RUNS_TRIED = 3  # Each costs a ranking, and most others are an algorithm's chance repeats.
 _ERRORS_TO_REFUTE = 3  # A smaller margin would often discard low estimates, and so bias the rest.
+_OUTLIER_MEDIANS = 6  # which is four standard deviations of a Gaussian
 _STEPS_PER_DEVIATION = 6  # of the grid on which the distribution of true values is fitted
 _MOST_GRID_POINTS = 120  # Strings below the grid are too poor to matter.
 _FITTING_ROUNDS = 50
@@ -75,10 +76,10 @@ def rank_strings(genomes: Array, values: Floats) -> Ranking:
     fitness = means.copy()
     if deviation:
         fitness[is_finite] = _shrunk(means[is_finite], counts[is_finite], deviation)
-    # Rare, large noise defeats the shrinking. So a string must also stand without the luckiest draw seen.
-    sizes = counts[strings][is_repeated]
-    luckiest = (residuals * sizes / (sizes - 1)).max(initial=0)
-    order = np.lexsort((first_calls, -means, -np.minimum(fitness, means - luckiest / counts)))
+    # Rare, large noise defeats the shrinking. So a string must also stand without one such draw.
+    outlier = _largest_outlier(residuals, counts[strings][is_repeated])
+    scores = np.minimum(fitness, means - outlier / counts) if outlier else fitness
+    order = np.lexsort((first_calls, -means, -scores))
     return Ranking(first_calls[order], fitness[order] * unit, counts[order], deviation * unit)
 
 
@@ -94,6 +95,18 @@ def _noise_deviation(residuals: Floats, repeats: int, means: Floats) -> float:
         return spread / math.sqrt(2 * (1 + repeats))
     pooled = math.sqrt(residuals @ residuals / repeats)
     return max(pooled, min(pooled * t_quantile(repeats + 1) / 2, spread))
+
+
+def _largest_outlier(residuals: Floats, counts: Ints) -> float:
+    """Return how far the luckiest repeat lay above its string's other calls, or 0 if a Gaussian explains it.
+
+    `counts` has, for each residual, the number of calls on its string.
+    """
+    if not len(residuals):
+        return 0.0
+    excesses = residuals * counts / (counts - 1)
+    is_outlier = excesses.max() > _OUTLIER_MEDIANS * np.median(np.abs(excesses))
+    return float(excesses.max()) if is_outlier else 0.0
 
 
 def _shrunk(means: Floats, counts: Ints, deviation: float) -> Floats:
