@@ -39,7 +39,9 @@ def by_budget(f, budget, **settings):
 
 
 def by_callback(f, budget, **settings):
-    return me.maximize(f, N, budget, callback=lambda best: best.evaluations >= STOP_SHARE * budget, **settings)
+    return me.maximize(
+        f, N, budget, callback=lambda best: best.evaluations >= STOP_SHARE * budget, **settings
+    )
 
 
 def by_error(f, budget, **settings):

@@ -1,9 +1,7 @@
 """Makes many calls of one function: in this thread, in processes of our own, or in the user's executor."""
 
-import io
 import os
 import pickle
-import random
 import signal
 import threading
 import time
@@ -14,9 +12,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, NamedTuple, Self
 
-import numpy as np
-
 from maxent_eda.core.errors import InputError
+from maxent_eda.usercode.generators import KeptGenerators
 
 
 class Call(NamedTuple):
@@ -137,23 +134,19 @@ class _Copy:
     """The function in a worker."""
 
     def __init__(self, pickled: bytes) -> None:
-        reader = pickle.Unpickler(io.BytesIO(pickled))
-        self.function = reader.load()
-        self.generators = [(generator, pickle.dumps(generator)) for generator in reader.load()]
+        self.function = pickle.loads(pickled)
+        self.generators = KeptGenerators(self.function)
+        self.has_been_called = False
 
     def __call__(self, call: Call) -> Any:
         # Every worker has a copy of a generator. If the function draws from it, all would get one noise.
-        for number, (generator, untouched) in enumerate(self.generators):
-            if pickle.dumps(generator) != untouched:
-                _reseed(generator, (*call.seed, number))
-        return self.function(call.argument, **call.keywords)
-
-
-def _reseed(generator: Any, seed: tuple[int, ...]) -> None:
-    if isinstance(generator, np.random.Generator):
-        generator.bit_generator.state = type(generator.bit_generator)(seed).state
-    else:
-        generator.seed(repr(seed) if isinstance(generator, random.Random) else hash(seed) % 2**32)
+        self.generators.note_use()
+        with self.generators.seeded(call.seed):
+            returned = self.function(call.argument, **call.keywords)
+        if not self.has_been_called:
+            self.has_been_called = True
+            self.generators.look_for_new()
+        return returned
 
 
 _pickles: dict[str, bytes] = {}

@@ -16,7 +16,7 @@ from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.rounds import Rounds
 from maxent_eda.problems.history import History
 from maxent_eda.problems.objective import Exhausted, Objective
-from maxent_eda.stats.noise import rank_strings
+from maxent_eda.stats.noise import RUNS_TRIED, rank_strings
 
 _FINAL_SHARE = 0.25  # of the budget
 _MOST_FINAL_CALLS = 10_000
@@ -251,8 +251,11 @@ class NoisySearch:
         calls_on_winner = math.ceil(max(2, _ESTIMATE_SHARE * self._left))
         rounds = max(0, self._left - calls_on_winner) // self._unit
         if not rounds and self._left > calls_on_winner + 1:
-            # A single round is left. Choosing well is worth more than calls on the winner alone.
-            self._call(self._candidates(self._left), self._left)
+            # A single round is left. Its first half chooses, and its second has a run on each candidate.
+            candidates = self._candidates(self._left)[:, :RUNS_TRIED]
+            run = self._left // (2 * candidates.shape[1])
+            choosing = np.arange(self._left - run * candidates.shape[1]) % candidates.shape[1]
+            self._call(np.hstack([candidates[:, choosing], candidates.repeat(run, axis=1)]), self._left)
         elif rounds * self._unit > 1:
             candidates = self._candidates(rounds * self._unit)
             for stages_left in range(min(rounds, (candidates.shape[1] - 1).bit_length()), 0, -1):

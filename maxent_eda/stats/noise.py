@@ -17,7 +17,7 @@ from maxent_eda.compute.arrays import Array, Floats, Ints
 from maxent_eda.stats.intervals import t_quantile
 from maxent_eda.stats.units import SQUARABLE, safe_mean, safe_unit
 
-_RUNS_TRIED = 3  # Each costs a ranking, and most others are an algorithm's chance repeats.
+RUNS_TRIED = 4  # Each costs a ranking, and most others are an algorithm's chance repeats.
 _ERRORS_TO_REFUTE = 3  # A smaller margin would often discard low estimates, and so bias the rest.
 _OUTLIER_MEDIANS = 6  # which is four standard deviations of a Gaussian
 _STEPS_PER_DEVIATION = 6  # of the grid on which the distribution of true values is fitted
@@ -149,7 +149,7 @@ def _starts_of_runs(genomes: Array) -> list[int]:
     is_repeat[np.unique(items, return_index=True)[1]] = False
     is_run = (lengths > 1) & is_repeat[starts]
     order = np.argsort(-(lengths * starts)[is_run], kind="stable")
-    main_starts: list[int] = starts[is_run][order[:_RUNS_TRIED]].tolist()
+    main_starts: list[int] = starts[is_run][order[:RUNS_TRIED]].tolist()
     return main_starts
 
 

@@ -8,11 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.compute.arrays import Ints
 from maxent_eda.config.study import Point
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import Trials
+from maxent_eda.problems.objective import ObjectiveProblem
 from maxent_eda.store.segments import encode
+from maxent_eda.study.noise import with_own_noise
 from maxent_eda.usercode.inputs import Inputs
 from maxent_eda.usercode.loading import UserCode, imports
 
@@ -73,7 +76,7 @@ def run_task(job: Job, trials: range) -> TaskResult:
         try:
             for start in range(0, len(trials), job.width):
                 batches = job.setup.problem.batches(np.array(trials[start : start + job.width]))
-                parts += [Loop(job.setup, batch, _stop_if_cancelled).run() for batch in batches]
+                parts += [_run_batch(job.setup, batch) for batch in batches]
                 result.done = trials[: start + job.width]
                 if time.monotonic() > deadline:
                     break
@@ -92,6 +95,15 @@ def run_task(job: Job, trials: range) -> TaskResult:
         result.found_noise = bool(finished.estimated.any())
         result.unknown_optima = not job.setup.problem.runs_python and bool(np.isnan(finished.optimum).any())
     return result
+
+
+def _run_batch(setup: Setup, trials: Ints) -> Trials:
+    def run() -> Trials:
+        return Loop(setup, trials, _stop_if_cancelled).run()
+
+    if isinstance(setup.problem, ObjectiveProblem) and setup.problem.noisy:
+        return with_own_noise(run, setup.problem, setup.seed, int(trials[0]))
+    return run()
 
 
 def _stop_if_cancelled() -> None:

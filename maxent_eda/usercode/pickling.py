@@ -3,13 +3,11 @@
 import functools
 import io
 import marshal
-import random
 from collections.abc import Iterable
 from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
-import numpy as np
 
 from maxent_eda.core.errors import InputError
 
@@ -17,11 +15,7 @@ _CACHE = type(functools.cache(abs))
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    generators: list[Any]
-
     def reducer_override(self, item: Any) -> Any:
-        if isinstance(item, np.random.Generator | np.random.RandomState | random.Random):
-            self.generators.append(item)
         # cloudpickle drops the name of a code's file, by which we know what it reads.
         if isinstance(item, CodeType):
             return marshal.loads, (marshal.dumps(item),)
@@ -37,15 +31,13 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
 
 
 def pickle_by_value(code: Any, modules: Iterable[ModuleType], advice: str) -> bytes:
-    """Two pickles in a row: the code with all that it uses of `modules`, then its random generators."""
+    """Return a pickle of the code, with all that it uses of `modules`. `advice` ends any error message."""
     added = [each for each in modules if each.__name__ not in cloudpickle.list_registry_pickle_by_value()]
     pickler = _Pickler(file := io.BytesIO())
-    pickler.generators = []
     try:
         for module in added:
             cloudpickle.register_pickle_by_value(module)
         pickler.dump(code)
-        pickler.dump(pickler.generators)
     except Exception as error:
         raise InputError(f"the code cannot be sent to other processes ({error}). {advice}") from error
     finally:

@@ -1,0 +1,56 @@
+"""Finds out whether a user's objective is noisy, and gives each trial of a noisy one its own random draws."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from maxent_eda.compute.streams import Purpose, new_generator, new_streams
+from maxent_eda.core.errors import RunError
+from maxent_eda.engine.trials import Trials
+from maxent_eda.operators.uniform import random_genomes
+from maxent_eda.problems.objective import Objective, ObjectiveProblem
+from maxent_eda.usercode.generators import GLOBAL_GENERATORS, KeptGenerators
+
+_REPEATED_STRINGS = 4
+
+_latest: list[tuple[object, KeptGenerators]] = []  # the function that this process ran last
+
+
+def is_noisy(problem: ObjectiveProblem) -> bool:
+    """Call the objective twice on a few random strings, and return whether any of them gave two values."""
+    return _call_on_random_strings(problem, _REPEATED_STRINGS, times=2).noisy
+
+
+def kept_generators(problem: ObjectiveProblem) -> KeptGenerators:
+    """Return the generators of the objective, after a first call has let it draw any fixed data from them."""
+    function = problem.load()
+    if not _latest or _latest[0][0] != function:
+        generators = KeptGenerators(function, GLOBAL_GENERATORS)
+        _call_on_random_strings(problem, 1, times=1)
+        generators.look_for_new()
+        generators.note_use()
+        _latest[:] = [(function, generators)]
+    return _latest[0][1]
+
+
+def with_own_noise(
+    run_trial: Callable[[], Trials], problem: ObjectiveProblem, seed: int, trial: int
+) -> Trials:
+    """Run one trial of a noisy objective, with the generators that it keeps seeded for that trial."""
+    generators = kept_generators(problem)
+    while True:
+        with generators.seeded((seed, trial)):
+            result = run_trial()
+        # A generator that was first drawn from in this trial had no seed, so the trial must run again.
+        if not generators.note_use():
+            return result
+
+
+def _call_on_random_strings(problem: ObjectiveProblem, count: int, times: int) -> Objective:
+    objective = Objective(problem, 0, new_generator(0, Purpose.NOISE_CHECK, 0))
+    streams = new_streams(0, Purpose.NOISE_CHECK, np.zeros(1, np.int64))
+    # The objective may refuse strings that the user's algorithm would never ask for.
+    with suppress(RunError):
+        objective.evaluate(np.tile(random_genomes(streams, problem.space(objective.n), count), times))
+    return objective

@@ -1,0 +1,133 @@
+"""Finds and seeds the random generators that a user's function keeps for itself.
+
+Every copy of such a generator starts in the same state. Without new seeds, the trials or calls of
+different processes would draw the same noise.
+"""
+
+import gc
+import pickle
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from maxent_eda.usercode.inputs import is_local
+
+Generator = random.Random | np.random.RandomState | np.random.BitGenerator
+
+# Those behind the functions of `random` and `numpy.random`.
+GLOBAL_GENERATORS: list[Any] = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
+
+_SPAWN_KEY = 2**31  # No generator that the package hands out has this key.
+
+
+class KeptGenerators:
+    """The generators that a function can reach, of which it seeds only those that have been drawn from.
+
+    A function may draw fixed data from a generator on first use, and must get the same data everywhere.
+    """
+
+    def __init__(self, function: Any, others: Sequence[Generator] = ()) -> None:
+        """`others` are generators that the function may use without holding them."""
+        self._function = function
+        self._generators: list[Generator] = list(others)
+        self.look_for_new()
+        # The state of each generator that has not been drawn from, by its place in the list.
+        self._unused = {place: pickle.dumps(_state(each)) for place, each in enumerate(self._generators)}
+
+    def look_for_new(self) -> None:
+        """Add the generators that the function has made since the last look. They count as drawn from."""
+        known = set(map(id, self._generators))
+        self._generators += [each for each in _reachable_generators(self._function) if id(each) not in known]
+
+    def note_use(self) -> bool:
+        """Return whether a generator has been drawn from for the first time, since the last such note."""
+        used = [
+            place
+            for place, state in self._unused.items()
+            if pickle.dumps(_state(self._generators[place])) != state
+        ]
+        for place in used:
+            del self._unused[place]
+        return bool(used)
+
+    @property
+    def is_used(self) -> bool:
+        return len(self._unused) < len(self._generators)
+
+    @contextmanager
+    def seeded(self, seed: Sequence[int]) -> Iterator[None]:
+        """Within this block, each generator that has been drawn from gives the numbers of this seed."""
+        used = {place: each for place, each in enumerate(self._generators) if place not in self._unused}
+        with restoring(list(used.values())):
+            for place, generator in used.items():
+                _seed(generator, np.random.SeedSequence(list(seed), spawn_key=(_SPAWN_KEY, place)))
+            yield
+
+
+@contextmanager
+def restoring(generators: Sequence[Generator]) -> Iterator[None]:
+    """Leave the generators, after this block, as they were before it."""
+    states = list(map(_state, generators))
+    try:
+        yield
+    finally:
+        for generator, state in zip(generators, states, strict=True):
+            _set_state(generator, state)
+
+
+def _state(generator: Generator) -> Any:
+    if isinstance(generator, random.Random):
+        return generator.getstate()
+    if isinstance(generator, np.random.RandomState):
+        return generator.get_state(legacy=False)
+    return generator.state
+
+
+def _set_state(generator: Generator, state: Any) -> None:
+    if isinstance(generator, random.Random):
+        generator.setstate(state)
+    elif isinstance(generator, np.random.RandomState):
+        generator.set_state(state)
+    else:
+        generator.state = state
+
+
+def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
+    if isinstance(generator, random.Random):
+        generator.seed(seed.generate_state(4).tobytes())
+    elif isinstance(generator, np.random.RandomState):
+        generator.set_state(getattr(np.random, _state(generator)["bit_generator"])(seed).state)
+    else:
+        generator.state = type(generator)(seed).state
+
+
+def _reachable_generators(function: Any) -> Iterator[Generator]:
+    """Yield the generators among all that a function refers to, except within libraries' own variables."""
+    found = [function]
+    seen = {id(function)}
+    for item in found:
+        if isinstance(item, Generator):
+            if not isinstance(item, random.SystemRandom):
+                yield item
+            continue
+        for referent in _referents(item):
+            if gc.is_tracked(referent) and id(referent) not in seen:
+                seen.add(id(referent))
+                found.append(referent)
+
+
+def _referents(item: Any) -> list[Any]:
+    """Return the objects that `item` holds, leaving out the variables of a library's modules and classes."""
+    if isinstance(item, FunctionType) and not is_local(item.__code__.co_filename):
+        return [item.__closure__, item.__dict__]
+    if isinstance(item, type | ModuleType):
+        module = item if isinstance(item, ModuleType) else sys.modules.get(item.__module__)
+        is_script = module is None or module.__name__ == "__main__"
+        if not is_script and not is_local(getattr(module, "__file__", None) or ""):
+            return []
+    return gc.get_referents(item)
