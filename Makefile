@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 CONFIGS := figure1 figure1-strong figure1-dna field diversity sensitivity sensitivity-tuned orders traps scaling
-SCRIPTS := gibbs gibbs_budgets gibbs_ablation published dynamics_convergence dynamics_learning dynamics_mixtures
+SCRIPTS := noise gibbs gibbs_budgets gibbs_ablation published dynamics_convergence dynamics_learning dynamics_mixtures
 
 .DEFAULT_GOAL := help
 .PHONY: help test oldest lint results bench pbo $(CONFIGS) $(SCRIPTS)

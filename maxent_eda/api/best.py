@@ -97,14 +97,13 @@ class SearchRecord:
         )
 
     def learned(self, text: str) -> Learned | None:
-        """Read the algorithm's JSON, and check any exact model against the values that it was not told."""
+        """Read the algorithm's JSON, and check any exact model against every value in the history."""
         if not text:
             return None
         learned = Learned.from_json(text, self._minimize)
+        if not learned.exact:
+            return learned
         self._objective.flush()
         rows = self._history.rows()
-        later = rows[bisect_right(rows["evaluation"], learned.evaluations) :]
-        if not learned.exact or not len(later):
-            return learned
-        letters = self._objective.space.unpack(later["genome"].T)
-        return learned.checked(letters, signed(later["fitness"], self._minimize))
+        letters = self._objective.space.unpack(rows["genome"].T)
+        return learned.checked(letters, signed(rows["fitness"], self._minimize))

@@ -60,6 +60,8 @@ class Optimizer:
     """
 
     _latest: _Asked | None  # awaited, beside `_pending`. Told back as it is, it needs no checks or counts.
+    _repeats: list[bytes]  # strings that are still to be asked for again, under noise
+    _planned_until: int  # Repeats have been planned for all earlier calls.
 
     @taking_objects()
     def __init__(
@@ -201,8 +203,8 @@ class Optimizer:
         self._told = self._problem.open(self._seed, trial)  # It notices noise, and is never called.
         self._history = self._told.history = History(space.words)
         self._record = SearchRecord(self._told, self._problem.minimize)
-        self._repeats: list[bytes] = []  # of the leading string, still to be asked for
-        self._planned_until = len(rows)  # Repeats have been planned for all earlier calls.
+        self._repeats = []
+        self._planned_until = len(rows)
         self._pending: dict[bytes, int] = {}  # how often each is awaited
         self._latest = None
         valued = [row for row in rows if not math.isnan(row.value)]

@@ -114,7 +114,7 @@ class NoisySearch:
         if self.objective.reached:
             return
         try:
-            if self.check:
+            if self._needs_first_repeat:
                 self._check_first_string()
             self._search()
             if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
@@ -133,8 +133,15 @@ class NoisySearch:
     def _left(self) -> int:
         return self.budget - self._spent
 
+    @property
+    def _needs_first_repeat(self) -> bool:
+        """Whether the search should begin with a repeat, to find noise or to learn how large it is."""
+        if self.objective.noisy:
+            return not self._given and self.budget >= _LEAST_GAP
+        return self.check
+
     def _check_first_string(self) -> None:
-        """Call the search's first string in advance: several times if a lucky value could stop it."""
+        """Call the search's first string in advance, so that its value in the first batch is a repeat."""
         may_stop = not math.isnan(self.objective.rounding.optimum)
         repeats = min(_REPEATS_TO_BE_SURE, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
         if self._rounds and self._unit > 1:
@@ -142,10 +149,15 @@ class NoisySearch:
             return
         if self._rounds:
             self._rounds.room = self.budget
-        first = self.loop.next_batch()[0, :, :1]
+        batch = self.loop.next_batch()[0]
+        if repeats == 1 and self._checks_at and batch.shape[1] > self.budget // 2:
+            # Noise must show before so large a batch, which would leave no calls to deal with it.
+            self._checks_at.pop(0)
+            repeats = 2
         for _ in range(repeats):
-            if not self.loop.finished and not self.objective.noisy:
-                self._call(first, 1)
+            self._call(batch[:, :1], 1)
+            if self.loop.finished or self.objective.noisy:
+                return
 
     def _may_be_luck(self) -> bool:
         """Return whether noise may have stopped the search. Infeasible or pass-or-fail repeats hide noise."""
@@ -189,7 +201,7 @@ class NoisySearch:
         loop.budget = self._race_at
         if self._rounds:
             self._rounds.known = {}
-        planned_until = self._spent
+        planned_until = 0
         while not loop.finished:
             horizon = self._horizon
             repeats = due_repeats(self.history.rows(), self._given + planned_until, self._given + horizon)

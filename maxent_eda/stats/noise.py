@@ -22,7 +22,7 @@ _ERRORS_TO_REFUTE = 3  # A smaller margin would often discard low estimates, and
 _OUTLIER_MEDIANS = 6  # which is four standard deviations of a Gaussian
 _STEPS_PER_DEVIATION = 6  # of the grid on which the distribution of true values is fitted
 _MOST_GRID_POINTS = 120  # Strings below the grid are too poor to matter.
-_FITTING_ROUNDS = 50
+_FITTING_ROUNDS = 100
 
 
 class Estimate(NamedTuple):
