@@ -18,11 +18,12 @@ from maxent_eda.stats.intervals import t_quantile
 from maxent_eda.stats.units import SQUARABLE, safe_mean, safe_unit
 
 RUNS_TRIED = 4  # Each costs a ranking, and most others are an algorithm's chance repeats.
-_ERRORS_TO_REFUTE = 3  # A smaller margin would often discard low estimates, and so bias the rest.
+_ERRORS_TO_REFUTE = 2  # A smaller margin would often discard low estimates, and so bias the rest.
 _OUTLIER_MEDIANS = 6  # which is four standard deviations of a Gaussian
 _STEPS_PER_DEVIATION = 6  # of the grid on which the distribution of true values is fitted
 _MOST_GRID_POINTS = 120  # Strings below the grid are too poor to matter.
-_FITTING_ROUNDS = 100
+_FITTING_ROUNDS = 50
+_LEAST_WEIGHT = 0.02  # of a grid point, in strings, so that a leader far above the rest stays there
 
 
 class Estimate(NamedTuple):
@@ -132,6 +133,9 @@ def _shrunk(means: Floats, counts: Ints, deviation: float) -> Floats:
     weights = np.ones(len(grid))
     for _ in range(_FITTING_ROUNDS):
         weights *= (sizes[is_on_grid] / (likelihoods @ weights)) @ likelihoods
+    # The leader must not vouch for its own luck, so one string's weight is taken off the top.
+    weight_from_top = np.cumsum(weights[::-1])[::-1]
+    weights = np.maximum(np.minimum(weights, weight_from_top - 1), _LEAST_WEIGHT)
     luck = np.zeros(len(groups))
     luck[is_on_grid] = (
         (likelihoods * distances * noise_variance / variance) @ weights / (likelihoods @ weights)
