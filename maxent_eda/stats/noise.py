@@ -20,10 +20,10 @@ from maxent_eda.stats.units import SQUARABLE, safe_mean, safe_unit
 RUNS_TRIED = 4  # Each costs a ranking, and most others are an algorithm's chance repeats.
 _ERRORS_TO_REFUTE = 2  # A smaller margin would often discard low estimates, and so bias the rest.
 _OUTLIER_MEDIANS = 6  # which is four standard deviations of a Gaussian
+_CAUTION = 0.7  # about one standard error of the deviation, times the root of the repeats
 _STEPS_PER_DEVIATION = 6  # of the grid on which the distribution of true values is fitted
 _MOST_GRID_POINTS = 120  # Strings below the grid are too poor to matter.
 _FITTING_ROUNDS = 50
-_LEAST_WEIGHT = 0.02  # of a grid point, in strings, so that a leader far above the rest stays there
 
 
 class Estimate(NamedTuple):
@@ -76,7 +76,9 @@ def rank_strings(genomes: Array, values: Floats) -> Ranking:
     deviation = _noise_deviation(residuals, repeats, means[is_finite])
     fitness = means.copy()
     if deviation:
-        fitness[is_finite] = _shrunk(means[is_finite], counts[is_finite], deviation)
+        # Understating the noise leaves luck in the leader, which does more harm than overstating it.
+        cautious = deviation * (1 + _CAUTION / math.sqrt(1 + repeats))
+        fitness[is_finite] = _shrunk(means[is_finite], counts[is_finite], cautious)
     # Rare, large noise defeats the shrinking. So a string must also stand without one such draw.
     outlier = _largest_outlier(residuals, counts[strings][is_repeated])
     scores = np.minimum(fitness, means - outlier / counts) if outlier else fitness
@@ -133,9 +135,6 @@ def _shrunk(means: Floats, counts: Ints, deviation: float) -> Floats:
     weights = np.ones(len(grid))
     for _ in range(_FITTING_ROUNDS):
         weights *= (sizes[is_on_grid] / (likelihoods @ weights)) @ likelihoods
-    # The leader must not vouch for its own luck, so one string's weight is taken off the top.
-    weight_from_top = np.cumsum(weights[::-1])[::-1]
-    weights = np.maximum(np.minimum(weights, weight_from_top - 1), _LEAST_WEIGHT)
     luck = np.zeros(len(groups))
     luck[is_on_grid] = (
         (likelihoods * distances * noise_variance / variance) @ weights / (likelihoods @ weights)
