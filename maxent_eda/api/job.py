@@ -27,7 +27,6 @@ from maxent_eda.engine.noisy import NoisySearch
 from maxent_eda.engine.rounds import Portions, Rounds, Stop
 from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.problems.objective import Coverage
-from maxent_eda.problems.rounding import BlackBoxRounding
 from maxent_eda.problems.values import signed
 from maxent_eda.usercode.fingerprint import name_of
 from maxent_eda.usercode.loading import parameters
@@ -77,20 +76,19 @@ class _Job:
                 "what a vectorized function draws from `rng` would depend on how the workers split a batch. "
                 "Let it take one string at a time, or leave out `batch` or the workers"
             )
-        pool = CallPool(request.f, self.most_at_once, request.executor)
+        function = request.f
         if request.log is not None:
             log = held.enter_context(opened(request.log, self.space, minimize, name_of(request.f)))
             self.replay = Replay(log, request.f, self._settings())
-        held.enter_context(pool)
+            function = self.replay.function.watched
+            held.callback(self.replay.function.note_end_of_calls)
+        pool = held.enter_context(CallPool(function, self.most_at_once, request.executor))
         supervision = Supervision(
             pool, self.workers, in_rounds, seeds_each_call, self.deadline, self.replay, self._call_back
         )
         self.problem = problem = SupervisedProblem(**vars(self.problem), supervision=supervision)
-        if self.replay and not problem.noisy:
-            rounding = BlackBoxRounding(request.n, math.nan, problem.scale)
-            objective = Supervised(problem, request.seed)
-            rounding.epsilon = objective.rounding.epsilon
-            self.replay.check_function(objective.aside, rounding, may_be_noisy=problem.noisy is None)
+        if self.replay and self.replay.function.doubt:
+            Supervised(problem, request.seed).check_log(self.replay.function.doubt)
 
     def run(self) -> Best:
         while True:

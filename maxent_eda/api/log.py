@@ -25,7 +25,7 @@ COLUMNS = ("evaluation", "fitness", "genome", "check", "settings")
 
 # Added to a file that lacks them. `check` is first, where it catches the end of a fitness like 0,5.
 _OUR_COLUMNS = ("check", "evaluation", "settings")
-_SETTING_TYPES: dict[str, Any] = {"serial": int, "start": int, "epsilon": int | float, "state": list}
+_SETTING_TYPES: dict[str, Any] = {"serial": int, "start": int, "epsilon": int | float, "search": dict}
 _SYNC_SECONDS = 1
 _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
@@ -54,6 +54,7 @@ class Log:
             "direction": "minimize" if minimize else "maximize",
         } | ({"function": function} if function else {})
         self._problem = json.loads(json.dumps(self._problem))
+        self._brief = json.dumps(self._problem, ensure_ascii=False)
         self.minimize, self._synced = minimize, -math.inf
         self._read()
         self._write(self._text)
@@ -63,7 +64,7 @@ class Log:
         return max((row.evaluation for row in self.rows), default=0)
 
     def add(self, rows: Sequence[Row], settings: Mapping[str, Any] | None = None) -> None:
-        """`settings` go beside the first of them."""
+        """Append rows. New `settings` go beside the first of them."""
         if self._stamp != file_stamp(self.path):  # Someone has saved it, perhaps as it was a while ago.
             ours, latest = self.rows, self.settings
             self._read()
@@ -72,7 +73,7 @@ class Log:
             self._write(self._text)
             present = {row[:2] for row in self.rows}
             rows = [*(row for row in ours if row[:2] not in present), *rows]
-        lines = [self._notation.cells(row) for row in rows]
+        lines = [self._notation.cells(row) | {"settings": self._settings_beside(row)} for row in rows]
         if settings is not None:
             lines[0]["settings"] = self._next_settings(settings)
         text = "".join(map(self._line, lines))
@@ -106,6 +107,11 @@ class Log:
         self._read()
         for line in self._lines[-1:]:
             self._change({line: {"settings": self._next_settings({**self.settings, **settings})}})
+
+    def _settings_beside(self, row: Row) -> str:
+        """Any row may be deleted, so each names the problem, and a few repeat all the settings."""
+        has_all = self.settings and row.evaluation.bit_count() == 1  # rows 1, 2, 4, 8, ...
+        return json.dumps(self.settings, ensure_ascii=False) if has_all else self._brief
 
     def _next_settings(self, settings: Mapping[str, Any]) -> str:
         self.settings = {**self._problem, **settings, "serial": self.settings.get("serial", 0) + 1}
@@ -142,9 +148,10 @@ class Log:
         self.settings = {}
         found: dict[Any, tuple[Row, int]] = {}
         # The settings come first, since they say best why rows do not fit.
-        for line, cells in records:
+        first_lines = {cells[4]: line for line, cells in reversed(records)}
+        for cell, line in sorted(first_lines.items(), key=lambda each: each[1]):
             with self._naming(line):
-                self._heed(cells[4])
+                self._heed(cell)
         for line, cells in records:
             with self._naming(line):
                 row = self._notation.row(*cells[:4])
@@ -178,6 +185,9 @@ class Log:
         if "\n" in "".join(end or rows[-1]).removesuffix("\n\n" if end else ""):
             return text + "\n"  # None of our rows spans lines.
         cells = dict(zip(self._header, end or rows[-1], strict=False))
+        is_cut = cells.get("settings", "").startswith("{") and not cells["settings"].endswith("}")
+        if list(cells)[-1] == "settings" and self._has_genome(cells) and (end or is_cut):
+            return f"{whole}\n{self._line(cells | {'settings': self._brief})}"  # The call itself is whole.
         is_open = bool(end) and list(cells)[-1] in COLUMNS  # A user's own column is never ours to cut.
         is_short = not end and len(cells) < len(self._header) and not self._has_genome(cells)
         if is_open or is_short:
@@ -198,7 +208,7 @@ class Log:
                     f"the file ends with the fitness {cells['fitness']!r}. If a crash cut this row short, "
                     "delete it; if the value is whole, add a line end"
                 )
-        line = self._line(notation.cells(row._replace(rounding=0)))
+        line = self._line(notation.cells(row._replace(rounding=0)) | {"settings": self._brief})
         return f"{whole}\n{line}" if row.evaluation and line.startswith(last) else text + "\n"
 
     def _has_genome(self, cells: dict[str, str]) -> bool:
@@ -216,9 +226,9 @@ class Log:
             kinds = _SETTING_TYPES.items()
             if any(key in settings and not isinstance(settings[key], kind) for key, kind in kinds):
                 raise TypeError
-            if settings["serial"] > self.settings.get("serial", 0):
+            if settings.get("serial", 0) > self.settings.get("serial", 0):
                 self.settings = settings
-        except (ValueError, TypeError, KeyError, RecursionError):
+        except (ValueError, TypeError, AttributeError, RecursionError):
             raise InputError("the cell under `settings` has been changed; restore it, or empty it") from None
         for name, value in self._problem.items():
             if settings.get(name, value) != value:

@@ -1,16 +1,24 @@
 """What a search makes of the rows in its log: it replays them, or else starts from them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+from pydantic import ValidationError
+
+from maxent_eda.api.arguments import packed
 from maxent_eda.api.log import Log
 from maxent_eda.api.log_rows import Row
 from maxent_eda.compute.genome_text import key_text
-from maxent_eda.core.errors import InputError
+from maxent_eda.core.errors import InputError, notices
 from maxent_eda.problems.rounding import BlackBoxRounding
 from maxent_eda.problems.values import signed
-from maxent_eda.usercode.fingerprint import Fingerprint
+from maxent_eda.usercode.record import Record, Recorded
+from maxent_eda.usercode.spot_check import MOST_STRINGS, Sample, contradiction
+
+_MOST_CANDIDATES = 500  # among which the strings to check are chosen
 
 
 class Diverged(Exception):
@@ -22,15 +30,17 @@ class Replay:
 
     def __init__(self, log: Log, function: Any, search: dict[str, Any]) -> None:
         """`search` has all the settings that decide which strings are asked for."""
-        self.log, self._function, self._search, recorded = log, function, search, log.settings
-        self._fingerprint = Fingerprint(function)
-        self.is_edited = recorded.get("code") != self._digest(recorded.get("state", []))
+        self.log = log
+        self._search = search
+        recorded = log.settings
+        self.function = Record(function, _recorded_function(recorded))
+        self.seed: int = recorded.get("search", search).get("seed", 0)  # of the logged calls
         self.epsilon: float = recorded.get("epsilon", 0.0)
         self.start: int = recorded.get("start", 0)
         valued = [row for row in log.rows if not math.isnan(row.value)]
         self.earlier = [row for row in valued if row.evaluation <= self.start]
         self._later = {row.evaluation: row for row in valued if row.evaluation > self.start}
-        self._is_recorded = not self.is_edited
+        self._is_recorded = True
         is_whole = len(self.earlier) + len(self._later) == len(valued)
         is_exact = is_whole and not any(row.rounding for row in self._later.values())
         if not is_exact or recorded.get("search") != search:
@@ -53,44 +63,89 @@ class Replay:
 
     def record(self, calls: list[tuple[int, bytes, float]], epsilon: float) -> None:
         settings = None
-        if not self._is_recorded:
-            settings = {"search": self._search, "start": self.start, **self._code(), "epsilon": epsilon}
+        if not self._is_recorded or self.function.is_stale:
+            settings = {"search": self._search, "start": self.start, "epsilon": epsilon}
+            settings["record"] = self.function.saved()
         self.log.add([Row(self.start + number, key, value) for number, key, value in calls], settings)
         self._is_recorded = True
 
-    def check_function(
-        self, call: Callable[[bytes], float], rounding: BlackBoxRounding, may_be_noisy: bool
+    def check_values(
+        self,
+        doubt: str,
+        call: Callable[[bytes, int | None], float],
+        rounding: BlackBoxRounding,
+        noisy: bool | None,
     ) -> None:
-        """Refuse an edited function if it gives a logged string another value. Noise can hide that."""
-        rows = [row for row in self.log.rows if not math.isnan(row.value)]
-        if not self.is_edited or not rows:
-            return
-        rounding.observe([row.value for row in rows])
+        """Refuse the log unless the function still gives its values. `doubt` says why it may not.
 
-        def agree(row: Row, value: float) -> bool:
-            return abs(row.value - value) <= row.rounding or rounding.are_equal(row.value, value)
-
-        first = {row.key: row for row in reversed(rows)}
-        if may_be_noisy and not all(agree(first[row.key], row.value) for row in rows):
+        `call` takes a string, and the number of the logged call whose `rng` it gets. None gives a new `rng`.
+        """
+        by_key: dict[bytes, list[Row]] = defaultdict(list)
+        for row in self.log.rows:
+            if not math.isnan(row.value):
+                by_key[row.key].append(row)
+        if not by_key:
             return
-        # A penalty, or a value that is rounded to 0, would hide most edits.
-        minimize = self.log.minimize
-        row = max(
-            rows, key=lambda row: (math.isfinite(row.value), row.value != 0, signed(row.value, minimize))
-        )
-        value = call(row.key)
-        if not agree(row, value) and (not may_be_noisy or rounding.are_equal(value, call(row.key))):
+        rounding.observe([row.value for rows in by_key.values() for row in rows])
+        repeats = [[row.value for row in rows] for rows in by_key.values() if len(rows) > 1]
+        if noisy is None and any(_disagree(rows, rounding) for rows in by_key.values()):
+            noisy = True
+        chosen = self._spread(list(by_key.values()), bool(noisy))
+        samples = [_sample(rows, call) for rows in chosen]
+        if found := contradiction(samples, rounding.are_equal, noisy, repeats):
+            genome = key_text(chosen[samples.index(found)][0].key, self.log.space)
             raise InputError(
-                f"the function has changed since it wrote {self.log.path}: it now gives {value!r} for "
-                f"{key_text(row.key, self.log.space):.200}, in place of {row.value!r}. Give it a new log"
+                f"the function has changed since it wrote {self.log.path}: {doubt}, and {genome:.200} "
+                f"{found.difference()}. Undo the change, or give it a new log"
             )
-        self.log.amend(self._code())  # so that the next call does not pay for this check again
+        notices.warning(
+            "%s was checked, because %s. %s of its strings were evaluated again, and their values hold.",
+            self.log.path,
+            doubt,
+            len(samples),
+        )
+        self.log.amend({"record": self.function.saved()})  # so that the next search does not pay for this
 
-    def _code(self) -> dict[str, Any]:
-        """After a call. What that has changed, such as a counter or a cache, is no sign of an edit."""
-        now = Fingerprint(self._function).parts
-        state = [name for name, part in self._fingerprint.parts.items() if part != now.get(name)]
-        return {"code": self._digest(state), "state": state}
+    def _spread(self, strings: list[list[Row]], noisy: bool) -> list[list[Row]]:
+        """Return a few of these strings, each given as its rows, that show many kinds of change.
 
-    def _digest(self, state: list[str]) -> str:
-        return self._fingerprint.digest(state)[:16]
+        Without noise the best and the worst come first. With noise those are lucky and unlucky draws, so
+        the one with the most values does. Each other one adds the letters that were least used at their loci.
+        """
+        by_value = sorted(strings, key=lambda rows: signed(rows[0].value, self.log.minimize))
+        first = [max(strings, key=len)] if noisy else [by_value[-1], *by_value[:-1][:1]]
+        step = 1 + len(strings) // _MOST_CANDIDATES
+        candidates = first + [rows for rows in strings[::step] if rows not in first]
+        letters = self.log.space.unpack(packed([rows[0].key for rows in candidates], self.log.space))
+        novelty = np.ones(letters.shape, np.float32)
+        chosen = []
+        for turn in range(min(MOST_STRINGS, len(candidates))):
+            place = turn if turn < len(first) else int(novelty.sum(axis=1).argmax())
+            chosen.append(candidates[place])
+            novelty[letters == letters[place]] /= 8
+            novelty[place] = 0
+        return chosen
+
+
+def _recorded_function(settings: dict[str, Any]) -> Recorded | None:
+    """Return None for a log of release 0.2.0 or of an `Optimizer`, or one that has lost its record."""
+    try:
+        return Recorded.model_validate(settings.get("record"))
+    except ValidationError:
+        return None
+
+
+def _disagree(rows: list[Row], rounding: BlackBoxRounding) -> bool:
+    first = rows[0]
+    return any(
+        abs(row.value - first.value) > max(row.rounding, first.rounding)
+        and not rounding.are_equal(row.value, first.value)
+        for row in rows[1:]
+    )
+
+
+def _sample(rows: list[Row], call: Callable[[bytes, int | None], float]) -> Sample:
+    """Its first call gets the `rng` of the first logged one, and so repeats even a rare draw from that."""
+    numbers = iter([rows[0].evaluation])
+    slack = max(row.rounding for row in rows)
+    return Sample([row.value for row in rows], lambda: call(rows[0].key, next(numbers, None)), slack)

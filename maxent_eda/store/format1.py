@@ -9,7 +9,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -48,7 +48,7 @@ _REUSABLE = {"nk", "onemax", "trap", "file", "ga", "maxent", "hill-climber", "gi
 class OldSegment(Segment):
     place: str
     stream_version: int | None
-    point: StoredPoint
+    point: StoredPoint = field(hash=False)
 
     def load(self) -> Trials | None:
         content, place = self.path.read_bytes(), f"{self.place}-t{self.trials.start}-{self.trials.stop}"

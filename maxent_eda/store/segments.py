@@ -104,6 +104,11 @@ def trimmed(content: bytes, trials: range, kept: range) -> bytes:
     return encode(decode(content, trials).take(rows), decode_inputs(content))
 
 
+def with_inputs(content: bytes, trials: range, inputs: dict[str, str]) -> bytes:
+    """Return the content of a segment of `trials`, with these inputs beside those that it has."""
+    return encode(decode(content, trials), inputs | decode_inputs(content))
+
+
 def gaps(stored: Iterable[range], wanted: range) -> Iterator[range]:
     """The parts of `wanted` that none of the ranges covers."""
     position = wanted.start

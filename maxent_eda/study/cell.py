@@ -10,8 +10,8 @@ from maxent_eda.problems.objective import ObjectiveProblem
 from maxent_eda.store.cells import cell_key, identity, with_entropy
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.segments import Segment, gaps
+from maxent_eda.store.variant import Variant
 from maxent_eda.study.tasks import Job, batch_width, runs_python
-from maxent_eda.study.variants import Variant
 
 
 @dataclass(eq=False)
@@ -35,6 +35,12 @@ class Cell:
     def is_noisy(self) -> bool:
         problem = self.job.setup.problem
         return isinstance(problem, ObjectiveProblem) and bool(problem.noisy)
+
+    @property
+    def may_be_noisy(self) -> bool:
+        """Whether it is left to us to find out."""
+        problem = self.job.setup.problem
+        return isinstance(problem, ObjectiveProblem) and problem.noisy is None
 
     def lacks(self, trials: range) -> list[range]:
         """Those of the trials that are wanted and not stored."""

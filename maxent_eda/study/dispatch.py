@@ -69,7 +69,7 @@ class Dispatcher:
             return StartAgain()
         try:
             for role, read in result.inputs.items():
-                self.plan.inputs.check(cell.job.codes[role], read)
+                self.plan.add_inputs(cell.job.codes[role], read)
         except RunError as changed:
             return changed
         if result.done:

@@ -1,39 +1,78 @@
 """Calls on a user's objective before a study's trials: is it noisy, and is it still the same function?"""
 
+import operator
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Words
-from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.problems.objective import FINAL_CALLS, Objective, ObjectiveProblem
 from maxent_eda.problems.values import signed
-from maxent_eda.study.noise import is_noisy
+from maxent_eda.store.variant import Variant
+from maxent_eda.study.noise import is_noisy, kept_generators
+from maxent_eda.study.tasks import Job
+from maxent_eda.usercode.inputs import Inputs
 from maxent_eda.usercode.loading import imports
+from maxent_eda.usercode.spot_check import MOST_STRINGS, Sample, contradiction
+
+# A stored mean may hold a rare large draw, and it takes many calls to meet another.
+_MOST_CALLS = 5 * FINAL_CALLS
+_NO_TRIAL = 2**62  # in place of a trial's number, for draws that no trial has made
 
 
-class Witness(NamedTuple):
+class StoredBest(NamedTuple):
     """A stored trial's best string, and what it was worth."""
 
-    seed: int
     trial: int
     genome: Words
     fitness: float
     tolerance: float
 
 
-def examine(
-    run: str, problem: ObjectiveProblem, witnesses: list[Witness], seeks_noise: bool
-) -> tuple[bool, list[bool]]:
-    """Whether the objective is noisy, and which witnesses still have their value."""
-    assert problem.code
-    with imports.running(run, {"problem": problem.code}):
-        noisy = is_noisy(problem) if problem.noisy is None and seeks_noise else bool(problem.noisy)
-        return noisy, [not noisy and _still_holds(problem, witness) for witness in witnesses]
+def bests_to_check(variant: Variant) -> list[StoredBest]:
+    """Return those of a few trials, evenly spread, or of all if any may be an unnoticed lucky draw."""
+    by_trial = {
+        int(trial): StoredBest(int(trial), genome, float(fitness), float(tolerance))
+        for part in variant.trials
+        for trial, genome, fitness, tolerance in zip(
+            part.trial, part.best_genome, part.best_fitness, part.tolerance, strict=True
+        )
+    }
+    bests = [by_trial[trial] for trial in sorted(by_trial)]
+    if variant.is_from_earlier_release and not variant.is_noisy:
+        return bests
+    places = np.linspace(0, len(bests) - 1, min(len(bests), MOST_STRINGS), dtype=int)
+    return [bests[place] for place in places]
 
 
-def _still_holds(problem: ObjectiveProblem, witness: Witness) -> bool:
-    objective = replace(problem, noisy=False).open(witness.seed, np.array([witness.trial]))
-    # A failure passes on: it says nothing of the stored trials, and the new ones would meet it too.
-    value: float = signed(float(objective.repeat(witness.genome, 1)[0]), problem.minimize)
-    return value == witness.fitness or abs(value - witness.fitness) <= witness.tolerance
+def spot_check(job: Job, bests: list[StoredBest], noisy: bool) -> tuple[str, dict[str, Inputs]]:
+    """Return how the objective contradicts these stored values, or "" if they hold, and what it has read.
+
+    A failure of the objective passes on: it says nothing of stored trials, and new ones would meet it too.
+    """
+    assert isinstance(job.setup.problem, ObjectiveProblem)
+    problem = replace(job.setup.problem, noisy=noisy)
+
+    def evaluate(objective: Objective, genome: Words) -> float:
+        return float(signed(objective.repeat(genome, 1)[0], problem.minimize))
+
+    with imports.running(job.run, {"problem": job.codes["problem"]}) as inputs:
+        samples = []
+        for best in bests:
+            call = partial(evaluate, problem.open(job.setup.seed, np.array([best.trial])), best.genome)
+            samples.append(Sample([best.fitness], call, best.tolerance, FINAL_CALLS))
+        with kept_generators(problem).seeded([job.setup.seed, _NO_TRIAL]) if noisy else nullcontext():
+            found = contradiction(samples, operator.eq, noisy, most_calls=_MOST_CALLS)
+    if found is None:
+        return "", inputs
+    return f"the best string of trial {bests[samples.index(found)].trial} {found.difference()}", inputs
+
+
+def shows_noise(job: Job) -> bool:
+    """Whether a few calls show that the job's objective is noisy."""
+    assert isinstance(job.setup.problem, ObjectiveProblem)
+    with imports.running(job.run, {"problem": job.codes["problem"]}):
+        return is_noisy(job.setup.problem)

@@ -3,22 +3,26 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.study import Point
-from maxent_eda.core.errors import InputError, notices
+from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.store import format1
 from maxent_eda.store.cells import key_of, new_variant, with_entropy
 from maxent_eda.store.folder import ResultsFolder, has_store
-from maxent_eda.store.manifest import StoredPoint
-from maxent_eda.store.segments import by_cell, find_segments, gaps, trimmed
+from maxent_eda.store.manifest import StoredPoint, file_hashes
+from maxent_eda.store.segments import by_cell, find_segments, gaps, trimmed, with_inputs
+from maxent_eda.store.variant import Variant
 from maxent_eda.study.cell import Cell, code_of, new_cell
-from maxent_eda.study.examination import examine
+from maxent_eda.study.examination import bests_to_check, shows_noise, spot_check
+from maxent_eda.study.tasks import stored_inputs
 from maxent_eda.study.upgrade import upgraded, usable_outdated
-from maxent_eda.study.variants import KnownInputs, Variant
 from maxent_eda.study.workers import Workers
+from maxent_eda.usercode.inputs import Inputs, changed_names, in_words
+from maxent_eda.usercode.loading import UserCode
 
 
 class StartAgain(Exception):
@@ -30,6 +34,7 @@ class Findings:
     """What a run has learned of the user's objectives."""
 
     noisy: set[str] = field(default_factory=set)  # their keys
+    changed: set[str] = field(default_factory=set)  # the files that a notice has named
     must_examine: bool = (
         False  # Trials are to be added, so each objective must be checked against stored ones.
     )
@@ -39,13 +44,18 @@ class Plan:
     def __init__(
         self, folder: ResultsFolder, reuse: Sequence[Path], workers: Workers, findings: Findings
     ) -> None:
-        self.folder, self.findings, self.inputs = folder, findings, KnownInputs(workers)
+        self.folder = folder
+        self.findings = findings
+        self._inputs: dict[UserCode, Inputs] = defaultdict(Inputs)  # of the trials in use
+        self._now: dict[UserCode, dict[str, str | None]] = defaultdict(dict)  # digests, found once
         self._workers, self._run = workers, uuid4().hex
         self._cells: dict[tuple[str, str], Cell] = {}
         self._variants = _stored_variants(folder, reuse)
         self._last_names = _last_names(folder)
         self._examined: set[str] = set()
         self._has_trusted = False
+        if folder.previous and not folder.starts_afresh:
+            self._tell_of_change(changed_names(file_hashes(folder.previous), file_hashes(folder.manifest)))
 
     def cell(
         self, described: StoredPoint, label: str, point: Point, settings: AlgorithmSettings, trials: range
@@ -68,7 +78,7 @@ class Plan:
         new = [cell for cell in cells if not cell.name]
         for cell in new:
             stored = self._variants.get(cell.key, [])
-            cell.variants = [each for each in stored if self.inputs.are_unchanged(each, cell.job.codes)]
+            cell.variants = [each for each in stored if self._has_same_inputs(each, cell)]
         by_objective = defaultdict(list)
         if not self._keep_last_variants([cell for cell in cells if cell.objective_key]):
             for cell in (cell for cell in new if cell.objective_key):
@@ -80,6 +90,52 @@ class Plan:
         for cell in cells:
             self._gather(cell)
 
+    def add_inputs(self, code: UserCode, read: Inputs) -> None:
+        """Refuse new trials that saw other content than earlier ones did."""
+        changed = self._inputs[code].add(read, partial(self._digests, code))
+        if changed:
+            raise RunError(
+                f"{in_words(changed)}, which {code.location} reads, has changed during the run. "
+                "The finished trials are kept apart from any that are made with its new content"
+            )
+
+    def file_hashes(self) -> dict[str, dict[str, str]]:
+        """Return the digests of the inputs of the trials in use, by the name of the code's file."""
+        return {code.path.name: inputs.digests for code, inputs in self._inputs.items() if inputs.digests}
+
+    def _has_same_inputs(self, variant: Variant, cell: Cell) -> bool:
+        recorded = [
+            (code, entry.removeprefix(f"{role}:"), digest)
+            for role, code in cell.job.codes.items()
+            for entry, digest in sorted(variant.inputs)
+            if entry.startswith(f"{role}:")
+        ]
+        for code in cell.job.codes.values():
+            unknown = [name for owner, name, _ in recorded if owner == code and name not in self._now[code]]
+            if unknown:
+                self._now[code] |= self._digests(code, unknown)
+        changed = [name for code, name, digest in recorded if self._now[code][name] != digest]
+        if not changed:
+            for code, name, digest in recorded:
+                self._inputs[code].digests[name] = digest
+        elif variant.name == self._last_names.get((cell.key, cell.code)):
+            self._tell_of_change(changed)
+        return not changed
+
+    def _digests(self, code: UserCode, names: list[str]) -> dict[str, str | None]:
+        """Return what these inputs hold now. A cluster's workers may have files of their own."""
+        if self._workers.is_remote:
+            return self._workers.call(code.digests_now, names)
+        return code.digests_now(names)
+
+    def _tell_of_change(self, names: list[str]) -> None:
+        untold = [name for name in names if name not in self.findings.changed]
+        if untold:
+            self.findings.changed.update(untold)
+            notices.warning(
+                "There is a change in %s, so trials made before it are not used.", in_words(untold)
+            )
+
     def _keep_last_variants(self, cells: list[Cell]) -> bool:
         """If the last run used these cells, and none lacks a trial, the objective need not be called."""
         if self.findings.must_examine or not cells:
@@ -89,6 +145,7 @@ class Plan:
             for cell in cells
             for variant in cell.variants
             if variant.name == self._last_names.get((cell.key, cell.code))
+            and not variant.is_from_earlier_release
             and not any(gaps((segment.trials for segment in variant.intact), cell.trials))
         ]
         if len(kept) < len(cells):
@@ -103,50 +160,71 @@ class Plan:
 
     def _examine(self, objective: str, cells: list[Cell]) -> None:
         """Keep the variants that agree with what the objective does now."""
-        is_first, job = objective not in self._examined, cells[0].job
-        noisy = cells[0].is_noisy or any(variant.is_noisy for cell in cells for variant in cell.variants)
-        asked = [
-            (variant, witness)
-            for cell in ([] if noisy else cells)
-            for variant in cell.variants
-            for witness in variant.witnesses(cell.job.setup.seed)
-        ]
-        changed = []
-        if asked or (is_first and not noisy):
-            witnesses = [witness for _, witness in asked]
-            noisy, holds = self._workers.call(examine, job.run, job.setup.problem, witnesses, is_first)
-            changed = [variant for (variant, _), still in zip(asked, holds, strict=True) if not still]
+        is_first = objective not in self._examined
         self._examined.add(objective)
+        noisy = cells[0].is_noisy or any(variant.is_noisy for cell in cells for variant in cell.variants)
+        for cell in cells:
+            cell.variants = [
+                each for each in cell.variants if each.is_noisy == noisy and self._holds(each, cell)
+            ]
+        # Trials that hold were made after the same search for noise.
+        if is_first and not noisy and cells[0].may_be_noisy and not all(cell.variants for cell in cells):
+            noisy = self._workers.call(shows_noise, cells[0].job)
         if noisy and not cells[0].is_noisy:
             self.findings.noisy.add(objective)
             if not is_first:
                 raise StartAgain
             for cell in cells:
                 cell.treat_as_noisy()
-        elif changed:
-            notices.info("The objective no longer gives some stored values, so those trials are not used.")
-        for cell in cells:
-            cell.variants = [each for each in cell.variants if each not in changed and each.is_noisy == noisy]
+                cell.variants = [each for each in cell.variants if each.is_noisy]
+
+    def _holds(self, variant: Variant, cell: Cell) -> bool:
+        """Whether the objective still gives the variant's stored values."""
+        difference, read = self._workers.call(spot_check, cell.job, bests_to_check(variant), variant.is_noisy)
+        if not difference:
+            self.add_inputs(cell.job.codes["problem"], read["problem"])
+            variant.confirmation = stored_inputs(read)
+        elif variant.name == self._last_names.get((cell.key, cell.code), variant.name):
+            notices.warning(
+                "The stored trials of %s are not used: %s. It was a lucky draw, or there is a change that "
+                "no record shows, as in the environment, a database or a program that the objective runs.",
+                cell.label,
+                difference,
+            )
+        return not difference
 
     def _name(self, cell: Cell) -> None:
         if cell.variants:
+            self._store_confirmation(cell.variants[0])
             cell.name, cell.segments = cell.variants[0].name, list(cell.variants[0].intact)
         else:
             cell.name = new_variant(cell.key) if cell.job.codes else cell.key
 
+    def _store_confirmation(self, variant: Variant) -> None:
+        """Mark the folder's segments of an earlier release as checked, so that they are checked only once."""
+        if not variant.confirmation:
+            return
+        for place, segment in enumerate(variant.intact):
+            if segment in variant.unconfirmed and (content := segment.read()):
+                content = with_inputs(content, segment.trials, variant.confirmation)
+                variant.intact[place] = self.folder.add(variant.name, segment.trials, content)
+                segment.path.unlink()
+
     def _gather(self, cell: Cell) -> None:
-        segments = [
-            segment
+        variant_of = {
+            segment: variant
             for variant in cell.variants
             for segment in variant.others + ([] if variant.name == cell.name else variant.own)
-            if cell.lacks(segment.trials)
-        ]
+        }
+        segments = [segment for segment in variant_of if cell.lacks(segment.trials)]
         current = [segment for segment in segments if not segment.is_outdated]
         outdated = [segment for segment in segments if segment.is_outdated]
         for segment in current + usable_outdated(outdated, cell, self._workers):
             if (parts := cell.lacks(segment.trials)) and (content := segment.read()):
                 if segment.is_outdated:
                     content = self._workers.call(upgraded, cell.job, content, segment.trials)
+                if confirmation := variant_of[segment].confirmation:
+                    content = with_inputs(content, segment.trials, confirmation)
                 for part in parts:
                     cell.segments.append(
                         self.folder.add(cell.name, part, trimmed(content, segment.trials, part))

@@ -36,7 +36,7 @@ def complete(folder: ResultsFolder, reuse: Sequence[Path], workers: Workers, qui
             total = _run_reported(plan, _tune(plan, dispatcher, quiet), dispatcher, quiet)
             tunings = (tuning for point in folder.manifest.points for tuning in point.tuning.values())
             total += sum(tried.trials for tuning in tunings for tried in tuning.tried)
-            return Work(dispatcher.computed, max(0, total - dispatcher.computed), plan.inputs.file_hashes())
+            return Work(dispatcher.computed, max(0, total - dispatcher.computed), plan.file_hashes())
 
 
 def _tune(plan: Plan, dispatcher: Dispatcher, quiet: bool) -> list[Point]:

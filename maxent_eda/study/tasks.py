@@ -15,6 +15,7 @@ from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.objective import ObjectiveProblem
 from maxent_eda.store.segments import encode
+from maxent_eda.store.variant import CONFIRMED
 from maxent_eda.study.noise import with_own_noise
 from maxent_eda.usercode.inputs import Inputs
 from maxent_eda.usercode.loading import UserCode, imports
@@ -86,12 +87,7 @@ def run_task(job: Job, trials: range) -> TaskResult:
         finished = Trials.join(parts)
         if (np.diff(finished.trial) < 0).any():
             finished = finished.take(np.argsort(finished.trial))
-        digests = {
-            f"{role}:{name}": digest
-            for role, read in result.inputs.items()
-            for name, digest in read.digests.items()
-        }
-        result.content = encode(finished, digests)
+        result.content = encode(finished, stored_inputs(result.inputs))
         result.found_noise = bool(finished.estimated.any())
         result.unknown_optima = not job.setup.problem.runs_python and bool(np.isnan(finished.optimum).any())
     return result
@@ -104,6 +100,14 @@ def _run_batch(setup: Setup, trials: Ints) -> Trials:
     if isinstance(setup.problem, ObjectiveProblem) and setup.problem.noisy:
         return with_own_noise(run, setup.problem, setup.seed, int(trials[0]))
     return run()
+
+
+def stored_inputs(inputs: dict[str, Inputs]) -> dict[str, str]:
+    """Return what a segment records of the inputs of each role's code."""
+    digests = {
+        f"{role}:{name}": digest for role, read in inputs.items() for name, digest in read.digests.items()
+    }
+    return digests | CONFIRMED if inputs else {}
 
 
 def _stop_if_cancelled() -> None:

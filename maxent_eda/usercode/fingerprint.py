@@ -7,10 +7,12 @@ functions, classes and modules of the user's. Libraries count by name. Comments 
 import copyreg
 import dis
 import hashlib
+import io
+import os
 import sys
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -39,30 +41,38 @@ class Fingerprint:
         self.parts: dict[str, list[str]] = defaultdict(list)  # digests by the name of a variable or function
         self.modules: set[ModuleType] = set()  # of the user's, that it comes from
         self.files: set[str] = set()  # or notebook cells, that it was written in
+        self.home = ""  # the first of those
         self.imports: set[str] = set()  # the modules that it imports when it runs
+        self.environment: set[str] = set()  # the variables there that its code names
+        self.opaque: set[str] = set()  # what it holds whose content cannot be read
         self._met: dict[int, tuple[Any, str]] = {}  # Holding an object keeps its id from being used again.
         self._doubt = ""
         try:
             self._add("", {"": code})
         except RecursionError:  # What is too deep to read is never taken for the same.
             self._doubt = uuid.uuid4().hex
+            self.opaque.add("data that is nested too deeply")
         self._met.clear()
 
-    def digest(self, without: Collection[str] = ()) -> str:
-        """Leaving out a dict leaves out its entries too."""
-        kept = (
-            part for part in self.parts.items() if {part[0], part[0].partition("[")[0]}.isdisjoint(without)
-        )
-        return _hash([self._doubt, sorted(kept)])
+    def digest(self) -> str:
+        return _hash([self._doubt, sorted(self.parts.items())])
+
+    def variables(self) -> dict[str, str]:
+        """Return a short digest for each function and variable, by its name. It reveals no value."""
+        grouped = defaultdict(list)
+        for name, part in self.parts.items():
+            grouped[name.partition("[")[0].removesuffix(".(code)")].append((name, part))
+        grouped.update({f"${name}": [(name, [os.environ[name]])] for name in self.environment})
+        return {name: _hash(parts)[:12] for name, parts in grouped.items()}
 
     def _add(self, owner: str, variables: Mapping[str, Any]) -> list[str]:
-        """Each is a part of its own, so that a counter's change can be told from any other."""
+        """Make each variable a part of its own, so that a change can be named. Return their names."""
         # Here and below, a copy, since a call may be under way in another thread.
         variables = dict(variables)
         names = [name for name in variables if name not in _BOOKKEEPING]
         for name in names:
             part, value = f"{owner}.{name}".strip("."), variables[name]
-            if type(value) is dict and len(value) <= _MOST_ENTRIES:  # It may hold settings beside a counter.
+            if type(value) is dict and len(value) <= _MOST_ENTRIES:
                 entries = dict(value)
                 for key, entry in entries.items():
                     label, digest = self._of(key), self._of(entry)
@@ -91,6 +101,7 @@ class Fingerprint:
         if type(item) in (dict, MappingProxyType):
             return [(self._of(key), self._of(value)) for key, value in list(item.items())]
         if isinstance(item, CodeType):
+            self.environment |= os.environ.keys() & {text for text in item.co_consts if type(text) is str}
             counts = item.co_argcount, item.co_kwonlyargcount, item.co_flags
             names = item.co_names, item.co_varnames, item.co_freevars
             return item.co_code, item.co_exceptiontable, counts, names, self._of(item.co_consts)
@@ -114,6 +125,7 @@ class Fingerprint:
         if not self._is_users(function.__globals__.get("__name__", "")):
             return function.__module__, name, self._of(variables)
         self.files.add(function.__code__.co_filename)
+        self.home = self.home or function.__code__.co_filename
         module = ""
         for step in _steps(function.__code__):
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
@@ -133,11 +145,16 @@ class Fingerprint:
         if self._is_users(type(item).__module__) and _is_pickled_plainly(item):
             return self._of(type(item)), self._add(type(item).__qualname__, vars(item))
         if hasattr(type(item), "__get__") and hasattr(item, "__wrapped__"):  # a cache, or numba's compiler
+            if hasattr(item, "cache_info") and item.cache_info().currsize:
+                self.opaque.add(f"the cache of {name_of(item)}")
             return self._of((item.__wrapped__, getattr(item, "targetoptions", None)))
         try:
             reducer = copyreg.dispatch_table.get(type(item))
             recipe = reducer(item) if reducer else item.__reduce_ex__(4)
         except Exception:  # It cannot be pickled, as an open file or a lock cannot.
+            is_output = isinstance(item, io.IOBase) and (item.closed or not item.readable())
+            if not is_output and type(item).__module__ != "_thread":
+                self.opaque.add(f"a {type(item).__name__}")
             return self._of(type(item))
         if isinstance(recipe, str):
             self._is_users(module := getattr(item, "__module__", ""))

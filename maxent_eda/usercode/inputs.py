@@ -1,40 +1,56 @@
-"""Finds the inputs of a user's code: the local modules that it imports, and the files that it reads.
+"""Finds the inputs of a user's code: the local modules that it imports, and what it reads and lists.
 
-An audit hook credits each file that Python opens to the nearest local file on the call stack. A module that
-is already loaded is not opened again, so import statements are followed too. If it was loaded before we
-watched, what it read is unknown, so any file that its source names counts.
+An audit hook credits each file that Python opens, and each folder that it lists, to the nearest local file on
+the call stack. A module that is already loaded is not opened again, so import statements are followed too. If
+it was loaded before we watched, what it read is unknown, so any file that its source names counts.
 
 An input is named `cwd:path` if it was opened relative to the working folder, and otherwise by its path from
 the code's own folder. So a study can move, and a copy of it is judged by the files beside the copy.
 """
 
-# ruff: noqa: PTH100, PTH109, PTH113, PTH117, PTH118, PTH119, PTH120, PTH207 (the hook runs at every open, and strings are cheaper)
+# ruff: noqa: PTH100, PTH109, PTH110, PTH113, PTH117, PTH120 (the hook runs at every open, and strings are cheaper)
 
 import ast
-import glob
 import hashlib
 import importlib.util
 import os
 import site
 import sys
 import sysconfig
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 from maxent_eda.core.files import Stamp, file_stamp
+from maxent_eda.usercode.listings import (
+    LISTING_EVENTS,
+    is_listing,
+    is_output,
+    listing_digest,
+    listing_name,
+    listing_stamp,
+    lists_for_itself,
+)
 from maxent_eda.usercode.sources import imported_modules, is_older_than_its_source, named_files
 
 _FROM_WORKING_FOLDER = "cwd:"
-_LISTING = " (the names that match)"  # ends an input that is a glob, and not a file
-_EVENTS = frozenset(
-    ["open", "os.rename", "os.listdir", "glob.glob", "pathlib.Path.glob", "pathlib.Path.rglob"]
-)
+_MOST_NAMES_SHOWN = 8
+_UNSEEN = {  # by audit event, where data may come from without Python opening a file
+    "subprocess.Popen": "a subprocess",
+    "os.system": "a subprocess",
+    "os.posix_spawn": "a subprocess",
+    "os.fork": "a subprocess",
+    "sqlite3.connect": "a database",
+    "socket.connect": "a network connection",
+}
+_EVENTS = frozenset(["open", "os.rename", "os.mkdir", *LISTING_EVENTS, *_UNSEEN])
 _OURS = str(Path(__file__).parents[1]) + os.sep
 _NOT_LOCAL = (
     _OURS,
@@ -47,9 +63,22 @@ _NOT_LOCAL = (
 
 @dataclass
 class Inputs:
+    """What one code has read."""
+
     digests: dict[str, str] = field(default_factory=dict)  # SHA-256 by name, as first read
     changed: set[str] = field(default_factory=set)  # read after a change during this run
     written: set[str] = field(default_factory=set)  # by the code itself, so they are no inputs
+    unseen: set[str] = field(default_factory=set)  # what else it used, such as "a subprocess"
+
+    def add(self, read: "Inputs", digests_now: Callable[[list[str]], Mapping[str, str | None]]) -> list[str]:
+        """Take in what some calls have read. Return the inputs in which they may have met other content."""
+        self.written |= read.written
+        self.unseen |= read.unseen
+        both = read.digests | self.digests
+        self.digests = {name: digest for name, digest in both.items() if name not in self.written}
+        touched = list(read.changed & self.digests.keys())
+        now = digests_now(touched) if touched else {}
+        return sorted({*changed_names(self.digests, read.digests), *changed_names(self.digests, now)})
 
 
 @dataclass
@@ -69,25 +98,44 @@ def digests_now(code: Path, names: Iterable[str]) -> dict[str, str | None]:
     }
 
 
+def changed_names(recorded: Mapping[str, str | None], now: Mapping[str, str | None]) -> list[str]:
+    """Return the names that both have, with different digests."""
+    return [name for name, digest in now.items() if recorded.get(name, digest) != digest]
+
+
+def in_words(names: Iterable[str]) -> str:
+    """Return the first few of these names of inputs, for a message."""
+    plain = list(dict.fromkeys(name.removeprefix(_FROM_WORKING_FOLDER) for name in names))
+    rest = len(plain) - _MOST_NAMES_SHOWN
+    return ", ".join(plain[:_MOST_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
 def file_digest(path: Path) -> str | None:
-    if path.name.endswith(_LISTING):
-        matches = glob.glob(str(path).removesuffix(_LISTING), recursive=True)
-        names = sorted(os.path.basename(match) for match in matches if os.path.isfile(match))
-        return hashlib.sha256(repr(names).encode()).hexdigest()
+    if is_listing(path.name):
+        return listing_digest(str(path))
     with suppress(OSError), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
     return None
 
 
-class _Watcher:
-    def __init__(self) -> None:
-        self._is_hooked = False
+class Watcher:
+    """Notes what users' code reads. If only one code is watched, `sole_code` is its path."""
+
+    def __init__(self, sole_code: str = "", started: int = 0) -> None:
+        if sole_code:
+            _listeners()  # before several threads can ask for it at once
+        self.news = 0  # grows whenever `inputs_of` may have more to tell
+        self._sole_code = sole_code
+        self._lock = threading.RLock()  # Calls may be under way in other threads.
         self._watched: set[str] = set()  # the files of the codes that are running
         self._written_in: dict[str, set[str]] = {}
-        self._started, self._working_folder = 0, ""
+        self._started = started  # in nanoseconds. Later files were made during the run.
+        self._working_folder = os.getcwd() if sole_code else ""
         self._files: dict[str, _File] = {}
         self._opened_by: dict[str, set[str]] = defaultdict(set)
         self._written: set[str] = set()
+        self._written_folders: set[str] = set()
+        self._unseen: set[str] = set()
         self._imported_by: dict[str, set[str]] = {}  # the names of modules
         self._reached_from: dict[str, set[str]] = {}  # all the files of each code
 
@@ -97,7 +145,8 @@ class _Watcher:
         changed = {path for path, file in self._files.items() if file.changed or _stamp(path) != file.stamp}
         stale = {code: paths for code, paths in self._reached_from.items() if paths & changed}
         self._unload(changed.union(*stale.values()))
-        self._written.clear()
+        for of_last_run in (self._written, self._written_folders, self._unseen):
+            of_last_run.clear()
 
     def unload_if_edited(self, code: Path, source: bytes) -> None:
         """The user's script may have imported a module, and then edited it."""
@@ -121,21 +170,36 @@ class _Watcher:
         """Code without a file of its own comes with the files, or notebook cells, that it was written in."""
         self._written_in = {str(code): set(map(os.path.abspath, files)) for code, files in codes.items()}
         self._watched, wrote_none = set(map(str, codes)).union(*codes.values()), sys.dont_write_bytecode
-        if self._watched and not self._is_hooked:
-            sys.addaudithook(self._hear)
-            self._is_hooked = True
+        if self._watched:
+            _listeners().append(self)
         # Cached bytecode passes for its source if an edit keeps the size and the second.
         sys.dont_write_bytecode = wrote_none or bool(self._watched)
         try:
             yield
         finally:
+            if self._watched:
+                _listeners().remove(self)
             self._watched, sys.dont_write_bytecode = set(), wrote_none
 
+    def call(self, function: Callable[..., Any], argument: Any, keywords: Mapping[str, Any]) -> Any:
+        """Make one call of the sole code, and listen meanwhile."""
+        listeners = _listeners()
+        listeners.append(self)
+        try:
+            return function(argument, **keywords)
+        finally:
+            listeners.remove(self)
+
     def inputs_of(self, code: Path, source: bytes) -> Inputs:
-        """As far as this process has seen. The code's own file is not among them."""
-        own, inputs = str(code), Inputs()
-        self._note(own)
+        """Return the code's inputs, as far as this process has seen. Its own file is not among them."""
+        with self._lock:
+            return self._inputs_of(code, source)
+
+    def _inputs_of(self, code: Path, source: bytes) -> Inputs:
+        own = str(code)
+        inputs = Inputs(unseen=set(self._unseen))
         reached = self._reached_from[own] = self._reach(own, source)
+        self._note(own)
         for path in sorted(reached - {own}):
             file = self._files[path]
             is_spelt_out = (
@@ -144,8 +208,7 @@ class _Watcher:
             name = file.name or (
                 path if is_spelt_out else Path(os.path.relpath(path, code.parent)).as_posix()
             )
-            # A listing that changes during a run is of the code's own output.
-            if path in self._written or (file.changed and path.endswith(_LISTING)):
+            if path in self._written or (file.changed and self._may_list_own_output(path)):
                 inputs.written.add(name)
             elif file.digest:
                 inputs.digests[name] = file.digest
@@ -153,6 +216,12 @@ class _Watcher:
                 inputs.changed.add(name)
         self._forget_temporary_files()
         return inputs
+
+    def _may_list_own_output(self, path: str) -> bool:
+        if not is_listing(path):
+            return False
+        folder = os.path.dirname(path).partition("*")[0].rstrip(os.sep)
+        return bool(self._unseen) or any(each.startswith(folder) for each in self._written_folders)
 
     def _reach(self, own: str, source: bytes, are_unwatched: bool = False) -> set[str]:
         reached, pending = {own}, [own]
@@ -167,7 +236,7 @@ class _Watcher:
                         (each for each in list(sys.modules.values()) if _source_of(each) == path), None
                     )
                     self._imported_by[path] = imported_modules(tree, getattr(module, "__package__", None))
-                    if module and are_unwatched:
+                    if module and are_unwatched and path != self._sole_code:
                         self._opened_by[path] |= set(
                             filter(is_local, named_files(tree, os.path.dirname(path)))
                         )
@@ -179,41 +248,65 @@ class _Watcher:
                 pending.append(found)
         return reached
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in _EVENTS or not self._watched:
+    def note_earlier_imports(self, code: Path, source: bytes) -> None:
+        """Count as read the files that are named in the sources of the modules that the code has imported."""
+        self._reach(str(code), source, are_unwatched=True)
+
+    def hear(self, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        """Note an audit event, if the user's code has caused it."""
+        if event in _UNSEEN:
+            if _UNSEEN[event] not in self._unseen and self._caller(frame, event):
+                self._unseen.add(_UNSEEN[event])
+                self.news += 1
             return
-        with suppress(OSError, TypeError, ValueError):  # The call that follows will say what is wrong.
-            frame = sys._getframe(1)
-            if event == "os.listdir" and frame.f_code.co_filename.startswith("<"):
-                return  # An import is looking for its module.
-            given, is_write = _access(event, arguments)
-            path = os.path.abspath(given)
-            if not is_local(path) or "__pycache__" in path or not (reader := self._caller(frame)):
-                return
+        given, is_write = _access(event, arguments)
+        path = os.path.abspath(given)
+        if not is_local(path) or "__pycache__" in path or not (reader := self._caller(frame, event)):
+            return
+        folder = os.path.dirname(path)
+        with self._lock:
             if is_write:
-                self._written.add(path)
-            elif path.endswith(_LISTING) or os.path.isfile(path):
+                # A folder that was there before `mkdir` may hold inputs.
+                if path not in self._written and not (event == "os.mkdir" and os.path.exists(path)):
+                    self._written.add(path)
+                    self._written_folders.add(folder)
+                    if path in self._files:
+                        self.news += 1
+            elif os.path.isfile(path) or (
+                is_listing(path) and folder not in self._written and not is_output(folder)
+            ):
                 self._opened_by[reader].add(path)
                 self._note(path)
                 if not os.path.isabs(given) and os.getcwd() == self._working_folder:
                     self._files[path].name = _FROM_WORKING_FOLDER + given
 
-    def _caller(self, frame: FrameType | None) -> str | None:
-        """The nearest file on the stack that is the user's. None if the call is ours."""
-        while frame and not (file := frame.f_code.co_filename).startswith(_OURS):
+    def _caller(self, frame: FrameType | None, event: str) -> str:
+        """Return the user's file that gets the credit, or "" if the event is ours or the import system's."""
+        while frame and frame.f_code is not Watcher.call.__code__:
+            file = frame.f_code.co_filename
             if is_local(file) or file in self._watched:
-                return os.path.abspath(file)
+                return self._sole_code or os.path.abspath(file)
+            if file.startswith(_OURS) or (event != "open" and lists_for_itself(frame, event)):
+                return ""
             frame = frame.f_back
-        return None
+        return self._sole_code
 
     def _note(self, path: str) -> None:
         stamp = _stamp(path)
-        if file := self._files.get(path):
-            file.changed |= stamp != file.stamp
+        file = self._files.get(path)
+        if file and (file.changed or stamp == file.stamp):
+            return
+        if file and is_listing(path) and listing_digest(path) == file.digest:
+            file.stamp = stamp
+            return
+        if file:
+            file.changed = True
         elif stamp and self._started < stamp[0] <= time.time_ns() and not path.endswith(".py"):
             self._files[path] = _File(stamp, None, changed=True)
         else:
             self._files[path] = _File(stamp, file_digest(Path(path)))
+        if self._files[path].digest:
+            self.news += 1
 
     def _forget_temporary_files(self) -> None:
         made = {path for path, file in self._files.items() if not file.digest} | self._written
@@ -225,9 +318,7 @@ class _Watcher:
 
 
 def _stamp(path: str) -> Stamp:
-    if path.endswith(_LISTING):
-        return 0, 0, hash(file_digest(Path(path)))
-    return file_stamp(path)
+    return listing_stamp(path) if is_listing(path) else file_stamp(path)
 
 
 def is_local(path: str) -> bool:
@@ -240,17 +331,27 @@ def _source_of(module: object) -> str:
 
 
 def _access(event: str, arguments: tuple[Any, ...]) -> tuple[str, bool]:
-    """The file or listing that an audit event is about, and whether it is written."""
-    if event == "os.rename":
-        return os.fsdecode(arguments[1]), True
-    given = os.fsdecode("." if arguments[0] is None else arguments[0])
-    if event == "open":
-        is_write = bool(arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
-        return importlib.util.source_from_cache(given) if given.endswith(".pyc") else given, is_write
-    if event != "glob.glob":
-        pattern = "*" if event == "os.listdir" else "**/" * event.endswith("rglob") + str(arguments[1])
-        given = os.path.join(glob.escape(given), pattern)
-    return given + _LISTING, False
+    """Return the file or listing that an audit event is about, and whether it is written."""
+    if event in LISTING_EVENTS:
+        return listing_name(event, arguments), False
+    given = os.fsdecode(arguments[1 if event == "os.rename" else 0])
+    is_write = event != "open" or bool(arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
+    return importlib.util.source_from_cache(given) if given.endswith(".pyc") else given, is_write
 
 
-watcher = _Watcher()
+@cache
+def _listeners() -> list[Watcher]:
+    """Return the list of watchers that get audit events. The first call installs the hook, which stays."""
+    listeners: list[Watcher] = []
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _EVENTS and listeners:
+            for listener in set(listeners):
+                with suppress(OSError, TypeError, ValueError):  # The call that follows says what is wrong.
+                    listener.hear(event, arguments, sys._getframe(1))
+
+    sys.addaudithook(hook)
+    return listeners
+
+
+watcher = Watcher()  # of studies

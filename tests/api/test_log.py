@@ -97,7 +97,7 @@ def test_a_cut_value_is_not_read_as_a_shorter_one_after_the_columns_were_moved(l
 
 def test_an_edit_is_checked_once(log):
     search(log, 5)
-    for expected in (1, 0):
+    for expected in (4, 0):  # One of the five calls was a repeat.
         f, calls = counting(WEIGHTS.tolist())
         me.maximize(f, 24, 5, algorithm="ga", log=log)
         assert len(calls) == expected
@@ -153,7 +153,7 @@ me.maximize(f, 24, 40, algorithm="random", log={str(log)!r})
         return x.sum()
 
     assert me.maximize(f, 24, 40, algorithm="random", log=log).evaluations == 40
-    assert len(calls) == 1 + 29  # The first shows that the edit changed no value.
+    assert len(calls) == 5 + 29  # The first five show that the edit changed no value.
 
 
 def decimal_commas(rows):
@@ -300,7 +300,7 @@ def test_a_slip_is_named_and_the_file_left_alone(log, text, cause):
 @pytest.mark.parametrize("saved", ["123.456", "123456"])
 def test_a_point_that_a_spreadsheet_took_for_thousands_is_noticed(log, saved):
     read(log).add([Row(1, bytes(8), 1.23456)])
-    log.write_text(log.read_text().replace(",", ";").replace("1.23456", saved))
+    save(log, [[cell.replace("1.23456", saved) for cell in row] for row in cells(log)], delimiter=";")
     with pytest.raises(me.InputError, match=r"calls.csv:2: the fitness was written as 1\.23456"):
         read(log)
 

@@ -10,6 +10,7 @@ import time
 import pytest
 
 import maxent_eda as me
+from maxent_eda.store.segments import encode, find_segments, write_segment
 
 pytestmark = pytest.mark.usefixtures("tables_only")
 
@@ -150,13 +151,97 @@ def test_an_algorithms_inputs_leave_the_others_trials_alone(tmp_path):
         assert (values[0], count) == (told, computed)
 
 
-@pytest.mark.parametrize("listing", ["glob.glob('d/*')", "(HERE / 'd').glob('*')", "os.listdir('d')"])
-def test_a_file_added_to_a_listed_folder_counts(tmp_path, listing):
-    write_goal(tmp_path, "import glob, os", f"len(list({listing}))")
+LISTINGS = [
+    "glob.glob('d/*')",
+    "glob.glob('*', root_dir='d')",
+    "glob.iglob(b'd/**', recursive=True)",
+    "(HERE / 'd').glob('*')",
+    "(HERE / 'd').rglob('*')",
+    "Path('d').iterdir()",
+    "os.listdir('d')",
+    "os.listdir(b'd')",
+    "os.scandir('d')",
+    "os.walk('d')",
+    "os.fwalk('d')",
+]
+
+
+@pytest.mark.parametrize("listing", LISTINGS)
+def test_a_file_or_folder_added_to_a_listed_folder_counts(tmp_path, listing, caplog):
+    write_goal(tmp_path, "import glob, os", f"min(1, 1 + len(list({listing})))")
     (tmp_path / "d").mkdir()
-    for name, computed in (("a", 3), ("a", 0), ("b", 3)):
-        (tmp_path / "d" / name).touch()
-        assert run()[1] == computed
+    run()
+    (tmp_path / "notes.txt").touch()
+    assert run()[1] == 0
+    for add in ((tmp_path / "d/a").touch, (tmp_path / "d/b").mkdir):
+        add()
+        assert run()[1] == 3
+    assert "There is a change in d/" in caplog.text
+
+
+@pytest.mark.parametrize("listing", ["os.listdir()", "os.walk('.')", "HERE.rglob('*.csv')"])
+def test_results_are_no_part_of_a_listing(tmp_path, listing):
+    write_goal(tmp_path, "import os", f"min(1, 1 + len(list({listing})))")
+    assert [run(output="results/a")[1], run(output="out")[1], run(output="results/a")[1]] == [3, 3, 0]
+    (tmp_path / "new.csv").touch()
+    assert run()[1] == 3
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "import importlib.metadata as m; list(m.distributions())",
+        "import importlib.util as u; u.find_spec('grown_nothing')",
+        "import glob; glob.glob('*.dat')",
+        "import tempfile\nwith tempfile.TemporaryDirectory() as d: Path(d, 'a').touch()",
+    ],
+)
+def test_a_listing_that_cannot_matter_costs_no_trials(tmp_path, top):
+    write_goal(tmp_path, top, "1")
+    run()
+    (tmp_path / "notes.txt").touch()
+    assert run()[1] == 0
+
+
+def store_as_release_0_2(folder, lucky=None):
+    """Take away the mark and the listings. The trial `lucky` gets a value that it cannot repeat."""
+    for segment in (segment for cell in find_segments(folder).values() for segment in cell):
+        trials = segment.load()
+        trials.best_fitness[trials.trial == lucky] += 100
+        segment.path.unlink()
+        write_segment(folder, segment.cell, segment.trials, encode(trials, {}))
+
+
+@pytest.mark.parametrize("reuses", [False, True])
+def test_each_trial_of_release_0_2_is_checked_once(tmp_path, reuses):
+    count = "open('calls.log', 'a').write('.') + 0 * len(list(os.scandir('d')))"
+    (tmp_path / "grown_goal.py").write_text(f"import os\ndef f(x): return {count}")
+    (tmp_path / "d").mkdir()
+    run(trials=9)
+    store_as_release_0_2(tmp_path / "out")
+    options = {"output": "new", "reuse": "out"} if reuses else {}
+    for calls in (9, 0):
+        (tmp_path / "calls.log").write_text("")
+        assert run(trials=9, **options)[1] == 0
+        assert len((tmp_path / "calls.log").read_text()) == calls
+    (tmp_path / "d/a").touch()
+    assert run(trials=9, output=options.get("output", "out"))[1] == 9
+
+
+def test_a_lucky_draw_of_release_0_2_is_not_kept(tmp_path, caplog):
+    write_goal(tmp_path, "", "1")
+    run(trials=9)
+    store_as_release_0_2(tmp_path / "out", lucky=3)
+    assert [run(trials=9)[1] for _ in range(2)] == [9, 0]
+    assert "trial 3 now gives 10.0, in place of 110.0" in caplog.text
+
+
+def test_a_noisy_objective_is_judged_too(tmp_path, monkeypatch):
+    goal = "import os\ndef f(x, rng): return int(os.environ['GROWN']) + rng.normal()"
+    (tmp_path / "grown_goal.py").write_text(goal)
+    for value, trials, computed in ((0, 5, 5), (0, 6, 1), (4, 7, 7)):
+        monkeypatch.setenv("GROWN", str(value))
+        assert run(trials=trials)[1] == computed
 
 
 def test_a_file_from_the_future_counts(tmp_path):

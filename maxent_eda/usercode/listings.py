@@ -1,0 +1,104 @@
+"""The folders that a user's code lists, each as a glob pattern with a digest of the names that match."""
+
+# ruff: noqa: PTH109, PTH110, PTH113, PTH115, PTH118, PTH119, PTH120, PTH206, PTH207, PTH208 (a call of the objective may list a folder, and strings are cheaper)
+
+import glob
+import hashlib
+import os
+import re
+from types import FrameType
+from typing import Any
+
+from maxent_eda.core.files import PARTIAL_PREFIX, Stamp, file_stamp
+
+# `os.walk`, `os.fwalk` and `Path.iterdir` raise one of the first two for each folder that they visit.
+LISTING_EVENTS = ("os.listdir", "os.scandir", "glob.glob/2", "pathlib.Path.glob", "pathlib.Path.rglob")
+
+# The name of a listing is its pattern and one of these endings.
+_ALL = " (all names)"
+_VISIBLE = " (visible names)"
+_FILES = " (the names that match)"  # Release 0.2.0 recorded only the files, and not where they were.
+
+_IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "zipimport", "pkg_resources")
+_LOCKS = (".lock", ".lease")
+_BY_PRODUCT = re.compile(rf"__pycache__|(\..+)?\.(lock|lease)|{re.escape(PARTIAL_PREFIX)}.*")
+
+
+def is_listing(name: str) -> bool:
+    return name.endswith((_ALL, _VISIBLE, _FILES))
+
+
+def listing_name(event: str, arguments: tuple[Any, ...]) -> str:
+    """Return the name of the listing that an audit event announces."""
+    if event == "glob.glob/2":
+        pattern, _, root, descriptor = arguments
+        folder = os.path.join(_folder(descriptor), _folder(root))
+        pattern = os.fsdecode(pattern)
+        wants_hidden = os.path.basename(pattern).startswith(".")
+        return os.path.join(folder, pattern) + (_ALL if wants_hidden else _VISIBLE)
+    pattern = "*" if event.startswith("os.") else str(arguments[1])
+    return os.path.join(_folder(arguments[0]), "**" if event.endswith("rglob") else "", pattern) + _ALL
+
+
+def lists_for_itself(frame: FrameType, event: str) -> bool:
+    """Whether a library's frame lists a folder to find a module, or as one step of a recorded glob."""
+    module = str(frame.f_globals.get("__name__"))
+    is_glob = module == "glob" or (module.startswith("pathlib") and frame.f_code.co_name.endswith("glob"))
+    return module.startswith(_IMPORT_SYSTEM) or (is_glob and event.startswith("os."))
+
+
+def listing_digest(name: str) -> str:
+    """Return a SHA-256 of the names that match now, leaving out those that this package or Python wrote."""
+    pattern = name.rpartition(" (")[0]
+    matches = glob.glob(pattern, recursive=True, include_hidden=name.endswith(_ALL))
+    if name.endswith(_FILES):
+        names = [os.path.basename(match) for match in matches if os.path.isfile(match)]
+    else:
+        root = os.path.dirname(re.split(r"\*|\?|\[(?![*?[]\])", pattern)[0])
+        relative = [os.path.relpath(match, root or ".") for match in matches if not is_output(match)]
+        names = [each for each in relative if not any(map(_BY_PRODUCT.fullmatch, each.split(os.sep)))]
+    return hashlib.sha256(repr(sorted(names)).encode()).hexdigest()
+
+
+def listing_stamp(name: str) -> Stamp:
+    """Return what is quick to find, and changes whenever the digest does."""
+    pattern = name.rpartition(" (")[0]
+    folder = os.path.dirname(pattern)
+    is_one_folder = glob.escape(folder) == folder and "**" not in pattern
+    state = (
+        file_stamp(folder)
+        if is_one_folder
+        else tuple(glob.glob(pattern, recursive=True, include_hidden=True))
+    )
+    return 0, 0, hash(state)
+
+
+def is_output(path: str) -> bool:
+    """Whether this is a log, a results folder, a file in one, or a part of its store."""
+    folder, name = os.path.split(path)
+    if any(os.path.exists(os.path.join(folder, f".{name}{lock}")) for lock in _LOCKS):
+        return True
+    above_store, store, _ = (path + os.sep).rpartition(f"{os.sep}store{os.sep}")
+    if store and _holds_results(above_store):
+        return True
+    # A folder that also holds the user's own work is not ours to ignore.
+    results = folder if os.path.isfile(path) else path
+    return (
+        _holds_results(results)
+        and os.path.realpath(results) != os.getcwd()
+        and not glob.glob("*.py", root_dir=results)
+    )
+
+
+def _holds_results(folder: str) -> bool:
+    """Whether a run has written to this folder, or has just made it."""
+    if os.path.exists(os.path.join(folder, "store", "manifest.json")):
+        return True
+    is_locked = any(os.path.exists(os.path.join(folder, lock)) for lock in _LOCKS)
+    return is_locked and set(os.listdir(folder or ".")) <= {*_LOCKS, "store"}
+
+
+def _folder(given: Any) -> str:
+    """Return a pattern for a folder that is given as a path, as a file descriptor, or as None."""
+    path = os.readlink(f"/proc/self/fd/{given}") if isinstance(given, int) else os.fsdecode(given or "")
+    return glob.escape(path)

@@ -1,0 +1,113 @@
+"""Tells whether a function still gives its stored values, by evaluating a few of their strings again.
+
+Without noise, any value that differs by more than rounding is a change. With noise, each string gets a
+*surprise*: the square of the distance between its stored and its fresh mean, in standard errors. One stored
+value may be a rare large draw, so the surprise that it can cause is capped, and most strings must be off.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean, median_low
+
+MOST_STRINGS = 5
+
+_CALLS_TO_FIND_NOISE = 10
+_MOST_SURPRISE = 12  # for each stored value. Noise alone gives a string a surprise of 1 on average.
+
+AreEqual = Callable[[float, float], bool]
+
+
+@dataclass
+class Sample:
+    """One string, with the values that are stored for it and those that it gives now."""
+
+    stored: list[float]
+    evaluate: Callable[[], float]
+    slack: float = 0.0  # how far rounding may have moved a stored value
+    calls_per_value: int = 1  # if a stored value is a mean
+    fresh: list[float] = field(default_factory=list)
+
+    def call(self, times: int = 1) -> None:
+        self.fresh += [self.evaluate() for _ in range(times)]
+
+    def difference(self) -> str:
+        """Return the end of a sentence that compares the fresh values with the stored ones."""
+        return f"now gives {median_low(self.fresh)!r}, in place of {median_low(self.stored)!r}"
+
+
+def contradiction(
+    samples: Sequence[Sample],
+    are_equal: AreEqual,
+    noisy: bool | None,
+    repeats: Sequence[list[float]] = (),
+    most_calls: int = 8,
+) -> Sample | None:
+    """Return a sample that shows that the function has changed, or None if the stored values hold.
+
+    Each string is called once. While noise leaves doubt, each is called again, up to `most_calls` times.
+    `noisy` is None if that is not known. `repeats` has the stored values of each string that was called more
+    than once, and shows how large the noise is.
+    """
+    differing = []
+    for sample in samples:
+        sample.call()
+        stored, fresh = sample.stored[0], sample.fresh[0]
+        if not (are_equal(stored, fresh) or abs(stored - fresh) <= sample.slack):
+            if noisy is False:
+                return sample
+            differing.append(sample)
+    if not differing:
+        return None
+    if not noisy and not _shows_noise(differing, are_equal):
+        return differing[0]
+    while True:
+        variance = _pooled_variance([*repeats, *(sample.fresh for sample in samples)])
+        surprises = [_surprise(sample, variance) for sample in samples]
+        # For five strings and Gaussian noise, chance exceeds the first limit once in 20, and the second
+        # once in 70,000.
+        if sum(surprises) <= 6 + len(samples):
+            return None
+        if all(len(sample.fresh) >= most_calls for sample in samples):
+            is_explained = sum(surprises) <= 7 + 4.6 * len(samples)
+            return None if is_explained else samples[surprises.index(max(surprises))]
+        for sample in samples:
+            sample.call(min(len(sample.fresh), most_calls - len(sample.fresh)))
+
+
+def _shows_noise(samples: list[Sample], are_equal: AreEqual) -> bool:
+    """Call the strings in turn, until one disagrees with itself. Noise of few values often repeats."""
+    for turn in range(_CALLS_TO_FIND_NOISE):
+        sample = samples[turn % len(samples)]
+        sample.call()
+        if not are_equal(sample.fresh[0], sample.fresh[-1]):
+            return True
+    return False
+
+
+def _surprise(sample: Sample, pooled_variance: float) -> float:
+    most = _MOST_SURPRISE * len(sample.stored)
+    stored, fresh = _finite(sample.stored), _finite(sample.fresh)
+    if not stored or not fresh:
+        return _MOST_SURPRISE if stored or fresh else 0
+    distance = max(0, abs(fmean(stored) - fmean(fresh)) - sample.slack)
+    variance = max(pooled_variance, _pooled_variance([stored, fresh]))  # Some strings may be noisier.
+    squared_error = variance * (1 / len(fresh) + 1 / (len(stored) * sample.calls_per_value))
+    if not squared_error:
+        return most if distance else 0
+    return min(most, distance * distance / squared_error)
+
+
+def _pooled_variance(groups: Sequence[list[float]]) -> float:
+    """Return the variance of finite values within their groups, or 0 if no group has two."""
+    squares = 0.0
+    freedom = 0
+    for values in filter(None, map(_finite, groups)):
+        mean = fmean(values)
+        squares += sum((value - mean) * (value - mean) for value in values)
+        freedom += len(values) - 1
+    return squares / max(freedom, 1)
+
+
+def _finite(values: list[float]) -> list[float]:
+    return list(filter(math.isfinite, values))
