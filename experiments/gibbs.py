@@ -1,6 +1,9 @@
 """The bundled study `gibbs`, and beside it noise and warping, small budgets on LABS, and CPU time."""
 
+from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 import maxent_eda as me
 from experiments import gibbs_cpu
@@ -13,13 +16,33 @@ FOLDER = Path("results/gibbs")
 SEED = 700  # No landscape of this seed was used to choose gibbs's constants.
 
 
+def calls_under_noise(landscape, seed):
+    """Return the call on which a noisy search first tries the true optimum, or infinity."""
+    rng = np.random.default_rng(seed)
+    is_optimal = []
+
+    def noisy(rows):
+        if any(is_optimal):
+            raise StopIteration("The optimum has been tried.")
+        fitness = landscape(rows)
+        is_optimal.extend(fitness >= landscape.target)
+        return fitness + rng.normal(0, 0.01, len(rows))
+
+    with suppress(me.RunError):
+        me.maximize(noisy, landscape.n, seed=seed, vectorized=True)
+    return is_optimal.index(True) + 1 if any(is_optimal) else np.inf
+
+
 def views():
     landscapes = nk_landscapes(SEED, 50, n=64, k=3)
     config = {"problems": {name: viewed(landscapes, name) for name in VIEWS}, "algorithms": ["gibbs"]}
     summary = me.run(config, seed=SEED, trials=len(landscapes), stop_at_optimum=True).summary
-    write_columns(
-        FOLDER / "views.csv", summary, ["problem", "trials", "success_rate", "median_evaluations_to_optimum"]
-    )
+    columns = ["problem", "trials", "success_rate", "median_evaluations_to_optimum"]
+    # A study never stops a noisy trial at the optimum, so these are searches of their own.
+    calls = [calls_under_noise(landscape, SEED + trial) for trial, landscape in enumerate(landscapes)]
+    noise = ["noise", len(calls), np.isfinite(calls).mean(), np.median(calls)]
+    rows = zip(*(summary[column] for column in columns), strict=True)
+    write_csv(FOLDER / "views.csv", columns, [noise, *rows])
 
 
 def labs():

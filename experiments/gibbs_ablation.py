@@ -20,7 +20,7 @@ def problems():
     return {
         "adjacent NK 64/3": {"type": "nk", "n": 64, "k": 3, "evaluations": 600},
         "NK 64/3": {"type": "nk", "n": 64, "k": 3, **HIDDEN, "evaluations": 1500},
-        "adjacent NK 40/3 with noise": viewed(adjacent, "noise") | {"evaluations": 1000},
+        "adjacent NK 40/3 with noise": {"type": "nk", "n": 40, "k": 3, "noise": 0.01, "evaluations": 1000},
         "adjacent NK 40/3 as exp(100f) on a tight budget": viewed(adjacent, "exp(100f)")
         | {"evaluations": 600},
         "adjacent NK 40/3 as exp(100f)": viewed(adjacent, "exp(100f)") | {"evaluations": 2500},
