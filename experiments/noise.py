@@ -20,6 +20,7 @@ BUDGETS = (30, 300, 3000)
 SEEDS = range(500, 600)
 STOP_SHARE = 0.6  # of the budget, after which a search is interrupted
 PLATE = 12
+SMALL_GA = {"type": "ga", "population": 20}  # It is much quicker than gibbs.
 
 # For each kind of noise: the true value of a string, a noisy draw around it, and the noise's deviation.
 NOISES = {
@@ -110,7 +111,7 @@ def measure(noise, ending, budget, algorithm, seeds):
     return [noise, ending, budget, len(misses), *(round(float(figure), 3) for figure in figures)]
 
 
-def main(folder=Path("results/noise"), budgets=BUDGETS, seeds=SEEDS, algorithm="ga"):
+def main(folder=Path("results/noise"), budgets=BUDGETS, seeds=SEEDS, algorithm=SMALL_GA):
     header = ["noise", "ending", "budget", "searches", "bias", "bias_error", "coverage", "error", "worth"]
     rows = []
     for noise, ending, budget in itertools.product(NOISES, ENDINGS, budgets):

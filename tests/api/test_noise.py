@@ -5,9 +5,8 @@ import pytest
 
 import maxent_eda as me
 from experiments import noise
+from experiments.noise import SMALL_GA
 from maxent_eda.problems import history
-
-SMALL_GA = {"type": "ga", "population": 20}
 
 
 @pytest.mark.parametrize("ending", noise.ENDINGS)
