@@ -48,8 +48,10 @@ def bests_to_check(variant: Variant) -> list[StoredBest]:
     return [bests[place] for place in places]
 
 
-def spot_check(job: Job, bests: list[StoredBest], noisy: bool) -> tuple[str, dict[str, Inputs]]:
-    """Return how the objective contradicts these stored values, or "" if they hold, and what it has read.
+def spot_check(
+    job: Job, bests: list[StoredBest], noisy: bool, is_from_earlier_release: bool
+) -> tuple[str, dict[str, Inputs]]:
+    """Return why these stored values cannot be used, or "" if they can, and what the objective has read.
 
     A failure of the objective passes on: it says nothing of stored trials, and new ones would meet it too.
     """
@@ -66,9 +68,15 @@ def spot_check(job: Job, bests: list[StoredBest], noisy: bool) -> tuple[str, dic
             samples.append(Sample([best.fitness], call, best.tolerance, FINAL_CALLS))
         with kept_generators(problem).seeded([job.setup.seed, _NO_TRIAL]) if noisy else nullcontext():
             found = contradiction(samples, operator.eq, noisy, most_calls=_MOST_CALLS)
+        if noisy and is_from_earlier_release and kept_generators(problem).is_used():
+            return "release 0.2.0 let them share the draws of a generator that the objective keeps", inputs
     if found is None:
         return "", inputs
-    return f"the best string of trial {bests[samples.index(found)].trial} {found.difference()}", inputs
+    return (
+        f"the best string of trial {bests[samples.index(found)].trial} {found.difference()}. It was a lucky "
+        "draw, or there is a change that no record shows, as in the environment, a database or a program "
+        "that the objective runs"
+    ), inputs
 
 
 def shows_noise(job: Job) -> bool:

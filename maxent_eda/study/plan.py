@@ -99,6 +99,10 @@ class Plan:
                 "The finished trials are kept apart from any that are made with its new content"
             )
 
+    def has_noise(self) -> bool:
+        """Return whether any of the user's objectives is known to be noisy."""
+        return bool(self.findings.noisy) or any(cell.is_noisy for cell in self._cells.values())
+
     def file_hashes(self) -> dict[str, dict[str, str]]:
         """Return the digests of the inputs of the trials in use, by the name of the code's file."""
         return {code.path.name: inputs.digests for code, inputs in self._inputs.items() if inputs.digests}
@@ -180,17 +184,14 @@ class Plan:
 
     def _holds(self, variant: Variant, cell: Cell) -> bool:
         """Whether the objective still gives the variant's stored values."""
-        difference, read = self._workers.call(spot_check, cell.job, bests_to_check(variant), variant.is_noisy)
+        difference, read = self._workers.call(
+            spot_check, cell.job, bests_to_check(variant), variant.is_noisy, variant.is_from_earlier_release
+        )
         if not difference:
             self.add_inputs(cell.job.codes["problem"], read["problem"])
             variant.confirmation = stored_inputs(read)
         elif variant.name == self._last_names.get((cell.key, cell.code), variant.name):
-            notices.warning(
-                "The stored trials of %s are not used: %s. It was a lucky draw, or there is a change that "
-                "no record shows, as in the environment, a database or a program that the objective runs.",
-                cell.label,
-                difference,
-            )
+            notices.warning("The stored trials of %s are not used: %s.", cell.label, difference)
         return not difference
 
     def _name(self, cell: Cell) -> None:

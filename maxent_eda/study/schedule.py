@@ -16,6 +16,7 @@ from maxent_eda.study.dispatch import Dispatcher
 from maxent_eda.study.plan import Findings, Plan, StartAgain
 from maxent_eda.study.tuning import Tuner
 from maxent_eda.study.workers import Workers
+from maxent_eda.usercode.generators import GLOBAL_GENERATORS, restoring
 
 
 @dataclass
@@ -32,7 +33,7 @@ def complete(folder: ResultsFolder, reuse: Sequence[Path], workers: Workers, qui
     findings, dispatcher = Findings(), Dispatcher(workers)
     while True:
         plan = Plan(folder, reuse, workers, findings)
-        with suppress(StartAgain):
+        with suppress(StartAgain), restoring(GLOBAL_GENERATORS, plan.has_noise):
             total = _run_reported(plan, _tune(plan, dispatcher, quiet), dispatcher, quiet)
             tunings = (tuning for point in folder.manifest.points for tuning in point.tuning.values())
             total += sum(tried.trials for tuning in tunings for tried in tuning.tried)

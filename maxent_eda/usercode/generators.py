@@ -8,7 +8,7 @@ import gc
 import pickle
 import random
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from types import FunctionType, ModuleType
 from typing import Any
@@ -55,8 +55,9 @@ class KeptGenerators:
             del self._unused[place]
         return bool(used)
 
-    @property
     def is_used(self) -> bool:
+        """Return whether any of the generators has been drawn from."""
+        self.note_use()
         return len(self._unused) < len(self._generators)
 
     @contextmanager
@@ -70,14 +71,17 @@ class KeptGenerators:
 
 
 @contextmanager
-def restoring(generators: Sequence[Generator]) -> Iterator[None]:
-    """Leave the generators, after this block, as they were before it."""
+def restoring(
+    generators: Sequence[Generator], is_wanted: Callable[[], bool] = lambda: True
+) -> Iterator[None]:
+    """Leave the generators, after this block, as they were before it, if that `is_wanted` by then."""
     states = list(map(_state, generators))
     try:
         yield
     finally:
-        for generator, state in zip(generators, states, strict=True):
-            _set_state(generator, state)
+        if is_wanted():
+            for generator, state in zip(generators, states, strict=True):
+                _set_state(generator, state)
 
 
 def _state(generator: Generator) -> Any:

@@ -236,6 +236,15 @@ def test_a_lucky_draw_of_release_0_2_is_not_kept(tmp_path, caplog):
     assert "trial 3 now gives 10.0, in place of 110.0" in caplog.text
 
 
+@pytest.mark.parametrize(("source", "computed"), [("rng", 0), ("kept", 4)])
+def test_noisy_trials_of_release_0_2_run_again_only_if_they_may_share_draws(tmp_path, source, computed):
+    goal = f"import numpy\nkept = numpy.random.default_rng(0)\ndef f(x, rng): return {source}.normal()"
+    (tmp_path / "grown_goal.py").write_text(goal)
+    run(trials=4)
+    store_as_release_0_2(tmp_path / "out")
+    assert [run(trials=4)[1] for _ in range(2)] == [computed, 0]
+
+
 def test_a_noisy_objective_is_judged_too(tmp_path, monkeypatch):
     goal = "import os\ndef f(x, rng): return int(os.environ['GROWN']) + rng.normal()"
     (tmp_path / "grown_goal.py").write_text(goal)
