@@ -13,11 +13,11 @@ from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.version import VERSION
 
 if TYPE_CHECKING:
-    from maxent_eda.api.best import Best
-    from maxent_eda.api.maximize import maximize, minimize
-    from maxent_eda.api.optimizer import Optimizer
     from maxent_eda.api.studies import load, run
     from maxent_eda.models.maxent import MaxEntModel
+    from maxent_eda.optimize.best import Best
+    from maxent_eda.optimize.maximize import maximize, minimize
+    from maxent_eda.optimize.optimizer import Optimizer
     from maxent_eda.report.figures.learned import draw_learned
     from maxent_eda.report.results import Results
 
@@ -38,14 +38,14 @@ __all__ = [
 
 # Imported on first use, so that `maxent-eda --help` loads none of the heavy libraries.
 _HOMES = {
-    "Best": "api.best",
+    "Best": "optimize.best",
     "MaxEntModel": "models.maxent",
-    "Optimizer": "api.optimizer",
+    "Optimizer": "optimize.optimizer",
     "Results": "report.results",
     "draw_learned": "report.figures.learned",
     "load": "api.studies",
-    "maximize": "api.maximize",
-    "minimize": "api.maximize",
+    "maximize": "optimize.maximize",
+    "minimize": "optimize.maximize",
     "run": "api.studies",
 }
 

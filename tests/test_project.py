@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.bundled import bundled_names
 from maxent_eda.config.loader import load_study
 from maxent_eda.problems.registry import PROBLEMS

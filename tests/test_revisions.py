@@ -9,12 +9,13 @@ import hashlib
 import numpy as np
 import pytest
 
-from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.loader import load_study
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.problems.registry import PROBLEMS
 from tests.support import ROOT
 
+SAMPLES = ROOT / "tests/problems/files/samples"
 STORED = ROOT / "tests/stored"
 STRONG = {"selection": "tournament", "survival": "plus", "unique": True}
 
@@ -83,7 +84,7 @@ PINNED_PROBLEMS = {
         [
             {"format": "maxcut", "path": STORED / "format-1-mixed/cut.txt"},
             {"format": "gomea", "path": STORED / "format-1-mixed/penalty.txt"},
-            *({"format": path.stem, "path": path} for path in sorted(ROOT.glob("tests/problems/samples/*"))),
+            *({"format": path.stem, "path": path} for path in sorted(SAMPLES.iterdir())),
         ],
     ),
     "python": (

@@ -22,7 +22,7 @@ from maxent_eda.compute.arrays import Array, Ints, Words
 from maxent_eda.compute.bits import unpack
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.table import plain_genotype
+from maxent_eda.tabular.table import plain_genotype
 
 # What pandas, R or a spreadsheet in some language would read as a missing value or a truth value.
 _WORDS = re.compile("nan|NaN|(?i:na|null|none|true|false|wahr|falsch|vrai|faux|vero|falso|waar|onwaar)")

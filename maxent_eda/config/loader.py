@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.compute.space import Space
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.keys import as_section, assign, entries_of, find, folded, origin_of
 from maxent_eda.config.limits import MAX_CASES, MAX_CONFIG_BYTES, MAX_POINTS
@@ -27,7 +27,7 @@ from maxent_eda.config.validate import Validator, ValidConfig, Written, build
 from maxent_eda.core.alphabet import Alphabet, Ones, space_mistake
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.settings import Settings
-from maxent_eda.core.text import read_text
+from maxent_eda.tabular.text import read_text
 
 
 def load_study(source: str | Path | Mapping[str, Any], overrides: Overrides = ()) -> Study:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from types import NoneType
 from typing import Any
 
-from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.keys import as_section, find
 from maxent_eda.config.messages import not_one_value, unknown_word
 from maxent_eda.config.mistakes import Key, Mistakes, shorten

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.keys import as_section, find, folded, spellings_of, type_of
 from maxent_eda.config.limits import MAX_GRID
 from maxent_eda.config.mistakes import Key, Mistakes

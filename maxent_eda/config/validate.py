@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.generational import GenerationalSettings
-from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.limits import FIRST_TUNING_TRIAL, MAX_TRIAL_BYTES, TUNING_SEED_OFFSET
 from maxent_eda.config.messages import explain
 from maxent_eda.config.mistakes import Address, Key

@@ -12,10 +12,10 @@ from natsort import natsort_key
 from scipy.sparse import csr_array
 
 from maxent_eda.core.errors import InputError, notices
-from maxent_eda.core.numerals import may_be_thousands, whole_number
-from maxent_eda.core.table import Table, plain_genotype
 from maxent_eda.dynamics.genotypes import check_loci, genotype_name
 from maxent_eda.dynamics.populations import Populations
+from maxent_eda.tabular.numerals import may_be_thousands, whole_number
+from maxent_eda.tabular.table import Table, plain_genotype
 
 MAX_FILE_BYTES = 2**29
 MAX_COUNT = 10**12

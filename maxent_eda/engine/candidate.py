@@ -23,8 +23,8 @@ from maxent_eda.compute.streams import next_bits
 from maxent_eda.engine.ledger import Ledger, count_evaluation, may_evaluate
 from maxent_eda.engine.limit import draw_allowed, ones_in, repair
 from maxent_eda.engine.rules import Rules, allows, is_limited, letter_width
-from maxent_eda.problems.formula import ABSENT, Formula, formula_value, toggle_locus
-from maxent_eda.problems.incremental import RunningSum, change_locus, current_value
+from maxent_eda.problems.evaluation.formula import ABSENT, Formula, formula_value, toggle_locus
+from maxent_eda.problems.evaluation.incremental import RunningSum, change_locus, current_value
 
 _SUPPLIED, _TOLD, _REPLACED = range(3)  # the entries of `mailbox`
 

@@ -15,7 +15,7 @@ from maxent_eda.engine.search import Start, Starter
 from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.base import Landscapes, Problem
-from maxent_eda.problems.objective import Objective, ObjectiveProblem
+from maxent_eda.problems.blackbox.objective import Objective, ObjectiveProblem
 
 # Raise it with any change to this package that gives the trials of every algorithm other numbers.
 REVISION = 1

@@ -14,8 +14,8 @@ from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.engine.candidate import Candidate
 from maxent_eda.engine.ledger import Ledger
 from maxent_eda.engine.search import Search, Start
-from maxent_eda.problems.formula import Formula
-from maxent_eda.problems.incremental import RunningSum
+from maxent_eda.problems.evaluation.formula import Formula
+from maxent_eda.problems.evaluation.incremental import RunningSum
 
 
 class SequentialSearch(Search):

@@ -11,10 +11,10 @@ from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import safe_names
 from maxent_eda.core.settings import HoldsPath
 from maxent_eda.export.writing import TextFile, write_export
-from maxent_eda.problems.additive import MAX_BLOCK_LOCI
 from maxent_eda.problems.base import Problem
-from maxent_eda.problems.formats.gomea import gomea_text
-from maxent_eda.problems.formats.lines import MAX_TABLE_VALUES
+from maxent_eda.problems.evaluation.additive import MAX_BLOCK_LOCI
+from maxent_eda.problems.files.formats.gomea import gomea_text
+from maxent_eda.problems.files.formats.lines import MAX_TABLE_VALUES
 from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.report.labels import is_problem_key, swept_text
 from maxent_eda.stats.design import Design

@@ -15,7 +15,7 @@ from maxent_eda.core.errors import notices
 from maxent_eda.core.files import safe_names
 from maxent_eda.engine.trials import Trials
 from maxent_eda.export.writing import TextFile, write_export
-from maxent_eda.problems.pbo import IOHSettings, ioh_problem
+from maxent_eda.problems.blackbox.pbo import IOHSettings, ioh_problem
 from maxent_eda.report.labels import is_problem_key, swept_text, value_label
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.reader import StoredRun

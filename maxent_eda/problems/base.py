@@ -14,8 +14,8 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.settings import Mistake, Settings
-from maxent_eda.problems.formula import Formula
-from maxent_eda.problems.incremental import RunningSum
+from maxent_eda.problems.evaluation.formula import Formula
+from maxent_eda.problems.evaluation.incremental import RunningSum
 from maxent_eda.usercode.loading import UserCode
 
 Scopes = Sequence[tuple[int, ...]]

@@ -11,9 +11,9 @@ from maxent_eda.compute.space import Space, letter_at
 from maxent_eda.compute.streams import Purpose, new_streams, random_words
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.problems.base import Blocks, Counts, Landscapes, Problem, Scopes, Table, table_index
-from maxent_eda.problems.formula import Formula
-from maxent_eda.problems.incremental import RunningSum
-from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
+from maxent_eda.problems.evaluation.formula import Formula
+from maxent_eda.problems.evaluation.incremental import RunningSum
 
 _LANES = 16  # genomes
 

@@ -6,7 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from maxent_eda.core.text import read_text
 from maxent_eda.report.content.caveats import caveats
 from maxent_eda.report.content.overall import verdict
 from maxent_eda.report.content.overview import overview_table, wins_table
@@ -22,6 +21,7 @@ from maxent_eda.report.figures.series import drawn_part
 from maxent_eda.report.figures.style import series_dashes, series_style
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.results import Results
+from maxent_eda.tabular.text import read_text
 
 MAX_REPORT_ROWS = 600
 MAX_DETAILED_POINTS = 60

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import Any
 
 from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.core.settings import Settings
 from maxent_eda.engine.loop import REVISION
 from maxent_eda.problems.base import ProblemSettings

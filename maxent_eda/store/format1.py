@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.store.cells import cell_key, identity

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.study import Point
 from maxent_eda.engine.loop import Setup
-from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.store.cells import cell_key, identity, with_entropy
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.segments import Segment, gaps

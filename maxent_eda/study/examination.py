@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_eda.compute.arrays import Words
-from maxent_eda.problems.objective import FINAL_CALLS, Objective, ObjectiveProblem
+from maxent_eda.problems.blackbox.objective import FINAL_CALLS, Objective, ObjectiveProblem
 from maxent_eda.problems.values import signed
 from maxent_eda.store.variant import Variant
 from maxent_eda.study.noise import is_noisy, kept_generators

@@ -9,7 +9,7 @@ from maxent_eda.compute.streams import Purpose, new_generator, new_streams
 from maxent_eda.core.errors import RunError
 from maxent_eda.engine.trials import Trials
 from maxent_eda.operators.uniform import random_genomes
-from maxent_eda.problems.objective import Objective, ObjectiveProblem
+from maxent_eda.problems.blackbox.objective import Objective, ObjectiveProblem
 from maxent_eda.usercode.generators import GLOBAL_GENERATORS, KeptGenerators
 
 _REPEATED_STRINGS = 4

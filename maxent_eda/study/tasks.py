@@ -13,7 +13,7 @@ from maxent_eda.config.study import Point
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import Trials
-from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.store.segments import encode
 from maxent_eda.store.variant import CONFIRMED
 from maxent_eda.study.noise import with_own_noise

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.study import Point
-from maxent_eda.core.call_pool import serve
 from maxent_eda.core.errors import RunError
 from maxent_eda.study.tasks import runs_python, worker_thread
+from maxent_eda.workers.call_pool import serve
 
 Result = TypeVar("Result")
 

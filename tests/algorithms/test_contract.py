@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.compute.bits import unpack
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import Trials
-from maxent_eda.problems.additive import FixedInstances
 from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.nk import NKSettings
+from maxent_eda.problems.benchmarks.nk import NKSettings
+from maxent_eda.problems.evaluation.additive import FixedInstances
 from tests.support import ROOT, naive_fitness
 
 REQUIRED = {

@@ -7,8 +7,8 @@ from maxent_eda.compute.space import Space
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.search import Start
-from maxent_eda.problems.nk import NKSettings
-from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.problems.benchmarks.nk import NKSettings
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 
 N, BUDGET = 12, 6000
 SMALL = {"mutation": 0, "population": 10}

@@ -11,8 +11,8 @@ from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.search import Start
 from maxent_eda.operators.flips import Rates, mutated_copies
-from maxent_eda.problems.classics import LeadingOnesSettings, OneMaxSettings
-from maxent_eda.problems.nk import NKSettings
+from maxent_eda.problems.benchmarks.classics import LeadingOnesSettings, OneMaxSettings
+from maxent_eda.problems.benchmarks.nk import NKSettings
 from tests.support import all_genomes, assert_drawn_from, table_index
 
 

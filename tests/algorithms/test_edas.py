@@ -16,7 +16,7 @@ from maxent_eda.engine.search import Start
 from maxent_eda.operators.niching import replace_nearest
 from maxent_eda.operators.selection import Tournament
 from maxent_eda.operators.winners import draw_winners
-from maxent_eda.problems.classics import TrapSettings
+from maxent_eda.problems.benchmarks.classics import TrapSettings
 from maxent_eda.study.tasks import batch_width
 from tests.support import all_genomes, assert_drawn_from, table_index
 

@@ -5,7 +5,7 @@ from scipy import stats
 import maxent_eda as me
 from maxent_eda.algorithms.lambda_lambda import LambdaLambdaSettings
 from maxent_eda.engine.loop import Loop, Setup
-from maxent_eda.problems.classics import OneMaxSettings, TrapSettings
+from maxent_eda.problems.benchmarks.classics import OneMaxSettings, TrapSettings
 from tests.support import all_genomes, naive_fitness
 
 

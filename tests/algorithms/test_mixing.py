@@ -17,7 +17,7 @@ from maxent_eda.engine.ledger import Ledger
 from maxent_eda.engine.search import Start
 from maxent_eda.operators.doubling import Doubling
 from maxent_eda.operators.mixing import Donors, Mixing, mix, start_mixing
-from maxent_eda.problems.incremental import RunningSum
+from maxent_eda.problems.evaluation.incremental import RunningSum
 from tests.support import assert_drawn_from, table_index
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 import maxent_eda as me
 from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.algorithms.registry import ALGORITHMS
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.settings import Probability
 

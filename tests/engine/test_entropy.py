@@ -5,7 +5,7 @@ from scipy.stats import entropy
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import checkpoints
-from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 
 
 def recorded(algorithm, records_entropy=True):

@@ -7,7 +7,7 @@ import maxent_eda as me
 from maxent_eda.config.loader import load_algorithm, load_study
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import checkpoints
-from maxent_eda.problems.nk import NKSettings
+from maxent_eda.problems.benchmarks.nk import NKSettings
 
 
 def watched_run(algorithm, budget, stop=False, trials=4, **nk):

@@ -7,7 +7,7 @@ from scipy import stats
 import maxent_eda as me
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
-from maxent_eda.problems.classics import OneMaxSettings
+from maxent_eda.problems.benchmarks.classics import OneMaxSettings
 from maxent_eda.report.text import summary_text
 
 

@@ -8,19 +8,19 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import maxent_eda as me
-from maxent_eda.algorithms.registry import ALGORITHMS
 from maxent_eda.compute.space import Space
+from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.engine import loop as loop_module
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.search import Start
 from maxent_eda.engine.sequential import SequentialSearch
-from maxent_eda.problems.additive import FixedInstances
 from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.classics import TrapSettings
+from maxent_eda.problems.benchmarks.classics import TrapSettings
+from maxent_eda.problems.benchmarks.nk import NKSettings
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.problems.disguise import disguised
-from maxent_eda.problems.formula_problems import measured_problem
-from maxent_eda.problems.nk import NKSettings
-from maxent_eda.problems.objective import ObjectiveProblem
+from maxent_eda.problems.evaluation.additive import FixedInstances
+from maxent_eda.problems.evaluation.formula_problems import measured_problem
 from maxent_eda.problems.registry import PROBLEMS
 from tests.support import all_genomes
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
-from maxent_eda.algorithms.gibbs.window_peaks import ring_maxima
+from maxent_eda.gibbs.window_peaks import ring_maxima
 from maxent_eda.models.process import MEAN_VARIANCE, Hamming, Process
 from maxent_eda.models.window_process import Windows
 from tests.support import all_genomes, table_index

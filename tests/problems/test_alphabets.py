@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from maxent_eda.compute.genome_text import from_text, key_text
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.space import Space
-from maxent_eda.problems.classics import OneMaxSettings
-from maxent_eda.problems.file import FileSettings
-from maxent_eda.problems.incremental import change_locus, current_value
-from maxent_eda.problems.nk import NKSettings
-from maxent_eda.problems.optimum import optima, optimum_plan
-from tests.problems.test_additive import KINDS
+from maxent_eda.problems.benchmarks.classics import OneMaxSettings
+from maxent_eda.problems.benchmarks.nk import NKSettings
+from maxent_eda.problems.evaluation.incremental import change_locus, current_value
+from maxent_eda.problems.evaluation.optimum import optima, optimum_plan
+from maxent_eda.problems.files.settings import FileSettings
+from tests.problems.evaluation.test_additive import KINDS
 
 
 def all_strings(sizes):

@@ -7,7 +7,7 @@ from maxent_eda.compute.bits import pack
 from maxent_eda.config.loader import load_study
 from tests.support import ROOT, all_genomes
 
-SAMPLES = sorted(ROOT.glob("tests/problems/samples/*"))
+SAMPLES = sorted(ROOT.glob("tests/problems/files/samples/*"))
 EXACT = [
     {"type": "nk", "n": 9, "k": 2, "shuffle": True, "flip": True},
     {"type": "onemax", "n": 9},

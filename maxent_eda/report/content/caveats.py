@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from maxent_eda.problems.objective import FINAL_CALLS
+from maxent_eda.problems.blackbox.objective import FINAL_CALLS
 from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.content.phrases import MEASURES, Case, Names, counted, listed

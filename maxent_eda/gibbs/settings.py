@@ -1,0 +1,30 @@
+"""The `gibbs` entry of a config. It needs no keys."""
+
+from typing import ClassVar, Literal
+
+from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.compute.space import Space
+from maxent_eda.engine.search import Search, Start
+from maxent_eda.gibbs.limits import MAX_BATCH, MAX_HISTORY_LOCI, MAX_MODELLED_LOCI, MAX_SAMPLE
+
+Part = Literal["windows", "probing", "regression", "link", "sparse", "tabu", "annealing", "p3", "ga"]
+
+
+class GibbsSettings(AlgorithmSettings):
+    type: Literal["gibbs"] = "gibbs"
+    without: Part | None = None  # for ablations
+
+    revision: ClassVar[int] = 3
+    is_binary: ClassVar[bool] = False
+    runs_python: ClassVar[bool] = True
+    libraries: ClassVar[tuple[str, ...]] = ("numpy", "scipy")
+
+    def start(self, start: Start) -> Search:
+        from maxent_eda.gibbs.search import GibbsTrial  # It loads SciPy, which takes a while.
+
+        return GibbsTrial(start, self.without)
+
+    def trial_bytes(self, space: Space) -> int:
+        strings = space.count(MAX_SAMPLE) or MAX_SAMPLE
+        model = 24 * strings**2 if space.n <= MAX_MODELLED_LOCI else 0
+        return model + MAX_HISTORY_LOCI + 4 * MAX_BATCH * space.n

@@ -1,0 +1,1 @@
+"""Optimises one function: `maximize`, `minimize`, `Optimizer`, and their log of calls."""

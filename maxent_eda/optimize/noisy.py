@@ -1,0 +1,300 @@
+"""Spends the budget of one search on a function that may be noisy.
+
+A few repeats look for noise. Once it is known, the search now and then repeats its leading string, so that
+it has an honest estimate whenever it is stopped. The end of the budget goes to a race among the leading
+strings, and then to calls on the winner alone. `stats/noise.py` reads the result from the history.
+"""
+
+import math
+from contextlib import nullcontext
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Floats, Words
+from maxent_eda.compute.bits import genome_bytes
+from maxent_eda.engine.loop import Loop, Setup
+from maxent_eda.engine.rounds import Rounds
+from maxent_eda.problems.blackbox.history import History
+from maxent_eda.problems.blackbox.objective import Exhausted, Objective
+from maxent_eda.stats.noise import RUNS_TRIED, rank_strings
+
+_FINAL_SHARE = 0.25  # of the budget
+_MOST_FINAL_CALLS = 10_000
+_ESTIMATE_SHARE = 0.2  # of the final calls
+_CALLS_PER_CANDIDATE = 20  # in the race, on average
+_MOST_CANDIDATES = 64
+_VOTERS_SHARE = 0.1  # of the strings, for their consensus
+_MOST_VOTED_LOCI = 2**24
+
+_LEAST_BUDGET_TO_CHECK = 4
+_CALLS_PER_CHECK = 8  # so that a small budget loses little to repeats
+_REPEATS_TO_BE_SURE = 4  # Noise that takes few values often agrees with itself by chance.
+_SLICES = 100  # of the budget, after each of which newly found noise is heeded
+
+_LEAST_GAP = 12  # calls between one run of repeats and the next
+_MOST_REPEATS = 10  # in one run
+_RECENT_CALLS = 256  # among which an outlier is looked for
+
+
+def repeats_between(start: int, stop: int) -> int:
+    """Return how often a noisy search repeats its leading string, from call `start` to just before `stop`.
+
+    The repeats take a sixth of the first fifty calls, then a twelfth, and ever less after five hundred.
+    """
+    moment = 0
+    count = 0
+    while moment < stop:
+        gap = max(_LEAST_GAP, moment // 4)
+        if moment >= start:
+            count += max(2, gap // _LEAST_GAP)
+        moment += gap
+    return min(count, _MOST_REPEATS)
+
+
+@np.errstate(over="ignore")
+def due_repeats(calls: Array, start: int, stop: int) -> Words:
+    """Return the strings that a noisy search should repeat now, as (words, repeats).
+
+    `calls` are the rows of its `History`. The leader is repeated as `repeats_between(start, stop)` says.
+    A recent value that stands far above all others may be rare noise, so its string is repeated at once.
+    """
+    count = repeats_between(start, stop)
+    repeats: Words = calls["genome"][:0].T
+    if count:
+        repeats = np.tile(leaders(calls)[:, :1], count)
+    recent = calls[-_RECENT_CALLS:]
+    values = np.sort(recent["fitness"][np.isfinite(recent["fitness"])])
+    if len(values) > _LEAST_GAP and values[-1] - values[-2] > values[-2] - values[len(values) // 2] > 0:
+        outlier = recent["genome"][recent["fitness"].argmax()]
+        if (recent["genome"] == outlier).all(axis=1).sum() == 1:
+            repeats = np.hstack([repeats, outlier[:, np.newaxis]])
+    return repeats
+
+
+def leaders(calls: Array) -> Words:
+    """Return the distinct strings of a noisy `History`'s rows, best first, as (words, strings)."""
+    genomes: Words = calls["genome"][rank_strings(calls["genome"], calls["fitness"]).first_calls].T
+    return genomes
+
+
+class NoisySearch:
+    """One search of `maximize`, with the repeats that it needs to find noise and to see through it."""
+
+    def __init__(self, setup: Setup, check: bool) -> None:
+        """With `check`, a few calls are repeated to find out whether there is noise."""
+        self.loop = Loop(setup, np.zeros(1, np.int64))
+        assert isinstance(self.loop.landscapes, Objective)
+        self.objective = self.loop.landscapes
+        self.history = self.objective.history = History(self.loop.space.words)
+        self.budget = setup.evaluations
+        self.check = check and self.budget >= _LEAST_BUDGET_TO_CHECK
+        self._rounds: Rounds | None = None
+        self._unit = 1  # Calls are made so many at a time.
+        self._given = 0  # values at the start of the history, which cost nothing
+
+    def go_in_rounds(self, rounds: Rounds, known: Words, values: Floats) -> None:
+        """Put `rounds` in the place of the loop's search, and tell it the `known` strings' `values`."""
+        self.loop.search = self._rounds = rounds
+        self._unit = rounds.unit
+        self._given = len(values)
+        self.objective.note(genome_bytes(known), values.tolist())
+        self.objective.flush()
+        rounds.known = dict(zip(genome_bytes(known), values.tolist(), strict=True))
+        rounds.portions.tell(known, values)
+
+    def run(self) -> None:
+        """Search until the budget is spent, the optimum is reached, or every string has been seen."""
+        final_calls = min(max(2, round(_FINAL_SHARE * self.budget)), _MOST_FINAL_CALLS, self.budget - 1)
+        search_rounds = min(round((self.budget - final_calls) / self._unit), (self.budget - 1) // self._unit)
+        self._race_at = min(self.budget, max(1, search_rounds) * self._unit)
+        # The most useful check is at the last moment at which noise can still get its share of the budget.
+        # The one at the very end exposes a rare lucky draw.
+        moments = [self._race_at, self.budget - 1, self.budget // 8]
+        self._checks_at = sorted(moments[: self.budget // _CALLS_PER_CHECK]) if self.check else []
+        if self.objective.reached:
+            return
+        try:
+            if self._needs_first_repeat:
+                self._check_first_string()
+            self._search()
+            if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
+                self._make_sure(_REPEATS_TO_BE_SURE)
+        except Exhausted:
+            self.objective.coverage = None
+            self._make_sure(len(self._checks_at))
+        if self.objective.noisy and self._left:
+            self._race()
+
+    @property
+    def _spent(self) -> int:
+        return self.history.calls - self._given
+
+    @property
+    def _left(self) -> int:
+        return self.budget - self._spent
+
+    @property
+    def _needs_first_repeat(self) -> bool:
+        """Whether the search should begin with a repeat, to find noise or to learn how large it is."""
+        if self.objective.noisy:
+            return not self._given and self.budget >= _LEAST_GAP
+        return self.check
+
+    def _check_first_string(self) -> None:
+        """Call the search's first string in advance, so that its value in the first batch is a repeat."""
+        may_stop = not math.isnan(self.objective.rounding.optimum)
+        repeats = min(_REPEATS_TO_BE_SURE, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
+        if self._rounds and self._unit > 1:
+            self._rounds.repeats_of_first = repeats
+            return
+        if self._rounds:
+            self._rounds.room = self.budget
+        batch = self.loop.next_batch()[0]
+        if repeats == 1 and self._checks_at and batch.shape[1] > self.budget // 2:
+            # Noise must show before so large a batch, which would leave no calls to deal with it.
+            self._checks_at.pop(0)
+            repeats = 2
+        for _ in range(repeats):
+            self._call(batch[:, :1], 1)
+            if self.loop.finished or self.objective.noisy:
+                return
+
+    def _may_be_luck(self) -> bool:
+        """Return whether noise may have stopped the search. Infeasible or pass-or-fail repeats hide noise."""
+        values = self.history.rows()["fitness"][self._given :]
+        rounding = self.objective.rounding
+        is_beyond_optimum = not rounding.are_equal(self.objective.best, rounding.optimum)
+        return is_beyond_optimum or math.isinf(values[0]) or len(np.unique(values)) <= 2
+
+    def _make_sure(self, repeats: int) -> None:
+        """Repeat the best string before the search ends early, and go on searching if that shows noise."""
+        self.objective.flush()
+        self.loop.recorder.resume(self._spent)
+        repeats = min(repeats, self._left) if self._spent else 0
+        for start in range(0, repeats, self._unit):
+            self._call(self._highest(), min(self._unit, repeats - start))
+        if self.objective.noisy:
+            self._search()
+
+    def _search(self) -> None:
+        """Search with checks for noise until some is found, and from then on with repeats of the leader."""
+        self._search_with_checks()
+        if self.objective.noisy:
+            self._search_with_repeats()
+
+    def _search_with_checks(self) -> None:
+        loop = self.loop
+        if self._unit == 1 and self.budget - 1 in self._checks_at:
+            loop.budget = self.budget - 1  # Otherwise the algorithm's last batch would take that call.
+        while not loop.finished and not self.objective.noisy:
+            if self._checks_at and self._checks_at[0] < self._horizon:
+                self._checks_at.pop(0)
+                self._repeat(self._highest())
+            else:
+                self._advance(min([loop.recorder.spent + self.budget // _SLICES, *self._checks_at[:1]]))
+        if not self.objective.noisy and not loop.recorder.has_stopped and self._left:
+            self._call(self._highest(), 1)
+
+    def _search_with_repeats(self) -> None:
+        loop = self.loop
+        loop.search.expect_noise()
+        loop.budget = self._race_at
+        if self._rounds:
+            self._rounds.known = {}
+        planned_until = 0
+        while not loop.finished:
+            horizon = self._horizon
+            repeats = due_repeats(self.history.rows(), self._given + planned_until, self._given + horizon)
+            planned_until = horizon
+            if repeats.size:
+                self._repeat(repeats)
+                if self._unit == 1:
+                    # These calls also compare the leaders, so the race can spare as many.
+                    loop.budget = min(loop.budget + repeats.shape[1], (self._race_at + self.budget) // 2)
+            else:
+                self._advance(self._spent + self._spent // _LEAST_GAP)
+
+    @property
+    def _horizon(self) -> int:
+        """Repeats that are planned for an earlier call than this are due. None is due before any value."""
+        spent = self.loop.recorder.spent
+        next_round = self._rounds.size if self._rounds and self._unit > 1 else 0
+        return spent + next_round + 1 if spent else 0
+
+    def _advance(self, until: int) -> None:
+        """Search until at least `until` calls are spent, or for one round."""
+        spent = self.loop.recorder.spent
+        if self._rounds:
+            self._rounds.room = self.loop.budget - spent
+            until = spent + 1
+        self.loop.advance(max(until, spent + 1))
+
+    def _repeat(self, genomes: Words) -> None:
+        """Call known strings during the search."""
+        count = genomes.shape[1]
+        if count >= self._unit:
+            self._call(genomes, min(count - count % self._unit, self.loop.budget - self.loop.recorder.spent))
+        else:
+            # They take places in the next round, since a round of their own would leave workers idle.
+            assert self._rounds
+            self._rounds.repeats = np.hsplit(genomes, count)
+            self._advance(0)
+
+    def _highest(self) -> Words:
+        """Return the string with the highest value among this search's own calls, as (words, 1)."""
+        # A string that came with its value must not be paid for.
+        calls = self.history.rows()[self._given :]
+        genome: Words = calls["genome"][calls["fitness"].argmax(), :, np.newaxis].copy()
+        return genome
+
+    def _call(self, genomes: Words, count: int) -> None:
+        """Make `count` calls, on the columns of `genomes` in turn."""
+        calls = genomes[np.newaxis, :, np.arange(count) % genomes.shape[1]]
+        size = self._rounds.batch if self._rounds and self._rounds.batch else count
+        with self.history.keeping_all() if self.objective.noisy else nullcontext():
+            for start in range(0, count, size):
+                self.loop.evaluate(np.ascontiguousarray(calls[:, :, start : start + size]))
+
+    def _race(self) -> None:
+        """Spend the rest of the budget on choosing among the best strings, and then on the winner.
+
+        The race is sequential halving: Karnin et al., Almost Optimal Exploration in Multi-Armed Bandits.
+        """
+        calls_on_winner = math.ceil(max(2, _ESTIMATE_SHARE * self._left))
+        rounds = max(0, self._left - calls_on_winner) // self._unit
+        if not rounds and self._left > calls_on_winner + 1:
+            # A single round is left. Its first half chooses, and its second has a run on each candidate.
+            candidates = self._candidates(self._left)[:, :RUNS_TRIED]
+            run = self._left // (2 * candidates.shape[1])
+            choosing = np.arange(self._left - run * candidates.shape[1]) % candidates.shape[1]
+            self._call(np.hstack([candidates[:, choosing], candidates.repeat(run, axis=1)]), self._left)
+        elif rounds * self._unit > 1:
+            candidates = self._candidates(rounds * self._unit)
+            for stages_left in range(min(rounds, (candidates.shape[1] - 1).bit_length()), 0, -1):
+                self._call(candidates, rounds // stages_left * self._unit)
+                rounds -= rounds // stages_left
+                ranked = leaders(self.history.rows())
+                is_racing = np.isin(genome_bytes(ranked), genome_bytes(candidates))
+                candidates = ranked[:, is_racing][:, : round(candidates.shape[1] ** (1 - 1 / stages_left))]
+        if self._left:
+            self._call(leaders(self.history.rows())[:, :1], self._left)
+
+    def _candidates(self, calls: int) -> Words:
+        """Return the strings for a race of so many calls.
+
+        They are the leaders, and two strings that pool many calls: the leaders' consensus and the
+        algorithm's own recommendation.
+        """
+        count = min(max(2, calls // _CALLS_PER_CANDIDATE), _MOST_CANDIDATES)
+        space = self.loop.space
+        ranked = leaders(self.history.rows())
+        voter_count = min(max(3, int(_VOTERS_SHARE * ranked.shape[1])), _MOST_VOTED_LOCI // space.n)
+        letters = space.unpack(ranked[:, :voter_count])
+        votes = np.array([(letters == letter).sum(axis=0) for letter in range(space.sizes.max())])
+        pooled = [space.pack(votes.argmax(axis=0)[np.newaxis])]
+        recommendation = self.loop.search.recommendation()
+        if recommendation is not None:
+            pooled.insert(0, recommendation)
+        allowed = self.loop.repaired(np.hstack(pooled)[np.newaxis])[0]
+        listed = np.hstack([ranked[:, :1], allowed, ranked[:, 1:count]])
+        return listed[:, np.sort(np.unique(listed, axis=1, return_index=True)[1])[:count]]

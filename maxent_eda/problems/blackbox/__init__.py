@@ -1,0 +1,1 @@
+"""Problems that call Python: a user's own objective, and the functions of `ioh`."""

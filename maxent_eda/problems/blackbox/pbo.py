@@ -1,0 +1,84 @@
+"""The pseudo-Boolean functions of IOHprofiler, from the `ioh` package."""
+
+from functools import partial
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from maxent_eda.compute.allowed import allowed_ones
+from maxent_eda.compute.arrays import Ints
+from maxent_eda.compute.space import Space
+from maxent_eda.core.errors import InputError
+from maxent_eda.core.settings import Loci
+from maxent_eda.problems.base import Problem
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
+from maxent_eda.problems.blackbox.pbo_optima import LABS, optimal_string
+from maxent_eda.problems.built_in import BuiltInSettings
+from maxent_eda.problems.sampled_mean import sampled_mean
+
+
+class IOHSettings(BuiltInSettings):
+    type: Literal["ioh"] = "ioh"
+    id: int = Field(ge=1, le=25)
+    n: Loci
+    instance: int = Field(1, ge=1, lt=2**31)
+
+    libraries: ClassVar[tuple[str, ...]] = ("ioh",)
+
+    def space(self) -> Space:
+        return Space(self.n, ones=self.ones)
+
+    def build(self) -> Problem:
+        return ObjectiveProblem(
+            name=f"F{self.id} {ioh_problem(self).meta_data.name}",
+            load=partial(ioh_problem, self),
+            lengths=(self.n,),
+            ones=self.ones,
+            vectorized=True,
+            takes_one_string=True,
+            optimum=_optimum(self),
+            random_mean=sampled_mean(self.space(), ioh_problem(self)),
+        )
+
+
+def ioh_problem(settings: IOHSettings) -> Any:
+    try:
+        import ioh
+    except ImportError:
+        raise InputError("this problem needs the ioh package: pip install ioh") from None
+    if settings.id == LABS and settings.n == 1:
+        raise InputError(f"ioh's function {LABS} divides by zero at n=1; it needs n of at least 2")
+    try:
+        return ioh.get_problem(settings.id, settings.instance, settings.n, ioh.ProblemClass.PBO)
+    except ValueError as error:
+        raise InputError(f"ioh refuses function {settings.id} with n={settings.n}: {error}") from None
+
+
+def _optimum(settings: IOHSettings) -> float | None:
+    """ioh's value of an optimal string. The optima that it declares are wrong for functions 22 to 24."""
+    problem = ioh_problem(settings)
+    string = optimal_string(settings.id, settings.n)
+    if string is None or (string := _for_instance(string, settings)) is None:
+        return None
+    if (ones := allowed_ones(settings.space())) and int(string.sum()) not in ones:
+        return None
+    return float(problem(string.tolist()))
+
+
+def _for_instance(string: Ints, settings: IOHSettings) -> Ints | None:
+    """The string that the instance turns into `string`, if it only flips and moves loci."""
+    onemax = ioh_problem(settings.model_copy(update={"id": 1}))  # the cheapest; all transform alike
+
+    def transformed(probe: Ints) -> Ints:
+        onemax(probe.tolist())
+        return np.array(onemax.state.current_internal.x, np.int64)
+
+    loci = np.arange(settings.n)
+    flips = transformed(np.zeros_like(loci))
+    sources = np.zeros_like(loci)
+    for bit in range(settings.n.bit_length()):  # each probe shows one bit of where every locus came from
+        sources |= (transformed(loci >> bit & 1) ^ flips) << bit
+    original = np.zeros_like(string)
+    original[sources] = string ^ flips
+    return original if np.array_equal(transformed(original), string) else None

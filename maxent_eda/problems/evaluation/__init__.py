@@ -1,0 +1,1 @@
+"""The compiled evaluation of fitness functions, and their exact optima."""

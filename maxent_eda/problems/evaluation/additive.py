@@ -1,0 +1,258 @@
+"""Problems that are sums of tables, and their exact optima."""
+
+import math
+import pickle
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache, partial
+from itertools import chain
+from typing import Self
+
+import numpy as np
+
+from maxent_eda.compute.allowed import allowed_ones, cell_chances, mean_within
+from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.space import Space, SpaceAlphabet
+from maxent_eda.compute.tape import Do, now
+from maxent_eda.core.errors import InputError
+from maxent_eda.problems.base import Blocks, Counts, InstancesInTurn, Landscapes, Scopes, Table
+from maxent_eda.problems.evaluation.incremental import Links, RunningSum, visit
+from maxent_eda.problems.evaluation.limbs import split_into_limbs
+from maxent_eda.problems.evaluation.lookups import Evaluator, Lookups
+from maxent_eda.problems.evaluation.optimum import MAX_OPTIMUM_CELLS, optima, optimum_plan
+from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, sum_tolerance
+from maxent_eda.problems.values import signed
+
+MAX_BLOCK_LOCI = 20
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.trunc(values)).all())
+
+
+def _is_exact(values: Floats) -> bool:
+    return _are_whole(values) and bool(np.abs(values).sum() < LARGEST_EXACT_INTEGER)
+
+
+class _SharedInstance(Landscapes):
+    is_compiled = True
+
+    def __init__(self, instance: "_Instance", trials: int) -> None:
+        self.instance, self.n, self.is_exact = instance, instance.blocks.n, instance.is_exact
+        self.optimum, self.stop_at = np.full(trials, instance.optimum), np.full(trials, instance.stop_at)
+        self._evaluate = instance.evaluator()
+
+    def evaluate_by(self, genomes: Words, do: Do) -> Floats:
+        return self._evaluate(genomes, do)
+
+    def random_mean(self) -> Floats:
+        return np.full(len(self.optimum), self.instance.random_mean)
+
+    def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
+        instance = self.instance
+        # A value above a computed optimum is rounding error. One above a declared optimum may be real.
+        highest = 2 * instance.optimum - instance.stop_at if instance.is_declared else np.inf
+        to_optimum = abs(value - instance.optimum) if instance.stop_at <= value <= highest else 0.0
+        return max(instance.tolerance(genome, value), to_optimum)
+
+    def blocks(self, row: int) -> Blocks:
+        return self.instance.blocks
+
+    def tracker(self, row: int) -> RunningSum:
+        return RunningSum.at_zeros(self.instance.links, self.instance.limbs)
+
+
+class _Instance:
+    """One fixed instance, as maximised, ready to evaluate, with its optimum."""
+
+    def __init__(self, blocks: Blocks, space: Space, known: float | None, declared: float | None) -> None:
+        self.blocks, self.space, self.values = blocks, space, blocks.values()
+        self.has_counts = any(isinstance(table, Counts) for table in blocks.tables)
+        self.links = _links(blocks, space)
+        self.limbs = split_into_limbs(self.values, _table_starts(blocks.tables))
+        self.is_exact = _is_exact(self.values)
+        self.optimum, self.stop_at = self._solve() if known is None else (known, known)
+        self.is_declared = False
+        if declared is not None and np.isnan(self.optimum):
+            self.optimum, self.is_declared = declared, True
+            self.stop_at = declared - (0.0 if _are_whole(self.values) else 2 * math.ulp(declared))
+
+    def evaluator(self) -> Evaluator:
+        """For one thread."""
+        if not self.has_counts:
+            return self._sum_limbs
+        total = RunningSum.at_zeros(self.links, self.limbs)
+        current = np.zeros(self.space.words, np.uint64)
+
+        def by_visiting(genomes: Words, do: Do) -> Floats:
+            do(visit, total, current, genomes, fitness := np.empty(genomes.shape[::2]))
+            return fitness
+
+        return by_visiting
+
+    def _sum_limbs(self, genomes: Words, do: Do) -> Floats:
+        fitness = self._by_lookups[0](genomes, do)
+        for evaluate in self._by_lookups[1:]:
+            do(np.add, fitness, evaluate(genomes, do), fitness)
+        return fitness
+
+    @cached_property
+    @np.errstate(over="ignore", invalid="ignore")
+    def random_mean(self) -> float:
+        tables = self.blocks.tables
+        if ones := allowed_ones(self.space):
+            n, chances = self.space.n, cache(partial(cell_chances, self.space.n, ones))
+            distinct = {id(table): table for table in tables}  # Blocks often share one.
+            means_within = {
+                identity: mean_within(n, ones, table.values, sum(table.negated))
+                if isinstance(table, Counts)
+                else (chances(len(table).bit_length() - 1) * table).sum()
+                for identity, table in distinct.items()
+            }
+            return float(sum(means_within[id(table)] for table in tables))
+        sizes = list(map(len, tables))
+        means = np.add.reduceat(self.values / np.repeat(sizes, sizes), _table_starts(tables))
+        for block, table in enumerate(tables):
+            if isinstance(table, Counts):
+                means[block] = table.mean()
+        return float(means.sum())
+
+    @cached_property
+    def _by_lookups(self) -> list[Evaluator]:
+        lookups = Lookups(self.blocks.scopes, self.space.sizes.tolist(), self.space.width)
+        return [lookups.evaluator(limb[np.newaxis]) for limb in self.limbs]
+
+    def tolerance(self, genome: Words, value: float) -> float:
+        letters = self.space.unpack(genome[:, np.newaxis])[0]
+        return sum_tolerance(self.values[self.links.entries(letters)], value)
+
+    def _solve(self) -> tuple[float, float]:
+        """The optimum, and the least value that counts as it. NaN if they are out of reach."""
+        if self.has_counts and sum(2 ** len(scope) for scope in self.blocks.scopes) > MAX_OPTIMUM_CELLS:
+            return np.nan, np.nan
+        if (solver := optimum_plan(self.space, self.blocks.scopes)) is None:
+            return np.nan, np.nan
+        tables = self.blocks.full_tables()
+        values = np.concatenate(tables)
+        if self.is_exact:
+            optimum = float(optima(solver, values[np.newaxis])[0])
+            return optimum, optimum
+        # Large entries would swamp the small ones in the tree's sums, unless each table's top is 0. That
+        # in turn swamps them where the best string forgoes a large entry, so both forms are solved.
+        tops = np.repeat(np.maximum.reduceat(values, _table_starts(tables)), list(map(len, tables)))
+        genomes = self.space.pack(solver.maximise(np.stack([values - tops, values]), True)[1])
+        fitness = self.evaluator()(genomes[np.newaxis], now)[0]
+        optimum = float(fitness.max())
+        return optimum, optimum - self.tolerance(genomes[:, fitness.argmax()], optimum)
+
+
+def _table_starts(tables: Sequence[Table]) -> Ints:
+    return np.cumsum([0, *map(len, tables)])[:-1]
+
+
+def _links(blocks: Blocks, space: Space) -> Links:
+    lengths = np.array([len(scope) for scope in blocks.scopes], np.int64)
+    loci = np.fromiter(chain.from_iterable(blocks.scopes), np.int64)
+    signs = np.zeros_like(loci)
+    for end, table in zip(np.cumsum(lengths).tolist(), blocks.tables, strict=True):
+        if isinstance(table, Counts):
+            signs[end - len(table.negated) : end] = np.where(table.negated, -1, 1)
+    return Links.of(space.sizes, loci, lengths, signs)
+
+
+def _negated(blocks: Blocks) -> Blocks:
+    tables: list[Table] = [
+        Counts(0.0 - table.values, table.negated) if isinstance(table, Counts) else 0.0 - table
+        for table in blocks.tables
+    ]
+    return blocks._replace(tables=tables)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedInstances(InstancesInTurn):
+    """Sums of tables. These and their optima are in the problem's own direction."""
+
+    all_blocks: tuple[Blocks, ...]
+    declared: tuple[float | None, ...]
+    known: float | None
+    _solved: dict[int, _Instance] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        instances: Sequence[Blocks],
+        file_hashes: dict[str, str],
+        minimize: bool = False,
+        declared: Sequence[float | None] = (),
+        *,
+        known: float | None = None,
+        alphabet: SpaceAlphabet = 2,
+        ones: tuple[int, ...] | None = None,
+    ) -> Self:
+        """`declared` has an optimum or None for each instance, to stand in for one that is out of reach.
+
+        `known` is the optimum of all instances, where their construction proves it. Both are within `ones`.
+        """
+        return cls(
+            all_blocks=tuple(instances),
+            declared=tuple(declared) or (None,) * len(instances),
+            known=known,
+            alphabet=alphabet,
+            ones=ones,
+            minimize=minimize,
+            lengths=tuple(sorted({blocks.n for blocks in instances})),
+            instances=len(instances),
+            trial_bytes=max(24 * sum(map(len, blocks.tables)) for blocks in instances),
+            file_hashes=file_hashes,
+        )
+
+    def check_declared(self, names: Sequence[str]) -> None:
+        """Refuse a declared optimum that the exact one contradicts. `names` are those of the instances."""
+        for number, (name, declared) in enumerate(zip(names, self.declared, strict=True)):
+            if declared is not None:
+                check_optimum(name, declared, signed(self._instance(number).optimum, self.minimize))
+
+    def __reduce__(self) -> tuple[Callable[..., "FixedInstances"], tuple[bytes, float]]:
+        return _arrived, (self._packed, self.noise)
+
+    @cached_property
+    def _packed(self) -> bytes:
+        keywords = {"known": self.known, "alphabet": self.alphabet, "ones": self.ones}
+        return pickle.dumps(((self.all_blocks, self.file_hashes, self.minimize, self.declared), keywords))
+
+    @property
+    def is_exact(self) -> bool:
+        return all(_is_exact(blocks.values()) for blocks in self.all_blocks)
+
+    def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        return [(blocks.n, blocks.scopes) for blocks in self.all_blocks]
+
+    def open(self, seed: int, trials: Ints) -> Landscapes:
+        return _SharedInstance(self._instance(self.instance_of(trials)), len(trials))
+
+    def _instance(self, number: int) -> _Instance:
+        if number not in self._solved:
+            blocks, given = self.all_blocks[number], (self.known, self.declared[number])
+            self._solved[number] = _Instance(
+                _negated(blocks) if self.minimize else blocks,
+                self.space(blocks.n),
+                *(None if optimum is None else signed(float(optimum), self.minimize) for optimum in given),
+            )
+        return self._solved[number]
+
+
+def check_optimum(name: str, declared: float, exact: float) -> None:
+    """A declared optimum may be rounded to six digits, unless the exact one is whole."""
+    if not math.isclose(declared, exact, rel_tol=0 if exact.is_integer() else 5e-6):
+        raise InputError(f"the optimum of {name} is given as {declared:.15g}, but it is exactly {exact:.15g}")
+
+
+def _arrived(packed: bytes, noise: float) -> FixedInstances:
+    return replace(_unpacked(packed), noise=noise)
+
+
+@lru_cache(maxsize=4)
+def _unpacked(packed: bytes) -> FixedInstances:
+    """Every task brings a worker the same instances, and it should solve them only once."""
+    arguments, keywords = pickle.loads(packed)
+    return FixedInstances.of(*arguments, **keywords)

@@ -1,0 +1,122 @@
+"""Random sums of tables, of which each trial in a batch may have its own."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from maxent_eda.compute.allowed import allowed_ones, cell_chances
+from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.space import Space
+from maxent_eda.compute.streams import random_words
+from maxent_eda.compute.tape import Do
+from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
+from maxent_eda.problems.evaluation.incremental import Links, RunningSum
+from maxent_eda.problems.evaluation.lookups import Evaluator, Lookups
+
+
+@dataclass(frozen=True, kw_only=True)
+class Generated(Problem):
+    """Its tables hold values whose sums never round."""
+
+    @abstractmethod
+    def draw(self, seed: int, numbers: Ints) -> Landscapes:
+        """The instances with these numbers."""
+
+    @property
+    def is_exact(self) -> bool:
+        return True
+
+    def open(self, seed: int, trials: Ints) -> Landscapes:
+        return self.draw(seed, self.instance_numbers(trials))
+
+
+class SlotLayout:
+    """The slots that each block reads, in all instances. With `relabelled`, each has its own loci in them."""
+
+    def __init__(self, space: Space, slots: Ints, relabelled: bool) -> None:
+        """Whatever locus is in slot i has as many letters as locus i mod n."""
+        self.space, self.slots, self.relabelled = space, slots, relabelled
+        self.slot_sizes = np.resize(space.sizes, slots.max() + 1)
+        self.block_sizes = self.slot_sizes[slots]
+        self.table_starts = np.append(0, np.cumsum(self.block_sizes.prod(axis=1)))
+
+    def scopes(self, locus_of_slot: Ints | None = None) -> Scopes:
+        loci = self.slots if locus_of_slot is None else locus_of_slot[self.slots]
+        return [tuple(scope) for scope in loci.tolist()]
+
+    def links(self, locus_of_slot: Ints | None) -> Links:
+        return self._shared_links if locus_of_slot is None else self._links(locus_of_slot[self.slots])
+
+    @cached_property
+    def lookups(self) -> Lookups:
+        return Lookups(self.scopes(), self.slot_sizes.tolist(), self.space.width, self.relabelled)
+
+    @cached_property
+    def _shared_links(self) -> Links:
+        return self._links(self.slots)
+
+    def _links(self, loci: Ints) -> Links:
+        return Links.of(self.space.sizes, loci.ravel(), np.full(len(loci), loci.shape[1]))
+
+
+class GeneratedLandscapes(Landscapes):
+    is_compiled = True
+
+    def __init__(
+        self, layout: SlotLayout, tables: Floats, locus_of_slot: Ints | None, optimum: Floats
+    ) -> None:
+        """A row for each trial; that of `tables` has them end to end."""
+        self.n, self.layout, self.tables, self.locus_of_slot = layout.space.n, layout, tables, locus_of_slot
+        self.optimum = self.stop_at = optimum
+
+    def new_evaluator(self) -> Evaluator:
+        return self.layout.lookups.evaluator(self.tables, self.locus_of_slot)
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return self.new_evaluator()
+
+    def evaluate_by(self, genomes: Words, do: Do) -> Floats:
+        return self._evaluator(genomes, do)
+
+    def random_mean(self) -> Floats:
+        layout = self.layout
+        if ones := allowed_ones(layout.space):
+            chances = cell_chances(self.n, ones, layout.slots.shape[1])
+            means: Floats = (self.tables * np.tile(chances, len(layout.slots))).sum(axis=1)
+        elif np.ptp(cells := np.diff(layout.table_starts)):
+            means = (self.tables / np.repeat(cells, cells)).sum(axis=1)
+        else:
+            means = self.tables.sum(axis=1) / cells[0]
+        return means
+
+    def blocks(self, row: int) -> Blocks:
+        scopes, tables = self.layout.scopes(self._loci(row)), self.tables[row]
+        return Blocks(
+            self.n, scopes, [tables[start:end] for start, end in pairwise(self.layout.table_starts.tolist())]
+        )
+
+    def tracker(self, row: int) -> RunningSum:
+        return RunningSum.at_zeros(self.layout.links(self._loci(row)), self.tables[row : row + 1])
+
+    def _loci(self, row: int) -> Ints | None:
+        return None if self.locus_of_slot is None else self.locus_of_slot[row]
+
+
+def draw_below(streams: Words, count: int, bound: int) -> Ints:
+    return (random_words(streams, count) % np.uint64(bound)).astype(np.int64)
+
+
+def with_other_loci(first: Ints, others: int, n: int, streams: Words) -> Ints:
+    """To each locus in `first`, (instances, blocks), add distinct random ones along a new last axis."""
+    chosen = first[:, :, np.newaxis]
+    for taken in range(1, others + 1):
+        # Draw a rank among the loci that a block does not read yet, then step over those that it does.
+        locus = draw_below(streams, first.shape[1], n - taken)
+        for earlier in np.sort(chosen, axis=2).transpose(2, 0, 1):
+            locus += locus >= earlier
+        chosen = np.dstack([chosen, locus])
+    return chosen

@@ -1,0 +1,1 @@
+"""Problems that are read from files. `formats/` has a reader for each file format."""

@@ -1,0 +1,213 @@
+"""What the problem formats share: numbered lines of fields, and the numbers in them."""
+
+import io
+import itertools
+import re
+from collections.abc import Iterator
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.core.settings import MAX_LOCI
+from maxent_eda.tabular.numerals import check_mark, decimal_mark, may_be_thousands, plain_number, whole_number
+
+MAX_BLOCKS = 2_000_000
+MAX_TABLE_VALUES = 2**26  # of all the files of a problem
+MAX_MAGNITUDE = 1e100  # sums, and their squares in the statistics, stay finite
+
+_INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
+_STARTS_AS_NUMBER = re.compile(r"[-+]?\.?[0-9]")
+_BARE_FRACTION = re.compile(r",[0-9]+(?:[eE][-+]?[0-9]+)?")
+_CELL = re.compile(r'"[^"]*"|[^",;\s]+')
+_SPACED_THOUSANDS = re.compile(
+    r'(?<![^;\t,"])[-−]?[1-9][0-9]{0,2}(?:[\xa0\u2009\u202f][0-9]{3})+(?![^;\t,."\n])'
+)
+_PLAIN = str.maketrans({";": " ", '"': None, "'": None, "“": None, "”": None, "−": "-", "\x1a": None})
+
+_FORMATS = {"cnf": "dimacs", "wcnf": "wcnf", "qubo": "qbsolv"}  # by the word after a header's `p`
+
+
+class Lines:
+    """Skips empty lines, and comments from # on."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.name = name
+        self.number = 1
+        self.is_line_ended = True
+        self.doubts: list[str] = []  # what can be read, but may not be what the user meant
+        self.optimum: float | None = None  # in the format's usual direction, if the file vouches for one
+        self._remark = ""  # what may explain any later error
+        self._rows = self._read(text)
+        self._table_values = 0
+        self._separator = ";" if re.search(r"[0-9];[-0-9]", text) else " "
+        self._examples: dict[tuple[bool, ...], tuple[int, str]] = {}  # of each way to write a value
+
+    def _read(self, text: str) -> Iterator[list[str]]:
+        for number, line in enumerate(io.StringIO(text), 1):
+            if not line.isspace() and (fields := _fields(line.partition("#")[0])):
+                self.number, self.is_line_ended = number, line.endswith("\n")
+                yield fields
+
+    def put_back(self, fields: list[str]) -> None:
+        """Have the line that was read last come again."""
+        self._rows = self._again(self.number, fields, self._rows)
+
+    def _again(self, number: int, fields: list[str], rest: Iterator[list[str]]) -> Iterator[list[str]]:
+        self.number = number
+        yield fields
+        yield from rest
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return self._rows
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.name}:{self.number}: {cause}{self._remark}")
+
+    def doubt(self, number: int, cause: str) -> None:
+        self.doubts.append(f"{self.name}:{number}: {cause}")
+
+    def take(self, what: str, count: int | None = None) -> list[str]:
+        fields = next(self._rows, None)
+        if fields is None:
+            raise self.error(f"the file ends here, before {what}")
+        if count is not None and len(fields) != count:
+            raise self.error(f"expected {what}, found {shown(fields)}")
+        return fields
+
+    def header(self, layout: str, other_sizes: tuple[int, ...] = ()) -> list[str]:
+        """Return the first line of numbers: as many as `layout` has words, or one of `other_sizes`.
+
+        Words above it are a title.
+        """
+        size, with_words = len(layout.split()), None
+        for fields in self._rows:
+            self._refuse_other_kind(fields, layout)
+            numbers = list(itertools.takewhile(_STARTS_AS_NUMBER.match, fields))
+            if numbers != fields:
+                with_words = (self.number, numbers) if len(numbers) == size else None
+            elif len(fields) == size:
+                return fields
+            elif with_words:  # what seemed a title was the header, as in copies of G1: "800 19176 J"
+                self.put_back(fields)
+                self.number, numbers = with_words
+                return numbers
+            elif len(fields) in other_sizes:
+                if len(fields) > size:  # It may be the first entry of a file that has no header.
+                    self._remark = f" (line {self.number} was read as the header '{layout}')"
+                return fields[:size]
+            else:
+                raise self.error(f"expected the header '{layout}', found {shown(fields)}")
+        raise self.error(f"the file ends here, before the header '{layout}'")
+
+    def p_header(self, layout: str, counts: tuple[int, ...]) -> list[str]:
+        """The fields after `p cnf` or its like, of which there must be one of `counts`."""
+        for fields in self._rows:
+            if [field.lower() for field in fields[:2]] == layout.split()[:2]:
+                if len(fields) - 2 in counts:
+                    return fields[2:]
+            else:
+                self._refuse_other_kind(fields, layout)
+            if fields[0].lower() == "p" or all(map(is_number, fields)):
+                raise self.error(f"expected the header '{layout}', found {shown(fields)}")
+        raise self.error(f"the file ends here, before the header '{layout}'")
+
+    def _refuse_other_kind(self, fields: list[str], layout: str) -> None:
+        if fields[0].lower() == "p" and (format := _FORMATS.get("".join(fields[1:2]).lower())):
+            raise self.error(f"expected the header '{layout}', found {shown(fields)}; write format: {format}")
+
+    def finish(self, declared: str) -> None:
+        if fields := next(self._rows, None):
+            raise self.error(
+                f"found {shown(fields)} after the {declared} that the header declares; if the file holds "
+                "several instances, save each as a file of its own"
+            )
+
+    def integer(self, field: str, what: str, low: int, high: int) -> int:
+        number = int(field) if _INTEGER.fullmatch(field) else _in_full(field)
+        if number is None or not low <= number <= high:
+            raise self.error(f"{what} must be a whole number from {low:,} to {high:,}, not {shown([field])}")
+        return number
+
+    def sizes(self, fields: list[str], blocks: str) -> tuple[int, int]:
+        n, count = fields
+        return (
+            self.integer(n, "the number of variables", 1, MAX_LOCI),
+            self.integer(count, f"the number of {blocks}", 0, MAX_BLOCKS),
+        )
+
+    def value(self, field: str) -> float:
+        try:
+            number = finite_number(field)
+        except InputError as error:
+            raise self.error(str(error)) from None
+        if field.startswith(","):
+            raise self.error(
+                f"{shown([field])} is ambiguous; put a 0 before a decimal comma, or delete one that separates"
+            )
+        if "." in field or "," in field:
+            way = field.rfind(",") > field.rfind("."), may_be_thousands(field)
+            self._examples.setdefault(way, (self.number, field))
+        return number
+
+    def check_marks(self) -> None:
+        """Only the whole file shows whether 1,500 or 1.500 was rightly read as a fraction."""
+        mark = decimal_mark([field for _, field in self._examples.values()], self._separator)
+        for number, field in self._examples.values():
+            try:
+                check_mark(field, mark)
+            except InputError as error:
+                raise InputError(f"{self.name}:{number}: {error}") from None
+
+    def reserve(self, values: int) -> None:
+        """Count a table against the limit."""
+        self._table_values += values
+        if self._table_values > MAX_TABLE_VALUES:
+            raise self.error(f"by this line the tables pass the limit of {MAX_TABLE_VALUES:,} values")
+
+
+def _fields(line: str) -> list[str]:
+    if ";" in line and re.search(r";[^;\s]", line):  # Spaces do not separate here, so they may group.
+        line = line.replace(" ", "\xa0")
+    if not line.isascii() and re.search(r"[;\t,]", line):
+        line = _SPACED_THOUSANDS.sub(lambda number: "".join(number[0].split()), line)
+    fields = line.translate(_PLAIN).split()
+    # Commas separate only where spaces do not, so that a decimal comma is not taken for one.
+    if "," in line and _only_commas_separate(fields):
+        if '"' in line and len(cells := _CELL.findall(line)) > 1:  # nor do they inside a quoted cell
+            return " ".join(cells).translate(_PLAIN).split()
+        return " ".join(fields).replace(",", " ").split()
+    return fields
+
+
+def _only_commas_separate(fields: list[str]) -> bool:
+    if len(fields) == 2 and _BARE_FRACTION.fullmatch(fields[1]):
+        return False  # left for `Lines.value` to refuse
+    return all(left.endswith(",") or right.startswith(",") for left, right in itertools.pairwise(fields))
+
+
+def _in_full(field: str) -> int | None:
+    """2.0 or 2.0e+00, as NumPy and pandas write it. 1.23E+03 may have lost a digit, and 2,0 may be two."""
+    number = None if "," in field else whole_number(field)
+    return None if number is None or int(number.as_tuple().exponent) > 0 else int(number)
+
+
+def finite_number(field: str) -> float:
+    if not (plain := plain_number(field)):
+        raise InputError(f"expected a finite number, found {shown([field])}")
+    if abs(number := float(plain)) > MAX_MAGNITUDE:
+        raise InputError(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
+    if abs(number) >= 2**53 and (digits := plain.lstrip("+-0")).isdigit() and int(digits) != abs(number):
+        raise InputError(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
+    return number
+
+
+def is_number(field: str) -> bool:
+    return bool(plain_number(field))
+
+
+def is_comment(fields: list[str]) -> bool:
+    """In the formats whose header starts with `p`."""
+    return fields[0][0] in "cC"
+
+
+def shown(fields: list[str]) -> str:
+    text = " ".join(fields[:30])
+    return repr(text if len(text) <= 60 else text[:60] + "...")

@@ -1,0 +1,23 @@
+"""The NK landscapes of LTGA: `n size step m`, an optimal string and its fitness, then m blocks."""
+
+from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.files.formats.blocks import read_scope, read_table
+from maxent_eda.problems.files.formats.lines import Lines, shown
+
+
+def read_ltga(lines: Lines) -> Blocks:
+    header = lines.header("variables size step blocks")
+    n, count = lines.sizes([header[0], header[3]], "blocks")
+    size = lines.integer(header[1], "the size of a block", 1, n)
+    (optimal,) = lines.take("the optimal string", 1)
+    if len(optimal) != n or optimal.strip("01"):
+        raise lines.error(f"expected an optimal string of {n:,} zeros and ones, found {shown([optimal])}")
+    # The stored fitness is in single precision, too coarse to tell whether a trial has reached it.
+    lines.value(",".join(lines.take("the optimal fitness")))  # alone on a line, a decimal comma splits it
+    scopes, tables = [], []
+    for block in range(count):
+        variables = lines.take(f"the {size} variables of block {block + 1:,} of {count:,}", size)
+        scopes.append(read_scope(lines, variables, n))
+        tables.append(read_table(lines, size))
+    lines.finish(f"{count:,} blocks")
+    return Blocks(n, scopes, tables)

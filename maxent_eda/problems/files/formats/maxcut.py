@@ -1,0 +1,31 @@
+"""Weighted graphs in the G-set layout: `n m`, then m lines `i j weight`, with vertices counted from 1."""
+
+import numpy as np
+
+from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.files.formats.lines import Lines
+
+
+def read_maxcut(lines: Lines) -> Blocks:
+    n, count = lines.sizes(lines.header("vertices edges", other_sizes=(3,)), "edges")
+    scopes, tables = [], []
+    edge_lines: dict[tuple[int, int, float], int] = {}
+    for edge in range(count):
+        *ends, field = lines.take(f"edge {edge + 1:,} of {count:,} as 'i j weight'", 3)
+        i, j = (lines.integer(end, "a vertex", 1, n) for end in ends)
+        weight = lines.value(field)
+        if i == j:  # nothing else tells a QUBO file from a graph
+            raise lines.error(
+                f"{i} {j} is on the diagonal, so this looks like a QUBO (write format: qubo); "
+                "if it is a graph, delete its loops and lower the header's number of edges"
+            )
+        first = edge_lines.setdefault((min(i, j), max(i, j), weight), lines.number)
+        if weight and first != lines.number:
+            raise lines.error(
+                f"the edge {i} {j} repeats line {first}, and could count once or twice; "
+                "list each edge once, in one direction, with its whole weight"
+            )
+        scopes.append((i - 1, j - 1))
+        tables.append(np.array([0, weight, weight, 0], float))
+    lines.finish(f"{count:,} edges")
+    return Blocks(n, scopes, tables)

@@ -1,0 +1,159 @@
+"""Measured landscapes: a CSV file with a row for each genotype."""
+
+import re
+import statistics
+from collections import defaultdict
+from itertools import compress
+from pathlib import Path
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.core.errors import InputError, notices
+from maxent_eda.core.settings import MAX_LOCI
+from maxent_eda.problems.files.formats.lines import MAX_BLOCKS, finite_number, shown
+from maxent_eda.problems.files.formats.table_letters import BITS, letters_of
+from maxent_eda.tabular.numerals import check_mark, decimal_mark
+from maxent_eda.tabular.table import Table, undecorated
+
+_SYNONYMS = {"sequence": "genotype", "sequences": "genotype"}
+_NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_CUT_SHORT = "The file may be cut short; a genotype without a fitness needs an empty cell, or NA"
+_AS_TEXT = "A spreadsheet drops leading zeros; export the original again with the column as text"
+_NUMBER = re.compile(r"[0-9]+[.,][0-9.,]+([eE]\+?[0-9]+)?|[0-9]+[eE]\+[0-9]+")
+_LONG_ENTRY = re.compile(r"[\[(](?=.*[0-9][,\s]+[0-9]).*[0-9]{2}")  # [0 11 2]
+_MUTATION = re.compile(r"[A-Za-z][0-9]+[A-Za-z*=]|[0-9][A-Za-z]>")  # A23G, Ala23Gly, A23* or 23A>G
+_PREVIEWED_ROWS = 20
+
+
+class Measured(NamedTuple):
+    """The genotypes that have a fitness, as rows of places in `letters`."""
+
+    genotypes: Array
+    fitness: Floats
+    letters: str | tuple[str, ...]  # of every locus, or of each
+
+    def with_own_letters(self) -> "Measured":
+        """Return the table with only those letters at each locus that occur there."""
+        loci = np.arange(self.genotypes.shape[1])
+        occurs = np.zeros((len(loci), len(self.letters)), bool)
+        occurs[loci, self.genotypes] = True
+        if occurs.all():
+            return self
+        places = (occurs.cumsum(axis=1) - 1).astype(np.uint8)
+        letters = tuple("".join(compress(self.letters, own)) for own in occurs)
+        return Measured(places[loci, self.genotypes], self.fitness, letters)
+
+
+def open_table(text: str, name: str, columns: tuple[str, ...] | None) -> Table:
+    if columns:
+        return Table(Path(name), [column.strip().casefold() for column in columns], text=text)
+    try:
+        return Table(Path(name), ["genotype", "fitness"], synonyms=_SYNONYMS, text=text)
+    except InputError as error:
+        raise InputError(f"{error}. To use columns of other names, write columns: [a, b]") from None
+
+
+def read_table(table: Table, letters: str | None = None) -> Measured:
+    """Return the table's genotypes and their fitness. Given `letters`, those with others are left out."""
+    cells = table.preview(_PREVIEWED_ROWS)
+    mutants = [cell for cell in cells if _MUTATION.search(cell) and cell.strip(letters or "")]
+    if mutants and 2 * len(mutants) >= len([cell for cell in cells if cell.strip().upper() != "WT"]):
+        raise InputError(
+            f"{table.path}:{table.line + 1}: the genotypes are written as mutations, such as "
+            f"{shown(mutants[:1])}; write each in full, with one letter for each locus. If they are in full "
+            "already, write all the letters in `alphabet`"
+        )
+    fitness, line_of = _read_rows(table, letters or ascii_uppercase)
+
+    def blame(genotype: str, cause: str) -> InputError:
+        return InputError(f"{table.path}:{line_of[genotype]}: the genotype {shown([genotype])} {cause}")
+
+    if letters is None:
+        letters = letters_of(fitness, blame)
+    elif others := [genotype for genotype in fitness if genotype.strip(letters)]:
+        if len(others) == len(fitness):
+            raise blame(others[0], f"has letters outside the alphabet {letters}, as have all the others")
+        cause = f"has a letter outside `alphabet`, and is left out. In all there are {len(others):,} such."
+        notices.warning("%s", blame(others[0], cause))
+        for genotype in others:
+            del fitness[genotype]
+    places = "".join(fitness).translate({ord(letter): place for place, letter in enumerate(letters)})
+    genotypes = np.frombuffer(places.encode("latin-1"), np.uint8).reshape(len(fitness), -1)
+    return Measured(genotypes, np.array(list(fitness.values())), letters)
+
+
+def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, int]]:
+    """Return the mean fitness and the first line of each genotype.
+
+    Letter case matters only where `letters` has both.
+    """
+    in_their_case = {
+        ord(other): letter for letter in letters for other in letter.swapcase() if other not in letters
+    }
+    measurements: list[tuple[str, str, int]] = []  # each a genotype, its value as written, and the line
+    spellings: dict[str, str] = {}
+    line_of: dict[str, int] = {}
+    with table.naming_line():
+        for cell, value in table.rows(refuse_short=_CUT_SHORT):
+            spelling = _genotype(cell, letters)
+            genotype = spelling.translate(in_their_case)
+            if not line_of:
+                n, first_line = len(genotype), table.line
+            if len(genotype) != n:
+                raise InputError(
+                    f"the genotype {shown([cell])} has {len(genotype):,} loci, "
+                    f"but that on line {first_line} has {n:,}"
+                    + (f". {_AS_TEXT}" if genotype.isdigit() else "")
+                )
+            if spellings.setdefault(genotype, spelling) != spelling:
+                raise InputError(
+                    f"the genotype {shown([cell])} is also on line {line_of[genotype]}, as upper and lower "
+                    "case count as one letter; write replicates alike, or both cases in `alphabet`"
+                )
+            line_of.setdefault(genotype, table.line)
+            if value.lower() not in _NO_VALUE:
+                measurements.append((genotype, value, table.line))
+            if max(len(line_of), len(measurements)) > MAX_BLOCKS:
+                raise InputError(f"there are more genotypes than the limit of {MAX_BLOCKS:,}")
+        if not measurements:
+            raise InputError("the file ends here, and no genotype has a fitness")
+    return _means(table, measurements), line_of
+
+
+def _means(table: Table, measurements: list[tuple[str, str, int]]) -> dict[str, float]:
+    """Return the mean value of each genotype, with a notice if any has replicates."""
+    mark = decimal_mark([value for _, value, _ in measurements], table.separator)
+    values = defaultdict(list)
+    for genotype, value, line in measurements:
+        try:
+            check_mark(value, mark)
+            values[genotype].append(finite_number(value))
+        except InputError as error:
+            raise InputError(f"{table.path}:{line}: {error}") from None
+    if replicated := [genotype for genotype, own in values.items() if own[1:]]:
+        notices.warning(
+            f"{table.path}: rows with the same genotype are replicates, so their mean is used. That holds "
+            f"for {len(replicated):,} of the {len(values):,} genotypes, such as {shown(replicated[:1])}."
+        )
+    # This mean is exact, so that equal replicates keep their value, but it is slow.
+    return {genotype: statistics.mean(own) if own[1:] else own[0] for genotype, own in values.items()}
+
+
+def _genotype(cell: str, letters: str) -> str:
+    genotype = cell
+    if cell.strip(letters):  # Brackets, quotes and 0b may be letters too.
+        if _LONG_ENTRY.match(cell):
+            raise InputError(f"the genotype {shown([cell])} needs one character for each locus")
+        genotype = cell if cell.isalnum() else undecorated(cell)
+        if genotype[:2] in ("0b", "0B") and not genotype[2:].strip(BITS):
+            genotype = genotype[2:]
+    if not genotype:
+        raise InputError("has no genotype")
+    if len(genotype) > MAX_LOCI:
+        raise InputError(f"the genotype is longer than the limit of {MAX_LOCI:,}")
+    if _NUMBER.fullmatch(genotype):
+        raise InputError(f"the genotype {shown([cell])} was turned into a number. {_AS_TEXT}")
+    return genotype

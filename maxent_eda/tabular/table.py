@@ -1,0 +1,182 @@
+"""Reading a CSV file as people save it.
+
+Title lines, comments, empty rows, the separator, and the order and letter case of the columns make no
+difference. Cells stay text, since only the caller knows what `0110` or `1,000` means.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+from maxent_eda.core.errors import InputError
+from maxent_eda.tabular.text import read_text
+
+MAX_TITLE_LINES = 100
+
+_LONGEST_CELL = 2**23  # characters; it holds any genome
+_SEPARATORS = ",;\t| "
+_DECORATION = re.compile(r"""[\s'"=\[\]()]""")  # of '0110, ="0110" and [0 1 1 0]
+_LIST_OF_LETTERS = re.compile(r"(\w,)+\w")
+
+
+class Table:
+    """The named columns of a file, in lower case. Those in `optional` may be absent.
+
+    `synonyms` gives the column that another name stands for, and `text` the file if it is already read.
+
+    table = Table(path, ["genotype", "fitness"])
+    with table.naming_line():
+        for genotype, fitness in table.rows():
+            ...
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+        max_bytes: int | None = None,
+        *,
+        synonyms: Mapping[str, str] | None = None,
+        text: str | None = None,
+    ) -> None:
+        self.path, self._required, self._wanted = path, required, [*required, *optional]
+        self._synonyms = synonyms or {}
+        self._text = read_text(path, max_bytes) if text is None else text
+        lines = io.StringIO(self._text)
+        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+        self.header_line, self.separator, self.header = self._find_header(lines)
+        self.columns = [name for name in self._wanted if name in self.header]
+        self._reader = csv.reader(self._noting_end(lines), delimiter=self.separator, skipinitialspace=True)
+        with self.naming_line():
+            for name in self.columns:
+                if len(twins := [place for place, each in enumerate(self.header, 1) if each == name]) > 1:
+                    raise InputError(
+                        f"two columns are named `{name}`, or a word for it: the header has it twice, in "
+                        f"columns {twins[0]} and {twins[1]}; rename or delete one"
+                    )
+
+    def preview(self, count: int) -> list[str]:
+        """Return the first wanted column's cells in the `count` lines below the header, unless empty."""
+        lines = islice(io.StringIO(self._text), self.header_line, self.header_line + count)
+        place = self.header.index(self._wanted[0])
+        return [
+            cell for line in lines for cell in self._cells(line, self.separator)[place : place + 1] if cell
+        ]
+
+    @property
+    def line(self) -> int:
+        """The number of the line that was read last."""
+        return self.header_line + self._reader.line_num
+
+    @contextmanager
+    def naming_line(self) -> Iterator[None]:
+        """Put the file and line in front of any InputError, the caller's own included."""
+        try:
+            yield
+        except (InputError, csv.Error) as error:
+            raise InputError(f"{self.path}:{self.line}: {error}") from None
+
+    def rows(self, refuse_joined: str = "", refuse_short: str = "") -> Iterator[list[str]]:
+        """Each row's cells in the order of `required` and `optional`. A missing cell or column gives "".
+
+        Where two files were joined, the second header is skipped, or refused with the advice `refuse_joined`.
+        With the advice `refuse_short`, a row that ends before a wanted cell is refused.
+        """
+        width, first = len(self.header), self._wanted[0]
+        places = self._places(self.header)
+        padding, shortest = [""] * (width + 1), min(map(len, [first, *self._synonyms]))
+        for row in self._reader:
+            if "\n" in (content := "".join(row)):
+                self._check_quotes(row)
+            is_comment = content.startswith("#") and row[0] and (len(row) < width or row[0] == content)
+            if is_comment or not content.strip():
+                continue
+            if len(row) > width and "".join(row[width:]).strip():
+                raise InputError(
+                    f"has {len(row)} cells, but the header has {width}; "
+                    f"put quotes around a cell that holds {self.separator!r}"
+                )
+            if refuse_short and len(row) <= max(places):
+                raise InputError(f"has only {len(row)} of the header's {width} cells. {refuse_short}")
+            row += padding
+            cells = [row[place].strip() for place in places]
+            if len(cells[0]) < shortest or self._name(cells[0]) != first:
+                yield cells
+            elif not self._is_header_again([self._name(cell) for cell in row]):
+                raise InputError("starts a second table, whose columns differ from the first's")
+            elif refuse_joined:
+                raise InputError(f"repeats the header. {refuse_joined}")
+
+    def _is_header_again(self, names: list[str]) -> bool:
+        """It may end before optional columns, as a log adds them to its first header alone."""
+        return all(
+            ours == place or (place < 0 and name not in self._required and not any(names[ours:]))
+            for name, ours, place in zip(
+                self._wanted, self._places(self.header), self._places(names), strict=True
+            )
+        )
+
+    def _noting_end(self, lines: Iterator[str]) -> Iterator[str]:
+        self._has_ended = False
+        yield from lines
+        self._has_ended = True
+
+    def _check_quotes(self, row: list[str]) -> None:
+        """A stray quote, such as a ditto mark, would silently make the rows below it part of one cell."""
+        spanning = [cell for cell in row if "\n" in cell]
+        holds_a_row = any(cell.count(self.separator) >= max(len(row) - 1, 1) for cell in spanning)
+        if self._has_ended or holds_a_row:
+            start = self.line - "".join(row).removesuffix("\n" * self._has_ended).count("\n")
+            raise InputError(
+                f"a quote (\") on line {start} is still open at that line's end, and would hide rows; "
+                "close or remove it, or keep the cell on one line"
+            )
+
+    def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
+        """Read up to the first line that names all required columns."""
+        nearest = ""
+        for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
+            for separator in _SEPARATORS:
+                names = list(map(self._name, self._cells(line, separator)))
+                # Spaces also separate the words of a title, so with them every word must be a usual column.
+                if separator == " " and not set(names) <= {*self._wanted, "fitness", ""}:
+                    continue
+                missing = [name for name in self._required if name not in names]
+                if not missing:
+                    return number, separator, names
+                if len(names) > 1 and set(names) & set(self._wanted):
+                    nearest = nearest or f"; line {number} has no `{'` or `'.join(missing)}`"
+        raise InputError(
+            f"{self.path}:1: found no header with the columns `{'` and `'.join(self._required)}` in the "
+            f"first {MAX_TITLE_LINES} lines{nearest}. A full header is {','.join(self._wanted)}"
+        )
+
+    def _cells(self, line: str, separator: str) -> list[str]:
+        try:
+            return next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
+        except csv.Error:
+            return []
+
+    def _name(self, cell: str) -> str:
+        name = cell.strip().strip("\N{ZERO WIDTH NO-BREAK SPACE}'").casefold()
+        name = self._synonyms.get(name, name)
+        return name[:-1] if name.endswith("s") and name[:-1] in self._wanted else name
+
+    def _places(self, names: list[str]) -> list[int]:
+        """Where each wanted column is; −1, which is in a row's padding, if it is absent."""
+        return [names.index(name) if name in names else -1 for name in self._wanted]
+
+
+def plain_genotype(cell: str) -> str:
+    return undecorated(cell).lower()
+
+
+def undecorated(cell: str) -> str:
+    """Without what a list's notation adds, or what keeps a spreadsheet from dropping leading zeros."""
+    plain = _DECORATION.sub("", cell)
+    return plain.replace(",", "") if _LIST_OF_LETTERS.fullmatch(plain) else plain
