@@ -92,7 +92,8 @@ class Replay:
             noisy = True
         chosen = self._spread(list(by_key.values()), bool(noisy))
         samples = [_sample(rows, call) for rows in chosen]
-        if found := contradiction(samples, rounding.are_equal, noisy, repeats):
+        found = contradiction(samples, rounding.are_equal, noisy, repeats, draws=self.function.draws)
+        if found:
             genome = key_text(chosen[samples.index(found)][0].key, self.log.space)
             raise InputError(
                 f"the function has changed since it wrote {self.log.path}: {doubt}, and {genome:.200} "

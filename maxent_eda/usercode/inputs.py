@@ -69,11 +69,13 @@ class Inputs:
     changed: set[str] = field(default_factory=set)  # read after a change during this run
     written: set[str] = field(default_factory=set)  # by the code itself, so they are no inputs
     unseen: set[str] = field(default_factory=set)  # what else it used, such as "a subprocess"
+    draws: bool = False  # It was seen to draw from a random generator that it keeps, or a global one.
 
     def add(self, read: "Inputs", digests_now: Callable[[list[str]], Mapping[str, str | None]]) -> list[str]:
         """Take in what some calls have read. Return the inputs in which they may have met other content."""
         self.written |= read.written
         self.unseen |= read.unseen
+        self.draws |= read.draws
         both = read.digests | self.digests
         self.digests = {name: digest for name, digest in both.items() if name not in self.written}
         touched = list(read.changed & self.digests.keys())

@@ -7,7 +7,7 @@ import ast
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,11 @@ from typing import Any
 from pydantic import BaseModel
 
 from maxent_eda.usercode.fingerprint import Fingerprint
+from maxent_eda.usercode.generators import GLOBAL_GENERATORS, KeptGenerators
 from maxent_eda.usercode.inputs import Inputs, Watcher, changed_names, digests_now, in_words
 from maxent_eda.usercode.listings import is_output
 from maxent_eda.usercode.sources import named_files
+from maxent_eda.usercode.spot_check import MOST_STRINGS
 
 _MOST_NAMES = 100  # of each kind, so that a record fits in a spreadsheet's cell
 _DIGITS = 12  # of a digest
@@ -45,6 +47,8 @@ class Watched:
     source: bytes
     started: int
     news_told: int = 0
+    calls: int = 0
+    seeks_draws: bool = False
 
     @cached_property
     def watcher(self) -> Watcher:
@@ -56,12 +60,17 @@ class Watched:
 
     def __call__(self, argument: Any, **keywords: Any) -> tuple[Any, Inputs | None]:
         """Return the function's result, and the inputs so far if there is anything new among them."""
+        self.calls += 1
+        # The first call may draw fixed data.
+        is_observed = self.seeks_draws and 1 < self.calls <= MOST_STRINGS
+        generators = KeptGenerators(self.function, GLOBAL_GENERATORS) if is_observed else None
         returned = self.watcher.call(self.function, argument, keywords)
+        draws = generators is not None and generators.note_use()
         news = self.watcher.news
         # A report lists all inputs, so a function that keeps meeting new files reports ever more rarely.
-        if news == self.news_told or 2 * _MOST_NAMES < news < 2 * self.news_told:
+        if not draws and (news == self.news_told or 2 * _MOST_NAMES < news < 2 * self.news_told):
             return returned, None
-        inputs = self.watcher.inputs_of(self.home, self.source)
+        inputs = replace(self.watcher.inputs_of(self.home, self.source), draws=draws)
         self.news_told = news
         return returned, inputs
 
@@ -91,12 +100,17 @@ class Record:
         earlier = self._digests_now(list(recorded.inputs if recorded else ()))
         self._inputs.digests |= {name: digest for name, digest in earlier.items() if digest}
         self.is_stale = bool(self.doubt)
+        self.watched.seeks_draws = bool(self.doubt)
+
+    def draws(self) -> bool:
+        """Whether the calls of a spot check have drawn random numbers, other than from `rng`."""
+        return self._inputs.draws
 
     def add(self, read: Inputs) -> None:
         """Take in what a call of `watched` has read."""
         before = self._kept_inputs()
         short = {name: digest[:_DIGITS] for name, digest in read.digests.items()}
-        read = Inputs(short, read.changed, read.written, read.unseen)
+        read = replace(read, digests=short)
         self.changed_meanwhile.update(self._inputs.add(read, self._digests_now))
         if len(self._inputs.digests) > _MOST_NAMES:
             self._inputs.unseen.add(f"more than {_MOST_NAMES} files")

@@ -10,6 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, median_low
 
+import numpy as np
+
 MOST_STRINGS = 5
 
 _CALLS_TO_FIND_NOISE = 10
@@ -42,12 +44,14 @@ def contradiction(
     noisy: bool | None,
     repeats: Sequence[list[float]] = (),
     most_calls: int = 8,
+    draws: Callable[[], bool] = bool,
 ) -> Sample | None:
     """Return a sample that shows that the function has changed, or None if the stored values hold.
 
     Each string is called once. While noise leaves doubt, each is called again, up to `most_calls` times.
     `noisy` is None if that is not known. `repeats` has the stored values of each string that was called more
-    than once, and shows how large the noise is.
+    than once, and shows how large the noise is. `draws` tells whether the calls have drawn random numbers,
+    which is the only sign of noise that is too rare to be met again.
     """
     differing = []
     for sample in samples:
@@ -59,13 +63,13 @@ def contradiction(
             differing.append(sample)
     if not differing:
         return None
-    if not noisy and not _shows_noise(differing, are_equal):
+    if not noisy and not _shows_noise(differing, are_equal) and not draws():
         return differing[0]
     while True:
-        variance = _pooled_variance([*repeats, *(sample.fresh for sample in samples)])
+        variance = _usual_variance([*repeats, *(sample.fresh for sample in samples)])
         surprises = [_surprise(sample, variance) for sample in samples]
-        # For five strings and Gaussian noise, chance exceeds the first limit once in 20, and the second
-        # once in 70,000.
+        # For five strings and a known Gaussian noise, chance exceeds the first limit once in 20, and the
+        # second once in 70,000.
         if sum(surprises) <= 6 + len(samples):
             return None
         if all(len(sample.fresh) >= most_calls for sample in samples):
@@ -85,28 +89,32 @@ def _shows_noise(samples: list[Sample], are_equal: AreEqual) -> bool:
     return False
 
 
-def _surprise(sample: Sample, pooled_variance: float) -> float:
+def _surprise(sample: Sample, usual_variance: float) -> float:
     most = _MOST_SURPRISE * len(sample.stored)
     stored, fresh = _finite(sample.stored), _finite(sample.fresh)
     if not stored or not fresh:
         return _MOST_SURPRISE if stored or fresh else 0
     distance = max(0, abs(fmean(stored) - fmean(fresh)) - sample.slack)
-    variance = max(pooled_variance, _pooled_variance([stored, fresh]))  # Some strings may be noisier.
+    own_variance = sum(len(each) * float(np.var(each)) for each in (stored, fresh)) / max(
+        1, len(stored) + len(fresh) - 2
+    )
+    variance = max(usual_variance, own_variance)  # Some strings are noisier, or have met a rare large draw.
     squared_error = variance * (1 / len(fresh) + 1 / (len(stored) * sample.calls_per_value))
     if not squared_error:
         return most if distance else 0
     return min(most, distance * distance / squared_error)
 
 
-def _pooled_variance(groups: Sequence[list[float]]) -> float:
-    """Return the variance of finite values within their groups, or 0 if no group has two."""
-    squares = 0.0
-    freedom = 0
-    for values in filter(None, map(_finite, groups)):
-        mean = fmean(values)
-        squares += sum((value - mean) * (value - mean) for value in values)
-        freedom += len(values) - 1
-    return squares / max(freedom, 1)
+def _usual_variance(groups: Sequence[list[float]]) -> float:
+    """Return the variance within groups, or 0 if none has two finite values.
+
+    Rare large draws count for little, since they would hide a change that moves every value.
+    """
+    repeated = [np.array(values) for values in map(_finite, groups) if len(values) > 1]
+    if not repeated:
+        return 0
+    squares = np.concatenate([(values - np.median(values)) ** 2 for values in repeated])
+    return float(np.minimum(squares, 4 * np.quantile(squares, 0.8)).sum() / (len(squares) - len(repeated)))
 
 
 def _finite(values: list[float]) -> list[float]:

@@ -137,6 +137,18 @@ def test_a_harmless_edit_costs_five_calls_once(noise, caplog):
     assert "a change in `f`" in caplog.text
 
 
+@pytest.mark.parametrize("workers", [1, 2])
+def test_one_rare_draw_is_no_change_if_the_function_draws(workers):
+    search("x.sum()")
+    table = rows()
+    table[6][1] = "100"
+    save(table)
+    with pytest.raises(me.InputError, match="in place of 100"):
+        search("x.sum() + 0 * W()", "import random; W = functools.cache(random.random)", workers=workers)
+    search("x.sum() + 100 * (G.random() < 1e-6)", "import random; G = random.Random(1)", workers=workers)
+    assert len(rows()) == len(table)
+
+
 def test_neither_the_log_nor_an_import_changes_a_listed_folder():
     value = "x.sum() + 0 * len([*os.listdir(), *glob.glob('*.csv'), __import__('logged_helper')])"
     search(value)
