@@ -15,7 +15,7 @@ from maxent_eda.compute.bits import copy_genome, word_count
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.lanes import bits_of, load
 from maxent_eda.compute.simd import lowest_bit
-from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import draw_many, skip
 from maxent_eda.engine.candidate import Candidate, evaluate, fitness, randomise, set_word
 from maxent_eda.engine.rules import Rules, allows
@@ -119,9 +119,7 @@ class CGA(SequentialSearch):
 
     def new_state(self, stream: Words) -> Contest:
         entrant, first = np.full(1, _NOT_BEGUN), np.zeros(word_count(self.n), np.uint64)
-        frequencies = np.full(
-            self.n, np.clip(limit_of(self.space).share_of_ones(), self.margin, 1 - self.margin)
-        )
+        frequencies = np.full(self.n, np.clip(self.space.limit.share_of_ones(), self.margin, 1 - self.margin))
         limits, noise = np.zeros(64 * len(first), np.uint64), np.zeros(64, np.uint64)
         limits[: self.n] = np.ceil(frequencies * _STEPS)
         return Contest(

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.compute.pool import Breeder
-from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake, Probability
 from maxent_eda.engine.search import Start
@@ -57,7 +57,7 @@ class MaxEntSettings(GenerationalSettings):
         if self.cliques is None and self.order <= (1 if self.wrap else 2):
             if space.width == 2:
                 return LetterPairChain(space, self.order, self.smoothing or 0.0)
-            if space.is_binary and not limit_of(space).excludes_some:
+            if space.is_binary and not space.is_limited:
                 return PairChain(space.n, self.order, self.smoothing or 0.0)
         cliques = self.fixed_cliques(start.n, start.scopes)
         if cliques is None:
@@ -67,7 +67,7 @@ class MaxEntSettings(GenerationalSettings):
     def breeds_true(self, start: Start) -> bool:
         if (cliques := self.fixed_cliques(start.n, start.scopes)) is None:
             return not self.smoothing
-        if limit_of(start.space).excludes_some:
+        if start.space.is_limited:
             return not LimitedFamily(start.space, cliques, self.smoothing).smoothing
         family = CliqueFamily(start.space, cliques, self.smoothing)
         return family.covers_all_loci and not family.smoothing
@@ -107,6 +107,6 @@ class MaxEntSettings(GenerationalSettings):
             check_learned(space, self.order)
             check_limited_learning(space, self.order)
             return 0.0
-        if limit_of(space).excludes_some:
+        if space.is_limited:
             return LimitedFamily(space, cliques, self.smoothing).cells / MAX_MODEL_CELLS
         return check_cliques(space, cliques) / MAX_MODEL_CELLS

@@ -6,15 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats
-from maxent_eda.compute.space import Space, limit_of
 
 _MOST_SPLITS = 2**20  # of a block's ones between its plain and its negated loci
-
-
-def allowed_ones(space: Space) -> range | None:
-    """The numbers of ones that a string may have, or None if it may have any."""
-    limit = limit_of(space)
-    return range(limit.low, limit.high + 1) if limit.excludes_some else None
 
 
 def cell_chances(n: int, ones: range, loci: int) -> Floats:

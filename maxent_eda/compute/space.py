@@ -20,11 +20,51 @@ from maxent_eda.compute.kernel import subroutine
 SpaceAlphabet = int | tuple[str, ...] | tuple[int, ...] | str
 
 
+class Limit(NamedTuple):
+    """The limit on the number of ones, in the form that kernels take. `Space.limit` makes it."""
+
+    n: int
+    low: int
+    high: int
+    cumulative: Floats  # the share of allowed strings with at most low, low + 1, ... ones; empty if all are
+
+    def share_of_ones(self) -> float:
+        """Return the chance that a locus of a uniformly random allowed string is 1."""
+        return float(self.low + (1 - self.cumulative).sum()) / self.n if len(self.cumulative) else 0.5
+
+
 @dataclass(frozen=True)
 class Space:
+    """The strings that a search may evaluate. Ask `allows` whether a string is one of them."""
+
     n: int
     alphabet: SpaceAlphabet = 2
-    ones: tuple[int, ...] | None = None  # the least and the most, of a binary string
+    ones: tuple[int, ...] | None = (
+        None  # the least and the most ones, as the user gave them
+    )
+
+    @cached_property
+    def allowed_ones(self) -> range | None:
+        """The numbers of ones that a string may have, or None if it may have any."""
+        low, high = self.ones or (0, self.n)
+        allowed = range(low, min(high, self.n) + 1)
+        return allowed if len(allowed) <= self.n else None
+
+    @cached_property
+    def is_limited(self) -> bool:
+        """Whether the limit on the ones rules out any string."""
+        return self.allowed_ones is not None
+
+    @cached_property
+    def limit(self) -> Limit:
+        return _limit(self.n, self.allowed_ones)
+
+    def allows(self, rows: Array) -> Array:
+        """Return whether a search may evaluate each string: letters of shape (..., n) give bools (...)."""
+        if self.allowed_ones is None:
+            return np.full(rows.shape[:-1], True)
+        ones = rows.sum(axis=-1)
+        return np.asarray((self.allowed_ones[0] <= ones) & (ones <= self.allowed_ones[-1]))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -100,31 +140,15 @@ class Space:
         return np.array(shifted & 2**self.width - 1, np.uint8)
 
 
-class Limit(NamedTuple):
-    n: int
-    low: int
-    high: int
-    cumulative: Floats  # share of the allowed strings, by their ones from `low` up; empty without a limit
-
-    def share_of_ones(self) -> float:
-        """Over all loci of all allowed strings."""
-        return float(self.low + (1 - self.cumulative).sum()) / self.n if len(self.cumulative) else 0.5
-
-    @property
-    def excludes_some(self) -> bool:
-        return len(self.cumulative) > 0
-
-
 @lru_cache(maxsize=8)
-def limit_of(space: Space) -> Limit:
-    n, (low, high) = space.n, space.ones or (0, space.n)
-    high = min(high, n)
-    if high - low == n:
-        return Limit(n, low, high, np.empty(0))
-    ones = np.arange(low, high)
-    log_counts = np.append(0, np.cumsum(np.log((n - ones) / (ones + 1))))
+def _limit(n: int, ones: range | None) -> Limit:
+    """Return the `Limit` of strings of n loci that may have these numbers of ones, or any for None."""
+    if ones is None:
+        return Limit(n, 0, n, np.empty(0))
+    steps = np.arange(ones[0], ones[-1])
+    log_counts = np.append(0, np.cumsum(np.log((n - steps) / (steps + 1))))
     cumulative = np.cumsum(np.exp(log_counts - log_counts.max()))
-    return Limit(n, low, high, cumulative / cumulative[-1])
+    return Limit(n, ones[0], ones[-1], cumulative / cumulative[-1])
 
 
 @subroutine

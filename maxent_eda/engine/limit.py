@@ -11,16 +11,16 @@ import numpy as np
 from maxent_eda.compute.arrays import Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.simd import count_ones
-from maxent_eda.compute.space import Limit, Space, letter_at, limit_of
+from maxent_eda.compute.space import Limit, Space, letter_at
 from maxent_eda.compute.streams import below, next_bits, outcome
 
 
 def repaired(genomes: Words, space: Space, streams: Words, parents: Words | None = None) -> Words:
     """A batch within the limit. Strings that were within it stay as they are, and draw no random numbers."""
-    if not (limit := limit_of(space)).excludes_some:
+    if not space.is_limited:
         return genomes
     genomes = genomes.copy()
-    _repair_all(genomes, genomes if parents is None else parents, limit, streams[:, np.newaxis])
+    _repair_all(genomes, genomes if parents is None else parents, space.limit, streams[:, np.newaxis])
     return genomes
 
 

@@ -97,7 +97,7 @@ class Loop:
 
     def repaired(self, genomes: Words) -> Words:
         """A batch within `ones`. Whatever is evaluated must have passed through here."""
-        return repaired(genomes, self.space, self._repair_streams) if self.space.ones else genomes
+        return repaired(genomes, self.space, self._repair_streams) if self.space.is_limited else genomes
 
     def evaluate(self, genomes: Words) -> Floats:
         """Spend evaluations on these genomes. Returns their values as an algorithm may know them."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Ints, Words, u64
 from maxent_eda.compute.kernel import subroutine
-from maxent_eda.compute.space import Limit, Space, limit_of
+from maxent_eda.compute.space import Limit, Space
 
 
 class Rules(NamedTuple):
@@ -22,9 +22,9 @@ class Rules(NamedTuple):
 
     @classmethod
     def of(cls, space: Space, stream: Words) -> Self | None:
-        if space.is_binary and not limit_of(space).excludes_some:
+        if space.is_binary and not space.is_limited:
             return None
-        return cls(space.sizes, space.width, limit_of(space), stream, np.zeros(space.words, np.uint64))
+        return cls(space.sizes, space.width, space.limit, stream, np.zeros(space.words, np.uint64))
 
 
 @subroutine

@@ -9,7 +9,6 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.kernel import bound
-from maxent_eda.compute.space import limit_of
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.engine.candidate import Candidate
 from maxent_eda.engine.ledger import Ledger
@@ -88,9 +87,8 @@ class SequentialSearch(Search):
             candidate, is_answered = self.waiting[row][1], False
             for column, value in enumerate(values):
                 if (genome := genomes[row, :, column]).tobytes() != candidate.genome.tobytes():
-                    letters, limit = self.space.unpack(genome[:, np.newaxis])[0], limit_of(self.space)
-                    is_allowed = not self.space.ones or limit.low <= letters.sum() <= limit.high
-                    if value <= self._best_told[row] or not is_allowed:
+                    letters = self.space.unpack(genome[:, np.newaxis])[0]
+                    if value <= self._best_told[row] or not self.space.allows(letters):
                         continue
                     candidate.replace(genome, letters)
                 self._supply(row, value)

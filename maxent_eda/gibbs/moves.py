@@ -3,7 +3,7 @@
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Words
-from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.space import Space
 from maxent_eda.engine.limit import repaired
 from maxent_eda.operators.uniform import random_genomes
 
@@ -11,7 +11,7 @@ from maxent_eda.operators.uniform import random_genomes
 class Moves:
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self.space, self.rng = space, rng
-        self.is_limited = len(limit_of(space).cumulative) > 0
+        self.is_limited = space.is_limited
         self.is_plain = space.is_binary and not self.is_limited  # any string of bits is allowed
         self._ends = np.cumsum(space.sizes - 1)
         self.count = int(self._ends[-1])  # of ways to change one letter

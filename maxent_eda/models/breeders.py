@@ -9,7 +9,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.pool import Breeder, Pool, TapeBreeder
-from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.space import Space
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.graphical.layout import Layout
 from maxent_eda.graphical.network import count_marginals, fill, sample
@@ -102,7 +102,7 @@ class _LearningBreeder(_ModelBreeder):
 
     def _fit(self, pool: Pool) -> _Networks | LimitedModels:
         nodes = learn_nodes(self._space, self._order, pool)
-        if not limit_of(self._space).excludes_some:
+        if not self._space.is_limited:
             return _Networks(nodes, count_marginals(nodes, pool, self._smoothing))
         models = []
         for trial, (loci, starts) in enumerate(zip(nodes.loci, nodes.starts, strict=True)):
@@ -114,7 +114,7 @@ class _LearningBreeder(_ModelBreeder):
 
 def clique_breeder(space: Space, cliques: Sequence[Sequence[int]], smoothing: float | None) -> Breeder:
     """Breeds from the space's maximum-entropy distribution that has the pool's marginals on `cliques`."""
-    if limit_of(space).excludes_some:
+    if space.is_limited:
         return _LimitedBreeder(LimitedFamily(space, cliques, smoothing))
     return _CliqueBreeder(CliqueFamily(space, cliques, smoothing))
 

@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.pool import Pool
-from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.space import Space
 from maxent_eda.core.rate import Rate, rate_at
 from maxent_eda.graphical.layout import Layout
 from maxent_eda.graphical.network import count_marginals, sample
@@ -102,7 +102,7 @@ class Frequencies:
     """They start uniform, and each fit moves them toward the pool's by the share `rate`."""
 
     def __init__(self, space: Space, margin: float, rate: float) -> None:
-        kind = _LimitedBits if limit_of(space).excludes_some else _Bits if space.is_binary else _Letters
+        kind = _LimitedBits if space.is_limited else _Bits if space.is_binary else _Letters
         self.model, self.rate = kind(space, margin), rate
 
     def fit(self, pool: Pool) -> None:

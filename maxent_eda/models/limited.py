@@ -14,7 +14,7 @@ from maxent_eda.compute.allowed import cell_chances
 from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.pool import Pool
-from maxent_eda.compute.space import Space, limit_of
+from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.graphical import limited
 from maxent_eda.graphical.marginals import conditionals_of
@@ -38,7 +38,7 @@ class LimitedFamily:
     """Every locus keeps its own marginal, even one in no clique: under a limit, none can be a fair coin."""
 
     def __init__(self, space: Space, cliques: Sequence[Sequence[int]], smoothing: float | None) -> None:
-        self.limit = limit_of(space)
+        self.limit = space.limit
         _check_size(2 * space.n, self.limit.high)  # as a product has, before the work of planning
         larger = [clique for clique in distinct_cliques(space, cliques) if len(clique) > 1]
         self._family = family = CliqueFamily(
@@ -73,8 +73,8 @@ class LimitedFamily:
 
 def check_limited_learning(space: Space, order: int) -> None:
     """Raise InputError unless any tree that may be learned can be fitted under the limit."""
-    if (limit := limit_of(space)).excludes_some:
-        _check_size((3 * space.n + 2) << (min(order, space.n) - 1), limit.high)
+    if space.is_limited:
+        _check_size((3 * space.n + 2) << (min(order, space.n) - 1), space.limit.high)
 
 
 def _check_size(cells: int, high: int) -> None:

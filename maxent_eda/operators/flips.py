@@ -7,7 +7,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.bits import copy_genome
 from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.compute.space import Limit, Space, letter_at, limit_of
+from maxent_eda.compute.space import Limit, Space, letter_at
 from maxent_eda.compute.streams import below, exponential, next_bits, other_letter, outcome
 from maxent_eda.engine.limit import repair
 
@@ -75,14 +75,14 @@ def _draw_spaced(flips: Flips, spacing: Any, stream: Words) -> Any:
 def mutated_copies(parents: Words, space: Space, count: int, rates: Rates, streams: Words) -> Words:
     """For each trial of a batch, `count` children of parents that are drawn uniformly."""
     children = np.empty((*parents.shape[:2], count), np.uint64)
-    strings = space.sizes, space.width, limit_of(space)
+    strings = space.sizes, space.width, space.limit
     _mutate(parents, children, strings, Flips.new(space.n), rates, streams[:, np.newaxis])
     return children
 
 
 def mutate_each(genomes: Words, space: Space, rates: Rates, streams: Words) -> None:
     """In place, and without repair."""
-    nobody, strings = np.empty((0, 0, 0), np.uint64), (space.sizes, space.width, limit_of(space))
+    nobody, strings = np.empty((0, 0, 0), np.uint64), (space.sizes, space.width, space.limit)
     _mutate(nobody, genomes, strings, Flips.new(space.n), rates, streams[:, np.newaxis])
 
 

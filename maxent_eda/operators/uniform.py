@@ -5,7 +5,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Ints, Words
 from maxent_eda.compute.bits import last_word_mask, word_count
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.space import Limit, Space, limit_of
+from maxent_eda.compute.space import Limit, Space
 from maxent_eda.compute.streams import random_words
 from maxent_eda.engine.limit import draw_allowed
 
@@ -14,8 +14,8 @@ _DIGITS = 48  # binary digits of a probability that `random_bits` honours
 
 def random_genomes(streams: Words, space: Space, count: int) -> Words:
     """Each of the space's strings is equally likely."""
-    limit = limit_of(space)
-    if not limit.excludes_some and space.sizes.min() == 2**space.width:
+    limit = space.limit
+    if not space.is_limited and space.sizes.min() == 2**space.width:
         return random_bits(streams, space.n * space.width, count)
     genomes = np.empty((len(streams), space.words, count), np.uint64)
     _fill(genomes, space.sizes, space.width, limit, streams[:, np.newaxis])

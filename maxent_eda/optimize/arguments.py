@@ -53,11 +53,11 @@ def users_genomes(genomes: Any, space: Space) -> Words:
 
 
 def check_ones(rows: Array, space: Space) -> None:
-    if space.ones:
-        ones, (low, high) = rows.sum(axis=1), space.ones
-        for row in np.flatnonzero((ones < low) | (ones > high))[:1]:
-            genome = key_text(space.pack(rows[row : row + 1]).tobytes(), space)
-            raise InputError(f"{genome:.200} has {ones[row]:,} ones, but `ones` is [{low}, {high}]")
+    """Raise InputError unless the space allows every row of letters."""
+    if space.ones and not space.allows(rows).all():
+        first = rows[~space.allows(rows)][:1]
+        genome = key_text(space.pack(first).tobytes(), space)
+        raise InputError(f"{genome:.200} has {first.sum():,} ones, but `ones` is {list(space.ones)}")
 
 
 def users_fitness(fitness: Any, count: int, minimize: bool) -> Floats:

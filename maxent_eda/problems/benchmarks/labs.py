@@ -5,7 +5,6 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.built_in import GeneratedSettings
 from maxent_eda.problems.evaluation.formula import MERIT_FACTOR
@@ -30,6 +29,6 @@ class LabsSettings(GeneratedSettings):
     n: int = Field(ge=2, le=MAX_LABS_LOCI)
 
     def build(self) -> Problem:
-        is_known = self.n <= len(LEAST_ENERGIES) and not allowed_ones(self.space())
+        is_known = self.n <= len(LEAST_ENERGIES) and not self.space().is_limited
         energy = LEAST_ENERGIES[self.n - 1] if is_known else np.nan
         return Formulas.single(MERIT_FACTOR, self.space(), self.n**2 / (2 * energy))

@@ -11,7 +11,6 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.compute.arrays import Floats, Ints
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams
@@ -79,7 +78,7 @@ class _MaxSat(Generated):
         space = self.space()
         loci, tables, solutions = _formulas(space.n, self.clauses, seed, numbers)
         optimum = np.full(len(numbers), float(self.clauses))
-        if ones := allowed_ones(space):
+        if ones := space.allowed_ones:
             for row in np.flatnonzero(~np.isin(solutions.sum(axis=1), ones)):
                 optimum[row] = _limited_optimum(space, self.clauses, seed, int(numbers[row]))
         return GeneratedLandscapes(_layout(space, self.clauses), tables, loci, optimum)

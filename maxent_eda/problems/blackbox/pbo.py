@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.compute.arrays import Ints
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
@@ -61,7 +60,7 @@ def _optimum(settings: IOHSettings) -> float | None:
     string = optimal_string(settings.id, settings.n)
     if string is None or (string := _for_instance(string, settings)) is None:
         return None
-    if (ones := allowed_ones(settings.space())) and int(string.sum()) not in ones:
+    if not settings.space().allows(string):
         return None
     return float(problem(string.tolist()))
 

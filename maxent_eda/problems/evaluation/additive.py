@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from maxent_eda.compute.allowed import allowed_ones, cell_chances, mean_within
+from maxent_eda.compute.allowed import cell_chances, mean_within
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.compute.tape import Do, now
@@ -100,7 +100,7 @@ class _Instance:
     @np.errstate(over="ignore", invalid="ignore")
     def random_mean(self) -> float:
         tables = self.blocks.tables
-        if ones := allowed_ones(self.space):
+        if ones := self.space.allowed_ones:
             n, chances = self.space.n, cache(partial(cell_chances, self.space.n, ones))
             distinct = {id(table): table for table in tables}  # Blocks often share one.
             means_within = {

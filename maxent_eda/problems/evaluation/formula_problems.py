@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.bits import pack
-from maxent_eda.compute.space import Space, SpaceAlphabet, limit_of
+from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.compute.tape import Do
 from maxent_eda.problems.base import InstancesInTurn, Landscapes, Problem
 from maxent_eda.problems.evaluation.formula import LEADING_ONES, MEASURED, Formula, evaluate_formula
@@ -85,9 +84,9 @@ class _FormulaLandscapes(Landscapes):
 
     def random_mean(self) -> Floats:
         """Of a measured landscape, the mean of its feasible genotypes."""
-        if self.formula.kind == LEADING_ONES and (ones := allowed_ones(self.space)):
+        if self.formula.kind == LEADING_ONES and (ones := self.space.allowed_ones):
             # The zeros of a string part its ones into runs, all of one mean length.
-            counts, chances = np.array(ones), np.diff(limit_of(self.space).cumulative, prepend=0.0)
+            counts, chances = np.array(ones), np.diff(self.space.limit.cumulative, prepend=0.0)
             mean = float((chances * counts / (self.n - counts + 1)).sum())
         elif self.formula.kind == LEADING_ONES:
             mean = 1 - 0.5**self.n

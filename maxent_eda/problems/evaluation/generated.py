@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from maxent_eda.compute.allowed import allowed_ones, cell_chances
+from maxent_eda.compute.allowed import cell_chances
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import random_words
@@ -84,7 +84,7 @@ class GeneratedLandscapes(Landscapes):
 
     def random_mean(self) -> Floats:
         layout = self.layout
-        if ones := allowed_ones(layout.space):
+        if ones := layout.space.allowed_ones:
             chances = cell_chances(self.n, ones, layout.slots.shape[1])
             means: Floats = (self.tables * np.tile(chances, len(layout.slots))).sum(axis=1)
         elif np.ptp(cells := np.diff(layout.table_starts)):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.space import Space
 from maxent_eda.graphical.counted import MAX_STEPS, CountedMaximum
@@ -26,7 +25,7 @@ def optimum_plan(space: Space, scopes: Scopes) -> Solver | None:
     """None if the optimum costs too much to find."""
     if (tree := plan(space.n, scopes, MAX_OPTIMUM_CELLS, space.sizes)) is None:
         return None
-    if (ones := allowed_ones(space)) is None:
+    if (ones := space.allowed_ones) is None:
         return Solver(partial(maximise, tree), tree.cells)
     counted = CountedMaximum(tree, ones)
     return Solver(counted.maximise, counted.steps) if counted.steps <= MAX_STEPS else None

@@ -10,7 +10,6 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
-from maxent_eda.compute.allowed import allowed_ones
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.core.alphabet import Letters
@@ -138,7 +137,7 @@ class FileSettings(BuiltInSettings):
         for name, n in zip(names, lengths, strict=True):
             if mistake := self.mistake_in(space := Space(n, alphabet, self.ones)):
                 raise InputError(f"with {name}, `{mistake[0]}` {mistake[1]}")
-            limits.append(allowed_ones(space))
+            limits.append(space.allowed_ones)
         if any(limit and given is not None for limit, given in zip(limits, declared, strict=True)):
             notices.warning("`optimum` is that of all strings, so it is not used with `ones`.")
         declared = [None if limit else given for limit, given in zip(limits, declared, strict=True)]
