@@ -24,7 +24,7 @@ from maxent_eda.dynamics.passes import counting_passes
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.reader import read_populations
 from maxent_eda.dynamics.vose import GenotypeMap
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 from maxent_eda.report.csvfile import write_columns, write_csv
 from maxent_eda.report.unlisted import DYNAMICS_RECORD
 from maxent_eda.stats.units import safe_unit

@@ -21,7 +21,7 @@ from maxent_eda.engine.ledger import (
 )
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.base import Landscapes
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 
 _LEAST_ROOM = 64  # for improvements
 

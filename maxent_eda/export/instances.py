@@ -14,7 +14,7 @@ from maxent_eda.export.writing import TextFile, write_export
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.evaluation.additive import MAX_BLOCK_LOCI
 from maxent_eda.problems.files.formats.gomea import gomea_text
-from maxent_eda.problems.files.formats.lines import MAX_TABLE_VALUES
+from maxent_eda.problems.files.lines import MAX_TABLE_VALUES
 from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.report.labels import is_problem_key, swept_text
 from maxent_eda.stats.design import Design
@@ -27,9 +27,9 @@ def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list
     problems = {
         folder: (point, _rebuild(point, run.folder)) for folder, point in _problem_folders(run).items()
     }
-    if any(problem.minimize for _, problem in problems.values()):
+    if any(problem.minimize for _, problem in problems.fitness_values()):
         notices.warning("The gomea format is maximised, so the values of a minimised problem are negated.")
-    if any(problem.ones for _, problem in problems.values()):
+    if any(problem.ones for _, problem in problems.fitness_values()):
         notices.warning("The gomea format has no limit on the ones, so give `ones` again with these files.")
     files = (
         file

@@ -15,7 +15,7 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.engine.search import Search
 from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.problems.base import Problem
-from maxent_eda.problems.values import BadFitness, as_fitness
+from maxent_eda.problems.fitness_values import BadFitness, as_fitness
 
 Algorithm = str | Mapping[str, Any]
 DEFAULT_ALGORITHM = "gibbs"

@@ -12,7 +12,7 @@ from maxent_eda.compute.genome_text import for_user, genome_texts
 from maxent_eda.compute.space import Space
 from maxent_eda.models.learned import Learned
 from maxent_eda.problems.blackbox.objective import Objective
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 from maxent_eda.stats.noise import Estimate, estimate_best
 
 _MOST_LAG = 0.02

@@ -26,7 +26,7 @@ from maxent_eda.optimize.request import Request
 from maxent_eda.optimize.resuming import Diverged, Replay
 from maxent_eda.optimize.supervised import Supervised, SupervisedProblem, Supervision
 from maxent_eda.problems.blackbox.objective import Coverage
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 from maxent_eda.usercode.fingerprint import name_of
 from maxent_eda.usercode.loading import parameters
 from maxent_eda.workers.call_pool import CallPool, cluster_threads, size_of

@@ -36,7 +36,7 @@ from maxent_eda.optimize.log_rows import Row
 from maxent_eda.optimize.noisy import due_repeats, repeats_between
 from maxent_eda.optimize.request import MAX_BATCH, Request
 from maxent_eda.problems.blackbox.history import History
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 from maxent_eda.usercode.loading import taking_objects
 
 _TRIES_FOR_NEW_STRINGS = 20

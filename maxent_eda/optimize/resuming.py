@@ -13,8 +13,8 @@ from maxent_eda.core.errors import InputError, notices
 from maxent_eda.optimize.arguments import packed
 from maxent_eda.optimize.log import Log
 from maxent_eda.optimize.log_rows import Row
-from maxent_eda.problems.rounding import BlackBoxRounding
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
+from maxent_eda.problems.rounding_error import BlackBoxRounding
 from maxent_eda.usercode.record import Record, Recorded
 from maxent_eda.usercode.spot_check import MOST_STRINGS, Sample, contradiction
 

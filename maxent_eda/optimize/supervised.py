@@ -18,7 +18,7 @@ from maxent_eda.engine.rounds import Stop
 from maxent_eda.optimize.arguments import packed
 from maxent_eda.optimize.resuming import Replay
 from maxent_eda.problems.blackbox.objective import Objective, ObjectiveProblem
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 from maxent_eda.usercode.inputs import in_words
 from maxent_eda.usercode.loading import describe, parameters
 from maxent_eda.workers.call_pool import Call, CallPool

@@ -10,7 +10,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Words
 from maxent_eda.problems.blackbox.objective import FINAL_CALLS, Objective, ObjectiveProblem
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 from maxent_eda.store.variant import Variant
 from maxent_eda.study.noise import is_noisy, kept_generators
 from maxent_eda.study.tasks import Job

@@ -18,7 +18,7 @@ from maxent_eda.config.study import Configuration, Grid, Metric, Point, Study
 from maxent_eda.config.validate import lack_of_memory
 from maxent_eda.core.rate import rate_at
 from maxent_eda.engine.trials import Trials
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 from maxent_eda.stats.intervals import mean_interval
 from maxent_eda.store.manifest import StoredTuning, Tried
 from maxent_eda.store.reader import read_chunks

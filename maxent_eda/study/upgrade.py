@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
 from maxent_eda.store.format1 import OldSegment
 from maxent_eda.store.segments import Segment, decode, decode_inputs, encode, trimmed
 from maxent_eda.study.cell import Cell

@@ -11,7 +11,7 @@ from maxent_eda.compute.space import Space
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.core.settings import Loci
 from maxent_eda.problems.base import Blocks, Problem, Scopes, Table
-from maxent_eda.problems.built_in import GeneratedSettings
+from maxent_eda.problems.common_settings import GeneratedSettings
 from maxent_eda.problems.evaluation.additive import FixedInstances
 from maxent_eda.problems.evaluation.counts import by_count
 from maxent_eda.problems.evaluation.formula import LEADING_ONES

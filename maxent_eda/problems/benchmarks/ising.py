@@ -12,7 +12,7 @@ from maxent_eda.compute.arrays import Floats, Ints
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams, random_words
 from maxent_eda.problems.base import Landscapes, Problem, Scopes
-from maxent_eda.problems.built_in import GeneratedSettings
+from maxent_eda.problems.common_settings import GeneratedSettings
 from maxent_eda.problems.evaluation.generated import Generated, GeneratedLandscapes, SlotLayout, draw_below
 from maxent_eda.problems.evaluation.optimum import Solver, optima, optimum_plan
 

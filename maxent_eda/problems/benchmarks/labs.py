@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from maxent_eda.problems.base import Problem
-from maxent_eda.problems.built_in import GeneratedSettings
+from maxent_eda.problems.common_settings import GeneratedSettings
 from maxent_eda.problems.evaluation.formula import MERIT_FACTOR
 from maxent_eda.problems.evaluation.formula_problems import Formulas
 

@@ -16,7 +16,7 @@ from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.problems.base import Landscapes, Problem, Scopes
-from maxent_eda.problems.built_in import GeneratedSettings
+from maxent_eda.problems.common_settings import GeneratedSettings
 from maxent_eda.problems.evaluation.generated import (
     Generated,
     GeneratedLandscapes,

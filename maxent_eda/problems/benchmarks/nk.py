@@ -16,7 +16,7 @@ from maxent_eda.compute.streams import Purpose, draw, new_streams
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.graphical.elimination import eliminate
 from maxent_eda.problems.base import Landscapes, Problem, Scopes
-from maxent_eda.problems.built_in import GeneratedSettings
+from maxent_eda.problems.common_settings import GeneratedSettings
 from maxent_eda.problems.disguise import disguised, shuffled_loci
 from maxent_eda.problems.evaluation.additive import MAX_BLOCK_LOCI
 from maxent_eda.problems.evaluation.generated import (

@@ -18,8 +18,8 @@ from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
 from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.blackbox.history import History
-from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, BlackBoxRounding
-from maxent_eda.problems.values import BadFitness, as_fitness
+from maxent_eda.problems.fitness_values import BadFitness, as_fitness
+from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER, BlackBoxRounding
 from maxent_eda.stats.units import safe_mean
 from maxent_eda.usercode.loading import describe, parameters
 

@@ -13,8 +13,8 @@ from maxent_eda.core.settings import Loci
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.problems.blackbox.pbo_optima import LABS, optimal_string
-from maxent_eda.problems.built_in import BuiltInSettings
-from maxent_eda.problems.sampled_mean import sampled_mean
+from maxent_eda.problems.common_settings import BuiltInSettings
+from maxent_eda.problems.evaluation.sampled_mean import sampled_mean
 
 
 class IOHSettings(BuiltInSettings):

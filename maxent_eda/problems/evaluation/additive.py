@@ -20,8 +20,8 @@ from maxent_eda.problems.evaluation.incremental import Links, RunningSum, visit
 from maxent_eda.problems.evaluation.limbs import split_into_limbs
 from maxent_eda.problems.evaluation.lookups import Evaluator, Lookups
 from maxent_eda.problems.evaluation.optimum import MAX_OPTIMUM_CELLS, optima, optimum_plan
-from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER, sum_tolerance
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.fitness_values import signed
+from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER, sum_tolerance
 
 MAX_BLOCK_LOCI = 20
 

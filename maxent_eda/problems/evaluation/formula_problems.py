@@ -11,8 +11,8 @@ from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.compute.tape import Do
 from maxent_eda.problems.base import InstancesInTurn, Landscapes, Problem
 from maxent_eda.problems.evaluation.formula import LEADING_ONES, MEASURED, Formula, evaluate_formula
-from maxent_eda.problems.sampled_mean import sampled_mean
-from maxent_eda.problems.values import signed
+from maxent_eda.problems.evaluation.sampled_mean import sampled_mean
+from maxent_eda.problems.fitness_values import signed
 
 
 @dataclass(frozen=True, kw_only=True)

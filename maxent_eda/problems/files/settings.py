@@ -17,14 +17,14 @@ from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
 from maxent_eda.core.settings import PathPattern
 from maxent_eda.problems.base import Blocks, Problem
-from maxent_eda.problems.built_in import BuiltInSettings
+from maxent_eda.problems.common_settings import BuiltInSettings
 from maxent_eda.problems.evaluation.additive import FixedInstances, check_optimum
 from maxent_eda.problems.evaluation.formula_problems import measured_problem
 from maxent_eda.problems.files.declared import entries_for
-from maxent_eda.problems.files.formats.lines import MAX_TABLE_VALUES
 from maxent_eda.problems.files.formats.registry import MINIMISED, Format, Instance, read_instance
 from maxent_eda.problems.files.formats.table import Measured
 from maxent_eda.problems.files.formats.table_letters import BITS
+from maxent_eda.problems.files.lines import MAX_TABLE_VALUES
 from maxent_eda.tabular.text import decode, read_bytes, unpacked
 
 MAX_FILE_BYTES = 512 * 2**20  # of all the files of a problem, and again once they are unpacked

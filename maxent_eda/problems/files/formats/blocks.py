@@ -4,7 +4,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.problems.evaluation.additive import MAX_BLOCK_LOCI
-from maxent_eda.problems.files.formats.lines import Lines, shown
+from maxent_eda.problems.files.lines import Lines, shown
 
 
 def read_scope(lines: Lines, fields: list[str], n: int) -> tuple[int, ...]:

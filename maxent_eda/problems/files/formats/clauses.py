@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.evaluation.counts import clause
-from maxent_eda.problems.files.formats.lines import Lines, is_comment
+from maxent_eda.problems.files.lines import Lines, is_comment
 
 Clause = tuple[str, list[int]]  # its weight as written, if the format has one, and its literals
 

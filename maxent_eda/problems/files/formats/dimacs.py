@@ -2,7 +2,7 @@
 
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.files.formats.clauses import clause_blocks, read_clauses
-from maxent_eda.problems.files.formats.lines import Lines
+from maxent_eda.problems.files.lines import Lines
 
 
 def read_dimacs(lines: Lines) -> Blocks:

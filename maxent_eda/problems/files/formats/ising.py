@@ -6,7 +6,7 @@ import numpy as np
 
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.files.formats.lines import MAX_BLOCKS, Lines, shown
+from maxent_eda.problems.files.lines import MAX_BLOCKS, Lines, shown
 
 
 def read_ising(lines: Lines) -> Blocks:

@@ -2,7 +2,7 @@
 
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.files.formats.blocks import read_scope, read_table
-from maxent_eda.problems.files.formats.lines import Lines, shown
+from maxent_eda.problems.files.lines import Lines, shown
 
 
 def read_ltga(lines: Lines) -> Blocks:

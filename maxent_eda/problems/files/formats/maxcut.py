@@ -3,7 +3,7 @@
 import numpy as np
 
 from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.files.formats.lines import Lines
+from maxent_eda.problems.files.lines import Lines
 
 
 def read_maxcut(lines: Lines) -> Blocks:

@@ -4,7 +4,7 @@ import numpy as np
 
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.files.formats.lines import MAX_BLOCKS, Lines, is_comment, shown
+from maxent_eda.problems.files.lines import MAX_BLOCKS, Lines, is_comment, shown
 
 
 class _Entries:

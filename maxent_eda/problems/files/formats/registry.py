@@ -11,12 +11,12 @@ from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.files.formats.dimacs import read_dimacs
 from maxent_eda.problems.files.formats.gomea import read_gomea
 from maxent_eda.problems.files.formats.ising import read_ising
-from maxent_eda.problems.files.formats.lines import Lines
 from maxent_eda.problems.files.formats.ltga import read_ltga
 from maxent_eda.problems.files.formats.maxcut import read_maxcut
 from maxent_eda.problems.files.formats.qubo import read_qbsolv, read_qubo
 from maxent_eda.problems.files.formats.table import Measured, open_table, read_table
 from maxent_eda.problems.files.formats.wcnf import read_wcnf
+from maxent_eda.problems.files.lines import Lines
 
 Format = Literal["gomea", "ltga", "maxcut", "dimacs", "qubo", "qbsolv", "wcnf", "ising", "table"]
 

@@ -13,8 +13,8 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.settings import MAX_LOCI
-from maxent_eda.problems.files.formats.lines import MAX_BLOCKS, finite_number, shown
 from maxent_eda.problems.files.formats.table_letters import BITS, letters_of
+from maxent_eda.problems.files.lines import MAX_BLOCKS, finite_number, shown
 from maxent_eda.tabular.numerals import check_mark, decimal_mark
 from maxent_eda.tabular.table import Table, undecorated
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.files.formats.clauses import Clause, clause_blocks, read_clauses
-from maxent_eda.problems.files.formats.lines import MAX_BLOCKS, Lines, is_comment, is_number, shown
-from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER
+from maxent_eda.problems.files.lines import MAX_BLOCKS, Lines, is_comment, is_number, shown
+from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 from maxent_eda.tabular.numerals import whole_number
 
 _HEADER = "p wcnf variables clauses top"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats
-from maxent_eda.problems.rounding import LARGEST_EXACT_INTEGER
+from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 
 
 class BadFitness(Exception):
