@@ -1,15 +1,16 @@
-"""A user's own algorithm."""
+"""A user's own algorithm is a class with `ask` and `tell`, which sees one trial and plain arrays."""
 
 import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import Field, JsonValue
 
 from maxent_eda.algorithms.base import AlgorithmSettings, Prepared
-from maxent_eda.algorithms.single import SingleTrial
-from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.compute.arrays import Floats, Words
+from maxent_eda.compute.blas import one_blas_thread
 from maxent_eda.compute.genome_text import for_user, from_user
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import InputError, RunError
@@ -33,19 +34,16 @@ class PythonAlgorithmSettings(AlgorithmSettings):
 
     def prepare(self) -> Prepared:
         code = UserCode.read(self.class_)
-        return Prepared(partial(_start, code, self.options), code.hashes(self.depends), code)
+        return Prepared(partial(UserSearch, code, self.options), code.hashes(self.depends), code)
 
 
-def _start(code: UserCode, options: dict[str, Any], start: Start) -> Search:
-    return SingleTrial(_Guarded(code, options, start), start.space)
-
-
-class _Guarded:
-    """Turns whatever goes wrong in the user's class into a message that names the trial."""
+class UserSearch(Search):
+    """Run the user's class for one trial, and turn its errors into messages that name the trial."""
 
     def __init__(self, code: UserCode, options: dict[str, Any], start: Start) -> None:
         (trial,) = start.trials
-        self.space, self.name = start.space, f"trial {trial}: {code.name}"
+        self.space = start.space
+        self.name = f"trial {trial}: {code.name}"
         rng = new_generator(start.seed, Purpose.SEARCH, trial)
         build = code.load()
         offered = {"alphabet": self.space.alphabet, "ones": self.space.ones}
@@ -55,17 +53,22 @@ class _Guarded:
         # Each trial gets its own options, or one that changed them would affect the next.
         self.algorithm = self._attempt("", lambda: build(start.n, rng, **extras | copy.deepcopy(options)))
 
-    def ask(self) -> Array:
+    @one_blas_thread
+    def ask(self) -> Words:
+        """Return the strings that the user's `ask` gives, checked and packed as (1, words, individuals)."""
         asked = self._attempt(".ask", lambda: self.algorithm.ask())
         try:
-            return from_user(asked, self.space)
+            return self.space.pack(from_user(asked, self.space)[np.newaxis])
         except InputError as error:
             raise RunError(f"{self.name}.ask(): {error}") from None
 
-    def tell(self, genomes: Array, fitness: Floats) -> None:
-        self._attempt(".tell", lambda: self.algorithm.tell(for_user(genomes, self.space), fitness))
+    @one_blas_thread
+    def tell(self, genomes: Words, fitness: Floats) -> None:
+        strings = for_user(self.space.unpack(genomes[0]), self.space)
+        self._attempt(".tell", lambda: self.algorithm.tell(strings, fitness[0].copy()))
 
     def _attempt(self, method: str, call: Callable[[], Any]) -> Any:
+        """Return `call()`. If it fails, raise a RunError that names the trial, the class and `method`."""
         try:
             return call()
         except (Exception, SystemExit) as error:

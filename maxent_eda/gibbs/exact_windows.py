@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import hadamard, lapack
 
-from maxent_eda.algorithms.single import one_blas_thread
 from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.compute.blas import one_blas_thread
 from maxent_eda.gibbs.memory import Seen
 from maxent_eda.gibbs.model import Model, Unseen
 from maxent_eda.gibbs.polynomial import rounding

@@ -8,8 +8,8 @@ import numpy as np
 from maxent_eda.algorithms.annealing import AnnealingSettings
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.algorithms.p3 import P3Settings
-from maxent_eda.algorithms.single import one_blas_thread
 from maxent_eda.compute.arrays import Array, Floats, Ints
+from maxent_eda.compute.blas import one_blas_thread
 from maxent_eda.gibbs.limits import MAX_MIXED_CHANGES
 from maxent_eda.gibbs.link import Link
 from maxent_eda.gibbs.peaks import Peaks

@@ -5,8 +5,8 @@ from copy import copy
 
 import numpy as np
 
-from maxent_eda.algorithms.single import one_blas_thread
 from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.compute.blas import one_blas_thread
 from maxent_eda.gibbs.learner import Learner
 from maxent_eda.gibbs.limits import MAX_MODELLED_LOCI
 from maxent_eda.gibbs.memory import Sample, Seen

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from maxent_eda.algorithms.single import one_blas_thread
 from maxent_eda.compute.arrays import Array, Floats, Ints
+from maxent_eda.compute.blas import one_blas_thread
 from maxent_eda.gibbs.limits import MAX_HAMMING_SAMPLE, MAX_PROCESS_LOCI
 from maxent_eda.gibbs.memory import Sample, Seen
 from maxent_eda.gibbs.moves import Moves
