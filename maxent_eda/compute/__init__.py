@@ -1,1 +1,1 @@
-"""Compiled kernels and their cache, random streams, packed genomes and vector helpers."""
+"""This folder holds what all kernels share: compiling, random streams, packed genomes and the space."""

@@ -1,4 +1,4 @@
-"""Uniformly random strings within a limit on the ones."""
+"""These functions average over the uniformly random strings that a limit on the ones allows."""
 
 import math
 from functools import lru_cache
@@ -11,12 +11,19 @@ _MOST_SPLITS = 2**20  # of a block's ones between its plain and its negated loci
 
 
 def cell_chances(n: int, ones: range, loci: int) -> Floats:
-    """Of each cell of a full table over so many loci."""
+    """Return the chance of each of the 2**loci patterns that a block of `loci` loci can have.
+
+    The string is uniform among those of length n whose number of ones is in `ones`.
+    """
     return _normalised(_log_strings(n, ones, loci)[np.bitwise_count(np.arange(2**loci))])
 
 
 def mean_within(n: int, ones: range, values: Floats, negated: int) -> float:
-    """Of a block's values by its count of ones, where so many loci are negated. NaN if it costs too much."""
+    """Return a counting block's mean over the strings of length n whose number of ones is in `ones`.
+
+    The block is worth `values[i]` if i of its loci count. Of its loci, `negated` count when they are 0, and
+    the others when they are 1. The result is NaN if it would cost too much.
+    """
     plain = len(values) - 1 - negated
     if (plain + 1) * (negated + 1) > _MOST_SPLITS:
         return math.nan
@@ -28,18 +35,25 @@ def mean_within(n: int, ones: range, values: Floats, negated: int) -> float:
 
 @lru_cache(maxsize=64)
 def _log_strings(n: int, ones: range, loci: int) -> Floats:
-    """For j from 0 to `loci`, how many strings begin with a given pattern of so many loci that has j ones."""
-    rest, taken = n - loci, np.arange(loci + 1)
-    low, high = ones[0] - taken, ones[-1] - taken
+    """Return, for j from 0 to `loci`, the log of how many allowed strings share a pattern with j ones.
+
+    The pattern fixes `loci` of the n loci, and a string is allowed if its number of ones is in `ones`.
+    """
+    rest = n - loci
+    taken = np.arange(loci + 1)
+    low = ones[0] - taken
+    high = ones[-1] - taken
     # Binomials are symmetric. On their rising side, a difference of two running sums cancels little.
     low, high = np.where(low + high > rest, (rest - high, rest - low), (low, high))
     fewer = np.append(-np.inf, np.logaddexp.accumulate(_log_binomials(rest)))
-    below, up_to = fewer[np.clip(low, 0, rest + 1)], fewer[np.clip(high + 1, 0, rest + 1)]
+    below = fewer[np.clip(low, 0, rest + 1)]
+    up_to = fewer[np.clip(high + 1, 0, rest + 1)]
     with np.errstate(invalid="ignore"):
         return np.where(high < 0, -np.inf, up_to + np.log1p(-np.exp(below - up_to)))
 
 
 def _log_binomials(n: int) -> Floats:
+    """Return the log of n choose k, for k from 0 to n."""
     taken = np.arange(n)
     return np.append(0.0, np.cumsum(np.log((n - taken) / (taken + 1))))
 

@@ -1,4 +1,4 @@
-"""Names for the array types that cross module boundaries, and making room in one."""
+"""This module names the array types that other modules pass around."""
 
 from typing import Any, TypeAlias
 
@@ -16,7 +16,7 @@ u64: Any = np.uint64
 
 
 def grown(array: Array, length: int, axis: int = 0) -> Array:
-    """A copy that is longer along one axis, with zeros in the new places."""
+    """Return a copy of the array that has `length` items along one axis, with zeros in the new places."""
     longer = np.zeros((*array.shape[:axis], length, *array.shape[axis + 1 :]), array.dtype)
     longer[tuple(map(slice, array.shape))] = array
     return longer

@@ -1,4 +1,4 @@
-"""Packed genomes.
+"""Binary genomes are packed into 64-bit words.
 
 Locus i is bit i % 64 of word i // 64, and bits past the last locus are 0. A batch has the shape
 (trials, words, individuals): loops over individuals then read consecutive memory and vectorise.
@@ -17,6 +17,7 @@ def word_count(n: int) -> int:
 
 
 def last_word_mask(n: int) -> Any:
+    """Return a word with a 1 at each bit that a genome of n bits uses in its last word."""
     return np.uint64(2 ** ((n - 1) % 64 + 1) - 1)
 
 
@@ -27,7 +28,7 @@ def copy_genome(source: Words, target: Words) -> None:
 
 
 def pack(rows: Array) -> Words:
-    """0/1 values of shape (..., individuals, n) as words of shape (..., words, individuals)."""
+    """Pack 0/1 values of shape (..., individuals, n) into words of shape (..., words, individuals)."""
     n = rows.shape[-1]
     octets = np.zeros((*rows.shape[:-1], 8 * word_count(n)), np.uint8)
     octets[..., : (n + 7) // 8] = np.packbits(rows != 0, axis=-1, bitorder="little")
@@ -35,17 +36,17 @@ def pack(rows: Array) -> Words:
 
 
 def unpack(genomes: Words, n: int) -> Array:
-    """The inverse of `pack`, as uint8."""
+    """Unpack words of shape (..., words, individuals) into uint8 of shape (..., individuals, n)."""
     octets = np.ascontiguousarray(genomes.swapaxes(-1, -2)).view(np.uint8)
     return np.unpackbits(octets, axis=-1, count=n, bitorder="little")
 
 
 def are_clones(genomes: Words) -> Array:
-    """For each trial of a batch, or for one (words, individuals) array, whether all strings are the same."""
+    """Return whether all individuals are equal: shape (..., words, individuals) gives bools (...)."""
     return np.asarray((genomes == genomes[..., :1]).all(axis=(-2, -1)))
 
 
 def genome_bytes(genomes: Words) -> list[bytes]:
-    """Each individual of a (words, individuals) array, as a key that can be hashed."""
+    """Return the bytes of each individual of a (words, individuals) array, for use as a key."""
     keys: list[bytes] = np.frombuffer(genomes.T.tobytes(), (np.void, 8 * len(genomes))).tolist()
     return keys

@@ -1,4 +1,4 @@
-"""Genomes as users see them: in Python, and as text that a spreadsheet leaves alone.
+"""Users see genomes as Python values, and as text that a spreadsheet leaves alone.
 
 | alphabet | in Python | as text |
 |---|---|---|
@@ -30,7 +30,10 @@ _as_numbers = np.vectorize(lambda value: value if isinstance(value, Real) else -
 
 
 def genome_texts(genomes: Words, lengths: Ints, alphabet: SpaceAlphabet = 2) -> Array:
-    """The text of each row of an (individuals, words) array, locus 0 first, as an array of UTF-8 bytes."""
+    """Return the text of each packed genome, locus 0 first, as an array of UTF-8 byte strings.
+
+    `genomes` has the shape (individuals, words), and `lengths` has the number of loci of each.
+    """
     space = Space(int(lengths.max()), alphabet)
     if space.letters or not space.is_binary:
         rows = zip(for_user(space.unpack(genomes.T), space), lengths.tolist(), strict=True)
@@ -44,13 +47,13 @@ def genome_texts(genomes: Words, lengths: Ints, alphabet: SpaceAlphabet = 2) -> 
 
 
 def key_text(key: bytes, space: Space) -> str:
-    """Of one packed genome's bytes."""
+    """Return the text of a packed genome that is given as bytes, as `genome_bytes` makes them."""
     texts = genome_texts(np.frombuffer(key, np.uint64)[np.newaxis], np.array([space.n]), space.alphabet)
     return str(texts[0].decode())
 
 
 def _text(genome: Any, space: Space) -> str:
-    """Return the text of one row that `for_user` gave."""
+    """Return one genome as text for a file. It is a `str` if the space has letters, else a row of numbers."""
     if not space.letters:
         return f"[{' '.join(map(str, genome.tolist()))}]"
     if space.letters == "01" and isinstance(space.alphabet, tuple):
@@ -59,26 +62,18 @@ def _text(genome: Any, space: Space) -> str:
 
 
 def from_text(text: str, space: Space) -> list[int]:
-    """The letters of a genome as `genome_texts` writes it, or as a person would."""
+    """Return the letter numbers of a genome that `genome_texts` or a person wrote, or raise InputError."""
     letters: list[int] = _read(text, space, reprlib.repr(text)).tolist()
     return letters
 
 
 def _read(text: str, space: Space, name: str) -> Array:
-    letters, n = space.letters, space.n
-    symbols: Sequence[str]
-    if letters:
-        word = text[1:-1] if len(text) == n + 2 and text[0] + text[-1] == "[]" else text
-        # Case matters only where the alphabet has both.
-        symbols = word.upper() if letters.isupper() else word.lower() if letters.islower() else word
-    elif space.is_binary:
-        symbols = plain_genotype(text).removeprefix("0b")
-    else:
-        symbols = (text[1:-1] if text[:1] + text[-1:] == "[]" else text).replace(",", " ").split()
-    if len(symbols) != n:
+    """Parse one genome's text into n letter numbers, or raise an InputError that calls the genome `name`."""
+    symbols = _symbols(text, space)
+    if len(symbols) != space.n:
         raise _refusal(name, space, f"its length is {len(symbols):,}")
     if isinstance(symbols, str):
-        characters = space.characters if letters else np.array([["0", "1"]])
+        characters = space.characters if space.letters else np.array([["0", "1"]])
         matches = characters.view(np.uint32) == np.array([symbols]).view(np.uint32)[:, np.newaxis]
         row = np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
     else:
@@ -88,11 +83,26 @@ def _read(text: str, space: Space, name: str) -> Array:
     return row.astype(np.uint8)
 
 
+def _symbols(text: str, space: Space) -> Sequence[str]:
+    """Split a genome's text into one symbol for each locus, without brackets or `0b`. Nothing is checked."""
+    has_brackets = text.startswith("[") and text.endswith("]")
+    if space.letters:
+        word = text[1:-1] if has_brackets and len(text) == space.n + 2 else text
+        # Case matters only where the alphabet has both.
+        if space.letters.isupper():
+            return word.upper()
+        return word.lower() if space.letters.islower() else word
+    if space.is_binary:
+        return plain_genotype(text).removeprefix("0b")
+    return (text[1:-1] if has_brackets else text).replace(",", " ").split()
+
+
 def _refusal(name: str, space: Space, cause: str) -> InputError:
     return InputError(f"{name} is not a string of {described(space)}: {cause}")
 
 
 def described(space: Space) -> str:
+    """Return the words for what a string of the space holds, such as "8 letters of ACGT", for a message."""
     if space.letters:
         letters = "their own loci in `alphabet`" if isinstance(space.alphabet, tuple) else space.letters
         return f"{space.n:,} letters of {letters}"
@@ -104,7 +114,10 @@ def described(space: Space) -> str:
 
 
 def for_user(rows: Array, space: Space) -> Ints | list[str]:
-    """Letters of shape (rows, n) as a new int64 array, or as a `str` for each row."""
+    """Convert letter numbers of shape (rows, n) to the form that a user's code gets.
+
+    That is a `str` for each row if the alphabet is text, and otherwise a new int64 array.
+    """
     if not space.letters:
         return rows.astype(np.int64)
     characters = np.ascontiguousarray(space.characters[np.arange(space.n), rows])
@@ -113,7 +126,10 @@ def for_user(rows: Array, space: Space) -> Ints | list[str]:
 
 
 def from_user(values: Any, space: Space) -> Array:
-    """One genome or more, as numbers or as text, to uint8 of shape (rows, n). It does not look at `ones`."""
+    """Convert one genome or several, as numbers or as text, to uint8 letter numbers of shape (rows, n).
+
+    It raises InputError for a wrong shape or letter, but does not check the limit on the ones.
+    """
     try:
         rows = np.asarray(values)
     except ValueError:

@@ -1,4 +1,4 @@
-"""A hash table of packed genomes, for use inside kernels."""
+"""Kernels find repeated genomes with this hash table."""
 
 from typing import Any
 
@@ -9,9 +9,10 @@ from maxent_eda.compute.streams import draw
 
 @subroutine
 def register(genomes: Words, row: Any, slots: Ints) -> bool:
-    """Enter a row of `genomes`, and say whether it was new.
+    """Enter `genomes[row]` in the hash table `slots` and return True, or return False if it has an equal.
 
-    `slots` holds rows' numbers, and -1 where empty. Its length is a power of two, with room to spare.
+    `genomes` is (individuals, words). `slots` holds row numbers, and -1 where it is empty. Its length is a
+    power of two, and it must never fill up.
     """
     code: Any = u64(0)
     for word in range(genomes.shape[1]):

@@ -1,4 +1,4 @@
-"""The decorators that compile kernels. They register no hook with numba, since users compile with it too."""
+"""These decorators compile kernels. They register no hook with numba, since users compile with it too."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,9 +20,10 @@ _entry_points: dict[tuple[Any, bytes], Callable[..., Any]] = {}
 
 
 class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
-    """Compiles even under NUMBA_DISABLE_JIT, with which users debug their code. Ours cannot run as Python."""
+    """It compiles even under NUMBA_DISABLE_JIT, since our kernels cannot run as Python."""
 
     def compile(self, signature: Any) -> Any:
+        """Compile for these argument types as numba does, even if the user has set NUMBA_DISABLE_JIT."""
         with global_compiler_lock:
             was_disabled = numba.config.DISABLE_JIT
             numba.config.DISABLE_JIT = False  # The library functions that a kernel calls must compile too.
@@ -33,7 +34,7 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, release the GIL, and keep the machine code on disk."""
+    """Make a function a kernel: it compiles on its first call, is cached on disk, and releases the GIL."""
     compiled = _Dispatcher(function, targetoptions=_OPTIONS)
     attach_cache(compiled, function)
     return cast(Function, compiled)

@@ -1,4 +1,4 @@
-"""Kernels' machine code on disk. A file that is missing, damaged or unwritable costs only a compilation.
+"""Kernels' machine code is kept on disk. A missing, damaged or unwritable file costs only a compilation.
 
 numba's own cache runs damaged code, fails on a full disk, lets two processes give one file to two signatures,
 and moves to a folder where stale code survives when its own is read-only. It has no public way to change
@@ -38,13 +38,14 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
+    """Make the numba dispatcher of `function` keep its machine code on disk, if that is safe."""
     # Without its source, or with variables from an enclosing function, nothing tells when it is stale.
     if _source(function.__module__) and not function.__closure__:
         dispatcher._cache = _KernelCache(function)
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]
-    """One file per signature, CPU and settings of numba: a checksum, then a pickle."""
+    """It keeps a file for each signature, CPU and settings of numba, with a checksum and then a pickle."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("maxent-eda"))
@@ -52,6 +53,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         self.name = f"{function.__name__}-{function.__code__.co_firstlineno}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Return the stored compilation for this numba signature, or None if it is missing or damaged."""
         rtsys.initialize(context)  # Stored code needs no more; numba's `refresh` would take half a second.
         path = self._path(signature, context.codegen())
         with suppress(OSError):
@@ -65,6 +67,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Write numba's compilation for this signature to disk. A failure to write raises no error."""
         if compiled.library.has_dynamic_globals:
             return  # The code holds addresses in this process.
         path = self._path(signature, compiled.codegen)
@@ -94,14 +97,18 @@ def _say_once(level: int, message: str) -> None:
 
 
 def _checksum(path: Path, pickled: bytes) -> bytes:
-    """It covers the name too, so that one kernel's file cannot pass for another's."""
+    """Return a hash of the content and the file's name, so that no kernel's file passes for another's."""
     return hashlib.sha256(f"{path.parent.name}/{path.name}".encode() + pickled).digest()
 
 
 @cache
 def cache_key(module: str) -> str:
-    """A hash of the module and all of ours that it imports, since a kernel holds the code of its callees."""
-    modules, pending = set(), [module]
+    """Return a hash of the source of the named module and of all our modules that it imports, at any depth.
+
+    The imports count because a kernel holds the machine code of its callees.
+    """
+    modules = set()
+    pending = [module]
     while pending:
         name = pending.pop()
         if name not in modules:
@@ -115,6 +122,7 @@ def cache_key(module: str) -> str:
 
 @cache
 def _imports(module: str) -> list[str]:
+    """Return the dotted names that the named module imports from maxent_eda. Some may not be modules."""
     found = []
     for origin, names in _IMPORT.findall(_source(module).decode()):
         found.append(origin)
@@ -125,6 +133,7 @@ def _imports(module: str) -> list[str]:
 
 @cache
 def _source(module: str) -> bytes:
+    """Return the source of one of our modules, or nothing if there is no such file."""
     path = _ROOT.joinpath(*module.split("."))
     path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
     return path.read_bytes() if path.exists() else b""

@@ -1,4 +1,4 @@
-"""Short vectors as values in kernels, for loops that LLVM would not vectorise, or only at a high cost.
+"""These operations give kernels short vectors as values, for loops that LLVM would vectorise badly.
 
     store(out, at, where(load(a, at, 8) < limit, load(b, at, 8) + 1, 0))
 
@@ -17,9 +17,11 @@ from numba.core.cgutils import get_or_insert_function
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-_POSITION, _WORD = ir.IntType(32), ir.IntType(64)
+_POSITION = ir.IntType(32)
+_WORD = ir.IntType(64)
 
 # LLVM's instructions for unsigned integers, signed integers and floats.
+_UNSIGNED, _SIGNED, _FLOAT = range(3)
 _ARITHMETIC = {
     operator.add: ("add", "add", "fadd"),
     operator.sub: ("sub", "sub", "fsub"),
@@ -36,7 +38,8 @@ _COMPARISONS = {operator.lt: "<", operator.le: "<=", operator.eq: "==", operator
 
 class Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int) -> None:
-        self.dtype, self.count = dtype, count
+        self.dtype = dtype
+        self.count = count
         super().__init__(f"Lanes({dtype}, {count})")
 
 
@@ -47,12 +50,15 @@ class _Model(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, lanes, ir.VectorType(item, lanes.count))
 
 
-def _operation(definition: Callable[..., Any]) -> Any:
+def operation(definition: Callable[..., Any]) -> Any:
+    """Make a numba intrinsic. `definition` takes the arguments' types, and returns a signature and an
+    emitter.
+    """
     return intrinsic(prefer_literal=True)(definition)
 
 
 def _vector(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
-    """A vector as it is, or a number in every lane."""
+    """Return the LLVM `value`, of numba type `kind`, as a vector: a number is repeated in every lane."""
     if isinstance(kind, Lanes):
         return value
     item = context.cast(builder, value, kind, lanes.dtype)
@@ -60,12 +66,15 @@ def _vector(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> 
     return builder.shuffle_vector(first, first, ir.VectorType(_POSITION, lanes.count)(None))
 
 
-def _address(context: Any, builder: Any, array: Any, kind: Any, at: Any, lanes: Lanes) -> Any:
+def vector_address(context: Any, builder: Any, array: Any, kind: Any, at: Any, lanes: Lanes) -> Any:
+    """Emit a pointer to the vector that begins at item `at` of `array`, whose numba type is `kind`."""
     item = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
     return builder.bitcast(item, context.get_value_type(lanes).as_pointer())
 
 
-def _define(function: Any) -> None:
+def _define_operator(function: Any) -> None:
+    """Teach numba an operator, such as `operator.add`, for a vector and another vector or a number."""
+
     class Typing(AbstractTemplate):  # type: ignore[misc]
         key = function
 
@@ -77,45 +86,56 @@ def _define(function: Any) -> None:
 
     def emit(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
         lanes, other = signature.args
-        left, right = operands[0], _vector(context, builder, operands[1], other, lanes)
-        family = 2 if isinstance(lanes.dtype, types.Float) else int(getattr(lanes.dtype, "signed", False))
+        right = _vector(context, builder, operands[1], other, lanes)
+        family = _SIGNED if getattr(lanes.dtype, "signed", False) else _UNSIGNED
+        if isinstance(lanes.dtype, types.Float):
+            family = _FLOAT
         if function in _COMPARISONS:
             compare = (builder.icmp_unsigned, builder.icmp_signed, builder.fcmp_ordered)[family]
-            return compare(_COMPARISONS[function], left, right)
-        return getattr(builder, str(_ARITHMETIC[function][family]))(left, right)
+            return compare(_COMPARISONS[function], operands[0], right)
+        return getattr(builder, str(_ARITHMETIC[function][family]))(operands[0], right)
 
     infer_global(function)(Typing)
     lower_builtin(function, Lanes, types.Any)(emit)
 
 
 for _function in (*_ARITHMETIC, *_COMPARISONS):
-    _define(_function)
+    _define_operator(_function)
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, at: Any, count: Any) -> Any:
-    """`count` items from `at`. The count must be a constant."""
+    """In a kernel, `load(array, at, count)` returns a vector of `count` items from flat position `at` on.
+
+    The count must be a constant.
+    """
     if not isinstance(count, types.IntegerLiteral):
         return None
     lanes = Lanes(array.dtype, count.literal_value)
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, arguments[0], array, arguments[1], lanes), align=1)
+        return builder.load(
+            vector_address(context, builder, arguments[0], array, arguments[1], lanes), align=1
+        )
 
     return lanes(array, types.intp, count), emit
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
+    """In a kernel, `store(array, at, lanes)` writes a vector into the array from flat position `at` on."""
+
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, arguments[0], array, arguments[1], lanes), 1)
+        builder.store(
+            arguments[2], vector_address(context, builder, arguments[0], array, arguments[1], lanes), 1
+        )
 
     return (types.void(array, types.intp, lanes), emit) if lanes.dtype == array.dtype else None
 
 
-@_operation
+@operation
 def repeat(_: Any, number: Any, count: Any) -> Any:
-    """The number in each of a constant count of lanes."""
+    """In a kernel, `repeat(number, count)` returns a vector of `count` copies. The count is a constant."""
     if not isinstance(count, types.IntegerLiteral):
         return None
     lanes = Lanes(types.unliteral(number), count.literal_value)
@@ -126,30 +146,40 @@ def repeat(_: Any, number: Any, count: Any) -> Any:
     return lanes(number, count), emit
 
 
-@_operation
+@operation
 def where(_: Any, mask: Any, lanes: Any, other: Any) -> Any:
+    """In a kernel, `where(mask, lanes, other)` takes `lanes` where the mask is true, and else `other`.
+
+    `other` may be a vector or a number.
+    """
+
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.select(*arguments[:2], _vector(context, builder, arguments[2], other, lanes))
 
     return lanes(mask, lanes, other), emit
 
 
-@_operation
+@operation
 def convert(_: Any, lanes: Any, kind: Any) -> Any:
-    """Floats to signed integers, by truncation, or the reverse; or integers to narrower ones."""
+    """In a kernel, `convert(lanes, np.int32)` returns the vector with another type of number.
+
+    It converts floats to signed integers by truncation, signed integers to floats, or integers to narrower
+    integers.
+    """
     result = Lanes(kind.instance_type, lanes.count)
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        was_float, is_float = (isinstance(each.dtype, types.Float) for each in (lanes, result))
-        cast = builder.fptosi if was_float else builder.sitofp if is_float else builder.trunc
+        if isinstance(lanes.dtype, types.Float):
+            return builder.fptosi(arguments[0], context.get_value_type(result))
+        cast = builder.sitofp if isinstance(result.dtype, types.Float) else builder.trunc
         return cast(arguments[0], context.get_value_type(result))
 
     return result(lanes, kind), emit
 
 
-@_operation
+@operation
 def bits_of(_: Any, mask: Any) -> Any:
-    """A word whose bit i says that lane i is true."""
+    """In a kernel, `bits_of(mask)` returns a uint64 whose bit i is 1 if lane i of the mask is true."""
 
     def emit(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.zext(builder.bitcast(arguments[0], ir.IntType(mask.count)), _WORD)
@@ -157,7 +187,9 @@ def bits_of(_: Any, mask: Any) -> Any:
     return types.uint64(mask), emit
 
 
-def _gathered(context: Any, builder: Any, signature: Any, array: Any, at: Any, places: Any) -> Any:
+def _emit_gather(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Emit one load for each lane, and return the LLVM vector whose lane i is array[at + places[i]]."""
+    array, at, places = arguments
     first = builder.gep(context.make_array(signature.args[0])(context, builder, array).data, [at])
     gathered = context.get_value_type(signature.return_type)(None)
     for lane in map(_POSITION, range(signature.return_type.count)):
@@ -166,26 +198,27 @@ def _gathered(context: Any, builder: Any, signature: Any, array: Any, at: Any, p
     return gathered
 
 
-@_operation
+@operation
 def gather(_: Any, array: Any, at: Any, places: Any) -> Any:
-    """Lane i is array[at + places[i]], for unsigned places."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _gathered(context, builder, signature, *arguments)
-
-    return Lanes(array.dtype, places.count)(array, types.intp, places), emit
+    """In a kernel, return the vector whose lane i is array[at + places[i]], for unsigned `places`."""
+    return Lanes(array.dtype, places.count)(array, types.intp, places), _emit_gather
 
 
-@_operation
+@operation
 def pick(_: Any, array: Any, at: Any, places: Any) -> Any:
-    """Lane i is array[at + places[i] % 8], for 8 lanes of 32-bit integers: one instruction on AVX2."""
+    """In a kernel, return the vector whose lane i is array[at + places[i] % 8].
+
+    `places` has 8 lanes, and it and the array hold 32-bit integers. On AVX2 this is one instruction.
+    """
     lanes = Lanes(array.dtype, 8)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data, first, indices = arguments
         if "+avx2" not in context.codegen().magic_tuple()[2].split(","):
-            return _gathered(context, builder, signature, data, first, builder.and_(indices, indices.type(7)))
-        table = builder.load(_address(context, builder, data, array, first, lanes), align=1)
+            return _emit_gather(
+                context, builder, signature, (data, first, builder.and_(indices, indices.type(7)))
+            )
+        table = builder.load(vector_address(context, builder, data, array, first, lanes), align=1)
         kind = ir.FunctionType(table.type, [table.type] * 2)
         return builder.call(
             get_or_insert_function(builder.module, kind, "llvm.x86.avx2.permd"), [table, indices]

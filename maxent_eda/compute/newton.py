@@ -1,4 +1,4 @@
-"""The damping of Newton's method. Each fit finds its own step, since each has its own constraints."""
+"""This line search damps Newton's method. Each fit finds its own step, since each has its own constraints."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -16,9 +16,10 @@ def damped_step(
     lengths: Iterable[float],
     promised: float = math.inf,
 ) -> tuple[Floats, float] | None:
-    """The first point + length · step whose loss is under `value`, with that loss; None if there is none.
+    """Try point + length * step for each of `lengths`, and return the first whose loss is under `value`.
 
-    `promised` is the fall expected of the whole step. The search ends once rounding would hide it.
+    The result is that point and its loss, or None if there is none. `value` is the loss at `point`.
+    `promised` is the fall expected of the whole step: the search ends once rounding would hide it.
     """
     for length in lengths:
         moved = point + length * step

@@ -1,4 +1,4 @@
-"""What selection hands to variation."""
+"""Selection hands a `Pool` to a `Breeder`, which makes the children."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Protocol
@@ -21,12 +21,12 @@ class Pool(NamedTuple):
 
 
 class Breeder(Protocol):
-    """Makes children that are independent draws, given the pool."""
+    """A breeder makes children that are independent draws, given the pool."""
 
     def fit(self, pool: Pool) -> None: ...
 
     def sample(self, streams: Words, count: int) -> Words:
-        """Packed children, (trials, words, count). It advances each trial's stream."""
+        """Return packed children of shape (trials, words, count), and advance each trial's stream."""
 
 
 class TapeBreeder(ABC):

@@ -1,4 +1,4 @@
-"""The strings that a search may evaluate, and how they are packed.
+"""A `Space` says which strings a search may evaluate, and how they are packed.
 
 A letter is a number from 0. Every locus takes `width` bits: 1, 2, 4 or 8, so that none straddles two words.
 Locus i starts at bit i · width, and the bits past the last locus are 0. For width 1 that is as in bits.py.
@@ -39,9 +39,7 @@ class Space:
 
     n: int
     alphabet: SpaceAlphabet = 2
-    ones: tuple[int, ...] | None = (
-        None  # the least and the most ones, as the user gave them
-    )
+    ones: tuple[int, ...] | None = None  # the least and the most ones, as the user gave them
 
     @cached_property
     def allowed_ones(self) -> range | None:
@@ -74,7 +72,10 @@ class Space:
 
     @cached_property
     def width(self) -> int:
-        """The bits of a locus. It is 1 only if every locus has two letters, since any bit may then flip."""
+        """The number of bits that a locus takes when packed: 1, 2, 4 or 8.
+
+        It is 1 only if every locus has exactly two letters, since any bit may then flip.
+        """
         width = 1 << (int(self.sizes.max() - 1).bit_length() - 1).bit_length()
         return width if self.sizes.min() > 1 else max(width, 2)
 
@@ -104,17 +105,19 @@ class Space:
         return np.broadcast_to(np.array(self.alphabet).reshape(-1, 1).view("U1"), (self.n, self.sizes.max()))
 
     def count(self, most: int) -> int | None:
-        """How many strings it has; None if more than `most`."""
-        low, high = self.ones or (0, self.n)
-        total = 0 if self.ones else math.prod(self.sizes[self.sizes > 1][: most.bit_length() + 1].tolist())
-        for ones in range(low, min(high, self.n) + 1) if self.ones else ():
-            total += math.comb(self.n, min(ones, self.n - ones, most.bit_length() + 1))
-            if total > most:
-                break
+        """Return how many strings the space allows, or None if there are more than `most`."""
+        # So many factors, or so many binomials in a row, already pass `most`. That spares huge numbers.
+        enough = most.bit_length() + 1
+        if self.allowed_ones is None:
+            total = math.prod(self.sizes[self.sizes > 1][:enough].tolist())
+        else:
+            total = sum(
+                math.comb(self.n, min(ones, self.n - ones, enough)) for ones in self.allowed_ones[:enough]
+            )
         return total if total <= most else None
 
     def pack(self, rows: Array) -> Words:
-        """Letters of shape (..., individuals, n) as words of shape (..., words, individuals)."""
+        """Pack letters of shape (..., individuals, n) into words of shape (..., words, individuals)."""
         if self.is_binary:
             return pack(rows)
         per_byte = 8 // self.width
@@ -126,7 +129,10 @@ class Space:
         return np.ascontiguousarray(octets.view(np.uint64).swapaxes(-1, -2))
 
     def unpack(self, genomes: Words) -> Array:
-        """The inverse of `pack`, as uint8. Words that pad a genome among longer ones are ignored."""
+        """Unpack words of shape (..., words, individuals) into uint8 letters (..., individuals, n).
+
+        Words that pad a genome among longer ones are ignored.
+        """
         if self.is_binary:
             return unpack(genomes, self.n)
         octets = np.ascontiguousarray(genomes.swapaxes(-1, -2)).view(np.uint8)
@@ -153,6 +159,6 @@ def _limit(n: int, ones: range | None) -> Limit:
 
 @subroutine
 def letter_at(genome: Words, locus: Any, width: Any) -> Any:
-    """Of one packed genome."""
+    """Return the letter at a locus of one packed genome, whose loci take `width` bits each."""
     bit = u64(locus) * u64(width)
     return np.int64(genome[bit >> u64(6)] >> (bit & u64(63)) & (u64(1) << u64(width)) - u64(1))

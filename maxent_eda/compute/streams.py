@@ -1,4 +1,4 @@
-"""Random streams: one SplitMix64 state per trial (Steele, Lea and Flood, 2014).
+"""A random stream is one SplitMix64 state for each trial (Steele, Lea and Flood, 2014).
 
 Output i of a stream is `draw(state, i)`, a pure function, so a loop over i vectorises and gives the
 same numbers at every vector width. A kernel that used `count` outputs stores `skip(state, count)`.
@@ -50,13 +50,16 @@ def _mixed(z: Any) -> Any:
 
 @subroutine
 def draw(state: Any, index: Any) -> Any:
-    """Output number `index` of the stream, counting from 0: 64 random bits."""
+    """Return output number `index` of the stream, counting from 0, as 64 random bits."""
     return _mixed(u64(state) + (u64(index) + u64(1)) * u64(GAMMA))
 
 
 @subroutine
 def draw_many(state: Any, count: int, out: Words) -> None:
-    """The first `count` outputs, or more: `out` is filled to a multiple of DRAWS_AT_ONCE."""
+    """Write the first `count` outputs of the stream with this state into `out`, without advancing it.
+
+    It fills `out` up to the next multiple of DRAWS_AT_ONCE, so `out` must be that long.
+    """
     states = load(_STEPS, 0, DRAWS_AT_ONCE) + state
     for first in range(0, count, DRAWS_AT_ONCE):
         store(out, first, _mixed(states))
@@ -65,7 +68,7 @@ def draw_many(state: Any, count: int, out: Words) -> None:
 
 @subroutine
 def next_bits(stream: Words) -> Any:
-    """The next output of a stream that is kept as an array of one state."""
+    """Return the next 64 random bits of a stream that is an array of one state, and advance it."""
     state = stream[0]
     stream[0] = skip(state, 1)
     return draw(state, 0)
@@ -73,22 +76,25 @@ def next_bits(stream: Words) -> Any:
 
 @subroutine
 def unit(bits: Any) -> Any:
-    """64 random bits as a float uniform on [0, 1)."""
+    """Turn 64 random bits into a float that is uniform on [0, 1)."""
     return np.int64(bits >> u64(11)) * 2.0**-53
 
 
 @subroutine
 def below(bits: Any, bound: Any) -> Any:
-    """The low 32 bits as an integer under `bound`, each with a probability within 2^-32 of equal."""
+    """Turn the low 32 bits into an integer under `bound`. Each has a chance within 2^-32 of equal."""
     return ((bits & u64(0xFFFFFFFF)) * (u64(bound) & u64(0xFFFFFFFF))) >> u64(32)
 
 
 @subroutine
 def outcome(bits: Any, cumulative: Floats) -> Any:
-    """64 random bits as an index with these cumulative probabilities."""
-    chance, passed, span = unit(bits), 0, len(cumulative)
+    """Turn 64 random bits into an index, drawn with these cumulative probabilities, which end in 1."""
+    chance = unit(bits)
+    passed = 0
+    span = len(cumulative)
     while span > 1:
         half = span >> 1
+        # Multiplying by the comparison avoids a branch that the CPU cannot predict.
         passed += half * (cumulative[u64(passed + half - 1)] <= chance)
         span -= half
     return passed
@@ -96,7 +102,7 @@ def outcome(bits: Any, cumulative: Floats) -> Any:
 
 @subroutine
 def shuffle(items: Array, count: Any, stream: Words) -> None:
-    """The first `count` items, in place."""
+    """Shuffle the first `count` items in place, and advance the stream."""
     for i in range(count):
         other = below(next_bits(stream), i + 1)
         items[i], items[other] = items[other], items[i]
@@ -106,24 +112,26 @@ def shuffle(items: Array, count: Any, stream: Words) -> None:
 def other_letter(bits: Any, letter: Any, size: Any) -> Any:
     """Turn the low 32 bits into any of `size` letters but this one. A lone letter stays as it is."""
     other = np.int64(below(bits, size - 1))
+    # Adding the comparison steps over the present letter without a branch.
     return min(other + (other >= letter), np.int64(size - 1))
 
 
 @subroutine
 def exponential(bits: Any) -> Any:
-    """64 random bits as an exponential number of mean 1."""
+    """Turn 64 random bits into an exponential number of mean 1."""
     return -math.log(1 - unit(bits))
 
 
 @subroutine
 def normal(state: Any, index: Any) -> Any:
-    """Gaussian number `index` of a stream that is used for nothing else (Box and Muller)."""
+    """Return Gaussian number `index` of a stream that is used for nothing else (Box and Muller)."""
     radius = math.sqrt(2 * exponential(draw(state, 2 * index)))
     return radius * math.cos(2 * math.pi * unit(draw(state, 2 * index + 1)))
 
 
 @kernel
 def _fill(streams: Words, out: Words) -> None:
+    """Fill each row of `out` with the next outputs of its stream, and advance the streams."""
     for row in range(len(streams)):
         state = streams[row]
         for index in range(out.shape[1]):
@@ -132,14 +140,14 @@ def _fill(streams: Words, out: Words) -> None:
 
 
 def random_words(streams: Words, count: int) -> Words:
-    """The next `count` outputs of each stream, a row per stream."""
+    """Return the next `count` outputs of each stream, a row for each, and advance the streams."""
     out = np.empty((len(streams), count), np.uint64)
     _fill(streams, out)
     return out
 
 
 def random_order(stream: Words, count: int) -> Ints:
-    """A permutation of the numbers under `count`."""
+    """Return a random permutation of range(count), and advance the stream."""
     return np.argsort(random_words(stream, count)[0])
 
 
@@ -149,11 +157,11 @@ def _root(seed: int, purpose: Purpose) -> int:
 
 
 def new_streams(seed: int, purpose: Purpose, numbers: Ints) -> Words:
-    """A state for each trial or instance in `numbers`: that output of the seed's root stream."""
+    """Return the first state of a stream for each trial or instance in `numbers`."""
     roots = u64(_root(seed, purpose)) + numbers.astype(np.uint64) * u64(GAMMA)
     return random_words(roots, 1).ravel()
 
 
 def new_generator(seed: int, purpose: Purpose, number: int) -> np.random.Generator:
-    """The NumPy generator of one trial or instance, for code that is not a kernel."""
+    """Return the NumPy generator of one trial or instance, for code that is not a kernel."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(purpose, int(number))))

@@ -1,4 +1,4 @@
-"""Work that is set up once and then done many times, as a generation is.
+"""A tape records work that is set up once and then done many times, as a generation is.
 
 A function that takes `do` allocates its arrays at once, but reads and writes them only in calls that it hands
 to `do`. With `now` it is an ordinary function. With `Tape.add`, each run of the tape does the work afresh on
@@ -21,7 +21,7 @@ def now(function: Callable[..., Any], *arguments: Any) -> None:
 
 
 class Tape(list[Callable[[], Any]]):
-    """Calls to make in turn."""
+    """A tape is a list of calls to make in turn."""
 
     def add(self, function: Callable[..., Any], *arguments: Any) -> None:
         self.append(bound(function, *arguments) if is_jitted(function) else partial(function, *arguments))

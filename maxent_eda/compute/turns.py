@@ -16,6 +16,10 @@ def steps_per_turn(work_per_step: int) -> int:
 
 
 def turns(steps: int, work_per_step: int, poll: Poll) -> Iterator[slice]:
+    """Yield slices that split range(steps) into short turns, and call `poll` before each.
+
+    `work_per_step` is about how many passes through an innermost loop one step takes.
+    """
     length = steps_per_turn(work_per_step)
     for first in range(0, steps, length):
         poll()

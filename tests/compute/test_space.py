@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from maxent_eda.compute.space import Space
+from tests.support import all_genomes
 
 
 @given(
@@ -21,3 +23,15 @@ def test_packing_is_that_of_whole_numbers(sizes):
     assert (space.unpack(genomes) == rows).all()
     among_longer_ones = np.pad(genomes, ((0, 0), (0, 2), (0, 0)))
     assert (space.unpack(among_longer_ones) == rows).all()
+
+
+@given(st.integers(1, 10), st.integers(0, 10), st.integers(0, 12), st.integers(0, 1100))
+def test_the_allowed_strings_are_those_of_enumeration(n, low, extra, most):
+    low = min(low, n)
+    space = Space(n, ones=(low, low + extra))
+    rows = all_genomes(n)
+    allowed = [low <= sum(row) <= low + extra for row in rows.tolist()]
+    assert space.allows(rows).tolist() == allowed
+    assert space.is_limited == (not all(allowed))
+    assert space.count(most) == (sum(allowed) if sum(allowed) <= most else None)
+    assert space.limit.share_of_ones() == pytest.approx(rows[allowed].mean())
