@@ -27,9 +27,9 @@ def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list
     problems = {
         folder: (point, _rebuild(point, run.folder)) for folder, point in _problem_folders(run).items()
     }
-    if any(problem.minimize for _, problem in problems.fitness_values()):
+    if any(problem.minimize for _, problem in problems.values()):
         notices.warning("The gomea format is maximised, so the values of a minimised problem are negated.")
-    if any(problem.ones for _, problem in problems.fitness_values()):
+    if any(problem.ones for _, problem in problems.values()):
         notices.warning("The gomea format has no limit on the ones, so give `ones` again with these files.")
     files = (
         file

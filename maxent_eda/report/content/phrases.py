@@ -63,7 +63,7 @@ class Names:
     def places(self, where: Sequence[PointResults]) -> str:
         """Whole problems by name, or else a few points by name, or else how many points."""
         problems = dict.fromkeys(map(self.problem, where))
-        is_whole = sum(name in problems for name in self._problems.fitness_values()) == len(where)
+        is_whole = sum(name in problems for name in self._problems.values()) == len(where)
         places = list(problems if is_whole else map(self.point, where))
         if len(places) <= MAX_CASES:
             return "; ".join(places)
