@@ -19,7 +19,8 @@ from maxent_eda.dynamics.genotypes import check_loci, from_bits, to_bits
 from maxent_eda.dynamics.populations import Populations
 from maxent_eda.dynamics.vose import GenotypeMap, modelled
 from maxent_eda.engine.loop import Loop, Setup
-from maxent_eda.problems.base import Blocks, Landscapes, Problem
+from maxent_eda.problems.base import Landscapes, Problem
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.usercode.loading import imports
 
 MAX_INDIVIDUALS = 10**8  # trials × evaluations, for each algorithm

@@ -15,7 +15,7 @@ from maxent_eda.gibbs.limits import MAX_TREE_CELLS
 from maxent_eda.gibbs.walsh import orders
 from maxent_eda.graphical.maximum import maximise
 from maxent_eda.graphical.tree import JunctionTree, plan
-from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.evaluation.additive import FixedInstances
 
 

@@ -1,1 +1,4 @@
-"""What is optimised. `registry.py` names every kind."""
+"""This folder holds what is optimised. `registry.py` lists every type of problem.
+
+Add a benchmark to `benchmarks/`, and a file format to `files/formats/`.
+"""

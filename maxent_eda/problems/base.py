@@ -1,73 +1,31 @@
-"""What the trial loop needs of a problem."""
+"""A problem has three stages, each with a base class here.
 
-import math
+`ProblemSettings` holds the keys of a config. Its `prepare` reads any files and gives a `Problem`, whose
+`open` gives the `Landscapes` that a batch of trials evaluates.
+"""
+
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import ValidationError, model_validator
 
-from maxent_eda.compute.arrays import Array, Floats, Ints, Words
+from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.settings import Mistake, Settings
+from maxent_eda.problems.blocks import Blocks, Scopes
 from maxent_eda.problems.evaluation.formula import Formula
 from maxent_eda.problems.evaluation.incremental import RunningSum
 from maxent_eda.usercode.loading import UserCode
 
-Scopes = Sequence[tuple[int, ...]]
-
-
-@dataclass(frozen=True)
-class Counts:
-    """A table whose entry is how many of its block's loci are 1, so that the block may be of any length."""
-
-    values: Floats  # one more than the block has loci
-    negated: tuple[bool, ...]  # for each locus, whether it counts when it is 0 instead
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def mean(self) -> float:
-        """Over all strings. The binomial weights are built from the middle out, so that none overflows."""
-        size = len(self.negated)
-        counts = np.arange((size + 1) // 2, size)
-        upper = np.cumprod(np.append(1.0, (size - counts) / (counts + 1)))
-        weights = np.append(upper[::-1], upper[1 - size % 2 :])
-        return math.fsum(weights / math.fsum(weights) * self.values)
-
-    def in_full(self) -> Floats:
-        counts: Array = np.bitwise_count(np.arange(2 ** len(self.negated)) ^ table_index(self.negated))
-        return self.values[counts]
-
-
-Table = Floats | Counts
-
-
-class Blocks(NamedTuple):
-    """A fitness that is a sum of tables. A scope's first locus is the most significant in its table."""
-
-    n: int
-    scopes: Scopes
-    tables: Sequence[Table]
-
-    def values(self) -> Floats:
-        """The tables end to end."""
-        return np.concatenate([table.values if isinstance(table, Counts) else table for table in self.tables])
-
-    def full_tables(self) -> list[Floats]:
-        return [table.in_full() if isinstance(table, Counts) else table for table in self.tables]
-
-
-def table_index(bits: Iterable[int]) -> int:
-    return reduce(lambda index, bit: 2 * index + bit, bits, 0)
-
 
 class Landscapes:
-    """The fitness functions of a batch of trials. Values are maximised: a minimised problem's are negated."""
+    """These are the fitness functions of a batch of trials.
+
+    Their values are always maximised, so those of a minimised problem are negated.
+    """
 
     n: int
     optimum: Floats  # per trial; NaN where unknown
@@ -76,37 +34,47 @@ class Landscapes:
     stop_at: Floats  # per trial, the least value that counts as the optimum; `evaluate` may change it
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        """Fitness of shape (trials, individuals). With `stop`, values after the optimum go unread."""
+        """Return the fitness (trials, individuals) of packed genomes (trials, words, individuals).
+
+        With `stop`, the caller will not read the values that follow one that reaches the optimum.
+        """
         return self.evaluate_by(genomes, now)
 
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
-        """The same for a tape. A compiled problem defines this, and any other `evaluate`."""
+        """Return the array that the calls handed to `do` fill with the fitness of the genomes.
+
+        The shapes are as in `evaluate`. A compiled problem defines this method, and any other defines that
+        one.
+        """
         raise NotImplementedError
 
     def random_mean(self) -> Floats:
-        """For each trial, the mean fitness of random strings; NaN where unknown."""
+        """Return each trial's mean fitness over uniformly random allowed strings, or NaN where unknown."""
         return np.full(len(self.optimum), np.nan)
 
     def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
-        """Values this close to the genome's, in trial `row`, are equal to it: the rest may be rounding."""
+        """Return how far rounding may have moved `value`, the fitness of a packed genome in trial `row`."""
         return 0.0
 
     def estimate(self, genome: Words, value: float) -> float | None:
-        """What a trial's final genome is worth, if its `value` may have been a lucky one."""
+        """Return what a trial's final genome is worth if its `value` may have been lucky, or else None."""
         return None
 
     def blocks(self, row: int) -> Blocks | None:
-        """The tables of the batch's trial `row`, if the problem is a sum of tables."""
+        """Return the tables of the batch's trial `row`, or None if the problem is no sum of tables."""
         return None
 
     def tracker(self, row: int) -> RunningSum | Formula:
-        """What a kernel needs to evaluate one changing string of trial `row`, from all zeros on."""
+        """Return the state with which a kernel evaluates one changing string of trial `row`.
+
+        The string is all zeros at first.
+        """
         raise NotImplementedError
 
 
 @dataclass(frozen=True, kw_only=True)
 class Problem(ABC):
-    """A problem with its files read, so that it can travel to a worker that has no disk."""
+    """This is a problem whose files have been read, so that it can travel to a worker that has no disk."""
 
     lengths: tuple[int, ...]  # each n among its instances
     alphabet: SpaceAlphabet = 2
@@ -124,10 +92,10 @@ class Problem(ABC):
 
     @abstractmethod
     def open(self, seed: int, trials: Ints) -> Landscapes:
-        """The landscapes of trials that `batches` put together."""
+        """Return the landscapes of the trials with these numbers, which must be one of the `batches`."""
 
     def space(self, n: int | None = None) -> Space:
-        """Of the instances of this length; by default of the longest."""
+        """Return the space of the instances of length n, by default of the longest."""
         return Space(n or max(self.lengths), self.alphabet, self.ones)
 
     @property
@@ -139,11 +107,11 @@ class Problem(ABC):
         return trials if self.instances is None else trials % self.instances
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
-        """n and the blocks' loci, of every instance or of one that stands for the rest."""
+        """Return n and the blocks' scopes for every instance, or for one that stands for the rest."""
         return []
 
     def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
-        """n and the blocks' loci in one trial, without its tables or its optimum."""
+        """Return n and the blocks' scopes in one trial, without finding its tables or its optimum."""
         instances = self.typical_scopes()
         return instances[trial % len(instances)]
 
@@ -154,20 +122,17 @@ class Problem(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class InstancesInTurn(Problem):
-    """Instances that owe nothing to the seed. The trials of a batch share one."""
+    """This problem has a fixed list of instances, whatever the seed. The trials of a batch share one."""
 
     instances: int = 1
 
     def batches(self, trials: Ints) -> list[Ints]:
-        instance = trials % self.instances
+        instance = self.instance_numbers(trials)
         return [trials[instance == number] for number in np.unique(instance)]
-
-    def instance_of(self, batch: Ints) -> int:
-        return int(batch[0]) % self.instances
 
 
 class ProblemSettings(Settings, ABC):
-    """The `problem` section of a config."""
+    """These are the keys of the `problem` section of a config."""
 
     type: str
 
@@ -178,25 +143,29 @@ class ProblemSettings(Settings, ABC):
 
     @abstractmethod
     def prepare(self) -> Problem:
-        """Read any files, raising InputError for bad ones. It never imports a user's code."""
+        """Return the problem, with any files read. It never imports a user's code.
+
+        It raises InputError for a bad file.
+        """
 
     def mistake(self) -> Mistake | None:
-        """Among values that are valid alone."""
+        """Return the key and the cause of a conflict between values that are each valid alone, or None."""
         return None
 
     @model_validator(mode="after")
     def _has_no_mistake(self) -> Self:
-        if not (mistake := self.mistake()):
-            return self
-        key, cause = mistake
-        detail: Any = {
-            "type": "value_error",
-            "loc": (key,),
-            "input": getattr(self, key),
-            "ctx": {"error": cause},
-        }
-        raise ValidationError.from_exception_data(type(self).__name__, [detail])
+        """Raise what `mistake` finds as a ValidationError at its key. Pydantic calls this."""
+        if mistake := self.mistake():
+            key, cause = mistake
+            detail: Any = {
+                "type": "value_error",
+                "loc": (key,),
+                "input": getattr(self, key),
+                "ctx": {"error": cause},
+            }
+            raise ValidationError.from_exception_data(type(self).__name__, [detail])
+        return self
 
     def as_used(self, problem: Problem) -> Self:
-        """The settings that stand for the prepared `problem` in a cell's key."""
+        """Return the settings that identify the prepared `problem` in the key of a stored cell."""
         return self

@@ -1,4 +1,4 @@
-"""The keys that the built-in problems share."""
+"""Benchmarks, files and `ioh` share the keys `ones`, `shuffle`, `flip` and `noise`."""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -14,7 +14,7 @@ from maxent_eda.problems.disguise import disguised
 
 
 class BuiltInSettings(ProblemSettings):
-    """A problem whose true values are known, so that it can be disguised and noise can be added."""
+    """The true values of this problem are known, so it can be disguised and noise can be added."""
 
     ones: Ones | None = None
     shuffle: bool = False
@@ -25,18 +25,20 @@ class BuiltInSettings(ProblemSettings):
 
     @abstractmethod
     def build(self) -> Problem:
-        """The problem without its disguise and noise. Its optimum and random mean are those within `ones`."""
+        """Return the problem without its disguise and noise, but with its limit on the ones."""
 
     def space(self) -> Space | None:
-        """None if only the problem's files tell."""
+        """Return the search space, or None if it is known only once the problem's files are read."""
         return None
 
     def mistake(self) -> Mistake | None:
         if self.ones and self.flip:
             return "flip", "cannot be used with `ones`, since it changes the number of ones; use `shuffle`"
-        return self.mistake_in(space) if (space := self.space()) else None
+        space = self.space()
+        return self.mistake_in(space) if space else None
 
     def mistake_in(self, space: Space) -> Mistake | None:
+        """Return the key and the cause of a conflict within this space or with `flip`, or None."""
         mistake = space_mistake(space.n, space.alphabet, space.ones)
         if not mistake and self.flip and not space.is_binary:
             return "flip", "applies only to binary strings; with more letters, use `shuffle`"
@@ -51,7 +53,7 @@ class BuiltInSettings(ProblemSettings):
 
 
 class GeneratedSettings(BuiltInSettings):
-    """A problem that can have any number of instances, by its own random numbers or by those of disguises."""
+    """This problem can have any number of instances, drawn by itself or made by disguises."""
 
     n: Loci
     instances: int | None = Field(None, ge=1, lt=2**63)

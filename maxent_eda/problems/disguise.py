@@ -1,4 +1,4 @@
-"""`shuffle` and `flip`: the same problem with its loci renumbered, and some of them inverted."""
+"""`shuffle` and `flip` disguise a problem: they renumber its loci, and invert some of them."""
 
 from dataclasses import dataclass, fields, replace
 
@@ -10,8 +10,9 @@ from maxent_eda.compute.lanes import load, repeat, store
 from maxent_eda.compute.space import Space, letter_at
 from maxent_eda.compute.streams import Purpose, new_streams, random_words
 from maxent_eda.compute.tape import Do, now
-from maxent_eda.problems.base import Blocks, Counts, Landscapes, Problem, Scopes, Table, table_index
+from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
+from maxent_eda.problems.blocks import Blocks, Counts, Scopes, Table, table_index
 from maxent_eda.problems.evaluation.formula import Formula
 from maxent_eda.problems.evaluation.incremental import RunningSum
 
@@ -19,7 +20,11 @@ _LANES = 16  # genomes
 
 
 def disguised(plain: Problem, shuffle: bool, flip: bool, instances: int | None) -> Problem:
-    """Trial t gets disguise t mod `instances`, or its own."""
+    """Return the problem with its loci renumbered at random (`shuffle`) and some inverted (`flip`).
+
+    Trial t gets disguise t mod `instances`, or its own if that is None. With neither option, it returns
+    `plain`.
+    """
     if not (shuffle or flip):
         return plain
     shared = {field.name: getattr(plain, field.name) for field in fields(Problem)}
@@ -32,7 +37,10 @@ def disguised(plain: Problem, shuffle: bool, flip: bool, instances: int | None) 
 
 
 def shuffled_loci(space: Space, streams: Words) -> Ints:
-    """A permutation for each stream. Loci change places only with those that have as many letters."""
+    """Return a random permutation of the loci for each stream, as (streams, n), and advance the streams.
+
+    A locus changes places only with those that have as many letters.
+    """
     keys = random_words(streams, space.n)
     places = np.empty(keys.shape, np.int64)
     by_size = np.lexsort((keys, np.broadcast_to(space.sizes, keys.shape)))
@@ -52,50 +60,66 @@ class _Disguised(Problem):
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         return [
-            (n, _renumbered(scopes, self._draw(n, 0, np.array([number]))[0][0]))
+            (n, _renumbered(scopes, self._places(n, 0, np.array([number]))[0]))
             for number, (n, scopes) in enumerate(self.plain.typical_scopes())
         ]
 
     def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
         n, scopes = self.plain.scopes_of(seed, trial)
-        return n, _renumbered(scopes, self._draw(n, seed, self.instance_numbers(np.array([trial])))[0][0])
+        return n, _renumbered(scopes, self._places(n, seed, self.instance_numbers(np.array([trial])))[0])
 
     def batches(self, trials: Ints) -> list[Ints]:
         return self.plain.batches(trials)
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
+        """Return the plain problem's landscapes for a batch of trial numbers, each in its disguise."""
         numbers = self.instance_numbers(trials)
-        if isinstance(objective := self.plain, ObjectiveProblem):
-            # It stays an objective, which the trial loop has its fastest way to call.
-            (places,), (inverted,) = self._draw(objective.lengths[0], seed, numbers)
-            function, sources = objective.load(), np.argsort(places)
-            return replace(objective, load=lambda: lambda x: function(x.take(sources, -1) ^ inverted)).open(
-                seed, trials
-            )
+        if isinstance(self.plain, ObjectiveProblem):
+            return self._disguised_objective(self.plain, seed, numbers).open(seed, trials)
         plain = self.plain.open(seed, trials)
-        return _DisguisedLandscapes(
-            plain, self.space(plain.n), *self._draw(plain.n, seed, numbers), self.shuffle
-        )
+        places = self._places(plain.n, seed, numbers)
+        inverted = self._inverted(plain.n, seed, numbers)
+        return _DisguisedLandscapes(plain, self.space(plain.n), places, inverted, self.shuffle)
 
-    def _draw(self, n: int, seed: int, numbers: Ints) -> tuple[Ints, Ints]:
-        """For each instance: the plain locus behind each locus, and which plain loci are inverted."""
-        places, inverted = np.tile(np.arange(n), (len(numbers), 1)), np.zeros((len(numbers), n), np.int64)
-        if self.shuffle:
-            places = shuffled_loci(self.space(n), new_streams(seed, Purpose.SHUFFLE, numbers))
-        if self.flip:
-            inverted = (random_words(new_streams(seed, Purpose.FLIP, numbers), n) >> 63).astype(np.int64)
-        return places, inverted
+    def _disguised_objective(self, plain: ObjectiveProblem, seed: int, numbers: Ints) -> Problem:
+        """Return the Python objective with its function in the disguise of the one instance in `numbers`.
+
+        It stays an objective, because the trial loop has a faster way to call those.
+        """
+        function = plain.load()
+        sources = np.argsort(self._places(plain.lengths[0], seed, numbers)[0])
+        (inverted,) = self._inverted(plain.lengths[0], seed, numbers)
+        return replace(plain, load=lambda: lambda x: function(x.take(sources, -1) ^ inverted))
+
+    def _places(self, n: int, seed: int, numbers: Ints) -> Ints:
+        """Return the plain locus that each locus stands for, with a row for each instance in `numbers`."""
+        if not self.shuffle:
+            return np.tile(np.arange(n), (len(numbers), 1))
+        return shuffled_loci(self.space(n), new_streams(seed, Purpose.SHUFFLE, numbers))
+
+    def _inverted(self, n: int, seed: int, numbers: Ints) -> Ints:
+        """Return 1 for each plain locus that is inverted, with a row for each instance in `numbers`."""
+        if not self.flip:
+            return np.zeros((len(numbers), n), np.int64)
+        return (random_words(new_streams(seed, Purpose.FLIP, numbers), n) >> 63).astype(np.int64)
 
 
 class _DisguisedLandscapes(Landscapes):
     def __init__(
         self, plain: Landscapes, space: Space, places: Ints, inverted: Ints, is_shuffled: bool
     ) -> None:
-        self.plain, self.places, self.inverted, self.is_shuffled = plain, places, inverted, is_shuffled
-        self.n, self.is_exact, self.is_compiled = plain.n, plain.is_exact, plain.is_compiled
-        self.optimum, self.stop_at = plain.optimum, plain.stop_at
+        self.plain = plain
+        self.places = places
+        self.inverted = inverted
+        self.is_shuffled = is_shuffled
+        self.n = plain.n
+        self.is_exact = plain.is_exact
+        self.is_compiled = plain.is_compiled
+        self.optimum = plain.optimum
+        self.stop_at = plain.stop_at
         self.sources = np.argsort(places, axis=1)
-        self.width, self.masks = space.width, space.pack(inverted[:, np.newaxis])
+        self.width = space.width
+        self.masks = space.pack(inverted[:, np.newaxis])
 
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
         return self.plain.evaluate_by(self._undisguised(genomes, slice(None), do), do)
@@ -108,6 +132,7 @@ class _DisguisedLandscapes(Landscapes):
         return self.plain.tolerance(self._undisguised(batch, slice(row, row + 1), now).ravel(), value, row)
 
     def blocks(self, row: int) -> Blocks | None:
+        """Return the tables of the batch's trial `row` as the search sees them, or None if it has none."""
         if (plain := self.plain.blocks(row)) is None:
             return None
         inverted = self.inverted[row].tolist()
@@ -121,6 +146,11 @@ class _DisguisedLandscapes(Landscapes):
         return self.plain.tracker(row).disguised(self.places[row], self.inverted[row])
 
     def _undisguised(self, genomes: Words, rows: slice, do: Do) -> Words:
+        """Return the array that a call handed to `do` fills with the genomes as the plain problem reads them.
+
+        Both are packed, as (trials, words, individuals). `rows` says which of the batch's trials they belong
+        to.
+        """
         plain = np.empty(genomes.shape, np.uint64)
         if self.is_shuffled:
             do(_move_loci, genomes, self.sources[rows], self.width, self.masks[rows], plain)
@@ -130,11 +160,13 @@ class _DisguisedLandscapes(Landscapes):
 
 
 def _renumbered(scopes: Scopes, places: Ints) -> Scopes:
+    """Return the plain problem's scopes in disguised loci, where locus i stands for `places[i]`."""
     locus_at = np.argsort(places).tolist()
     return [tuple(locus_at[place] for place in scope) for scope in scopes]
 
 
 def _flipped(table: Table, inverted: list[int]) -> Table:
+    """Return the table as it reads once the loci of its block that have a 1 in `inverted` are inverted."""
     if isinstance(table, Counts):
         return Counts(table.values, tuple(np.not_equal(table.negated, inverted).tolist()))
     flipped: Floats = table[np.arange(len(table)) ^ table_index(inverted)]
@@ -143,24 +175,31 @@ def _flipped(table: Table, inverted: list[int]) -> Table:
 
 @kernel
 def _move_loci(genomes: Words, sources: Ints, width: int, masks: Words, moved: Words) -> None:
-    """Locus i comes from `sources[trial, i]`. The bits of `masks` are then inverted."""
+    """Fill `moved` with the genomes, taking locus i from `sources[trial, i]`, and then XOR it with `masks`.
+
+    `genomes` and `moved` are packed as (trials, words, individuals), with `width` bits for each locus.
+    `masks` is (trials, words, 1).
+    """
     words, count = genomes.shape[1:]
-    mask, per_word = u64((1 << width) - 1), 64 // width
+    mask = u64((1 << width) - 1)
+    per_word = 64 // width
     for trial in range(len(genomes)):
         own = genomes[trial].reshape(-1)
         for word in range(words):
-            loci, inverted = sources[trial, word * per_word : (word + 1) * per_word], masks[trial, word, 0]
-            for first in range(0, count if count >= _LANES else 0, _LANES):
-                at, some = min(first, count - _LANES), repeat(u64(0), _LANES)  # The last two may overlap.
-                for place in range(len(loci)):
-                    bit = loci[place] * width
-                    some = (
-                        some
-                        | (load(own, (bit >> 6) * count + at, _LANES) >> (bit & 63) & mask) << place * width
-                    )
-                store(moved[trial, word], at, some ^ inverted)
-            for i in range(count if count < _LANES else 0):
-                one = u64(0)
-                for place in range(len(loci)):
-                    one |= u64(letter_at(genomes[trial, :, i], loci[place], width)) << u64(place * width)
-                moved[trial, word, i] = one ^ inverted
+            loci = sources[trial, word * per_word : (word + 1) * per_word]
+            inverted = masks[trial, word, 0]
+            if count < _LANES:
+                for i in range(count):
+                    one = u64(0)
+                    for place in range(len(loci)):
+                        one |= u64(letter_at(genomes[trial, :, i], loci[place], width)) << u64(place * width)
+                    moved[trial, word, i] = one ^ inverted
+            else:
+                for first in range(0, count, _LANES):
+                    at = min(first, count - _LANES)  # The last two vectors may overlap.
+                    vector = repeat(u64(0), _LANES)
+                    for place in range(len(loci)):
+                        bit = loci[place] * width
+                        letters = load(own, (bit >> 6) * count + at, _LANES) >> (bit & 63) & mask
+                        vector = vector | letters << place * width
+                    store(moved[trial, word], at, vector ^ inverted)

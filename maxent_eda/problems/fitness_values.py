@@ -1,4 +1,4 @@
-"""Turns what an objective returns into floats, and refuses whatever that would change."""
+"""These functions turn what an objective returns into floats to maximise, or refuse it."""
 
 import reprlib
 from typing import Any
@@ -10,36 +10,40 @@ from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 
 
 class BadFitness(Exception):
-    """Its text completes "the objective returned ..."."""
+    """A value cannot be a fitness. The text completes the sentence "the objective returned ..."."""
 
     def __init__(self, cause: str, row: int | None = None, values: Floats | None = None) -> None:
         super().__init__(cause)
-        self.row, self.values = row, values  # the values of a batch in which only some are NaN
+        self.row = row
+        self.values = values  # the values of a batch in which only some are NaN
 
 
 def signed(values: Any, minimize: bool) -> Any:
-    """From a problem's own direction to the maximised one, or back."""
+    """Negate values if `minimize`: from a problem's own direction to the maximised one, or back."""
     return 0.0 - values if minimize else 0.0 + values  # Neither gives -0.0.
 
 
 def as_fitness(returned: Any, count: int) -> Floats:
-    """`count` values. Each may come alone in a tuple or a row, as DEAP's do."""
+    """Convert what an objective returned for `count` strings into a new array of `count` floats.
+
+    Each value may come alone in a tuple or a row, as DEAP's do. It raises BadFitness for a wrong shape, NaN,
+    a masked value, anything but a real number, or a whole number that a float would round.
+    """
     try:
         # NumPy would round a list's large integers, and drop its masks, on the way to a common type.
         given = np.array(returned, object) if isinstance(returned, list | tuple) else np.asanyarray(returned)
     except (TypeError, ValueError, RuntimeError):
         raise _not_a_number(returned) from None
-    if given.shape not in ((count,), (count, 1), () if count == 1 else None):
+    if given.shape not in ((count,), (count, 1)) and not (given.shape == () and count == 1):
         wanted = "one number" if count == 1 else f"shape ({count},)"
         raise BadFitness(f"shape {given.shape} in place of {wanted}")
     given = given.reshape(count)
-    kind = given.dtype.kind
-    is_plain = kind in "biuf" and given.itemsize <= 8
+    is_plain = given.dtype.kind in "biuf" and given.itemsize <= 8
     if is_plain and type(given) is np.ndarray:
         values = given.astype(float)
         if (abs(values.item()) if count == 1 else np.abs(values).max()) < LARGEST_EXACT_INTEGER:
             return values  # The usual numbers skip the slower checks. NaN fails this test too.
-    is_large = kind in "iu" and max(int(given.max()), -int(given.min())) > LARGEST_EXACT_INTEGER
+    is_large = given.dtype.kind in "iu" and max(int(given.max()), -int(given.min())) > LARGEST_EXACT_INTEGER
     if is_plain and not is_large and not np.ma.is_masked(given):
         values = np.array(given, float)
     else:
@@ -50,6 +54,10 @@ def as_fitness(returned: Any, count: int) -> Floats:
 
 
 def _as_float(value: Any, row: int) -> float:
+    """Return one value as a float, or raise a BadFitness that names `row`. NaN passes.
+
+    It refuses a masked value, anything but a real number, and a whole number that a float would round.
+    """
     if np.ma.is_masked(value):
         raise BadFitness("a masked value, which has no fitness,", row)
     try:

@@ -1,4 +1,4 @@
-"""Every kind of problem, by the name that configs use."""
+"""Every type of problem is listed here, under the name that configs use."""
 
 from maxent_eda.core.settings import by_type
 from maxent_eda.problems.base import ProblemSettings

@@ -1,4 +1,4 @@
-"""The rounding error that a fitness value can have. docs/results.md gives the rules.
+"""A tolerance is the rounding error that a fitness value can have. docs/results.md gives the rules.
 
 Two values are equal if they differ by no more than the larger of their tolerances.
 """
@@ -15,34 +15,40 @@ LARGEST_EXACT_INTEGER = 2**53
 
 _SAMPLE = 32  # The median of so many first values is the trial's typical one.
 _LEADERS = 4  # best distinct values, so that up to three can be roundings of one
-# The typical value may be a penalty. So the distance to it counts as at most this many times
-_TIMES_LEADERS = 2.0**20  # the distance to the last of the leaders,
-_TIMES_VALUE = 64  # and the value's own size, unless that may be a rounded 0.
+# The typical value may be a penalty, so a value's distance from it is capped in two ways.
+_TIMES_LEADERS = 2.0**20  # times its distance from the worst of the leaders
+_TIMES_VALUE = 64  # times its own size, unless it may be a rounded 0
 _STEPS_PER_LOCUS = 4  # the finest that real differences are taken to be, between typical and best
 # What cancelling leaves of 0, or its square, is small and has few significant bits.
-_SMALL, _FEW_BITS = 1e-9, 16
+_SMALL = 1e-9
+_FEW_BITS = 16
 
 
 def sum_tolerance(terms: Floats, value: float) -> float:
-    """Of `value`, the sum of these table entries. An entry that is not whole was rounded when it was read."""
+    """Return the rounding error that `value` can have, as the computed sum of these table entries."""
+    # An entry that is not whole was already rounded when it was read.
     inexact = terms[(terms != np.trunc(terms)) | (np.abs(terms) > LARGEST_EXACT_INTEGER)]
     return float(np.spacing(np.abs(inexact)).sum()) + 2 * abs(math.fsum([*terms.tolist(), -value]))
 
 
 class BlackBoxRounding:
-    """Infers the tolerance of an objective's values from those that it returns in one trial."""
+    """It infers the tolerance of an objective's values from those that it returns in one trial."""
 
     def __init__(self, n: int, optimum: float, scale: float | None) -> None:
-        self.n, self.optimum, self.scale = n, optimum, scale or 0.0
+        self.n = n
+        self.optimum = optimum
+        self.scale = scale or 0.0
         self.epsilon = 2.0**-52
         # In units of the last place. A sum of n terms errs by about √n at random, and by up to n / 4 of
         # the part that varies, when all its terms are alike.
-        self._units_of_value, self._units_of_range = 2 + math.sqrt(n) / 2, n / 4
+        self._units_of_value = 2 + math.sqrt(n) / 2
+        self._units_of_range = n / 4
         self._first: list[float] = []
         self._leaders: list[float] = []  # the best distinct values, ascending
         self._grain = math.inf  # the largest power of two that divides every value observed
 
     def observe(self, values: list[float]) -> None:
+        """Take note of new maximised values of the trial, from which later tolerances are inferred."""
         least = self._leaders[0] if len(self._leaders) == _LEADERS else -math.inf
         leading = {value for value in set(values).difference(self._leaders) if least < value < math.inf}
         if leading or len(self._first) < _SAMPLE:
@@ -53,20 +59,23 @@ class BlackBoxRounding:
             self._grain = min([self._grain, *map(_lowest_bit, finer)])
 
     def tolerance(self, value: float) -> float:
+        """Return the rounding error that a maximised value can have, judging by the values observed so far.
+
+        If the user gave a `scale`, that decides instead. Whole numbers that a float holds and infinities have
+        none.
+        """
         size = max(abs(value), self.scale)
         if not math.isfinite(value) or (value.is_integer() and size <= LARGEST_EXACT_INTEGER):
             return 0.0
-        per_value, per_range = self.epsilon * self._units_of_value, self.epsilon * self._units_of_range
+        per_value = self.epsilon * self._units_of_value
+        per_range = self.epsilon * self._units_of_range
         if self.scale:
             return (per_value + per_range) * size
         to_typical = abs(value - statistics.median_low(self._first or [value]))
         varying = min(to_typical, _TIMES_LEADERS * abs(value - (self._leaders or [value])[0]))
-        if (
-            self.optimum == 0
-            and size <= (per_value + per_range) * varying
-            and self._may_be_zero(size, varying)
-        ):
-            return (per_value + per_range) * varying
+        around_zero = (per_value + per_range) * varying
+        if self.optimum == 0 and size <= around_zero and self._may_be_zero(size, varying):
+            return around_zero
         varying = min(varying, _TIMES_VALUE * size)
         if self._has_not_rounded(value, max(size, varying)):
             return 0.0
@@ -80,20 +89,19 @@ class BlackBoxRounding:
         return first == second or abs(first - second) <= max(self.tolerance(first), self.tolerance(second))
 
     def may_stop_at(self, value: float) -> bool:
-        """Whether the value is the optimum, whatever the rest of the trial would show.
-
-        Among penalties of 1e18, the first unpenalised value looks like rounding error on 0.
-        """
+        """Return whether the value equals the optimum within rounding, whatever later values would show."""
+        # Among penalties of 1e18, the first unpenalised value looks like rounding error on 0.
         is_doubtful = self.optimum == 0 and not self.scale and not _looks_cancelled(value)
         return not is_doubtful and self.are_equal(value, self.optimum)
 
     def _may_be_zero(self, size: float, varying: float) -> bool:
-        """A rescaled remainder is still near the last bit of the numbers that cancelled."""
+        """Return whether a value of this size may be what is left when terms of size `varying` cancel."""
+        # A remainder that was rescaled is still near the last bit of the numbers that cancelled.
         is_near_last_bit = len(self._leaders) == _LEADERS and size >= self.epsilon * varying / _TIMES_VALUE
         return _looks_cancelled(size) or is_near_last_bit
 
     def _has_not_rounded(self, value: float, size: float) -> bool:
-        """As for a whole number over 2^50: no value so far has used the last two bits of a float."""
+        """Return whether no value so far, nor this one, uses the last two bits of a float of this size."""
         return len(self._leaders) == _LEADERS and 2 * self.epsilon * size < self._grain <= _lowest_bit(value)
 
 
@@ -102,5 +110,6 @@ def _looks_cancelled(value: float) -> bool:
 
 
 def _lowest_bit(value: float) -> float:
+    """Return the largest power of two that divides the value, or infinity for 0."""
     numerator, denominator = value.as_integer_ratio()
-    return (numerator & -numerator) / denominator or math.inf
+    return (numerator & -numerator) / denominator if numerator else math.inf

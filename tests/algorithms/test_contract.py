@@ -12,8 +12,8 @@ from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import Trials
-from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.benchmarks.nk import NKSettings
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.evaluation.additive import FixedInstances
 from tests.support import ROOT, naive_fitness
 

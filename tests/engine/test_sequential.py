@@ -14,10 +14,10 @@ from maxent_eda.engine import loop as loop_module
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.search import Start
 from maxent_eda.engine.sequential import SequentialSearch
-from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.benchmarks.classics import TrapSettings
 from maxent_eda.problems.benchmarks.nk import NKSettings
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.disguise import disguised
 from maxent_eda.problems.evaluation.additive import FixedInstances
 from maxent_eda.problems.evaluation.formula_problems import measured_problem

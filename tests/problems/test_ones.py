@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from maxent_eda.compute.bits import pack
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
-from maxent_eda.problems.base import Blocks, Counts
+from maxent_eda.problems.blocks import Blocks, Counts
 from maxent_eda.problems.evaluation.additive import FixedInstances
 from maxent_eda.problems.evaluation.optimum import optimum_plan
 from maxent_eda.problems.registry import PROBLEMS

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import maxent_eda as me
-from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.evaluation.limbs import split_into_limbs
 from maxent_eda.problems.files.formats.gomea import gomea_text
 from tests.support import ROOT, table_index

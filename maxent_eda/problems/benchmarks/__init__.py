@@ -1,1 +1,1 @@
-"""The built-in benchmark problems."""
+"""Each built-in benchmark is a settings class here, which `problems/registry.py` lists."""

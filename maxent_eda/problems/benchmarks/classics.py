@@ -1,4 +1,8 @@
-"""The test functions of theory. In each, no string beats the one that has its ones at the front."""
+"""These are the test functions of theory.
+
+In each, the best string with a given number of ones has them at the front. That gives the optimum under
+`ones`.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -10,16 +14,16 @@ from maxent_eda.compute.arrays import Array
 from maxent_eda.compute.space import Space
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.core.settings import Loci
-from maxent_eda.problems.base import Blocks, Problem, Scopes, Table
+from maxent_eda.problems.base import Problem
+from maxent_eda.problems.blocks import Blocks, Scopes, Table, by_count
 from maxent_eda.problems.common_settings import GeneratedSettings
 from maxent_eda.problems.evaluation.additive import FixedInstances
-from maxent_eda.problems.evaluation.counts import by_count
 from maxent_eda.problems.evaluation.formula import LEADING_ONES
 from maxent_eda.problems.evaluation.formula_problems import Formulas
 
 
 class OneMaxSettings(GeneratedSettings):
-    """The number of loci that have their last letter."""
+    """The fitness is the number of loci that have their last letter."""
 
     type: Literal["onemax"] = "onemax"
     alphabet: Alphabet = 2
@@ -46,10 +50,11 @@ class TrapSettings(GeneratedSettings):
         return size
 
     def build(self) -> Problem:
-        size, blocks, ones = self.size, self.n // self.size, np.arange(self.n + 1)
-        table = by_count(np.append(np.arange(size - 1.0, -1, -1), size))
-        best = blocks * (size - 1) + ones // size - ones % size
-        return _summed(self.space(), _consecutive(self.n, size), [table] * blocks, best)
+        scopes = _consecutive(self.n, self.size)
+        table = by_count(np.append(np.arange(self.size - 1.0, -1, -1), self.size))
+        ones = np.arange(self.n + 1)
+        best = len(scopes) * (self.size - 1) + ones // self.size - ones % self.size
+        return _summed(self.space(), scopes, [table] * len(scopes), best)
 
 
 class LeadingOnesSettings(GeneratedSettings):
@@ -60,7 +65,7 @@ class LeadingOnesSettings(GeneratedSettings):
 
 
 class JumpSettings(GeneratedSettings):
-    """Droste, Jansen and Wegener, "On the analysis of the (1+1) evolutionary algorithm"."""
+    """See Droste, Jansen and Wegener, "On the analysis of the (1+1) evolutionary algorithm"."""
 
     type: Literal["jump"] = "jump"
     size: Loci
@@ -73,13 +78,13 @@ class JumpSettings(GeneratedSettings):
         return size
 
     def build(self) -> Problem:
-        n, ones = self.n, np.arange(self.n + 1.0)
-        values = np.where((n - self.size < ones) & (ones < n), n - ones, self.size + ones)
-        return _summed(self.space(), [tuple(range(n))], [by_count(values)], values)
+        ones = np.arange(self.n + 1.0)
+        values = np.where((self.n - self.size < ones) & (ones < self.n), self.n - ones, self.size + ones)
+        return _summed(self.space(), [tuple(range(self.n))], [by_count(values)], values)
 
 
 class HiffSettings(GeneratedSettings):
-    """Watson, Hornby and Pollack, "Modeling building-block interdependency"."""
+    """See Watson, Hornby and Pollack, "Modeling building-block interdependency"."""
 
     type: Literal["hiff"] = "hiff"
 
@@ -91,29 +96,33 @@ class HiffSettings(GeneratedSettings):
         return n
 
     def build(self) -> Problem:
-        n, levels = self.n, self.n.bit_length()
+        """Return hierarchical if-and-only-if: each block of a binary tree adds its size if it is uniform."""
+        n = self.n
         scopes: list[tuple[int, ...]] = []
         tables: list[Table] = []
-        best = np.full(n + 1, n * levels)
-        # Single loci are always uniform. The whole string's table holds their n, which saves n blocks.
-        for size in [2**level for level in range(1, levels)] or [1]:
+        best = np.full(n + 1, n * n.bit_length())
+        sizes = [2**level for level in range(1, n.bit_length())] if n > 1 else [1]
+        for size in sizes:
+            # Single loci always agree. The whole string's table holds their n, which saves n blocks.
             values = np.full(size + 1, float(n if size == n > 1 else 0))
             values[[0, size]] += size
             scopes += _consecutive(n, size)
             tables += [by_count(values)] * (n // size)
-            best -= size * (np.arange(n + 1) % size > 0)
+            best[np.arange(n + 1) % size > 0] -= size
         return _summed(self.space(), scopes, tables, best)
 
 
 def _summed(space: Space, scopes: Scopes, tables: Sequence[Table], best: Array) -> Problem:
-    blocks, known = Blocks(space.n, scopes, tables), _optimum(space, best)
-    return FixedInstances.of([blocks], {}, known=known, alphabet=space.alphabet, ones=space.ones)
+    """Return the sum of these tables as a problem. `best[u]` is its best fitness with u ones."""
+    blocks = Blocks(space.n, scopes, tables)
+    return FixedInstances.of(
+        [blocks], {}, known=_optimum(space, best), alphabet=space.alphabet, ones=space.ones
+    )
 
 
 def _optimum(space: Space, best: Array) -> float:
-    """`best` has the best fitness for each number of ones."""
-    low, high = space.ones or (0, space.n)
-    return float(best[low : high + 1].max())
+    """Return the best fitness that the space allows, where `best[u]` is the best with u ones."""
+    return float(best[space.limit.low : space.limit.high + 1].max())
 
 
 def _consecutive(n: int, size: int) -> list[tuple[int, ...]]:

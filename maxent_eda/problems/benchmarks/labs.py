@@ -1,4 +1,4 @@
-"""Low-autocorrelation binary sequences. The fitness is the merit factor, n² over twice the energy."""
+"""In low-autocorrelation binary sequences, the fitness is the merit factor: n² over twice the energy."""
 
 from typing import Literal
 

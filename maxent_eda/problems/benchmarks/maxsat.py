@@ -1,4 +1,4 @@
-"""Random 3-SAT with a planted solution. The fitness is the number of satisfied clauses.
+"""The fitness is the number of satisfied clauses of a random 3-SAT formula with a planted solution.
 
 The formulas have the distribution of those in Goldman and Punch, "Parameter-less Population Pyramid".
 """
@@ -15,7 +15,8 @@ from maxent_eda.compute.arrays import Floats, Ints
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.settings import MAX_LOCI
-from maxent_eda.problems.base import Landscapes, Problem, Scopes
+from maxent_eda.problems.base import Landscapes, Problem
+from maxent_eda.problems.blocks import Scopes
 from maxent_eda.problems.common_settings import GeneratedSettings
 from maxent_eda.problems.evaluation.generated import (
     Generated,
@@ -46,6 +47,7 @@ class MaxSatSettings(GeneratedSettings):
         return ratio
 
     def build(self) -> Problem:
+        """Return the problem, which draws the formula of an instance only when a trial opens it."""
         clauses = _clause_count(self.n, self.ratio)
         return _MaxSat(
             clauses=clauses,
@@ -58,7 +60,7 @@ class MaxSatSettings(GeneratedSettings):
 
 
 def _clause_count(n: int, ratio: float) -> int:
-    """Rounded down from the decimal as written: as floats, 4.27 * 100 is under 427."""
+    """Return ratio * n rounded down, from the decimal as written: as floats, 4.27 * 100 is under 427."""
     return int(Fraction(str(ratio)) * n)
 
 
@@ -66,27 +68,29 @@ def _clause_count(n: int, ratio: float) -> int:
 class _MaxSat(Generated):
     clauses: int
 
-    def typical_scopes(self) -> list[tuple[int, Scopes]]:
-        return [self.scopes_of(seed=0, trial=0)]
-
     def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
         space = self.space()
         loci = _formulas(space.n, self.clauses, seed, self.instance_numbers(np.array([trial])))[0]
         return space.n, _layout(space, self.clauses).scopes(loci[0])
 
     def draw(self, seed: int, numbers: Ints) -> Landscapes:
+        """Return the landscapes of the seed's instances with these numbers, with their optima."""
         space = self.space()
         loci, tables, solutions = _formulas(space.n, self.clauses, seed, numbers)
         optimum = np.full(len(numbers), float(self.clauses))
-        if ones := space.allowed_ones:
-            for row in np.flatnonzero(~np.isin(solutions.sum(axis=1), ones)):
-                optimum[row] = _limited_optimum(space, self.clauses, seed, int(numbers[row]))
+        for row in np.flatnonzero(~space.allows(solutions)):
+            optimum[row] = _limited_optimum(space, self.clauses, seed, int(numbers[row]))
         return GeneratedLandscapes(_layout(space, self.clauses), tables, loci, optimum)
 
 
 def _formulas(n: int, clauses: int, seed: int, numbers: Ints) -> tuple[Ints, Floats, Ints]:
-    """For each instance, its clauses' loci and their tables, both end to end, and its solution."""
-    count, streams = len(numbers), new_streams(seed, Purpose.TABLES, numbers)
+    """Draw the seed's formulas with these instance numbers, and return three arrays with a row for each.
+
+    They are the clauses' loci (3 for each), the clauses' tables (8 entries for each), and the n bits of the
+    planted solution.
+    """
+    count = len(numbers)
+    streams = new_streams(seed, Purpose.TABLES, numbers)
     solution = draw_below(streams, n, 2)
     loci = with_other_loci(draw_below(streams, clauses, n), 2, n, streams).reshape(count, -1)
     solved = np.take_along_axis(solution, loci, axis=1).reshape(count, -1, 3) @ [4, 2, 1]
@@ -96,6 +100,7 @@ def _formulas(n: int, clauses: int, seed: int, numbers: Ints) -> tuple[Ints, Flo
 
 @lru_cache(maxsize=2**16)
 def _limited_optimum(space: Space, clauses: int, seed: int, number: int) -> float:
+    """Return the best fitness of instance `number` within the limit on the ones; NaN if out of reach."""
     loci, tables, _ = _formulas(space.n, clauses, seed, np.array([number]))
     return float(optima(optimum_plan(space, _layout(space, clauses).scopes(loci[0])), tables)[0])
 

@@ -1,4 +1,4 @@
-"""Kauffman's NK landscapes: the mean of random tables, each of which reads k + 1 loci."""
+"""In Kauffman's NK landscapes, the fitness is the mean of random tables that each read k + 1 loci."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, draw, new_streams
 from maxent_eda.core.alphabet import Alphabet
 from maxent_eda.graphical.elimination import eliminate
-from maxent_eda.problems.base import Landscapes, Problem, Scopes
+from maxent_eda.problems.base import Landscapes, Problem
+from maxent_eda.problems.blocks import Scopes
 from maxent_eda.problems.common_settings import GeneratedSettings
 from maxent_eda.problems.disguise import disguised, shuffled_loci
 from maxent_eda.problems.evaluation.additive import MAX_BLOCK_LOCI
@@ -31,7 +32,8 @@ from maxent_eda.problems.evaluation.rings import ring_is_within_reach, ring_maxi
 from maxent_eda.problems.evaluation.windows import MAX_WINDOW_LOCI, WindowEvaluator
 
 # Costlier optima are found one at a time, and remembered. With `ones`, a batch also shares Python's cost.
-_WORTH_REMEMBERING, _WORTH_REMEMBERING_WITH_ONES = 2**18, 2**21
+_WORTH_REMEMBERING = 2**18
+_WORTH_REMEMBERING_WITH_ONES = 2**21
 # Near the limit, the cells of random instances have a deviation of 1 to 2 doublings.
 _HOPELESS = MAX_OPTIMUM_CELLS << 15
 
@@ -67,14 +69,15 @@ class NKSettings(GeneratedSettings):
         return Space(self.n, self.alphabet, self.ones)
 
     def disguise(self, plain: Problem) -> Problem:
-        """NK renumbers its loci as it draws them, which spares a pass over each batch."""
+        """Apply only `flip`. NK shuffles its loci as it draws them, which spares a pass over each batch."""
         return disguised(plain, False, self.flip, self.instances)
 
     def build(self) -> Problem:
+        """Return the problem, which draws the tables of an instance only when a trial opens it."""
         sizes = self.space().sizes.astype(float)
         if self.neighbours == "adjacent":
             values = math.prod(np.roll(sizes, -place) for place in range(self.k + 1))
-        else:  # at most
+        else:  # an upper bound, from the loci with the most letters
             values = sizes * np.sort(sizes)[self.n - self.k :].prod()
         cells = 2 * int(np.sum(values)) + self.n * (2**LOOKUP_BITS // max(1, LOOKUP_BITS - self.k))
         return NK(
@@ -92,9 +95,6 @@ class NKSettings(GeneratedSettings):
 class NK(Generated):
     settings: NKSettings
 
-    def typical_scopes(self) -> list[tuple[int, Scopes]]:
-        return [self.scopes_of(seed=0, trial=0)]
-
     def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
         (number,) = self.instance_numbers(np.array([trial]))
         return self.settings.n, _instance_scopes(self.settings, seed, number)
@@ -103,45 +103,40 @@ class NK(Generated):
         return list(trials[:, np.newaxis]) if _shapes_vary(self.settings) else [trials]
 
     def draw(self, seed: int, numbers: Ints) -> Landscapes:
-        nk = self.settings
-        layout = _instance_layout(nk, seed, int(numbers[0]))
+        """Return the landscapes of the seed's instances with these numbers, with their optima."""
+        layout = _instance_layout(self.settings, seed, int(numbers[0]))
         tables = _tables(layout, seed, numbers)
-        # Renumbering the loci does not change the optimum, so adjacent instances share one tree.
-        is_adjacent = nk.neighbours == "adjacent"
-        most = _WORTH_REMEMBERING_WITH_ONES if nk.ones else _WORTH_REMEMBERING
-        loci = _locus_of_slot(nk, seed, numbers)
-        if is_adjacent and _suits_ring_maxima(nk):
-            optimum = ring_maxima(layout.block_sizes, tables)
-        elif is_adjacent and (solver := _adjacent_plan(nk)) and solver.cost < most:
-            optimum = optima(solver, tables)
-        else:
+        loci = _locus_of_slot(self.settings, seed, numbers)
+        optimum = _cheap_optima(self.settings, tables)
+        if optimum is None:
             optimum = np.empty(len(numbers))
             for row, number in enumerate(numbers.tolist()):
-                drawn = tables[row : row + 1], None if loci is None else loci[row]
-                optimum[row] = _costly_optimum(nk, seed, number, *drawn)
+                own_loci = None if loci is None else loci[row]
+                optimum[row] = _costly_optimum(self.settings, seed, number, tables[row : row + 1], own_loci)
         return _NKLandscapes(layout, tables, loci if layout.relabelled else None, optimum)
 
 
 class _NKLandscapes(GeneratedLandscapes):
     def new_evaluator(self) -> Evaluator:
+        """Return the AVX-512 evaluator if the CPU and the blocks suit it, and otherwise the general one."""
         blocks, size = self.layout.slots.shape
-        if (
-            self.layout.space.is_binary
-            and self.locus_of_slot is None
-            and size <= MAX_WINDOW_LOCI
-            and has_avx512()
-        ):
+        is_ring_of_bits = self.layout.space.is_binary and self.locus_of_slot is None
+        if is_ring_of_bits and size <= MAX_WINDOW_LOCI and has_avx512():
             return WindowEvaluator(self.n, self.tables.reshape(len(self.tables), blocks, -1))
         return super().new_evaluator()
 
 
 def _shapes_vary(nk: NKSettings) -> bool:
-    """Whether a block's table has other dimensions in other instances."""
+    """Return whether a block's table has other dimensions in other instances."""
     return nk.neighbours == "random" and isinstance(nk.alphabet, tuple) and len(set(nk.alphabet)) > 1
 
 
 @lru_cache(maxsize=8)
 def _layout(nk: NKSettings) -> SlotLayout:
+    """Return the slots that each block reads, which all instances of these settings share.
+
+    With adjacent neighbours there is a slot for each locus. With random ones, each block has its own slots.
+    """
     if nk.neighbours == "adjacent":
         slots = (np.arange(nk.n if nk.wrap else nk.n - nk.k)[:, np.newaxis] + np.arange(nk.k + 1)) % nk.n
     else:
@@ -157,9 +152,22 @@ def _instance_layout(nk: NKSettings, seed: int, number: int) -> SlotLayout:
 
 @lru_cache(maxsize=8)
 def _suits_ring_maxima(nk: NKSettings) -> bool:
-    """For bits, the size of the junction tree still decides which optima are within reach."""
+    """Return whether `ring_maxima` may find the optima of these adjacent blocks."""
+    # For bits, the size of the junction tree decides which optima are within reach, whatever finds them.
     fits = not nk.space().is_binary or nk.n << 2 * nk.k + 1 <= MAX_OPTIMUM_CELLS
     return nk.wrap and not nk.ones and fits and ring_is_within_reach(_layout(nk).block_sizes)
+
+
+def _cheap_optima(nk: NKSettings, tables: Floats) -> Floats | None:
+    """Return the optimum of each row of `tables`, or None if the instances are better solved one by one."""
+    if nk.neighbours == "random":
+        return None
+    if _suits_ring_maxima(nk):
+        return ring_maxima(_layout(nk).block_sizes, tables)
+    # Renumbering the loci does not change the optimum, so adjacent instances share one tree.
+    solver = _adjacent_plan(nk)
+    most = _WORTH_REMEMBERING_WITH_ONES if nk.ones else _WORTH_REMEMBERING
+    return optima(solver, tables) if solver and solver.cost < most else None
 
 
 @lru_cache(maxsize=8)
@@ -168,7 +176,7 @@ def _adjacent_plan(nk: NKSettings) -> Solver | None:
 
 
 def _tables(layout: SlotLayout, seed: int, numbers: Ints) -> Floats:
-    """Uniform on [0, 1 / blocks), in multiples of 2^-53: every sum is then exact, in whatever order."""
+    """Return a row for each instance in `numbers`, with its tables end to end."""
     tables = np.empty((len(numbers), layout.table_starts[-1]))
     _draw_tables(new_streams(seed, Purpose.TABLES, numbers), float(len(layout.slots)), tables)
     return tables
@@ -176,6 +184,10 @@ def _tables(layout: SlotLayout, seed: int, numbers: Ints) -> Floats:
 
 @kernel
 def _draw_tables(streams: Words, blocks: float, tables: Floats) -> None:
+    """Fill each row of `tables` from its stream with numbers that are uniform on [0, 1 / blocks).
+
+    They are multiples of 2^-53, so every sum is exact in any order. The streams do not advance.
+    """
     for row in range(len(tables)):
         state = streams[row]
         for cell in range(tables.shape[1]):
@@ -187,6 +199,10 @@ def _draw_tables(streams: Words, blocks: float, tables: Floats) -> None:
 
 
 def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:
+    """Return the locus in each slot of `_layout(nk)`, with a row for each instance in `numbers`.
+
+    It returns None for unshuffled adjacent neighbours, where slot i always holds locus i.
+    """
     if not nk.scopes_vary:
         return None
     streams = new_streams(seed, Purpose.STRUCTURE, numbers)
@@ -205,19 +221,24 @@ def _instance_scopes(nk: NKSettings, seed: int, number: int) -> Scopes:
 
 @lru_cache(maxsize=64)
 def _is_hopeless(nk: NKSettings) -> bool:
-    """Whether one random instance is so far out of reach that it is no use to try the others."""
+    """Return whether one random instance is so far out of reach that it is no use to try the others."""
     return eliminate(nk.n, _instance_scopes(nk, seed=0, number=0), _HOPELESS, nk.space().sizes) is None
 
 
 @lru_cache(maxsize=2**16)
 def _remembered_optimum(nk: NKSettings, seed: int, number: int) -> list[float]:
-    """Empty until it is found."""
+    """Return the list in which `_costly_optimum` keeps this instance's optimum. It is empty at first."""
     return []
 
 
 def _costly_optimum(nk: NKSettings, seed: int, number: int, tables: Floats, loci: Ints | None) -> float:
-    """Found once for all the algorithms, trials and sweep points that meet the instance."""
-    if not (remembered := _remembered_optimum(nk, seed, number)):
+    """Return the optimum of the seed's instance `number`, or NaN if it is out of reach.
+
+    `tables` is the instance's one row, and `loci` has the locus in each slot. The result is remembered, for
+    all the algorithms, trials and sweep points that meet the instance.
+    """
+    remembered = _remembered_optimum(nk, seed, number)
+    if not remembered:
         if nk.neighbours == "adjacent":
             solver = _adjacent_plan(nk)
         else:

@@ -1,1 +1,1 @@
-"""The compiled evaluation of fitness functions, and their exact optima."""
+"""This folder evaluates fitness functions in kernels, and finds their exact optima and mean values."""

@@ -1,4 +1,4 @@
-"""Problems that are sums of tables, and their exact optima."""
+"""`FixedInstances` is a problem whose instances are given sums of tables. It finds their exact optima."""
 
 import math
 import pickle
@@ -14,8 +14,8 @@ from maxent_eda.compute.allowed import cell_chances, mean_within
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.compute.tape import Do, now
-from maxent_eda.core.errors import InputError
-from maxent_eda.problems.base import Blocks, Counts, InstancesInTurn, Landscapes, Scopes, Table
+from maxent_eda.problems.base import InstancesInTurn, Landscapes
+from maxent_eda.problems.blocks import Blocks, Counts, Scopes, Table
 from maxent_eda.problems.evaluation.incremental import Links, RunningSum, visit
 from maxent_eda.problems.evaluation.limbs import split_into_limbs
 from maxent_eda.problems.evaluation.lookups import Evaluator, Lookups
@@ -31,15 +31,21 @@ def _are_whole(values: Floats) -> bool:
 
 
 def _is_exact(values: Floats) -> bool:
+    """Return whether the values are whole, and so small that no sum of them rounds."""
     return _are_whole(values) and bool(np.abs(values).sum() < LARGEST_EXACT_INTEGER)
 
 
 class _SharedInstance(Landscapes):
+    """These are the landscapes of a batch in which every trial has the same instance."""
+
     is_compiled = True
 
     def __init__(self, instance: "_Instance", trials: int) -> None:
-        self.instance, self.n, self.is_exact = instance, instance.blocks.n, instance.is_exact
-        self.optimum, self.stop_at = np.full(trials, instance.optimum), np.full(trials, instance.stop_at)
+        self.instance = instance
+        self.n = instance.blocks.n
+        self.is_exact = instance.is_exact
+        self.optimum = np.full(trials, instance.optimum)
+        self.stop_at = np.full(trials, instance.stop_at)
         self._evaluate = instance.evaluator()
 
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
@@ -49,6 +55,10 @@ class _SharedInstance(Landscapes):
         return np.full(len(self.optimum), self.instance.random_mean)
 
     def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
+        """Return how far rounding may have moved `value`, the fitness of one packed genome.
+
+        If the value counts as the optimum, the result covers the distance between the two.
+        """
         instance = self.instance
         # A value above a computed optimum is rounding error. One above a declared optimum may be real.
         highest = 2 * instance.optimum - instance.stop_at if instance.is_declared else np.inf
@@ -63,29 +73,32 @@ class _SharedInstance(Landscapes):
 
 
 class _Instance:
-    """One fixed instance, as maximised, ready to evaluate, with its optimum."""
+    """This is one fixed instance, as maximised, ready to evaluate and with its optimum."""
 
     def __init__(self, blocks: Blocks, space: Space, known: float | None, declared: float | None) -> None:
-        self.blocks, self.space, self.values = blocks, space, blocks.values()
+        self.blocks = blocks
+        self.space = space
+        self.values = blocks.values()
         self.has_counts = any(isinstance(table, Counts) for table in blocks.tables)
         self.links = _links(blocks, space)
         self.limbs = split_into_limbs(self.values, _table_starts(blocks.tables))
         self.is_exact = _is_exact(self.values)
         self.optimum, self.stop_at = self._solve() if known is None else (known, known)
-        self.is_declared = False
-        if declared is not None and np.isnan(self.optimum):
-            self.optimum, self.is_declared = declared, True
+        self.is_declared = declared is not None and math.isnan(self.optimum)
+        if declared is not None and self.is_declared:
+            self.optimum = declared
             self.stop_at = declared - (0.0 if _are_whole(self.values) else 2 * math.ulp(declared))
 
     def evaluator(self) -> Evaluator:
-        """For one thread."""
+        """Return a function that works as `Landscapes.evaluate_by` does. Threads must not share it."""
         if not self.has_counts:
             return self._sum_limbs
         total = RunningSum.at_zeros(self.links, self.limbs)
         current = np.zeros(self.space.words, np.uint64)
 
         def by_visiting(genomes: Words, do: Do) -> Floats:
-            do(visit, total, current, genomes, fitness := np.empty(genomes.shape[::2]))
+            fitness = np.empty(genomes.shape[::2])
+            do(visit, total, current, genomes, fitness)
             return fitness
 
         return by_visiting
@@ -99,17 +112,10 @@ class _Instance:
     @cached_property
     @np.errstate(over="ignore", invalid="ignore")
     def random_mean(self) -> float:
+        """The mean fitness of uniformly random allowed strings, or NaN if it costs too much to find."""
         tables = self.blocks.tables
         if ones := self.space.allowed_ones:
-            n, chances = self.space.n, cache(partial(cell_chances, self.space.n, ones))
-            distinct = {id(table): table for table in tables}  # Blocks often share one.
-            means_within = {
-                identity: mean_within(n, ones, table.values, sum(table.negated))
-                if isinstance(table, Counts)
-                else (chances(len(table).bit_length() - 1) * table).sum()
-                for identity, table in distinct.items()
-            }
-            return float(sum(means_within[id(table)] for table in tables))
+            return _mean_within_limit(self.space.n, ones, tables)
         sizes = list(map(len, tables))
         means = np.add.reduceat(self.values / np.repeat(sizes, sizes), _table_starts(tables))
         for block, table in enumerate(tables):
@@ -127,10 +133,11 @@ class _Instance:
         return sum_tolerance(self.values[self.links.entries(letters)], value)
 
     def _solve(self) -> tuple[float, float]:
-        """The optimum, and the least value that counts as it. NaN if they are out of reach."""
+        """Return the exact optimum and the least value that counts as it, or two NaNs if out of reach."""
         if self.has_counts and sum(2 ** len(scope) for scope in self.blocks.scopes) > MAX_OPTIMUM_CELLS:
             return np.nan, np.nan
-        if (solver := optimum_plan(self.space, self.blocks.scopes)) is None:
+        solver = optimum_plan(self.space, self.blocks.scopes)
+        if solver is None:
             return np.nan, np.nan
         tables = self.blocks.full_tables()
         values = np.concatenate(tables)
@@ -146,11 +153,25 @@ class _Instance:
         return optimum, optimum - self.tolerance(genomes[:, fitness.argmax()], optimum)
 
 
+def _mean_within_limit(n: int, ones: range, tables: Sequence[Table]) -> float:
+    """Return the mean sum of the tables over the strings of n bits whose number of ones is in `ones`."""
+    chances = cache(partial(cell_chances, n, ones))
+    distinct = {id(table): table for table in tables}  # Blocks often share one.
+    means = {
+        identity: mean_within(n, ones, table.values, sum(table.negated))
+        if isinstance(table, Counts)
+        else (chances(len(table).bit_length() - 1) * table).sum()
+        for identity, table in distinct.items()
+    }
+    return float(sum(means[id(table)] for table in tables))
+
+
 def _table_starts(tables: Sequence[Table]) -> Ints:
     return np.cumsum([0, *map(len, tables)])[:-1]
 
 
 def _links(blocks: Blocks, space: Space) -> Links:
+    """Return the index that says which blocks read each locus, and how the locus moves their entries."""
     lengths = np.array([len(scope) for scope in blocks.scopes], np.int64)
     loci = np.fromiter(chain.from_iterable(blocks.scopes), np.int64)
     signs = np.zeros_like(loci)
@@ -161,8 +182,11 @@ def _links(blocks: Blocks, space: Space) -> Links:
 
 
 def _negated(blocks: Blocks) -> Blocks:
+    """Return the blocks of a minimised problem as they are maximised, with every value negated."""
     tables: list[Table] = [
-        Counts(0.0 - table.values, table.negated) if isinstance(table, Counts) else 0.0 - table
+        Counts(signed(table.values, True), table.negated)
+        if isinstance(table, Counts)
+        else signed(table, True)
         for table in blocks.tables
     ]
     return blocks._replace(tables=tables)
@@ -170,7 +194,7 @@ def _negated(blocks: Blocks) -> Blocks:
 
 @dataclass(frozen=True, kw_only=True)
 class FixedInstances(InstancesInTurn):
-    """Sums of tables. These and their optima are in the problem's own direction."""
+    """Each instance is a sum of tables. The tables and optima here are in the problem's own direction."""
 
     all_blocks: tuple[Blocks, ...]
     declared: tuple[float | None, ...]
@@ -189,9 +213,12 @@ class FixedInstances(InstancesInTurn):
         alphabet: SpaceAlphabet = 2,
         ones: tuple[int, ...] | None = None,
     ) -> Self:
-        """`declared` has an optimum or None for each instance, to stand in for one that is out of reach.
+        """Return the problem whose trials take these sums of tables in turn.
 
-        `known` is the optimum of all instances, where their construction proves it. Both are within `ones`.
+        `file_hashes` has the SHA-256 of each file that was read, by name. `known` is an optimum of all
+        instances that needs no search; NaN also spares the search. `declared` has an optimum or None for each
+        instance, which is used only if the exact one is out of reach. Tables and optima are in the problem's
+        own direction, and the optima are those within `ones`, the least and the most ones.
         """
         return cls(
             all_blocks=tuple(instances),
@@ -206,17 +233,11 @@ class FixedInstances(InstancesInTurn):
             file_hashes=file_hashes,
         )
 
-    def check_declared(self, names: Sequence[str]) -> None:
-        """Refuse a declared optimum that the exact one contradicts. `names` are those of the instances."""
-        for number, (name, declared) in enumerate(zip(names, self.declared, strict=True)):
-            if declared is not None:
-                check_optimum(name, declared, signed(self._instance(number).optimum, self.minimize))
-
     def __reduce__(self) -> tuple[Callable[..., "FixedInstances"], tuple[bytes, float]]:
-        return _arrived, (self._packed, self.noise)
+        return _unpickled_with_noise, (self._pickled, self.noise)
 
     @cached_property
-    def _packed(self) -> bytes:
+    def _pickled(self) -> bytes:
         keywords = {"known": self.known, "alphabet": self.alphabet, "ones": self.ones}
         return pickle.dumps(((self.all_blocks, self.file_hashes, self.minimize, self.declared), keywords))
 
@@ -228,31 +249,27 @@ class FixedInstances(InstancesInTurn):
         return [(blocks.n, blocks.scopes) for blocks in self.all_blocks]
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
-        return _SharedInstance(self._instance(self.instance_of(trials)), len(trials))
+        return _SharedInstance(self._instance(self.instance_numbers(trials)[0]), len(trials))
 
     def _instance(self, number: int) -> _Instance:
+        """Return the instance with this number, as maximised. It is solved on first use, and then kept."""
         if number not in self._solved:
-            blocks, given = self.all_blocks[number], (self.known, self.declared[number])
-            self._solved[number] = _Instance(
-                _negated(blocks) if self.minimize else blocks,
-                self.space(blocks.n),
-                *(None if optimum is None else signed(float(optimum), self.minimize) for optimum in given),
+            blocks = self.all_blocks[number]
+            known, declared = (
+                None if optimum is None else signed(float(optimum), self.minimize)
+                for optimum in (self.known, self.declared[number])
             )
+            maximised = _negated(blocks) if self.minimize else blocks
+            self._solved[number] = _Instance(maximised, self.space(blocks.n), known, declared)
         return self._solved[number]
 
 
-def check_optimum(name: str, declared: float, exact: float) -> None:
-    """A declared optimum may be rounded to six digits, unless the exact one is whole."""
-    if not math.isclose(declared, exact, rel_tol=0 if exact.is_integer() else 5e-6):
-        raise InputError(f"the optimum of {name} is given as {declared:.15g}, but it is exactly {exact:.15g}")
-
-
-def _arrived(packed: bytes, noise: float) -> FixedInstances:
-    return replace(_unpacked(packed), noise=noise)
+def _unpickled_with_noise(packed: bytes, noise: float) -> FixedInstances:
+    return replace(_unpickled(packed), noise=noise)
 
 
 @lru_cache(maxsize=4)
-def _unpacked(packed: bytes) -> FixedInstances:
-    """Every task brings a worker the same instances, and it should solve them only once."""
+def _unpickled(packed: bytes) -> FixedInstances:
+    """Return the pickled problem. Each task brings it again, and the cache spares solving it again."""
     arguments, keywords = pickle.loads(packed)
     return FixedInstances.of(*arguments, **keywords)

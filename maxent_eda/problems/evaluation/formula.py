@@ -1,4 +1,4 @@
-"""Compiled fitness functions that are no sums of tables. They read a whole packed genome."""
+"""A formula is a compiled fitness function that is no sum of tables, and reads a whole packed genome."""
 
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +13,7 @@ ABSENT, LEADING_ONES, MERIT_FACTOR, MEASURED = range(4)
 
 
 class Formula(NamedTuple):
-    """A function of `genome`, which follows one changing string."""
+    """It holds a function, and in `genome` the one changing string that the function is applied to."""
 
     kind: int
     places: Ints  # the bit of `genome` at which each locus of the string begins
@@ -23,6 +23,7 @@ class Formula(NamedTuple):
 
     @classmethod
     def of(cls, kind: int, n: int, rows: Words | None = None, width: int = 1) -> Self:
+        """Return a formula of this kind at the string of n zeros, with `width` bits for each locus."""
         rows = np.empty((0, 0), np.uint64) if rows is None else rows
         return cls(kind, np.arange(n) * width, np.zeros(word_count(n * width), np.uint64), rows)
 
@@ -30,7 +31,10 @@ class Formula(NamedTuple):
         return self._replace(genome=np.zeros_like(self.genome))
 
     def disguised(self, places: Ints, inverted: Ints) -> Self:
-        """Locus i stands for `places[i]`, and the string of zeros for `inverted`."""
+        """Return a copy at the string of zeros of a disguise, whose locus i stands for `places[i]`.
+
+        `inverted` has a 1 for each plain locus that the disguise inverts.
+        """
         return self._replace(
             places=self.places[places], genome=grown(pack(inverted[np.newaxis]).ravel(), len(self.genome))
         )
@@ -38,13 +42,14 @@ class Formula(NamedTuple):
 
 @subroutine
 def toggle_locus(formula: Formula, locus: Any, bits: Any) -> None:
-    """`bits` is the old letter XOR the new one."""
+    """Change a locus of the formula's string in place. `bits` is the old letter XOR the new one."""
     place = formula.places[u64(locus)]
     formula.genome[u64(place >> 6)] ^= u64(bits) << u64(place & 63)
 
 
 @subroutine
 def formula_value(formula: Formula) -> Any:
+    """Return the fitness of the string that the formula holds now."""
     if formula.kind == LEADING_ONES:
         return _leading_ones(formula.genome)
     if formula.kind == MERIT_FACTOR:
@@ -54,7 +59,10 @@ def formula_value(formula: Formula) -> Any:
 
 @kernel
 def evaluate_formula(formula: Formula, genomes: Words, fitness: Floats) -> None:
-    """Of a batch of undisguised genomes."""
+    """Fill `fitness` (trials, individuals) for packed `genomes` (trials, words, individuals).
+
+    The formula must have no disguise, and its own string is overwritten.
+    """
     for trial in range(len(genomes)):
         for i in range(genomes.shape[2]):
             for word in range(genomes.shape[1]):
@@ -64,6 +72,7 @@ def evaluate_formula(formula: Formula, genomes: Words, fitness: Floats) -> None:
 
 @subroutine
 def _leading_ones(genome: Words) -> Any:
+    """Return the number of ones before the first zero of a packed genome, as a float."""
     for word in range(len(genome)):
         if ~genome[word]:
             return float(64 * word + lowest_bit(~genome[word]))
@@ -72,9 +81,13 @@ def _leading_ones(genome: Words) -> Any:
 
 @subroutine
 def _merit_factor(genome: Words, n: int) -> Any:
+    """Return n² over twice the sum of the squared autocorrelations of a packed genome of n bits."""
     energy = 0
     for lag in range(1, n):
-        pairs, skipped, shift, unequal = n - lag, lag >> 6, u64(lag & 63), 0
+        pairs = n - lag
+        skipped = lag >> 6
+        shift = u64(lag & 63)
+        unequal = 0
         for word in range((pairs + 63) >> 6):
             later = genome[u64(word + skipped)] >> shift
             if shift and word + skipped + 1 < len(genome):
@@ -87,9 +100,16 @@ def _merit_factor(genome: Words, n: int) -> Any:
 
 @subroutine
 def _measured(genome: Words, rows: Words) -> Any:
-    low, high, words = 0, len(rows), len(genome)
+    """Return the fitness of a packed genome by binary search in `rows`, or -inf if it is not there.
+
+    The rows are sorted. Each has a genotype's words, and then the bits of its fitness as a float.
+    """
+    low = 0
+    high = len(rows)
+    words = len(genome)
     while low < high:
-        middle, word = (low + high) >> 1, 0
+        middle = (low + high) >> 1
+        word = 0
         while word < words and rows[u64(middle), u64(word)] == genome[u64(word)]:
             word += 1
         if word == words:

@@ -1,4 +1,4 @@
-"""Problems whose instances are formulas: measured landscapes among them."""
+"""`Formulas` is a problem whose instances are formulas, such as LABS or a measured landscape."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,17 +23,17 @@ class Formulas(InstancesInTurn):
 
     @classmethod
     def single(cls, kind: int, space: Space, optimum: float) -> Problem:
-        n = space.n
+        """Return a maximised problem of one instance: LEADING_ONES or MERIT_FACTOR on a binary space.
+
+        `optimum` is NaN if it is unknown.
+        """
+        formulas = (Formula.of(kind, space.n),)
         return cls(
-            formulas=(Formula.of(kind, n),),
-            optima=(optimum,),
-            lengths=(n,),
-            ones=space.ones,
-            trial_bytes=8 * n,
+            formulas=formulas, optima=(optimum,), lengths=(space.n,), ones=space.ones, trial_bytes=8 * space.n
         )
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
-        number = self.instance_of(trials)
+        number = self.instance_numbers(trials)[0]
         formula = self.formulas[number]
         return _FormulaLandscapes(formula, self.space(len(formula.places)), self.optima[number], len(trials))
 
@@ -45,15 +45,19 @@ def measured_problem(
     alphabet: SpaceAlphabet = 2,
     ones: tuple[int, ...] | None = None,
 ) -> Problem:
-    """An instance for each table: its distinct genotypes as rows of letters, and the fitness of each.
+    """Return a problem that looks fitness up, with one instance for each table.
 
-    A genotype that is absent, or whose fitness is NaN, is infeasible. Each table needs one that is not, and
-    has none outside `ones`.
+    A table is its distinct genotypes, as letter numbers (rows, n), and their fitness in the problem's own
+    direction. A genotype that is absent, or whose fitness is NaN, is infeasible. Each table needs a feasible
+    one, and must have none outside `ones`. `file_hashes` has the SHA-256 of each file, by name.
     """
-    formulas, optima = [], []
+    formulas = []
+    optima = []
     for genotypes, fitness in tables:
-        is_known, space = ~np.isnan(fitness), Space(genotypes.shape[1], alphabet)
-        words, values = space.pack(genotypes[is_known]), signed(fitness, minimize)[is_known]
+        is_known = ~np.isnan(fitness)
+        space = Space(genotypes.shape[1], alphabet)
+        words = space.pack(genotypes[is_known])
+        values = signed(fitness, minimize)[is_known]
         rows = np.vstack([words, values.view(np.uint64)]).T[np.lexsort(words[::-1])]
         formulas.append(Formula.of(MEASURED, space.n, np.ascontiguousarray(rows), space.width))
         optima.append(float(values.max()))
@@ -75,18 +79,25 @@ class _FormulaLandscapes(Landscapes):
     is_compiled = True
 
     def __init__(self, formula: Formula, space: Space, optimum: float, trials: int) -> None:
-        self.formula, self.space, self.n = formula.at_zeros(), space, space.n
+        self.formula = formula.at_zeros()
+        self.space = space
+        self.n = space.n
         self.optimum = self.stop_at = np.full(trials, optimum, float)
 
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
-        do(evaluate_formula, self.formula, genomes, fitness := np.empty(genomes.shape[::2]))
+        fitness = np.empty(genomes.shape[::2])
+        do(evaluate_formula, self.formula, genomes, fitness)
         return fitness
 
     def random_mean(self) -> Floats:
-        """Of a measured landscape, the mean of its feasible genotypes."""
-        if self.formula.kind == LEADING_ONES and (ones := self.space.allowed_ones):
+        """Return, for each trial, the mean fitness of uniformly random allowed strings.
+
+        It is sampled for the merit factor. For a measured landscape it is the mean of the feasible genotypes.
+        """
+        if self.formula.kind == LEADING_ONES and self.space.is_limited:
             # The zeros of a string part its ones into runs, all of one mean length.
-            counts, chances = np.array(ones), np.diff(self.space.limit.cumulative, prepend=0.0)
+            counts = np.array(self.space.allowed_ones)
+            chances = np.diff(self.space.limit.cumulative, prepend=0.0)
             mean = float((chances * counts / (self.n - counts + 1)).sum())
         elif self.formula.kind == LEADING_ONES:
             mean = 1 - 0.5**self.n

@@ -1,4 +1,4 @@
-"""Random sums of tables, of which each trial in a batch may have its own."""
+"""A generated problem is a random sum of tables, of which each trial in a batch may have its own."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -12,33 +12,46 @@ from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import random_words
 from maxent_eda.compute.tape import Do
-from maxent_eda.problems.base import Blocks, Landscapes, Problem, Scopes
+from maxent_eda.problems.base import Landscapes, Problem
+from maxent_eda.problems.blocks import Blocks, Scopes
 from maxent_eda.problems.evaluation.incremental import Links, RunningSum
 from maxent_eda.problems.evaluation.lookups import Evaluator, Lookups
 
 
 @dataclass(frozen=True, kw_only=True)
 class Generated(Problem):
-    """Its tables hold values whose sums never round."""
+    """This problem draws its instances from the seed. No sum of its table entries may round."""
 
     @abstractmethod
     def draw(self, seed: int, numbers: Ints) -> Landscapes:
-        """The instances with these numbers."""
+        """Return the landscapes of the seed's instances with these numbers."""
+
+    @abstractmethod
+    def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
+        """Return n and the blocks' scopes in one trial, without finding its optimum."""
 
     @property
     def is_exact(self) -> bool:
         return True
+
+    def typical_scopes(self) -> list[tuple[int, Scopes]]:
+        return [self.scopes_of(seed=0, trial=0)]
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
         return self.draw(seed, self.instance_numbers(trials))
 
 
 class SlotLayout:
-    """The slots that each block reads, in all instances. With `relabelled`, each has its own loci in them."""
+    """A layout says which slots each block reads, in all instances of a problem.
+
+    `slots` is (blocks, loci of a block). Slot i holds locus i, unless the layout is `relabelled`: each
+    instance then says which locus is in each slot, and that locus has as many letters as locus i mod n.
+    """
 
     def __init__(self, space: Space, slots: Ints, relabelled: bool) -> None:
-        """Whatever locus is in slot i has as many letters as locus i mod n."""
-        self.space, self.slots, self.relabelled = space, slots, relabelled
+        self.space = space
+        self.slots = slots
+        self.relabelled = relabelled
         self.slot_sizes = np.resize(space.sizes, slots.max() + 1)
         self.block_sizes = self.slot_sizes[slots]
         self.table_starts = np.append(0, np.cumsum(self.block_sizes.prod(axis=1)))
@@ -68,8 +81,11 @@ class GeneratedLandscapes(Landscapes):
     def __init__(
         self, layout: SlotLayout, tables: Floats, locus_of_slot: Ints | None, optimum: Floats
     ) -> None:
-        """A row for each trial; that of `tables` has them end to end."""
-        self.n, self.layout, self.tables, self.locus_of_slot = layout.space.n, layout, tables, locus_of_slot
+        """Take arrays with a row for each trial. A row of `tables` has the trial's tables end to end."""
+        self.n = layout.space.n
+        self.layout = layout
+        self.tables = tables
+        self.locus_of_slot = locus_of_slot
         self.optimum = self.stop_at = optimum
 
     def new_evaluator(self) -> Evaluator:
@@ -83,21 +99,20 @@ class GeneratedLandscapes(Landscapes):
         return self._evaluator(genomes, do)
 
     def random_mean(self) -> Floats:
-        layout = self.layout
-        if ones := layout.space.allowed_ones:
-            chances = cell_chances(self.n, ones, layout.slots.shape[1])
-            means: Floats = (self.tables * np.tile(chances, len(layout.slots))).sum(axis=1)
-        elif np.ptp(cells := np.diff(layout.table_starts)):
+        """Return each trial's exact mean fitness over uniformly random allowed strings."""
+        cells = np.diff(self.layout.table_starts)
+        if ones := self.layout.space.allowed_ones:
+            chances = cell_chances(self.n, ones, self.layout.slots.shape[1])
+            means: Floats = (self.tables * np.tile(chances, len(cells))).sum(axis=1)
+        elif cells.min() < cells.max():
             means = (self.tables / np.repeat(cells, cells)).sum(axis=1)
         else:
             means = self.tables.sum(axis=1) / cells[0]
         return means
 
     def blocks(self, row: int) -> Blocks:
-        scopes, tables = self.layout.scopes(self._loci(row)), self.tables[row]
-        return Blocks(
-            self.n, scopes, [tables[start:end] for start, end in pairwise(self.layout.table_starts.tolist())]
-        )
+        tables = [self.tables[row, start:end] for start, end in pairwise(self.layout.table_starts.tolist())]
+        return Blocks(self.n, self.layout.scopes(self._loci(row)), tables)
 
     def tracker(self, row: int) -> RunningSum:
         return RunningSum.at_zeros(self.layout.links(self._loci(row)), self.tables[row : row + 1])
@@ -107,16 +122,20 @@ class GeneratedLandscapes(Landscapes):
 
 
 def draw_below(streams: Words, count: int, bound: int) -> Ints:
+    """Return `count` random integers under `bound` from each stream, and advance the streams."""
     return (random_words(streams, count) % np.uint64(bound)).astype(np.int64)
 
 
 def with_other_loci(first: Ints, others: int, n: int, streams: Words) -> Ints:
-    """To each locus in `first`, (instances, blocks), add distinct random ones along a new last axis."""
+    """Return random scopes of distinct loci under n, of shape (instances, blocks, 1 + others).
+
+    `first` (instances, blocks) has the first locus of each scope. Each instance has a stream, which advances.
+    """
     chosen = first[:, :, np.newaxis]
     for taken in range(1, others + 1):
         # Draw a rank among the loci that a block does not read yet, then step over those that it does.
         locus = draw_below(streams, first.shape[1], n - taken)
         for earlier in np.sort(chosen, axis=2).transpose(2, 0, 1):
-            locus += locus >= earlier
+            locus += locus >= earlier  # Adding the comparison is faster than indexing by it.
         chosen = np.dstack([chosen, locus])
     return chosen

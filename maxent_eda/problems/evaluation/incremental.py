@@ -1,4 +1,4 @@
-"""A sum of tables that follows one string as it changes. Only the blocks that read a locus cost time."""
+"""A running sum follows one string as it changes. Only the blocks that read a changed locus cost time."""
 
 from typing import Any, NamedTuple, Self
 
@@ -10,7 +10,7 @@ from maxent_eda.compute.simd import lowest_bit
 
 
 class Links(NamedTuple):
-    """Which blocks read each locus: those in `links[starts[locus] : starts[locus + 1]]`."""
+    """The blocks that read a locus are those in `links[starts[locus] : starts[locus + 1]]`."""
 
     starts: Array
     links: Array  # a row is a block, and how far the locus moves its entry on rising by 1
@@ -18,23 +18,27 @@ class Links(NamedTuple):
 
     @classmethod
     def of(cls, sizes: Ints, loci: Ints, lengths: Ints, signs: Ints | None = None) -> Self:
-        """`sizes` has each locus's letters, `loci` the blocks' scopes end to end, and `lengths` theirs.
+        """Return the index from each locus to the blocks that read it.
 
-        `signs` has 0 for each locus of a full table, and in a count 1, or -1 if the locus is negated.
+        `sizes` has the number of letters of each locus, `loci` the blocks' scopes end to end, and `lengths`
+        the length of each scope. `signs` goes with `loci`: it is 0 in a full table (the default), and in a
+        `Counts` table 1, or -1 for a negated locus.
         """
-        starts, links = np.zeros(len(sizes) + 2, np.uint32), np.empty((len(loci), 2), np.int32)
-        at_zeros, signs = np.empty(len(lengths), np.int64), np.zeros_like(loci) if signs is None else signs
+        starts = np.zeros(len(sizes) + 2, np.uint32)
+        links = np.empty((len(loci), 2), np.int32)
+        at_zeros = np.empty(len(lengths), np.int64)
+        signs = np.zeros_like(loci) if signs is None else signs
         _sort_by_locus(sizes, loci, lengths, signs, starts, links, at_zeros)
         return cls(starts[:-1], links, at_zeros)
 
     def entries(self, letters: Array) -> Ints:
-        """Where each block's value for this string lies."""
+        """Return where each block's value for a string of letters lies, when all tables lie end to end."""
         moves = np.repeat(letters, np.diff(self.starts)) * self.links[:, 1]
         return self.at_zeros + np.bincount(self.links[:, 0], moves, len(self.at_zeros)).astype(np.int64)
 
 
 class RunningSum(NamedTuple):
-    """Each limb's sum is exact, so it never drifts from a fresh evaluation."""
+    """It holds the fitness of one string. Each limb's sum is exact, so it never drifts."""
 
     starts: Array
     links: Array
@@ -49,14 +53,18 @@ class RunningSum(NamedTuple):
 
     @classmethod
     def absent(cls) -> Self:
-        """For a string whose values come from elsewhere."""
+        """Return an empty sum, to pass to a kernel whose string gets its values from elsewhere."""
         nothing = np.empty(0, np.int64)
         return cls.at_zeros(
             Links(np.empty(0, np.uint32), np.empty((0, 2), np.int32), nothing), np.empty((0, 0))
         )
 
     def disguised(self, places: Ints, inverted: Ints) -> Self:
-        """Locus i stands for `places[i]`, and the string of zeros for `inverted`. This sum is at zeros."""
+        """Return a new sum at the string of zeros of a disguise, whose locus i stands for `places[i]`.
+
+        `inverted` has a 1 for each plain locus that the disguise inverts. This sum must still be at its own
+        zeros.
+        """
         counts = np.diff(self.starts).astype(np.int64)[places]
         starts = np.append(0, np.cumsum(counts))
         links = self.links[np.repeat(self.starts[places] - starts[:-1], counts) + np.arange(starts[-1])]
@@ -67,8 +75,9 @@ class RunningSum(NamedTuple):
 
 @subroutine
 def change_locus(total: RunningSum, locus: Any, change: Any) -> None:
-    """The locus's value has risen by `change`."""
-    first, end = u64(total.starts[u64(locus)]), u64(total.starts[u64(locus + 1)])
+    """Update the running sum in place for a locus whose letter has changed by the signed `change`."""
+    first = u64(total.starts[u64(locus)])
+    end = u64(total.starts[u64(locus + 1)])
     gain = 0.0
     for link in range(first, end):
         block = u64(total.links[link, 0])
@@ -86,6 +95,7 @@ def change_locus(total: RunningSum, locus: Any, change: Any) -> None:
 
 @subroutine
 def current_value(total: RunningSum) -> Any:
+    """Return the fitness of the string that the running sum follows."""
     value = total.sums[0]
     for limb in range(u64(1), u64(len(total.sums))):
         value += total.sums[limb]
@@ -94,12 +104,16 @@ def current_value(total: RunningSum) -> Any:
 
 @kernel
 def visit(total: RunningSum, current: Words, genomes: Words, fitness: Floats) -> None:
-    """Evaluate a batch by changing `current`, the string that `total` follows, into each genome in turn."""
+    """Fill `fitness` (trials, individuals) for packed binary `genomes` (trials, words, individuals).
+
+    `current` is the packed string that `total` follows. Both are changed in place into each genome in turn.
+    """
     for trial in range(len(genomes)):
         for i in range(genomes.shape[2]):
             for word in range(len(current)):
                 wanted = genomes[trial, word, i]
-                differing, current[word] = current[word] ^ wanted, wanted
+                differing = current[word] ^ wanted
+                current[word] = wanted
                 while differing:
                     bit = lowest_bit(differing)
                     change_locus(total, 64 * word + bit, 2 * np.int64(wanted >> u64(bit) & u64(1)) - 1)
@@ -111,20 +125,28 @@ def visit(total: RunningSum, current: Words, genomes: Words, fitness: Floats) ->
 def _sort_by_locus(
     sizes: Ints, loci: Ints, lengths: Ints, signs: Ints, starts: Array, links: Array, at_zeros: Ints
 ) -> None:
-    """A counting sort. Filling a locus's links moves `starts[locus + 1]` from their start to their end."""
+    """Fill `starts`, `links` and `at_zeros` for a `Links`, from the four arguments of `Links.of`.
+
+    `starts` must come as n + 2 zeros, of which the last is only working space.
+    """
+    # In this counting sort, filling a locus's links moves `starts[locus + 1]` to their end.
     for locus in loci:
         starts[locus + 2] += 1
     for place in range(2, len(starts)):
         starts[place] += starts[place - 1]
     end = table_start = 0
     for block in range(len(lengths)):
-        at_zeros[block], cells = table_start, 1
+        at_zeros[block] = table_start
+        cells = 1
         end += lengths[block]
         for member in range(end - 1, end - 1 - lengths[block], -1):
             locus = loci[member]
-            link, stride = starts[locus + 1], signs[member] if signs[member] else cells
-            links[link, 0], links[link, 1] = block, stride
-            at_zeros[block] += stride < 0
+            link = starts[locus + 1]
+            stride = signs[member] if signs[member] else cells
+            links[link, 0] = block
+            links[link, 1] = stride
+            if stride < 0:  # A negated locus counts in the string of zeros.
+                at_zeros[block] += 1
             cells += abs(stride) * (sizes[locus] - 1)
             starts[locus + 1] += 1
         table_start += cells

@@ -1,4 +1,4 @@
-"""Evaluates a sum of tables on packed genomes.
+"""`Lookups` evaluates a sum of tables on a batch of packed genomes.
 
 Neighbouring blocks are merged into look-ups of up to 256 entries, which turns the 64 blocks of Figure 1
 into 13. A look-up's index is in mixed radix, its first locus lowest. It is put together from runs of
@@ -27,7 +27,7 @@ _Digits = tuple[tuple[int, int], ...]  # for each locus of a block, its stride i
 
 
 class Lookups:
-    """How to evaluate any tables on these scopes.
+    """This is a plan for evaluating any tables on the given scopes.
 
     `sizes` has the letters of each locus, and `width` is the bits that one takes in a genome.
     With `relabelled`, the scopes name slots, and each trial says which locus a slot reads.
@@ -36,7 +36,8 @@ class Lookups:
     def __init__(
         self, scopes: Sequence[tuple[int, ...]], sizes: list[int], width: int, relabelled: bool = False
     ) -> None:
-        groups, self._width = _group(scopes, sizes), width
+        groups = _group(scopes, sizes)
+        self._width = width
         strides = [list(accumulate((sizes[locus] for locus in loci), mul, initial=1)) for loci, _ in groups]
         starts = np.cumsum([0] + [some[-1] for some in strides])
         runs = [_runs(loci, some, width, relabelled) for (loci, _), some in zip(groups, strides, strict=True)]
@@ -49,12 +50,16 @@ class Lookups:
 
         # Blocks that sit alike in their look-ups share one list of the entries to add.
         patterns: dict[tuple[int, _Digits], int] = {}
-        entries, merges, entry_count, table_start = [np.empty(0, np.uint32)], [], 0, 0
+        entries = [np.empty(0, np.uint32)]
+        merges = []
+        entry_count = 0
+        table_start = 0
         for start, (loci, members), own_strides in zip(starts, groups, strides, strict=False):
             size = 0
             for scope in members:
                 digits = tuple((own_strides[loci.index(locus)], sizes[locus]) for locus in scope)
-                old_size, size = size, max(size, math.prod(max(digits, default=())))
+                old_size = size
+                size = max(size, math.prod(max(digits, default=())))
                 if (size, digits) not in patterns:
                     patterns[size, digits] = entry_count
                     entries.append(_block_entries(size, digits))
@@ -65,8 +70,13 @@ class Lookups:
         self._entries = np.concatenate(entries)
 
     def evaluator(self, tables: Floats, locus_of_slot: Ints | None = None) -> Evaluator:
-        """`tables` holds the blocks' tables end to end, in a row for each trial or in one row for all."""
-        merged, places = np.empty((len(tables), self._firsts[-1, 0] + 1)), self._places
+        """Return a function that sums these tables, and works as `Landscapes.evaluate_by` does.
+
+        `tables` holds the blocks' tables end to end, in a row for each trial or in one row for all. If the
+        scopes name slots, `locus_of_slot` (trials, slots) gives the locus in each.
+        """
+        merged = np.empty((len(tables), self._firsts[-1, 0] + 1))
+        places = self._places
         merged[:, -1] = 0
         _merge(tables, self._merges, self._entries, merged)
         if locus_of_slot is not None:
@@ -84,6 +94,11 @@ class Lookups:
 def _group(
     scopes: Sequence[tuple[int, ...]], sizes: list[int]
 ) -> list[tuple[list[int], list[tuple[int, ...]]]]:
+    """Split the scopes, in order, into groups whose loci have at most 256 patterns together.
+
+    It returns each group's sorted loci and its scopes. `sizes` has the number of letters of each locus. A
+    scope with more patterns is a group of its own.
+    """
     groups: list[tuple[set[int], list[tuple[int, ...]]]] = []
     for scope in scopes:
         if not groups or math.prod(map(sizes.__getitem__, groups[-1][0].union(scope))) > 2**LOOKUP_BITS:
@@ -94,13 +109,16 @@ def _group(
 
 
 def _runs(loci: list[int], strides: list[int], width: int, single_loci: bool) -> list[list[int]]:
-    """A run is its first bit, its mask, and its stride in the index. It stays within a piece.
+    """Return the runs of consecutive genome bits that make up a look-up's index, as [first bit, mask,
+    stride].
 
-    It can go on past a locus only if that has a letter for every value of its bits.
+    `loci` are the look-up's sorted loci, `strides` their steps in its index, and `width` the bits of a locus.
+    With `single_loci`, each locus is a run of its own.
     """
     runs: list[list[int]] = []
     for locus, stride in zip(loci, strides, strict=False):
         first, bits, lowest = runs[-1] if runs and not single_loci else (0, 0, 0)
+        # A run stays within a piece, and passes a locus only if every value of its bits is a letter.
         if stride == lowest << bits and locus * width == first + bits and locus * width % 16:
             runs[-1][1] += width
         else:
@@ -109,7 +127,10 @@ def _runs(loci: list[int], strides: list[int], width: int, single_loci: bool) ->
 
 
 def _block_entries(size: int, digits: _Digits) -> Array:
-    """For each entry of a look-up, the entry of a block."""
+    """Return, for each of the first `size` entries of a look-up, the entry of one block's table.
+
+    `digits` has, for each of the block's loci, its stride in the look-up's index and its number of letters.
+    """
     indices = np.arange(size, dtype=np.uint32)
     entries: Array = np.zeros_like(indices)
     for stride, letters in digits:
@@ -119,11 +140,21 @@ def _block_entries(size: int, digits: _Digits) -> Array:
 
 @kernel
 def _merge(tables: Floats, merges: Ints, entries: Array, merged: Floats) -> None:
-    """A look-up's table grows as blocks bring in higher loci; the part so far repeats for their letters."""
+    """Fill each row of `merged` with the look-ups' tables, as sums of the blocks' tables in that row of
+    `tables`.
+
+    A row of `merges` describes a block: where its look-up starts, the look-up's size before and after the
+    block is added, where the block's table starts, and where its list in `entries` starts. That list has the
+    block's entry for each of the look-up's.
+    """
     for trial in range(len(tables)):
         for block in range(len(merges)):
-            start, old_size, size = u64(merges[block, 0]), u64(merges[block, 1]), u64(merges[block, 2])
-            table_start, first_entry = u64(merges[block, 3]), u64(merges[block, 4])
+            start = u64(merges[block, 0])
+            old_size = u64(merges[block, 1])
+            size = u64(merges[block, 2])
+            table_start = u64(merges[block, 3])
+            first_entry = u64(merges[block, 4])
+            # The look-up grows as a block brings in higher loci. The part so far repeats for their letters.
             for i in range(old_size if old_size else size, size):
                 merged[trial, start + i] = merged[trial, start + i - old_size]
             for i in range(size):
@@ -142,20 +173,31 @@ def _evaluate(
     indices: Array,
     fitness: Floats,
 ) -> None:
-    """A row of `firsts` has a look-up's first entry and first run."""
-    count, lanes = genomes.shape[2], pieces.shape[1]
+    """Fill `fitness` (trials, individuals) for packed `genomes` (trials, words, individuals) by look-ups.
+
+    `merged` has the look-ups' tables, and `places` the first bit of each run; each has a row for each trial
+    or one for all. A row of `firsts` has a look-up's first entry and first run, and one of `runs` a run's
+    mask and stride. `pieces` and `indices` are working space, with a column for each individual.
+    """
+    count = genomes.shape[2]
+    lanes = pieces.shape[1]
     for trial in range(len(genomes)):
-        own, own_places = trial * (len(merged) > 1), trial * (len(places) > 1)
+        own = trial if len(merged) > 1 else 0
+        own_places = trial if len(places) > 1 else 0
         for i in range(count):
             fitness[trial, i] = 0.0
         for word in range(genomes.shape[1]):
             for i in range(count):
-                whole, piece = genomes[trial, word, i], u64(4 * word)
-                pieces[piece, i], pieces[piece + u64(1), i] = whole, whole >> u64(16)
-                pieces[piece + u64(2), i], pieces[piece + u64(3), i] = whole >> u64(32), whole >> u64(48)
+                whole = genomes[trial, word, i]
+                piece = u64(4 * word)
+                pieces[piece, i] = whole
+                pieces[piece + u64(1), i] = whole >> u64(16)
+                pieces[piece + u64(2), i] = whole >> u64(32)
+                pieces[piece + u64(3), i] = whole >> u64(48)
         for lookup in range(0, len(firsts) - 1, _AT_ONCE):
             for row in range(_AT_ONCE):
-                first, end = u64(firsts[u64(lookup + row), 1]), u64(firsts[u64(lookup + row + 1), 1])
+                first = u64(firsts[u64(lookup + row), 1])
+                end = u64(firsts[u64(lookup + row + 1), 1])
                 for at in range(0, count, _LANES):
                     index = load(pieces, at, _LANES) & 0
                     for run in range(first, end):
@@ -164,8 +206,10 @@ def _evaluate(
                         index = index + (bits & runs[run, 0]) * runs[run, 1]
                     store(indices, row * lanes + at, index)
             # Scalar loads on purpose: on many CPUs a vector gather takes twice as long.
-            a, b = u64(firsts[lookup, 0]), u64(firsts[lookup + 1, 0])
-            c, d = u64(firsts[lookup + 2, 0]), u64(firsts[lookup + 3, 0])
+            a = u64(firsts[lookup, 0])
+            b = u64(firsts[lookup + 1, 0])
+            c = u64(firsts[lookup + 2, 0])
+            d = u64(firsts[lookup + 3, 0])
             for i in range(count):
                 total = merged[own, a + indices[0, i]] + merged[own, b + indices[1, i]]
                 total += merged[own, c + indices[2, i]] + merged[own, d + indices[3, i]]

@@ -1,4 +1,4 @@
-"""The exact maximum of adjacent blocks around a ring.
+"""These functions find the exact maximum of adjacent blocks around a ring.
 
 A junction tree has to carry the ring's first k loci along, which multiplies its cells by q^k. Instead, a pass
 around the ring is made for one value of those loci at a time, and bounds rule out nearly all of the values.
@@ -16,27 +16,38 @@ _MAX_STEPS = 2**30  # if the bounds rule out nothing
 
 
 def ring_maxima(sizes: Ints, tables: Floats) -> Floats:
-    """For each row of `tables`. Row i of `sizes` has the letters of block i's loci, at least two loci."""
+    """Return the maximum sum of each row of `tables`, which has the tables of a ring's blocks end to end.
+
+    Block i reads two or more loci from locus i on, and row i of `sizes` has their numbers of letters.
+    """
     shapes = np.stack([sizes[:, 0], sizes[:, 1:-1].prod(axis=1), sizes[:, -1]], axis=1)
-    maxima, states = np.empty(len(tables)), int((shapes[:, 0] * shapes[:, 1]).max())
+    maxima = np.empty(len(tables))
+    states = int((shapes[:, 0] * shapes[:, 1]).max())
     _solve(shapes, tables, np.empty((2, states)), np.empty(shapes[0, 0] * shapes[0, 1]), maxima)
     return maxima
 
 
 def ring_is_within_reach(sizes: Ints) -> bool:
+    """Return whether `ring_maxima` can take blocks of these `sizes`, and is sure to end soon enough."""
     return sizes.shape[1] > 1 and int(sizes[0, :-1].prod()) * int(sizes.prod(axis=1).sum()) <= _MAX_STEPS
 
 
 @kernel
 def _solve(shapes: Ints, tables: Floats, sums: Floats, bounds: Floats, maxima: Floats) -> None:
-    """A state is a value of k adjacent loci. Let M[s, t] be the best sum of a path from s around to t.
+    """Fill `maxima` with the maximum sum around the ring for each row of `tables`.
 
-    With V[t] the greatest of M[·, t], M[s, s] is at most V[s] + the greatest of M[s, t] − V[t]. That is an
-    equality once the best paths merge on their way, as they do in all but short rings.
+    A row of `shapes` has the number of patterns of a block's first locus, middle loci and last locus. A state
+    is a pattern of all but one of a block's loci. `sums` (2, most states) and `bounds` (states of the first
+    block) are working space.
     """
-    starts, end = len(bounds), len(shapes) & 1
+    # Let M[s, t] be the best sum of a path from state s around to t, and V[t] the greatest of M[·, t]. Then
+    # M[s, s] is at most V[s] + the greatest of M[s, t] − V[t]. That is an equality once the best paths merge
+    # on their way, as they do in all but short rings.
+    starts = len(bounds)
+    end = len(shapes) & 1
     for row in range(len(tables)):
-        start, best = 0, -np.inf
+        start = 0
+        best = -np.inf
         for state in range(starts):
             sums[0, state] = bounds[state] = 0.0
         # The first lap finds V, and the second, backwards, the bounds. Each further one tries a start.
@@ -51,27 +62,42 @@ def _solve(shapes: Ints, tables: Floats, sums: Floats, bounds: Floats, maxima: F
             if bounds[start] <= best:
                 break
             if lap:
-                sums[0, start], bounds[start] = 0.0, -np.inf
+                sums[0, start] = 0.0
+                bounds[start] = -np.inf
         maxima[row] = best
 
 
 @subroutine
 def _go_around(shapes: Ints, table: Floats, sums: Floats, backwards: Any) -> None:
-    """Extend the best sums by each block in turn. They begin in `sums[0]`, and change rows at each block."""
+    """Extend each state's best sum once around the ring, forwards or backwards, through one instance's
+    tables.
+
+    A row of `shapes` has the number of patterns of a block's first, middle and last loci. The sums begin in
+    `sums[0]`, change rows at each block, and end in `sums[len(shapes) % 2]`.
+    """
     passed = np.int64(0)
     for step in range(len(shapes)):
         block = len(shapes) - 1 - step if backwards else step
-        firsts, middles, lasts = u64(shapes[block, 0]), u64(shapes[block, 1]), u64(shapes[block, 2])
-        cells, old, new = np.int64(firsts * middles * lasts), sums[step & 1], sums[~step & 1]
+        firsts = u64(shapes[block, 0])
+        middles = u64(shapes[block, 1])
+        lasts = u64(shapes[block, 2])
+        cells = np.int64(firsts * middles * lasts)
+        old = sums[step & 1]
+        new = sums[~step & 1]
         start = u64(len(table) - passed - cells if backwards else passed)
         for state in range(middles * (firsts if backwards else lasts)):
             new[state] = -np.inf
         for first in range(firsts):
             for last in range(lasts):
-                cell, before, after = start + first * middles * lasts + last, first * middles, u64(last)
+                cell = start + first * middles * lasts + last
+                before = first * middles
+                after = u64(last)
                 for _ in range(middles):
                     source, target = (after, before) if backwards else (before, after)
-                    value, best = old[source] + table[cell], new[target]
+                    value = old[source] + table[cell]
+                    best = new[target]
                     new[target] = value if value > best else best
-                    cell, before, after = cell + lasts, before + u64(1), after + lasts
+                    cell = cell + lasts
+                    before = before + u64(1)
+                    after = after + lasts
         passed += cells

@@ -1,4 +1,4 @@
-"""The mean fitness of random strings, for problems that have no formula for it."""
+"""The mean fitness of random strings is sampled where a problem has no formula for it."""
 
 import hashlib
 from collections.abc import Callable
@@ -8,16 +8,21 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.space import Space
 
-_MOST_STRINGS, _FEWEST_STRINGS, _LOCI = 1024, 16, 2**18
+_MOST_STRINGS = 1024
+_FEWEST_STRINGS = 16
+_LOCI = 2**18
 
 
 def sampled_mean(space: Space, fitness: Callable[[Array], Floats]) -> float:
-    """The strings are always the same, so the mean belongs to the problem and to no seed."""
+    """Return the mean of `fitness` over up to 1,024 pseudo-random allowed strings of a binary space.
+
+    `fitness` takes 0/1 values of shape (rows, n). The strings are always the same, so the mean belongs to the
+    problem and to no seed.
+    """
     n = space.n
     count = min(max(_LOCI // n, _FEWEST_STRINGS), _MOST_STRINGS)
     if space.is_limited:
-        limit = space.limit
-        counts = limit.low + np.searchsorted(limit.cumulative, (np.arange(count) + 0.5) / count)
+        counts = space.limit.low + np.searchsorted(space.limit.cumulative, (np.arange(count) + 0.5) / count)
         keys = np.frombuffer(hashlib.shake_128().digest(8 * count * n), np.uint64).reshape(count, n)
         return float(
             np.mean(fitness((np.argsort(keys, kind="stable") < counts[:, np.newaxis]).astype(np.uint8)))

@@ -1,4 +1,4 @@
-"""Evaluates adjacent blocks of up to 4 loci with their tables in vector registers. It needs AVX-512.
+"""With AVX-512, adjacent blocks of up to 4 loci are evaluated with their tables in vector registers.
 
 Two blocks share a window of 5 loci. Values are summed as integers, so this can stand in for `Lookups` only
 where they are multiples of 2^-53 that sum to less than 1.
@@ -19,7 +19,7 @@ _CACHE_LINE = 64
 
 class WindowEvaluator:
     def __init__(self, n: int, tables: Floats) -> None:
-        """`tables` is (trials, blocks, entries). Block i reads from locus i on, around the ring."""
+        """Take `tables` of shape (trials, blocks, entries). Block i reads from locus i on, in a ring."""
         trials, blocks, entries = tables.shape
         width = entries.bit_length() - 1
         # A window has its first locus lowest, and a block's table has it highest.
@@ -37,7 +37,7 @@ class WindowEvaluator:
 
 
 def _aligned_zeros(trials: int, windows: int) -> Array:
-    """A table that straddles cache lines takes twice as long to load."""
+    """Return int32 zeros of shape (trials, windows, 64) that begin on a cache line, and so load faster."""
     size = trials * windows * 64
     space = np.zeros(size + _CACHE_LINE // 4, np.int32)
     return space[-space.ctypes.data % _CACHE_LINE // 4 :][:size].reshape(trials, windows, 64)
@@ -45,6 +45,12 @@ def _aligned_zeros(trials: int, windows: int) -> Array:
 
 @kernel
 def _merge(tables: Floats, entry: Words, windows: Array) -> None:
+    """Fill `windows` (trials, windows, 64) with the sum of each two blocks of `tables` (trials, blocks,
+    entries).
+
+    `entry` has a block's entry for each of the 32 patterns of a window's loci. A sum is stored in units of
+    2^-53: the 32 high parts come first, and then the 32 low parts.
+    """
     trials, blocks, _ = tables.shape
     for trial in range(trials):
         for first in range(0, blocks, 2):
@@ -59,14 +65,21 @@ def _merge(tables: Floats, entry: Words, windows: Array) -> None:
 
 @kernel
 def _evaluate(genomes: Words, n: int, windows: Array, keys: Words, sums: Ints, fitness: Floats) -> None:
+    """Fill `fitness` (trials, individuals) for packed `genomes` (trials, words, individuals) of n bits.
+
+    `windows` has each trial's tables, as `_merge` makes them. `keys` and `sums` are working space for 16 more
+    than the individuals, and `sums` must be zeros, as it is again afterwards.
+    """
     trials, words, count = genomes.shape
     for trial in range(trials):
         for first in range(0, 2 * windows.shape[1], _BLOCKS_AT_ONCE):
             # A key holds the loci from `first` on: from this word, then the next, then the ring's start.
-            word, shift = u64(first >> 6), u64(first & 63)
+            word = u64(first >> 6)
+            shift = u64(first & 63)
             following = min(word + u64(1), u64(words - 1))
             from_following = ~u64(0) if shift and following > word else u64(0)
-            ring_shift, from_start = u64(min(n - first, 63)), ~u64(0) if n - first < 64 else u64(0)
+            ring_shift = u64(min(n - first, 63))
+            from_start = ~u64(0) if n - first < 64 else u64(0)
             for i in range(count):
                 keys[i] = (
                     genomes[trial, word, i] >> shift
@@ -76,4 +89,5 @@ def _evaluate(genomes: Words, n: int, windows: Array, keys: Words, sums: Ints, f
             for i in range(0, count, _LANES):
                 add_windows(sums, keys, i, windows, 64 * (trial * windows.shape[1] + first // 2))
         for i in range(count):
-            fitness[trial, i], sums[i] = sums[i] * 2.0**-53, 0
+            fitness[trial, i] = sums[i] * 2.0**-53
+            sums[i] = 0

@@ -1,1 +1,4 @@
-"""Problems that are read from files. `formats/` has a reader for each file format."""
+"""This folder reads problems from files. `formats/` has a module for each file format.
+
+The other modules hold the keys of `type: file`, and the parts that the formats are read with.
+"""

@@ -1,4 +1,4 @@
-"""What the problem formats share: numbered lines of fields, and the numbers in them."""
+"""The problem formats are read as numbered lines of fields, so that every error can name its line."""
 
 import io
 import itertools
@@ -22,11 +22,11 @@ _SPACED_THOUSANDS = re.compile(
 )
 _PLAIN = str.maketrans({";": " ", '"': None, "'": None, "“": None, "”": None, "−": "-", "\x1a": None})
 
-_FORMATS = {"cnf": "dimacs", "wcnf": "wcnf", "qubo": "qbsolv"}  # by the word after a header's `p`
+_FORMATS = {"p cnf": "dimacs", "p wcnf": "wcnf", "p qubo": "qbsolv"}  # by the start of the header
 
 
 class Lines:
-    """Skips empty lines, and comments from # on."""
+    """It gives the fields of each line of a file, and skips empty lines and comments from # on."""
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name
@@ -41,9 +41,11 @@ class Lines:
         self._examples: dict[tuple[bool, ...], tuple[int, str]] = {}  # of each way to write a value
 
     def _read(self, text: str) -> Iterator[list[str]]:
+        """Yield the fields of each line that has any, and keep `number` and `is_line_ended` up to date."""
         for number, line in enumerate(io.StringIO(text), 1):
             if not line.isspace() and (fields := _fields(line.partition("#")[0])):
-                self.number, self.is_line_ended = number, line.endswith("\n")
+                self.number = number
+                self.is_line_ended = line.endswith("\n")
                 yield fields
 
     def put_back(self, fields: list[str]) -> None:
@@ -59,12 +61,18 @@ class Lines:
         return self._rows
 
     def error(self, cause: str) -> InputError:
+        """Return an InputError that names the file and the line that was read last."""
         return InputError(f"{self.name}:{self.number}: {cause}{self._remark}")
 
     def doubt(self, number: int, cause: str) -> None:
+        """Note something on line `number` that can be read, but may not be what the user meant."""
         self.doubts.append(f"{self.name}:{number}: {cause}")
 
     def take(self, what: str, count: int | None = None) -> list[str]:
+        """Return the fields of the next line, which must have `count` of them if that is given.
+
+        Otherwise, or at the end of the file, it raises an InputError that says that `what` was expected.
+        """
         fields = next(self._rows, None)
         if fields is None:
             raise self.error(f"the file ends here, before {what}")
@@ -73,11 +81,13 @@ class Lines:
         return fields
 
     def header(self, layout: str, other_sizes: tuple[int, ...] = ()) -> list[str]:
-        """Return the first line of numbers: as many as `layout` has words, or one of `other_sizes`.
+        """Skip any title, and return the fields of the header, which is the first line of numbers.
 
-        Words above it are a title.
+        `layout` has a word for each field, as in "vertices edges". A header may also have one of
+        `other_sizes` fields, and any past the layout are dropped. Anything else raises InputError.
         """
-        size, with_words = len(layout.split()), None
+        size = len(layout.split())
+        with_words = None  # the line above and its numbers, if it was a header's numbers followed by words
         for fields in self._rows:
             self._refuse_other_kind(fields, layout)
             numbers = list(itertools.takewhile(_STARTS_AS_NUMBER.match, fields))
@@ -98,7 +108,11 @@ class Lines:
         raise self.error(f"the file ends here, before the header '{layout}'")
 
     def p_header(self, layout: str, counts: tuple[int, ...]) -> list[str]:
-        """The fields after `p cnf` or its like, of which there must be one of `counts`."""
+        """Skip to the header that begins with the first two words of `layout`, and return its other fields.
+
+        `layout` is like "p cnf variables clauses". It raises InputError if there is no such header, or if the
+        number of its other fields is not in `counts`.
+        """
         for fields in self._rows:
             if [field.lower() for field in fields[:2]] == layout.split()[:2]:
                 if len(fields) - 2 in counts:
@@ -110,10 +124,12 @@ class Lines:
         raise self.error(f"the file ends here, before the header '{layout}'")
 
     def _refuse_other_kind(self, fields: list[str], layout: str) -> None:
-        if fields[0].lower() == "p" and (format := _FORMATS.get("".join(fields[1:2]).lower())):
+        """Raise an InputError that names the right format if the fields are a `p` header."""
+        if format := _FORMATS.get(" ".join(fields[:2]).lower()):
             raise self.error(f"expected the header '{layout}', found {shown(fields)}; write format: {format}")
 
     def finish(self, declared: str) -> None:
+        """Raise InputError if any line is left. `declared` is what the header promised, such as "12 edges"."""
         if fields := next(self._rows, None):
             raise self.error(
                 f"found {shown(fields)} after the {declared} that the header declares; if the file holds "
@@ -121,12 +137,17 @@ class Lines:
             )
 
     def integer(self, field: str, what: str, low: int, high: int) -> int:
+        """Return the field as an int from `low` to `high`, or raise an InputError that calls it `what`."""
         number = int(field) if _INTEGER.fullmatch(field) else _in_full(field)
         if number is None or not low <= number <= high:
             raise self.error(f"{what} must be a whole number from {low:,} to {high:,}, not {shown([field])}")
         return number
 
     def sizes(self, fields: list[str], blocks: str) -> tuple[int, int]:
+        """Return the number of variables and the number of blocks, from two fields of a header.
+
+        `blocks` is the format's word for them, such as "edges", for the InputError about a bad number.
+        """
         n, count = fields
         return (
             self.integer(n, "the number of variables", 1, MAX_LOCI),
@@ -134,6 +155,10 @@ class Lines:
         )
 
     def value(self, field: str) -> float:
+        """Return the field as a finite number, or raise an InputError that names the line.
+
+        It notes the field's decimal mark, for `check_marks` to judge once the whole file is read.
+        """
         try:
             number = finite_number(field)
         except InputError as error:
@@ -148,7 +173,10 @@ class Lines:
         return number
 
     def check_marks(self) -> None:
-        """Only the whole file shows whether 1,500 or 1.500 was rightly read as a fraction."""
+        """Raise InputError if a value such as 1,500 or 1.500 was read, but lacks the file's decimal mark.
+
+        Call it after the last `value`, since only the whole file shows which mark it uses.
+        """
         mark = decimal_mark([field for _, field in self._examples.values()], self._separator)
         for number, field in self._examples.values():
             try:
@@ -157,13 +185,17 @@ class Lines:
                 raise InputError(f"{self.name}:{number}: {error}") from None
 
     def reserve(self, values: int) -> None:
-        """Count a table against the limit."""
+        """Count a table of so many values, and raise InputError if the file's tables pass the limit."""
         self._table_values += values
         if self._table_values > MAX_TABLE_VALUES:
             raise self.error(f"by this line the tables pass the limit of {MAX_TABLE_VALUES:,} values")
 
 
 def _fields(line: str) -> list[str]:
+    """Split a line into fields at spaces, tabs, semicolons or commas, and drop any quotes.
+
+    A decimal comma stays within its field, and spaces that group thousands are removed.
+    """
     if ";" in line and re.search(r";[^;\s]", line):  # Spaces do not separate here, so they may group.
         line = line.replace(" ", "\xa0")
     if not line.isascii() and re.search(r"[;\t,]", line):
@@ -178,21 +210,29 @@ def _fields(line: str) -> list[str]:
 
 
 def _only_commas_separate(fields: list[str]) -> bool:
+    """Return whether a line that spaces split into these fields has a comma beside each of those spaces."""
     if len(fields) == 2 and _BARE_FRACTION.fullmatch(fields[1]):
         return False  # left for `Lines.value` to refuse
     return all(left.endswith(",") or right.startswith(",") for left, right in itertools.pairwise(fields))
 
 
 def _in_full(field: str) -> int | None:
-    """2.0 or 2.0e+00, as NumPy and pandas write it. 1.23E+03 may have lost a digit, and 2,0 may be two."""
+    """Return a whole number that is written as 2.0 or 2.0e+00, as NumPy and pandas do, or else None."""
+    # 1.23E+03 may have lost a digit, and 2,0 may be two numbers, so neither passes.
     number = None if "," in field else whole_number(field)
     return None if number is None or int(number.as_tuple().exponent) > 0 else int(number)
 
 
 def finite_number(field: str) -> float:
-    if not (plain := plain_number(field)):
+    """Return the field as a float. A lone point or comma is its decimal mark.
+
+    It raises InputError if it is no number, is past ±1e100, or is a whole number that a float would round.
+    """
+    plain = plain_number(field)
+    if not plain:
         raise InputError(f"expected a finite number, found {shown([field])}")
-    if abs(number := float(plain)) > MAX_MAGNITUDE:
+    number = float(plain)
+    if abs(number) > MAX_MAGNITUDE:
         raise InputError(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
     if abs(number) >= 2**53 and (digits := plain.lstrip("+-0")).isdigit() and int(digits) != abs(number):
         raise InputError(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
@@ -204,10 +244,11 @@ def is_number(field: str) -> bool:
 
 
 def is_comment(fields: list[str]) -> bool:
-    """In the formats whose header starts with `p`."""
+    """Return whether the line is a comment in the formats whose header starts with `p`."""
     return fields[0][0] in "cC"
 
 
 def shown(fields: list[str]) -> str:
+    """Return the fields as quoted text for a message, cut short if it is long."""
     text = " ".join(fields[:30])
     return repr(text if len(text) <= 60 else text[:60] + "...")

@@ -1,13 +1,10 @@
-"""Problems read from files: one instance per file."""
+"""A problem of `type: file` has one instance for each file."""
 
 import hashlib
 import os
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field, ValidationInfo, field_validator
 
 from maxent_eda.compute.arrays import Array, Floats
@@ -16,15 +13,16 @@ from maxent_eda.core.alphabet import Letters
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
 from maxent_eda.core.settings import PathPattern
-from maxent_eda.problems.base import Blocks, Problem
+from maxent_eda.problems.base import Problem
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.common_settings import BuiltInSettings
-from maxent_eda.problems.evaluation.additive import FixedInstances, check_optimum
+from maxent_eda.problems.evaluation.additive import FixedInstances
 from maxent_eda.problems.evaluation.formula_problems import measured_problem
-from maxent_eda.problems.files.declared import entries_for
+from maxent_eda.problems.files.declared_optima import check_optima, entries_for
 from maxent_eda.problems.files.formats.registry import MINIMISED, Format, Instance, read_instance
 from maxent_eda.problems.files.formats.table import Measured
-from maxent_eda.problems.files.formats.table_letters import BITS
 from maxent_eda.problems.files.lines import MAX_TABLE_VALUES
+from maxent_eda.problems.files.table_letters import BITS
 from maxent_eda.tabular.text import decode, read_bytes, unpacked
 
 MAX_FILE_BYTES = 512 * 2**20  # of all the files of a problem, and again once they are unpacked
@@ -54,33 +52,39 @@ class FileSettings(BuiltInSettings):
     @field_validator("columns")
     @classmethod
     def _are_two(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        if (
-            names is not None
-            and not len(names) == len({name.strip().casefold() for name in names} - {""}) == 2
-        ):
-            raise ValueError("must name two different columns, as in [genotype, fitness]")
+        """Return `columns` as it is, or raise ValueError unless it is None or two different names."""
+        if names is not None:
+            distinct = {name.strip().casefold() for name in names} - {""}
+            if len(names) != 2 or len(distinct) != 2:
+                raise ValueError("must name two different columns, as in [genotype, fitness]")
         return names
 
     @property
     def is_reversed(self) -> bool:
+        """Whether `direction` is the opposite of the format's usual one."""
         return self.direction != _usual_direction(self.format)
 
     def build(self) -> Problem:
+        """Read the files that `path` matches, and return their problem without its disguise and noise.
+
+        It raises InputError for a bad file, or for a declared optimum that is wrong.
+        """
         paths = matching_files(self.path)
         declared = self._declared(paths)
-        hashes: dict[str, str] = {}
-        instances = list(self._read(paths, hashes))
-        if isinstance(self.optimum, dict) and (missing := [path for path in paths if path not in declared]):
-            others = f" and {len(missing) - 1:,} more" if missing[1:] else ""
+        instances, hashes = self._read(paths)
+        if missing := [path for path in paths if path not in declared]:
+            others = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
             notices.warning(f"`optimum` has no entry for the file {missing[0].name}{others}.")
         if self.format == "wcnf" and self.is_reversed:
             notices.warning("The fitness of a wcnf file is its cost, so `maximize` seeks to break clauses.")
         return self._problem(instances, hashes, [declared.get(path) for path in paths])
 
     def as_used(self, problem: Problem) -> Self:
-        """Files count by content and not by name, so their optima count by position.
+        """Return a copy of these settings that identifies the prepared `problem` in the key of a stored cell.
 
-        Letters that differ by locus count too, as release 0.2.0 searched such a table with all its letters.
+        Files count by content and not by name, so a mapping in `optimum` is keyed by position. If a table's
+        letters differ by locus they go in `alphabet`, since stored trials that searched all its letters must
+        not match.
         """
         alphabet = problem.alphabet if isinstance(problem.alphabet, tuple) else self.alphabet
         optimum = self.optimum
@@ -92,31 +96,45 @@ class FileSettings(BuiltInSettings):
         return self.model_copy(update={"optimum": optimum, "alphabet": alphabet})
 
     def _declared(self, paths: list[Path]) -> dict[Path, float | None]:
+        """Return the optimum, or None, that the config gives each file. A mapping may leave files out."""
         if isinstance(self.optimum, dict):
             return {path: self.optimum[key] for path, key in entries_for(paths, self.optimum).items()}
         return dict.fromkeys(paths, self.optimum)
 
-    def _read(self, paths: list[Path], hashes: dict[str, str]) -> Iterator[Instance]:
+    def _read(self, paths: list[Path]) -> tuple[list[Instance], dict[str, str]]:
+        """Return the instance in each file, and each file's SHA-256 by its name within their common folder.
+
+        It raises InputError for a bad file, or if the files together pass a limit on their size.
+        """
         limit = f"the limit of {MAX_FILE_BYTES // 2**20} MiB"
         if sum(path.stat().st_size for path in paths if path.exists()) > MAX_FILE_BYTES:
             raise InputError(f"the files {self.path} are larger than {limit}")
         folder = os.path.commonpath([path.parent for path in paths])
-        room, table_values = MAX_FILE_BYTES, 0
+        instances = []
+        hashes = {}
+        room = MAX_FILE_BYTES
+        table_values = 0
         for path in paths:
             data = read_bytes(path, MAX_FILE_BYTES)
             hashes[path.relative_to(folder).as_posix()] = hashlib.sha256(data).hexdigest()
             data = unpacked(data, path, room)
-            if (room := room - len(data)) < 0:
+            room -= len(data)
+            if room < 0:
                 raise InputError(f"{path}: once it is unpacked, the problem's files pass {limit}")
             instance = read_instance(decode(data, path), self.format, str(path), self.columns, self.alphabet)
             if isinstance(instance.function, Blocks):
                 table_values += sum(map(len, instance.function.tables))
             if table_values > MAX_TABLE_VALUES:
                 raise InputError(f"with {path} the tables pass the limit of {MAX_TABLE_VALUES:,} values")
-            yield instance
+            instances.append(instance)
+        return instances, hashes
 
     def _searched(self, table: Measured) -> Measured:
-        """Return the table with the letters that a search may use. `ones` and `flip` need both bits."""
+        """Return the table with the letters that a search may use at each locus.
+
+        Those are the letters that occur there, unless `alphabet` is given, or `ones` or `flip` needs both
+        bits. It raises InputError if that leaves only one string.
+        """
         if self.alphabet or (table.letters == BITS and (self.ones or self.flip)):
             return table
         if len(table.fitness) == 1:
@@ -128,37 +146,41 @@ class FileSettings(BuiltInSettings):
     def _problem(
         self, instances: list[Instance], hashes: dict[str, str], declared: list[float | None]
     ) -> Problem:
+        """Return the problem that has these instances, or raise InputError if the other keys do not fit them.
+
+        `hashes` has each file's SHA-256 by name, and `declared` its optimum in the config, in the same order.
+        """
         minimize = self.direction == "minimize"
-        functions, names = [instance.function for instance in instances], list(hashes)
-        tables = [self._searched(function) for function in functions if isinstance(function, Measured)]
+        names = list(hashes)
+        tables = [self._searched(function) for function, _ in instances if isinstance(function, Measured)]
         alphabet = _common_alphabet(names, tables) if tables else 2
-        lengths = [each.genotypes.shape[1] if isinstance(each, Measured) else each.n for each in functions]
-        limits = []
-        for name, n in zip(names, lengths, strict=True):
-            if mistake := self.mistake_in(space := Space(n, alphabet, self.ones)):
+        spaces = [Space(function.n, alphabet, self.ones) for function, _ in instances]
+        for name, space in zip(names, spaces, strict=True):
+            if mistake := self.mistake_in(space):
                 raise InputError(f"with {name}, `{mistake[0]}` {mistake[1]}")
-            limits.append(space.allowed_ones)
-        if any(limit and given is not None for limit, given in zip(limits, declared, strict=True)):
+        usable = [None if space.is_limited else given for space, given in zip(spaces, declared, strict=True)]
+        if usable != declared:
             notices.warning("`optimum` is that of all strings, so it is not used with `ones`.")
-        declared = [None if limit else given for limit, given in zip(limits, declared, strict=True)]
         if tables:
-            for name, (_, fitness, _), given in zip(names, tables, declared, strict=True):
-                if given is not None:
-                    check_optimum(name, given, float(fitness.min() if minimize else fitness.max()))
-            within = list(map(_rows_within, names, tables, limits))
-            return measured_problem(within, hashes, minimize, alphabet, self.ones)
-        all_blocks = [function for function in functions if isinstance(function, Blocks)]
-        problem = FixedInstances.of(all_blocks, hashes, minimize, declared, ones=self.ones)
-        problem.check_declared(names)
+            allowed = list(map(_allowed_rows, names, tables, spaces))
+            problem = measured_problem(allowed, hashes, minimize, alphabet, self.ones)
+        else:
+            all_blocks = [function for function, _ in instances if isinstance(function, Blocks)]
+            optima = [
+                recorded if given is None and not self.is_reversed and not space.is_limited else given
+                for (_, recorded), given, space in zip(instances, usable, spaces, strict=True)
+            ]
+            problem = FixedInstances.of(all_blocks, hashes, minimize, optima, ones=self.ones)
         # A file's own record is not refused if it is wrong: the exact optimum just takes its place.
-        optima = (
-            instance.recorded if given is None and not self.is_reversed and not limit else given
-            for instance, given, limit in zip(instances, declared, limits, strict=True)
-        )
-        return replace(problem, declared=tuple(optima))
+        check_optima(problem, usable)
+        return problem
 
 
 def _common_alphabet(names: list[str], tables: list[Measured]) -> SpaceAlphabet:
+    """Return the letters that all the tables have, or 2 for bits. Raise InputError if they differ.
+
+    `names` has the name of each table's file.
+    """
     first = tables[0].letters
     for name, table in zip(names, tables, strict=True):
         if table.letters != first:
@@ -169,10 +191,10 @@ def _common_alphabet(names: list[str], tables: list[Measured]) -> SpaceAlphabet:
     return 2 if first == BITS else first
 
 
-def _rows_within(name: str, table: Measured, ones: range | None) -> tuple[Array, Floats]:
-    if not ones:
-        return table.genotypes, table.fitness
-    if not (kept := np.isin(table.genotypes.sum(axis=1), ones)).any():
+def _allowed_rows(name: str, table: Measured, space: Space) -> tuple[Array, Floats]:
+    """Return the genotypes of the file `name` that the space allows, and their fitness. It must have one."""
+    kept = space.allows(table.genotypes)
+    if not kept.any():
         raise InputError(f"{name} has no genotype with a fitness whose number of ones is within `ones`")
     return table.genotypes[kept], table.fitness[kept]
 

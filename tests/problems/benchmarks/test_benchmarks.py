@@ -10,12 +10,12 @@ from pydantic import ValidationError
 from maxent_eda.compute.bits import pack
 from maxent_eda.compute.tape import now
 from maxent_eda.core.errors import InputError
-from maxent_eda.problems.base import Blocks, Counts
 from maxent_eda.problems.benchmarks import nk
+from maxent_eda.problems.blocks import Blocks, Counts
 from maxent_eda.problems.disguise import disguised
 from maxent_eda.problems.evaluation.additive import FixedInstances
-from maxent_eda.problems.evaluation.counts import clause
 from maxent_eda.problems.evaluation.formula_problems import measured_problem
+from maxent_eda.problems.files.clauses import clause
 from maxent_eda.problems.registry import PROBLEMS
 from tests.support import all_genomes, assert_drawn_from, naive_fitness
 

@@ -6,9 +6,9 @@ from scipy import stats
 
 from maxent_eda.compute.bits import pack
 from maxent_eda.compute.simd import has_avx512
-from maxent_eda.problems.base import Blocks
 from maxent_eda.problems.benchmarks.classics import OneMaxSettings, TrapSettings
 from maxent_eda.problems.benchmarks.nk import NKSettings
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.evaluation.additive import FixedInstances
 from tests.support import all_genomes, assert_drawn_from, naive_fitness
 

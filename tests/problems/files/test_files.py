@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maxent_eda.core.errors import InputError
-from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.files.formats.gomea import gomea_text
 from maxent_eda.problems.files.formats.registry import Format, read_instance
 from maxent_eda.problems.files.settings import FileSettings

@@ -1,1 +1,1 @@
-"""Readers of problem files. Each turns text into a fitness function, or refuses it with its line."""
+"""Each module here reads a file format. To add a format, write its reader and list it in `registry.py`."""

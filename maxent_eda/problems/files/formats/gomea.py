@@ -1,26 +1,27 @@
-"""The additively decomposable functions of BinaryGOMEA: `n m`, then m blocks of any size."""
+"""BinaryGOMEA writes a sum of tables as `n m`, and then m blocks of any size."""
 
-from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.files.formats.blocks import read_scope, read_table
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.files.lines import Lines, shown
+from maxent_eda.problems.files.pattern_blocks import read_block
 
 
 def read_gomea(lines: Lines) -> Blocks:
+    """Read a whole file in the gomea format and return its sum of tables, or raise InputError."""
     n, count = lines.sizes(lines.header("variables blocks"), "blocks")
-    scopes, tables = [], []
+    blocks = []
     for block in range(count):
         size, *variables = lines.take(f"block {block + 1:,} of {count:,}")
         if not variables or size.lstrip("0") != str(len(variables)):
             raise lines.error(
                 f"expected a block's size and that many variables, found {shown([size, *variables])}"
             )
-        scopes.append(read_scope(lines, variables, n))
-        tables.append(read_table(lines, len(variables)))
+        blocks.append(read_block(lines, variables, n))
     lines.finish(f"{count:,} blocks")
-    return Blocks(n, scopes, tables)
+    return Blocks.of(n, blocks)
 
 
 def gomea_text(blocks: Blocks) -> str:
+    """Return the text of a file in the gomea format that holds these binary blocks."""
     rows = [f"{blocks.n} {len(blocks.scopes)}"]
     for scope, table in zip(blocks.scopes, blocks.full_tables(), strict=True):
         rows.append(" ".join(map(str, (len(scope), *scope))))

@@ -1,26 +1,32 @@
-"""The spin glasses of P3: the least energy and a string that has it, a count, then lines `i j J`."""
+"""P3 writes a spin glass as the least energy and a string that has it, a count, and then lines `i j J`."""
 
 import math
 
 import numpy as np
 
 from maxent_eda.core.settings import MAX_LOCI
-from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.files.lines import MAX_BLOCKS, Lines, shown
 
 
 def read_ising(lines: Lines) -> Blocks:
-    """The fitness is the energy, minus the sum of J si sj."""
+    """Read a whole spin glass and return its energy, minus the sum of J si sj, or raise InputError.
+
+    It sets `lines.optimum` to the energy that the file records, or notes a doubt if that cannot be the least.
+    """
     field, string = lines.header("energy string")
     if string.strip("01") or len(string) > MAX_LOCI:
         raise lines.error(
             f"expected an energy and a string of up to {MAX_LOCI:,} zeros and ones, "
             f"found {shown([field, string])}"
         )
-    recorded, header_line, n = lines.value(field), lines.number, len(string)
+    recorded = lines.value(field)
+    header_line = lines.number
+    n = len(string)
     (field,) = lines.take("the number of couplings", 1)
     count = lines.integer(field, "the number of couplings", 0, MAX_BLOCKS)
-    scopes, couplings = [], []
+    scopes = []
+    couplings = []
     for number in range(count):
         *ends, field = lines.take(f"coupling {number + 1:,} of {count:,} as 'i j J'", 3)
         i, j = (lines.integer(end, f"a spin (the string has {n:,})", 0, n - 1) for end in ends)
@@ -39,9 +45,14 @@ def read_ising(lines: Lines) -> Blocks:
 def _why_not_least(
     recorded: float, string: str, scopes: list[tuple[int, int]], couplings: list[float]
 ) -> str:
+    """Return why `recorded` cannot be the least energy, or "" if `string` has it and no flip lowers it.
+
+    `string` has a 0 or 1 for each spin, and `couplings` has the J of each pair of spins in `scopes`.
+    """
     terms = [-J if string[i] == string[j] else J for (i, j), J in zip(scopes, couplings, strict=True)]
     rounding = 2**-51 * math.fsum(map(abs, terms))  # of decimal fractions as they are read
-    if abs((energy := math.fsum(terms)) - recorded) > rounding:
+    energy = math.fsum(terms)
+    if abs(energy - recorded) > rounding:
         return f"its string has {energy!r} and not {recorded!r}"
     at_spin = np.bincount(np.array(scopes, int).ravel(), np.repeat(terms, 2), minlength=1)
     return f"flipping spin {at_spin.argmax()} of its string lowers it" if at_spin.max() > rounding else ""

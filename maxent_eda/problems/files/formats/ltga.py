@@ -1,11 +1,12 @@
-"""The NK landscapes of LTGA: `n size step m`, an optimal string and its fitness, then m blocks."""
+"""LTGA writes an NK landscape as `n size step m`, an optimal string and its fitness, and then m blocks."""
 
-from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.files.formats.blocks import read_scope, read_table
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.files.lines import Lines, shown
+from maxent_eda.problems.files.pattern_blocks import read_block
 
 
 def read_ltga(lines: Lines) -> Blocks:
+    """Read a whole file in the ltga format and return its sum of tables, or raise InputError."""
     header = lines.header("variables size step blocks")
     n, count = lines.sizes([header[0], header[3]], "blocks")
     size = lines.integer(header[1], "the size of a block", 1, n)
@@ -14,10 +15,9 @@ def read_ltga(lines: Lines) -> Blocks:
         raise lines.error(f"expected an optimal string of {n:,} zeros and ones, found {shown([optimal])}")
     # The stored fitness is in single precision, too coarse to tell whether a trial has reached it.
     lines.value(",".join(lines.take("the optimal fitness")))  # alone on a line, a decimal comma splits it
-    scopes, tables = [], []
+    blocks = []
     for block in range(count):
         variables = lines.take(f"the {size} variables of block {block + 1:,} of {count:,}", size)
-        scopes.append(read_scope(lines, variables, n))
-        tables.append(read_table(lines, size))
+        blocks.append(read_block(lines, variables, n))
     lines.finish(f"{count:,} blocks")
-    return Blocks(n, scopes, tables)
+    return Blocks.of(n, blocks)

@@ -1,14 +1,15 @@
-"""Weighted graphs in the G-set layout: `n m`, then m lines `i j weight`, with vertices counted from 1."""
+"""A weighted graph in the G-set layout is `n m`, and then m lines `i j weight`. Vertices count from 1."""
 
 import numpy as np
 
-from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.files.lines import Lines
 
 
 def read_maxcut(lines: Lines) -> Blocks:
+    """Read a whole graph and return the weight of a cut, with a block for each edge, or raise InputError."""
     n, count = lines.sizes(lines.header("vertices edges", other_sizes=(3,)), "edges")
-    scopes, tables = [], []
+    blocks = []
     edge_lines: dict[tuple[int, int, float], int] = {}
     for edge in range(count):
         *ends, field = lines.take(f"edge {edge + 1:,} of {count:,} as 'i j weight'", 3)
@@ -25,7 +26,6 @@ def read_maxcut(lines: Lines) -> Blocks:
                 f"the edge {i} {j} repeats line {first}, and could count once or twice; "
                 "list each edge once, in one direction, with its whole weight"
             )
-        scopes.append((i - 1, j - 1))
-        tables.append(np.array([0, weight, weight, 0], float))
+        blocks.append(((i - 1, j - 1), np.array([0, weight, weight, 0], float)))
     lines.finish(f"{count:,} edges")
-    return Blocks(n, scopes, tables)
+    return Blocks.of(n, blocks)

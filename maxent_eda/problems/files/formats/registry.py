@@ -1,4 +1,4 @@
-"""The formats by name, and which of them a refused file is in."""
+"""Every file format is listed here: in `Format`, in `READERS`, and in `MINIMISED` if it is."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from maxent_eda.core.errors import InputError, notices
-from maxent_eda.problems.base import Blocks
+from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.files.formats.dimacs import read_dimacs
 from maxent_eda.problems.files.formats.gomea import read_gomea
 from maxent_eda.problems.files.formats.ising import read_ising
@@ -43,6 +43,11 @@ class Instance(NamedTuple):
 def read_instance(
     text: str, format: str, name: str, columns: tuple[str, ...] | None = None, letters: str | None = None
 ) -> Instance:
+    """Return the fitness function in the text of a problem file, and any optimum that the file records.
+
+    `name` is the file's, for notices and for the InputError that refuses it. Only the format `table` takes
+    `columns` (the names of the genotype and fitness columns) and `letters` (the alphabet).
+    """
     try:
         if format == "table":
             return Instance(read_table(open_table(text, name, columns), letters))
@@ -50,7 +55,8 @@ def read_instance(
         blocks = READERS[format](lines)
         lines.check_marks()
     except InputError as error:
-        if (other := _other_format(text, format)) and f"write format: {other}" not in str(error):
+        other = _other_format(text, format)
+        if other and f"write format: {other}" not in str(error):
             raise InputError(f"{error}. The file fits another format: write format: {other}") from None
         raise
     for doubt in lines.doubts:
@@ -60,6 +66,7 @@ def read_instance(
 
 
 def _other_format(text: str, tried: str) -> str | None:
+    """Return a format other than `tried` that the text fits, or None if there is none or the text is long."""
     if len(text) > _LONGEST_TRIED:
         return None
     for format, read in READERS.items():

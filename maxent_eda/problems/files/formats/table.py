@@ -1,4 +1,4 @@
-"""Measured landscapes: a CSV file with a row for each genotype."""
+"""A measured landscape is a CSV file with a row for each genotype."""
 
 import re
 import statistics
@@ -13,8 +13,8 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.settings import MAX_LOCI
-from maxent_eda.problems.files.formats.table_letters import BITS, letters_of
 from maxent_eda.problems.files.lines import MAX_BLOCKS, finite_number, shown
+from maxent_eda.problems.files.table_letters import BITS, letters_of
 from maxent_eda.tabular.numerals import check_mark, decimal_mark
 from maxent_eda.tabular.table import Table, undecorated
 
@@ -29,16 +29,20 @@ _PREVIEWED_ROWS = 20
 
 
 class Measured(NamedTuple):
-    """The genotypes that have a fitness, as rows of places in `letters`."""
+    """These are the genotypes that have a fitness. Each is a row of positions in `letters`."""
 
     genotypes: Array
     fitness: Floats
     letters: str | tuple[str, ...]  # of every locus, or of each
 
+    @property
+    def n(self) -> int:
+        return int(self.genotypes.shape[1])
+
     def with_own_letters(self) -> "Measured":
         """Return the table with only those letters at each locus that occur there."""
-        loci = np.arange(self.genotypes.shape[1])
-        occurs = np.zeros((len(loci), len(self.letters)), bool)
+        loci = np.arange(self.n)
+        occurs = np.zeros((self.n, len(self.letters)), bool)
         occurs[loci, self.genotypes] = True
         if occurs.all():
             return self
@@ -48,6 +52,11 @@ class Measured(NamedTuple):
 
 
 def open_table(text: str, name: str, columns: tuple[str, ...] | None) -> Table:
+    """Find the header in the CSV text of the file `name`, and return a reader of its two columns.
+
+    `columns` names the genotype and fitness columns if they are called otherwise. Without such a header it
+    raises InputError.
+    """
     if columns:
         return Table(Path(name), [column.strip().casefold() for column in columns], text=text)
     try:
@@ -57,7 +66,11 @@ def open_table(text: str, name: str, columns: tuple[str, ...] | None) -> Table:
 
 
 def read_table(table: Table, letters: str | None = None) -> Measured:
-    """Return the table's genotypes and their fitness. Given `letters`, those with others are left out."""
+    """Return the table's genotypes that have a fitness, with the mean of any replicates, or raise InputError.
+
+    If the alphabet `letters` is given, genotypes with other letters are left out, with a notice. Otherwise it
+    is inferred.
+    """
     cells = table.preview(_PREVIEWED_ROWS)
     mutants = [cell for cell in cells if _MUTATION.search(cell) and cell.strip(letters or "")]
     if mutants and 2 * len(mutants) >= len([cell for cell in cells if cell.strip().upper() != "WT"]):
@@ -86,9 +99,10 @@ def read_table(table: Table, letters: str | None = None) -> Measured:
 
 
 def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, int]]:
-    """Return the mean fitness and the first line of each genotype.
+    """Read all rows, and return two dicts by genotype: its mean fitness if it has any, and its first line.
 
-    Letter case matters only where `letters` has both.
+    `letters` is the expected alphabet: a genotype is put in its case, unless it has both cases. A bad row
+    raises InputError.
     """
     in_their_case = {
         ord(other): letter for letter in letters for other in letter.swapcase() if other not in letters
@@ -101,7 +115,8 @@ def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, 
             spelling = _genotype(cell, letters)
             genotype = spelling.translate(in_their_case)
             if not line_of:
-                n, first_line = len(genotype), table.line
+                n = len(genotype)
+                first_line = table.line
             if len(genotype) != n:
                 raise InputError(
                     f"the genotype {shown([cell])} has {len(genotype):,} loci, "
@@ -124,7 +139,10 @@ def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, 
 
 
 def _means(table: Table, measurements: list[tuple[str, str, int]]) -> dict[str, float]:
-    """Return the mean value of each genotype, with a notice if any has replicates."""
+    """Return the mean value of each genotype, with a notice if any has replicates.
+
+    A measurement is a genotype, its value as written, and its line. A bad number raises InputError.
+    """
     mark = decimal_mark([value for _, value, _ in measurements], table.separator)
     values = defaultdict(list)
     for genotype, value, line in measurements:
@@ -133,16 +151,21 @@ def _means(table: Table, measurements: list[tuple[str, str, int]]) -> dict[str, 
             values[genotype].append(finite_number(value))
         except InputError as error:
             raise InputError(f"{table.path}:{line}: {error}") from None
-    if replicated := [genotype for genotype, own in values.items() if own[1:]]:
+    if replicated := [genotype for genotype, own in values.items() if len(own) > 1]:
         notices.warning(
             f"{table.path}: rows with the same genotype are replicates, so their mean is used. That holds "
             f"for {len(replicated):,} of the {len(values):,} genotypes, such as {shown(replicated[:1])}."
         )
     # This mean is exact, so that equal replicates keep their value, but it is slow.
-    return {genotype: statistics.mean(own) if own[1:] else own[0] for genotype, own in values.items()}
+    return {genotype: statistics.mean(own) if len(own) > 1 else own[0] for genotype, own in values.items()}
 
 
 def _genotype(cell: str, letters: str) -> str:
+    """Return the genotype in a cell without its quotes, brackets or `0b`, unless those are among `letters`.
+
+    It raises InputError if the cell is empty or too long, lists entries of several digits, or was turned into
+    a number by a spreadsheet.
+    """
     genotype = cell
     if cell.strip(letters):  # Brackets, quotes and 0b may be letters too.
         if _LONG_ENTRY.match(cell):

@@ -1,4 +1,4 @@
-"""The alphabet of a measured landscape, from its genotypes."""
+"""The alphabet of a measured landscape is inferred from its genotypes."""
 
 import unicodedata
 from collections import Counter
@@ -16,7 +16,11 @@ _RARITY = 6
 
 
 def letters_of(genotypes: Collection[str], blame: Callable[[str, str], InputError]) -> str:
-    """Return all the letters, sorted. For one that may be a typo, raise `blame(genotype, cause)`."""
+    """Return the sorted letters that occur in the genotypes, or "01" if they have no others.
+
+    If a letter may be a typo, or there are too few or too many, it raises the error that `blame(genotype,
+    cause)` returns.
+    """
     having = Counter(chain.from_iterable(map(set, genotypes)))
     if having.keys() <= set(BITS):
         return BITS
@@ -33,9 +37,10 @@ def letters_of(genotypes: Collection[str], blame: Callable[[str, str], InputErro
     if doubtful := having.keys() - usual:
         genotype = next(genotype for genotype in genotypes if not doubtful.isdisjoint(genotype))
         letter = min(doubtful.intersection(genotype))
-        share = f"{having[letter]:,} of the {len(genotypes):,} genotypes"
-        cause = f"has {letter!r}, which is in {share} and may be " + (
-            "a stop codon" if letter in "*_" else "a typo"
+        guess = "a stop codon" if letter in "*_" else "a typo"
+        cause = (
+            f"has {letter!r}, which is in {having[letter]:,} of the {len(genotypes):,} genotypes "
+            f"and may be {guess}"
         )
         if len(usual) > 1:
             cause += f'; correct it, or to leave such genotypes out write alphabet: "{"".join(usual)}"'

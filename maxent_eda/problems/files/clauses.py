@@ -1,16 +1,21 @@
-"""The clauses of the dimacs and wcnf formats: literals counted from 1, and a closing 0."""
+"""In the dimacs and wcnf formats, a clause is its literals, counted from 1, and a closing 0."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
-from maxent_eda.problems.base import Blocks
-from maxent_eda.problems.evaluation.counts import clause
+import numpy as np
+
+from maxent_eda.problems.blocks import Block, Blocks, Table, by_count
 from maxent_eda.problems.files.lines import Lines, is_comment
 
 Clause = tuple[str, list[int]]  # its weight as written, if the format has one, and its literals
 
 
 def read_clauses(lines: Lines, n: int, count: int, weighted: bool) -> Iterator[Clause]:
-    """Exactly the `count` that a header declares."""
+    """Yield the weight as text ("" unless `weighted`) and the literals of each clause on n variables.
+
+    It raises InputError unless the rest of the file has exactly `count` clauses.
+    """
     found = 0
     for weight, literals in _clauses(lines, n, weighted):
         if found < count:
@@ -23,7 +28,13 @@ def read_clauses(lines: Lines, n: int, count: int, weighted: bool) -> Iterator[C
 
 
 def _clauses(lines: Lines, n: int, weighted: bool) -> Iterator[Clause]:
-    weight, spans_lines = "", False
+    """Yield the weight as text ("" unless `weighted`) and the literals of each clause left in the file.
+
+    A 0 ends a clause, which may span or share lines. It raises InputError for a literal beyond ±n, and for a
+    last clause that may be cut short.
+    """
+    weight = ""
+    spans_lines = False
     literals: list[int] = []
     for fields in lines:
         if fields[0] == "%":  # SATLIB's files end with the lines "%" and "0"
@@ -38,7 +49,8 @@ def _clauses(lines: Lines, n: int, weighted: bool) -> Iterator[Clause]:
                     literals.append(literal)
                 else:
                     yield weight, literals
-                    weight, literals = "", []
+                    weight = ""
+                    literals = []
     if literals or weight not in ("", "0"):
         # The end of its line can stand for the 0, but only in a file where it always ends a clause.
         if spans_lines or not lines.is_line_ended or not literals:
@@ -51,11 +63,33 @@ def _clauses(lines: Lines, n: int, weighted: bool) -> Iterator[Clause]:
 def clause_blocks(
     lines: Lines, n: int, formula: Iterable[tuple[list[int], float]], satisfied: float
 ) -> Blocks:
-    """`formula` has each clause's literals, and its value when it is broken."""
-    scopes, tables = [], []
+    """Return a formula on n variables as a sum with one block for each clause.
+
+    `formula` has each clause's literals, and its value when it is broken. Otherwise it is worth `satisfied`.
+    The tables count against the size limit of `lines`.
+    """
+    blocks = []
     for literals, broken in formula:
         scope, table = clause(literals, satisfied, broken)
         lines.reserve(len(table))
-        scopes.append(scope)
-        tables.append(table)
-    return Blocks(n, scopes, tables)
+        blocks.append((scope, table))
+    return Blocks.of(n, blocks)
+
+
+def clause(literals: Iterable[int], satisfied: float, broken: float) -> Block:
+    """Return the scope and table of a clause that is worth `satisfied` if a literal holds, and else `broken`.
+
+    Literal v holds if locus v - 1 is 1, and -v if it is 0.
+    """
+    distinct = dict.fromkeys(literals)
+    scope = tuple(abs(literal) - 1 for literal in distinct)
+    if not distinct:
+        return (0,), np.full(2, broken, float)
+    if any(-literal in distinct for literal in distinct):
+        return scope[:1], np.full(2, satisfied, float)
+    return scope, _clause_table(tuple(literal < 0 for literal in distinct), satisfied, broken)
+
+
+@lru_cache(maxsize=1024)
+def _clause_table(negated: tuple[bool, ...], satisfied: float, broken: float) -> Table:
+    return by_count(np.array([broken] + [satisfied] * len(negated), float), negated)
