@@ -12,7 +12,6 @@ locus has only one of them.
 
 import re
 import reprlib
-from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -83,7 +82,7 @@ def _read(text: str, space: Space, name: str) -> Array:
     return row.astype(np.uint8)
 
 
-def _symbols(text: str, space: Space) -> Sequence[str]:
+def _symbols(text: str, space: Space) -> str | list[str]:
     """Split a genome's text into one symbol for each locus, without brackets or `0b`. Nothing is checked."""
     has_brackets = text.startswith("[") and text.endswith("]")
     if space.letters:

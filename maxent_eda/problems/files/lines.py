@@ -129,7 +129,7 @@ class Lines:
             raise self.error(f"expected the header '{layout}', found {shown(fields)}; write format: {format}")
 
     def finish(self, declared: str) -> None:
-        """Raise InputError if any line is left. `declared` is what the header promised, such as "12 edges"."""
+        """Raise InputError if any line is left. `declared` is what the header promised, as in "12 edges"."""
         if fields := next(self._rows, None):
             raise self.error(
                 f"found {shown(fields)} after the {declared} that the header declares; if the file holds "

@@ -8,7 +8,6 @@ import pytest
 from pydantic import ValidationError
 
 from maxent_eda.compute.bits import pack
-from maxent_eda.compute.tape import now
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems.benchmarks import nk
 from maxent_eda.problems.blocks import Blocks, Counts
@@ -16,6 +15,7 @@ from maxent_eda.problems.disguise import disguised
 from maxent_eda.problems.evaluation.additive import FixedInstances
 from maxent_eda.problems.evaluation.formula_problems import measured_problem
 from maxent_eda.problems.files.clauses import clause
+from maxent_eda.problems.files.declared_optima import check_optima
 from maxent_eda.problems.registry import PROBLEMS
 from tests.support import all_genomes, assert_drawn_from, naive_fitness
 
@@ -110,12 +110,18 @@ def test_a_disguise_keeps_the_values_and_the_optimum(kind, settings, disguise):
 @pytest.mark.parametrize("count", [1, 15, 16, 37])
 @pytest.mark.parametrize("alphabet", [2, 3, 20])
 def test_every_letter_of_a_batch_moves_to_its_place(alphabet, count):
-    problem = prepare("onemax", n=70, alphabet=alphabet, shuffle=True, flip=alphabet == 2)
+    tables = list(np.random.default_rng(1).integers(10**9, size=(70, alphabet)).astype(float))
+    plain = FixedInstances.of([Blocks(70, [(locus,) for locus in range(70)], tables)], {}, alphabet=alphabet)
+    problem = disguised(plain, shuffle=True, flip=alphabet == 2, instances=None)
     landscapes, space = problem.open(1, np.arange(2)), problem.space()
     rows = np.random.default_rng(0).integers(alphabet, size=(2, count, 70))
-    plain = space.unpack(landscapes._undisguised(space.pack(rows), slice(None), now))
-    for trial, places in enumerate(landscapes.places):
-        np.testing.assert_array_equal((plain[trial] ^ landscapes.inverted[trial])[:, places], rows[trial])
+    for trial, fitness in enumerate(landscapes.evaluate(space.pack(rows))):
+        blocks = landscapes.blocks(trial)
+        expected = [
+            sum(table[row[locus]] for (locus,), table in zip(blocks.scopes, blocks.tables, strict=True))
+            for row in rows[trial]
+        ]
+        assert fitness.tolist() == expected
 
 
 def test_each_instance_has_its_own_uniform_disguise():
@@ -203,7 +209,7 @@ def test_impossible_sizes_are_refused(kind, settings):
 
 def costs(n, clauses, **keys):
     scopes, tables = zip(*(clause(literals, 0, weight) for weight, literals in clauses), strict=True)
-    return FixedInstances.of([Blocks(n, scopes, tables)], {}, minimize=True, **keys)
+    return FixedInstances.of([Blocks(n, scopes, tables)], {"a": ""}, minimize=True, **keys)
 
 
 @pytest.mark.parametrize("n", [10, 70])
@@ -223,11 +229,11 @@ def test_clauses_of_any_length_cost_their_weight(n):
 
 def test_a_declared_optimum_only_stands_in_for_an_exact_one():
     clauses = [(3, [1]), (5, [-1])]
-    costs(40, clauses, declared=[3]).check_declared(["a"])
+    check_optima(costs(40, clauses, declared=[3]), [3])
     with pytest.raises(InputError, match="of a is given as 4, but it is exactly 3"):
-        costs(40, clauses, declared=[4]).check_declared(["a"])
+        check_optima(costs(40, clauses, declared=[4]), [4])
     hard = costs(40, [*clauses, (0.1, range(1, 41))], declared=[4])
-    hard.check_declared(["a"])
+    check_optima(hard, [4])
     landscapes = hard.open(1, np.arange(1))
     assert landscapes.optimum[0] == -4
     assert landscapes.tolerance(np.array([2], np.uint64), -3.0) == 0  # so it is seen to be beaten
