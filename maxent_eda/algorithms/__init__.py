@@ -1,1 +1,1 @@
-"""What searches. `registry.py` names every kind."""
+"""Each search algorithm has a file here, with its settings. `config/algorithm_types.py` lists them all."""

@@ -1,4 +1,7 @@
-"""Simulated annealing: Kirkpatrick, Gelatt and Vecchi, Optimization by Simulated Annealing."""
+"""Simulated annealing follows Kirkpatrick, Gelatt and Vecchi, Optimization by Simulated Annealing.
+
+Temperatures and differences of fitness are halved throughout, since a whole difference could overflow.
+"""
 
 import math
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -25,7 +28,7 @@ _HOT_SWEEPS = 16  # A shorter run starts cooler in proportion, as it has no time
 _END_SHARE = 0.15  # of their lowest octile, which penalties leave alone where they would raise the median
 
 _STEPS, _TURN, _SAMPLED = range(3)  # the entries of `progress`
-_HEIGHT, _TEMPERATURE, _COOLING, _END = range(4)  # the entries of `levels`
+_FITNESS, _TEMPERATURE, _COOLING, _END = range(4)  # the entries of `levels`
 
 
 class AnnealingSettings(AlgorithmSettings):
@@ -51,68 +54,80 @@ class AnnealingSettings(AlgorithmSettings):
 
 
 class Schedule(NamedTuple):
-    """Temperatures and differences are halved throughout, since a whole difference could overflow."""
-
-    start: float  # as given, or 0
+    start: float  # half of the given temperature, or 0 if it is to be estimated
     end: float
-    start_share: float
+    start_share: float  # the estimate of `start`, as a share of the median difference
     steps: int  # from the first move to the last
 
 
 class Walk(NamedTuple):
     stream: Words
     schedule: Schedule
-    moves: Ints  # in the order in which this sweep tries them
+    moves: Ints  # all moves, in the order in which this sweep tries them
     progress: Ints  # moves so far, or -1; the place in `moves`; how much of `sample` is filled
     levels: Floats  # the fitness without that move; the temperature; its factor per step; its floor
-    sample: Floats  # differences, ascending
+    sample: Floats  # differences of fitness, ascending
 
 
 @kernel
 def _anneal(walk: Walk, candidate: Candidate) -> None:
-    moves, progress, levels = walk.moves, walk.progress, walk.levels
+    """Try one move after another on the candidate, keep each by the Metropolis rule, and cool after each.
+
+    It begins at a random string, and returns when `evaluate` is false. `walk` lets the next call go on.
+    """
+    progress = walk.progress
+    levels = walk.levels
     if progress[_STEPS] < 0:
         randomise(candidate, walk.stream)
         progress[_STEPS] = 0
     while evaluate(candidate):
-        value, height = fitness(candidate), levels[_HEIGHT]
-        half_loss = height / 2 - value / 2
+        value = fitness(candidate)
+        before = levels[_FITNESS]
+        half_loss = before / 2 - value / 2
         if progress[_SAMPLED] < _SAMPLE and 0 < abs(half_loss) < np.inf:
             _calibrate(walk, abs(half_loss))
-        if value >= height or half_loss / levels[_TEMPERATURE] < exponential(next_bits(walk.stream)):
-            levels[_HEIGHT] = value
+        if value >= before or half_loss / levels[_TEMPERATURE] < exponential(next_bits(walk.stream)):
+            levels[_FITNESS] = value
         elif is_limited(candidate.rules):  # The repair may have made the flip a swap.
             assign(candidate, candidate.kept)
         else:
-            make_move(candidate, moves, progress[_TURN])
+            make_move(candidate, walk.moves, progress[_TURN])
         levels[_TEMPERATURE] = max(levels[_TEMPERATURE] * levels[_COOLING], levels[_END])
         progress[_STEPS] += 1
         progress[_TURN] += 1
-        if progress[_TURN] == len(moves):
+        if progress[_TURN] == len(walk.moves):
             progress[_TURN] = 0
             # In one fixed order, a walk on a plateau would cycle.
-            list_neighbours(moves, candidate, walk.stream)
+            list_neighbours(walk.moves, candidate, walk.stream)
         if is_limited(candidate.rules):
             keep(candidate, candidate.genome)
-        make_move(candidate, moves, progress[_TURN])
+        make_move(candidate, walk.moves, progress[_TURN])
 
 
 @subroutine
 def _calibrate(walk: Walk, half_difference: Any) -> None:
-    """Add to the sample, and move to this step's place on the schedule that it now gives."""
-    sample, schedule, place = walk.sample, walk.schedule, walk.progress[_SAMPLED]
-    median, octile, walk.progress[_SAMPLED] = place // 2, place // 8, place + 1
-    while place and sample[place - 1] > half_difference:
-        sample[place], place = sample[place - 1], place - 1
-    sample[place] = half_difference
+    """Insert half a difference of fitness into the sorted `walk.sample`, and estimate the schedule again.
 
-    start = schedule.start or max(schedule.start_share * sample[median], schedule.end)
-    end = schedule.end or min(_END_SHARE * sample[octile], start)
+    It sets the present temperature, the cooling factor and the last temperature in `walk.levels`.
+    A first or last temperature that the user gave is not estimated.
+    """
+    place = last = walk.progress[_SAMPLED]
+    walk.progress[_SAMPLED] += 1
+    while place and walk.sample[place - 1] > half_difference:
+        walk.sample[place] = walk.sample[place - 1]
+        place -= 1
+    walk.sample[place] = half_difference
+
+    given = walk.schedule
+    start = given.start if given.start > 0 else max(given.start_share * walk.sample[last // 2], given.end)
+    end = given.end if given.end > 0 else min(_END_SHARE * walk.sample[last // 8], start)
     # Their ratio could underflow, and a difference of logarithms would round differently at each scale.
-    (high, high_power), (low, low_power) = math.frexp(start), math.frexp(end)
-    fall = (math.log(low / high) + (low_power - high_power) * math.log(2)) / schedule.steps
-    temperature = max(start * math.exp(fall * (walk.progress[_STEPS] - 1)), end)
-    walk.levels[_TEMPERATURE], walk.levels[_COOLING], walk.levels[_END] = temperature, math.exp(fall), end
+    high, high_power = math.frexp(start)
+    low, low_power = math.frexp(end)
+    fall = (math.log(low / high) + (low_power - high_power) * math.log(2)) / given.steps
+    walk.levels[_TEMPERATURE] = max(start * math.exp(fall * (walk.progress[_STEPS] - 1)), end)
+    walk.levels[_COOLING] = math.exp(fall)
+    walk.levels[_END] = end
 
 
 class Annealing(SequentialSearch):
@@ -129,5 +144,5 @@ class Annealing(SequentialSearch):
 
     def new_state(self, stream: Words) -> Walk:
         moves = np.arange(self.space.neighbours)
-        progress, levels = np.array([-1, len(moves) - 1, 0]), np.array([-np.inf, 0, 0, 0])
-        return Walk(stream, self.schedule, moves, progress, levels, np.zeros(_SAMPLE))
+        progress = np.array([-1, len(moves) - 1, 0])
+        return Walk(stream, self.schedule, moves, progress, np.array([-np.inf, 0, 0, 0]), np.zeros(_SAMPLE))

@@ -1,10 +1,11 @@
-"""The base of every algorithm's settings."""
+"""Every algorithm's settings, and the searches that keep a population, derive from the classes here."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 from maxent_eda.compute.space import Space
+from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.engine.search import Search, Start, Starter
 from maxent_eda.problems.base import Problem
@@ -12,7 +13,7 @@ from maxent_eda.usercode.loading import UserCode
 
 
 class Prepared(NamedTuple):
-    """An algorithm with its files read, so that it can travel to a worker that has no disk."""
+    """This is an algorithm with its files read, so that it can travel to a worker that has no disk."""
 
     starter: Starter
     file_hashes: dict[str, str]  # SHA-256 by file name
@@ -20,24 +21,27 @@ class Prepared(NamedTuple):
 
 
 class AlgorithmSettings(Settings, ABC):
-    """One entry of a config's `algorithms`."""
+    """An instance is one entry of a config's `algorithms`, and can start the search that it describes."""
 
     type: str
 
     # Raise it with any change that gives some trial other numbers. Old and new trials then never mix.
     revision: ClassVar[int] = 1
-    is_binary: ClassVar[bool] = True  # it takes no other alphabet
-    runs_python: ClassVar[bool] = False  # it holds the GIL, and takes one trial at a time
+    is_binary: ClassVar[bool] = True  # It takes no other alphabet.
+    runs_python: ClassVar[bool] = False  # It holds the GIL, and takes one trial at a time.
     libraries: ClassVar[tuple[str, ...]] = ()  # libraries whose version may change a trial's numbers
 
     @abstractmethod
-    def start(self, start: Start) -> Search: ...
+    def start(self, start: Start) -> Search:
+        """Return a new search for the batch of trials in `start`."""
 
     def prepare(self) -> Prepared:
+        """Read any files that the algorithm needs."""
         return Prepared(self.start, {})
 
     @property
     def is_told_blocks(self) -> bool:
+        """Whether it is given the loci of the problem's blocks, in `Start.scopes`."""
         return False
 
     @property
@@ -47,7 +51,7 @@ class AlgorithmSettings(Settings, ABC):
 
     @property
     def runs_alone(self) -> bool:
-        """It takes one trial at a time."""
+        """Whether it takes one trial at a time."""
         return self.runs_python
 
     @property
@@ -56,21 +60,25 @@ class AlgorithmSettings(Settings, ABC):
         return 1
 
     def trial_bytes(self, space: Space) -> int:
-        """About how much memory one trial needs."""
+        """Return about how much memory one trial needs."""
         return 0
 
     def mistakes(self, problem: Problem) -> Iterator[Mistake]:
-        """Settings that are valid alone, but not on this problem."""
+        """Yield a key and a message for each setting that is valid alone, but not on this problem."""
         return iter(())
 
     def block_mistakes(self, problem: Problem, seed: int, trials: range) -> Iterator[Mistake]:
-        """Of one that is told the blocks, where each of these trials has its own."""
+        """Yield the mistakes of an algorithm that is told the blocks, where each trial has its own."""
         return iter(())
 
     def misfits(self, problem: Problem) -> Iterator[Mistake]:
-        """Its `mistakes`, or first that it cannot search the problem's strings at all."""
-        if self.is_binary and not (space := problem.space()).is_binary:
-            most = space.sizes.max()
+        """Yield a key and a message for each reason why the algorithm cannot run on this problem.
+
+        If it needs bits and the problem has other letters, that is the only one. Otherwise they are
+        `mistakes`.
+        """
+        if self.is_binary and not problem.space().is_binary:
+            most = problem.space().sizes.max()
             has = f"{most} letters" if most > 2 else "a locus with one letter; a table's `alphabet` adds more"
             yield "type", f"{self.type} is for binary strings, but the problem has {has}"
         else:
@@ -78,8 +86,17 @@ class AlgorithmSettings(Settings, ABC):
 
 
 class ConvergingSettings(AlgorithmSettings):
-    """An algorithm that converges under some settings."""
+    """These algorithms converge under some settings."""
 
-    restart: bool = False  # start afresh, within the budget, once no new string is possible
+    restart: bool = False  # whether to start afresh, within the budget, once no new string is possible
 
     last_keys: ClassVar[tuple[str, ...]] = ("restart",)
+
+
+class PopulationSearch(Search):
+    """Such a search asks for many strings at once. Its random populations have their own streams."""
+
+    def __init__(self, start: Start) -> None:
+        self.space = start.space
+        self.first_streams = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
+        self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)

@@ -1,4 +1,4 @@
-"""Harik, Lobo and Goldberg, The Compact Genetic Algorithm.
+"""The compact GA follows Harik, Lobo and Goldberg, The Compact Genetic Algorithm.
 
 Two strings are drawn, and where they differ each frequency moves 1/population toward the better one.
 """
@@ -10,8 +10,8 @@ from pydantic import Field
 
 from maxent_eda.algorithms.base import ConvergingSettings
 from maxent_eda.algorithms.generational import MAX_POPULATION
-from maxent_eda.compute.arrays import Floats, Ints, Words, u64
-from maxent_eda.compute.bits import copy_genome, word_count
+from maxent_eda.compute.arrays import Floats, Ints, Words, grown, u64
+from maxent_eda.compute.bits import copy_genome
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.lanes import bits_of, load
 from maxent_eda.compute.simd import lowest_bit
@@ -24,7 +24,7 @@ from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.models.frequencies import AS_GOOD_AS_FIXED, Margin, margin_at
 
 _NOT_BEGUN, _FIRST, _SECOND = range(3)
-_STEPS = 2.0**53  # of a uniform random number
+_STEPS = 2.0**53  # the values that a uniform random number can take
 
 
 class CGASettings(ConvergingSettings):
@@ -33,7 +33,7 @@ class CGASettings(ConvergingSettings):
     margin: Margin = "1/n"
 
     def start(self, start: Start) -> Search:
-        return CGA(start, self.population, margin_at(self.margin, start.n), self.restart or start.never_ends)
+        return CGA(self, start)
 
     @property
     def may_converge(self) -> bool:
@@ -45,24 +45,29 @@ class CGASettings(ConvergingSettings):
 
 class Contest(NamedTuple):
     stream: Words
-    frequencies: Floats
-    limits: Words  # the frequencies in steps, rounded up; 0 past the last locus
-    noise: Words  # for the loci of one word
+    frequencies: Floats  # the chance of a 1 at each locus
+    limits: Words  # the frequencies times _STEPS, rounded up; 0 past the last locus
+    noise: Words  # random numbers for the loci of one word
     step: float
     margin: float
-    entrant: Ints  # one value: which of the two strings the candidate is
+    stage: Ints  # one value: which of the two strings the candidate is
     first: Words
     first_fitness: Floats  # one value
 
 
 @subroutine
 def _learn(contest: Contest, second: Words, second_wins: bool) -> None:
+    """Where `contest.first` and the genome `second` differ, move the frequency toward the winner's bit.
+
+    Each moves by `contest.step` and stays within the margin. `contest.limits` is updated to match.
+    """
     for word in range(len(second)):
         differing = contest.first[word] ^ second[word]
         winner = second[word] if second_wins else contest.first[word]
         while differing:
             place = u64(lowest_bit(differing))
-            locus, sign = u64(64 * word) + place, 2 * np.int64(winner >> place & u64(1)) - 1
+            locus = u64(64 * word) + place
+            sign = 2 * np.int64(winner >> place & u64(1)) - 1
             moved = contest.frequencies[locus] + sign * contest.step
             contest.frequencies[locus] = min(max(moved, contest.margin), 1 - contest.margin)
             contest.limits[locus] = np.int64(np.ceil(contest.frequencies[locus] * _STEPS))
@@ -71,12 +76,15 @@ def _learn(contest: Contest, second: Words, second_wins: bool) -> None:
 
 @subroutine
 def _draw_string(contest: Contest, candidate: Candidate) -> None:
-    state, n = contest.stream[0], len(contest.frequencies)
+    """Overwrite the candidate with a string whose bits are drawn independently from the frequencies."""
+    state = contest.stream[0]
+    n = len(contest.frequencies)
     for word in range(len(candidate.genome)):
-        bits, loci = u64(0), min(64, n - 64 * word)
+        loci = min(64, n - 64 * word)
         draw_many(skip(state, 64 * word), loci, contest.noise)
+        bits = u64(0)
         for first in range(0, loci, 8):
-            is_one = load(contest.noise, first, 8) >> 11 < load(contest.limits, 64 * word + first, 8)
+            is_one = (load(contest.noise, first, 8) >> 11) < load(contest.limits, 64 * word + first, 8)
             bits |= bits_of(is_one) << u64(first)
         set_word(candidate, word, bits)
     contest.stream[0] = skip(state, n)
@@ -84,25 +92,33 @@ def _draw_string(contest: Contest, candidate: Candidate) -> None:
 
 @subroutine
 def _is_fixed(contest: Contest, rules: Rules | None) -> bool:
-    """On a string within the limit. The repair would go on making new strings of any other."""
+    """Return whether all frequencies are as good as 0 or 1, and spell a string within the limit on the ones.
+
+    From a string outside the limit, the repair would go on making new ones.
+    """
     loose = ones = 0
     for frequency in contest.frequencies:
-        loose += min(frequency, 1 - frequency) >= AS_GOOD_AS_FIXED
-        ones += frequency > 0.5
+        loose += 1 if min(frequency, 1 - frequency) >= AS_GOOD_AS_FIXED else 0
+        ones += 1 if frequency > 0.5 else 0
     return loose == 0 and allows(rules, ones)
 
 
 @kernel
 def _hold_contests(contest: Contest, candidate: Candidate) -> bool:
-    if contest.entrant[0] == _NOT_BEGUN:
+    """Draw and evaluate pairs of strings, and move the frequencies toward the better of each pair.
+
+    Return True when the frequencies have converged, and False when `evaluate` makes the step return.
+    """
+    if contest.stage[0] == _NOT_BEGUN:
         randomise(candidate, contest.stream)
-        contest.entrant[0] = _FIRST
+        contest.stage[0] = _FIRST
     while evaluate(candidate):
-        if contest.entrant[0] == _FIRST:
-            contest.entrant[0], contest.first_fitness[0] = _SECOND, fitness(candidate)
+        if contest.stage[0] == _FIRST:
+            contest.stage[0] = _SECOND
+            contest.first_fitness[0] = fitness(candidate)
             copy_genome(candidate.genome, contest.first)
         else:
-            contest.entrant[0] = _FIRST
+            contest.stage[0] = _FIRST
             _learn(contest, candidate.genome, fitness(candidate) > contest.first_fitness[0])
             if contest.margin == 0 and _is_fixed(contest, candidate.rules):
                 return True
@@ -113,18 +129,30 @@ def _hold_contests(contest: Contest, candidate: Candidate) -> bool:
 class CGA(SequentialSearch):
     step = _hold_contests
 
-    def __init__(self, start: Start, population: int, margin: float, restart: bool) -> None:
+    def __init__(self, settings: CGASettings, start: Start) -> None:
         super().__init__(start)
-        self.population, self.margin, self.restart = population, margin, restart
+        self.settings = settings
+        self.restarts = settings.restart or start.never_ends
 
     def new_state(self, stream: Words) -> Contest:
-        entrant, first = np.full(1, _NOT_BEGUN), np.zeros(word_count(self.n), np.uint64)
-        frequencies = np.full(self.n, np.clip(self.space.limit.share_of_ones(), self.margin, 1 - self.margin))
-        limits, noise = np.zeros(64 * len(first), np.uint64), np.zeros(64, np.uint64)
-        limits[: self.n] = np.ceil(frequencies * _STEPS)
+        """Return a trial's first state, in which each frequency is that of a 1 among all allowed strings.
+
+        `stream` holds the trial's one random state.
+        """
+        n = self.space.n
+        margin = margin_at(self.settings.margin, n)
+        frequencies = np.full(n, np.clip(self.space.limit.share_of_ones(), margin, 1 - margin))
         return Contest(
-            stream, frequencies, limits, noise, 1 / self.population, self.margin, entrant, first, np.zeros(1)
+            stream=stream,
+            frequencies=frequencies,
+            limits=grown(np.ceil(frequencies * _STEPS).astype(np.uint64), 64 * self.space.words),
+            noise=np.zeros(64, np.uint64),
+            step=1 / self.settings.population,
+            margin=margin,
+            stage=np.full(1, _NOT_BEGUN),
+            first=np.zeros(self.space.words, np.uint64),
+            first_fitness=np.zeros(1),
         )
 
     def renew(self, row: int, state: Contest) -> Contest | None:
-        return self.new_state(state.stream) if self.restart else None
+        return self.new_state(state.stream) if self.restarts else None

@@ -1,4 +1,4 @@
-"""The (μ+λ) EA: Droste, Jansen and Wegener, On the Analysis of the (1+1) Evolutionary Algorithm.
+"""The (μ+λ) EA follows Droste, Jansen and Wegener, On the Analysis of the (1+1) Evolutionary Algorithm.
 
 Its heavy tail is from Doerr, Le, Makhmara and Nguyen, Fast Genetic Algorithms.
 """
@@ -9,12 +9,12 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.base import AlgorithmSettings, PopulationSearch
 from maxent_eda.algorithms.generational import MAX_POPULATION
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.streams import Purpose, below, new_streams, next_bits
+from maxent_eda.compute.streams import below, next_bits
 from maxent_eda.core.rate import Rate, rate_at, rate_mistakes
 from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.candidate import (
@@ -30,10 +30,12 @@ from maxent_eda.engine.search import Search, Start
 from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.operators.flips import Flips, Rates, draw_flips, mutated_copies
 from maxent_eda.operators.moves import make_move, random_move
-from maxent_eda.operators.steady_state import Members, replace_worst, worst_fitness
+from maxent_eda.operators.steady_state import Members, replace_worst
 from maxent_eda.operators.survival import plus_survivors
 from maxent_eda.operators.uniform import random_genomes
 from maxent_eda.problems.base import Problem
+
+_MADE, _FLIPPED = range(2)  # the entries of `progress`
 
 
 class EASettings(AlgorithmSettings):
@@ -46,7 +48,7 @@ class EASettings(AlgorithmSettings):
     is_binary: ClassVar[bool] = False
 
     def start(self, start: Start) -> Search:
-        return (OneChild if self.children == 1 else ManyChildren)(self, start)
+        return OneChild(self, start) if self.children == 1 else ManyChildren(self, start)
 
     def rates(self, n: int) -> Rates:
         if self.heavy_tail is None:
@@ -76,13 +78,20 @@ class Lineage(NamedTuple):
 
 @kernel
 def _breed_one_by_one(lineage: Lineage, candidate: Candidate) -> None:
-    members, loci, stream = lineage.members, lineage.flips.loci, lineage.stream
-    parents, made, flipped = len(members.fitness), lineage.progress[0], lineage.progress[1]
+    """Run the (μ+1) EA: mutate a random member, and let the child replace the worst unless it is worse.
+
+    The first μ strings are random. It returns when `evaluate` is false, and `lineage` lets the next call go
+    on.
+    """
+    stream, members, rates, flips, progress = lineage
+    parents = len(members.fitness)
+    made = progress[_MADE]
+    flipped = progress[_FLIPPED]
     if made == 0:
         randomise(candidate, stream)
         made = 1
     while evaluate(candidate):
-        survives = fitness(candidate) >= worst_fitness(members)
+        survives = fitness(candidate) >= members.fitness[0]  # The worst member comes first.
         if parents > 1:
             if survives:
                 replace_worst(members, candidate.genome, fitness(candidate), made)
@@ -96,17 +105,18 @@ def _breed_one_by_one(lineage: Lineage, candidate: Candidate) -> None:
             assign(candidate, candidate.kept)
         else:
             for i in range(flipped):
-                make_move(candidate, loci, i)
+                make_move(candidate, flips.loci, i)
         if made >= parents:
             if is_limited(candidate.rules):
                 keep(candidate, candidate.genome)
-            flipped = draw_flips(lineage.flips, lineage.rates, stream)
+            flipped = draw_flips(flips, rates, stream)
             for i in range(flipped):
                 if letter_width(candidate.rules) > 1:
-                    loci[u64(i)] = random_move(candidate, loci[u64(i)], stream)
-                make_move(candidate, loci, i)
+                    flips.loci[u64(i)] = random_move(candidate, flips.loci[u64(i)], stream)
+                make_move(candidate, flips.loci, i)
         made += 1
-    lineage.progress[0], lineage.progress[1] = made, flipped
+    progress[_MADE] = made
+    progress[_FLIPPED] = flipped
 
 
 class OneChild(SequentialSearch):
@@ -114,23 +124,25 @@ class OneChild(SequentialSearch):
 
     def __init__(self, settings: EASettings, start: Start) -> None:
         super().__init__(start)
-        self.parents, self.rates = settings.parents, settings.rates(start.n)
+        self.parents = settings.parents
+        self.rates = settings.rates(start.n)
 
     def new_state(self, stream: Words) -> Lineage:
         members = Members.vacant(self.space, self.parents)
-        return Lineage(stream, members, self.rates, Flips.new(self.n), np.zeros(2, np.int64))
+        return Lineage(stream, members, self.rates, Flips.new(self.space.n), np.zeros(2, np.int64))
 
 
-class ManyChildren(Search):
+class ManyChildren(PopulationSearch):
     """A generation is one batch, so that its children can be evaluated side by side."""
 
     def __init__(self, settings: EASettings, start: Start) -> None:
-        self.settings, self.space, self.rates = settings, start.space, settings.rates(start.n)
-        self.first_streams = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
-        self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
+        super().__init__(start)
+        self.settings = settings
+        self.rates = settings.rates(start.n)
         self.population: tuple[Words, Floats] | None = None
 
     def ask(self) -> Words:
+        """Return random parents at first, and then their mutated copies, as (trials, words, individuals)."""
         if self.population is None:
             return random_genomes(self.first_streams, self.space, self.settings.parents)
         return mutated_copies(

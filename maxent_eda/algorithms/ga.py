@@ -1,4 +1,4 @@
-"""The simple genetic algorithm."""
+"""The simple GA follows Goldberg, Genetic Algorithms in Search, Optimization, and Machine Learning."""
 
 from typing import ClassVar, Literal
 

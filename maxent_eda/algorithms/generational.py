@@ -1,4 +1,4 @@
-"""The generation that the GA and the EDAs share: select, breed, mutate, replace."""
+"""The GA and the maximum-entropy EDAs share one generation: select, breed, mutate and replace."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -7,12 +7,11 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.algorithms.base import ConvergingSettings
+from maxent_eda.algorithms.base import ConvergingSettings, PopulationSearch
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.bits import are_clones
 from maxent_eda.compute.pool import Breeder, TapeBreeder
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.compute.tape import Do
 from maxent_eda.core.rate import Rate, rate_at, rate_mistakes
 from maxent_eda.core.settings import Mistake
@@ -35,7 +34,8 @@ class GenerationalSettings(ConvergingSettings):
     unique: bool = False
 
     @abstractmethod
-    def breeder(self, start: Start) -> Breeder: ...
+    def breeder(self, start: Start) -> Breeder:
+        """Return the crossover or the model that makes children from the selected pool."""
 
     def start(self, start: Start) -> Search:
         return Generations(self, start)
@@ -45,7 +45,7 @@ class GenerationalSettings(ConvergingSettings):
         return rate_at(self.mutation, 1) == 0
 
     def breeds_true(self, start: Start) -> bool:
-        """Whether, before mutation, the children of clones are more of those clones."""
+        """Return whether, before mutation, the children of clones are more of those clones."""
         return True
 
     @property
@@ -60,30 +60,32 @@ class GenerationalSettings(ConvergingSettings):
         yield from selection_mistakes(self.selection, problem.minimize)
 
 
-class Generations(Search):
+class Generations(PopulationSearch):
     def __init__(self, settings: GenerationalSettings, start: Start) -> None:
+        super().__init__(start)
         self.settings = settings
-        self.space = start.space
         self.breeder = settings.breeder(start)
         self.mutation = Mutation(start.space, settings.population, rate_at(settings.mutation, start.n))
-        self.first_streams = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
-        self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
         self.population: tuple[Words, Floats] | None = None
         self.converges = settings.may_converge and settings.breeds_true(start)
         self.restarting = np.arange(0)  # the trials whose next batch is random
 
     def ask(self) -> Words:
-        settings = self.settings
+        """Return the next generation, (trials, words, population), selected, bred and mutated from the last.
+
+        It is random at first, and for a trial that restarts.
+        """
+        size = self.settings.population
         if self.population is None:
-            return random_genomes(self.first_streams, self.space, settings.population)
-        self.breeder.fit(settings.selection.select(*self.population))
-        if settings.unique:
-            children = unique_children(self._breed, self.streams, self.population[0], settings.population)
+            return random_genomes(self.first_streams, self.space, size)
+        self.breeder.fit(self.settings.selection.select(*self.population))
+        if self.settings.unique:
+            children = unique_children(self._breed, self.streams, self.population[0], size)
         else:
             children = self._breed()
         if len(self.restarting):
             streams = self.first_streams[self.restarting]
-            children[self.restarting] = random_genomes(streams, self.space, settings.population)
+            children[self.restarting] = random_genomes(streams, self.space, size)
             self.first_streams[self.restarting] = streams
         return children
 
@@ -94,6 +96,11 @@ class Generations(Search):
         return children if unmutated is None else repaired(children, self.space, self.streams, unmutated)
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
+        """Make the evaluated children the next population.
+
+        With `survival: plus`, it is the best of the children and their parents.
+        With `restart`, note the trials that are now all clones, so that `ask` gives them random strings.
+        """
         if self.settings.survival == "plus" and self.population is not None:
             if len(self.restarting):
                 self.population[1][self.restarting] = -np.inf  # Children win ties, so no parent stays.
@@ -103,16 +110,20 @@ class Generations(Search):
             self.restarting = np.flatnonzero(are_clones(genomes))
 
     def advance_by(self, genomes: Words, fitness: Floats, do: Do) -> bool:
-        settings, breeder = self.settings, self.breeder
+        """Hand `do` the calls of one generation, which overwrite the evaluated `genomes` with their children.
+
+        Return False, and do nothing, with `survival: plus`, `unique` or `ones`, or if a trial may converge.
+        """
+        settings = self.settings
         if settings.survival == "plus" or settings.unique or self.converges or self.space.ones:
             return False
         pool = settings.selection.select(genomes, fitness, do)
-        if isinstance(breeder, TapeBreeder):
-            breeder.fit(pool, do)
-            breeder.fill(genomes, self.streams, do)
+        if isinstance(self.breeder, TapeBreeder):
+            self.breeder.fit(pool, do)
+            self.breeder.fill(genomes, self.streams, do)
         else:
-            do(breeder.fit, pool)
-            do(lambda: np.copyto(genomes, breeder.sample(self.streams, settings.population)))
+            do(self.breeder.fit, pool)
+            do(lambda: np.copyto(genomes, self.breeder.sample(self.streams, settings.population)))
         self.mutation.apply(genomes, self.streams, do)
         return True
 

@@ -1,4 +1,4 @@
-"""GOMEA with a linkage tree, or LTGA: Thierens and Bosman, Optimal Mixing Evolutionary Algorithms.
+"""GOMEA with a linkage tree, or LTGA, follows Thierens and Bosman, Optimal Mixing Evolutionary Algorithms.
 
 In each generation every member is mixed with the others, by a tree of the winners of binary tournaments.
 """
@@ -25,7 +25,6 @@ from maxent_eda.models.linkage import (
     build_tree,
     count_pairs,
     entropy_terms,
-    new_masks,
     new_pair_counts,
     tree_bytes,
 )
@@ -49,7 +48,7 @@ class GOMEASettings(ConvergingSettings):
         return "gomea"
 
     def start(self, start: Start) -> Search:
-        return GOMEA(start, self.population, self.restart or start.never_ends)
+        return GOMEA(self, start)
 
     @property
     def may_converge(self) -> bool:
@@ -66,28 +65,34 @@ class Generation(NamedTuple):
     fitness: Floats  # of each parent until it is mixed, and then of its child; NaN before it is evaluated
     clusters: Words  # masks, the last to be joined first
     mixing: Mixing
-    progress: Ints
+    progress: Ints  # the member whose turn it is, and 1 once the candidate holds it
 
 
 @kernel
 def _breed(generation: Generation, candidate: Candidate) -> bool:
-    progress, values = generation.progress, generation.fitness
+    """Make a child of each parent in turn by optimal mixing, and record it and its fitness in `generation`.
+
+    A parent whose fitness is NaN is only evaluated and copied. Return True when all are done, and False when
+    `evaluate` makes the step return; the next call then goes on.
+    """
+    stream, parents, children, values, clusters, mixing, progress = generation
     while progress[_MEMBER] < len(values):
         member = progress[_MEMBER]
         if not progress[_HAS_BEGUN]:
-            assign(candidate, generation.parents.strings[member])
-            start_mixing(generation.mixing, candidate, values[member])
+            assign(candidate, parents.strings[member])
+            start_mixing(mixing, candidate, values[member])
             progress[_HAS_BEGUN] = 1
         if np.isnan(values[member]):
             if not evaluate(candidate):
                 return False
             values[member] = fitness(candidate)
-        elif mix(generation.mixing, candidate, generation.clusters, generation.parents, generation.stream):
-            values[member] = generation.mixing.height[0]
+        elif mix(mixing, candidate, clusters, parents, stream):
+            values[member] = mixing.fitness[0]
         else:
             return False
-        copy_genome(candidate.genome, generation.children[member])
-        progress[_MEMBER], progress[_HAS_BEGUN] = member + 1, 0
+        copy_genome(candidate.genome, children[member])
+        progress[_MEMBER] = member + 1
+        progress[_HAS_BEGUN] = 0
     return True
 
 
@@ -98,18 +103,27 @@ def _tree_of_winners(
     work: Clustering,
     together: Array,
     terms: Floats,
-    masks: Words,
     first_pair: int,
     end_pair: int,
 ) -> None:
-    """Members meet in pairs, each once. The call that reaches the last pair builds the tree."""
-    rows, values, pairs = generation.parents.rows, generation.fitness, len(generation.fitness) // 2
+    """Add the fitter parent of each pair from `first_pair` up to `end_pair` to the pair counts `together`.
+
+    The call that starts at 0 pairs the parents at random. The call that reaches the last pair builds the
+    linkage tree in `work`. `letters` is the parents unpacked, (parents, n), and `terms` is from
+    `entropy_terms`.
+    """
+    rows = generation.parents.rows
+    pairs = len(rows) // 2
     if first_pair == 0:
         shuffle(rows, len(rows), generation.stream)
-    for first in range(2 * first_pair, 2 * min(end_pair, pairs), 2):
-        count_pairs(work, together, letters[rows[first + (values[rows[first + 1]] > values[rows[first]])]])
+    for pair in range(first_pair, min(end_pair, pairs)):
+        one = rows[2 * pair]
+        other = rows[2 * pair + 1]
+        count_pairs(
+            work, together, letters[other if generation.fitness[other] > generation.fitness[one] else one]
+        )
     if end_pair >= pairs:
-        build_tree(work, together, terms, pairs, generation.stream, masks)
+        build_tree(work, together, terms, pairs, generation.stream)
 
 
 class Population:
@@ -120,34 +134,45 @@ class Population:
 
     @property
     def has_converged(self) -> bool:
-        return self.before is not None and set(genome_bytes(self.before.T)) == set(
-            genome_bytes(self.strings.T)
+        """Whether the last mixing left the set of strings as it was."""
+        return self.before is not None and (
+            set(genome_bytes(self.before.T)) == set(genome_bytes(self.strings.T))
         )
 
 
 class GOMEA(SequentialSearch):
     step = _breed
 
-    def __init__(self, start: Start, population: int | None, restart: bool) -> None:
+    def __init__(self, settings: GOMEASettings, start: Start) -> None:
         super().__init__(start)
         firsts = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)[:, np.newaxis]
         self.schemes = [
-            Doubling(partial(Population, start.space, first), population, restart) for first in firsts
+            Doubling(partial(Population, start.space, first), settings.population) for first in firsts
         ]
-        self.work, self.masks, self.poll = Clustering.new(self.space), new_masks(self.space), start.poll
+        self.may_end = settings.may_converge and not (settings.restart or start.never_ends)
+        self.work = Clustering.new(self.space)
         self.together = new_pair_counts(self.space)
+        self.poll = start.poll
 
     def new_state(self, stream: Words) -> Generation:
-        """A generation of no members, so that `renew` makes the first."""
-        nobody = self.masks[:0]
-        donors, progress = Donors(nobody, np.arange(0, dtype=np.int32), 1), np.zeros(2, np.int64)
-        return Generation(stream, donors, nobody, np.empty(0), nobody, Mixing.new(), progress)
+        """Return a generation of no members, so that `renew` makes the first."""
+        nobody = self.work.masks[:0]
+        donors = Donors(nobody, np.arange(0, dtype=np.int32), 1)
+        return Generation(stream, donors, nobody, np.empty(0), nobody, Mixing.new(), np.zeros(2, np.int64))
 
     def renew(self, row: int, state: Generation) -> Generation | None:
-        if (run := self.schemes[row].next_run()) is None:
+        """Return the next generation of trial `row`, after the finished `state`, with a new linkage tree.
+
+        It is of the population whose turn it is. A new one is only evaluated, and needs no tree.
+        Return None if a population of fixed size has converged and may not restart.
+        """
+        if self.may_end and self.schemes[row].has_converged:
             return None
-        parents, size = run.strings, len(run.fitness)
-        run.strings, state.progress[_MEMBER] = np.empty_like(parents), 0
+        run = self.schemes[row].next_run()
+        parents = run.strings
+        size = len(parents)
+        run.strings = np.empty_like(parents)
+        state.progress[_MEMBER] = 0
         state = state._replace(
             parents=Donors(parents, np.arange(size, dtype=np.int32), 1),
             children=run.strings,
@@ -155,9 +180,12 @@ class GOMEA(SequentialSearch):
         )
         if np.isnan(run.fitness[0]):
             return state
-        run.before, self.together[:] = parents, 0
-        work = self.work._replace(loci=np.arange(self.n))  # A trial must not feel how another left them.
-        letters, terms = np.ascontiguousarray(self.space.unpack(parents.T)), entropy_terms(size)
-        for some in turns(size // 2, self.n**2, self.poll):
-            _tree_of_winners(state, letters, work, self.together, terms, self.masks, some.start, some.stop)
-        return state._replace(clusters=self.masks[np.flatnonzero(work.sizes)[::-1]])
+        run.before = parents
+        self.together[:] = 0
+        self.work.loci.sort()  # A trial must not feel the order in which another left them.
+        letters = np.ascontiguousarray(self.space.unpack(parents.T))
+        for some in turns(size // 2, self.space.n**2, self.poll):
+            _tree_of_winners(
+                state, letters, self.work, self.together, entropy_terms(size), some.start, some.stop
+            )
+        return state._replace(clusters=self.work.masks[np.flatnonzero(self.work.sizes)[::-1]])

@@ -1,13 +1,12 @@
-"""The hierarchical Bayesian optimization algorithm.
+"""This is the hierarchical Bayesian optimization algorithm.
 
-Pelikan and Goldberg, Escaping Hierarchical Traps with Competent Genetic Algorithms.
+It follows Pelikan and Goldberg, Escaping Hierarchical Traps with Competent Genetic Algorithms.
 """
 
 from typing import ClassVar, Literal
 
 from maxent_eda.algorithms.model_building import ModelBuilding, ModelBuildingSettings, Run
 from maxent_eda.compute.arrays import Floats, Words
-from maxent_eda.compute.pool import Breeder
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.models.decision_trees import DecisionTrees
@@ -21,7 +20,7 @@ class HBOASettings(ModelBuildingSettings):
     revision: ClassVar[int] = 2
 
     def start(self, start: Start) -> Search:
-        return HBOA(start, self)
+        return HBOA(self, start)
 
     def trial_bytes(self, space: Space) -> int:
         return 2 * space.n * space.n + self.batch_size * (48 * space.words + 300)
@@ -29,12 +28,10 @@ class HBOASettings(ModelBuildingSettings):
 
 class HBOA(ModelBuilding):
     tournament = Tournament(size=2)
-
-    def new_model(self) -> Breeder:
-        return DecisionTrees(self.space, self.stream, self.poll)
+    new_model = DecisionTrees
 
     def replace(self, run: Run, children: Words, fitness: Floats) -> None:
-        window = max(1, min(self.n, len(run.fitness) // 20))
+        window = max(1, min(self.space.n, len(run.fitness) // 20))
         replace_nearest(
-            run.genomes, run.fitness, children, fitness, window=window, stream=self.stream, poll=self.poll
+            run.genomes, run.fitness, children, fitness, window=window, stream=self.streams, poll=self.poll
         )

@@ -1,4 +1,7 @@
-"""First-improvement hill climbing with restarts."""
+"""This hill climber keeps the first improvement that it finds, and restarts at each local optimum.
+
+It follows Goldman and Punch, Parameter-less Population Pyramid.
+"""
 
 from typing import ClassVar, Literal, NamedTuple
 

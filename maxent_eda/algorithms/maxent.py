@@ -1,7 +1,9 @@
-"""The maximum-entropy EDAs of Jiang et al. and Wright et al.
+"""These are the maximum-entropy EDAs of two papers.
 
 Each generation is drawn from the distribution of greatest entropy that has the selected population's
-marginals on some cliques of loci.
+marginals on some cliques of loci. See Jiang, Li, Ou, Dong and Qiu, Maximum Entropy Distribution Subject to
+Subset Constraints with Application; and Wright, Poli, Stephens, Langdon and Pulavarty, An Estimation of
+Distribution Algorithm Based on Maximum Entropy.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +21,7 @@ from maxent_eda.models.breeders import clique_breeder, learned_breeder
 from maxent_eda.models.cliques import MAX_MODEL_CELLS, check_cliques, check_learned, windows
 from maxent_eda.models.family import CliqueFamily
 from maxent_eda.models.letter_pairs import LetterPairChain
-from maxent_eda.models.limited import LimitedFamily, check_limited_learning
+from maxent_eda.models.limited import LimitedFamily
 from maxent_eda.models.pairs import PairChain
 from maxent_eda.problems.base import Problem
 
@@ -28,7 +30,8 @@ Cliques = Sequence[Sequence[int]]
 
 # The models of random instances differ in size, with a deviation of 1 to 2 doublings. If the first few
 # instances are all this far under the limit, the rest are not checked.
-_FIRST_CHECKED, _SAFE_SHARE = 8, 2.0**-9
+_FIRST_CHECKED = 8
+_SAFE_SHARE = 2.0**-9
 
 
 class MaxEntSettings(GenerationalSettings):
@@ -36,7 +39,7 @@ class MaxEntSettings(GenerationalSettings):
     order: int = Field(2, ge=1)  # with learned cliques, the most loci in one
     wrap: bool = False
     cliques: tuple[Clique, ...] | Literal["problem", "learned"] | None = None
-    smoothing: Probability | None = None  # None: 0 where the model has a closed form, otherwise 0.001
+    smoothing: Probability | None = None  # None means 0 where the model has a closed form, otherwise 0.001.
 
     is_binary: ClassVar[bool] = False
 
@@ -45,7 +48,11 @@ class MaxEntSettings(GenerationalSettings):
         return self.cliques == "problem"
 
     def fixed_cliques(self, n: int, scopes: Cliques | None, letters: int = 2) -> Cliques | None:
-        """The model's cliques, given the problem's blocks; None if they are learned anew each generation."""
+        """Return the model's cliques on n loci, or None if they are learned anew in each generation.
+
+        They are windows, the listed cliques, or with `cliques: problem` the `scopes` of the problem's blocks.
+        `letters` is the fewest that any locus has. It lets windows that are too wide raise InputError early.
+        """
         if self.cliques is None:
             return windows(n, self.order, self.wrap, letters)
         if isinstance(self.cliques, tuple):
@@ -53,6 +60,10 @@ class MaxEntSettings(GenerationalSettings):
         return scopes if self.cliques == "problem" else None
 
     def breeder(self, start: Start) -> Breeder:
+        """Return the breeder that fits this model to a pool and samples it.
+
+        Open chains of order 1 and 2 on up to four letters have faster breeders of their own.
+        """
         space = start.space
         if self.cliques is None and self.order <= (1 if self.wrap else 2):
             if space.width == 2:
@@ -65,7 +76,12 @@ class MaxEntSettings(GenerationalSettings):
         return clique_breeder(space, cliques, self.smoothing)
 
     def breeds_true(self, start: Start) -> bool:
-        if (cliques := self.fixed_cliques(start.n, start.scopes)) is None:
+        """Return whether a pool of clones gives only more of them, before mutation.
+
+        It does if the model has no smoothing and leaves no locus uniform.
+        """
+        cliques = self.fixed_cliques(start.n, start.scopes)
+        if cliques is None:
             return not self.smoothing
         if start.space.is_limited:
             return not LimitedFamily(start.space, cliques, self.smoothing).smoothing
@@ -73,6 +89,10 @@ class MaxEntSettings(GenerationalSettings):
         return family.covers_all_loci and not family.smoothing
 
     def mistakes(self, problem: Problem) -> Iterator[Mistake]:
+        """Yield a key and a message for each setting that contradicts another or does not suit the problem.
+
+        That includes a model that would be too large.
+        """
         yield from super().mistakes(problem)
         if self.cliques is not None and self.wrap:
             yield "wrap", "applies to windows of `order` loci, not to `cliques`; leave one of them out"
@@ -90,6 +110,10 @@ class MaxEntSettings(GenerationalSettings):
                 return
 
     def block_mistakes(self, problem: Problem, seed: int, trials: range) -> Iterator[Mistake]:
+        """Yield a mistake for the first of these trials whose own blocks would make the model too large.
+
+        `seed` is the study's. If the first few models are all far under the limit, the rest are not checked.
+        """
         largest = 0.0
         for trial in trials:
             n, scopes = problem.scopes_of(seed, trial)
@@ -102,10 +126,13 @@ class MaxEntSettings(GenerationalSettings):
                 return
 
     def _check_size(self, space: Space, scopes: Cliques) -> float:
-        """Returns the share of the limit that fixed cliques take."""
-        if (cliques := self.fixed_cliques(space.n, scopes, int(space.sizes.min()))) is None:
+        """Raise InputError if the model would be too large, and else return its share of the limit on cells.
+
+        The share is 0 for learned cliques. `scopes` are the problem's blocks, for `cliques: problem`.
+        """
+        cliques = self.fixed_cliques(space.n, scopes, int(space.sizes.min()))
+        if cliques is None:
             check_learned(space, self.order)
-            check_limited_learning(space, self.order)
             return 0.0
         if space.is_limited:
             return LimitedFamily(space, cliques, self.smoothing).cells / MAX_MODEL_CELLS

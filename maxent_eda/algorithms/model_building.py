@@ -1,25 +1,26 @@
-"""The generation that ECGA and hBOA share: hold tournaments, learn a model, sample it, replace."""
+"""ECGA and hBOA share one generation: hold tournaments, learn a model, sample it and replace."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.algorithms.base import ConvergingSettings
+from maxent_eda.algorithms.base import ConvergingSettings, PopulationSearch
 from maxent_eda.algorithms.generational import MAX_POPULATION
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.bits import are_clones, word_count
 from maxent_eda.compute.pool import Breeder
-from maxent_eda.compute.streams import Purpose, new_streams
+from maxent_eda.compute.space import Space
+from maxent_eda.compute.turns import Poll
 from maxent_eda.core.settings import Mistake
-from maxent_eda.engine.search import Search, Start
+from maxent_eda.engine.search import Start
 from maxent_eda.models.cliques import MAX_LEARNED_LOCI
 from maxent_eda.operators.doubling import FIRST_POPULATION, Doubling
+from maxent_eda.operators.parents import draw_winners
 from maxent_eda.operators.selection import Tournament
 from maxent_eda.operators.uniform import random_genomes
-from maxent_eda.operators.winners import draw_winners
 from maxent_eda.problems.base import Problem
 
 
@@ -44,10 +45,13 @@ class ModelBuildingSettings(ConvergingSettings):
 
 
 class Run:
-    """One population. It is empty at first."""
+    """A run has one population, which is empty at first."""
 
     def __init__(self, n: int, settings: ModelBuildingSettings, size: int) -> None:
-        self.n, self.settings, self.size, self.generations = n, settings, size, 0
+        self.n = n
+        self.settings = settings
+        self.size = size
+        self.generations = 0
         self.genomes: Words = np.empty((word_count(n), 0), np.uint64)
         self.fitness: Floats = np.empty(0)
 
@@ -64,49 +68,51 @@ class Run:
         return self.generations >= self.n or bool(are_clones(self.genomes))
 
 
-class ModelBuilding(Search):
-    """One trial. A run is filled with whatever is told first, and asks for random strings until then."""
+class ModelBuilding(PopulationSearch):
+    """It takes one trial. Each run asks for random strings until it has been told enough to be full."""
 
     tournament: Tournament
+    new_model: Callable[[Space, Words, Poll], Breeder]  # a class, which also gets the trial's stream
 
-    def __init__(self, start: Start, settings: ModelBuildingSettings) -> None:
-        self.n, self.poll, self.settings = start.n, start.poll, settings
-        self.space = start.space
-        self.first_stream = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
-        self.stream = new_streams(start.seed, Purpose.SEARCH, start.trials)
-        self.scheme = Doubling(partial(Run, start.n, settings), settings.population, restart=True)
-        self.run = self._next_run()
-
-    @abstractmethod
-    def new_model(self) -> Breeder: ...
+    def __init__(self, settings: ModelBuildingSettings, start: Start) -> None:
+        super().__init__(start)
+        self.poll = start.poll
+        self.scheme = Doubling(partial(Run, start.n, settings), settings.population)
+        self.run = self.scheme.next_run()
 
     @abstractmethod
-    def replace(self, run: Run, children: Words, fitness: Floats) -> None: ...
+    def replace(self, run: Run, children: Words, fitness: Floats) -> None:
+        """Let the children, (words, individuals), take the place of some or all of the run's members."""
 
     def ask(self) -> Words:
+        """Return random strings until the present run is full, and then a sample of a model of its winners.
+
+        The shape is (1, words, individuals).
+        """
         run = self.run
         if run.vacancies:
-            return random_genomes(self.first_stream, self.space, run.vacancies)
-        model, pool = self.new_model(), self.tournament.select(run.genomes[None], run.fitness[None])
-        model.fit(draw_winners(pool, len(run.fitness), self.stream))
-        return model.sample(self.stream, run.size)
+            return random_genomes(self.first_streams, self.space, run.vacancies)
+        pool = self.tournament.select(run.genomes[None], run.fitness[None])
+        model = self.new_model(self.space, self.streams, self.poll)
+        model.fit(draw_winners(pool, len(run.fitness), self.streams))
+        return model.sample(self.streams, run.size)
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        run, (children,), (values,) = self.run, genomes, fitness
+        """Add one trial's evaluated strings to the present run, or let them replace members if it is full.
+
+        Once the run is full, the turn passes to the run that makes the next generation.
+        """
+        run = self.run
         if run.vacancies:
-            run.genomes, run.fitness = np.hstack([run.genomes, children]), np.append(run.fitness, values)
+            run.genomes = np.hstack([run.genomes, genomes[0]])
+            run.fitness = np.append(run.fitness, fitness[0])
         else:
-            self.replace(run, children, values)
+            self.replace(run, genomes[0], fitness[0])
             run.generations += 1
         if not run.vacancies:
-            self.run = self._next_run()
+            self.run = self.scheme.next_run()
 
     def has_converged(self) -> Array | None:
-        if not self.settings.may_converge or self.run.vacancies:
+        if not self.run.settings.may_converge or self.run.vacancies:
             return None
         return np.array([are_clones(self.run.genomes)])
-
-    def _next_run(self) -> Run:
-        run = self.scheme.next_run()
-        assert run is not None
-        return run

@@ -1,4 +1,4 @@
-"""Goldman and Punch, Parameter-less Population Pyramid.
+"""P3 follows Goldman and Punch, Parameter-less Population Pyramid.
 
 A random string climbs to a local optimum, and then rises through the levels. It mixes with each level's
 members by that level's linkage tree, and joins the next level if that made it better.
@@ -23,7 +23,6 @@ from maxent_eda.models.linkage import (
     build_tree,
     count_pairs,
     entropy_terms,
-    new_masks,
     new_pair_counts,
     tree_bytes,
 )
@@ -32,8 +31,10 @@ from maxent_eda.operators.mixing import Donors, Mixing, mix, start_mixing
 
 _LEVEL, _STRINGS, _LEVELS = range(3)  # the entries of `progress`
 _MEMBERS, _CLUSTERS = range(2)  # the columns of `counts`
-_CLIMBING = -1
-_FIRST_STRINGS, _LEVELS_AT_ONCE, _USUAL_LEVELS = 256, 8, 24
+_CLIMBING = -1  # the level of a candidate that has not reached a local optimum yet
+_FIRST_STRINGS = 256
+_LEVELS_AT_ONCE = 8
+_USUAL_LEVELS = 24
 
 
 class P3Settings(AlgorithmSettings):
@@ -49,9 +50,9 @@ class P3Settings(AlgorithmSettings):
 
 
 class Levels(NamedTuple):
-    """A row for each level, and for some that are still empty."""
+    """Each array has a row for each level, and for some that are still empty."""
 
-    counts: Ints
+    counts: Ints  # how many members and clusters it has
     members: Array  # rows of `strings`
     together: Array  # see `new_pair_counts`
     clusters: Words  # masks, smallest first
@@ -60,7 +61,7 @@ class Levels(NamedTuple):
 class Pyramid(NamedTuple):
     stream: Words
     progress: Ints  # the level that the candidate mixes with; the numbers of strings and levels
-    height_before: Floats  # one value: the candidate's fitness on reaching that level
+    fitness_before: Floats  # one value: the candidate's fitness on reaching that level
     strings: Words  # every member of any level, once
     slots: Ints  # their hash table
     levels: Levels
@@ -68,67 +69,84 @@ class Pyramid(NamedTuple):
     mixing: Mixing
     clustering: Clustering
     terms: Floats  # see `entropy_terms`
-    masks: Words  # of the latest tree
-    order: Ints  # room to sort its clusters
+    order: Ints  # room to sort the clusters of a tree
 
 
 @kernel
 def _rise(pyramid: Pyramid, candidate: Candidate) -> bool:
-    progress, levels = pyramid.progress, pyramid.levels
+    """Run P3: climb from a random string, mix it with each level in turn, add it to the pyramid, and repeat.
+
+    Return True when the pyramid needs room for more strings or levels, and False when `evaluate` makes the
+    step return. The next call goes on in either case.
+    """
+    progress = pyramid.progress
+    levels = pyramid.levels
     while progress[_STRINGS] < len(pyramid.strings) and progress[_LEVELS] < len(levels.counts):
         level = progress[_LEVEL]
         if level == _CLIMBING:
             if not climb_from_random(pyramid.climb, candidate, pyramid.stream):
                 return False
-            height = pyramid.climb.height[0]
+            value = pyramid.climb.fitness[0]
         else:
-            members, clusters = levels.counts[level, _MEMBERS], levels.counts[level, _CLUSTERS]
+            members = levels.counts[level, _MEMBERS]
             donors = Donors(pyramid.strings, levels.members[level, :members], members)
-            if not mix(pyramid.mixing, candidate, levels.clusters[level, :clusters], donors, pyramid.stream):
+            clusters = levels.clusters[level, : levels.counts[level, _CLUSTERS]]
+            if not mix(pyramid.mixing, candidate, clusters, donors, pyramid.stream):
                 return False
-            height = pyramid.mixing.height[0]
-        if level == _CLIMBING or height > pyramid.height_before[0]:
+            value = pyramid.mixing.fitness[0]
+        if level == _CLIMBING or value > pyramid.fitness_before[0]:
             _join_if_new(pyramid, candidate, level + 1)
         progress[_LEVEL] = level + 1 if level + 1 < progress[_LEVELS] else _CLIMBING
-        pyramid.height_before[0] = height
-        start_mixing(pyramid.mixing, candidate, height)
+        pyramid.fitness_before[0] = value
+        start_mixing(pyramid.mixing, candidate, value)
     return True
 
 
 @subroutine
 def _join_if_new(pyramid: Pyramid, candidate: Candidate, level: Any) -> None:
-    levels, row = pyramid.levels, pyramid.progress[_STRINGS]
+    """Add the candidate to this level and rebuild its linkage tree, unless some level has it already."""
+    levels = pyramid.levels
+    row = pyramid.progress[_STRINGS]
     copy_genome(candidate.genome, pyramid.strings[row])
     if not register(pyramid.strings, row, pyramid.slots):
         return
-    members = levels.counts[level, _MEMBERS] + 1
-    levels.members[level, members - 1], levels.counts[level, _MEMBERS] = row, members
-    pyramid.progress[_STRINGS], pyramid.progress[_LEVELS] = row + 1, max(pyramid.progress[_LEVELS], level + 1)
+    levels.members[level, levels.counts[level, _MEMBERS]] = row
+    levels.counts[level, _MEMBERS] += 1
+    pyramid.progress[_STRINGS] += 1
+    pyramid.progress[_LEVELS] = max(pyramid.progress[_LEVELS], level + 1)
     count_pairs(pyramid.clustering, levels.together[level], candidate.bits)
     build_tree(
-        pyramid.clustering, levels.together[level], pyramid.terms, members, pyramid.stream, pyramid.masks
+        pyramid.clustering,
+        levels.together[level],
+        pyramid.terms,
+        levels.counts[level, _MEMBERS],
+        pyramid.stream,
     )
     levels.counts[level, _CLUSTERS] = _smallest_first(pyramid, levels.clusters[level])
 
 
 @subroutine
 def _smallest_first(pyramid: Pyramid, clusters: Words) -> Any:
-    """Copy the tree's clusters by a counting sort, with ties in a random order. Returns their number."""
-    sizes, starts, order, count = pyramid.clustering.sizes, pyramid.clustering.chain, pyramid.order, 0
+    """Copy the masks of the latest tree's useful clusters to the rows of `clusters`, and return their number.
+
+    The smallest come first, and those of one size are in a random order.
+    """
+    sizes = pyramid.clustering.sizes
+    starts = pyramid.clustering.chain  # It is free now, so this counting sort uses it.
     for size in range(len(starts)):
         starts[size] = 0
+    count = 0
     for cluster in range(len(sizes)):
         if sizes[cluster]:
-            order[count], count = cluster, count + 1
+            pyramid.order[count] = cluster
+            count += 1
             starts[sizes[cluster]] += 1
-    shuffle(order, count, pyramid.stream)
+    shuffle(pyramid.order, count, pyramid.stream)
     for size in range(1, len(starts)):
         starts[size] += starts[size - 1]
-    for cluster in order[:count]:
-        place = starts[sizes[cluster] - 1]
+    for cluster in pyramid.order[:count]:
+        copy_genome(pyramid.clustering.masks[cluster], clusters[u64(starts[sizes[cluster] - 1])])
         starts[sizes[cluster] - 1] += 1
-        for word in range(clusters.shape[1]):
-            clusters[u64(place), word] = pyramid.masks[cluster, word]
     return count
 
 
@@ -142,37 +160,40 @@ class P3(SequentialSearch):
     step = _rise
 
     def new_state(self, stream: Words) -> Pyramid:
-        space, rows, masks = self.space, _LEVELS_AT_ONCE, new_masks(self.space)
+        """Return an empty pyramid for one trial. `stream` holds the trial's one random state."""
+        clustering = Clustering.new(self.space)
         return Pyramid(
             stream=stream,
             progress=np.array([_CLIMBING, 0, 0]),
-            height_before=np.zeros(1),
-            strings=np.zeros((_FIRST_STRINGS, space.words), np.uint64),
+            fitness_before=np.zeros(1),
+            strings=np.zeros((_FIRST_STRINGS, self.space.words), np.uint64),
             slots=np.full(4 * _FIRST_STRINGS, -1),
             levels=Levels(
-                counts=np.zeros((rows, 2), np.int64),
-                members=np.zeros((rows, _FIRST_STRINGS), np.int32),
-                together=new_pair_counts(space, rows),
-                clusters=np.zeros((rows, *masks.shape), np.uint64),
+                counts=np.zeros((_LEVELS_AT_ONCE, 2), np.int64),
+                members=np.zeros((_LEVELS_AT_ONCE, _FIRST_STRINGS), np.int32),
+                together=new_pair_counts(self.space, _LEVELS_AT_ONCE),
+                clusters=np.zeros((_LEVELS_AT_ONCE, *clustering.masks.shape), np.uint64),
             ),
-            climb=Climb.new(space),
+            climb=Climb.new(self.space),
             mixing=Mixing.new(),
-            clustering=Clustering.new(space),
+            clustering=clustering,
             terms=entropy_terms(_FIRST_STRINGS),
-            masks=masks,
-            order=np.zeros(len(masks), np.int64),
+            order=np.zeros(len(clustering.masks), np.int64),
         )
 
     def renew(self, row: int, state: Pyramid) -> Pyramid:
-        """Make room for more levels, or for more strings."""
+        """Return the pyramid with room for more levels if they have run out, or else for more strings."""
         levels = state.levels
         if state.progress[_LEVELS] == len(levels.counts):
             return state._replace(
                 levels=Levels(*(grown(part, len(part) + _LEVELS_AT_ONCE) for part in levels))
             )
         room = 2 * len(state.strings)
-        _register_all(state.strings, slots := np.full(4 * room, -1))
-        levels = levels._replace(members=grown(levels.members, room, axis=1))
+        slots = np.full(4 * room, -1)
+        _register_all(state.strings, slots)
         return state._replace(
-            strings=grown(state.strings, room), slots=slots, levels=levels, terms=entropy_terms(room)
+            strings=grown(state.strings, room),
+            slots=slots,
+            levels=levels._replace(members=grown(levels.members, room, axis=1)),
+            terms=entropy_terms(room),
         )

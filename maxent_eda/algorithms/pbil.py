@@ -1,4 +1,4 @@
-"""Baluja, Population-Based Incremental Learning: UMDA whose frequencies move only part of the way."""
+"""PBIL is UMDA whose frequencies move part of the way (Baluja, Population-Based Incremental Learning)."""
 
 from typing import Literal
 

@@ -1,11 +1,10 @@
-"""Uniform random strings: Brooks, A Discussion of Random Methods for Seeking Maxima."""
+"""Random search draws uniform strings (Brooks, A Discussion of Random Methods for Seeking Maxima)."""
 
 from typing import ClassVar, Literal
 
-from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.base import AlgorithmSettings, PopulationSearch
 from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.operators.uniform import random_genomes
 
@@ -28,13 +27,9 @@ class RandomSearchSettings(AlgorithmSettings):
         return 8 * _BATCH * (3 * space.words + 4)
 
 
-class RandomSearch(Search):
-    def __init__(self, start: Start) -> None:
-        self.space = start.space
-        self.streams = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
-
+class RandomSearch(PopulationSearch):
     def ask(self) -> Words:
-        return random_genomes(self.streams, self.space, _BATCH)
+        return random_genomes(self.first_streams, self.space, _BATCH)
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
         pass

@@ -1,6 +1,6 @@
-"""The univariate marginal distribution algorithm.
+"""This is the univariate marginal distribution algorithm.
 
-Mühlenbein and Paaß, From Recombination of Genes to the Estimation of Distributions I: Binary Parameters.
+It follows Mühlenbein and Paaß, From Recombination of Genes to the Estimation of Distributions I.
 """
 
 from collections.abc import Iterator
@@ -8,11 +8,10 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from maxent_eda.algorithms.base import ConvergingSettings
+from maxent_eda.algorithms.base import ConvergingSettings, PopulationSearch
 from maxent_eda.algorithms.generational import MAX_POPULATION
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.search import Search, Start
@@ -56,12 +55,14 @@ class UMDASettings(UnivariateSettings):
         return Univariate(self, start, rate=1.0)
 
 
-class Univariate(Search):
+class Univariate(PopulationSearch):
+    """Each generation moves the frequencies toward the selected strings' by the share `rate`."""
+
     def __init__(self, settings: UnivariateSettings, start: Start, rate: float) -> None:
-        self.settings, self.space, self.has_learned = settings, start.space, False
+        super().__init__(start)
+        self.settings = settings
+        self.has_learned = False
         self.model = Frequencies(start.space, margin_at(settings.margin, start.n), rate)
-        self.first_streams = new_streams(start.seed, Purpose.FIRST_POPULATION, start.trials)
-        self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
 
     def ask(self) -> Words:
         if not self.has_learned:

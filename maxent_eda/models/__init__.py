@@ -1,1 +1,1 @@
-"""Distributions over strings, linkage and surrogates, with no search logic."""
+"""This folder holds distributions over strings, linkage trees and surrogates, but no search logic."""

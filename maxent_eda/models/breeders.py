@@ -1,8 +1,8 @@
-"""What the EDA calls in each generation: fit a model to each trial's pool, and draw children from it."""
+"""A breeder fits a maximum-entropy model to each trial's pool, and draws children from it."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,21 @@ from maxent_eda.models.limited import LimitedFamily, LimitedModels
 _CELLS_AT_ONCE = 2**23
 
 
+def clique_breeder(space: Space, cliques: Sequence[Sequence[int]], smoothing: float | None) -> Breeder:
+    """Return a breeder whose model has the greatest entropy of all with the pool's marginals on `cliques`."""
+    if space.is_limited:
+        family = LimitedFamily(space, cliques, smoothing)
+        return _ModelBreeder(partial(_fit_limited, family), family.tree.cells + family.tree.scope_cells)
+    return _CliqueBreeder(CliqueFamily(space, cliques, smoothing))
+
+
+def learned_breeder(space: Space, order: int, smoothing: float | None) -> Breeder:
+    """Return such a breeder that learns its cliques, of at most `order` loci, from each pool."""
+    check_learned(space, order)
+    fit_models = partial(_fit_learned, space, min(order, space.n), smoothing or 0.0)
+    return _ModelBreeder(fit_models, space.n * largest_clique(space, order))
+
+
 class _Networks(NamedTuple):
     nodes: Layout
     tables: Floats  # conditionals or marginals, a row for each trial
@@ -29,47 +44,52 @@ class _Networks(NamedTuple):
         return sample(self.nodes, self.tables, streams, count)
 
 
-class _ModelBreeder(ABC):
-    """Holds a model for each trial of a batch. No trial's children depend on another trial."""
+class _ModelBreeder:
+    """It holds a model for each trial of a batch. No trial's children depend on another trial."""
 
-    def __init__(self, cells: int) -> None:
+    def __init__(self, fit_models: Callable[..., _Networks | LimitedModels], cells: int) -> None:
+        """`fit_models(pool)` returns a model for each trial, each with about `cells` cells."""
+        self._fit_models = fit_models
         self._trials_at_once = max(1, _CELLS_AT_ONCE // cells)
-        self._pool: Pool
         self._models: _Networks | LimitedModels | None = None
 
     def fit(self, pool: Pool) -> None:
-        self._models = None  # so that the new ones can have their memory
+        """Fit a model to each trial's pool.
+
+        If the models are too large to hold together, keep a copy of the pool, and let `sample` fit them.
+        """
+        self._models = None  # The new ones can then have their memory.
         if len(pool.sizes) <= self._trials_at_once:
-            self._models = self._fit(pool)
+            self._models = self._fit_models(pool)
         else:
-            # Models too large to hold together are fitted a few at a time, as they are sampled.
             self._pool = deepcopy(pool)
 
     def sample(self, streams: Words, count: int) -> Words:
-        """Packed children of the shape (trials, words, count). Advances the streams."""
+        """Return packed children, (trials, words, count), drawn from the models of the last `fit`.
+
+        `streams` has a random state for each trial, and advances.
+        """
         if self._models is not None:
             return self._models.sample(streams, count)
         children = []
         for first in range(0, len(streams), self._trials_at_once):
             rows = slice(first, first + self._trials_at_once)
-            models = self._fit(Pool._make(array[rows] for array in self._pool))
+            models = self._fit_models(Pool._make(array[rows] for array in self._pool))
             children.append(models.sample(streams[rows], count))
         return np.concatenate(children)
 
-    @abstractmethod
-    def _fit(self, pool: Pool) -> _Networks | LimitedModels:
-        """Each trial's model."""
-
 
 class _CliqueBreeder(_ModelBreeder, TapeBreeder):
+    """Fixed cliques without a limit on the ones always need the same arrays, so can go on a tape."""
+
     def __init__(self, family: CliqueFamily) -> None:
-        super().__init__(family.nodes.cells + family.scopes.cells)
-        self._family, self.words = family, family.nodes.words
+        super().__init__(partial(_fit_cliques, family), family.nodes.cells + family.scopes.cells)
+        self.words = family.nodes.words
 
     def fit(self, pool: Pool, do: Do = now) -> None:
         self._models = None
         if len(pool.sizes) <= self._trials_at_once:
-            self._models = self._fit(pool, do)
+            self._models = self._fit_models(pool, do)
         else:
             do(super().fit, pool)
 
@@ -79,47 +99,28 @@ class _CliqueBreeder(_ModelBreeder, TapeBreeder):
         else:
             do(lambda: np.copyto(children, self.sample(streams, children.shape[2])))
 
-    def _fit(self, pool: Pool, do: Do = now) -> _Networks:
-        family = self._family
-        if family.closed_form:
-            return _Networks(family.nodes, family.solve(pool, do))
-        return _Networks(family.nodes, family.approach(family.targets(pool, do), do))
+
+def _fit_cliques(family: CliqueFamily, pool: Pool, do: Do = now) -> _Networks:
+    if family.closed_form:
+        return _Networks(family.nodes, family.solve(pool, do))
+    return _Networks(family.nodes, family.approach(family.targets(pool, do), do))
 
 
-class _LimitedBreeder(_ModelBreeder):
-    def __init__(self, family: LimitedFamily) -> None:
-        super().__init__(family.tree.cells + family.tree.scope_cells)
-        self._family = family
-
-    def _fit(self, pool: Pool) -> LimitedModels:
-        return LimitedModels([self._family.fit(targets) for targets in self._family.targets(pool)])
+def _fit_limited(family: LimitedFamily, pool: Pool) -> LimitedModels:
+    return LimitedModels([family.fit(targets) for targets in family.targets(pool)])
 
 
-class _LearningBreeder(_ModelBreeder):
-    def __init__(self, space: Space, order: int, smoothing: float) -> None:
-        super().__init__(space.n * largest_clique(space, order))
-        self._space, self._order, self._smoothing = space, order, smoothing
+def _fit_learned(space: Space, order: int, smoothing: float, pool: Pool) -> _Networks | LimitedModels:
+    """Learn cliques of at most `order` loci from each trial's pool, and return the models fitted on them.
 
-    def _fit(self, pool: Pool) -> _Networks | LimitedModels:
-        nodes = learn_nodes(self._space, self._order, pool)
-        if not self._space.is_limited:
-            return _Networks(nodes, count_marginals(nodes, pool, self._smoothing))
-        models = []
-        for trial, (loci, starts) in enumerate(zip(nodes.loci, nodes.starts, strict=True)):
-            cliques = [clique.tolist() for clique in np.split(loci, starts)[1:-1]]
-            family = LimitedFamily(self._space, cliques, self._smoothing)
-            models.append(family.fit(family.targets(Pool._make(array[[trial]] for array in pool))[0]))
-        return LimitedModels(models)
-
-
-def clique_breeder(space: Space, cliques: Sequence[Sequence[int]], smoothing: float | None) -> Breeder:
-    """Breeds from the space's maximum-entropy distribution that has the pool's marginals on `cliques`."""
-    if space.is_limited:
-        return _LimitedBreeder(LimitedFamily(space, cliques, smoothing))
-    return _CliqueBreeder(CliqueFamily(space, cliques, smoothing))
-
-
-def learned_breeder(space: Space, order: int, smoothing: float | None) -> Breeder:
-    """The same, on a junction tree with cliques of at most `order` loci that is learned from each pool."""
-    check_learned(space, order)
-    return _LearningBreeder(space, min(order, space.n), smoothing or 0.0)
+    `smoothing` is the share of the uniform distribution that is mixed into the pool's marginals.
+    """
+    nodes = learn_nodes(space, order, pool)
+    if not space.is_limited:
+        return _Networks(nodes, count_marginals(nodes, pool, smoothing))
+    models = []
+    for trial, (loci, starts) in enumerate(zip(nodes.loci, nodes.starts, strict=True)):
+        cliques = [clique.tolist() for clique in np.split(loci, starts)[1:-1]]
+        family = LimitedFamily(space, cliques, smoothing)
+        models.append(family.fit(family.targets(Pool._make(array[[trial]] for array in pool))[0]))
+    return LimitedModels(models)

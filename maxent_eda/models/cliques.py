@@ -1,4 +1,4 @@
-"""Which cliques a model may have. Nothing here compiles, so a config can be checked at once."""
+"""List and check the cliques of a model. Nothing here compiles, so a config can be checked at once."""
 
 import math
 import operator
@@ -24,9 +24,10 @@ TOO_WIDE = (
 
 
 def windows(n: int, order: int, wrap: bool, letters: int = 2) -> list[tuple[int, ...]]:
-    """Every run of `order` adjacent loci; with `wrap`, also those that pass from the last to the first.
+    """Return every run of `order` adjacent loci out of n; with `wrap`, also those that pass the last locus.
 
-    Windows that are sure to be too wide are refused unlisted. No locus has fewer than `letters`.
+    Raise InputError if the model is sure to be too wide, given that each locus has at least `letters`
+    letters.
     """
     if not isinstance(order, int | np.integer) or order < 1:
         raise InputError(f"order must be a whole number of at least 1, not {order!r}")
@@ -40,23 +41,26 @@ def windows(n: int, order: int, wrap: bool, letters: int = 2) -> list[tuple[int,
 
 
 def distinct_cliques(space: Space, cliques: Sequence[Sequence[int]]) -> list[tuple[int, ...]]:
-    """The cliques, checked, each once, and with their loci in the falling order that reads fastest."""
-    n, sizes = space.n, space.sizes.tolist()
+    """Return each nonempty clique once, with its loci in falling order, which is the fastest to read.
+
+    Raise InputError if they are not lists of the space's loci, or if their tables would be too large.
+    """
     try:
         sets = [set(map(operator.index, clique)) for clique in cliques]
     except TypeError:
         raise InputError("cliques must be a list of lists of loci, such as [[0, 1, 2], [2, 3]]") from None
     for locus in set().union(*sets):
-        if not 0 <= locus < n:
-            raise InputError(f"a clique has the locus {locus}, but the loci are 0 to {n - 1}")
+        if not 0 <= locus < space.n:
+            raise InputError(f"a clique has the locus {locus}, but the loci are 0 to {space.n - 1}")
     distinct = list(dict.fromkeys(tuple(sorted(loci, reverse=True)) for loci in sets if loci))
+    sizes = space.sizes.tolist()
     if sum(table_cells(sizes, clique) for clique in distinct) > 2 * MAX_MODEL_CELLS:
         raise InputError(TOO_WIDE)
     return distinct
 
 
 def check_cliques(space: Space, cliques: Sequence[Sequence[int]]) -> int:
-    """Raise InputError unless a model with these cliques can be built. Returns its cells."""
+    """Return the number of cells in a model with these cliques, or raise InputError if it cannot be built."""
     elimination = eliminate(space.n, distinct_cliques(space, cliques), MAX_MODEL_CELLS, space.sizes)
     if elimination is None:
         raise InputError(TOO_WIDE)
@@ -64,21 +68,33 @@ def check_cliques(space: Space, cliques: Sequence[Sequence[int]]) -> int:
 
 
 def largest_clique(space: Space, order: int) -> int:
-    """The most cells that `order` loci can have."""
+    """Return the most cells that a table over `order` loci can have."""
     return math.prod(np.sort(space.sizes)[-order:].tolist())
 
 
 def check_learned(space: Space, order: int) -> None:
-    """Raise InputError unless cliques of up to `order` loci can be learned."""
-    n, letters = space.n, int(space.sizes.max())
-    if n > MAX_LEARNED_LOCI:
+    """Raise InputError if learning or fitting cliques of up to `order` loci would pass a limit on size."""
+    if space.n > MAX_LEARNED_LOCI:
         raise InputError(
             f"learning cliques compares all pairs of loci; the limit is {MAX_LEARNED_LOCI:,} loci"
         )
-    if min(order, n) > MAX_LEARNED_ORDER:
+    if min(order, space.n) > MAX_LEARNED_ORDER:
         raise InputError(f"the limit on the order of learned cliques is {MAX_LEARNED_ORDER}, not {order}")
-    if (counts := largest_clique(space, order) * (letters - 1) * n) > MAX_LEARNED_COUNTS:
+    letters = int(space.sizes.max())
+    counts = largest_clique(space, order) * (letters - 1) * space.n
+    if counts > MAX_LEARNED_COUNTS:
         raise InputError(
             f"learning cliques of order {order} with {letters} letters keeps {counts:,} counts; "
             f"the limit is {MAX_LEARNED_COUNTS:,}. Use a lower order"
+        )
+    if space.is_limited:  # No tree that may be learned has more cells than this.
+        check_limited_size((3 * space.n + 2) << (min(order, space.n) - 1), space.limit.high)
+
+
+def check_limited_size(cells: int, high: int) -> None:
+    """Raise InputError if `cells` cells for each number of ones from 0 to `high` are too many."""
+    if cells * (high + 1) > MAX_MODEL_CELLS:
+        raise InputError(
+            f"under `ones`, the model keeps {cells:,} cells for each number of ones from 0 to {high:,}; "
+            f"the limit is {MAX_MODEL_CELLS:,} in all. Use smaller cliques or a lower limit"
         )

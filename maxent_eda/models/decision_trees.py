@@ -1,6 +1,6 @@
-"""A Bayesian network with a decision tree for each locus, grown greedily from a sample.
+"""hBOA's model is a Bayesian network with a decision tree for each locus, grown greedily from a sample.
 
-Chickering, Heckerman and Meek, A Bayesian Approach to Learning Bayesian Networks with Local Structure.
+See Chickering, Heckerman and Meek, A Bayesian Approach to Learning Bayesian Networks with Local Structure.
 A leaf with a zeros and b ones scores ln(a! b! / (a + b + 1)!) − ½ ln N. Each step makes the split that gains
 most, of those that leave the network without a cycle. Sets of strings and of loci are held as bits.
 """
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words, grown, u64
-from maxent_eda.compute.bits import pack, unpack, word_count
+from maxent_eda.compute.bits import copy_genome, pack, unpack, word_count
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.simd import count_ones
@@ -26,58 +26,63 @@ _MADE, _RATED = range(2)  # the entries of `counts`
 
 
 class Nodes(NamedTuple):
-    """Node i < n is the root of locus i's tree."""
+    """Each array has an entry for each node. Node i < n is the root of locus i's tree."""
 
-    locus: Ints  # that its tree predicts
+    locus: Ints  # the one that its tree predicts
     parent: Ints
     test: Ints  # the locus that it splits on; for a leaf, the best to split on
-    child: Ints  # for a 0 at `test`, and the next node is for a 1; 0 for a leaf
-    gain: Ints  # of splitting a leaf, when it was last rated
-    chance: Floats  # of a 1 among the strings that reach it
+    child: Ints  # the node for a 0 at `test`, and the next node is for a 1; 0 for a leaf
+    gain: Ints  # the gain of splitting a leaf, when it was last rated
+    chance: Floats  # the share of 1s among the strings that reach it
 
 
 class _Growth(NamedTuple):
     having: Words  # for each locus, the strings with a 1 there; in the last row, all strings
-    descendants: Words  # of each locus, itself included
-    order: Ints  # of loci, at random, so that ties owe nothing to positions
+    descendants: Words  # for each locus, itself and those that depend on it
+    order: Ints  # the loci in a random order, so that ties owe nothing to positions
     log_factorials: Ints
     penalty: int
-    counts: Ints  # of nodes
+    counts: Ints  # how many nodes have been made, and how many rated
     reaching: Words  # the strings that reach a leaf, and those of them with a 1 at its locus
 
 
 class DecisionTrees:
-    """A breeder for one trial. The pool's weights are numbers of copies."""
+    """This is a breeder for one trial."""
 
     def __init__(self, space: Space, stream: Words, poll: Poll) -> None:
-        self.n, self.stream, self.poll = space.n, stream, poll
+        self.n = space.n
+        self.stream = stream
+        self.poll = poll
 
     def fit(self, pool: Pool) -> None:
-        n, strings = self.n, np.repeat(pool.genomes[0], pool.weights[0].astype(np.int64), axis=1)
-        size, loci = strings.shape[1], np.arange(n)
-        descendants = np.zeros((n, word_count(n)), np.uint64)
+        """Grow the trees from one trial's pool, whose weights must be whole numbers of copies.
+
+        It sets `nodes`, and the `order` in which the loci can be sampled.
+        """
+        strings = np.repeat(pool.genomes[0], pool.weights[0].astype(np.int64), axis=1)
+        size = strings.shape[1]
+        loci = np.arange(self.n)
+        descendants = np.zeros((self.n, word_count(self.n)), np.uint64)
         descendants[loci, loci >> 6] = u64(1) << (loci & 63).astype(np.uint64)
         growth = _Growth(
-            self._by_locus(strings),
-            descendants,
-            random_order(self.stream, n),
-            _log_factorials(size + 1),
-            round(np.log(size) / 2 * _SCORE_UNIT),
-            np.array([n, 0]),
-            np.empty((2, word_count(size)), np.uint64),
+            having=self._by_locus(strings),
+            descendants=descendants,
+            order=random_order(self.stream, self.n),
+            log_factorials=_log_factorials(size + 1),
+            penalty=round(np.log(size) / 2 * _SCORE_UNIT),
+            counts=np.array([self.n, 0]),
+            reaching=np.empty((2, word_count(size)), np.uint64),
         )
-        locus, test, child, gain = np.zeros((4, _FIRST_NODES * n), np.int64)
-        locus[:n] = loci
+        locus, test, child, gain = np.zeros((4, _FIRST_NODES * self.n), np.int64)
+        locus[: self.n] = loci
         nodes = Nodes(locus, np.full(len(locus), _NONE), test, child, gain, np.zeros(len(locus)))
-        while True:
+        while not _grow(nodes, growth, steps_per_turn(growth.having.size + 4 * len(nodes.locus))):
             self.poll()
             if growth.counts[_MADE] + 2 > len(nodes.locus):
                 nodes = Nodes._make(grown(column, 4 * len(column)) for column in nodes)
-            if _grow(nodes, growth, steps_per_turn(growth.having.size + 4 * len(nodes.locus))):
-                break
         self.nodes = Nodes._make(column[: growth.counts[_MADE]] for column in nodes)
         # A locus has more descendants than any that depends on it.
-        self.order = np.argsort(-unpack(descendants.T, n).sum(axis=1, dtype=np.int64), kind="stable")
+        self.order = np.argsort(-unpack(descendants.T, self.n).sum(axis=1, dtype=np.int64), kind="stable")
 
     def sample(self, streams: Words, count: int) -> Words:
         children = np.zeros((1, word_count(self.n), count), np.uint64)
@@ -86,13 +91,16 @@ class DecisionTrees:
         return children
 
     def _by_locus(self, strings: Words) -> Words:
-        size = strings.shape[1]
-        having = np.empty((self.n + 1, word_count(size)), np.uint64)
+        """Transpose packed strings, (words, individuals), to a row for each locus with a bit for each string.
+
+        The result has one more row, with a 1 for every string.
+        """
+        having = np.empty((self.n + 1, word_count(strings.shape[1])), np.uint64)
         for word in range(len(strings)):
             self.poll()
             rows = having[64 * word : min(64 * word + 64, self.n)]
             rows[:] = pack(unpack(strings[word : word + 1], len(rows)).T).T
-        having[-1] = pack(np.ones((1, size), bool))[:, 0]
+        having[-1] = pack(np.ones((1, strings.shape[1]), bool))[:, 0]
         return having
 
 
@@ -114,11 +122,17 @@ def _descends(descendants: Words, locus: int, ancestor: int) -> bool:
 
 @subroutine
 def _rate(nodes: Nodes, growth: _Growth, leaf: int) -> None:
-    """Find the leaf's chance, and its best split."""
-    having, reaching, logs, locus = growth.having, growth.reaching, growth.log_factorials, nodes.locus[leaf]
-    words, node = u64(having.shape[1]), leaf
-    for word in range(words):
-        reaching[0, word] = having[-1, word]
+    """Set the leaf's `chance` of a 1 in `nodes`, and the `test` and `gain` of its best split without a cycle.
+
+    The gain is 0 if no split raises the score.
+    """
+    having = growth.having
+    reaching = growth.reaching
+    logs = growth.log_factorials
+    locus = nodes.locus[leaf]
+    words = u64(having.shape[1])
+    copy_genome(having[-1], reaching[0])
+    node = leaf
     while nodes.parent[node] != _NONE:
         parent = nodes.parent[node]
         inverted = ~u64(0) if node == nodes.child[parent] else u64(0)
@@ -131,7 +145,8 @@ def _rate(nodes: Nodes, growth: _Growth, leaf: int) -> None:
         reaching[1, word] = reaching[0, word] & having[u64(locus), word]
         size += count_ones(reaching[0, word])
         ones += count_ones(reaching[1, word])
-    nodes.chance[leaf], nodes.gain[leaf] = ones / size, 0
+    nodes.chance[leaf] = ones / size
+    nodes.gain[leaf] = 0
     if ones == 0 or ones == size:
         return
     unsplit = _score(logs, size, ones) + growth.penalty
@@ -143,16 +158,24 @@ def _rate(nodes: Nodes, growth: _Growth, leaf: int) -> None:
                 both += count_ones(reaching[1, word] & having[u64(test), word])
             gain = _score(logs, part, both) + _score(logs, size - part, ones - both) - unsplit
             if gain > nodes.gain[leaf]:
-                nodes.gain[leaf], nodes.test[leaf] = gain, test
+                nodes.gain[leaf] = gain
+                nodes.test[leaf] = test
 
 
 @subroutine
 def _split(nodes: Nodes, growth: _Growth, leaf: int) -> None:
-    locus, test, descendants = nodes.locus[leaf], nodes.test[leaf], growth.descendants
-    first = growth.counts[_MADE]
-    nodes.child[leaf], nodes.gain[leaf], growth.counts[_MADE] = first, 0, first + 2
-    for child in range(first, first + 2):
-        nodes.locus[child], nodes.parent[child] = locus, leaf
+    """Give the leaf two new children, which split on `nodes.test[leaf]` and are not rated yet.
+
+    The leaf's locus now depends on the tested one, so `growth.descendants` is updated too.
+    """
+    locus = nodes.locus[leaf]
+    test = nodes.test[leaf]
+    descendants = growth.descendants
+    first = nodes.child[leaf] = growth.counts[_MADE]
+    nodes.gain[leaf] = 0
+    growth.counts[_MADE] += 2
+    nodes.locus[first] = nodes.locus[first + 1] = locus
+    nodes.parent[first] = nodes.parent[first + 1] = leaf
     for ancestor in range(len(descendants)):
         if _descends(descendants, test, ancestor) and not _descends(descendants, locus, ancestor):
             for word in range(descendants.shape[1]):
@@ -161,8 +184,11 @@ def _split(nodes: Nodes, growth: _Growth, leaf: int) -> None:
 
 @kernel
 def _grow(nodes: Nodes, growth: _Growth, steps: int) -> bool:
-    """True when no split gains. False when the steps or the room for nodes have run out."""
-    counts, n = growth.counts, len(growth.order)
+    """Grow the trees in place for up to `steps` steps, each of which rates a leaf or makes the best split.
+
+    Return True when no split gains, and False when the steps or the room for nodes have run out.
+    """
+    counts = growth.counts
     for _ in range(steps):
         leaf = counts[_RATED]
         if leaf < counts[_MADE]:
@@ -170,9 +196,10 @@ def _grow(nodes: Nodes, growth: _Growth, steps: int) -> bool:
         else:
             best = 0
             for place in range(counts[_MADE]):
-                node = growth.order[place] if place < n else place
+                node = growth.order[place] if place < len(growth.order) else place
                 if nodes.gain[u64(node)] > best:
-                    leaf, best = node, nodes.gain[u64(node)]
+                    leaf = node
+                    best = nodes.gain[u64(node)]
             if best == 0 or counts[_MADE] + 2 > len(nodes.locus):
                 return best == 0
             # A split made since the leaf was rated may have ruled its best one out.
@@ -185,6 +212,10 @@ def _grow(nodes: Nodes, growth: _Growth, steps: int) -> bool:
 
 @kernel
 def _sample(nodes: Nodes, loci: Ints, stream: Words, children: Words) -> None:
+    """Draw these loci, in turn, of all packed `children`, (words, count), from each locus's tree.
+
+    The loci must be 0 at first, and each must come after those that its tree tests.
+    """
     for locus in loci:
         state = stream[0]
         for child in range(children.shape[1]):

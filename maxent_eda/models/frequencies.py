@@ -1,4 +1,4 @@
-"""One frequency for each letter of each locus, which is kept a margin away from 0 and 1."""
+"""A univariate model has a frequency for each letter of each locus, kept a margin away from 0 and 1."""
 
 from typing import Annotated
 
@@ -28,16 +28,19 @@ Margin = Annotated[Rate, AfterValidator(_at_most_half)]
 
 
 def margin_at(margin: Margin, n: int) -> float:
-    """On very short strings a multiple of 1/n passes ½, where the two bounds meet."""
+    """Return the margin on n loci as a number. It is at most ½, where the two bounds meet."""
     return min(float(rate_at(margin, n)), 0.5)
 
 
 class _Bits(PairChain):
+    """The frequencies of plain binary strings are a chain of order 1, which samples fast."""
+
     def __init__(self, space: Space, margin: float) -> None:
         super().__init__(space.n, order=1, smoothing=0)
         exists = np.repeat((np.arange(64 * space.words) < space.n).reshape(-1, 1, 64), 2, axis=1)
         self.chances = self.uniform = np.where(exists, 0.5, 0.0)
-        self.lowest, self.highest = margin * exists, (1 - margin) * exists
+        self.lowest = np.where(exists, margin, 0.0)
+        self.highest = np.where(exists, 1 - margin, 0.0)
 
     def keep_margins(self) -> None:
         np.maximum(self.chances, self.lowest, out=self.chances)
@@ -45,12 +48,12 @@ class _Bits(PairChain):
 
 
 class _Letters:
-    """The other letters share the margin (Ben Jedidia, Doerr and Krejca, 2023)."""
+    """With more letters, all but one together keep the margin (Ben Jedidia, Doerr and Krejca, 2023)."""
 
     def __init__(self, space: Space, margin: float) -> None:
-        sizes, loci = space.sizes, np.arange(space.n + 1)[np.newaxis]
+        loci = np.arange(space.n + 1)[np.newaxis]
         self.nodes = Layout(space, loci, loci)
-        self.sizes = sizes
+        self.sizes = sizes = space.sizes
         self.chances = self.uniform = np.repeat(1 / sizes, sizes)
         others = np.where(sizes > 1, sizes - 1, np.inf)  # A lone letter needs no margin.
         self.lowest = np.repeat(margin / others, sizes)
@@ -61,16 +64,16 @@ class _Letters:
 
     def keep_margins(self) -> None:
         """Raise letters to the margin, at the cost of the others' shares above it."""
-        sizes, above = self.sizes, np.maximum(self.chances - self.lowest, 0.0)
-        totals = np.maximum(np.add.reduceat(above, np.cumsum(sizes) - sizes, axis=1), 1e-300)
-        self.chances = self.lowest + above * np.repeat(self.spare / totals, sizes, axis=1)
+        above = np.maximum(self.chances - self.lowest, 0.0)
+        totals = np.maximum(np.add.reduceat(above, np.cumsum(self.sizes) - self.sizes, axis=1), 1e-300)
+        self.chances = self.lowest + above * np.repeat(self.spare / totals, self.sizes, axis=1)
 
     def sample(self, streams: Words, count: int) -> Words:
         return sample(self.nodes, self.chances, streams, count)
 
 
 class _LimitedBits:
-    """Under `ones`, where the frequencies must sum to an allowed number."""
+    """Under `ones`, the frequencies must also sum to an allowed number."""
 
     def __init__(self, space: Space, margin: float) -> None:
         self.family = LimitedFamily(space, [], 0.0)
@@ -85,7 +88,10 @@ class _LimitedBits:
         self.chances = self.family.targets(pool)[:, 1::2]
 
     def keep_margins(self) -> None:
-        """If their sum is then out of range, move all frequencies toward one bound by the same share."""
+        """Clip each trial's frequencies to the margins, and keep their sum within its allowed range.
+
+        If the sum is outside it, all frequencies move toward one margin by the same share of the way.
+        """
         chances = self.chances.clip(*self.bounds)
         sums = chances.sum(axis=1, keepdims=True)
         excess = sums - sums.clip(*self.sums)
@@ -99,27 +105,30 @@ class _LimitedBits:
 
 
 class Frequencies:
-    """They start uniform, and each fit moves them toward the pool's by the share `rate`."""
+    """This breeder's frequencies start uniform, and are kept from one generation to the next."""
 
     def __init__(self, space: Space, margin: float, rate: float) -> None:
-        kind = _LimitedBits if space.is_limited else _Bits if space.is_binary else _Letters
-        self.model, self.rate = kind(space, margin), rate
+        unlimited = _Bits if space.is_binary else _Letters
+        self.model = _LimitedBits(space, margin) if space.is_limited else unlimited(space, margin)
+        self.rate = rate
 
     def fit(self, pool: Pool) -> None:
-        model, before = self.model, self.model.chances
-        model.fit(pool)
+        """Move each trial's frequencies toward its pool's by the share `rate`, and then keep the margins."""
+        before = self.model.chances
+        self.model.fit(pool)
         if self.rate < 1:
-            model.chances *= self.rate
-            model.chances += (1 - self.rate) * before
-        model.keep_margins()
+            self.model.chances *= self.rate
+            self.model.chances += (1 - self.rate) * before
+        self.model.keep_margins()
 
     def sample(self, streams: Words, count: int) -> Words:
         return self.model.sample(streams, count)
 
     def are_fixed(self) -> Array:
-        """For each trial, after a fit."""
+        """Return, for each trial, whether all its frequencies are as good as 0 or 1. Call it after `fit`."""
         chances = self.model.chances.reshape(len(self.model.chances), -1)
         return np.asarray((np.minimum(chances, 1 - chances) < AS_GOOD_AS_FIXED).all(axis=1))
 
     def reset(self, trials: Array) -> None:
+        """Make the frequencies uniform again where `trials` is true."""
         self.model.chances[trials] = self.model.uniform

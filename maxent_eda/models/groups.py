@@ -1,6 +1,6 @@
-"""A product of marginals on disjoint groups of loci, which are merged greedily by description length.
+"""ECGA's model is a product of marginals on disjoint groups of loci, merged greedily by description length.
 
-For N strings that is N·Σ H(group) + log₂(N + 1)·Σ(2^size − 1) bits.
+For N strings, that length is N·Σ H(group) + log₂(N + 1)·Σ(2^size − 1) bits.
 """
 
 from typing import NamedTuple
@@ -23,23 +23,25 @@ class _Merging(NamedTuple):
     """A slot holds one locus at first, and later a group that has it, or nothing. Lengths are in nats."""
 
     cells: Array  # [slot, string]: the string's values on the group, as a number
-    copies: Ints  # of each string
-    terms: Floats
+    copies: Ints  # the number of each string
+    terms: Floats  # see `entropy_terms`
     parameter_length: float
-    slot_of: Ints  # the locus that each slot began with
-    sizes: Ints
-    lengths: Floats  # N·H
-    savings: Floats  # of merging two slots
+    slot_of: Ints  # for each slot, the one that now holds the locus that it began with
+    sizes: Ints  # the number of loci in each slot
+    lengths: Floats  # N·H of each slot
+    savings: Floats  # the length that merging two slots saves
     bounds: Floats  # No pair saves more than the larger of its two bounds.
-    tally: Ints  # zeros
+    tally: Ints  # zeros, between uses
     begun: Ints  # one value: how many slots have been compared with those before them
 
 
 class GroupProduct:
-    """A breeder for one trial. The pool's weights are numbers of copies."""
+    """This is a breeder for one trial. The pool's weights must be whole numbers of copies."""
 
     def __init__(self, space: Space, stream: Words, poll: Poll) -> None:
-        self.space, self.n, self.stream, self.poll = space, space.n, stream, poll
+        self.space = space
+        self.stream = stream
+        self.poll = poll
 
     def fit(self, pool: Pool) -> None:
         self.group_of = self._learn(pool.genomes[0], pool.weights[0].astype(np.int64))
@@ -47,25 +49,29 @@ class GroupProduct:
         self.marginals = count_marginals(self.nodes, pool, 0.0)
 
     def sample(self, streams: Words, count: int) -> Words:
-        counts = (len(range(count)[some]) for some in turns(count, 4 * self.n, self.poll))
+        counts = (min(some.stop, count) - some.start for some in turns(count, 4 * self.space.n, self.poll))
         return np.concatenate([sample(self.nodes, self.marginals, streams, some) for some in counts], 2)
 
     def _learn(self, strings: Words, copies: Ints) -> Ints:
-        """A number for each locus, which the loci of a group share."""
-        n, size = self.n, int(copies.sum())
-        loci = random_order(self.stream, n)  # so that ties owe nothing to positions
+        """Merge groups of loci while that shortens the description, and return each locus's group number.
+
+        `strings` is packed, (words, individuals), and `copies` says how many times each of them counts.
+        """
+        n = self.space.n
+        size = int(copies.sum())
+        loci = random_order(self.stream, n)  # Ties then owe nothing to positions.
         merging = _Merging(
-            unpack(strings, n).T[loci].astype(np.uint32, order="C"),
-            copies,
-            entropy_terms(size),
-            float(round(np.log(size + 1) * ENTROPY_UNIT)),
-            np.arange(n),
-            np.ones(n, np.int64),
-            np.empty(n),
-            np.zeros((n, n)),
-            np.zeros(n),
-            np.zeros(4 * size + 4, np.int64),  # A larger table costs more than any merger can save.
-            np.zeros(1, np.int64),
+            cells=unpack(strings, n).T[loci].astype(np.uint32, order="C"),
+            copies=copies,
+            terms=entropy_terms(size),
+            parameter_length=float(round(np.log(size + 1) * ENTROPY_UNIT)),
+            slot_of=np.arange(n),
+            sizes=np.ones(n, np.int64),
+            lengths=np.empty(n),
+            savings=np.zeros((n, n)),
+            bounds=np.zeros(n),
+            tally=np.zeros(4 * size + 4, np.int64),  # A larger table costs more than any merger can save.
+            begun=np.zeros(1, np.int64),
         )
         while not _merge(merging, steps_per_turn(2 * merging.cells.size + 32 * n)):
             self.poll()
@@ -73,9 +79,13 @@ class GroupProduct:
 
 
 def _nodes(space: Space, group_of: Ints) -> Layout:
-    """Each locus depends on the lower ones of its group."""
+    """Return a layout with a table for each locus, over that locus and the lower loci of its group.
+
+    `group_of` has a number for each locus, which the loci of a group share.
+    """
     loci = np.argsort(group_of, kind="stable")[::-1]
-    places, rising = np.arange(len(loci)), -group_of[loci]
+    places = np.arange(len(loci))
+    rising = -group_of[loci]
     sizes = np.searchsorted(rising, rising, side="right") - places
     starts = np.append(0, np.cumsum(sizes))
     members = loci[np.arange(starts[-1]) + np.repeat(places - starts[:-1], sizes)]
@@ -84,22 +94,33 @@ def _nodes(space: Space, group_of: Ints) -> Layout:
 
 @subroutine
 def _joint_length(merging: _Merging, a: int, b: int, size: int) -> float:
-    """N·H of two groups with so many loci in all. One group twice, with its own size, gives its own."""
-    cells, tally, terms = merging.cells, merging.tally, merging.terms
-    shift, length = u64(size - merging.sizes[b]), terms[-1]
+    """Return the number of strings times the joint entropy of the groups in slots a and b, in ENTROPY_UNITs.
+
+    `size` is their number of loci together. For one group alone, pass its slot twice, and its own size.
+    """
+    cells = merging.cells
+    shift = u64(size - merging.sizes[b])
     for string in range(u64(cells.shape[1])):
-        tally[u64(cells[u64(a), string]) | u64(cells[u64(b), string]) << shift] += merging.copies[string]
+        merging.tally[u64(cells[u64(a), string]) | u64(cells[u64(b), string]) << shift] += merging.copies[
+            string
+        ]
+    length = merging.terms[-1]
     for cell in range(u64(1 << size)):
-        length -= terms[u64(tally[cell])]
-        tally[cell] = 0
+        length -= merging.terms[u64(merging.tally[cell])]
+        merging.tally[cell] = 0
     return float(length)
 
 
 @subroutine
 def _compare(merging: _Merging, a: int, others: int) -> None:
-    """Rate the mergers of a new group with those in the first slots."""
-    sizes, lengths = merging.sizes, merging.lengths
-    lengths[a], merging.bounds[a] = _joint_length(merging, a, a, sizes[a]), 0.0
+    """Record what merging the new group in slot a with each of the first `others` slots would save.
+
+    It also sets that group's own length, and its bound, which is the greatest of these savings or 0.
+    """
+    sizes = merging.sizes
+    lengths = merging.lengths
+    lengths[a] = _joint_length(merging, a, a, sizes[a])
+    merging.bounds[a] = 0.0
     for b in range(others):
         saving = 0.0
         if b != a and sizes[b]:
@@ -112,29 +133,38 @@ def _compare(merging: _Merging, a: int, others: int) -> None:
 
 @kernel
 def _merge(merging: _Merging, steps: int) -> bool:
-    """True when no merger saves anything. False when the steps have run out."""
-    sizes, bounds, cells, n = merging.sizes, merging.bounds, merging.cells, len(merging.sizes)
+    """Merge, in place and for up to `steps` steps, the two groups whose merger shortens the description most.
+
+    The first steps rate the single loci. Return True when no merger saves anything, and False when the steps
+    have run out; the next call then goes on.
+    """
+    sizes = merging.sizes
+    bounds = merging.bounds
+    n = len(sizes)
     for _ in range(steps):
         a = others = merging.begun[0]
         if a < n:
             merging.begun[0] += 1
         else:
-            a, b, saving = 0, 0, 0.0
+            a = b = 0
             for slot in range(n):
                 a = slot if bounds[slot] > bounds[a] else a
             if bounds[a] == 0:
                 return True
+            saving = 0.0
             for slot in range(n):
                 if sizes[slot] and merging.savings[a, slot] > saving:
-                    b, saving = slot, merging.savings[a, slot]
-            if saving < bounds[a]:
+                    b = slot
+                    saving = merging.savings[a, slot]
+            if saving < bounds[a]:  # Its best partner has gone since the bound was set.
                 bounds[a] = saving
                 continue
-            for string in range(cells.shape[1]):
-                cells[a, string] |= cells[b, string] << sizes[a]
+            for string in range(merging.cells.shape[1]):
+                merging.cells[a, string] |= merging.cells[b, string] << sizes[a]
             for slot in range(n):
                 if merging.slot_of[slot] == b:
                     merging.slot_of[slot] = a
-            sizes[a], sizes[b], bounds[b] = sizes[a] + sizes[b], 0, 0.0
+            sizes[a] += sizes[b]
+            sizes[b] = bounds[b] = 0
         _compare(merging, a, others)
     return False

@@ -1,4 +1,4 @@
-"""Genomes, weights and schemata as users give them to MaxEntModel."""
+"""Read and check the genomes, weights and schemata that users give to MaxEntModel."""
 
 import math
 import re
@@ -23,6 +23,10 @@ _ALPHABET: TypeAdapter[Alphabet] = TypeAdapter(Alphabet)
 
 
 def read_alphabet(alphabet: Any) -> Alphabet:
+    """Return a user's alphabet, checked, or raise InputError.
+
+    It is a number of letters, one such number for each locus, or the letters as text.
+    """
     try:
         plain = alphabet.tolist() if isinstance(alphabet, np.ndarray) else alphabet
         return _ALPHABET.validate_python(plain, strict=isinstance(plain, str))
@@ -41,7 +45,10 @@ def _space(n: int, alphabet: SpaceAlphabet) -> Space:
 
 
 def _symbols(text: str, alphabet: SpaceAlphabet) -> Sequence[str]:
-    """One for each locus. Numbers are single digits, unless spaces, commas or brackets set them apart."""
+    """Split a genome or schema into a symbol for each locus.
+
+    Numbers are single digits, unless spaces, commas or brackets set them apart.
+    """
     text = text.strip()
     if isinstance(alphabet, str):
         return text if {"[", "]"} & {*alphabet} else text.removeprefix("[").removesuffix("]")
@@ -49,18 +56,23 @@ def _symbols(text: str, alphabet: SpaceAlphabet) -> Sequence[str]:
 
 
 def _joined(symbols: Sequence[str], space: Space) -> str:
+    """Return a genome's symbols as the text that `from_text` reads."""
     if space.letters or space.is_binary:
         return symbols if isinstance(symbols, str) else "".join(symbols)
     return " ".join(symbols)
 
 
 def read_genomes(genomes: Any, alphabet: SpaceAlphabet, n: int | None = None) -> tuple[Space, Array]:
-    """One genome or several, as text or numbers, as an array of letters of one or two dimensions."""
+    """Return the space of a user's genomes, and their letters: (n,) for one, (rows, n) for several.
+
+    They may be text or numbers. Raise InputError if they do not fit the alphabet, or have not `n` loci.
+    """
     try:
         array = np.asarray(genomes)
     except ValueError:
         raise InputError("the genomes differ in length") from None
-    rows, shape = array.tolist() if array.dtype.kind in "UO" else array, array.shape
+    rows = array.tolist() if array.dtype.kind in "UO" else array
+    shape = array.shape
     is_text = array.size and all(isinstance(cell, str) for cell in array.flat)
     if is_text and array.ndim < 2:
         rows = [_symbols(str(genome), alphabet) for genome in array.flat]
@@ -78,7 +90,10 @@ def read_genomes(genomes: Any, alphabet: SpaceAlphabet, n: int | None = None) ->
 
 
 def read_weights(weights: Any, count: int) -> Floats:
-    """The weights, scaled so that their sum cannot overflow."""
+    """Return a user's `count` weights, divided by the largest so that their sum cannot overflow.
+
+    None means equal weights. Raise InputError unless they are finite, not negative and not all zero.
+    """
     try:
         array = np.ones(count) if weights is None else np.asarray(weights, np.float64)
     except (TypeError, ValueError):
@@ -100,7 +115,7 @@ def read_probability(value: Any, name: str) -> float:
 
 
 def read_schema(schema: Any, space: Space) -> dict[int, int]:
-    """The letter of each defined locus."""
+    """Return the letter's number at each defined locus of a schema such as "1*0", or raise InputError."""
     symbols = _symbols(schema, space.alphabet) if isinstance(schema, str) else []
     if symbols and len(symbols) != space.n:
         raise InputError(f"the schema {schema!r} has {len(symbols)} loci, but the model has {space.n}")
@@ -117,33 +132,43 @@ def read_schema(schema: Any, space: Space) -> dict[int, int]:
 def read_schemata(
     schemata: Mapping[str, float], alphabet: Alphabet
 ) -> tuple[Space, list[tuple[int, ...]], Targets]:
-    """The strings, a scope for each set of defined loci, and the scopes' targets."""
+    """Turn a user's schemata and their frequencies into constraints, or raise InputError.
+
+    Return their space, each distinct set of defined loci, and the targets of those sets' tables, end to end.
+    """
     if not isinstance(schemata, Mapping) or not schemata:
         raise InputError("give at least one schema and its frequency, as in {'11*': 0.7}")
     space = _space(len(_symbols(str(next(iter(schemata))), alphabet)) or 1, alphabet)
     sizes = space.sizes.tolist()
     by_loci: dict[tuple[int, ...], dict[int, float]] = {}
     for schema, frequency in schemata.items():
-        defined, cell = read_schema(schema, space), 0
+        defined = read_schema(schema, space)
+        cell = 0
         for locus, letter in defined.items():
             cell = cell * sizes[locus] + letter
         given = read_probability(frequency, f"the frequency of {schema}")
         if by_loci.setdefault(tuple(defined), {}).setdefault(cell, given) != given:
             raise InputError(f"the constraints cannot all hold: the schema {schema!r} has two frequencies")
-    distinct_cliques(space, list(by_loci))  # Refuses tables too large to make.
+    distinct_cliques(space, list(by_loci))  # It refuses tables that are too large to make.
     tables = [_scope_targets(loci, table_cells(sizes, loci), given) for loci, given in by_loci.items()]
     return space, list(by_loci), Targets(*(np.concatenate(part) for part in zip(*tables, strict=True)))
 
 
 def _scope_targets(loci: tuple[int, ...], cells: int, given: dict[int, float]) -> Targets:
-    """Schemata on the same loci exclude each other, and the other cells share what they leave."""
-    total, others = math.fsum(given.values()), cells - len(given)
+    """Return the targets of a table of so many `cells` over these loci, with the `given` frequencies by cell.
+
+    The other cells are lumped together, and share what is left. Raise InputError if the sum cannot be 1.
+    """
+    total = math.fsum(given.values())
+    others = cells - len(given)
     if total > 1 + _ROUNDING or (not others and total < 1 - _ROUNDING):
         raise InputError(
             f"the constraints cannot all hold: the schemata on the loci {list(loci)} sum to {total:.15g}, "
             f"and must sum to {'at most ' if others else ''}1"
         )
     rest = (1 - total) / others if total < 1 - _ROUNDING else 0.0
-    frequencies, lumped = np.full(cells, rest), np.ones(cells, bool)
-    frequencies[list(given)], lumped[list(given)] = list(given.values()), False
+    frequencies = np.full(cells, rest)
+    frequencies[list(given)] = list(given.values())
+    lumped = np.ones(cells, bool)
+    lumped[list(given)] = False
     return Targets(frequencies, lumped)

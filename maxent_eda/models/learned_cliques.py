@@ -1,9 +1,11 @@
-"""Learning a junction tree of bounded width from a weighted pool.
+"""Learn a junction tree of bounded width from a weighted pool.
 
 The tree grows as in Prim's algorithm. Each step adds the locus that is best predicted by part of a
 clique already there, and that part becomes its separator. With separators of one locus, this is the
 tree of Chow and Liu (1968). A separator must pay by the Bayesian information criterion for its parameters:
 one for each of its values in the pool, times the locus's letters in the pool less one.
+
+Nodes are numbered downwards as they are added, so when node i has been added, i loci still wait.
 """
 
 import math
@@ -15,7 +17,7 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.lanes import load, repeat, store, where
 from maxent_eda.compute.pool import Pool
-from maxent_eda.compute.space import Space
+from maxent_eda.compute.space import Space, letter_at
 from maxent_eda.graphical.layout import Layout
 from maxent_eda.models.cliques import largest_clique
 
@@ -23,7 +25,7 @@ _LANES = 8  # Waiting loci are tallied so many at once, and those past the last 
 
 
 class _Nodes(NamedTuple):
-    """The trees as they grow, with `loci` and `starts` as in a Layout."""
+    """These are the trees as they grow, with `loci` and `starts` as in a Layout."""
 
     loci: Ints
     starts: Ints
@@ -32,54 +34,63 @@ class _Nodes(NamedTuple):
 
 
 class _Waiting(NamedTuple):
-    """The loci that are not in the tree yet, in the first columns, with the best separator so far."""
+    """The first columns hold the loci that are not in the tree yet, each with its best separator so far."""
 
     loci: Ints
     alone: Floats  # the cost with no separator
     costs: Floats  # minus the log-likelihood given the separator, plus the penalty
     hosts: Ints  # the node whose clique holds the separator
     parts: Ints  # which of that clique's loci, a bit for each, the last locus lowest
-    freedoms: Floats  # its letters in the pool, less one
+    freedoms: Floats  # the number of its letters in the pool, less one
 
 
 class _Scratch(NamedTuple):
-    """Working arrays. In the two tables, [c, a − 1, j] is the weight of the individuals that are in cell c
-    and have letter a at waiting locus j, and [c, 0, -1] is all the weight in cell c. Empty cells hold only
-    that.
+    """These are working arrays.
+
+    In the two tables, [c, a − 1, j] is the weight of the individuals that are in cell c and have letter a at
+    waiting locus j, and [c, 0, -1] is all the weight in cell c. Empty cells hold only that.
     """
 
-    joint: Floats  # over the newest clique
-    part: Floats  # over some of its loci
+    joint: Floats  # the table over the newest clique
+    part: Floats  # the table over some of its loci
     costs: Floats
     later: Floats  # for each waiting locus, one cell's weight with a letter above 1
-    cells: Words  # of each individual, in the newest clique
+    cells: Words  # each individual's cell in the newest clique
     letters: Array  # (individuals, loci), with the columns in the order of the waiting loci
     weights: Floats
 
 
 def learn_nodes(space: Space, order: int, pool: Pool) -> Layout:
-    """For each trial, a node per locus with at most `order` loci, whose separator is in a later node."""
-    n, (trials, _, population) = space.n, pool.genomes.shape
-    loci, starts = np.empty((trials, n * order), np.int64), np.empty((trials, n + 1), np.int64)
+    """Learn a junction tree from each trial's pool, and return the layout of its nodes, with a row per trial.
+
+    Each locus has a node of at most `order` loci: itself, and then its separator, which lies in a later node.
+    """
+    n = space.n
+    trials, _, population = pool.genomes.shape
+    loci = np.empty((trials, n * order), np.int64)
+    starts = np.empty((trials, n + 1), np.int64)
     columns, hosts, parts = np.empty((3, n), np.int64)
     waiting = _Waiting(columns, np.empty(n), np.empty(n), hosts, parts, np.ones(n + _LANES))
     padded = n + -n % _LANES
     joint, part = np.zeros((2, largest_clique(space, order), space.sizes.max() - 1, padded + 1))
-    individuals = (
-        np.empty(population, np.uint64),
-        np.zeros((population, padded), np.uint8),
-        np.empty(population),
+    scratch = _Scratch(
+        joint=joint,
+        part=part,
+        costs=np.empty(padded),
+        later=np.zeros(padded),
+        cells=np.empty(population, np.uint64),
+        letters=np.zeros((population, padded), np.uint8),
+        weights=np.empty(population),
     )
-    scratch = _Scratch(joint, part, np.empty(padded), np.zeros(padded), *individuals)
     _grow_trees(pool, order, waiting, scratch, _Nodes(loci, starts, space.sizes, space.width))
     return Layout(space, loci, starts)
 
 
 @subroutine
 def _x_log_x(x: float) -> float:
-    """x·ln x to within 1e-10·x, and 0 at 0. Unlike libm's, it vectorises and is the same on every CPU."""
+    """Return x·ln x to within 1e-10·x, and 0 at 0. Unlike libm's, it vectorises and is alike on every CPU."""
     bits = np.float64(max(x, 1e-300)).view(np.int64)
-    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52  # leaves a mantissa between √½ and √2
+    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52  # This leaves a mantissa between √½ and √2.
     mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
     z = (mantissa - 1.0) / (mantissa + 1.0)
     w = z * z
@@ -89,38 +100,55 @@ def _x_log_x(x: float) -> float:
 
 @subroutine
 def _tally(scratch: _Scratch, size: int, length: Any, left: int) -> None:
-    joint, cells, letters, weights = scratch.joint, scratch.cells, scratch.letters, scratch.weights
+    """Fill `scratch.joint` with the weight of each letter of each waiting locus, in each cell of one clique.
+
+    It counts the first `size` individuals, whose cells are in `scratch.cells`. The clique has `length` cells,
+    and `left` loci are waiting.
+    """
+    joint = scratch.joint
+    letters = scratch.letters
     for cell in range(length):
         joint[cell, 0, -1] = 0.0
     for individual in range(size):
-        cell, weight = cells[individual], weights[individual]
-        kept, added = 1.0 if joint[cell, 0, -1] else 0.0, repeat(weight, _LANES)
+        cell = scratch.cells[individual]
+        weight = scratch.weights[individual]
+        kept = 1.0 if joint[cell, 0, -1] else 0.0  # A cell's first individual overwrites what was there.
         for row in range(joint.shape[1]):
             at = (np.int64(cell) * joint.shape[1] + row) * joint.shape[2]
             for column in range(0, left, _LANES):
                 has_it = load(letters, individual * letters.shape[1] + column, _LANES) == row + 1
-                store(joint, at + column, load(joint, at + column, _LANES) * kept + where(has_it, added, 0.0))
+                added = where(has_it, repeat(weight, _LANES), 0.0)
+                store(joint, at + column, load(joint, at + column, _LANES) * kept + added)
         joint[cell, 0, -1] += weight
 
 
 @subroutine
 def _kept_cell(nodes: _Nodes, trial: int, end: int, mask: int, cell: int) -> int:
-    """The cell of a clique that ends at `end`, with letter 0 at the loci that `mask` leaves out."""
+    """Return the cell of a clique's table that is like `cell`, but has letter 0 at the loci outside `mask`.
+
+    The clique's loci come just before `nodes.loci[trial, end]`. The lowest bit of `mask` is its last locus.
+    """
     if nodes.width == 1:
         return cell & mask
-    kept, stride = 0, 1
+    kept = 0
+    stride = 1
     while mask:
         end -= 1
         size = nodes.sizes[nodes.loci[trial, end]]
         kept += (mask & 1) * (cell // stride % size) * stride
-        mask, stride = mask >> 1, stride * size
+        mask >>= 1
+        stride *= size
     return kept
 
 
 @subroutine
 def _sum_to_part(scratch: _Scratch, nodes: _Nodes, trial: int, node: int, mask: int, length: Any) -> None:
-    """Sum the node's tally over the loci that `mask` leaves out. As many loci wait as the node's number."""
-    joint, part = scratch.joint, scratch.part
+    """Fill `scratch.part` with the node's tally in `scratch.joint`, summed over its loci outside `mask`.
+
+    `mask` has a bit for each of the node's loci, the last lowest, and `length` is the node's number of cells.
+    """
+    joint = scratch.joint
+    part = scratch.part
     for cell in range(length):
         part[cell, 0, -1] = 0.0
         if joint[cell, 0, -1] > 0.0:
@@ -128,7 +156,7 @@ def _sum_to_part(scratch: _Scratch, nodes: _Nodes, trial: int, node: int, mask: 
             is_first = part[kept, 0, -1] == 0.0
             part[kept, 0, -1] += joint[cell, 0, -1]
             for row in range(joint.shape[1]):
-                for column in range(u64(node)):
+                for column in range(u64(node)):  # So many loci wait.
                     part[kept, row, column] = joint[cell, row, column] + (
                         0.0 if is_first else part[kept, row, column]
                     )
@@ -136,8 +164,14 @@ def _sum_to_part(scratch: _Scratch, nodes: _Nodes, trial: int, node: int, mask: 
 
 @subroutine
 def _separator_costs(scratch: _Scratch, table: Floats, length: Any, freedoms: Floats, penalty: float) -> None:
-    """The cost of each waiting locus, given the loci of the table."""
-    costs, later, left = scratch.costs, scratch.later, u64(len(freedoms))
+    """Fill `scratch.costs` with minus each waiting locus's log-likelihood given a separator, plus a penalty.
+
+    `table` is the tally over the separator, in `length` cells. `freedoms` has each waiting locus's number of
+    letters less one. Each of those costs `penalty` in each cell that is not empty.
+    """
+    costs = scratch.costs
+    later = scratch.later
+    left = u64(len(freedoms))
     for column in range(left):
         costs[column] = 0.0
     for cell in range(length):
@@ -149,12 +183,14 @@ def _separator_costs(scratch: _Scratch, table: Floats, length: Any, freedoms: Fl
                     costs[column] -= _x_log_x(table[cell, row, column])
             whole = _x_log_x(weight)
             for column in range(left):
-                ones, shared = table[cell, 0, column], whole + penalty * freedoms[column]
-                costs[column] += shared - _x_log_x(ones) - _x_log_x(weight - ones - later[column])
+                ones = table[cell, 0, column]
+                zeros = weight - ones - later[column]
+                costs[column] += whole + penalty * freedoms[column] - _x_log_x(ones) - _x_log_x(zeros)
 
 
 @subroutine
 def _is_constant(joint: Floats, column: int) -> bool:
+    """Return whether all individuals agree at this waiting locus. `joint` must be the tally over no loci."""
     most = 0.0
     for row in range(joint.shape[1]):
         most = max(most, joint[0, row, column])
@@ -163,6 +199,7 @@ def _is_constant(joint: Floats, column: int) -> bool:
 
 @subroutine
 def _stop_waiting(waiting: _Waiting, letters: Array, column: int, last: int) -> None:
+    """Remove the waiting locus in `column` from `waiting` and `letters`, by copying column `last` there."""
     waiting.loci[column] = waiting.loci[last]
     waiting.alone[column] = waiting.alone[last]
     waiting.costs[column] = waiting.costs[last]
@@ -175,7 +212,7 @@ def _stop_waiting(waiting: _Waiting, letters: Array, column: int, last: int) -> 
 
 @subroutine
 def _scale_to_sample_size(weights: Floats) -> float:
-    """Make the weights sum to Kish's effective number of individuals, and return that."""
+    """Scale the weights in place to sum to Kish's effective sample size, (Σw)² / Σw², and return that."""
     top = total = squares = 0.0
     for individual in range(len(weights)):
         top = max(top, weights[individual])
@@ -190,8 +227,13 @@ def _scale_to_sample_size(weights: Floats) -> float:
 
 @subroutine
 def _write_node(waiting: _Waiting, column: int, node: int, loci: Ints, starts: Ints) -> None:
-    """Nodes are written from the back: the separator's loci, then the node's own."""
-    place, part = starts[node + 1] - 1, waiting.parts[column]
+    """Write the waiting locus in `column`, followed by its best separator, as this node of one trial's tree.
+
+    The node takes `loci[starts[node] : starts[node + 1]]`. Its end must be set already, and this sets its
+    start.
+    """
+    place = starts[node + 1] - 1
+    part = waiting.parts[column]
     source = starts[waiting.hosts[column] + 1] - 1
     while part:
         if part & 1:
@@ -205,19 +247,25 @@ def _write_node(waiting: _Waiting, column: int, node: int, loci: Ints, starts: I
 
 @subroutine
 def _keep_cheaper(waiting: _Waiting, costs: Floats, node: int, mask: int) -> None:
-    for column in range(u64(node)):
+    """Make the node's loci in `mask` the separator of each waiting locus for which `costs` is lower."""
+    for column in range(u64(node)):  # So many loci wait.
         if costs[column] < waiting.costs[column]:
             waiting.costs[column] = costs[column]
-            waiting.hosts[column], waiting.parts[column] = node, mask
+            waiting.hosts[column] = node
+            waiting.parts[column] = mask
 
 
 @subroutine
 def _read_clique(nodes: _Nodes, trial: int, node: int, genomes: Words, cells: Words) -> int:
-    """Find each individual's cell in the node's table, and return the table's size."""
-    length, mask = 1, u64((1 << nodes.width) - 1)
-    for member in range(nodes.starts[trial, node], nodes.starts[trial, node + 1]):
-        locus = nodes.loci[trial, member]
-        bit, radix = u64(locus * nodes.width), u64(nodes.sizes[locus])
+    """Fill `cells` with each individual's cell in the node's table, and return the table's number of cells.
+
+    `genomes` is the trial's, (words, individuals).
+    """
+    length = 1
+    mask = u64((1 << nodes.width) - 1)
+    for locus in nodes.loci[trial, nodes.starts[trial, node] : nodes.starts[trial, node + 1]]:
+        bit = u64(locus * nodes.width)
+        radix = u64(nodes.sizes[locus])
         for individual in range(len(cells)):
             letter = genomes[bit >> u64(6), individual] >> (bit & u64(63)) & mask
             cells[individual] = (cells[individual] * radix if length > 1 else u64(0)) + letter
@@ -226,43 +274,43 @@ def _read_clique(nodes: _Nodes, trial: int, node: int, genomes: Words, cells: Wo
 
 
 @subroutine
-def _unpack(genomes: Words, n: int, width: int, letters: Array) -> None:
-    per_word, mask = 64 // width, u64((1 << width) - 1)
-    for individual in range(len(letters)):
-        for word in range(len(genomes)):
-            bits, first = genomes[word, individual], u64(word * per_word)
-            for place in range(first, u64(min(word * per_word + per_word, n))):
-                letters[individual, place], bits = bits & mask, bits >> u64(width)
-
-
-@subroutine
 def _freedom(letters: Array, column: int, size: int) -> int:
-    """The number of letters in the column, less one. It is 1 for any bit, since constant loci do not wait."""
+    """Return how many of a locus's `size` letters occur in its column, less one, but at least 1."""
     found = 0
-    for letter in range(size if size > 2 else 0):
-        for individual in range(len(letters)):
-            if letters[individual, column] == letter:
-                found += 1
-                break
+    if size > 2:
+        for letter in range(size):
+            for individual in range(len(letters)):
+                if letters[individual, column] == letter:
+                    found += 1
+                    break
     return max(found - 1, 1)
 
 
 @kernel
 def _grow_trees(pool: Pool, order: int, waiting: _Waiting, scratch: _Scratch, nodes: _Nodes) -> None:
+    """Fill each trial's row of `nodes` with a junction tree that is grown greedily from its pool.
+
+    No clique has more than `order` loci. `waiting` and `scratch` are working arrays.
+    """
+    n = len(nodes.sizes)
     for trial in range(len(pool.sizes)):
         genomes = pool.genomes[trial]
         members = pool.sizes[trial]
         loci = nodes.loci[trial]
         starts = nodes.starts[trial]
-        letters, weights, n = scratch.letters[:members], scratch.weights[:members], len(starts) - 1
+        letters = scratch.letters[:members]
         starts[n] = len(loci)
-        _unpack(genomes, n, nodes.width, letters)
+        for individual in range(members):
+            scratch.cells[individual] = 0
+            scratch.weights[individual] = pool.weights[trial, individual]
+            for column in range(n):
+                letters[individual, column] = letter_at(genomes[:, individual], column, nodes.width)
         for column in range(n):
             waiting.freedoms[column] = _freedom(letters, column, nodes.sizes[column])
-        for individual in range(members):
-            scratch.cells[individual], weights[individual] = 0, pool.weights[trial, individual]
-        sample_size = _scale_to_sample_size(weights)
+        sample_size = _scale_to_sample_size(scratch.weights[:members])
         penalty = 0.5 * _x_log_x(sample_size) / sample_size
+
+        # Find each locus's cost with no separator, whose table has one cell.
         length: Any = np.int64(1)
         _tally(scratch, members, length, n)
         _separator_costs(scratch, scratch.joint, length, waiting.freedoms[:n], penalty)
@@ -270,18 +318,23 @@ def _grow_trees(pool: Pool, order: int, waiting: _Waiting, scratch: _Scratch, no
         # A locus on which the pool agrees needs no separator and is of no use in one.
         left = n
         for column in range(n - 1, -1, -1):
-            waiting.loci[column], waiting.hosts[column], waiting.parts[column] = column, n - 1, 0
-            waiting.alone[column], waiting.costs[column] = scratch.costs[column], math.inf
+            waiting.loci[column] = column
+            waiting.hosts[column] = n - 1
+            waiting.parts[column] = 0
+            waiting.alone[column] = scratch.costs[column]
+            waiting.costs[column] = math.inf
             if _is_constant(scratch.joint, column):
                 left -= 1
                 _write_node(waiting, column, left, loci, starts)
                 _stop_waiting(waiting, letters, column, left)
 
         for node in range(left - 1, -1, -1):
-            chosen, best_gain = 0, -math.inf
+            chosen = 0
+            best_gain = -math.inf
             for column in range(node + 1):
                 if waiting.alone[column] - waiting.costs[column] > best_gain:
-                    chosen, best_gain = column, waiting.alone[column] - waiting.costs[column]
+                    chosen = column
+                    best_gain = waiting.alone[column] - waiting.costs[column]
             _write_node(waiting, chosen, node, loci, starts)
             _stop_waiting(waiting, letters, chosen, node)
             size = starts[node + 1] - starts[node]
@@ -289,9 +342,10 @@ def _grow_trees(pool: Pool, order: int, waiting: _Waiting, scratch: _Scratch, no
             _tally(scratch, members, length, node)
 
             # Try the new locus alone, its clique less any one other locus, and all of it if it may grow.
-            own, whole = 1 << (size - 1), (1 << size) - 1
+            own = 1 << (size - 1)
+            whole = (1 << size) - 1
             for option in range(size + 1):
-                mask = own if option == 0 else whole if option == size else whole - (own >> option)
+                mask = whole - (own >> option) if option else own  # The last shift leaves nothing out.
                 if (option and mask == own) or (mask == whole and size == order):
                     continue
                 _sum_to_part(scratch, nodes, trial, node, mask, length)

@@ -1,4 +1,4 @@
-"""Open chains of order 1 and 2 on up to four letters, such as DNA's.
+"""Fit and sample open chains of order 1 and 2 on up to four letters, such as DNA's.
 
 A locus has so few probabilities that their first 8 binary digits stay in registers, and are compared with a
 random byte for each of 64 children at once. The rare tie is settled by 23 more digits.
@@ -24,70 +24,95 @@ _LATER_DIGITS = 23
 
 class LetterPairChain(TapeBreeder):
     def __init__(self, space: Space, order: int, smoothing: float) -> None:
-        self.space, self.words, self.smoothing = space, space.words, smoothing
+        self.space = space
+        self.words = space.words
+        self.smoothing = smoothing
         scopes = [range(locus, max(locus - order, -1), -1) for locus in range(space.n)]
         self.layout = Layout(space, np.concatenate([*scopes])[None], np.cumsum([0, *map(len, scopes)])[None])
 
     def fit(self, pool: Pool, do: Do = now) -> None:
-        # After letter b, a locus has a letter above a if 31 random bits are at most [trial, locus, a, b].
         self.limits = np.empty((len(pool.sizes), self.space.n, 3, 4), np.int32)
         marginals = count_marginals(self.layout, pool, self.smoothing, do)
         do(_find_limits, marginals, self.layout.runs.offsets[0], self.space.sizes, self.limits)
 
     def fill(self, children: Words, streams: Words, do: Do = now) -> None:
+        """Overwrite `children`, (trials, words, count), with draws from the chains of the last `fit`.
+
+        The work is handed to `do`, which does it at once or puts it on a tape. `streams` advances.
+        """
         padded = children.shape[2] + -children.shape[2] % 64
-        scratch = (
-            np.zeros(padded // 8, np.uint64),
-            np.zeros((4, padded), np.uint8),
-            np.empty(12 * self.space.n, np.uint8),
-        )
+        noise = np.zeros(padded // 8, np.uint64)
+        recent = np.zeros((4, padded), np.uint8)
         do(children.fill, 0)
-        do(_sample, self.limits, streams, scratch, children)
+        do(_sample, self.limits, streams, noise, recent, np.empty(12 * self.space.n, np.uint8), children)
 
 
 @kernel
 def _find_limits(marginals: Floats, offsets: Ints, sizes: Ints, limits: Array) -> None:
+    """Turn each trial's marginals into `limits`, (trials, n, 3, 4), the thresholds for sampling.
+
+    After letter b, a locus gets a letter above a if 31 random bits are at most `limits[trial, locus, a, b]`.
+    A locus has `sizes[locus]` letters. Its table, over itself and in order 2 the locus before it, starts at
+    `marginals[trial, offsets[locus]]`.
+    """
     for trial in range(len(marginals)):
         for locus in range(len(sizes)):
-            letters, first = sizes[locus], offsets[locus]
-            earlier = sizes[locus - 1] if offsets[locus + 1] - first > letters else 1
+            letters = sizes[locus]
+            earlier = sizes[locus - 1] if offsets[locus + 1] - offsets[locus] > letters else 1
             for b in range(4):
-                at, step = u64(first + min(b, earlier - 1)), u64(earlier)
-                above_2 = marginals[trial, at + u64(3) * step] if letters > 3 else 0.0
-                above_1 = marginals[trial, at + u64(2) * step] + above_2 if letters > 2 else 0.0
-                above_0 = marginals[trial, at + step] + above_1 if letters > 1 else 0.0
-                scale = 2.0**31 / max(marginals[trial, at] + above_0, 1e-280)
+                at = offsets[locus] + min(b, earlier - 1)
+                above_2 = marginals[trial, u64(at + 3 * earlier)] if letters > 3 else 0.0
+                above_1 = marginals[trial, u64(at + 2 * earlier)] + above_2 if letters > 2 else 0.0
+                above_0 = marginals[trial, u64(at + earlier)] + above_1 if letters > 1 else 0.0
+                scale = 2.0**31 / max(marginals[trial, u64(at)] + above_0, 1e-280)
                 for a, above in enumerate((above_0, above_1, above_2)):
                     limits[trial, locus, a, b] = np.int64(above * scale + 0.5) - 1
 
 
 @subroutine
 def _next_letters(recent: Array, locus: int, chances: Array, first: int, digits: Array) -> Any:
-    """For 64 children: a letter is how many of its limits a chance is at most. Returns which ones tie."""
+    """Draw this locus's letter for the 64 children from `first`, into row `locus % 4` of `recent`.
+
+    `chances` has a random byte for each child, and `digits` the top byte of each limit, flat from (n, 3, 4).
+    A letter is the number of limits, given the letter before it, that the chance is at most.
+    Return a bit for each child whose byte ties with a limit, and whose letter the caller must settle.
+    """
     before = load(recent, ((locus - 1) & 3) * recent.shape[1] + first, 64)
-    chance, is_odd, is_high = load(chances, first, 64), before & 1 == 1, before & 2 == 2
-    letters, ties = repeat(np.uint8(0), 64), chance < 0
+    is_odd = (before & 1) == 1
+    is_high = (before & 2) == 2
+    chance = load(chances, first, 64)
+    letters = repeat(np.uint8(0), 64)
+    ties = chance < 0  # That is false in every lane.
     for row in range(3):
         at = u64(12 * locus + 4 * row)
         low = where(is_odd, repeat(digits[at + u64(1)], 64), digits[at])
         limit = where(is_high, where(is_odd, repeat(digits[at + u64(3)], 64), digits[at + u64(2)]), low)
-        letters, ties = where(chance <= limit, letters + 1, letters), ties | (chance == limit)
+        letters = where(chance <= limit, letters + 1, letters)
+        ties = ties | (chance == limit)
     store(recent, (locus & 3) * recent.shape[1] + first, letters)
     return bits_of(ties)
 
 
 @kernel
-def _sample(limits: Array, streams: Words, scratch: tuple[Words, Array, Array], children: Words) -> None:
-    """`recent` holds the letters of four loci, which fill a byte of each child."""
-    (noise, recent, digits), n, count = scratch, limits.shape[1], children.shape[2]
+def _sample(
+    limits: Array, streams: Words, noise: Words, recent: Array, digits: Array, children: Words
+) -> None:
+    """Draw `children`, (trials, words, count), which must be zeros, by the `limits` from `_find_limits`.
+
+    `streams` advances. The rest is scratch, for the count rounded up to a multiple of 64: `noise` has a byte
+    for each child, `recent` a row of letters for each of the last four loci, and `digits` 12 bytes per locus.
+    """
+    n = limits.shape[1]
+    count = children.shape[2]
     chances = noise.view(np.uint8)
     for trial in range(len(children)):
-        state, own = streams[trial], limits[trial].reshape(-1)
+        state = streams[trial]
+        own = limits[trial].reshape(-1)
         for i in range(len(own)):
             digits[i] = max(own[i], 0) >> _LATER_DIGITS
         for locus in range(n):
             draw_many(state, len(noise), noise)
-            state, letters, before = skip(state, len(noise)), recent[locus & 3], recent[(locus - 1) & 3]
+            state = skip(state, len(noise))
             for first in range(0, count, 64):
                 ties = _next_letters(recent, locus, chances, first, digits)
                 ties &= ~u64(0) >> u64(max(0, first + 64 - count))
@@ -96,11 +121,14 @@ def _sample(limits: Array, streams: Words, scratch: tuple[Words, Array, Array], 
                     chance = np.int64(
                         u64(chances[child]) << u64(_LATER_DIGITS) | draw(state, 0) >> u64(64 - _LATER_DIGITS)
                     )
-                    at, passed = 12 * locus + before[child], 0
+                    at = 12 * locus + recent[(locus - 1) & 3, child]
+                    passed = 0
                     for row in range(3):
-                        passed += chance <= own[u64(at + 4 * row)]
-                    letters[child], ties, state = passed, ties & (ties - u64(1)), skip(state, 1)
-            if locus & 3 == 3 or locus == n - 1:
+                        passed += 1 if chance <= own[u64(at + 4 * row)] else 0
+                    recent[locus & 3, child] = passed
+                    ties &= ties - u64(1)
+                    state = skip(state, 1)
+            if locus & 3 == 3 or locus == n - 1:  # Four letters fill a byte of each child.
                 words = children[trial, locus >> 5]
                 shift = u64(2 * (locus & 28))
                 used = (4 << 2 * (locus & 3)) - 1

@@ -1,4 +1,4 @@
-"""Maximum-entropy models under `ones`.
+"""Fit and sample maximum-entropy models under a limit on the ones.
 
 Keeping only the allowed strings of an ordinary model would shift its marginals, so it is fitted
 again under the limit.
@@ -15,12 +15,11 @@ from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
-from maxent_eda.core.errors import InputError
 from maxent_eda.graphical import limited
 from maxent_eda.graphical.marginals import conditionals_of
 from maxent_eda.graphical.network import count_marginals
 from maxent_eda.graphical.proportional import Targets
-from maxent_eda.models.cliques import MAX_MODEL_CELLS, distinct_cliques
+from maxent_eda.models.cliques import check_limited_size, distinct_cliques
 from maxent_eda.models.family import MAX_SWEEPS, TOLERANCE, CliqueFamily
 
 
@@ -39,47 +38,38 @@ class LimitedFamily:
 
     def __init__(self, space: Space, cliques: Sequence[Sequence[int]], smoothing: float | None) -> None:
         self.limit = space.limit
-        _check_size(2 * space.n, self.limit.high)  # as a product has, before the work of planning
+        check_limited_size(2 * space.n, self.limit.high)  # No model has fewer cells, and planning is slow.
         larger = [clique for clique in distinct_cliques(space, cliques) if len(clique) > 1]
         self._family = family = CliqueFamily(
             space, [*larger, *([locus] for locus in range(space.n))], smoothing
         )
-        self.tree, self.smoothing, self._scopes = family.tree, family.smoothing, family.scopes
+        self.tree = family.tree
+        self.smoothing = family.smoothing
         self._siblings = limited.siblings_of(family.tree)
-        _check_size(int(self._siblings.rows[-1]), self.limit.high)
+        check_limited_size(int(self._siblings.rows[-1]), self.limit.high)
         self.cells = int(self._siblings.rows[-1]) * (self.limit.high + 1)
 
     @cached_property
     def uniform_targets(self) -> Floats:
-        """The scopes' marginals if every allowed string is equally likely."""
+        """The cliques' marginals, end to end, if every allowed string is equally likely."""
         n, low, high, _ = self.limit
         table = cache(partial(cell_chances, n, range(low, high + 1)))
-        return np.concatenate([table(length) for length in np.diff(self._scopes.starts[0]).tolist()])
+        return np.concatenate([table(length) for length in np.diff(self._family.scopes.starts[0]).tolist()])
 
     def targets(self, pool: Pool) -> Floats:
-        """For each trial, the scopes' marginals. Those of the single loci come last, in order."""
-        found = count_marginals(self._scopes, pool, 0.0)
+        """Return a row for each trial of the cliques' smoothed marginals. Single loci come last, in order."""
+        found = count_marginals(self._family.scopes, pool, 0.0)
         return found + self.smoothing * (self.uniform_targets - found) if self.smoothing else found
 
     def fit(self, frequencies: Floats) -> limited.Limited:
+        """Return the distribution of greatest entropy over the allowed strings that has these marginals.
+
+        `frequencies` is one trial's row of `targets`. The fit is only close enough for a search.
+        """
         targets = Targets(frequencies, np.zeros(len(frequencies), bool))
         weights = np.empty(self.limit.high + 1)
         potentials = conditionals_of(self.tree, self._family.approach(targets)[0])
         model = limited.Limited(self.tree, self._siblings, potentials, weights, self._family.fitter.work)
-        mean = float(frequencies[1 - 2 * self.limit.n :: 2].sum())
+        mean = float(frequencies[1 - 2 * self.limit.n :: 2].sum())  # the mean number of ones
         limited.fit(model, limited.Goal(targets, self.limit.low, mean, TOLERANCE, MAX_SWEEPS))
         return model
-
-
-def check_limited_learning(space: Space, order: int) -> None:
-    """Raise InputError unless any tree that may be learned can be fitted under the limit."""
-    if space.is_limited:
-        _check_size((3 * space.n + 2) << (min(order, space.n) - 1), space.limit.high)
-
-
-def _check_size(cells: int, high: int) -> None:
-    if cells * (high + 1) > MAX_MODEL_CELLS:
-        raise InputError(
-            f"under `ones`, the model keeps {cells:,} cells for each number of ones from 0 to {high:,}; "
-            f"the limit is {MAX_MODEL_CELLS:,} in all. Use smaller cliques or a lower limit"
-        )

@@ -1,4 +1,4 @@
-"""The linkage tree: loci clustered by how much they tell of each other (Thierens, The Linkage Tree GA).
+"""A linkage tree clusters loci by how much they tell of each other (Thierens, The Linkage Tree GA).
 
 The distance of two loci is 2 − (H(i) + H(j)) / H(i, j), and that of two clusters the mean over their pairs.
 Nearest-neighbour chains find the tree in O(n²) (Gronau and Moran, Optimal Implementations of UPGMA and
@@ -15,58 +15,66 @@ from maxent_eda.compute.kernel import subroutine
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import below, next_bits, shuffle
 
-ENTROPY_UNIT = 2.0**20  # to a nat
+ENTROPY_UNIT = 2.0**20  # So many make a nat.
 _DISTANCE_UNIT = 2.0**30  # the greatest distance
 _GONE = np.iinfo(np.int32).max  # the distance to a cluster that has been merged, and to itself
 
 
 class Clustering(NamedTuple):
-    """Room to build a tree of n loci. A slot holds one locus at first, and later a cluster that has it."""
+    """This is room to build a tree. A slot holds one locus at first, and later a cluster that has it."""
 
-    width: int
+    width: int  # the bits of a letter
     columns: Ints  # where each locus begins in the pair counts, and where the last one ends
     loci: Ints  # by slot, in a random order so that ties owe nothing to positions
     entropies: Floats  # by slot: H of its locus, times the number of strings
     distances: Array  # between slots
-    cluster_in: Ints  # each slot
+    cluster_in: Ints  # by slot: the number of its cluster
     alive: Ints  # the slots that still hold a cluster
-    chain: Ints
-    sizes: Ints  # of each cluster; 0 if it is left out
+    chain: Ints  # slots, each the nearest to the one before
+    sizes: Ints  # by cluster: its number of loci, or 0 if it is left out
+    masks: Words  # by cluster: a packed genome with 1s at its loci
 
     @classmethod
     def new(cls, space: Space) -> Self:
-        n, columns = space.n, np.append(0, np.cumsum(space.sizes - 1))
-        cluster_in, alive, chain = np.empty((3, n), np.int64)
-        distances, sizes = np.empty((n, n), np.int32), np.empty(2 * n - 1, np.int64)
+        """Allocate the arrays that `build_tree` needs for the loci of this space."""
         return cls(
-            space.width, columns, np.arange(n), np.empty(n), distances, cluster_in, alive, chain, sizes
+            width=space.width,
+            columns=np.append(0, np.cumsum(space.sizes - 1)),
+            loci=np.arange(space.n),
+            entropies=np.empty(space.n),
+            distances=np.empty((space.n, space.n), np.int32),
+            cluster_in=np.empty(space.n, np.int64),
+            alive=np.empty(space.n, np.int64),
+            chain=np.empty(space.n, np.int64),
+            sizes=np.empty(2 * space.n - 1, np.int64),
+            masks=np.zeros((2 * space.n - 1, space.words), np.uint64),
         )
 
 
 def tree_bytes(space: Space) -> int:
-    """Of one set of pair counts and its masks. A `Clustering` takes at most as much again."""
+    """Return the memory for one set of pair counts and its masks. A `Clustering` takes as much again."""
     return 4 * space.neighbours**2 + 16 * space.n * space.words
 
 
-def new_masks(space: Space) -> Words:
-    return np.zeros((2 * space.n - 1, space.words), np.uint64)
-
-
 def new_pair_counts(space: Space, *leading: int) -> Array:
-    """A row and a column for each letter but 0 of each locus. A cell counts the strings that have both."""
+    """Return zeros with a row and a column for each letter but 0 of each locus, after any `leading` axes."""
     return np.zeros((*leading, space.neighbours, space.neighbours), np.int32)
 
 
 @lru_cache(maxsize=32)
 def entropy_terms(most: int) -> Floats:
-    """c · ln c for counts up to `most`."""
+    """Return c · ln c, in whole ENTROPY_UNITs, for each count c from 0 to `most`."""
     counts = np.arange(most + 1)
     return np.round(counts * np.log(np.maximum(counts, 1)) * ENTROPY_UNIT)
 
 
 @subroutine
 def count_pairs(work: Clustering, together: Array, letters: Array) -> None:
-    """Add a string to the pair counts."""
+    """Add one string, given as its n `letters`, to the pair counts `together`, in place.
+
+    `together` is from `new_pair_counts`. A cell counts the strings with both its row's and its column's
+    letter.
+    """
     for i in range(len(letters)):
         if not letters[i]:
             continue
@@ -81,14 +89,15 @@ def count_pairs(work: Clustering, together: Array, letters: Array) -> None:
 
 
 @subroutine
-def build_tree(
-    work: Clustering, together: Array, terms: Floats, strings: Any, stream: Words, masks: Words
-) -> None:
-    """Fill `masks` with the clusters' loci: single ones first, then in the order of joining, the root last.
+def build_tree(work: Clustering, together: Array, terms: Floats, strings: Any, stream: Words) -> None:
+    """Cluster the loci by average linkage, from the pair counts `together` of so many `strings`.
 
-    `work.sizes` is 0 for the root, and for clusters that their parent joined at distance 0.
+    `work.masks` gets the 2n − 1 clusters: single loci first, then in the order of joining, the root last.
+    `work.sizes` gets their sizes, but 0 for the root and for those that were joined at distance 0.
+    `terms` is from `entropy_terms`. Ties are broken at random, from `stream`.
     """
     n = len(work.loci)
+    masks = work.masks
     shuffle(work.loci, n, stream)
     _measure_distances(work, together, terms, strings)
     for slot in range(n):
@@ -102,9 +111,12 @@ def build_tree(
     for cluster in range(n, 2 * n - 1):
         left = 2 * n - cluster
         if length == 0:
-            work.chain[0], length = work.alive[below(next_bits(stream), left)], 1
+            work.chain[0] = work.alive[below(next_bits(stream), left)]
+            length = 1
+        # Extend the chain until its last two slots are nearest to each other.
         while True:
-            last, row = work.chain[length - 1], work.distances[work.chain[length - 1]]
+            last = work.chain[length - 1]
+            row = work.distances[last]
             least = np.int32(_GONE)
             for slot in range(n):
                 least = min(least, row[slot])
@@ -113,10 +125,13 @@ def build_tree(
             nearest = below(next_bits(stream), n)
             while row[nearest] != least:
                 nearest = nearest + u64(1) if nearest + u64(1) < u64(n) else u64(0)
-            work.chain[length], length = nearest, length + 1
+            work.chain[length] = nearest
+            length += 1
         length -= 2
-        first, second = work.cluster_in[work.chain[length]], work.cluster_in[last]
-        work.sizes[cluster], work.cluster_in[last] = work.sizes[first] + work.sizes[second], cluster
+        first = work.cluster_in[work.chain[length]]
+        second = work.cluster_in[last]
+        work.sizes[cluster] = work.sizes[first] + work.sizes[second]
+        work.cluster_in[last] = cluster
         for word in range(masks.shape[1]):
             masks[cluster, word] = masks[first, word] | masks[second, word]
         _merge_slots(work, work.chain[length], last, work.sizes[first] / work.sizes[cluster], left)
@@ -127,30 +142,39 @@ def build_tree(
 
 @subroutine
 def _measure_distances(work: Clustering, together: Array, terms: Floats, strings: Any) -> None:
-    n, whole = len(work.loci), terms[strings]
-    for a in range(n):
-        others, entropy = 0, whole  # of the letters other than 0
+    """Fill `work.entropies` and `work.distances` for the loci in `work.loci`, from their pair counts.
+
+    `together` has the counts of so many `strings`, and `terms` is from `entropy_terms`.
+    """
+    whole = terms[strings]
+    nonzero = work.chain  # It is free now, so it holds each slot's number of strings with a letter above 0.
+    for a in range(len(work.loci)):
+        nonzero[a] = 0
+        work.entropies[a] = whole
         for column in range(work.columns[work.loci[a]], work.columns[work.loci[a] + 1]):
-            others, entropy = others + together[column, column], entropy - terms[together[column, column]]
-        work.chain[a], work.entropies[a] = others, entropy - terms[strings - others]
-    for a in range(n):
-        ones = work.chain[a]
+            nonzero[a] += together[column, column]
+            work.entropies[a] -= terms[together[column, column]]
+        work.entropies[a] -= terms[strings - nonzero[a]]
+        ones = nonzero[a]
         if work.width == 1:
             row = together[work.loci[a]]
             for b in range(a):
                 both = np.int64(row[u64(work.loci[b])])
-                cells = terms[u64(both)] + terms[u64(ones - both)] + terms[u64(work.chain[b] - both)]
-                _set_distance(work, a, b, whole - cells - terms[u64(strings - ones - work.chain[b] + both)])
+                cells = terms[u64(both)] + terms[u64(ones - both)] + terms[u64(nonzero[b] - both)]
+                _set_distance(work, a, b, whole - cells - terms[u64(strings - ones - nonzero[b] + both)])
         else:
             for b in range(a):
                 both, cells = _cells_of_letters(work.columns, together, terms, work.loci[a], work.loci[b])
-                _set_distance(work, a, b, whole - cells - terms[u64(strings - ones - work.chain[b] + both)])
+                _set_distance(work, a, b, whole - cells - terms[u64(strings - ones - nonzero[b] + both)])
         work.distances[a, a] = _GONE
 
 
 @subroutine
 def _set_distance(work: Clustering, a: Any, b: Any, joint: Any) -> None:
-    """Where both loci are constant, it is 0 over 1."""
+    """Set the distance of slots a and b, both ways, to 2 − (H(a) + H(b)) / H(a, b) in _DISTANCE_UNITs.
+
+    `joint` is H(a, b), in the units of `work.entropies`. Two constant loci have the distance 0.
+    """
     apart = 2 * joint - work.entropies[u64(a)] - work.entropies[u64(b)]
     work.distances[u64(a), u64(b)] = work.distances[u64(b), u64(a)] = np.int32(
         apart * _DISTANCE_UNIT / max(joint, 1.0)
@@ -159,13 +183,20 @@ def _set_distance(work: Clustering, a: Any, b: Any, joint: Any) -> None:
 
 @subroutine
 def _cells_of_letters(columns: Ints, together: Array, terms: Floats, i: Any, j: Any) -> Any:
-    """The strings with 0 at neither locus, and the sum of the terms of all pairs of letters but two 0s."""
-    both, cells = 0, 0.0
+    """Return how many strings have a letter above 0 at both loci i and j, and part of their joint entropy.
+
+    That part is the sum of `terms[count]` over all pairs of their letters but (0, 0). Locus i has the rows of
+    the pair counts `together` from `columns[i]` to `columns[i + 1]`.
+    """
+    both = 0
+    cells = 0.0
     for x in range(columns[i], columns[i + 1]):
         with_zero = together[x, x]
         for y in range(columns[j], columns[j + 1]):
             count = together[u64(x), u64(y)]
-            both, with_zero, cells = both + count, with_zero - count, cells + terms[u64(count)]
+            both += count
+            with_zero -= count
+            cells += terms[u64(count)]
         cells += terms[u64(with_zero)]
     for y in range(columns[j], columns[j + 1]):
         with_zero = together[y, y]
@@ -177,14 +208,18 @@ def _cells_of_letters(columns: Ints, together: Array, terms: Floats, i: Any, j: 
 
 @subroutine
 def _merge_slots(work: Clustering, gone: Any, kept: Any, share_of_gone: Any, left: Any) -> None:
-    distances, place = work.distances, u64(0)
+    """Drop slot `gone` from the `left` slots in `work.alive`, and give `kept` the distances of their union.
+
+    Those are weighted means, in which `share_of_gone` is the share of the union's loci that `gone` had.
+    """
+    distances = work.distances
+    place = u64(0)
     for index in range(left):
         slot = u64(work.alive[index])
         work.alive[place] = slot
-        place += u64(slot != u64(gone))
-        near, far = distances[u64(kept), slot], distances[u64(gone), slot]
-        distances[u64(kept), slot] = distances[slot, u64(kept)] = near + np.int32(
-            (far - near) * share_of_gone
-        )
+        place += u64(slot != u64(gone))  # The comparison is used as a number, to avoid a branch.
+        near = distances[u64(kept), slot]
+        shift = np.int32((distances[u64(gone), slot] - near) * share_of_gone)
+        distances[u64(kept), slot] = distances[slot, u64(kept)] = near + shift
         distances[slot, u64(gone)] = _GONE
     distances[kept, kept] = distances[kept, gone] = _GONE

@@ -1,6 +1,6 @@
-"""The maximum-entropy distribution under schema constraints, as an object to query.
+"""`MaxEntModel` lets a user query the maximum-entropy distribution under schema constraints.
 
-Wright, Poli, Stephens, Langdon and Pulavarty, "An Estimation of Distribution Algorithm Based on Maximum
+See Wright, Poli, Stephens, Langdon and Pulavarty, "An Estimation of Distribution Algorithm Based on Maximum
 Entropy"; Jiang, Li, Ou, Dong and Qiu, "Maximum Entropy Distribution Subject to Subset Constraints with
 Application".
 """
@@ -36,7 +36,7 @@ from maxent_eda.models.solver import ACCEPTED_ERROR, solve
 
 
 class MaxEntModel:
-    """The distribution of greatest entropy over strings among those that meet some constraints.
+    """This is the distribution of greatest entropy over strings, among those that meet some constraints.
 
     >>> model = MaxEntModel.fit(["0011", "0111", "1100", "1110"], order=2)
     >>> round(model.frequency("11**"), 12)
@@ -46,11 +46,14 @@ class MaxEntModel:
     >>> round(MaxEntModel.from_schemata({"AC*": 0.3}, alphabet="ACGT").frequency("ACG"), 12)
     0.075
 
-    Make one with `fit` or `from_schemata`. Logarithms are natural, and locus 0 is written first.
+    Make one with `fit` or `from_schemata`, not by calling the class. Then ask it with `sample`, `log_prob`,
+    `frequency` and `entropy`. Logarithms are natural, and locus 0 is written first.
     """
 
     def __init__(self, space: Space, tree: JunctionTree, conditionals: Floats) -> None:
-        self._space, self._tree, self._conditionals = space, tree, conditionals
+        self._space = space
+        self._tree = tree
+        self._conditionals = conditionals
 
     @classmethod
     def fit(
@@ -64,12 +67,23 @@ class MaxEntModel:
         smoothing: float | None = None,
         alphabet: int | Sequence[int] | str = 2,
     ) -> Self:
-        """The model that has the population's marginal on each clique.
+        """Return the model that has the population's marginal on each clique of loci.
 
-        `population` is strings, or rows of numbers. Without `cliques`, they are the windows of `order`
-        adjacent loci (default 2). The marginals are those of (1 − smoothing) · population + smoothing ·
-        uniform; `smoothing` defaults to 0 where the model has a closed form, and otherwise to 0.001.
-        `alphabet` is a number of letters, one such number for each locus, or the letters, such as "ACGT".
+        >>> ring = MaxEntModel.fit(["000", "010", "101", "111"], order=2, wrap=True, smoothing=0)
+        >>> ring.frequency("1*0")
+        0.0
+
+        Args:
+            population: Strings, or rows of numbers.
+            order: The cliques are all windows of this many adjacent loci. The default is 2.
+            cliques: Lists of loci, in place of `order` and `wrap`. A locus in none is uniform.
+            wrap: Whether windows also pass from the last locus to the first.
+            weights: A non-negative number for each genome. They are equal by default.
+            smoothing: The marginals are those of (1 − smoothing) · population + smoothing · uniform.
+                The default is 0 where the model has a closed form, and otherwise 0.001.
+            alphabet: A number of letters, one such number for each locus, or the letters, such as "ACGT".
+
+        Bad arguments raise InputError, and a fit that misses a frequency by over 1e-9 raises RunError.
         """
         space, rows = read_genomes(population, read_alphabet(alphabet))
         if rows.ndim != 2 or not len(rows):
@@ -95,7 +109,17 @@ class MaxEntModel:
 
     @classmethod
     def from_schemata(cls, schemata: Mapping[str, float], *, alphabet: int | Sequence[int] | str = 2) -> Self:
-        """The model in which each schema, such as "1*0" or "AC*", has the given frequency."""
+        """Return the model in which each schema has the given frequency.
+
+        >>> round(MaxEntModel.from_schemata({"11*": 0.7, "*11": 0.7}).frequency("11*"), 12)
+        0.7
+
+        Args:
+            schemata: The probability of each schema, a string such as "1*0" in which * stands for any letter.
+            alphabet: A number of letters, one such number for each locus, or the letters, such as "ACGT".
+
+        It raises InputError if the frequencies cannot all hold.
+        """
         space, scopes, targets = read_schemata(schemata, read_alphabet(alphabet))
         tree = plan_model(space, scopes)
         solution = solve(tree, targets, targets)
@@ -114,7 +138,10 @@ class MaxEntModel:
         return self._tree.n
 
     def sample(self, count: int, seed: int | np.random.Generator | None = None) -> Ints | list[str]:
-        """`count` independent genomes, as rows of numbers, or as strings if the alphabet is letters."""
+        """Return `count` independent genomes: a (count, n) array, or strings if the alphabet is letters.
+
+        `seed` is a number or a NumPy generator. Without one, each call gives other genomes.
+        """
         if not isinstance(count, int | np.integer) or count < 0:
             raise InputError(f"the number of samples must be a whole number of at least 0, not {count!r}")
         stream = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)
@@ -122,7 +149,10 @@ class MaxEntModel:
         return for_user(self._space.unpack(genomes[0]), self._space)
 
     def log_prob(self, genomes: ArrayLike) -> Any:
-        """The log-probability of one genome, or an array of those of several; −inf if impossible."""
+        """Return the log-probability of one genome, or an array with that of each of several.
+
+        A genome is a string or a row of numbers. An impossible one gets −inf.
+        """
         if isinstance(genomes, list) and not genomes:
             return np.zeros(0)
         rows = read_genomes(genomes, self._space.alphabet, self.n)[1]
@@ -131,13 +161,16 @@ class MaxEntModel:
         return logs if rows.ndim == 2 else float(logs[0])
 
     def entropy(self) -> float:
+        """Return the entropy of the whole distribution, in nats."""
         marginals = node_marginals(self._tree, self._conditionals)
         possible = marginals > 0
         return abs(float((marginals[possible] * self._logs[possible]).sum()))
 
     def frequency(self, schema: str) -> float:
-        """The probability that a genome matches the schema, however many loci that defines."""
-        defined, tree, logs = read_schema(schema, self._space), self._tree, self._logs.copy()
+        """Return the probability that a genome matches a schema such as "1*0", in which * is any letter."""
+        defined = read_schema(schema, self._space)
+        tree = self._tree
+        logs = self._logs.copy()
         for node, locus in enumerate(tree.node_loci):
             if locus in defined:
                 by_letter = logs[tree.offsets[node] : tree.offsets[node + 1]].reshape(tree.sizes[locus], -1)

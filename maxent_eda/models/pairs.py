@@ -1,4 +1,4 @@
-"""The paper's two models, open chains of order 1 and 2, sampled 64 loci at a time.
+"""Fit and sample the two models of Jiang et al., open chains of order 1 and 2 on bits, 64 loci at a time.
 
 For each locus a child gets two tentative bits: one for a 0 before it, and one for a 1. Each comes from
 comparing a random byte with the first 8 binary digits of its probability; the rare tie is settled by 53
@@ -20,15 +20,17 @@ _TOTAL_WEIGHT = 2.0**52  # Weights become whole numbers, whose sums are exact in
 _LOCI_AT_ONCE = 16
 _LOCI = np.arange(64)
 _BITS = u64(1) << np.arange(64, dtype=np.uint64)
-_CHILDREN_AT_ONCE = 128  # so that their random bytes stay in the fastest cache
+_CHILDREN_AT_ONCE = 128  # The random bytes of so many stay in the fastest cache.
 
 
 class PairChain(TapeBreeder):
     def __init__(self, n: int, order: int, smoothing: float) -> None:
-        self.n, self.words, self.order, self.smoothing = n, word_count(n), order, float(smoothing)
+        self.n = n
+        self.words = word_count(n)
+        self.order = order
+        self.smoothing = float(smoothing)
 
     def fit(self, pool: Pool, do: Do = now) -> None:
-        # [trial, word, b, i] is the probability of a 1 at the word's locus i after the value b.
         self.chances: Floats = np.empty((len(pool.sizes), self.words, 2, 64))
         size = pool.weights.shape[1]
         scratch = np.empty(size), np.empty(size), np.empty(2 * size, np.uint64), np.zeros(129)
@@ -45,41 +47,59 @@ class PairChain(TapeBreeder):
 def _fit(
     pool: Pool, n: int, order: int, smoothing: float, scratch: tuple[Array, ...], chances: Floats
 ) -> None:
-    """sums[i + 1] is the weight with a 1 at locus i, and sums[i + 65] that with a 1 before it too."""
-    (genomes, weights, sizes), (whole, merged, patterns, sums) = pool, scratch
-    kept, words = 1 - smoothing, genomes.shape[1]
+    """Fill `chances`, (trials, words, 2, 64), with the chain of order 1 or 2 that fits each trial's pool.
+
+    [trial, word, b, i] is the probability of a 1 at the word's locus i after the value b, or 0 past locus n.
+    `smoothing` is the share of the uniform distribution mixed in. `PairChain.fit` allocates the `scratch`.
+    """
+    genomes, weights, sizes = pool
+    # `whole` has the members' weights as whole numbers. For each run of clones, `merged` has its weight, and
+    # `patterns` its bits and its pairs of 1s. sums[i + 1] is the weight with a 1 at the word's locus i, and
+    # sums[i + 65] that with a 1 before it too.
+    whole, merged, patterns, sums = scratch
+    kept = 1 - smoothing
+    words = genomes.shape[1]
     for trial in range(len(genomes)):
-        size, weight_sum = sizes[trial], 0.0
+        size = sizes[trial]
+        weight_sum = 0.0
         for member in range(size):
             weight_sum += weights[trial, member]
         for member in range(size):
             whole[member] = np.floor(weights[trial, member] / weight_sum * _TOTAL_WEIGHT)
         for word in range(words):
             # Neighbours in the pool are often clones, and are then counted as one.
-            at, total, start, last, last_pairs = -1, 0.0, 0.0, u64(0), u64(1)
+            at = -1
+            total = start = 0.0
+            last = u64(0)
+            last_pairs = u64(1)  # No string has this with those bits, so the first member starts a run.
             for member in range(size):
                 bits = genomes[trial, word, member]
                 carry = genomes[trial, word - 1, member] >> u64(63) if word else u64(0)
                 pairs = bits & (bits << u64(1) | carry)
                 if (bits ^ last) | (pairs ^ last_pairs):
-                    at, start = at + 1, total
+                    at += 1
+                    start = total
                 total += whole[member]
                 patterns[u64(2 * at)] = last = bits
                 patterns[u64(2 * at + 1)] = last_pairs = pairs
                 merged[u64(at)] = total - start
             sums[0] = sums[64]
             for first in range(0, 64 * order, _LOCI_AT_ONCE):
-                found, own = repeat(0.0, _LOCI_AT_ONCE), load(_BITS, first & 63, _LOCI_AT_ONCE)
+                found = repeat(0.0, _LOCI_AT_ONCE)
+                own = load(_BITS, first & 63, _LOCI_AT_ONCE)
                 for member in range(at + 1):
-                    has_it = own & patterns[u64(2 * member + (first >> 6))] == own
+                    has_it = (own & patterns[u64(2 * member + (first >> 6))]) == own
                     found = found + where(has_it, repeat(merged[member], _LOCI_AT_ONCE), 0.0)
                 store(sums, first + 1, found)
             spread = smoothing * total / 4
             for first in range(0, 64, 4):
-                loci, ones = load(_LOCI, first, 4) + 64 * word, load(sums, first + 1, 4)
-                before, both = load(sums, first, 4), load(sums, first + 65, 4)
+                loci = load(_LOCI, first, 4) + 64 * word
+                ones = load(sums, first + 1, 4)
+                before = load(sums, first, 4)
+                both = load(sums, first + 65, 4)
                 # A locus that stands alone has all the weight before it, for either value.
-                is_alone, place = loci < (1 if order == 2 else n), 128 * (trial * words + word) + first
+                is_alone = loci < (1 if order == 2 else n)
+                place = 128 * (trial * words + word) + first
                 for value in range(2):
                     after = where(
                         is_alone, ones * kept + 2 * spread, (both if value else ones - both) * kept + spread
@@ -92,7 +112,11 @@ def _fit(
 
 @kernel
 def _sample(chances: Floats, streams: Words, scratch: tuple[Array, ...], children: Words) -> None:
-    """`octets` is the noise as bytes. `tentative` has the bits after a 0, and then those after a 1."""
+    """Overwrite `children`, (trials, words, count), with draws from the chains, and advance `streams`.
+
+    `chances` is the result of `_fit`, flattened. `PairChain.fill` allocates the `scratch`.
+    """
+    # `octets` is the noise as bytes. The others have two halves: for after a 0, and for after a 1.
     noise, octets, all_digits, masks, tentative = scratch
     trials, words, count = children.shape
     for trial in range(trials):
@@ -102,10 +126,8 @@ def _sample(chances: Floats, streams: Words, scratch: tuple[Array, ...], childre
                 scaled = load(chances, 128 * (trial * words + word) + 64 * before, 64) * 256
                 whole = convert(scaled, np.int32)
                 store(all_digits, 64 * before, convert(whole, np.uint8))
-                masks[before], masks[2 + before] = (
-                    bits_of(whole == 256),
-                    bits_of(scaled > convert(whole, np.float64)),
-                )
+                masks[2 * before] = bits_of(whole == 256)
+                masks[2 * before + 1] = bits_of(scaled > convert(whole, np.float64))
             for first in range(0, count, _CHILDREN_AT_ONCE):
                 some = min(_CHILDREN_AT_ONCE, count - first)
                 draw_many(state, 8 * some, noise)
@@ -113,20 +135,23 @@ def _sample(chances: Floats, streams: Words, scratch: tuple[Array, ...], childre
                 for before in range(2):
                     at = 128 * (trial * words + word) + 64 * before
                     digits = load(all_digits, 64 * before, 64)
-                    certain = masks[before]
-                    may_tie = masks[2 + before]
+                    certain = masks[2 * before]
+                    may_tie = masks[2 * before + 1]
                     for child in range(some):
                         own = load(octets, 64 * child, 64)
-                        ones, ties = bits_of(own < digits) | certain, bits_of(own == digits) & may_tie
+                        ones = bits_of(own < digits) | certain
+                        ties = bits_of(own == digits) & may_tie
                         while ties:
                             locus = lowest_bit(ties)
                             rest = 256 * chances[u64(at + locus)]
                             ones |= u64(unit(draw(state, 0)) < rest - np.int64(rest)) << u64(locus)
-                            ties, state = ties & (ties - u64(1)), skip(state, 1)
+                            ties &= ties - u64(1)
+                            state = skip(state, 1)
                         tentative[u64(_CHILDREN_AT_ONCE * before + child)] = ones
-                for child in range(some if word else 0):
-                    carry = children[trial, u64(word - 1), u64(first + child)] >> u64(63)
-                    tentative[child] ^= (tentative[child] ^ tentative[_CHILDREN_AT_ONCE + child]) & carry
+                if word:  # The word's first locus follows the last locus of the word before.
+                    for child in range(some):
+                        carry = children[trial, u64(word - 1), u64(first + child)] >> u64(63)
+                        tentative[child] ^= (tentative[child] ^ tentative[_CHILDREN_AT_ONCE + child]) & carry
                 for child in range(0, some, 8):
                     # Bit i is bits[i] ^ (bit i-1 & follows[i]). Each step doubles how far back that refers.
                     bits = load(tentative, child, 8)

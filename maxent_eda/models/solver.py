@@ -1,4 +1,4 @@
-"""Fitting to rounding error, also where some cells must be empty and proportional fitting alone is slow."""
+"""Fit a model to rounding error, even where some cells must be empty and proportional fitting is slow."""
 
 import math
 from typing import NamedTuple
@@ -30,12 +30,13 @@ class Solution(NamedTuple):
 
 
 def solve(tree: JunctionTree, targets: Targets, same_zeros: Targets | None) -> Solution:
-    """The distribution of greatest entropy that meets the targets.
+    """Return the distribution of greatest entropy on the tree that meets the targets, or the closest found.
 
-    The targets may force cells to 0 without saying so. Such cells are sought with `same_zeros`, targets
-    that force the same ones. Pass None if no cell can be empty.
+    The caller must check its `error`. The targets may force cells to 0 without saying so. Such cells are
+    sought with `same_zeros`, which are targets that force the same ones. Pass None if no cell can be empty.
     """
-    fitter, tolerance = ProportionalFitter(tree), _tolerance(tree)
+    fitter = ProportionalFitter(tree)
+    tolerance = _tolerance(tree)
     conditionals = uniform(tree)
     error = fitter.sweep(conditionals, targets, tolerance, _PLAIN_SWEEPS)
     if error <= tolerance:
@@ -51,25 +52,29 @@ def solve(tree: JunctionTree, targets: Targets, same_zeros: Targets | None) -> S
 
 
 def _tolerance(tree: JunctionTree) -> float:
-    """About what rounding leaves in a sum over the largest table."""
+    """Return about the error that rounding leaves in a sum over the largest table."""
     return min(max(1e-13, 1e-16 * tree.largest), ACCEPTED_ERROR)
 
 
 def _minimise_dual(fitter: ProportionalFitter, targets: Targets, support: Floats) -> Solution:
-    """Fit the weights of a log-linear model. The least value of the dual is the entropy of the answer.
+    """Fit the weights of a log-linear model to the targets, and return the closest solution found.
 
-    Sweeps, which suit rare cells, alternate with Newton steps, which suit slow directions.
+    `support` has an entry for each cell of the fitter's tree: 0 if it is possible, and −inf if it must be
+    empty.
     """
+    # The least value of the dual is the entropy of the answer. Sweeps, which suit rare cells, alternate with
+    # Newton steps, which suit slow directions.
     frequencies = targets.frequencies
 
     def model(weights: Floats) -> tuple[Floats, float]:
-        """The conditionals, and the value of the dual."""
+        """Return the conditionals that these weights give, and the value of the dual."""
         on_scopes = np.where(frequencies > 0, weights, -np.inf)
         conditionals, log_partition = normalise(fitter.tree, support, on_scopes)
         return conditionals, log_partition - math.fsum(frequencies * weights)
 
     weights: Floats = np.zeros(len(frequencies))
-    best, errors = Solution(model(weights)[0], math.inf), []
+    best = Solution(model(weights)[0], math.inf)
+    errors = []
     for _ in range(_MAX_STEPS):
         conditionals = model(weights)[0]
         error = fitter.sweep(conditionals, targets, 0.0, 1)
@@ -92,20 +97,23 @@ def _minimise_dual(fitter: ProportionalFitter, targets: Targets, support: Floats
 
 
 def _newton_step(tree: JunctionTree, targets: Targets, conditionals: Floats) -> Floats:
-    """By conjugate gradients. Damping bounds the step, and vanishes with the error."""
+    """Return a Newton step from the model `conditionals` toward the targets, as a change in their weights.
+
+    Conjugate gradients find it. Damping bounds the step, and vanishes with the error.
+    """
     from scipy.sparse.linalg import LinearOperator, cg
 
     free = ~targets.lumped & (targets.frequencies > 0)
-    size, marginals = len(free), node_marginals(tree, conditionals)
-    found = scope_moments(tree, conditionals, marginals, np.zeros(size), 1.0)
-    gradient = (targets.frequencies - found) * free
+    marginals = node_marginals(tree, conditionals)
+    found = scope_moments(tree, conditionals, marginals, np.zeros(len(free)), 1.0)
+    gradient = np.where(free, targets.frequencies - found, 0.0)
     damping = max(float(np.abs(gradient).max()), _tolerance(tree)) / _LONGEST_STEP
-    scale = free / np.sqrt(found + damping)
+    scale = np.where(free, 1 / np.sqrt(found + damping), 0.0)
 
     def curvature(direction: Floats) -> Floats:
         change = scale * direction
         return scale * (scope_moments(tree, conditionals, marginals, change, 0.0) + damping * change)
 
-    hessian = LinearOperator((size, size), curvature, dtype=np.float64)
+    hessian = LinearOperator((len(free), len(free)), curvature, dtype=np.float64)
     step: Floats = scale * cg(hessian, scale * gradient, rtol=1e-6, maxiter=_MAX_GRADIENT_STEPS)[0]
     return step

@@ -1,1 +1,1 @@
-"""Selection, variation, survival and local search, from which algorithms are composed."""
+"""Algorithms are composed of the operators here: selection, variation, survival and local search."""

@@ -1,4 +1,4 @@
-"""Crossover: two parents drawn by weight make one child."""
+"""In crossover, two parents that are drawn by weight make one child."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -21,17 +21,19 @@ _CUTS = {"uniform": 0, "one-point": 1, "two-point": 2}
 class _Mating(NamedTuple):
     n: int
     width: int  # the bits of a letter
-    cuts: int
-    rate: float
+    cuts: int  # 0 for uniform crossover
+    rate: float  # the chance that a child is crossed rather than copied
 
 
 class Crossover(TapeBreeder):
     def __init__(
         self, space: Space, kind: CrossoverKind, rate: float, bias: float, is_truncated: bool
     ) -> None:
-        """`is_truncated` says that all pools come from truncation selection."""
+        """`is_truncated` says that all pools come from truncation selection, so need no alias tables."""
         self.mating = _Mating(space.n, space.width, _CUTS[kind], float(rate))
-        self.words, self.bias, self.is_truncated = space.words, bias, is_truncated
+        self.words = space.words
+        self.bias = bias
+        self.is_truncated = is_truncated
         self._tables: tuple[Floats, Array] = np.empty((0, 0)), np.empty((0, 0, 2), np.uint32)
 
     def fit(self, pool: Pool, do: Do = now) -> None:
@@ -40,15 +42,16 @@ class Crossover(TapeBreeder):
             self._tables = alias_tables(pool, do)
 
     def fill(self, children: Words, streams: Words, do: Do = now) -> None:
-        # The array starts as masks of the loci that come from the second parent, and ends as the children.
+        """Overwrite `children`, (trials, words, count), with crosses of the last pool that `fit` got."""
         if not self.mating.cuts:
             do(self._draw_masks, children, streams)
-        scratch = np.empty((2, 2, children.shape[2]), np.uint32)
-        do(_mate, self.pool, self._tables, self.mating, streams, scratch, children)
+        ends, parents = np.empty((2, 2, children.shape[2]), np.uint32)
+        do(_mate, self.pool, *self._tables, self.mating, streams, ends, parents, children)
 
     def _draw_masks(self, masks: Words, streams: Words) -> None:
-        n, width = self.mating[:2]
-        masks[:] = random_bits(streams, n * width, masks.shape[2], 1 - self.bias)
+        """Fill `masks`, (trials, words, count), with 1s at the loci that come from the second parent."""
+        width = self.mating.width
+        masks[:] = random_bits(streams, self.mating.n * width, masks.shape[2], 1 - self.bias)
         if width > 1:  # A letter's lowest bit decides for all its bits.
             masks &= np.uint64((2**64 - 1) // (2**width - 1))
             masks *= np.uint64(2**width - 1)
@@ -56,35 +59,51 @@ class Crossover(TapeBreeder):
 
 @subroutine
 def _bits_from(position: Any) -> Any:
-    """A word whose bits from `position` up are set; the position may lie outside the word."""
+    """Return a word whose bits from `position` up are set. The position may lie outside the word."""
     return (~u64(0) << u64(position & ~(position >> 63) & 63)) & u64(position - 64 >> 63)
 
 
 @kernel
 def _mate(
-    pool: Pool, tables: tuple[Floats, Array], mating: _Mating, streams: Words, scratch: Array, children: Words
+    pool: Pool,
+    stay: Floats,
+    alias: Array,
+    mating: _Mating,
+    streams: Words,
+    ends: Array,
+    parents: Array,
+    children: Words,
 ) -> None:
-    (genomes, weights, sizes), (stay, alias), (n, width, cuts, rate) = pool, tables, mating
-    ends, parents = scratch[0], scratch[1]
+    """Overwrite `children`, (trials, words, count), with crosses of two parents drawn from each trial's pool.
+
+    For uniform crossover, `children` must come in as masks of the loci that the second parent gives.
+    `stay` and `alias` are from `alias_tables`. `ends` and `parents` are scratch of the shape (2, count).
+    Each trial's state in `streams` advances.
+    """
     trials, words, count = children.shape
-    segments, shift = count * (cuts > 0), u64(lowest_bit(u64(width)))
+    segments = count if mating.cuts else 0  # Cuts give each child one segment of its second parent.
+    shift = u64(lowest_bit(u64(mating.width)))
     for trial in range(trials):
         state = streams[trial]
         for child in range(segments):
             bits = draw(state, child)
-            # Two distinct points of the ring. One-point crossover fixes the first before locus 0.
-            first, second = below(bits >> u64(32), n * (cuts - 1)), below(bits, n - 1)
-            ends[0, child], ends[1, child] = first << shift, second + u64(second >= first) << shift
+            # The cuts are two distinct points of a ring. One-point crossover puts the first before locus 0.
+            first = below(bits >> u64(32), mating.n * (mating.cuts - 1))
+            second = below(bits, mating.n - 1)
+            ends[0, child] = first << shift
+            ends[1, child] = (second + u64(1) if second >= first else second) << shift
         state = skip(state, segments)
-        draw_parents(weights, trial, sizes[trial], state, stay, alias, parents)
-        for child in range(count * (rate < 1)):
-            if unit(draw(state, 2 * count + child)) >= rate:
-                parents[1, child] = parents[0, child]
+        draw_parents(pool.weights, trial, pool.sizes[trial], state, stay, alias, parents)
+        if mating.rate < 1:
+            for child in range(count):
+                if unit(draw(state, 2 * count + child)) >= mating.rate:
+                    parents[1, child] = parents[0, child]
         streams[trial] = skip(state, 3 * count)
         for word in range(words):
             for child in range(segments):
-                start, end = ends[0, child] - 64 * word, ends[1, child] - 64 * word
-                children[trial, word, child] = _bits_from(start) ^ _bits_from(end)
+                from_first_cut = _bits_from(ends[0, child] - 64 * word)
+                children[trial, word, child] = from_first_cut ^ _bits_from(ends[1, child] - 64 * word)
             for child in range(count):
-                one, other = genomes[trial, word, parents[0, child]], genomes[trial, word, parents[1, child]]
-                children[trial, word, child] = one ^ (one ^ other) & children[trial, word, child]
+                one = pool.genomes[trial, word, parents[0, child]]
+                other = pool.genomes[trial, word, parents[1, child]]
+                children[trial, word, child] = one ^ ((one ^ other) & children[trial, word, child])

@@ -1,4 +1,4 @@
-"""Interleaved runs of doubling population size (Harik and Lobo, A Parameter-less Genetic Algorithm)."""
+"""Runs of doubling population size take turns (Harik and Lobo, A Parameter-less Genetic Algorithm)."""
 
 from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
@@ -9,7 +9,7 @@ from maxent_eda.compute.arrays import Floats
 
 FIRST_POPULATION = 10
 LARGEST_POPULATION = 10 * 2**16  # Later runs keep this size.
-_GENERATIONS_PER_TURN = 4  # of a run, for each of the next larger one
+_GENERATIONS_PER_TURN = 4  # A run makes so many generations while the next larger makes one.
 
 
 class Population(Protocol):
@@ -24,46 +24,54 @@ Run = TypeVar("Run", bound=Population)
 
 
 class Doubling(Generic[Run]):
-    """Says which run has the next generation. A run's first generation is its random population."""
+    """Say which run makes the next generation. A run's first generation is its random population."""
 
-    def __init__(self, new_run: Callable[[int], Run], population: int | None, restart: bool) -> None:
-        """With a `population` there is one run. It is replaced on converging only if it may `restart`."""
-        self._new_run, self._is_fixed, self._may_restart = new_run, population is not None, restart
+    def __init__(self, new_run: Callable[[int], Run], population: int | None) -> None:
+        """`new_run(size)` makes a run. With a `population`, there is one run of that size at a time."""
+        self._new_run = new_run
+        self._is_fixed = population is not None
         self._next_size = population or FIRST_POPULATION
         self._runs: list[Run] = []  # smallest first
-        self._generations: list[int] = []  # of each, since the next one's last
-        self._last: int | None = None
+        self._generations: list[int] = []  # how many each has made since the next larger made one
+        self._turn = 0  # the index of the run that `next_run` gave last
 
-    def next_run(self) -> Run | None:
-        """Call it when the last run has finished its generation. None: the only run has converged."""
-        if self._last is not None:
-            self._drop_losers(self._last)
-            if self._is_fixed and not self._runs and not self._may_restart:
-                return None
-        turn = 0
+    @property
+    def has_converged(self) -> bool:
+        """Whether the run that `next_run` gave last has converged."""
+        return bool(self._runs) and self._runs[self._turn].has_converged
+
+    def next_run(self) -> Run:
+        """Return the run that must make the next generation, which may be a new one.
+
+        Call it when the last run has finished its generation. Converged and overtaken runs are dropped first.
+        """
+        self._drop_losers()
+        self._turn = 0
         if not self._is_fixed and _GENERATIONS_PER_TURN in self._generations:
-            turn = self._generations.index(_GENERATIONS_PER_TURN) + 1
-            self._generations[turn - 1] = 0
-        if turn == len(self._runs):
+            self._turn = self._generations.index(_GENERATIONS_PER_TURN) + 1
+            self._generations[self._turn - 1] = 0
+        if self._turn == len(self._runs):
             self._runs.append(self._new_run(self._next_size))
             self._generations.append(0)
             if not self._is_fixed:
                 self._next_size = min(2 * self._next_size, LARGEST_POPULATION)
-        self._generations[turn] += 1
-        self._last = turn
-        return self._runs[turn]
+        self._generations[self._turn] += 1
+        return self._runs[self._turn]
 
-    def _drop_losers(self, last: int) -> None:
-        """A run that a larger one has overtaken goes, and takes the smaller ones with it."""
-        means = [_mean(run.fitness) for run in self._runs[: last + 1]] if last else []
+    def _drop_losers(self) -> None:
+        """Drop the run that had the last turn if it has converged.
+
+        Also drop each smaller run whose mean fitness is below that run's, and all runs smaller still.
+        """
+        means = [_mean(run.fitness) for run in self._runs[: self._turn + 1]] if self._turn else []
         overtaken = [index for index, mean in enumerate(means) if mean < means[-1]]
-        if self._runs[last].has_converged:
-            del self._runs[last], self._generations[last]
+        if self.has_converged:
+            del self._runs[self._turn], self._generations[self._turn]
         if overtaken:
             del self._runs[: overtaken[-1] + 1], self._generations[: overtaken[-1] + 1]
 
 
 @np.errstate(invalid="ignore")
 def _mean(fitness: Floats) -> float:
-    """In units that keep the sum finite. Dividing last lets equal means of whole numbers tie."""
-    return float((fitness / 2**32).sum() / len(fitness))
+    """Return the mean in units of 2^32, which keep the sum finite."""
+    return float((fitness / 2**32).sum() / len(fitness))  # Dividing last lets equal means of integers tie.

@@ -1,4 +1,4 @@
-"""Mutation of one string at a time, at a cost that follows its flips and not its length."""
+"""Mutate one string at a time, at a cost that follows the number of flips and not the length."""
 
 from typing import Any, NamedTuple, Self
 
@@ -13,10 +13,10 @@ from maxent_eda.engine.limit import repair
 
 
 class Rates(NamedTuple):
-    """The mutation rates of which each child draws one."""
+    """Each child draws one of these mutation rates."""
 
     spacings: Floats  # −1/ln(1 − rate). Times an exponential number, rounded down, it is a gap between flips.
-    cumulative: Floats
+    cumulative: Floats  # the cumulative probabilities of the rates
 
     @classmethod
     def of(cls, rates: Floats, weights: Floats) -> Self:
@@ -29,13 +29,13 @@ class Rates(NamedTuple):
 
     @classmethod
     def heavy_tailed(cls, n: int, power: float) -> Self:
-        """α/n, with α from 1 to n/2 in proportion to α^−power."""
+        """Return the rates α/n, with α drawn from 1 to n/2 in proportion to α^−power."""
         multiples = np.arange(1.0, max(1, n // 2) + 1)
         return cls.of(multiples / n, multiples**-power)
 
 
 class Flips(NamedTuple):
-    loci: Ints  # room for n; it starts with those that were drawn last
+    loci: Ints  # room for n loci; those that were drawn last come first
     ahead: Floats  # one value: where the next string's first flip falls, or NaN if that is yet to be drawn
 
     @classmethod
@@ -45,66 +45,81 @@ class Flips(NamedTuple):
 
 @subroutine
 def draw_flips(flips: Flips, rates: Rates, stream: Words) -> Any:
-    """Put the loci that one child flips in `flips.loci`, and return their number."""
+    """Draw one of the rates, put the loci that one child flips in `flips.loci`, and return their number."""
     spacing = rates.spacings[0]
     if len(rates.spacings) > 1:
-        spacing, flips.ahead[0] = rates.spacings[outcome(next_bits(stream), rates.cumulative)], np.nan
+        spacing = rates.spacings[outcome(next_bits(stream), rates.cumulative)]
+        flips.ahead[0] = np.nan
     return _draw_spaced(flips, spacing, stream)
 
 
 @subroutine
 def draw_flips_at(flips: Flips, rate: Any, stream: Words) -> Any:
-    """As `draw_flips`, for a rate that the caller adapts."""
+    """Do as `draw_flips` does, at a rate that may change from call to call."""
     flips.ahead[0] = np.nan
     return _draw_spaced(flips, -1 / np.log1p(-rate), stream)
 
 
 @subroutine
 def _draw_spaced(flips: Flips, spacing: Any, stream: Words) -> Any:
-    """The gaps between flips have no memory, so at one rate the last gap runs on into the next string."""
-    n, place, count = len(flips.loci), flips.ahead[0], 0
+    """Put one string's flipped loci in `flips.loci`, in rising order, and return their number.
+
+    `spacing` is −1/ln(1 − rate). The gaps between flips are geometric and have no memory, so the last one
+    runs on into the next string through `flips.ahead`. Set that to NaN when the rate changes.
+    """
+    place = flips.ahead[0]
     if np.isnan(place):
         place = spacing * exponential(next_bits(stream))
-    while place < n:
+    count = 0
+    while place < len(flips.loci):
         locus = flips.loci[u64(count)] = np.int64(place)
-        place, count = locus + 1 + spacing * exponential(next_bits(stream)), count + 1
-    flips.ahead[0] = place - n
+        place = locus + 1 + spacing * exponential(next_bits(stream))
+        count += 1
+    flips.ahead[0] = place - len(flips.loci)
     return count
 
 
 def mutated_copies(parents: Words, space: Space, count: int, rates: Rates, streams: Words) -> Words:
-    """For each trial of a batch, `count` children of parents that are drawn uniformly."""
+    """Return `count` mutated and repaired copies of uniformly drawn parents, as (trials, words, count)."""
     children = np.empty((*parents.shape[:2], count), np.uint64)
-    strings = space.sizes, space.width, space.limit
-    _mutate(parents, children, strings, Flips.new(space.n), rates, streams[:, np.newaxis])
+    _mutate(parents, children, space.sizes, space.width, space.limit, Flips.new(space.n), rates, streams)
     return children
 
 
 def mutate_each(genomes: Words, space: Space, rates: Rates, streams: Words) -> None:
-    """In place, and without repair."""
-    nobody, strings = np.empty((0, 0, 0), np.uint64), (space.sizes, space.width, space.limit)
-    _mutate(nobody, genomes, strings, Flips.new(space.n), rates, streams[:, np.newaxis])
+    """Mutate a batch in place, without repair."""
+    no_parents = np.empty((0, 0, 0), np.uint64)
+    _mutate(no_parents, genomes, space.sizes, space.width, space.limit, Flips.new(space.n), rates, streams)
 
 
 @kernel
 def _mutate(
     parents: Words,
     children: Words,
-    strings: tuple[Ints, int, Limit],
+    sizes: Ints,
+    width: int,
+    limit: Limit,
     flips: Flips,
     rates: Rates,
     streams: Words,
 ) -> None:
-    sizes, width, limit = strings
+    """Overwrite each child with a copy of a random parent, mutated and then repaired to be within `limit`.
+
+    If `parents` is empty, mutate the children as they are, without repair. Both arrays are (trials, words,
+    individuals). `sizes` and `width` are the space's, `flips` is scratch, and `streams` has a state per
+    trial.
+    """
     for trial in range(len(children)):
-        stream, flips.ahead[0] = streams[trial], np.nan
+        stream = streams[trial : trial + 1]
+        flips.ahead[0] = np.nan
         for column in range(children.shape[2]):
             parent = child = children[trial, :, column]
             if len(parents):
                 parent = parents[trial, :, below(next_bits(stream), parents.shape[2])]
                 copy_genome(parent, child)
             for i in range(draw_flips(flips, rates, stream)):
-                locus, change = flips.loci[u64(i)], 1
+                locus = flips.loci[u64(i)]
+                change = 1
                 if width > 1:
                     letter = letter_at(child, locus, width)
                     change = letter ^ other_letter(next_bits(stream), letter, sizes[u64(locus)])

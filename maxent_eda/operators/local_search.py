@@ -1,4 +1,4 @@
-"""First-improvement hill climbing, for use inside a step.
+"""A step can call this first-improvement hill climber.
 
 A neighbour has another letter at one locus. At a limit of `ones`, swaps stand in for forbidden flips.
 """
@@ -25,11 +25,11 @@ _TURN, _GAP, _UNTRIED, _HAS_MOVED = range(4)  # the entries of `progress`
 
 
 class Climb(NamedTuple):
-    moves: Ints  # in the order in which they are tried, round and round
+    moves: Ints  # all moves, in the order in which they are tried, round and round
     # The place in `moves`; how far on from it a swap's other half is, or 0; how many neighbours may still
-    # help; and whether the candidate is one of them.
+    # help; and 1 if the candidate is one of them.
     progress: Ints
-    height: Floats  # one value: the fitness without that move
+    fitness: Floats  # one value: the fitness without the move that is being tried
 
     @classmethod
     def new(cls, space: Space) -> Self:
@@ -38,26 +38,33 @@ class Climb(NamedTuple):
 
 @subroutine
 def climb_from_random(climb: Climb, candidate: Candidate, stream: Words) -> bool:
-    """True when the candidate is a local optimum, worth `climb.height[0]`. The next call starts anew.
+    """Make the candidate a random string, and climb from there by first improvement.
 
-    False when the step must return. The next call then goes on.
+    Return True when it is a local optimum, worth `climb.fitness[0]`; the next call starts a new climb.
+    Return False when `evaluate` makes the step return; the next call goes on with the same climb.
     """
-    moves, progress, height = climb.moves, climb.progress, climb.height[0]
-    turn, gap, untried, has_moved = progress[_TURN], progress[_GAP], progress[_UNTRIED], progress[_HAS_MOVED]
+    moves = climb.moves
+    best = climb.fitness[0]
+    turn = climb.progress[_TURN]
+    gap = climb.progress[_GAP]
+    untried = climb.progress[_UNTRIED]
+    has_moved = climb.progress[_HAS_MOVED]
     if untried == 0:
-        gap, untried, has_moved = 0, 1, 0
-        # Flips suit any string. Other moves are listed once it is known.
+        gap = has_moved = 0
+        untried = 1
+        # Flips suit any string. Other moves are listed once the string is known.
         if letter_width(candidate.rules) == 1:
             list_neighbours(moves, candidate, stream)
         randomise(candidate, stream)
     while untried and evaluate(candidate):
-        if not has_moved or fitness(candidate) > height:
+        if not has_moved or fitness(candidate) > best:
             if was_replaced(candidate) or not has_moved:
                 has_moved = 0
                 if letter_width(candidate.rules) > 1:
                     list_neighbours(moves, candidate, stream)
-            # The last neighbour would undo this move, which is known not to help.
-            height, untried = fitness(candidate), _count_neighbours(moves, candidate) - has_moved
+            best = fitness(candidate)
+            # After a move, the last neighbour would undo it, which is known not to help.
+            untried = _count_neighbours(moves, candidate) - (1 if has_moved else 0)
         else:
             _move(moves, candidate, turn, gap)
             untried -= 1
@@ -68,14 +75,17 @@ def climb_from_random(climb: Climb, candidate: Candidate, stream: Words) -> bool
                 turn = turn + 1 if turn + 1 < len(moves) else 0
             _move(moves, candidate, turn, gap)
             has_moved = 1
-    progress[_TURN], progress[_GAP], progress[_UNTRIED], progress[_HAS_MOVED] = turn, gap, untried, has_moved
-    climb.height[0] = height
+    climb.progress[_TURN] = turn
+    climb.progress[_GAP] = gap
+    climb.progress[_UNTRIED] = untried
+    climb.progress[_HAS_MOVED] = has_moved
+    climb.fitness[0] = best
     return bool(untried == 0)
 
 
 @subroutine
 def _move(moves: Ints, candidate: Candidate, turn: Any, gap: Any) -> None:
-    """A second call undoes it."""
+    """Make the move at `turn`, and for a swap also the one `gap` further on. A second call undoes them."""
     make_move(candidate, moves, turn)
     if is_limited(candidate.rules) and gap:
         make_move(candidate, moves, (turn + gap) % len(moves))
@@ -83,29 +93,41 @@ def _move(moves: Ints, candidate: Candidate, turn: Any, gap: Any) -> None:
 
 @subroutine
 def _count_neighbours(moves: Ints, candidate: Candidate) -> Any:
+    """Return how many neighbours the candidate has. Without a limit on the ones, that is `len(moves)`.
+
+    Under a limit, they are the allowed flips and, at either end of the limit, all swaps of a 1 with a 0.
+    """
     if not is_limited(candidate.rules):
         return len(moves)
     ones = ones_in(candidate.genome)
     zeros = len(moves) - ones
     may_fall = allows(candidate.rules, ones - 1)
     may_rise = allows(candidate.rules, ones + 1)
-    return ones * may_fall + zeros * may_rise + (0 if may_fall and may_rise else ones * zeros)
+    if may_fall and may_rise:
+        return len(moves)
+    return ones * zeros + (ones if may_fall else 0) + (zeros if may_rise else 0)
 
 
 @subroutine
 def _next_allowed(loci: Ints, candidate: Candidate, turn: Any, gap: Any) -> Any:
-    """A round of flips, and at a limit a round of swaps for each gap up to half the ring of `loci`."""
-    n, ones, rules = len(loci), ones_in(candidate.genome), candidate.rules
-    widest = 0 if allows(rules, ones - 1) and allows(rules, ones + 1) else n // 2
+    """Return the next (turn, gap) after this one whose move keeps the candidate within the limit on the ones.
+
+    `loci` is all loci in some order, taken as a ring. A gap of 0 flips `loci[turn]`, and another swaps it
+    with the locus so much further on. Swaps are tried only at an end of the limit, a round for each gap.
+    """
+    n = len(loci)
+    ones = ones_in(candidate.genome)
+    widest = 0 if allows(candidate.rules, ones - 1) and allows(candidate.rules, ones + 1) else n // 2
     while True:
         turn += 1
         if turn == n:
-            turn, gap = 0, gap + 1
+            turn = 0
+            gap += 1
         if gap > widest:
             gap = 0
         bit = candidate.bits[u64(loci[u64(turn)])]
         if gap == 0:
-            if allows(rules, ones + 1 - 2 * bit):
+            if allows(candidate.rules, ones + 1 - 2 * bit):
                 return turn, gap
         elif 2 * gap < n or turn < gap:  # Opposite loci would meet twice.
             other = turn + gap if turn + gap < n else turn + gap - n

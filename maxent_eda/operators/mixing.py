@@ -1,7 +1,7 @@
-"""Gene-pool optimal mixing, for use inside a step.
+"""A step can call this optimal mixing (Thierens and Bosman, Optimal Mixing Evolutionary Algorithms).
 
 For each cluster of loci in turn, the candidate takes a donor's values there, and keeps them unless it is
-worse (Thierens and Bosman, Optimal Mixing Evolutionary Algorithms).
+worse.
 """
 
 from typing import Any, NamedTuple, Self
@@ -17,7 +17,7 @@ _NEXT_CLUSTER, _IS_CHANGED = range(2)  # the entries of `progress`
 
 
 class Mixing(NamedTuple):
-    height: Floats  # one value: the fitness of `candidate.kept`, which lacks the change that is being tried
+    fitness: Floats  # one value: that of `candidate.kept`, which lacks the change that is being tried
     progress: Ints
 
     @classmethod
@@ -26,27 +26,35 @@ class Mixing(NamedTuple):
 
 
 class Donors(NamedTuple):
-    strings: Words  # a row each
-    rows: Array  # of those that may donate. Mixing reorders them
+    strings: Words  # (strings, words)
+    rows: Array  # the rows that may donate, which mixing reorders
     tries: int  # how many of them may be tried for a cluster, until one differs there
 
 
 @subroutine
-def start_mixing(mixing: Mixing, candidate: Candidate, height: Any) -> None:
+def start_mixing(mixing: Mixing, candidate: Candidate, value: Any) -> None:
+    """Prepare to `mix` the candidate, whose fitness is `value`."""
     keep(candidate, candidate.genome)
-    mixing.height[0], mixing.progress[_NEXT_CLUSTER] = height, 0
+    mixing.fitness[0] = value
+    mixing.progress[_NEXT_CLUSTER] = 0
 
 
 @subroutine
 def mix(mixing: Mixing, candidate: Candidate, clusters: Words, donors: Donors, stream: Words) -> bool:
-    """True when all `clusters`, a mask each, are done. False when the step must return, and call it again."""
-    cluster, is_changed, kept = mixing.progress[_NEXT_CLUSTER], mixing.progress[_IS_CHANGED], candidate.kept
+    """For each cluster in turn, copy a random donor's loci into the candidate, and undo that if it is worse.
+
+    `clusters` has a mask in each row. Call `start_mixing` first. Return True when all are done, with the
+    fitness in `mixing.fitness[0]`. Return False when `evaluate` makes the step return; the next call goes on.
+    """
+    cluster = mixing.progress[_NEXT_CLUSTER]
+    is_changed = mixing.progress[_IS_CHANGED]
+    kept = candidate.kept
     while True:
         if is_changed:
             if not evaluate(candidate):
                 break
-            if fitness(candidate) >= mixing.height[0]:
-                mixing.height[0] = fitness(candidate)
+            if fitness(candidate) >= mixing.fitness[0]:
+                mixing.fitness[0] = fitness(candidate)
                 keep(candidate, candidate.genome)
             else:
                 assign(candidate, kept)
@@ -59,20 +67,24 @@ def mix(mixing: Mixing, candidate: Candidate, clusters: Words, donors: Donors, s
         if donor >= 0:
             values = donors.strings[u64(donor)]
             for word in range(len(kept)):
-                set_word(candidate, word, kept[word] & ~mask[word] | values[word] & mask[word])
+                set_word(candidate, word, (kept[word] & ~mask[word]) | (values[word] & mask[word]))
             is_changed = 1
-    mixing.progress[_NEXT_CLUSTER], mixing.progress[_IS_CHANGED] = cluster, is_changed
+    mixing.progress[_NEXT_CLUSTER] = cluster
+    mixing.progress[_IS_CHANGED] = is_changed
     return not is_changed
 
 
 @subroutine
 def _differing_donor(genome: Words, mask: Words, donors: Donors, stream: Words) -> Any:
-    """The first, in a random order, that differs within the mask; or -1."""
-    rows = donors.rows
+    """Return the row in `donors.strings` of a random donor that differs from the genome within the mask.
+
+    Return -1 if none of `donors.tries` distinct donors does. It reorders `donors.rows`.
+    """
     for tried in range(donors.tries):
-        pick = u64(tried) + below(next_bits(stream), len(rows) - tried)
-        donor = rows[pick]
-        rows[pick], rows[tried] = rows[tried], donor
+        pick = u64(tried) + below(next_bits(stream), len(donors.rows) - tried)
+        donor = donors.rows[pick]
+        donors.rows[pick] = donors.rows[tried]
+        donors.rows[tried] = donor
         differences = u64(0)
         for word in range(len(genome)):
             differences |= (genome[word] ^ donors.strings[u64(donor), word]) & mask[word]

@@ -1,6 +1,7 @@
-"""Moves that give one locus another letter, for use inside a step.
+"""A step changes its candidate by moves, each of which gives one locus another letter.
 
-A move is a locus, with a letter above it. On binary strings it is a flip, whatever its letter.
+A move is an integer, with the locus in its low 32 bits and the letter above them. On binary strings it is a
+flip, whatever its letter.
 """
 
 from typing import Any
@@ -16,27 +17,38 @@ _LOCUS_BITS = 32
 
 @subroutine
 def make_move(candidate: Candidate, moves: Ints, place: Any) -> None:
-    """It leaves in its place the move that undoes it, so a list of all neighbours stays one."""
-    locus = moves[u64(place)] & (1 << _LOCUS_BITS) - 1
+    """Apply `moves[place]` to the candidate, and replace it by the move that undoes it.
+
+    So a second call undoes the first, and a list of the moves to all neighbours stays one.
+    """
+    locus = moves[u64(place)] & ((1 << _LOCUS_BITS) - 1)
     old = candidate.bits[u64(locus)]
     new = 1 - old
     if letter_width(candidate.rules) > 1:
-        new, moves[u64(place)] = moves[u64(place)] >> _LOCUS_BITS, locus | old << _LOCUS_BITS
+        new = moves[u64(place)] >> _LOCUS_BITS
+        moves[u64(place)] = locus | (old << _LOCUS_BITS)
     set_letter(candidate, locus, new)
 
 
 @subroutine
 def random_move(candidate: Candidate, locus: Any, stream: Words) -> Any:
+    """Return a move that gives the locus any other letter with equal chance."""
     letter = other_letter(next_bits(stream), candidate.bits[u64(locus)], letters_of(candidate.rules, locus))
-    return locus | letter << _LOCUS_BITS
+    return locus | (letter << _LOCUS_BITS)
 
 
 @subroutine
 def list_neighbours(moves: Ints, candidate: Candidate, stream: Words) -> None:
-    """All moves from the candidate, in a random order. `moves` starts as `arange(space.neighbours)`."""
-    place = 0
-    for locus in range(len(candidate.bits) if letter_width(candidate.rules) > 1 else 0):
-        for other in range(letters_of(candidate.rules, locus) - 1):
-            moves[place] = locus | other + (other >= candidate.bits[locus]) << _LOCUS_BITS
-            place += 1
+    """Fill `moves` with all changes of one locus of the candidate, in a random order.
+
+    `moves` must start as `arange(space.neighbours)`, since for binary strings it is only shuffled.
+    """
+    if letter_width(candidate.rules) > 1:
+        place = 0
+        for locus in range(len(candidate.bits)):
+            for other in range(letters_of(candidate.rules, locus) - 1):
+                moves[place] = locus | (
+                    (other + 1 if other >= candidate.bits[locus] else other) << _LOCUS_BITS
+                )
+                place += 1
     shuffle(moves, len(moves), stream)

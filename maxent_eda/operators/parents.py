@@ -1,81 +1,122 @@
-"""Draws parents from a pool, independently and by weight."""
+"""Draw parents from a pool, independently and by weight."""
 
 from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Ints, u64
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
-from maxent_eda.compute.streams import below, draw
+from maxent_eda.compute.streams import below, draw, skip
 from maxent_eda.compute.tape import Do, now
 
 
 def alias_tables(pool: Pool, do: Do = now) -> tuple[Floats, Array]:
-    """Walker's method: `alias[i]` is i and another member, and `stay[i]` the chance to pick the first."""
-    stay, alias = np.empty_like(pool.weights), np.empty((*pool.weights.shape, 2), np.uint32)
-    size = stay.shape[1]
+    """Return `stay` and `alias`, the tables of Walker's method for drawing the pool's members by weight.
+
+    `alias[trial, i]` holds i and another member, and `stay[trial, i]` is the chance to pick the first.
+    """
+    trials, size = pool.weights.shape
+    stay = np.empty((trials, size))
+    alias = np.empty((trials, size, 2), np.uint32)
     do(_fill_tables, pool.weights, pool.sizes, np.empty(size, np.uint32), np.empty(size), stay, alias)
     return stay, alias
+
+
+def draw_winners(pool: Pool, count: int, stream: Words) -> Pool:
+    """Draw `count` times by weight from a pool of one trial, and return the pool of those who were drawn.
+
+    Each weight in the result is the number of times drawn, for models whose score counts strings.
+    """
+    drawn = np.empty((2, (count + 1) // 2), np.uint32)
+    _draw_for_one_trial(pool.weights, pool.sizes[0], stream, *alias_tables(pool), drawn)
+    copies = np.bincount(drawn.reshape(-1)[:count])
+    winners = np.flatnonzero(copies)
+    weights = copies[np.newaxis, winners].astype(np.float64)
+    return Pool(pool.genomes.take(winners, axis=2), weights, np.array([len(winners)]))
+
+
+@kernel
+def _draw_for_one_trial(
+    weights: Floats, size: int, stream: Words, stay: Floats, alias: Array, drawn: Array
+) -> None:
+    draw_parents(weights, 0, size, stream[0], stay, alias, drawn)
+    stream[0] = skip(stream[0], drawn.size)
 
 
 @subroutine
 def draw_parents(
     weights: Floats, trial: int, size: int, state: Any, stay: Floats, alias: Array, parents: Array
 ) -> None:
-    """Fill `parents`, (2, children), with members' numbers. It uses at most `parents.size` of the stream.
+    """Fill `parents`, (2, children), with members under `size`, drawn in proportion to `weights[trial]`.
 
-    It does not read the `alias_tables` of a pool that truncation left.
+    It uses up to `parents.size` outputs of the random `state`, which the caller must then skip.
+    `stay` and `alias` are from `alias_tables`. They are not read if the weights come from truncation.
     """
     count = parents.shape[1]
-    heavy, light = weights[trial, 0], weights[trial, u64(size - 1)]
+    heavy = weights[trial, 0]
+    light = weights[trial, u64(size - 1)]
     heavies = changes = 0
     for i in range(size - 1):
-        heavies += weights[trial, i] > light
-        changes += weights[trial, i] != weights[trial, u64(i) + u64(1)]
+        heavies += 1 if weights[trial, i] > light else 0
+        changes += 1 if weights[trial, i] != weights[trial, u64(i) + u64(1)] else 0
     if changes == 0:
         for child in range(count):
             bits = draw(state, child)
-            parents[0, child], parents[1, child] = below(bits, size), below(bits >> u64(32), size)
+            parents[0, child] = below(bits, size)
+            parents[1, child] = below(bits >> u64(32), size)
     elif changes == 1 and heavy > light:
-        # As truncation leaves it: the distribution function is two straight pieces, and inverts at once.
+        # Truncation leaves such weights. Their distribution function is two straight pieces, so it inverts.
         total = heavies * heavy + (size - heavies) * light
-        heavy_step, light_step = 2.0**-32 * total / heavy, 2.0**-32 * total / light
+        heavy_step = 2.0**-32 * total / heavy
+        light_step = 2.0**-32 * total / light
         for child in range(count):
             bits = draw(state, child)
-            parents[0, child], parents[1, child] = bits, bits >> u64(32)
+            parents[0, child] = bits
+            parents[1, child] = bits >> u64(32)
         for row in range(2):
             for child in range(count):
                 # Heavy members are counted up from the first, and light ones down from the last.
                 chance = np.int32(parents[row, child] - 2**31) + (2**31 + 0.5)  # Vectors convert only int32.
-                from_first, from_last = chance * heavy_step, size - (2.0**32 - chance) * light_step
+                from_first = chance * heavy_step
+                from_last = size - (2.0**32 - chance) * light_step
                 member = from_first if from_first > from_last else from_last
                 parents[row, child] = np.int32(member if member < size - 1.0 else size - 1.0)
     else:
         for row in range(2):
             for child in range(count):
                 bits = draw(state, 2 * child + row)
-                column, chance = below(bits, size), np.int64(bits >> u64(32)) * 2.0**-32
+                column = below(bits, size)
+                chance = np.int64(bits >> u64(32)) * 2.0**-32
+                # The comparison is used as an index, since a branch on it could not be predicted.
                 parents[row, child] = alias[trial, column, u64(chance >= stay[trial, column])]
 
 
 @kernel
 def _fill_tables(
-    weights: Floats, sizes: Ints, queue: Array, heights: Floats, stay: Floats, alias: Array
+    weights: Floats, sizes: Ints, queue: Array, masses: Floats, stay: Floats, alias: Array
 ) -> None:
+    """Fill Walker's alias tables for the first `sizes[trial]` of each trial's `weights`, (trials, members).
+
+    `stay` has that shape too, and `alias` a last axis of 2. `queue` and `masses` are scratch, (members,).
+    """
     one = u64(1)
     for trial in range(len(weights)):
-        size, total = sizes[trial], 0.0
-        for i in range(size):
+        total = 0.0
+        for i in range(sizes[trial]):
             total += weights[trial, i]
-        # The short columns queue from the front, and the tall ones from the back.
-        short, tall, scale = u64(0), u64(size), size / total
-        for i in range(size):
-            height = stay[trial, i] = heights[short] = heights[tall - one] = weights[trial, i] * scale
+        scale = sizes[trial] / total
+        # Columns with a mass under 1 queue from the front, and the others from the back. To avoid a branch,
+        # each is written at both ends, and a comparison used as a number moves one of the ends on.
+        short = filled = u64(0)
+        tall = size = u64(sizes[trial])
+        for i in range(sizes[trial]):
+            mass = stay[trial, i] = masses[short] = masses[tall - one] = weights[trial, i] * scale
             alias[trial, i, 0] = alias[trial, i, 1] = queue[short] = queue[tall - one] = i
-            short, tall = short + u64(height < 1), tall - u64(height >= 1)
-        filled = u64(0)
-        while filled < tall < u64(size):
+            short += u64(mass < 1)
+            tall -= u64(mass >= 1)
+        while filled < tall < size:
             alias[trial, queue[filled], 1] = queue[tall]
-            height = stay[trial, queue[tall]] = heights[tall] = heights[tall] - (1 - heights[filled])
-            filled, tall = filled + one, tall + u64(height < 1)  # It is then the last of the short ones.
+            mass = stay[trial, queue[tall]] = masses[tall] = masses[tall] - (1 - masses[filled])
+            filled += one
+            tall += u64(mass < 1)  # It is then the last of the short ones.

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.arrays import Floats, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.tape import Do, now
@@ -34,6 +34,7 @@ class Truncation(Settings):
     keep: float = Field(0.2, gt=0, le=1)
 
     def select(self, genomes: Words, fitness: Floats, do: Do = now) -> Pool:
+        """Return the pool of the best share `keep` of each trial. `fitness` is (trials, individuals)."""
         trials, size = fitness.shape
         pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
         members = np.empty(size + 1, np.uint64)
@@ -42,36 +43,50 @@ class Truncation(Settings):
 
 
 class Tournament(Settings):
-    """The chance to win a tournament whose entrants are drawn with replacement."""
+    """A weight is the chance to win a tournament whose players are drawn with replacement."""
 
     type: Literal["tournament"] = "tournament"
     size: float = Field(2, ge=1, le=1e9)
 
     def select(self, genomes: Words, fitness: Floats, do: Do = now) -> Pool:
-        weights, ascending, size = np.empty_like(fitness), np.empty_like(fitness), fitness.shape[1]
+        """Return the pool in which each genome's weight is its exact chance to win a tournament.
+
+        `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals). The work is handed
+        to `do`, which does it at once or puts it on a tape.
+        """
+        size = fitness.shape[1]
+        weights = np.empty_like(fitness)
+        ascending = np.empty_like(fitness)
         wins = np.arange(size + 1) / size
         _raise_to(wins, float(self.size))
         do(np.copyto, ascending, fitness)
         do(ascending.sort)
-        do(_tournament_weights, fitness, ascending, wins, np.empty((2, size), np.uint64), weights)
+        do(_tournament_weights, fitness, ascending, wins, *np.empty((2, size), np.uint64), weights)
         return _pool(genomes, weights, do)
 
 
 class Proportional(Settings):
+    """A weight is the fitness to the `power`."""
+
     type: Literal["proportional"] = "proportional"
     power: float = Field(1, ge=0, le=1e9)
 
     def select(self, genomes: Words, fitness: Floats, do: Do = now) -> Pool:
-        do(self._weigh, fitness, weights := np.empty(fitness.shape))
+        weights = np.empty(fitness.shape)
+        do(self._weigh, fitness, weights)
         return _pool(genomes, weights, do)
 
     def _weigh(self, fitness: Floats, weights: Floats) -> None:
+        """Fill `weights` with (fitness / the trial's best) ** power. Both are (trials, individuals).
+
+        Raise InputError if a value is negative or infinite, or if all of a trial's are zero.
+        """
         best = fitness.max(axis=1)
         if fitness.min() < 0 or best.max() == np.inf:
             raise InputError(_UNSUITABLE.format(fitness.min() if fitness.min() < 0 else "inf"))
         if best.min() == 0:
             raise ZeroFitness(_UNSUITABLE.format("a population of zeros"))
-        np.divide(fitness, best[:, np.newaxis], out=weights)  # so that no power overflows
+        np.divide(fitness, best[:, np.newaxis], out=weights)  # No power of these can overflow.
         _raise_to(weights.reshape(-1), float(self.power))
 
 
@@ -85,90 +100,115 @@ def selection_mistakes(selection: Selection, minimize: bool) -> Iterator[Mistake
 
 @lru_cache
 def _places(keep: float, size: int) -> float:
-    """In decimal arithmetic: in binary, 0.07 of 100 is a little over 7, which would admit an eighth."""
+    """Multiply in decimal. In binary, 0.07 of 100 is a little over 7, which would admit an eighth."""
     return float(Fraction(str(keep)) * size)
 
 
 def _pool(genomes: Words, weights: Floats, do: Do) -> Pool:
+    """Return the pool of the genomes whose weight is not 0. It takes over the array of weights."""
     pool = Pool(np.empty_like(genomes), weights, np.empty(len(weights), np.int64))
-    do(_drop_weightless, genomes, np.empty(weights.shape[1], np.uint64), *pool)
+    do(_drop_weightless, genomes, np.empty(weights.shape[1], np.uint64), pool)
     return pool
 
 
 @subroutine
 def copy_members(genomes: Words, trial: int, members: Words, size: Any, kept: Words) -> None:
+    """Copy the trial's genomes with the numbers `members[:size]` to its first columns in `kept`."""
     for word in range(genomes.shape[1]):
         for i in range(size):
             kept[trial, word, i] = genomes[trial, word, members[i]]
 
 
 @kernel
-def _drop_weightless(genomes: Words, members: Words, kept: Words, weights: Floats, sizes: Ints) -> None:
-    for trial in range(len(weights)):
+def _drop_weightless(genomes: Words, members: Words, pool: Pool) -> None:
+    """Move each trial's nonzero `pool.weights` to the front, and fill in the pool's genomes and sizes.
+
+    `pool.weights` comes in with a weight for each of `genomes`. `members` is scratch, (individuals,).
+    """
+    for trial in range(len(genomes)):
         size = u64(0)
-        for i in range(weights.shape[1]):
-            weight = weights[trial, size] = weights[trial, i]
+        for i in range(pool.weights.shape[1]):
+            weight = pool.weights[trial, size] = pool.weights[trial, i]
             members[size] = i
-            size += u64(weight != 0)
-        sizes[trial] = size
-        copy_members(genomes, trial, members, size, kept)
+            size += u64(weight != 0)  # A branch could not be predicted.
+        pool.sizes[trial] = size
+        copy_members(genomes, trial, members, size, pool.genomes)
 
 
 @kernel
 def _truncate(
     genomes: Words, fitness: Floats, places: float, scratch: Floats, members: Words, pool: Pool
 ) -> None:
-    """Those who are sure of a place come first, and then those who share the rest."""
-    count, (kept, weights, sizes) = fitness.shape[1], pool
+    """Fill `pool` with each trial's best genomes, with weights that sum to `places`, which may be fractional.
+
+    Those who are sure of a place come first, with weight 1, and then those who tie and share the rest.
+    `fitness` is (trials, individuals). `scratch` has room for all individuals, and `members` for one more.
+    """
+    count = fitness.shape[1]
     for trial in range(len(fitness)):
         last, better, tied = threshold(fitness, trial, math.ceil(places), scratch)
         size = u64(0)
-        for i in range(count if better else 0):
-            members[size] = i
-            size += u64(fitness[trial, i] > last)
+        # Everyone is written, and a comparison moves `size` on, since a branch could not be predicted.
+        if better:
+            for i in range(count):
+                members[size] = i
+                size += u64(fitness[trial, i] > last)
         for i in range(count):
             members[size] = i
             size += u64(fitness[trial, i] == last)
-        sizes[trial], share = size, (places - better) / tied
+        pool.sizes[trial] = size
+        share = (places - better) / tied
         for i in range(better + tied):
-            weights[trial, i] = 1.0 if i < better else share
-        copy_members(genomes, trial, members, size, kept)
-
-
-@subroutine
-def _power(base: Any, exponent: float) -> Any:
-    """Whole exponents go by multiplication, which rounds alike on every platform."""
-    if exponent != math.floor(exponent):
-        return base**exponent
-    result, remaining = 1.0, int(exponent)
-    while remaining:
-        if remaining & 1:
-            result *= base
-        base, remaining = base * base, remaining >> 1
-    return result
+            pool.weights[trial, i] = 1.0 if i < better else share
+        copy_members(genomes, trial, members, size, pool.genomes)
 
 
 @kernel
 def _tournament_weights(
-    fitness: Floats, ascending: Floats, wins: Floats, ranks: Words, weights: Floats
+    fitness: Floats, ascending: Floats, wins: Floats, last_tie: Words, first_tie: Words, weights: Floats
 ) -> None:
-    """One of the worst i wins with the chance `wins[i]`. Sorting and searching is faster than `argsort`."""
-    size, last_tie, first_tie = fitness.shape[1], ranks[0], ranks[1]
+    """Fill `weights` with each individual's chance to win a tournament. Those who tie share their chances.
+
+    `fitness` and `weights` are (trials, individuals), and `ascending` is the fitness with each row sorted.
+    `wins[i]` is the chance that one of the worst i wins. `last_tie` and `first_tie` are scratch,
+    (individuals,).
+    """
+    # Sorting and searching is faster than `argsort`. Comparisons are used as numbers, to avoid branches.
+    size = fitness.shape[1]
     for trial in range(len(fitness)):
-        first, span = u64(0), u64(size)
+        # For each rank, find the first rank with the same fitness.
+        first = u64(0)
         for i in range(size):
-            first += (u64(i) - first) & u64(
-                -np.int64(ascending[trial, i] > ascending[trial, u64(i - (i > 0))])
-            )
-            first_tie[i], last_tie[i] = first, 0
+            rises = ascending[trial, i] > ascending[trial, u64(i - 1 if i else 0)]
+            first += (u64(i) - first) & u64(-np.int64(rises))
+            first_tie[i] = first
+            last_tie[i] = 0
+        # For each individual, find the last rank with its fitness. All the binary searches go in step.
+        span = u64(size)
         while span > 1:
             half = span >> u64(1)
             for i in range(size):
                 last_tie[i] += half * u64(ascending[trial, last_tie[i] + half] <= fitness[trial, i])
             span -= half
         for i in range(size):
-            start, end = first_tie[last_tie[i]], last_tie[i] + u64(1)
+            start = first_tie[last_tie[i]]
+            end = last_tie[i] + u64(1)
             weights[trial, i] = (wins[end] - wins[start]) / np.int64(end - start)
+
+
+@subroutine
+def _power(base: Any, exponent: float) -> Any:
+    """Return base ** exponent. Whole exponents go by multiplication, which rounds alike on every platform."""
+    if exponent != math.floor(exponent):
+        return base**exponent
+    result = 1.0
+    remaining = int(exponent)
+    while remaining:
+        if remaining & 1:
+            result *= base
+        base *= base
+        remaining >>= 1
+    return result
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""A population in which one child at a time replaces the worst member, for use inside a step."""
+"""A step can keep this population, in which one child at a time replaces the worst member."""
 
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,7 @@ class Members(NamedTuple):
     """All but `genomes` are in the order of a heap, with the worst member first; of equals, the oldest."""
 
     genomes: Words  # a row for each member
-    rows: Ints
+    rows: Ints  # each member's row of `genomes`
     fitness: Floats
     births: Ints
 
@@ -25,21 +25,25 @@ class Members(NamedTuple):
 
 
 @subroutine
-def worst_fitness(members: Members) -> Any:
-    return members.fitness[0]
-
-
-@subroutine
 def replace_worst(members: Members, genome: Words, value: Any, birth: Any) -> None:
-    """`birth` is positive, and rises from call to call."""
+    """Replace the worst member, or the oldest of the worst, by a genome whose fitness is `value`.
+
+    It does not check that the genome is better. `birth` must be positive, and rise from call to call.
+    """
     genomes, rows, fitness, births = members
-    row, place = rows[0], 0
+    row = rows[0]
     copy_genome(genome, genomes[row])
+    place = 0
     while 2 * place + 1 < len(rows):
-        left, right = 2 * place + 1, min(2 * place + 2, len(rows) - 1)
+        left = 2 * place + 1
+        right = min(left + 1, len(rows) - 1)
         lower = right if (fitness[right], births[right]) < (fitness[left], births[left]) else left
         if fitness[lower] > value:
             break
-        rows[place], fitness[place], births[place] = rows[lower], fitness[lower], births[lower]
+        rows[place] = rows[lower]
+        fitness[place] = fitness[lower]
+        births[place] = births[lower]
         place = lower
-    rows[place], fitness[place], births[place] = row, value, birth
+    rows[place] = row
+    fitness[place] = value
+    births[place] = birth

@@ -1,10 +1,11 @@
-"""Who makes up the next population: `survival: plus`, and `unique`."""
+"""Decide who makes up the next population, under `survival: plus` and `unique`."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.bits import copy_genome
 from maxent_eda.compute.hashing import register
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.operators.ranking import threshold
@@ -13,27 +14,30 @@ from maxent_eda.operators.selection import copy_members
 MAX_DRAWS_PER_CHILD = 32  # on average; a converged population or a tiny space may have nothing new to give
 
 
-def best_of(genomes: Words, fitness: Floats, size: int) -> tuple[Words, Floats]:
-    """The `size` fittest of each trial. Of those who tie for the last places, the earlier stay."""
-    trials, words, count = genomes.shape
-    size = min(size, count)
-    kept = np.empty((trials, words, size), np.uint64), np.empty((trials, size))
-    _keep_best(genomes, fitness, np.empty(count), np.empty(size + 1, np.uint64), *kept)
-    return kept
-
-
 def plus_survivors(
     parents: tuple[Words, Floats] | None, genomes: Words, fitness: Floats, size: int
 ) -> tuple[Words, Floats]:
-    """The best of parents and children. Children win ties, which lets the population cross plateaus."""
+    """Return the genomes and fitness of the `size` best of each trial's children and parents, if it has any.
+
+    `genomes`, (trials, words, individuals), and `fitness` are the children's, and `parents` is such a pair
+    too. The earlier win ties, and children come first, which lets the population cross plateaus.
+    """
     if parents is not None:
         genomes = np.concatenate([genomes, parents[0]], axis=2)
         fitness = np.concatenate([fitness, parents[1]], axis=1)
-    return best_of(genomes, fitness, size)
+    trials, words, count = genomes.shape
+    size = min(size, count)
+    survivors = np.empty((trials, words, size), np.uint64), np.empty((trials, size))
+    _keep_best(genomes, fitness, np.empty(count), np.empty(size + 1, np.uint64), *survivors)
+    return survivors
 
 
 def unique_children(breed: Callable[[], Words], streams: Words, population: Words, count: int) -> Words:
-    """`count` children that differ from the population and from each other, as far as redrawing can."""
+    """Return `count` children per trial that differ from `population` and from each other, where possible.
+
+    `breed()` must give (trials, words, count) children, drawn from `streams`. It is called again until there
+    are enough. The last of MAX_DRAWS_PER_CHILD calls fills any places that are left with duplicates.
+    """
     trials, words, parents = population.shape
     known = np.concatenate([population, np.empty((trials, words, count), np.uint64)], axis=2)
     slots = np.full((trials, 1 << (4 * (parents + count)).bit_length()), -1, np.int32)
@@ -49,13 +53,20 @@ def unique_children(breed: Callable[[], Words], streams: Words, population: Word
 def _keep_best(
     genomes: Words, fitness: Floats, scratch: Floats, members: Words, kept: Words, kept_fitness: Floats
 ) -> None:
+    """Fill `kept`, (trials, words, size), and `kept_fitness` with each trial's fittest, in their old order.
+
+    The earlier win ties. `scratch` has room for all individuals, and `members` for size + 1.
+    """
     size = kept.shape[2]
     for trial in range(len(genomes)):
         last, better, _ = threshold(fitness, trial, size, scratch)
-        filled, places_for_ties = u64(0), size - better
+        filled = u64(0)
+        places_for_ties = size - better
         for i in range(fitness.shape[1]):
-            members[filled], ties = i, fitness[trial, i] == last
-            filled += u64((fitness[trial, i] > last) | ties & (places_for_ties > 0))
+            # Everyone is written, and comparisons are used as numbers, since a branch could not be predicted.
+            members[filled] = i
+            ties = fitness[trial, i] == last
+            filled += u64((fitness[trial, i] > last) | (ties & (places_for_ties > 0)))
             places_for_ties -= ties
         for i in range(size):
             kept_fitness[trial, i] = fitness[trial, members[i]]
@@ -66,22 +77,30 @@ def _keep_best(
 def _admit(
     candidates: Words, known: Words, slots: Ints, filled: Ints, last_try: bool, before: Words, streams: Words
 ) -> bool:
-    """Returns whether some trial still lacks children."""
-    count, size, lacks = candidates.shape[2], known.shape[2], False
+    """Append each trial's new `candidates` to `known`, and return whether some trial still lacks children.
+
+    `known`, (trials, words, parents + children), begins with the parents. `slots` has each trial's hash table
+    of its first `filled[trial]` columns. On the `last_try`, duplicates fill the places that would stay empty.
+    A trial that was full already gets back its random state from `before`.
+    """
+    count = candidates.shape[2]
+    size = known.shape[2]
+    lacks = False
     for trial in range(len(known)):
-        rows, own_slots, column = known[trial].T, slots[trial], filled[trial]
+        rows = known[trial].T
+        column = filled[trial]
         if column == size:
             streams[trial] = before[trial]  # A trial must not feel how long the others in its batch take.
-        while column < size - count:  # the parents
-            register(rows, u64(column), own_slots)
+        while column < size - count:  # The first call enters the parents.
+            register(rows, u64(column), slots[trial])
             column += 1
         for candidate in range(count):
             if column == size:
                 break
-            for word in range(known.shape[1]):
-                rows[u64(column), word] = candidates[trial, word, candidate]
+            copy_genome(candidates[trial, :, candidate], rows[u64(column)])
             no_more_to_spare = last_try and count - candidate <= size - column
-            column += register(rows, u64(column), own_slots) or no_more_to_spare
+            if register(rows, u64(column), slots[trial]) or no_more_to_spare:
+                column += 1
         filled[trial] = column
         lacks |= column < size
     return lacks

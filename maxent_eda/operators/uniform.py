@@ -1,4 +1,4 @@
-"""Random strings."""
+"""Draw random strings."""
 
 import numpy as np
 
@@ -13,24 +13,30 @@ _DIGITS = 48  # binary digits of a probability that `random_bits` honours
 
 
 def random_genomes(streams: Words, space: Space, count: int) -> Words:
-    """Each of the space's strings is equally likely."""
-    limit = space.limit
+    """Return (trials, words, count) packed genomes, uniform over the allowed strings of the space.
+
+    `streams` has a random state for each trial, and advances.
+    """
     if not space.is_limited and space.sizes.min() == 2**space.width:
         return random_bits(streams, space.n * space.width, count)
     genomes = np.empty((len(streams), space.words, count), np.uint64)
-    _fill(genomes, space.sizes, space.width, limit, streams[:, np.newaxis])
+    _fill(genomes, space.sizes, space.width, space.limit, streams[:, np.newaxis])
     return genomes
 
 
 def random_bits(streams: Words, n: int, count: int, probability: float = 0.5) -> Words:
-    """Genomes whose bits are 1 independently with this probability."""
+    """Return (trials, words, count) packed genomes of n bits, each 1 independently with this probability.
+
+    `streams` has a random state for each trial, and advances.
+    """
     shape = len(streams), word_count(n), count
     digits = round(probability * 2**_DIGITS)
-    genomes = np.full(shape, 2**64 - 1 if digits >> _DIGITS else 0, np.uint64)
-    # From the last digit up: OR with a fair bit takes a probability p to (1 + p) / 2, and AND to p / 2.
-    for place in range((digits & -digits).bit_length() - 1, _DIGITS if digits else -1):
-        fair = random_words(streams, shape[1] * count).reshape(shape)
-        (np.bitwise_or if digits >> place & 1 else np.bitwise_and)(genomes, fair, out=genomes)
+    genomes = np.full(shape, 2**64 - 1 if digits == 2**_DIGITS else 0, np.uint64)
+    lowest_one = (digits & -digits).bit_length() - 1 if digits else _DIGITS
+    # Going up the digits, OR with a fair bit takes a probability p to (1 + p) / 2, and AND takes it to p / 2.
+    for place in range(lowest_one, _DIGITS):
+        combine = np.bitwise_or if digits >> place & 1 else np.bitwise_and
+        combine(genomes, random_words(streams, shape[1] * count).reshape(shape), out=genomes)
     genomes[:, -1] &= last_word_mask(n)
     return genomes
 

@@ -14,8 +14,8 @@ from maxent_eda.config.loader import load_algorithm, load_study
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.search import Start
 from maxent_eda.operators.niching import replace_nearest
+from maxent_eda.operators.parents import draw_winners
 from maxent_eda.operators.selection import Tournament
-from maxent_eda.operators.winners import draw_winners
 from maxent_eda.problems.benchmarks.classics import TrapSettings
 from maxent_eda.study.tasks import batch_width
 from tests.support import all_genomes, assert_drawn_from, table_index

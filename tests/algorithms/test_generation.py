@@ -17,7 +17,7 @@ from maxent_eda.engine.search import Start
 from maxent_eda.models.pairs import PairChain
 from maxent_eda.operators.mutation import Mutation
 from maxent_eda.operators.selection import Proportional, Tournament, Truncation
-from maxent_eda.operators.survival import best_of
+from maxent_eda.operators.survival import plus_survivors
 from tests.support import all_genomes, assert_drawn_from, table_index, vectors
 
 PARAMETER = {"truncation": "keep", "tournament": "size", "proportional": "power"}
@@ -123,7 +123,9 @@ def test_proportional_selection_refuses_what_gives_no_shares(fitness):
 @given(fitness_lists, st.integers(1, 70))
 def test_plus_survival_keeps_the_best_and_the_earlier_of_equals(values, size):
     fitness = np.array([values])
-    genomes, kept = best_of(np.arange(len(values), dtype=np.uint64).reshape(1, 1, -1), fitness, size)
+    genomes, kept = plus_survivors(
+        None, np.arange(len(values), dtype=np.uint64).reshape(1, 1, -1), fitness, size
+    )
     expected = np.sort(np.argsort(-fitness[0], kind="stable")[:size])
     assert genomes.ravel().tolist() == expected.tolist()
     assert kept[0].tolist() == fitness[0, expected].tolist()

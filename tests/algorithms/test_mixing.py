@@ -26,9 +26,9 @@ def rows_of(*texts):
 
 
 @kernel
-def begin(mixing, candidate, genome, height):
+def begin(mixing, candidate, genome, value):
     assign(candidate, genome)
-    start_mixing(mixing, candidate, height)
+    start_mixing(mixing, candidate, value)
 
 
 @kernel
@@ -136,12 +136,14 @@ def test_ltga_is_another_name():
     assert load_algorithm("LTGA") == load_algorithm("gomea")
 
 
-def schedule(generations, values=lambda size, age: 0, converged=lambda size, age: False, **options):
+def schedule(generations, values=lambda size, age: 0, converged=lambda size, age: False, population=None):
     def new_run(size):
         return SimpleNamespace(size=size, age=0)
 
-    scheme, sizes = Doubling(new_run, **{"population": None, "restart": False, **options}), []
-    while len(sizes) < generations and (run := scheme.next_run()):
+    scheme = Doubling(new_run, population)
+    sizes = []
+    for _ in range(generations):
+        run = scheme.next_run()
         run.age += 1
         run.fitness = np.resize(values(run.size, run.age), run.size)
         run.has_converged = converged(run.size, run.age)
@@ -164,6 +166,12 @@ def test_an_equal_mean_does_not_overtake_however_it_is_summed():
     assert schedule(6, values=lambda size, age: 1.7e308 - 1e308 / size) == [10] * 4 + [20] * 2
 
 
-def test_a_fixed_population_ends_or_restarts():
-    options = {"converged": lambda size, age: age == 6, "population": 7}
-    assert (schedule(9, **options), schedule(9, restart=True, **options)) == ([7] * 6, [7] * 9)
+def test_a_fixed_population_goes_on_until_it_converges_and_is_then_replaced():
+    scheme = Doubling(lambda size: SimpleNamespace(size=size, has_converged=False), 7)
+    assert not scheme.has_converged
+    first = scheme.next_run()
+    assert all(scheme.next_run() is first for _ in range(9))
+    first.has_converged = True
+    assert scheme.has_converged
+    second = scheme.next_run()
+    assert second is not first and second.size == first.size == 7

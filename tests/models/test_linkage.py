@@ -15,26 +15,25 @@ from maxent_eda.models.linkage import (
     build_tree,
     count_pairs,
     entropy_terms,
-    new_masks,
     new_pair_counts,
 )
 from tests.support import assert_drawn_from
 
 
 @kernel
-def build(work, together, terms, rows, stream, masks):
+def build(work, together, terms, rows, stream):
     for row in rows:
         count_pairs(work, together, row)
-    build_tree(work, together, terms, len(rows), stream, masks)
+    build_tree(work, together, terms, len(rows), stream)
 
 
 def tree(rows, seed, alphabet=2):
     """Every cluster in the order of joining, and whether it is used."""
     space = Space(rows.shape[1], alphabet)
-    work, masks = Clustering.new(space), new_masks(space)
-    build(work, new_pair_counts(space), entropy_terms(len(rows)), rows, np.array([seed], np.uint64), masks)
-    assert set(space.unpack(masks.T).ravel()) <= {0, 2**space.width - 1}
-    clusters = [frozenset(np.flatnonzero(mask).tolist()) for mask in space.unpack(masks.T)]
+    work = Clustering.new(space)
+    build(work, new_pair_counts(space), entropy_terms(len(rows)), rows, np.array([seed], np.uint64))
+    assert set(space.unpack(work.masks.T).ravel()) <= {0, 2**space.width - 1}
+    clusters = [frozenset(np.flatnonzero(mask).tolist()) for mask in space.unpack(work.masks.T)]
     assert all(size in (0, len(cluster)) for size, cluster in zip(work.sizes, clusters, strict=True))
     return clusters, work.sizes > 0
 
