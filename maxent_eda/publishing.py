@@ -1,4 +1,4 @@
-"""For tables and figures of your own, in the style of ours. docs/python.md describes these names."""
+"""Tools for tables and figures of your own, in the style of ours. docs/python.md describes them."""
 
 from maxent_eda.report.csvfile import write_csv
 from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, save_figure, series_style

@@ -23,7 +23,10 @@ from maxent_eda.store.reader import StoredRun
 
 
 def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:
-    """Write each landscape that a trial met as `instance-<i>.txt`, in the `gomea` format."""
+    """Write each landscape that a trial met into `out` as `instance-<i>.txt`, in the `gomea` format.
+
+    Return the files' paths. Without `overwrite`, nothing is written if that would change an existing file.
+    """
     problems = {
         folder: (point, _rebuild(point, run.folder)) for folder, point in _problem_folders(run).items()
     }
@@ -40,7 +43,7 @@ def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list
 
 
 def _problem_folders(run: StoredRun) -> dict[str, StoredPoint]:
-    """One point for each distinct problem, by the prefix of its files."""
+    """Return one point for each distinct problem and seed, by its subfolder with a slash, or "" for none."""
     distinct: dict[str, StoredPoint] = {}
     for point in run.manifest.points:
         distinct.setdefault(json.dumps([point.problem, point.seed], sort_keys=True), point)
@@ -57,6 +60,10 @@ def _shapes_landscapes(key: str) -> bool:
 
 
 def _rebuild(point: StoredPoint, folder: Path) -> Problem:
+    """Return the problem that the point's trials met, whose paths are relative to the results `folder`.
+
+    Raise InputError if it or its files have changed since, or if the `gomea` format cannot hold it.
+    """
     kind = PROBLEMS[point.problem["type"]]
     if kind.revision != point.problem_revision:
         raise InputError(
@@ -74,7 +81,8 @@ def _rebuild(point: StoredPoint, folder: Path) -> Problem:
         raise InputError(
             f"this problem of type {settings['type']} is a black box: it has no tables to export"
         )
-    if not (space := problem.space()).is_binary:
+    space = problem.space()
+    if not space.is_binary:
         raise InputError(f"the gomea format is binary, but this problem has {space.sizes.max()} letters")
     for _, scopes in problem.typical_scopes():
         longest = max(map(len, scopes))
@@ -94,6 +102,7 @@ def _rebuild(point: StoredPoint, folder: Path) -> Problem:
 
 
 def _instance_files(problem: Problem, seed: int, trials: int, prefix: str) -> Iterator[TextFile]:
+    """Yield a file for each instance that this many trials met. Each name begins with `prefix`."""
     for instance in range(Design.of(trials, problem.instances).instances):
         blocks = problem.open(seed, np.array([instance])).blocks(0)
         assert blocks is not None

@@ -1,9 +1,10 @@
 """IOHprofiler's log format: a JSON index per algorithm and function, and a data file per dimension."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,8 @@ from maxent_eda.store.reader import StoredRun
 # IOHanalyzer picks its reader by this: the one for this layout needs 0.3.3, or in some revisions 1.0.0.
 _FORMAT_VERSION = "1.0.0"
 _FIRST_OWN_ID = 101  # clear of the ids of IOHprofiler's own functions
-_INSTANCE_IDS = 2**16  # iohinspector keeps an instance's id in 16 bits
-_NOT_THE_FUNCTION = ("n", "instance")  # IOHprofiler has its own fields for these
+_INSTANCE_IDS = 2**16  # iohinspector keeps an instance's id in 16 bits.
+_NOT_THE_FUNCTION = ("n", "instance")  # IOHprofiler has its own fields for these.
 _LINEAR = 3  # the id of ioh's function whose bits weigh 1, 2, ..., n
 _PROBE_LOCI = 1000
 _RAW_DECIMALS = 10  # as many as ioh's own logger writes
@@ -32,12 +33,16 @@ _PLAIN_STRINGS = (("alphabet", 2), ("alphabet", None), ("ones", None))
 
 
 def export_ioh(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:
-    """Write every trial's improvements as IOHprofiler files, a folder per algorithm and sweep point."""
+    """Write every trial's improvements into `out` as IOHprofiler files, a folder per algorithm and point.
+
+    Return the files' paths. Without `overwrite`, nothing is written if that would change an existing file.
+    """
     _warn_of_noise(run)
     return write_export("ioh", run, ioh_files(run), Path(out), overwrite, ioh_files(run, is_raw=False))
 
 
 def _warn_of_noise(run: StoredRun) -> None:
+    """Warn of what the exported values mean, if any of the run's problems is noisy."""
     points = run.manifest.points
     if any(
         chunk.estimated.any()
@@ -58,23 +63,34 @@ def _warn_of_noise(run: StoredRun) -> None:
 
 
 def ioh_files(run: StoredRun, is_raw: bool = True) -> Iterator[TextFile]:
-    """Yield the files of an export. Unless `is_raw`, the values are as stored, as 0.2 exported them."""
-    functions: dict[str, int] = {}
+    """Yield the name and the text of each file of an export to IOHprofiler's format.
+
+    With `is_raw`, an `ioh` problem has its values from before its instance changed them. Without it, they are
+    as stored, which is how release 0.2 exported them.
+    """
+    function_ids: dict[str, int] = {}
     for index, point in enumerate(run.manifest.points):
         name = _function_name(point)
-        if name not in functions:
-            # IOHanalyzer knows a function by its id alone, and drops runs that seem to be repeats.
-            keeps_id = point.problem["type"] == "ioh" and point.problem["id"] not in functions.values()
-            functions[name] = point.problem["id"] if keeps_id else _FIRST_OWN_ID + len(functions)
+        # IOHanalyzer knows a function by its id alone, and drops runs that seem to be repeats.
+        keeps_id = point.problem["type"] == "ioh" and point.problem["id"] not in function_ids.values()
+        function_ids.setdefault(name, point.problem["id"] if keeps_id else _FIRST_OWN_ID + len(function_ids))
+        stem = f"IOHprofiler_f{function_ids[name]}"
         for position, (label, safe) in enumerate(
             zip(point.algorithms, safe_names(point.algorithms), strict=True)
         ):
-            folder = f"{index}-{position}-{safe}"
-            yield from _AlgorithmLog(run, index, label, functions[name], name, is_raw).files(folder)
+            # iohinspector looks for a Parquet file by replacing ".dat" anywhere in the path.
+            folder = f"{index}-{position}-{safe}".replace(".", "_")
+            lengths = {n for chunk in run.chunks(index, label) for n in chunk.n.tolist()}
+            data_files = {n: f"{stem}_DIM{n}.dat" for n in sorted(lengths)}
+            read = partial(_chunks, run, index, label, is_raw)
+            for n, file in data_files.items():
+                yield f"{folder}/{file}", map(_improvement_lines, read(n))
+            header = _header(point, label, function_ids[name])
+            yield f"{folder}/{stem}.json", _index(header, data_files, read, point)
 
 
 def _function_name(point: StoredPoint) -> str:
-    """The problem's label and what is swept in it, or without a label all its settings."""
+    """Return the problem's name without its size: its label and swept keys, or else all its settings."""
     label = point.swept.get("problem")
     if not isinstance(label, str):
         settings = {key: item for key, item in point.problem.items() if (key, item) not in _PLAIN_STRINGS}
@@ -87,83 +103,74 @@ def _function_name(point: StoredPoint) -> str:
     return f"{label} ({swept_text(swept)})" if swept else label
 
 
-@dataclass(frozen=True)
-class _AlgorithmLog:
-    """The trials of one algorithm at one sweep point."""
+def _chunks(run: StoredRun, index: int, label: str, is_raw: bool, n: int) -> Iterator[Trials]:
+    """Yield the trials with strings of length n, of the algorithm `label` at the point number `index`.
 
-    run: StoredRun
-    index: int
-    label: str
-    function_id: int
-    function_name: str
-    is_raw: bool
+    With `is_raw`, an `ioh` problem has its values from before its instance changed them.
+    """
+    problem = run.manifest.points[index].problem
+    for whole in run.chunks(index, label):
+        chunk = whole.take(np.flatnonzero(whole.n == n))
+        if is_raw and problem["type"] == "ioh" and problem["instance"] != 1:
+            chunk = replace(
+                chunk,
+                best_fitness=_raw_values(chunk.best_fitness, problem["instance"]),
+                improvement_to=_raw_values(chunk.improvement_to, problem["instance"]),
+            )
+        if len(chunk):
+            yield chunk
 
-    @property
-    def point(self) -> StoredPoint:
-        return self.run.manifest.points[self.index]
 
-    def files(self, folder: str) -> Iterator[TextFile]:
-        lengths = {n for chunk in self.run.chunks(self.index, self.label) for n in chunk.n.tolist()}
-        stem = f"IOHprofiler_f{self.function_id}"
-        data_files = {n: f"{stem}_DIM{n}.dat" for n in sorted(lengths)}
-        # iohinspector looks for a Parquet file by replacing ".dat" anywhere in the path.
-        folder = folder.replace(".", "_")
-        for n, name in data_files.items():
-            yield f"{folder}/{name}", map(_improvement_lines, self._chunks(n))
-        yield f"{folder}/{stem}.json", self._index(data_files)
+def _header(point: StoredPoint, label: str, function_id: int) -> dict[str, Any]:
+    """Return the fields of the JSON index that describe the function and the algorithm with this label."""
+    # There are no `experiment_attributes`: iohinspector passes their values through eval.
+    swept = {key: value for key, value in point.swept.items() if not is_problem_key(key)}
+    return {
+        "version": _FORMAT_VERSION,
+        "suite": "PBO" if point.problem["type"] == "ioh" else "maxent-eda",
+        "function_id": function_id,
+        "function_name": _function_name(point),
+        "maximization": not point.minimize,
+        "algorithm": {
+            "name": f"{label} ({swept_text(swept)})" if swept else label,
+            "info": value_label(point.algorithms[label]),
+        },
+        "attributes": ["evaluations", "raw_y"],
+    }
 
-    def _chunks(self, n: int) -> Iterator[Trials]:
-        for chunk in self.run.chunks(self.index, self.label):
-            if len(rows := np.flatnonzero(chunk.n == n)):
-                yield self._untransformed(chunk.take(rows))
 
-    def _untransformed(self, chunk: Trials) -> Trials:
-        """Return the trials with the values that an `ioh` function had before its instance changed them."""
-        problem = self.point.problem
-        if not self.is_raw or problem["type"] != "ioh" or problem["instance"] == 1:
-            return chunk
-        return replace(
-            chunk,
-            best_fitness=_raw_values(chunk.best_fitness, problem["instance"]),
-            improvement_to=_raw_values(chunk.improvement_to, problem["instance"]),
-        )
+def _index(
+    header: dict[str, Any],
+    data_files: dict[int, str],
+    read: Callable[[int], Iterator[Trials]],
+    point: StoredPoint,
+) -> Iterator[str]:
+    """Yield the text of the JSON index in pieces, since its list of runs can be long.
 
-    def _index(self, data_files: dict[int, str]) -> Iterator[str]:
-        """JSON in pieces, because the list of runs can be long."""
-        yield json.dumps(self._header()).removesuffix("}") + ', "scenarios": ['
-        for scenario, (n, name) in enumerate(data_files.items()):
-            yield ("," if scenario else "") + f'\n{{"dimension": {n}, "path": "{name}", "runs": ['
-            for number, chunk in enumerate(self._chunks(n)):
-                yield (",\n" if number else "\n") + ",\n".join(map(_run_json, self._runs(chunk)))
-            yield "]}"
-        yield "]}\n"
+    `data_files` names the data file of each length n, and `read(n)` yields the trials of that length.
+    """
+    yield json.dumps(header).removesuffix("}") + ', "scenarios": ['
+    for scenario, (n, name) in enumerate(data_files.items()):
+        yield ("," if scenario else "") + f'\n{{"dimension": {n}, "path": "{name}", "runs": ['
+        for number, chunk in enumerate(read(n)):
+            yield (",\n" if number else "\n") + ",\n".join(_run_entries(chunk, point))
+        yield "]}"
+    yield "]}\n"
 
-    def _header(self) -> dict[str, Any]:
-        # There are no `experiment_attributes`: iohinspector passes their values through eval.
-        swept = {key: value for key, value in self.point.swept.items() if not is_problem_key(key)}
-        return {
-            "version": _FORMAT_VERSION,
-            "suite": "PBO" if self.point.problem["type"] == "ioh" else "maxent-eda",
-            "function_id": self.function_id,
-            "function_name": self.function_name,
-            "maximization": not self.point.minimize,
-            "algorithm": {
-                "name": f"{self.label} ({swept_text(swept)})" if swept else self.label,
-                "info": value_label(self.point.algorithms[self.label]),
-            },
-            "attributes": ["evaluations", "raw_y"],
+
+def _run_entries(chunk: Trials, point: StoredPoint) -> Iterator[str]:
+    """Yield each trial's entry in the index as JSON. All strings in the chunk must have one length."""
+    found_at = chunk.improvement_at[np.cumsum(chunk.improvement_count) - 1].tolist()
+    instances = (chunk.trial % point.instances if point.instances else chunk.trial).tolist()
+    space = Space(int(chunk.n[0]), point.alphabet)
+    for row, letters in enumerate(space.unpack(chunk.best_genome.T).tolist()):
+        entry = {
+            "instance": point.problem.get("instance", instances[row]) % _INSTANCE_IDS,
+            "evals": int(chunk.evaluations[row]),
+            "best": {"evals": found_at[row], "y": float(chunk.best_fitness[row]), "x": letters},
         }
-
-    def _runs(self, chunk: Trials) -> Iterator[dict[str, Any]]:
-        found_at = chunk.improvement_at[np.cumsum(chunk.improvement_count) - 1].tolist()
-        instances = (chunk.trial % (self.point.instances or self.run.manifest.trials)).tolist()
-        space = Space(int(chunk.n[0]), self.point.alphabet)  # A chunk has one length.
-        for row, letters in enumerate(space.unpack(chunk.best_genome.T).tolist()):
-            yield {
-                "instance": self.point.problem.get("instance", instances[row]) % _INSTANCE_IDS,
-                "evals": int(chunk.evaluations[row]),
-                "best": {"evals": found_at[row], "y": float(chunk.best_fitness[row]), "x": letters},
-            }
+        # JSON has no Infinity, and R's parser refuses the word. All readers round 1e999 to it.
+        yield json.dumps(entry).replace("Infinity", "1e999")
 
 
 def _raw_values(values: Floats, instance: int) -> Floats:
@@ -191,21 +198,16 @@ def _transformation(instance: int) -> tuple[float, float]:
     return (value - shift) / raw, shift
 
 
-def _run_json(run: dict[str, Any]) -> str:
-    """JSON has no Infinity, and R's parser refuses the word. All readers round 1e999 to it."""
-    return json.dumps(run).replace("Infinity", "1e999")
-
-
 def _improvement_lines(chunk: Trials) -> str:
-    """Readers find the start of a run by its line for evaluation 1, which always counts as an improvement."""
-    at, to = chunk.improvement_at.tolist(), chunk.improvement_to.tolist()
-    lines, start = [], 0
-    for end, spent in zip(
-        np.cumsum(chunk.improvement_count).tolist(), chunk.evaluations.tolist(), strict=True
-    ):
+    """Return the data file's lines for these trials: each has a heading, its improvements and its end."""
+    at = chunk.improvement_at.tolist()
+    to = chunk.improvement_to.tolist()
+    spans = pairwise([0, *np.cumsum(chunk.improvement_count).tolist()])
+    lines = []
+    for (start, end), spent in zip(spans, chunk.evaluations.tolist(), strict=True):
+        # Readers find the start of a run by its line for evaluation 1, which always counts as an improvement.
         lines.append("evaluations raw_y\n")
         lines += (f"{at[i]} {to[i]!r}\n" for i in range(start, end))
         if at[end - 1] < spent:
             lines.append(f"{spent} {to[end - 1]!r}\n")
-        start = end
     return "".join(lines)

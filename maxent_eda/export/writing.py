@@ -21,8 +21,8 @@ def write_export(
 ) -> list[Path]:
     """Write the files into `out`, and return their paths.
 
-    Only with `overwrite` do they supersede an earlier export of this kind and run. `unlisted` is what a
-    release that kept no list of its files exported, where that differs.
+    `kind` names the format. Only with `overwrite` do they replace an earlier export of this kind and run.
+    `unlisted` has the files as an earlier release wrote them, by which we know such an export as ours.
     """
     owned = owned_files(out)
     group = f"{kind} of {os.path.relpath(run.folder.resolve(), out.resolve())}"

@@ -1,23 +1,25 @@
 """One algorithm's results at one sweep point, reduced chunk by chunk to what the tables need."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.config.study import Metric
-from maxent_eda.engine.trials import Trials, joined_rows
-from maxent_eda.report.curves import Curve, CurveReader
-from maxent_eda.stats.design import Design
+from maxent_eda.engine.trials import Trials, checkpoints, joined_rows
+from maxent_eda.stats.anytime import progress
+from maxent_eda.stats.design import CurveIntervals, CurveMeans, Design
 from maxent_eda.stats.intervals import UNKNOWN, Interval
 from maxent_eda.stats.runtime import Runtimes
 from maxent_eda.stats.units import safe_unit
 from maxent_eda.store.manifest import StoredPoint
 
-# The columns of `Trials` that are kept whole. The curves are reduced as they are read.
+# These columns of `Trials` are kept whole. The curves are averaged as they are read.
 _PER_TRIAL = (
     "best_fitness",
     "optimum",
@@ -29,65 +31,66 @@ _PER_TRIAL = (
     "search_evaluations",
     "n",
 )
-_AOCC_ROUNDING = 1e-12  # areas this close are equal
+_AOCC_ROUNDING = 1e-12  # Areas this close are equal.
+
+
+class Curve(NamedTuple):
+    """Means over the trials at each checkpoint. A mean that is unknown is NaN."""
+
+    evaluations: Ints
+    best: Floats  # (3, checkpoints): the mean best fitness so far, and the two ends of its interval
+    population_mean: Floats
+    entropy: Floats
+    progress: Floats  # the ECDF over all targets between the AOCC's bounds, if the AOCC is known
 
 
 @dataclass(frozen=True)
 class AlgorithmResults:
-    """Arrays have a row per trial. A statistic that needs optima is NaN unless all trials have one."""
+    """Arrays have a row for each trial. A statistic that needs optima is NaN unless all trials have one."""
 
     label: str
     design: Design
     sign: int  # 1 when maximising, -1 when minimising
     curve: Curve
-    has_learned: bool
     best_genome: Words
     best_fitness: Floats
     optimum: Floats
     tolerance: Floats
     estimated: Array
     evaluations: Ints
-    evaluations_to_optimum: Ints
-    converged_at: Ints
+    evaluations_to_optimum: Ints  # 0 for a trial that did not reach it
+    converged_at: Ints  # 0 for a trial that did not converge
     search_evaluations: Ints
     n: Ints
     areas: Floats  # each trial's AOCC
-    has_own_bounds: bool  # the AOCC's bounds were set, and do not depend on the optimum
 
     @cached_property
     def is_estimated(self) -> bool:
-        """The objective is noisy. Final values are means of fresh calls, and curves show single calls."""
+        """Whether the objective is noisy, so that final values are means of fresh calls."""
         return bool(self.estimated.any())
 
     @property
     def best(self) -> Interval:
+        """The mean best fitness."""
         if self.is_estimated:
             return self.design.mean_interval(self.best_fitness)
-        curve = self.curve
-        return Interval(float(curve.best_mean[-1]), float(curve.best_low[-1]), float(curve.best_high[-1]))
-
-    @property
-    def gaps(self) -> Floats:
-        """How far each trial ended from its optimum; negative if it beat it, or an estimate is too high."""
-        return self._gaps_in(1.0)
-
-    @cached_property
-    def gap(self) -> Interval:
-        unit = float(safe_unit(np.concatenate([self.optimum, self.best_fitness])))
-        return Interval(*(part * unit for part in self.design.mean_interval(self._gaps_in(unit))))
+        return Interval(*self.curve.best[:, -1].tolist())
 
     @np.errstate(over="ignore")
-    def _gaps_in(self, unit: float) -> Floats:
+    def gaps(self, unit: float = 1.0) -> Floats:
+        """Return how far short of its optimum each trial ended, divided by `unit`. It may be negative."""
         gaps = self.sign * (self.optimum / unit - self.best_fitness / unit)
         return np.where(np.abs(gaps) <= self.tolerance / unit, 0.0, gaps)
 
     @cached_property
+    def gap(self) -> Interval:
+        """The mean gap. It is computed in a unit in which no single gap overflows."""
+        unit = float(safe_unit(np.concatenate([self.optimum, self.best_fitness])))
+        return Interval(*(part * unit for part in self.design.mean_interval(self.gaps(unit))))
+
+    @cached_property
     def knows_optima(self) -> bool:
         return not np.isnan(self.optimum).any()
-
-    @property
-    def knows_successes(self) -> bool:
-        return self.knows_optima and not self.is_estimated
 
     @property
     def successes(self) -> int:
@@ -95,11 +98,16 @@ class AlgorithmResults:
 
     @property
     def success_rate(self) -> float:
-        return self.successes / self.design.trials if self.knows_successes else math.nan
+        return self.successes / self.design.trials if self.has("evaluations") else math.nan
 
     @property
     def mostly_succeeds(self) -> bool:
         return self.success_rate >= 0.5
+
+    @property
+    def solving_times(self) -> Floats:
+        """Each trial's evaluations to the optimum, which are infinite if it did not get there."""
+        return np.where(self.evaluations_to_optimum, self.evaluations_to_optimum, np.inf)
 
     @property
     def median_evaluations_to_optimum(self) -> float:
@@ -107,13 +115,8 @@ class AlgorithmResults:
         return median if self.knows_optima and math.isfinite(median) else math.nan
 
     @property
-    def solving_times(self) -> Floats:
-        """Evaluations to the optimum; infinite for a trial that did not reach it."""
-        return np.where(self.evaluations_to_optimum, self.evaluations_to_optimum, np.inf)
-
-    @property
     def converged(self) -> int:
-        """How many trials came to where no new string was possible, without having reached the optimum."""
+        """The number of trials that could make no new string, and had not reached the optimum."""
         return int(np.count_nonzero(self.converged_at[self.evaluations_to_optimum == 0]))
 
     @cached_property
@@ -122,74 +125,124 @@ class AlgorithmResults:
 
     @cached_property
     def ert(self) -> Interval:
-        """The expected running time: evaluations spent in search of the optimum, per success.
+        """Return the expected running time: the evaluations spent in search of the optimum, per success.
 
-        Without a success it is NaN, and its interval still has a lower end.
+        Without a success the mean is NaN, but it has a lower end. Without optima all of it is NaN.
         """
-        if not self.knows_successes:
+        if not self.has("evaluations"):
             return UNKNOWN
-        ert = self.runtimes.ert
-        return ert if self.successes else ert._replace(mean=math.nan)
+        return self.runtimes.ert if self.successes else self.runtimes.ert._replace(mean=math.nan)
 
     @cached_property
     def aocc(self) -> Interval:
         return self.design.mean_interval(self.areas)
 
     def has(self, metric: Metric) -> bool:
+        """Return whether every trial can be judged by the metric."""
         if metric == "aocc":
             return not np.isnan(self.areas).any()
-        return metric == "fitness" or self.knows_successes
+        return metric == "fitness" or (self.knows_optima and not self.is_estimated)
 
     def score(self, metric: Metric) -> Interval:
-        return self.best if metric == "fitness" else self.aocc if metric == "aocc" else self.ert
+        """Return the mean best fitness, the ERT or the mean AOCC, whichever the metric asks for."""
+        if metric == "fitness":
+            return self.best
+        return self.aocc if metric == "aocc" else self.ert
 
     def direction(self, metric: Metric) -> int:
-        """1 if a higher score is better, -1 if a lower."""
+        """Return 1 if a higher score is better, and -1 if a lower one is."""
         return {"fitness": self.sign, "evaluations": -1, "aocc": 1}[metric]
 
+    def merit(self, metric: Metric) -> float:
+        """Return the score with the sign that makes more better, or minus infinity if there is no score."""
+        merit = self.direction(metric) * self.score(metric).mean
+        return -math.inf if math.isnan(merit) else merit
+
     def tolerances(self, metric: Metric) -> Floats:
-        """For each trial, how close two values of the metric are when they are equal."""
+        """Return, for each trial, the distance within which two values of the metric are equal."""
         if metric == "fitness":
             return self.tolerance
         return np.full(self.design.trials, _AOCC_ROUNDING if metric == "aocc" else 0.0)
 
-    def without_optimum(self, trials: Array) -> "AlgorithmResults":
-        """A copy in which the optimum is unknown where the mask `trials` is set."""
-        if not trials.any():
-            return self
-        unknown = np.full(len(self.curve.evaluations), np.nan)
-        progress = self.curve.progress if self.has_own_bounds else unknown
+    def without_optimum(self, trials: Array, point: StoredPoint) -> "AlgorithmResults":
+        """Return a copy in which the optimum is unknown for the trials that are true in the mask `trials`.
+
+        Their AOCC becomes unknown too, unless the point has bounds of its own.
+        """
         return replace(
             self,
             optimum=np.where(trials, np.nan, self.optimum),
             evaluations_to_optimum=np.where(trials, 0, self.evaluations_to_optimum),
-            areas=self.areas if self.has_own_bounds else np.where(trials, np.nan, self.areas),
-            curve=replace(self.curve, progress=progress),
+            areas=self.areas if point.bounds else np.where(trials, np.nan, self.areas),
         )
 
 
 def read_algorithm(
     label: str, point: StoredPoint, design: Design, chunks: Iterable[Trials]
 ) -> AlgorithmResults:
-    curve = CurveReader(point, design)
-    kept: dict[str, list[Array]] = {name: [] for name in _PER_TRIAL}
-    genomes, areas, has_learned = [], [], False
+    """Return the results of the algorithm with this label, from all its trials in order, chunk by chunk."""
+    curves = _CurveSums(point, design)
+    kept = defaultdict(list)
+    genomes = []
     for chunk in chunks:
-        curve.add(chunk)
-        for name, parts in kept.items():
-            parts.append(getattr(chunk, name).copy())  # A view would keep the whole chunk alive.
+        curves.add(chunk)
+        for name in _PER_TRIAL:
+            kept[name].append(getattr(chunk, name).copy())  # A view would keep the whole chunk alive.
+        kept["areas"].append(chunk.aocc(point.evaluations, point.bounds, point.minimize))
         genomes.append(chunk.best_genome.copy())
-        areas.append(chunk.aocc(point.evaluations, point.bounds, point.minimize))
-        has_learned |= bool(chunk.learned_length.any())
     algorithm = AlgorithmResults(
         label=label,
         design=design,
         sign=-1 if point.minimize else 1,
-        curve=curve.finish(),
-        has_learned=has_learned,
+        curve=curves.finish(),
         best_genome=joined_rows(genomes),
-        areas=np.concatenate(areas),
-        has_own_bounds=point.bounds is not None,
         **{name: np.concatenate(parts) for name, parts in kept.items()},
     )
-    return algorithm.without_optimum(~np.isfinite(algorithm.optimum))
+    return algorithm.without_optimum(~np.isfinite(algorithm.optimum), point)
+
+
+class _CurveSums:
+    """The running sums from which a `Curve` is made."""
+
+    def __init__(self, point: StoredPoint, design: Design) -> None:
+        self._point = point
+        self._marks = checkpoints(point.evaluations)
+        self._best = CurveIntervals(design, len(self._marks))
+        self._population = CurveMeans(design, len(self._marks))
+        self._entropy = CurveMeans(design, len(self._marks))
+        self._progress = CurveMeans(design, len(self._marks))
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def add(self, chunk: Trials) -> None:
+        """Add the next chunk of trials to the sums of best fitness, population mean, entropy and progress."""
+        latest = latest_improvements(chunk, self._marks)
+        self._best.add(int(chunk.trial[0]), chunk.improvement_to[latest])
+        self._population.add(chunk.trial, chunk.population_mean)
+        if chunk.entropy.size:
+            self._entropy.add(chunk.trial, chunk.entropy)
+        bounds = np.array(chunk.aocc_bounds(self._point.bounds, self._point.minimize))
+        if np.isfinite(bounds).all():
+            worst, best = np.repeat(bounds, chunk.improvement_count, axis=1)
+            self._progress.add(chunk.trial, progress(chunk.improvement_to, worst, best)[latest])
+
+    def finish(self) -> Curve:
+        """Return the mean curves of all the trials that were added."""
+        return Curve(
+            evaluations=self._marks,
+            best=self._best.finish(),
+            population_mean=self._population.finish(),
+            entropy=self._entropy.finish(),
+            progress=self._progress.finish(),
+        )
+
+
+def latest_improvements(trials: Trials, marks: Ints) -> Ints:
+    """Return which improvement each trial had last made after each of the ascending evaluations `marks`.
+
+    The result has the shape (trials, marks), and holds indices into `trials.improvement_to`.
+    """
+    # In the flattened result, each improvement is repeated until the next one starts.
+    row_starts = np.repeat(np.arange(len(trials)) * len(marks), trials.improvement_count)
+    first_cells = row_starts + np.searchsorted(marks, trials.improvement_at)
+    repeats = np.diff(first_cells, append=len(trials) * len(marks))
+    return np.repeat(np.arange(len(repeats)), repeats).reshape(len(trials), len(marks))

@@ -1,4 +1,4 @@
-"""Algorithms against a baseline, paired by trial, in any metric."""
+"""Comparisons of algorithms with a baseline, paired by trial, in any metric."""
 
 import math
 from collections.abc import Iterable
@@ -22,53 +22,56 @@ class Finding(StrEnum):
     BETTER = "better"
     WORSE = "worse"
     UNDETECTED = "no detectable difference"
-    UNCLEAR = "unclear"  # the interval and the rank test disagree
+    UNCLEAR = "unclear"  # The interval and the rank test disagree.
+    NEITHER_SOLVED = "neither solved"  # There are no running times to compare.
 
 
 @dataclass(frozen=True)
 class Comparison:
-    algorithm: str
-    baseline: str
+    """How an algorithm did against its baseline. Wins, ties and losses are the algorithm's, in trials."""
+
+    algorithm: AlgorithmResults
+    baseline: AlgorithmResults
     metric: Metric
-    sign: int  # 1 where more is better, -1 where less is
-    # Algorithm minus baseline; infinite where that is beyond the floats.
-    # For evaluations it is the ratio of their ERTs instead: 0 or infinite if one never succeeds, NaN if both.
+    # The mean of algorithm minus baseline, which is infinite where no float holds it. For evaluations it is
+    # the ratio of their ERTs instead: 0 or infinite if one never succeeds, and NaN if neither does.
     difference: Interval
-    mean_direction: int  # 1 if the whole interval is above equality, -1 if below, else 0
+    mean_favours: int  # 1 if the whole interval favours the algorithm, -1 if the baseline, and else 0
+    ranks_favour: int  # the same for the rank test, after Holm's correction
     p_value: float
     p_holm: float
-    rank_direction: int
     wins: int
     ties: int
     losses: int
 
     @property
-    def mean_favours(self) -> int:
-        """1 if the whole interval favours the algorithm, -1 if the baseline, else 0."""
-        return self.sign * self.mean_direction
-
-    @property
-    def ranks_favour(self) -> int:
-        """The same for the corrected rank test."""
-        return self.sign * self.rank_direction if self.p_holm < LEVEL else 0
+    def labels(self) -> tuple[str, str]:
+        return self.algorithm.label, self.baseline.label
 
     @property
     def finding(self) -> Finding:
+        """Return better or worse if the interval and the rank test agree on that, or else why neither is."""
+        if self.metric == "evaluations" and not (self.algorithm.successes or self.baseline.successes):
+            return Finding.NEITHER_SOLVED
         if self.mean_favours != self.ranks_favour:
             return Finding.UNCLEAR
         return {1: Finding.BETTER, -1: Finding.WORSE, 0: Finding.UNDETECTED}[self.mean_favours]
 
 
 def compare_all(pairs: Iterable[Pair], metric: Metric) -> list[Comparison]:
-    """The pairs are one family for Holm's correction."""
-    comparisons = [_compare(*pair, metric) for pair in pairs]
-    adjusted = holm(np.array([comparison.p_value for comparison in comparisons])).tolist()
-    return [replace(comparison, p_holm=p) for comparison, p in zip(comparisons, adjusted, strict=True)]
+    """Compare the algorithm of each pair with its baseline, with Holm's correction over all the pairs."""
+    comparisons = [_compare(algorithm, baseline, metric) for algorithm, baseline in pairs]
+    corrected = holm(np.array([each.p_value for each in comparisons])).tolist()
+    return [
+        replace(each, p_holm=p_holm, ranks_favour=each.ranks_favour if p_holm < LEVEL else 0)
+        for each, p_holm in zip(comparisons, corrected, strict=True)
+    ]
 
 
 @np.errstate(invalid="ignore", over="ignore")
 def _compare(algorithm: AlgorithmResults, baseline: AlgorithmResults, metric: Metric) -> Comparison:
-    values = _values(algorithm, baseline, metric)
+    """Compare two algorithms trial by trial. The caller must still correct `p_holm` and `ranks_favour`."""
+    values = _tested_values(algorithm, baseline, metric)
     unit = float(safe_unit(values))
     tolerance = np.maximum(algorithm.tolerances(metric), baseline.tolerances(metric)) / unit
     differences = np.subtract(*(values / unit).reshape(2, -1))
@@ -80,30 +83,36 @@ def _compare(algorithm: AlgorithmResults, baseline: AlgorithmResults, metric: Me
     test = signed_rank_test(observations, observed_tolerance)
     if metric == "evaluations":
         effect = ert_ratio(algorithm.runtimes, baseline.runtimes)
-        direction = (effect.low > 1) - (effect.high < 1)
+        side = _side(effect, 1)
     else:
-        mean, low, high = mean_interval(observations)
-        effect = Interval(mean * unit, low * unit, high * unit)
-        direction = int(np.sign(mean)) if math.isinf(mean) else (low > 0) - (high < 0)
+        scaled = mean_interval(observations)
+        effect = Interval(*(part * unit for part in scaled))
+        side = int(np.sign(scaled.mean)) if math.isinf(scaled.mean) else _side(scaled, 0)
     sign = algorithm.direction(metric)
     return Comparison(
-        algorithm=algorithm.label,
-        baseline=baseline.label,
+        algorithm=algorithm,
+        baseline=baseline,
         metric=metric,
-        sign=sign,
         difference=effect,
-        mean_direction=direction,
+        mean_favours=sign * side,
+        ranks_favour=sign * test.direction,
         p_value=test.p_value,
         p_holm=test.p_value,
-        rank_direction=test.direction,
         wins=int(np.count_nonzero(sign * differences > 0)),
         ties=int(np.count_nonzero(differences == 0)),
         losses=int(np.count_nonzero(sign * differences < 0)),
     )
 
 
-def _values(algorithm: AlgorithmResults, baseline: AlgorithmResults, metric: Metric) -> Floats:
-    """What is tested: the algorithm's trials, and then the baseline's."""
+def _side(interval: Interval, value: float) -> int:
+    """Return 1 if the whole interval is above the value, -1 if it is below, and else 0."""
+    if interval.low > value:
+        return 1
+    return -1 if interval.high < value else 0
+
+
+def _tested_values(algorithm: AlgorithmResults, baseline: AlgorithmResults, metric: Metric) -> Floats:
+    """Return a value for each of the algorithm's trials and then the baseline's. Running times are ranked."""
     if metric == "fitness":
         return np.concatenate([algorithm.best_fitness, baseline.best_fitness])
     if metric == "aocc":

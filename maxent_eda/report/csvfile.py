@@ -1,4 +1,4 @@
-"""Writing CSV files whose numbers round-trip and whose text a spreadsheet does not run."""
+"""Writing CSV files whose numbers keep every digit, and whose text a spreadsheet does not run."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from maxent_eda.compute.arrays import Array
 from maxent_eda.core.files import replacing
 
 # Some rows, column by column. A column is an array of numbers, an array of bytes that need no escaping,
@@ -20,21 +19,41 @@ Columns = Sequence[Any]
 # gets one too, so that removing one always gives the text back.
 _NEEDS_APOSTROPHE = re.compile(r"\s*[=+\-@]|[\t\r']")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # some spreadsheets also split at semicolons and tabs
-_NUMBERS = TypeAdapter(list[Any])  # writes None, NaN and infinities as null
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # Some spreadsheets also split at semicolons and tabs.
+_NUMBERS = TypeAdapter(list[Any])  # It writes None, NaN and infinities as null.
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Replace `path` atomically. None and NaN become empty cells."""
-    _write(path, header, (",".join(map(cell, row)) for row in rows))
+    """Write a table as a UTF-8 CSV file, in which floats keep every digit.
+
+        write_csv(Path("gaps.csv"), ["algorithm", "gap"], [("ga", 0.25), ("ea", None)])
+
+    Args:
+        path: The file. An earlier one is replaced only once the new one is complete.
+        header: The names of the columns.
+        rows: A value for each column, row by row. None and NaN become empty cells. Text that a spreadsheet
+            would run as a formula gets a leading apostrophe.
+    """
+    _write(path, header, (",".join(map(_cell, row)) for row in rows))
 
 
 def write_columns(path: Path, header: Sequence[str], chunks: Iterable[Columns]) -> None:
-    """Like `write_csv`, but several times faster than it or the `csv` module on long arrays."""
+    """Write a CSV file as `write_csv` does, but from chunks of rows, which is several times faster.
+
+    A chunk has an item for each column: an array with a value for each row, or one value for all its rows.
+    """
     _write(path, header, filter(None, map(_lines, chunks)))
 
 
-def cell(value: Any) -> str:
+def _write(path: Path, header: Sequence[str], lines: Iterable[str]) -> None:
+    """Replace the file with the header and the lines, whose cells are already escaped."""
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(_cell, header)) + "\n")
+        file.writelines(line + "\n" for line in lines)
+
+
+def _cell(value: Any) -> str:
+    """Return a value as the text of a CSV cell, quoted if need be, and safe from being run as a formula."""
     if isinstance(value, float | np.floating):
         return "" if value != value else repr(float(value))
     if isinstance(value, bool | np.bool_):
@@ -45,36 +64,24 @@ def cell(value: Any) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _write(path: Path, header: Sequence[str], lines: Iterable[str]) -> None:
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(cell, header)) + "\n")
-        file.writelines(line + "\n" for line in lines)
-
-
 def _lines(columns: Columns) -> str:
+    """Return the rows of a chunk as lines of CSV, without a final newline."""
     length = max((len(column) for column in columns if isinstance(column, np.ndarray)), default=1)
-    if length == 0:
-        return ""
-    return "\n".join(map(",".join, zip(*(_cells(column, length) for column in columns), strict=True)))
+    rows = zip(*(_cells(column, length) for column in columns), strict=True) if length else ()
+    return "\n".join(map(",".join, rows))
 
 
 def _cells(column: Any, length: int) -> Iterable[str]:
+    """Return the `length` cells of a column, which is an array or one value. Masked cells are empty."""
     if not isinstance(column, np.ndarray):
-        return repeat(cell(column), length)
+        return repeat(_cell(column), length)
+    values = column.tolist()
     if column.dtype.kind == "S":
-        return map(bytes.decode, column.tolist())
-    return _number_cells(column)
-
-
-def _number_cells(column: Array) -> list[str]:
-    """What `cell` gives for each number, and nothing for a masked one.
-
-    pydantic finds the same digits as `repr`, four times faster, but writes exponents differently.
-    """
-    numbers = column.tolist()
-    cells = _NUMBERS.dump_json(numbers).decode()[1:-1].replace("null", "").split(",")
+        return map(bytes.decode, values)
+    # pydantic finds the same digits as `repr`, four times faster, but writes exponents differently.
+    cells = _NUMBERS.dump_json(values).decode()[1:-1].replace("null", "").split(",")
     if column.dtype.kind == "f":
         sizes = np.abs(column)
         for row in np.flatnonzero(((sizes > 0) & (sizes < 1e-4)) | (sizes >= 1e16)).tolist():
-            cells[row] = cell(numbers[row])
+            cells[row] = _cell(values[row])
     return cells

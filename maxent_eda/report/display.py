@@ -14,37 +14,42 @@ _MAX_FIXED = 1e16  # Up to about here, floats hold every whole number.
 
 
 class Marked(NamedTuple):
-    """A number in a column where some have marks."""
+    """A number in a column where some numbers have marks."""
 
     text: str
     mark: str = ""
     is_best: bool = False
-    detail: str = ""  # for a medium that can show more on request
+    detail: str = ""  # The page shows this when the reader points at the cell.
 
 
 class RoundedTable(NamedTuple):
+    """A table whose cells are ready to read, but are not yet escaped for any medium."""
+
     header: list[str]
     rows: Sequence[Sequence[str | Marked]]
-    text_columns: int  # so many columns at the left hold users' text; the others hold numbers
+    text_columns: int  # This many columns at the left hold text. The others hold numbers.
     footer: Sequence[Sequence[str | Marked]] = ()
     caption: Sequence[str] = ()  # sentences on how to read it
+    omission: Sequence[str] = ()  # a sentence on the rows that were left out, if any were
 
     def with_columns(self, columns: Sequence[int]) -> "RoundedTable":
+        """Return a copy that has only the columns with these ascending indices."""
         return self._replace(
             header=[self.header[column] for column in columns],
             rows=[[row[column] for column in columns] for row in self.rows],
-            text_columns=sum(column < self.text_columns for column in columns),
+            text_columns=len([column for column in columns if column < self.text_columns]),
             footer=[[row[column] for column in columns] for row in self.footer],
         )
 
     def without_empty_columns(self) -> "RoundedTable":
+        """Return a copy without the columns in which every row has a dash or nothing."""
         columns = range(len(self.header))
         return self.with_columns(
             [i for i in columns if any(row[i] not in (MISSING, "") for row in self.rows)]
         )
 
     def split_columns(self, most: int) -> list["RoundedTable"]:
-        """As few tables as have at most so many columns of numbers, each with all the columns of text."""
+        """Split into as few tables as have at most `most` columns of numbers. All keep the text columns."""
         numbers = range(self.text_columns, len(self.header))
         size = math.ceil(len(numbers) / math.ceil(len(numbers) / most))
         return [
@@ -54,7 +59,10 @@ class RoundedTable(NamedTuple):
 
 
 def rounded(value: float, resolution: float) -> str:
-    """`value` down to the second digit of `resolution`; six digits if there is no resolution."""
+    """Return the value as text, rounded at the place of the second significant digit of `resolution`.
+
+    With a resolution of 0 it gets about six digits. NaN becomes a dash.
+    """
     if math.isnan(value):
         return MISSING
     if not (0 < resolution < math.inf and math.isfinite(value)):
@@ -68,27 +76,25 @@ def rounded(value: float, resolution: float) -> str:
     return f"{value:.{max(digits, 0)}e}" if value else "0"
 
 
-def resolution(intervals: Sequence[Interval]) -> float:
-    """The smallest half-width among the intervals that have one.
+def rounding_for(intervals: Sequence[Interval]) -> Callable[[float], str]:
+    """Return a function that writes a number with as many digits as the narrowest of the intervals needs.
 
-    If none has, the smallest step between means that six digits would blur, or else 0.
+    If no interval has a width, the digits are enough to tell the means apart.
     """
     margins = [interval.high / 2 - interval.low / 2 for interval in intervals]
     margins = [margin for margin in margins if 0 < margin < math.inf]
     means = sorted(interval.mean for interval in intervals if math.isfinite(interval.mean))
-    steps = [high - low for low, high in pairwise(means) if 0 < high - low < 1e-5 * abs(high)]
-    return min(margins or steps, default=0.0)
+    small_steps = [high - low for low, high in pairwise(means) if 0 < high - low < 1e-5 * abs(high)]
+    return partial(rounded, resolution=min(margins or small_steps, default=0.0))
 
 
 def interval_text(interval: Interval, text: Callable[[float], str]) -> str:
+    """Return `low to high`, with each end written by `text`, or a dash if the interval has no ends."""
     return MISSING if math.isnan(interval.low) else f"{text(interval.low)} to {text(interval.high)}"
 
 
-def rounding_for(intervals: Sequence[Interval]) -> Callable[[float], str]:
-    return partial(rounded, resolution=resolution(intervals))
-
-
 def p_text(p_value: float) -> str:
+    """Return a p-value with two digits, or with three where it is close to 0.05."""
     if p_value < 1e-300:
         return "< 1e-300"
     return f"{p_value:.3g}" if 0.045 < p_value < 0.055 else f"{p_value:.2g}"
@@ -104,24 +110,35 @@ def count_text(count: float) -> str:
 
 
 def short_count_text(count: float) -> str:
-    """In full below 10,000, and then to three digits: 12.3k, 4.56M."""
+    """Return a count in full below 10,000, and from there with three digits, as in 12.3k and 4.56M."""
     if not 10_000 <= count < 1e12:
         return count_text(count)
-    count = float(f"{count:.3g}")
-    unit, letter = next(pair for pair in ((1e9, "G"), (1e6, "M"), (1e3, "k")) if count >= pair[0])
-    return f"{count / unit:#.3g}".rstrip(".") + letter
+    scaled, suffix = _with_suffix(float(f"{count:.3g}"))
+    return f"{scaled:#.3g}".rstrip(".") + suffix
+
+
+def tick_count_text(count: float) -> str:
+    """Return a count in as few letters as possible, as in 500, 20k and 1M."""
+    scaled, suffix = _with_suffix(count)
+    return f"{scaled:g}{suffix}"
+
+
+def _with_suffix(count: float) -> tuple[float, str]:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if count >= size:
+            return count / size, suffix
+    return count, ""
 
 
 def ratio_text(ratio: float) -> str:
+    """Return a ratio with three digits, or as a whole number from 1,000 on."""
     if not 0 < ratio < 1000:
         return count_text(ratio)
     return f"{ratio:.{max(0, 2 - math.floor(math.log10(ratio)))}f}"
 
 
 def percent_text(share: float) -> str:
-    if math.isnan(share):
-        return MISSING
-    # Only none is 0%, and only all is 100%.
+    """Return a share as a percentage, and NaN as a dash. Only 0 reads 0.0%, and only 1 reads 100.0%."""
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.1%}"
+    return MISSING if math.isnan(share) else f"{share:.1%}"

@@ -1,54 +1,46 @@
-"""The LaTeX tables: the summary, which needs no package, and floats in the style of booktabs."""
+"""The findings in LaTeX: the summary, which needs no package, and floats in the style of booktabs."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from maxent_eda.report.content.caveats import caveats
-from maxent_eda.report.content.overall import verdict
-from maxent_eda.report.content.overview import MARKS, overview_table
-from maxent_eda.report.content.phrases import Names
-from maxent_eda.report.content.scaling import scaling_table
-from maxent_eda.report.content.summary import summary_table
-from maxent_eda.report.content.tuning import tuning_account, tuning_doubts
-from maxent_eda.report.content.verdict import ert_assumption
+from maxent_eda.report.content.overview import MARKS
 from maxent_eda.report.display import MISSING, Marked, RoundedTable
+from maxent_eda.report.findings import gather_findings
 from maxent_eda.report.latex_text import OTHER_SCRIPTS, escape
-from maxent_eda.report.results import Results
+from maxent_eda.report.study import StudyResults
 
-LATEX_FILES = ("summary.tex", "overview.tex", "scaling.tex")
-# A float of so many fits a page.
+# A float with this many rows and columns fits a page.
 _MAX_ROWS = 32
 _MAX_COLUMNS = 12
 _MAX_LEVEL_HEADERS = 6  # More algorithms than this have their names turned upright.
-_PACKAGES = r"% Needs \usepackage{booktabs,graphicx}."
 _SYMBOLS = {mark: mark for mark in MARKS.values()} | {"~": r"\sim"}
 
 
-def latex_files(results: Results) -> dict[str, str]:
-    """The text of each of `LATEX_FILES` that these results have a table for."""
-    names = Names(results.points)
-    notes = [
-        note for tell in (tuning_account, tuning_doubts, caveats) for note in tell(results.points, names)
-    ]
-    overview = _floats(overview_table(results, names, "bold"), "overview")
-    scaling = scaling_table(results, names)
-    with_assumption = [*ert_assumption(results.points, names), *notes]  # The verdict has it already.
-    texts = [
-        _file(with_assumption, _tabular(summary_table(results.points, names), [r"\hline"] * 3)),
-        _file([*verdict(results, names), *notes], [_PACKAGES, *overview]),
-        _file(with_assumption, [_PACKAGES, *_floats(scaling, "scaling")]) if scaling else "",
-    ]
-    return {name: text for name, text in zip(LATEX_FILES, texts, strict=True) if text}
+def latex_files(results: StudyResults) -> dict[str, str]:
+    """Return the text of summary.tex, overview.tex and, if it has a table, scaling.tex, by file name."""
+    findings = gather_findings(results, "bold")
+    tables = {
+        "summary.tex": _tabular(findings.summary, [r"\hline"] * 3),
+        "overview.tex": list(_floats(findings.overview, "overview")),
+    }
+    if findings.scaling:
+        tables["scaling.tex"] = list(_floats(findings.scaling, "scaling"))
+    comments = findings.verdict + findings.tuning + findings.tuning_doubts + findings.caveats
+    return {name: _file_text(comments, lines) for name, lines in tables.items()}
 
 
-def _file(comments: Sequence[str], lines: list[str]) -> str:
+def _file_text(comments: Sequence[str], lines: list[str]) -> str:
+    """Return a file with each sentence of `comments` as a comment, and then the lines of LaTeX."""
     if any(r"\otherscript" in line for line in lines):
         lines = [OTHER_SCRIPTS, *lines]
     return "\n".join([*("% " + " ".join(sentence.split()) for sentence in comments), *lines]) + "\n"
 
 
 def _floats(table: RoundedTable, label: str) -> Iterator[str]:
-    """One float, or several if a page would not hold it. Each shrinks if it is wider than the text."""
+    """Yield the lines of a float with the label `tab:<label>`, and of more if a page would not hold it all.
+
+    Each float shrinks if it is wider than the text.
+    """
     parts = [
         part._replace(
             rows=part.rows[start : start + _MAX_ROWS],
@@ -57,20 +49,23 @@ def _floats(table: RoundedTable, label: str) -> Iterator[str]:
         for part in table.split_columns(_MAX_COLUMNS)
         for start in range(0, len(part.rows), _MAX_ROWS)
     ]
-    for index, part in enumerate(parts):
-        yield r"\begin{table*}[tp]"
-        if index:
-            yield rf"\caption{{Table~\ref{{tab:{label}}}, continued.}}"
-        else:
-            yield rf"\caption{{{_caption(table)}}}\label{{tab:{label}}}"
+    caption = rf"\caption{{{_caption(table)}}}\label{{tab:{label}}}"
+    yield r"% Needs \usepackage{booktabs,graphicx}."
+    for part in parts:
         is_wide = len(part.header) - part.text_columns > _MAX_LEVEL_HEADERS
-        yield r"\smallskip\centering\footnotesize" + (r"\setlength{\tabcolsep}{2pt}" if is_wide else "")
-        yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-        yield from _tabular(part, [r"\toprule", r"\midrule", r"\bottomrule"], turned=is_wide)
-        yield from ("}", r"\end{table*}")
+        yield from [
+            r"\begin{table*}[tp]",
+            caption if part is parts[0] else rf"\caption{{Table~\ref{{tab:{label}}}, continued.}}",
+            r"\smallskip\centering\footnotesize" + (r"\setlength{\tabcolsep}{2pt}" if is_wide else ""),
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            *_tabular(part, [r"\toprule", r"\midrule", r"\bottomrule"], turned=is_wide),
+            "}",
+            r"\end{table*}",
+        ]
 
 
 def _caption(table: RoundedTable) -> str:
+    """Return the table's caption in LaTeX, with the marks that it explains set as they are in the cells."""
     text = escape(" ".join(table.caption))
     for finding, mark in MARKS.items():
         text = text.replace(f" {escape(mark)} {finding}", f" ${_SYMBOLS[mark]}$~{finding}")
@@ -78,43 +73,47 @@ def _caption(table: RoundedTable) -> str:
 
 
 def _tabular(table: RoundedTable, rules: Sequence[str], turned: bool = False) -> list[str]:
+    """Return the lines of a `tabular` for the table.
+
+    `rules` has the commands for the top, middle and bottom rule. `turned` sets the numbers' headings upright.
+    """
     top, middle, bottom = rules
     split = table.text_columns
     header = [escape(name) for name in table.header]
     if turned:
         header[split:] = [rf"\multicolumn{{1}}{{c}}{{\rotatebox{{90}}{{{name}}}}}" for name in header[split:]]
-
-    def row(cells: Sequence[str | Marked]) -> str:
-        return _row([*(escape(str(cell)) for cell in cells[:split]), *map(_cell, cells[split:])])
-
     return [
         r"\begin{tabular}{" + "l" * split + "r" * (len(header) - split) + "}",
         top,
-        _row(header),
+        " & ".join(header) + r" \\",
         middle,
-        *map(row, table.rows),
-        *([middle, *map(row, table.footer)] if table.footer else []),
+        *(_row(cells, split) for cells in table.rows),
+        *([middle] if table.footer else []),
+        *(_row(cells, split) for cells in table.footer),
         bottom,
         r"\end{tabular}" + ("" if top == r"\hline" else "%"),
     ]
 
 
-def _cell(cell: str | Marked) -> str:
+def _row(cells: Sequence[str | Marked], text_columns: int) -> str:
+    texts = [escape(str(cell)) for cell in cells[:text_columns]]
+    return " & ".join([*texts, *map(_number_cell, cells[text_columns:])]) + r" \\"
+
+
+def _number_cell(cell: str | Marked) -> str:
+    """Return a cell of numbers in LaTeX, bold if it is the best, and with its mark as a superscript."""
     if not isinstance(cell, Marked):
-        return _number(cell)
-    number = rf"{{\boldmath{_number(cell.text)}}}" if cell.is_best else _number(cell.text)
+        return _as_maths(cell)
+    number = rf"{{\boldmath{_as_maths(cell.text)}}}" if cell.is_best else _as_maths(cell.text)
     # Every cell keeps room for a mark, so that the digits line up.
     return number + rf"\makebox[.7em][l]{{$^{{{_SYMBOLS.get(cell.mark, '')}}}$}}"
 
 
-def _number(cell: str) -> str:
-    if cell in (MISSING, ""):
-        return cell * 2
-    cell = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", cell)
-    cell = re.sub(r"[kMG]", r"\\mathrm{\g<0>}", cell)
-    cell = re.sub(r",(?=\d)", "{,}", cell.replace("inf", r"\infty").replace("%", r"\%"))
-    return "$" + re.sub(r" to |, ", r"$\g<0>$", cell) + "$"
-
-
-def _row(cells: list[str]) -> str:
-    return " & ".join(cells) + r" \\"
+def _as_maths(text: str) -> str:
+    """Return rounded numbers, such as `1.2e-05 to inf` or `12.3k`, in LaTeX's maths. A dash becomes `--`."""
+    if text in (MISSING, ""):
+        return text.replace(MISSING, "--")
+    text = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", text)
+    text = re.sub(r"[kMG]", r"\\mathrm{\g<0>}", text)
+    text = re.sub(r",(?=\d)", "{,}", text.replace("inf", r"\infty").replace("%", r"\%"))
+    return "$" + re.sub(r" to |, ", r"$\g<0>$", text) + "$"

@@ -31,12 +31,14 @@ OTHER_SCRIPTS = r"""% \otherscript{letter}{code point} shows the code point, whi
 
 
 def escape(text: str) -> str:
+    """Return LaTeX that sets the text literally, with no package."""
     escaped = "".join(map(_escape_letter, unicodedata.normalize("NFC", text)))
-    return re.sub(r"([-'])(?=\1)", r"\1{}", escaped)  # -- and '' would merge
+    return re.sub(r"([-'])(?=\1)", r"\1{}", escaped)  # LaTeX would merge -- and ''.
 
 
 @cache
 def _escape_letter(letter: str) -> str:
+    """Return LaTeX for one character. One that plain LaTeX cannot set shows as its code point."""
     if letter in _SPECIAL:
         return _SPECIAL[letter]
     if not letter.isprintable():

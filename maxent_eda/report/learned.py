@@ -1,49 +1,45 @@
-"""interactions.csv and learned.png: what `gibbs` learned in a run."""
+"""interactions.csv and learned.png, which show what `gibbs` learned in a run."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from maxent_eda.models.learned import Learned
-from maxent_eda.report.content.phrases import Names
-from maxent_eda.report.csvfile import write_csv
 from maxent_eda.report.figures.learned import draw_learned
 from maxent_eda.report.points import PointResults
-from maxent_eda.report.results import Results
+from maxent_eda.report.study import StudyResults
+from maxent_eda.report.tables import INTERACTION_COLUMNS, Rows, TableLayout, write_table
 
 
-def write_learned(results: Results, folder: Path) -> list[Path]:
-    """Write interactions.csv for all trials that have a model, and learned.png for the first of them."""
+def write_learned(results: StudyResults, folder: Path) -> Path | None:
+    """Write interactions.csv for all trials that have a model, and learned.png for the first of them.
+
+    Return the picture's path. If no trial has a model, write nothing and return None.
+    """
     first = next(_models(results), None)
     if first is None:
-        return []
+        return None
+    write_table(TableLayout(INTERACTION_COLUMNS, _interaction_rows), results, folder / "interactions.csv")
     point, label, trial, learned = first
-    columns = ["trial", "locus_a", "locus_b", "strength", "unit", "unseen_r2"]
-    keys = results.leading.names.values()
-    table = folder / "interactions.csv"
-    write_csv(table, [*keys, "algorithm", *columns], _rows(results))
-    name = Names(results.points).point(point)
-    title = ", ".join(filter(None, [label, name, f"trial {trial}"]))
-    return [table, draw_learned(learned, folder / "learned", title)]
+    title = ", ".join(filter(None, [label, point.names.point, f"trial {trial}"]))
+    return draw_learned(learned, folder / "learned", title)
 
 
-def _models(results: Results) -> Iterator[tuple[PointResults, str, int, Learned]]:
+def _models(results: StudyResults) -> Iterator[tuple[PointResults, str, int, Learned]]:
+    """Yield the point, the algorithm's label, the trial's number and the model of each trial that has one."""
     for point in results.points:
-        for label in (
-            label for label in point.by_label if point.settings.algorithms[label]["type"] == "gibbs"
-        ):
+        labels = [label for label in point.by_label if point.settings.algorithms[label]["type"] == "gibbs"]
+        for label in labels:
             for chunk in point.chunks(label):
                 for row in np.flatnonzero(chunk.learned_length).tolist():
                     yield point, label, int(chunk.trial[row]), Learned.from_json(chunk.learned(row))
 
 
-def _rows(results: Results) -> Iterator[list[Any]]:
-    """A locus paired with itself stands for its effect alone."""
+def _interaction_rows(results: StudyResults) -> Rows:
+    """Yield the rows of interactions.csv, a model at a time. A locus with itself is its own effect."""
     for point, label, trial, learned in _models(results):
-        values = [results.leading.cell(point.settings, key) for key in results.leading.names]
         alone = [(locus, locus, effect) for locus, effect in enumerate(learned.effects)]
+        columns = map(np.array, zip(*sorted(alone + learned.interactions), strict=True))
         unit = "transformed" if learned.transformed else "fitness"
-        for pair in sorted(alone + learned.interactions):
-            yield [*values, label, trial, *pair, unit, learned.unseen_r2]
+        yield point, (label, trial, *columns, unit, learned.unseen_r2)

@@ -4,16 +4,16 @@ from pathlib import Path
 
 from maxent_eda.core.files import write_text
 from maxent_eda.core.owned import OUTPUTS
-from maxent_eda.report.figures.gallery import draw_figures
-from maxent_eda.report.latex import latex_files
-from maxent_eda.report.page import report_html
 from maxent_eda.report.results import Results, read_results
 from maxent_eda.report.unlisted import owned_files
 from maxent_eda.store.reader import StoredRun
 
 
 def write_outputs(run: StoredRun, results: Results | None = None) -> Results:
-    """Write the tables, the figures and the report into the run's folder, in place of the earlier ones."""
+    """Write the tables, the figures and the report into the run's folder, in place of the earlier ones.
+
+    Return the results, which are read from the run unless they are given.
+    """
     results = results or read_results(run)
     owned = owned_files(run.folder)
     # The CSVs go first, so that they survive a failure to draw.
@@ -26,17 +26,14 @@ def write_outputs(run: StoredRun, results: Results | None = None) -> Results:
 
 def write_report(run: StoredRun, results: Results, folder: Path) -> None:
     """Write the LaTeX tables, the figures, what `gibbs` learned and report.html into an empty folder."""
+    # These import matplotlib and jinja2, which load slowly, and which a run without a folder never needs.
+    from maxent_eda.report.figures.gallery import draw_figures
+    from maxent_eda.report.latex import latex_files
+    from maxent_eda.report.learned import write_learned
+    from maxent_eda.report.page import report_html
+
     for name, text in latex_files(results).items():
         write_text(folder / name, text)
     figures = draw_figures(results, folder)
-    learned = _write_learned(results, folder)
-    write_text(folder / "report.html", report_html(results, folder, figures, learned, run.folder))
-
-
-def _write_learned(results: Results, folder: Path) -> Path | None:
-    """Returns the picture, if there is one."""
-    if not any(algorithm.has_learned for point in results.points for algorithm in point.algorithms):
-        return None
-    from maxent_eda.report.learned import write_learned
-
-    return next((path for path in write_learned(results, folder) if path.suffix == ".png"), None)
+    learned = write_learned(results, folder)
+    write_text(folder / "report.html", report_html(results, figures, learned, run.folder))

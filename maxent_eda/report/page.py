@@ -1,4 +1,4 @@
-"""report.html: one page that needs no other file, no network and no script."""
+"""The findings and figures as report.html, a page that needs no other file, no network and no script."""
 
 import base64
 from collections.abc import Sequence
@@ -6,36 +6,39 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import jinja2
+
 from maxent_eda.report.content.caveats import caveats
-from maxent_eda.report.content.overall import verdict
-from maxent_eda.report.content.overview import overview_table, wins_table
-from maxent_eda.report.content.phrases import MEASURES, Names, listed
-from maxent_eda.report.content.scaling import scaling_table
-from maxent_eda.report.content.summary import comparison_table, leading_points, summary_table
-from maxent_eda.report.content.tuning import choices_table, tried_table, tuning_account, tuning_doubts
-from maxent_eda.report.content.verdict import point_verdict
+from maxent_eda.report.content.listings import comparison_table, first_points, summary_table
+from maxent_eda.report.content.overview import wins_table
+from maxent_eda.report.content.phrases import listed, point_noun
+from maxent_eda.report.content.point_verdict import point_verdict
+from maxent_eda.report.content.tuning import choices_table, tried_table, tuning_doubts
 from maxent_eda.report.figures.details import detail_plots
 from maxent_eda.report.figures.gallery import Drawn
 from maxent_eda.report.figures.grid import evenly_spaced
-from maxent_eda.report.figures.series import drawn_part
+from maxent_eda.report.figures.series import MAX_SERIES
 from maxent_eda.report.figures.style import series_dashes, series_style
+from maxent_eda.report.findings import gather_findings
 from maxent_eda.report.points import PointResults
-from maxent_eda.report.results import Results
+from maxent_eda.report.study import StudyResults
+from maxent_eda.report.units import MEASURES
 from maxent_eda.tabular.text import read_text
 
-MAX_REPORT_ROWS = 600
-MAX_DETAILED_POINTS = 60
 MAX_PLOTTED_POINTS = 12
-MAX_QUOTED_LETTERS = 100_000
+_MAX_ROWS = 600
+_MAX_DETAILED_POINTS = 60
+_MAX_QUOTED_LETTERS = 100_000
 
 
 def report_html(
-    results: Results, folder: Path, figures: Sequence[Drawn], learned_picture: Path | None, run_folder: Path
+    results: StudyResults, figures: Sequence[Drawn], learned_picture: Path | None, run_folder: Path
 ) -> str:
-    import jinja2
+    """Return the text of report.html, with a copy of each figure and of any picture of what was learned.
 
-    points, names = results.points, Names(results.points)
-    shown = leading_points(points, MAX_REPORT_ROWS)
+    The page also quotes config.yaml and run.json, which it reads from `run_folder`.
+    """
+    points = results.points
     template = jinja2.Template(
         files("maxent_eda.report").joinpath("page.html.jinja").read_text("utf-8"),
         autoescape=True,
@@ -48,66 +51,60 @@ def report_html(
         trials=points[0].design.trials,
         measure=MEASURES[results.metric],
         only=listed(results.view.only) if results.view.only else None,
-        unit=names.unit,
+        noun=point_noun(points),
         point_count=len(points),
-        listed_count=len(shown),
-        verdict=verdict(results, names),
-        caveats=[*caveats(points, names), *tuning_doubts(points, names)],
-        overview=overview_table(results, names, "bold", len(shown)),
-        wins=wins_table(results, names),
-        figures=[(figure, _embedded(folder / f"{figure.stem}.png")) for figure in figures],
-        scaling=scaling_table(results, names, MAX_REPORT_ROWS),
-        tuning=tuning_account(points, names),
-        choices=choices_table(shown, names),
-        learned=_embedded(learned_picture) if learned_picture else None,
-        summary=summary_table(shown, names),
-        details=_details(points, names),
+        findings=gather_findings(results, "bold", _MAX_ROWS, len(first_points(points, _MAX_ROWS))),
+        wins=wins_table(points),
+        choices=choices_table(points, _MAX_ROWS),
+        figures=[(figure, _data_url(figure.stem.with_suffix(".png"))) for figure in figures],
+        learned=_data_url(learned_picture) if learned_picture else None,
+        details=_details(points),
         quoted={name: _quoted(run_folder / name) for name in ("config.yaml", "run.json")},
     )
     return page
 
 
-def _details(points: Sequence[PointResults], names: Names) -> list[dict[str, Any]]:
-    detailed = evenly_spaced(points, MAX_DETAILED_POINTS)
+def _details(points: Sequence[PointResults]) -> list[dict[str, Any]]:
+    """Return, for evenly spaced points, the sentences, tables and plots that the template shows of each."""
+    detailed = evenly_spaced(points, _MAX_DETAILED_POINTS)
     plotted = evenly_spaced(detailed, MAX_PLOTTED_POINTS)
     # Without a sweep, the main figure shows the curves.
-    all_plots = detail_plots([drawn_part(point) for point in plotted], with_curves=len(points) > 1)
-    plots = dict(zip((point.index for point in plotted), all_plots, strict=True))
+    plots = dict(zip(plotted, detail_plots(plotted, with_curves=len(points) > 1), strict=True))
     return [
         {
-            "name": names.point(point),
-            "verdict": point_verdict(point),
-            "notes": [*caveats([point], names), *tuning_doubts([point], names)],
-            "summary": summary_table([point], names, with_keys=False),
-            "comparisons": comparison_table(point, names),
-            "tried": tried_table(point, names),
-            "plots": plots.get(point.index),
-            "legend": _legend(point, names),
+            "name": point.names.point,
+            "verdict": list(point_verdict(point)),
+            "notes": caveats([point]) + tuning_doubts([point]),
+            "summary": summary_table([point], with_keys=False),
+            "comparisons": comparison_table(point),
+            "tried": tried_table(point),
+            "plots": plots.get(point),
+            "legend": _legend(point),
         }
         for point in detailed
     ]
 
 
-def _legend(point: PointResults, names: Names) -> list[dict[str, str]]:
-    """The page sets the labels itself, since a browser has fonts for more letters than matplotlib."""
+def _legend(point: PointResults) -> list[dict[str, str]]:
+    """Return the label, colour and SVG dash pattern of each series in the point's plots."""
+    # The page sets the labels itself, since a browser has fonts for more letters than matplotlib.
     return [
         {
-            "label": names.algorithm(point, algorithm.label),
+            "label": point.names.algorithms[algorithm.label],
             "colour": series_style(index)["color"],
             "dashes": " ".join(f"{2 * length:g}" for length in series_dashes(index)) or "none",
         }
-        for index, algorithm in enumerate(drawn_part(point).algorithms)
+        for index, algorithm in enumerate(point.algorithms[:MAX_SERIES])
     ]
 
 
-def _embedded(picture: Path) -> str:
+def _data_url(picture: Path) -> str:
     return "data:image/png;base64," + base64.b64encode(picture.read_bytes()).decode()
 
 
 def _quoted(path: Path) -> str:
-    if not path.exists():
-        return f"{path.name} is missing from the results folder."
-    text = read_text(path)
-    if len(text) > MAX_QUOTED_LETTERS:
-        return f"{text[:MAX_QUOTED_LETTERS]}\n… The rest is in {path.name}."
+    """Return the file's text, cut short if it is long, or a sentence that says that it is missing."""
+    text = read_text(path) if path.exists() else f"{path.name} is missing from the results folder."
+    if len(text) > _MAX_QUOTED_LETTERS:
+        return f"{text[:_MAX_QUOTED_LETTERS]}\n… The rest is in {path.name}."
     return text

@@ -1,17 +1,14 @@
-"""`Results`: what `run` returns, and what every output is made from."""
+"""`Results`, which `run` and `load` return."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from maxent_eda.config.study import Metric
 from maxent_eda.core.errors import InputError
-from maxent_eda.report.across import Ranking, Scaling, fit_scalings, rank
-from maxent_eda.report.leading import LeadingColumns
-from maxent_eda.report.points import PointResults, read_points
-from maxent_eda.report.tables import COLUMN_NAMES, LAYOUTS, Table, build_table, write_table
-from maxent_eda.report.view import View
-from maxent_eda.store.manifest import Manifest
+from maxent_eda.report.points import read_points
+from maxent_eda.report.study import StudyResults
+from maxent_eda.report.tables import LAYOUTS, Table, build_table, write_table
+from maxent_eda.report.view import choose_view
 from maxent_eda.store.reader import StoredRun
 
 _NEEDS = {
@@ -21,14 +18,22 @@ _NEEDS = {
 
 
 def _table(name: str) -> "cached_property[Table]":
-    return cached_property(lambda results: build_table(name, results))
+    return cached_property(lambda results: build_table(LAYOUTS[name], results))
 
 
-class Results:
-    """Each table, such as `summary` or `ranks`, maps the names of its CSV's columns to arrays.
+class Results(StudyResults):
+    """The tables of a study. You get one from `run` or `load`, and do not make it yourself.
 
-    An empty cell is NaN, and a table that does not apply has no rows. A table is built when first used,
-    and needs nothing on disk.
+        import maxent_eda as me
+
+        config = {"problem": {"type": "onemax", "n": 20}, "algorithms": ["ga", "hill-climber"]}
+        results = me.run(config, trials=5, evaluations=200, workers=1, quiet=True)
+        print(results.summary["algorithm"], results.summary["best_mean"])
+
+    The tables are `trials`, `curves`, `summary`, `comparisons`, `runtimes`, `aocc_comparisons`, `tuning`,
+    `scaling` and `ranks`. Each maps the columns of the CSV file of that name to NumPy arrays, and
+    `pandas.DataFrame` accepts it. An empty cell is NaN, and a table that does not apply has no rows.
+    A table is built when it is first used, and needs nothing on disk.
     """
 
     trials = _table("trials")
@@ -41,40 +46,25 @@ class Results:
     scaling = _table("scaling")
     ranks = _table("ranks")
 
-    def __init__(self, manifest: Manifest, view: View, points: list[PointResults]) -> None:
-        self.name = manifest.name
-        self.record = manifest.record
-        self.view = view
-        self.points = points
-        self.leading = LeadingColumns(manifest.points, COLUMN_NAMES)
-
-    @property
-    def metric(self) -> Metric:
-        """The view's, unless no point can supply it. A point that cannot is judged by fitness."""
-        return self.view.metric if any(point.has(self.view.metric) for point in self.points) else "fitness"
-
-    @cached_property
-    def ranking(self) -> Ranking | None:
-        return rank(self.points)
-
-    @cached_property
-    def scalings(self) -> list[Scaling]:
-        return fit_scalings(self.points)
-
     def __repr__(self) -> str:
         return f"<Results of {self.name!r}: {', '.join(LAYOUTS)}>"
 
     def write_csvs(self, folder: Path) -> None:
-        for name in LAYOUTS:
-            write_table(name, self, folder)
+        """Write the tables into an existing folder. Of the empty ones, only comparisons.csv is written."""
+        for name, layout in LAYOUTS.items():
+            write_table(layout, self, folder / f"{name}.csv")
 
 
 def read_results(
     run: StoredRun, metric: str | None = None, baseline: str | None = None, only: str | Sequence[str] = ()
 ) -> Results:
-    """The tables of a run, with nothing written or drawn."""
-    view = View.of(run.manifest, metric, baseline, only)
-    results = Results(run.manifest, view, read_points(run, view))
+    """Read a run's trials into its tables, and write nothing.
+
+    `metric` and `baseline` replace the study's own. `only` has the labels of the algorithms or problems to
+    show. A choice that the run cannot supply raises InputError.
+    """
+    view = choose_view(run.manifest, metric, baseline, only)
+    results = Results(run.manifest.name, run.manifest.record, view, read_points(run, view))
     if not results.points:
         raise InputError(f"only: no sweep point has {' with '.join(view.only)}")
     # The study's own metric gives way to fitness instead, or a finished run would end without tables.

@@ -1,50 +1,42 @@
-"""The summary as it is printed in a terminal."""
+"""The findings as they are printed in a terminal."""
 
 import textwrap
-from collections.abc import Sequence
 
 import wcwidth
 
-from maxent_eda.report.content.caveats import caveats
-from maxent_eda.report.content.overall import tallies, verdict
-from maxent_eda.report.content.overview import overview_table
-from maxent_eda.report.content.phrases import Names
-from maxent_eda.report.content.scaling import scaling_table
-from maxent_eda.report.content.summary import leading_points, summary_table
-from maxent_eda.report.content.tuning import tuning_account, tuning_doubts
-from maxent_eda.report.content.verdict import MAX_PAIRS
+from maxent_eda.report.content.phrases import problem_count
+from maxent_eda.report.content.point_verdict import MAX_PAIRS
 from maxent_eda.report.display import Marked, RoundedTable
+from maxent_eda.report.findings import gather_findings
 from maxent_eda.report.labels import code_point
-from maxent_eda.report.results import Results
+from maxent_eda.report.study import StudyResults
 
-MAX_PRINTED_ROWS = 40
-MAX_OVERVIEW_ROWS = 32
 WIDTH = 110
+_MAX_ROWS = 40
+_MAX_OVERVIEW_ROWS = 32
 
 
-def summary_text(results: Results) -> str:
-    """Tables, the verdict and its caveats. It has no final newline."""
-    points, names = results.points, Names(results.points)
-    if _suits_the_summary(results, names):
-        paragraphs = [_summary(results, names), verdict(results, names)]
+def summary_text(results: StudyResults) -> str:
+    """Return the main table, the verdict and the notes as text for a terminal, without a final newline."""
+    findings = gather_findings(results, "starred", _MAX_ROWS, _MAX_OVERVIEW_ROWS)
+    if _suits_the_summary(results, findings.summary):
+        paragraphs = [[*aligned(findings.summary), *findings.summary.omission], findings.verdict]
     else:
-        overview = overview_table(results, names, "starred", MAX_OVERVIEW_ROWS)
-        paragraphs = [verdict(results, names), *_fitted(overview)]
-    if scaling := scaling_table(results, names, MAX_PRINTED_ROWS):
-        paragraphs.append([*aligned(scaling), *_caption(scaling)])
-    paragraphs += [[*tuning_account(points, names), *tuning_doubts(points, names)], caveats(points, names)]
-    return "\n\n".join(
-        "\n".join(_printable(line).rstrip() for line in lines) for lines in paragraphs if lines
-    )
+        paragraphs = [findings.verdict, *_split_to_fit(findings.overview)]
+    if findings.scaling:
+        paragraphs.append(aligned(findings.scaling) + _caption_lines(findings.scaling))
+    paragraphs += [findings.tuning + findings.tuning_doubts, findings.caveats]
+    return "\n\n".join("\n".join(_escape(line).rstrip() for line in lines) for lines in paragraphs if lines)
 
 
 def aligned(table: RoundedTable) -> list[str]:
-    has_marks = any(isinstance(cell, Marked) for row in table.rows for cell in row)
-    header = [
-        Marked(name) if has_marks and column >= table.text_columns else name
-        for column, name in enumerate(table.header)
-    ]
-    rows = [[_cell(cell) for cell in row] for row in [header, *table.rows, *table.footer]]
+    """Return the lines of the table, without its caption, with text flush left and numbers flush right."""
+    header: list[str | Marked] = list(table.header)
+    if any(isinstance(cell, Marked) for row in table.rows for cell in row):
+        header[table.text_columns :] = map(
+            Marked, table.header[table.text_columns :]
+        )  # to leave room for marks
+    rows = [[_cell_text(cell) for cell in row] for row in [header, *table.rows, *table.footer]]
     widths = [max(map(wcwidth.width, column)) for column in zip(*rows, strict=True)]
     pads = [wcwidth.ljust if column < table.text_columns else wcwidth.rjust for column in range(len(widths))]
     lines = [
@@ -56,43 +48,38 @@ def aligned(table: RoundedTable) -> list[str]:
     return lines
 
 
-def _suits_the_summary(results: Results, names: Names) -> bool:
-    """A row for each algorithm says more than the overview, but only a short table can be read that way."""
+def _suits_the_summary(results: StudyResults, summary: RoundedTable) -> bool:
+    """Return whether to print the summary rather than the overview.
+
+    It is printed for one point, where nothing is compared, and for a short sweep on a single problem.
+    """
     points = results.points
-    if len(points) == 1 or not (pairs := tallies(points)):
-        return True
-    is_one_problem = all(point.settings.problem == points[0].settings.problem for point in points)
-    is_short = len(leading_points(points, MAX_PRINTED_ROWS)) == len(points) and len(pairs) <= MAX_PAIRS
-    return names.problem_count == 1 and is_one_problem and is_short
+    pairs = {pair.labels for point in points for pair in point.comparisons}
+    has_same_settings = all(point.settings.problem == points[0].settings.problem for point in points)
+    is_short = not summary.omission and len(pairs) <= MAX_PAIRS
+    return len(points) == 1 or not pairs or (problem_count(points) == 1 and has_same_settings and is_short)
 
 
-def _summary(results: Results, names: Names) -> list[str]:
-    shown, count = leading_points(results.points, MAX_PRINTED_ROWS), len(results.points)
-    lines = aligned(summary_table(shown, names))
-    if len(shown) < count:
-        lines.append(f"These are the first {len(shown)} of {count:,} {names.unit}s; summary.csv has all.")
-    return lines
-
-
-def _fitted(table: RoundedTable) -> list[list[str]]:
-    """Split by columns into as few parts as keep within the width."""
+def _split_to_fit(table: RoundedTable) -> list[list[str]]:
+    """Split the table by columns until it fits the width, and return each part's lines and the caption."""
     for most in range(len(table.header) - table.text_columns, 0, -1):
         parts = [aligned(part) for part in table.split_columns(most)]
         if all(wcwidth.width(lines[0]) <= WIDTH for lines in parts) or most <= 3:
             break
-    parts[-1] += _caption(table)
+    parts[-1] += _caption_lines(table)
     return parts
 
 
-def _caption(table: RoundedTable) -> Sequence[str]:
-    return textwrap.wrap(" ".join(map(_printable, table.caption)), WIDTH, break_on_hyphens=False)
+def _caption_lines(table: RoundedTable) -> list[str]:
+    return textwrap.wrap(_escape(" ".join([*table.caption, *table.omission])), WIDTH, break_on_hyphens=False)
 
 
-def _cell(cell: str | Marked) -> str:
+def _cell_text(cell: str | Marked) -> str:
     if isinstance(cell, Marked):
-        return _printable(f"{'*' * cell.is_best}{cell.text} {cell.mark or ' '}")
-    return _printable(cell)
+        return _escape(f"{'*' if cell.is_best else ''}{cell.text} {cell.mark:1}")
+    return _escape(cell)
 
 
-def _printable(text: str) -> str:
+def _escape(text: str) -> str:
+    """Return the text with each control character as its code point, so that none acts on the terminal."""
     return "".join(letter if letter.isprintable() else code_point(letter) for letter in text)

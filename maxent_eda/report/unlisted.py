@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from maxent_eda.core.owned import CONFIG, DYNAMICS, OUTPUTS, PROVENANCE, REPORT, OwnedFiles
-from maxent_eda.report.tables import LAYOUTS
+from maxent_eda.report.tables import INTERACTION_COLUMNS, LAYOUTS
 from maxent_eda.store.folder import CONFIG_HEADER, has_store
 from maxent_eda.store.manifest import read_manifest
 
@@ -21,15 +21,12 @@ REPORT_RECORD = "report.json"  # of `report -o`: its source, its view and its fi
 DYNAMICS_RECORD = "dynamics.json"  # a `dynamics` command's request and its files
 
 _COLUMNS = {f"{name}.csv": layout.columns.split() for name, layout in LAYOUTS.items()} | {
-    "interactions.csv": ["algorithm", "trial", "locus_a", "locus_b", "strength", "unit", "unseen_r2"]
+    "interactions.csv": INTERACTION_COLUMNS.split()
 }
 _FIGURE_FILES = (
-    *(
-        f"{stem}.{suffix}"
-        for stem in ("figure", "scaling", "ranks", "ecdf", "entropy")
-        for suffix in ("png", "pdf")
-    ),
-    *("scaling.tex", "learned.png"),
+    *(f"{stem}.png" for stem in ("figure", "scaling", "ranks", "ecdf", "entropy", "learned")),
+    *(f"{stem}.pdf" for stem in ("figure", "scaling", "ranks", "ecdf", "entropy")),
+    "scaling.tex",
 )
 _FEWEST_COLUMNS = 4  # Earlier releases wrote only the first of today's columns.
 _SECONDS_OF_SLACK = 2  # Some file systems keep times only so well.
@@ -67,7 +64,7 @@ def read_record(path: Path) -> dict[str, Any]:
 
 
 def _unlisted(folder: Path) -> dict[str, list[str]]:
-    """Return the names of our files, by group."""
+    """Return the names of the files that we wrote in a folder that does not list them, by group."""
     for group, name, key in ((DYNAMICS, DYNAMICS_RECORD, "request"), (REPORT, REPORT_RECORD, "of")):
         record = read_record(folder / name)
         if key in record and isinstance(record.get("files"), list):

@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 
 from maxent_eda.engine.trials import checkpoints
-from maxent_eda.report.across import Ranking
 from maxent_eda.report.figures import curves, details, ecdf, entropy, ranks, rows, scaling, style, sweep
 from maxent_eda.report.figures.axis import log_ticks
 from maxent_eda.report.figures.gallery import draw_figures
 from maxent_eda.report.figures.grid import MAX_PANELS
 from maxent_eda.report.figures.panels import split_into_panels
+from maxent_eda.report.labels import name_points
 from maxent_eda.report.outputs import write_outputs
 from maxent_eda.report.results import read_results
+from maxent_eda.report.study import Ranking
 from tests.report.simulated import (
     AWKWARD_LABELS,
     SimulatedRun,
@@ -39,6 +40,8 @@ def drawn(monkeypatch):
         assert all(page.bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners())
         assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
         figures.append(page)
+        if stem:
+            stem.with_suffix(".png").touch()  # The page embeds it.
 
     for module in (curves, ecdf, entropy, ranks, rows, scaling, sweep):
         monkeypatch.setattr(module, "save_figure", keep)
@@ -136,7 +139,7 @@ def test_each_problem_has_its_own_panel_and_quantity(drawn, tmp_path):
         for kind, (best, optimum) in problems.items()
     ]
     listed = draw_figures(read_results(SimulatedRun(points)), tmp_path)
-    assert [each.stem for each in listed] == ["figure", "ranks", "ecdf"]
+    assert [each.stem.name for each in listed] == ["figure", "ranks", "ecdf"]
     assert "without bounds are left out: 1" in listed[2].caption
     panels = {axes.get_title(): markers(axes) for axes in drawn[0].axes}
     assert panels == {"nk": pytest.approx([0.3, 0.65]), "onemax": [100, 550], "labs": [0, -2]}
@@ -162,7 +165,9 @@ def test_each_problem_has_its_own_panel_and_quantity(drawn, tmp_path):
 )
 def test_problems_never_share_a_panel(swept, panels):
     [one] = read_results(run_of({"a": FINALS[0]})).points
-    points = [replace(one, settings=one.settings.model_copy(update={"swept": each})) for each in swept]
+    settings = [one.settings.model_copy(update={"swept": each}) for each in swept]
+    names = name_points(settings)
+    points = [replace(one, settings=each, names=name) for each, name in zip(settings, names, strict=True)]
     assert [(panel.title, panel.key) for panel in split_into_panels(points)] == panels
 
 
@@ -183,7 +188,7 @@ def test_scaling_shows_fits_and_unsolved_sizes(drawn, tmp_path):
         for n in (4, 8, 16)
     ]
     listed = draw_figures(read_results(SimulatedRun(points), "evaluations"), tmp_path)
-    assert listed[1].stem == "scaling" and "no trial solved" in listed[1].caption
+    assert listed[1].stem.name == "scaling" and "no trial solved" in listed[1].caption
     for page in drawn[:2]:
         [axes] = page.axes
         square, cube, unsolved = (line.get_xydata().tolist() for line in axes.lines[:3])
@@ -226,7 +231,7 @@ def test_the_ecdf_holds_a_point_level_beyond_its_budget():
     ],
 )
 def test_bars_join_the_ranks_that_are_not_told_apart(means, friedman_p, groups):
-    assert ranks.undivided_groups(means, Ranking([], np.array([means]), 1.0, friedman_p)) == groups
+    assert ranks.undivided_groups(means, Ranking({}, 1.0, friedman_p)) == groups
 
 
 def test_entropy_is_drawn_for_those_that_have_it(drawn, tmp_path):
@@ -237,7 +242,7 @@ def test_entropy_is_drawn_for_those_that_have_it(drawn, tmp_path):
     }
     results = read_results(SimulatedRun([point(trials)]))
     results.record = ["entropy"]
-    assert [each.stem for each in draw_figures(results, tmp_path)] == ["figure", "entropy"]
+    assert [each.stem.name for each in draw_figures(results, tmp_path)] == ["figure", "entropy"]
     [line], legend = drawn[1].axes[0].lines, drawn[1].legends[0]
     assert line.get_ydata() == pytest.approx(falling) and texts(legend.get_texts()) == ["ga"]
     assert line.get_color() == legend.legend_handles[0].get_color() == style.series_style(1)["color"]
@@ -306,7 +311,6 @@ def test_shortened_labels_and_swept_values_stay_distinct(drawn, values):
 
 
 def test_too_many_algorithms_are_tabulated_but_not_drawn(drawn, tmp_path, caplog):
-    (tmp_path / "figure.png").touch()
     tables = write_outputs(run_of({f"a{i}": FINALS[0, :2] for i in range(61)}, folder=tmp_path))
     assert (len(drawn[0].legends[0].get_texts()), len(tables.summary["algorithm"])) == (60, 61)
     assert "only the first 60 algorithms" in caplog.text

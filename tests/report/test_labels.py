@@ -1,6 +1,6 @@
 import pytest
 
-from maxent_eda.report.labels import point_names, problem_names, swept_labels
+from maxent_eda.report.labels import name_points
 from tests.report.simulated import point
 
 NK, ONEMAX = {"type": "nk", "n": 64, "k": 8, "neighbours": "random"}, {"type": "onemax", "n": 9}
@@ -46,7 +46,8 @@ def listed(*problems):
     ],
 )
 def test_points_and_problems_have_short_names(points, names, problems):
-    assert (point_names(points), problem_names(points)) == (names, problems)
+    assert [each.point for each in name_points(points)] == names
+    assert [each.problem for each in name_points(points)] == problems
 
 
 def test_a_table_gets_a_short_cell_for_each_swept_key():
@@ -54,4 +55,4 @@ def test_a_table_gets_a_short_cell_for_each_swept_key():
     points = [
         at({"problem": problem, "selection": {"type": "truncation", "keep": 0.2}}, problem, "F19 IsingRing")
     ]
-    assert swept_labels(points) == [{"problem": "F19 IsingRing", "selection": "truncation(keep=0.2)"}]
+    assert name_points(points)[0].swept == {"problem": "F19 IsingRing", "selection": "truncation(keep=0.2)"}

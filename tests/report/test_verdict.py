@@ -11,7 +11,6 @@ import pytest
 
 import maxent_eda as me
 from maxent_eda.report.content.overview import overview_table, wins_table
-from maxent_eda.report.content.phrases import Names
 from maxent_eda.report.content.tuning import choices_table, tried_table
 from maxent_eda.report.display import short_count_text
 from maxent_eda.report.latex import latex_files
@@ -51,9 +50,9 @@ def text_of(*points, **view):
 
 def overview_of(*points, **view):
     results = results_of(*points, **view)
-    table = overview_table(results, Names(results.points), "bold")
+    table = overview_table(results, "bold")
     return {
-        name: [f"{'*' * cell.is_best}{cell.text}{cell.mark}" for cell in cells]
+        name: [f"{'*' if cell.is_best else ''}{cell.text}{cell.mark}" for cell in cells]
         for name, *cells in [*table.rows, *table.footer]
     }
 
@@ -156,7 +155,7 @@ def test_all_pairs_are_counted_from_both_sides():
     results = results_of(*points, baseline="all")
     table = overview_of(*points, baseline="all")
     assert (table["pairs won"], table["pairs lost"]) == (["2", "4", "0"], ["2", "0", "4"])
-    rows = wins_table(results, Names(results.points)).rows
+    rows = wins_table(results.points).rows
     assert rows == [["a", "", "0", "2"], ["b", "2", "", "2"], ["c", "0", "0", ""]]
 
 
@@ -286,8 +285,7 @@ def test_where_nobody_solved_tuning_by_fitness_agrees_with_the_verdict(metric, i
 
 def test_the_tables_of_tuning():
     points = results_of(*problems([{"ga": SPREAD}] * 2, tuning=tuning(at_edge=["population"]))).points
-    names = Names(points)
-    assert choices_table(points, names).rows[1] == [
+    assert choices_table(points).rows[1] == [
         "p1",
         "ga",
         "population=8",
@@ -295,7 +293,7 @@ def test_the_tables_of_tuning():
         "3",
         "1",
     ]
-    assert [row[2:5] for row in tried_table(points[0], names).rows] == [
+    assert [row[2:5] for row in tried_table(points[0]).rows] == [
         ["dropped early", "ERT", "-"],
         ["", "ERT", "77"],
         ["chosen", "ERT", "55"],

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import maxent_eda as me
 from maxent_eda.api import reports
 from maxent_eda.cli.commands import report
-from maxent_eda.report.curves import LatestAtMarks
+from maxent_eda.report.algorithm import latest_improvements
 from maxent_eda.report.results import read_results
 from maxent_eda.store.manifest import StoredTuning, Tried
 from tests.report.simulated import SimulatedRun, point, read_csv, run_of, sweep_of, trials_ending_at
@@ -40,7 +40,7 @@ def test_equal_fitness_at_different_speeds_is_a_tested_difference():
     results = me.run(config, trials=30, stop_at_optimum=True, workers=1, quiet=True)
     assert results.comparisons["ties"] == 30 and results.runtimes["wins"] == 30
     assert results.runtimes["ci_high"] < 0.1 and results.runtimes["p_holm"] < 1e-6
-    assert results.points[0].by_metric[0].finding == "better"
+    assert results.points[0].comparisons[0].finding == "better"
 
 
 def test_the_ert_does_not_depend_on_how_long_converged_trials_idle():
@@ -97,7 +97,7 @@ def test_ranks_follow_each_points_metric_direction_and_tolerance():
     points = [timed({"a": [5, 5], "b": [9, 9], "c": [7, 7]}), *run_of(finals, minimize=True).points]
     results = read_results(SimulatedRun(points), metric="evaluations")
     assert [each.metric for each in results.points] == ["evaluations", "fitness"]
-    assert results.ranking.ranks.tolist() == [[1, 3, 2], [1.5, 1.5, 3]]
+    assert results.ranks["mean_rank"].tolist() == [(1 + 1.5) / 2, (3 + 1.5) / 2, (2 + 3) / 2]
 
 
 def test_a_problem_fills_the_columns_that_only_others_sweep(tmp_path):
@@ -136,7 +136,7 @@ def test_areas_and_curves_match_their_naive_twins(sign, bounds):
     run = run_of({"a": finals[0], "b": finals[1]}, optimum, evaluations=100, minimize=sign < 0, bounds=bounds)
     results = read_results(run, metric="aocc")
     best = np.array(
-        [LatestAtMarks(trials, marks)(trials.improvement_to) for trials in run.points[0][1].values()]
+        [trials.improvement_to[latest_improvements(trials, marks)] for trials in run.points[0][1].values()]
     )
     worst, top = bounds[::sign] if bounds else (optimum - sign * 0.3, optimum)
     shares, [only] = np.clip((best - worst) / (top - worst), 0, 1), results.points

@@ -1,1 +1,1 @@
-"""The sentences and rounded tables that the terminal, the page and LaTeX each set in their own way."""
+"""The sentences and rounded tables of a report. `report/findings.py` gathers them for the renderers."""

@@ -4,26 +4,37 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from maxent_eda.problems.blackbox.objective import FINAL_CALLS
 from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.report.algorithm import AlgorithmResults
-from maxent_eda.report.content.phrases import MEASURES, Case, Names, counted, listed
+from maxent_eda.report.content.phrases import (
+    Case,
+    case_notes,
+    counted,
+    listed,
+    places_text,
+    point_noun,
+    problem_count,
+)
 from maxent_eda.report.points import PointResults
+from maxent_eda.report.units import MEASURES
 from maxent_eda.stats.intervals import LEVEL
 from maxent_eda.stats.runtime import MIN_SUCCESSES
 
 
-def caveats(points: Sequence[PointResults], names: Names) -> list[str]:
-    found: dict[str, list[PointResults]] = defaultdict(list)
+def caveats(points: Sequence[PointResults]) -> list[str]:
+    """Return a sentence for each limit of the results at these points, which says where it applies."""
+    places = defaultdict(list)
     for point in points:
         for sentence in _point_caveats(point):
-            found[sentence].append(point)
+            places[sentence].append(point)
+    everywhere = f" (At every {point_noun(points)}.)" if problem_count(points) > 1 else ""
     return [
-        *(sentence + _where(where, points, names) for sentence, where in found.items()),
-        *_converged(points, names),
-        *_unbounded(points, names),
-        *_infinite(points, names),
-    ]
+        sentence + (everywhere if len(where) == len(points) else places_text(where, points))
+        for sentence, where in places.items()
+    ] + _algorithm_caveats(points)
 
 
 def has_random_instances(point: PointResults) -> bool:
@@ -31,13 +42,8 @@ def has_random_instances(point: PointResults) -> bool:
     return kind is not None and kind.is_random
 
 
-def _where(where: Sequence[PointResults], points: Sequence[PointResults], names: Names) -> str:
-    if len(where) == len(points):
-        return f" (At every {names.unit}.)" if names.problem_count > 1 and len(points) > 1 else ""
-    return f" (At {names.places(where)}.)"
-
-
 def _point_caveats(point: PointResults) -> Iterator[str]:
+    """Yield a sentence for each warning about the point's metric, problem, optimum or algorithms."""
     if point.metric != point.view.metric:
         wanted = MEASURES[point.view.metric]
         yield f"Final fitness is judged instead of {wanted}, because {_why_not_the_metric(point)}."
@@ -46,16 +52,16 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
     if (ones := point.settings.problem.get("ones")) is not None:
         counts = " to ".join(f"{count:,}" for count in (ones if isinstance(ones, list) else [ones]))
         yield f"The number of ones is limited to {counts}, and any optimum is the best within that limit."
-    yield from _design(point)
+    yield from _design_caveats(point)
     if point.is_estimated:
         yield (
             f"The objective is noisy, so each final fitness is the mean of {FINAL_CALLS} fresh calls on the "
             "final string, and no trial counts as solved. The curves show the best noisy value so far, "
             "which flatters every algorithm."
         )
-    elif point.noise:
+    elif noise := point.settings.problem.get("noise"):
         yield (
-            f"The algorithms were told values with noise of deviation {point.noise:g}. Tables and curves "
+            f"The algorithms were told values with noise of deviation {noise:g}. Tables and curves "
             "show the true value of the string that was best as told."
         )
     if point.optimum_was_beaten:
@@ -72,6 +78,7 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
 
 
 def _why_not_the_metric(point: PointResults) -> str:
+    """Return the clause that says why the point cannot be judged by the metric that the view asks for."""
     if point.is_estimated:
         return "the objective is noisy"
     if point.view.metric == "aocc":
@@ -79,68 +86,59 @@ def _why_not_the_metric(point: PointResults) -> str:
     return "the optimum is not known"
 
 
-def _design(point: PointResults) -> Iterator[str]:
-    design, kind = point.design, point.settings.problem["type"]
-    are_files = kind == "file" and point.settings.instances is not None
+def _design_caveats(point: PointResults) -> Iterator[str]:
+    """Yield a sentence if the point has only one instance, shared instances, or too few to test anything."""
+    design = point.design
+    kind = point.settings.problem["type"]
+    has_several_files = kind == "file" and point.settings.instances is not None
     if design.instances == 1:
         unless = ", unless the objective varies by trial" if kind == "python" else ""
         yield f"There is one instance, so these results hold for that instance alone{unless}."
-    elif not (are_files or has_random_instances(point)):
+    elif not (has_several_files or has_random_instances(point)):
         yield "There is one instance, shuffled or flipped, so these results hold for that instance alone."
     if design.is_grouped:
         yield (
             f"The {design.trials:,} trials share {design.instances:,} instances, "
             "so means, intervals and tests use per-instance means."
         )
-    count, unit = (design.instances, "instances") if design.is_grouped else (design.trials, "trials")
+    count = design.instances if design.is_grouped else design.trials
     smallest_p = len(point.pairs) * 2.0 ** (1 - count)
     if count > 1 and smallest_p >= LEVEL:
-        yield f"{count} {unit} are too few for the rank test to detect any difference."
+        noun = "instances" if design.is_grouped else "trials"
+        yield f"{count} {noun} are too few for the rank test to detect any difference."
 
 
-def _converged(points: Sequence[PointResults], names: Names) -> Iterator[str]:
-    cases = [
+def _algorithm_caveats(points: Sequence[PointResults]) -> list[str]:
+    """Return notes on the algorithms that converged early, or whose ERT or mean lacks a whole interval."""
+    results = [(point, each) for point in points for each in point.algorithms]
+    converged = [
         Case(point, each.label, f"{each.converged:,} of {counted(point.design.trials, 'trial')}")
-        for point in points
-        for each in point.algorithms
+        for point, each in results
         if each.converged
     ]
-    if cases:
-        has_ert = any(case.point.knows_successes for case in cases)
-        yield (
-            f"Some trials converged early, and could make no new string: {names.cases(cases, points)}. "
-            + ("The ERT counts their evaluations only up to there. " if has_ert else "")
-            + "With `restart: true` they would start afresh."
-        )
+    has_ert = any(case.point.has("evaluations") for case in converged)
+    convergence = (
+        "Some trials converged early, and could make no new string: {}. "
+        + ("The ERT counts their evaluations only up to there. " if has_ert else "")
+        + "With `restart: true` they would start afresh."
+    )
+    cases_by_note = {
+        convergence: converged,
+        f"The upper end of the ERT's interval is infinite with fewer than {MIN_SUCCESSES} successes: {{}}.": [
+            Case(point, each.label, _successes_text(each))
+            for point, each in results
+            if point.metric == "evaluations" and each.successes and math.isinf(each.ert.high)
+        ],
+        "A mean has no interval, as trials ended at infinite fitness: {}.": [
+            Case(point, each.label) for point, each in results if not math.isfinite(each.best.mean)
+        ],
+    }
+    return case_notes(cases_by_note, points)
 
 
-def _unbounded(points: Sequence[PointResults], names: Names) -> Iterator[str]:
-    cases = [
-        Case(point, each.label, _solved(each))
-        for point in points
-        for each in point.algorithms
-        if point.metric == "evaluations" and each.successes and math.isinf(each.ert.high)
-    ]
-    if cases:
-        yield (
-            f"The upper end of the ERT's interval is infinite with fewer than {MIN_SUCCESSES} successes: "
-            f"{names.cases(cases, points)}."
-        )
-
-
-def _solved(algorithm: AlgorithmResults) -> str:
+def _successes_text(algorithm: AlgorithmResults) -> str:
     design = algorithm.design
     if design.is_grouped:
-        return f"successes on {(algorithm.runtimes.successes > 0).sum():,} of {design.instances:,} instances"
+        solved = np.count_nonzero(algorithm.runtimes.successes)
+        return f"successes on {solved:,} of {design.instances:,} instances"
     return f"solved {algorithm.successes:,} of {counted(design.trials, 'trial')}"
-
-
-def _infinite(points: Sequence[PointResults], names: Names) -> Iterator[str]:
-    cases = [
-        Case(point, each.label)
-        for point in points
-        for each in point.algorithms
-        if not math.isfinite(each.best.mean)
-    ]
-    if cases:
-        yield f"A mean has no interval, as trials ended at infinite fitness: {names.cases(cases, points)}."

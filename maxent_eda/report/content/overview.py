@@ -1,162 +1,150 @@
 """The metric with a row for each point and a column for each algorithm, and who beats whom how often."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from maxent_eda.config.study import ALL_PAIRS
+from maxent_eda.config.study import Metric
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.comparison import Finding
-from maxent_eda.report.content.overall import OUTCOMES, tallies
-from maxent_eda.report.content.pairs import outcome
-from maxent_eda.report.content.phrases import SCORES, Names, counted, listed, score_rounding
-from maxent_eda.report.content.summary import AOCC_MEANING
-from maxent_eda.report.content.verdict import leaders
+from maxent_eda.report.content.phrases import counted, listed, omission, point_noun, score_rounding
+from maxent_eda.report.content.point_verdict import leaders
 from maxent_eda.report.display import MISSING, Marked, RoundedTable, interval_text, short_count_text
-from maxent_eda.report.points import PointResults
-from maxent_eda.report.results import Results
+from maxent_eda.report.points import PointResults, algorithm_names
+from maxent_eda.report.study import StudyResults
+from maxent_eda.report.units import DEFINITIONS, SCORES
 
-MARKS: dict[str, str] = {
-    Finding.BETTER: "+",
-    Finding.WORSE: "-",
-    Finding.UNDETECTED: "~",
-    Finding.UNCLEAR: "?",
-}
-_REVERSED: dict[str, str] = {Finding.BETTER: Finding.WORSE, Finding.WORSE: Finding.BETTER}
+MARKS = {Finding.BETTER: "+", Finding.WORSE: "-", Finding.UNDETECTED: "~", Finding.UNCLEAR: "?"}
+_REVERSED = {Finding.BETTER: Finding.WORSE, Finding.WORSE: Finding.BETTER}
 
 
-def overview_table(results: Results, names: Names, best_is: str, max_rows: int | None = None) -> RoundedTable:
-    """`best_is` says how the medium sets the best of a row. The footer counts all points, shown or not."""
-    points, columns = results.points, _columns(results.points, names)
+def overview_table(results: StudyResults, best_is: str, max_rows: int | None = None) -> RoundedTable:
+    """Return the table of scores, with a row for each of the first points and a column for each algorithm.
+
+    `best_is` is the word for how the best of a row looks, such as "bold". The footer counts all points.
+    """
+    points = results.points
+    names = algorithm_names(points)
+    study_metric = results.metric
     rows: list[list[str | Marked]] = []
     for point in points[:max_rows]:
         cells = _cells(point)
-        name = _row_name(point, results, names)
-        rows.append([name, *(cells.get(label, Marked(MISSING)) for label in columns)])
-    caption = list(_caption(results, best_is))
-    if len(rows) < len(points):
-        caption.append(
-            f"These are the first {len(rows):,} of {len(points):,} {names.unit}s; summary.csv has all."
-        )
-    header = [names.unit, *columns.values()]
-    return RoundedTable(header, rows, 1, list(_footer(results, list(columns))), caption)
+        rows.append([_row_name(point, study_metric), *(cells.get(label, Marked(MISSING)) for label in names)])
+    return RoundedTable(
+        header=[point_noun(points), *names.values()],
+        rows=rows,
+        text_columns=1,
+        footer=list(_footer(results, list(names))) if len(points) > 1 else [],
+        caption=list(_caption(results, best_is)),
+        omission=omission(len(rows), len(points), point_noun(points), "summary.csv"),
+    )
 
 
-def wins_table(results: Results, names: Names) -> RoundedTable | None:
-    """None unless all pairs of three algorithms or more were tested."""
-    columns = _columns(results.points, names)
-    if results.view.baseline != ALL_PAIRS or len(columns) < 3:
+def wins_table(points: Sequence[PointResults]) -> RoundedTable | None:
+    """Return how often each algorithm beats each other, if all pairs of three or more were tested."""
+    names = algorithm_names(points)
+    if not points[0].compares_all_pairs or len(names) < 3:
         return None
-    wins = Counter[tuple[str, str]]()
-    for (algorithm, baseline), counts in tallies(results.points).items():
-        wins[algorithm, baseline] += counts[Finding.BETTER]
-        wins[baseline, algorithm] += counts[Finding.WORSE]
+    counts = Counter(item for point in points for item in _findings(point).items())
     rows = [
-        [name, *("" if other == label else f"{wins[label, other]:,}" for other in columns)]
-        for label, name in columns.items()
+        [name, *("" if other == label else f"{counts[(label, other), Finding.BETTER]:,}" for other in names)]
+        for label, name in names.items()
     ]
     caption = (
-        f"At how many of the {len(results.points):,} {names.unit}s the row's algorithm beats the column's."
+        f"At how many of the {len(points):,} {point_noun(points)}s the row's algorithm beats the column's."
     )
-    return RoundedTable(["winner", *columns.values()], rows, 1, caption=[caption])
+    return RoundedTable(["winner", *names.values()], rows, 1, caption=[caption])
 
 
-def _columns(points: Sequence[PointResults], names: Names) -> dict[str, str]:
-    columns: dict[str, str] = {}
-    for point in points:
-        for label in point.by_label:
-            if label not in columns or label in point.settings.told_blocks:
-                columns[label] = names.algorithm(point, label)
-    return columns
+def _findings(point: PointResults) -> dict[tuple[str, str], Finding]:
+    """Return the findings by the labels of algorithm and baseline. All pairs are listed from both sides."""
+    findings = {pair.labels: pair.finding for pair in point.comparisons}
+    if point.compares_all_pairs:
+        findings |= {(other, own): _REVERSED.get(found, found) for (own, other), found in findings.items()}
+    return findings
 
 
-def _row_name(point: PointResults, results: Results, names: Names) -> str:
-    name = names.point(point) or point.settings.problem_name or point.settings.problem["type"]
-    remarks = ["fitness"] if point.metric != results.metric else []
+def _cells(point: PointResults) -> dict[str, Marked]:
+    """Return each algorithm's score by label, marked against the baseline or, among all pairs, the best."""
+    best = [algorithm.label for algorithm in leaders(point, point.metric)]
+    reference = next(iter(best), None) if point.compares_all_pairs else point.baseline.label
+    marks = {
+        own: MARKS.get(found, "") for (own, other), found in _findings(point).items() if other == reference
+    }
+    text = score_rounding(point, point.metric)
+    cells = {}
+    for label, algorithm in point.by_label.items():
+        score = algorithm.score(point.metric)
+        details = [] if math.isnan(score.low) else [f"95% interval {interval_text(score, text)}"]
+        if algorithm.has("evaluations"):
+            details.append(f"solved {algorithm.successes:,} of {point.design.trials:,}")
+        cells[label] = Marked(
+            text=_ert_text(algorithm) if point.metric == "evaluations" else text(score.mean),
+            mark=marks.get(label, ""),
+            is_best=label in best and len(point.algorithms) > 1,
+            detail="; ".join(details),
+        )
+    return cells
+
+
+def _ert_text(algorithm: AlgorithmResults) -> str:
+    """Return the ERT in short, in brackets if under half of the trials were solved, or `inf` if none was."""
+    text = short_count_text(algorithm.ert.mean)
+    if not algorithm.successes:
+        return "inf"
+    return text if algorithm.mostly_succeeds else f"({text})"
+
+
+def _row_name(point: PointResults, study_metric: Metric) -> str:
+    """Return the point's name, with a remark if it is not judged by the study's metric or is minimised."""
+    name = point.names.point or point.names.problem
+    remarks = ["fitness"] if point.metric != study_metric else []
     if point.metric == "fitness" and point.settings.minimize:
         remarks.append("minimised")
     return f"{name} ({', '.join(remarks)})" if remarks else name
 
 
-def _cells(point: PointResults) -> dict[str, Marked]:
-    best = [algorithm.label for algorithm in leaders(point, point.metric)]
-    reference = point.baseline if point.baseline != ALL_PAIRS else next(iter(best), None)
-    outcomes = {}
-    for pair in point.by_metric:
-        if reference == pair.baseline:
-            outcomes[pair.algorithm] = outcome(pair, point)
-        elif reference == pair.algorithm:
-            outcomes[pair.baseline] = _reversed(outcome(pair, point))
-    text, cells = score_rounding(point, point.metric), {}
-    for label, algorithm in point.by_label.items():
-        score = algorithm.score(point.metric)
-        detail = "" if math.isnan(score.low) else f"95% interval {interval_text(score, text)}"
-        if algorithm.knows_successes:
-            detail += f"; solved {algorithm.successes:,} of {point.design.trials:,}"
-        value = _ert_text(algorithm) if point.metric == "evaluations" else text(score.mean)
-        is_best = label in best and len(point.algorithms) > 1
-        cells[label] = Marked(value, MARKS.get(outcomes.get(label, ""), ""), is_best, detail.lstrip("; "))
-    return cells
-
-
-def _reversed(found: str) -> str:
-    return _REVERSED.get(found, found)
-
-
-def _ert_text(algorithm: AlgorithmResults) -> str:
-    if not algorithm.successes:
-        return "inf"
-    text = short_count_text(algorithm.ert.mean)
-    return text if algorithm.mostly_succeeds else f"({text})"
-
-
-def _footer(results: Results, labels: Sequence[str]) -> Iterator[list[str | Marked]]:
+def _footer(results: StudyResults, labels: Sequence[str]) -> Iterator[list[str | Marked]]:
+    """Yield a row of mean ranks, and rows that count the findings. Each has a title and a cell per label."""
     if results.ranking:
         ranks = results.ranking.mean_ranks
-        cells = [
-            Marked(f"{ranks[label]:.2f}", is_best=math.isclose(ranks[label], min(ranks.values())))
-            if label in ranks
-            else Marked(MISSING)
-            for label in labels
-        ]
-        yield ["mean rank", *cells]
-    if len(results.points) == 1:
-        return
-    all_pairs = results.view.baseline == ALL_PAIRS
-    totals: dict[str, Counter[str]] = defaultdict(Counter)
-    for (algorithm, baseline), counts in tallies(results.points).items():
-        totals[algorithm] += counts
-        if all_pairs:
-            totals[baseline] += Counter({_reversed(found): count for found, count in counts.items()})
-    titles: dict[str, str] = (
-        {Finding.BETTER: "pairs won", Finding.WORSE: "pairs lost"}
-        if all_pairs
-        else {found: found for found in OUTCOMES} | {Finding.UNDETECTED: "none detected"}
-    )
+        cells = {
+            label: Marked(f"{rank:.2f}", is_best=math.isclose(rank, min(ranks.values())))
+            for label, rank in ranks.items()
+        }
+        yield ["mean rank", *(cells.get(label, Marked(MISSING)) for label in labels)]
+    counts = Counter((own, found) for point in results.points for (own, _), found in _findings(point).items())
+    compared = {label for label, _ in counts}
+    if results.points[0].compares_all_pairs:
+        titles = {Finding.BETTER: "pairs won", Finding.WORSE: "pairs lost"}
+    else:
+        titles = {found: found.value for found in Finding} | {Finding.UNDETECTED: "none detected"}
     for found, title in titles.items():
-        if any(found in _REVERSED or counts[found] for counts in totals.values()):
+        # Better and worse get their rows even if they never occur.
+        if any(found in _REVERSED or counts[label, found] for label in compared):
             yield [
                 title,
-                *(Marked(f"{totals[label][found]:,}" if label in totals else "") for label in labels),
+                *(Marked(f"{counts[label, found]:,}" if label in compared else "") for label in labels),
             ]
 
 
-def _caption(results: Results, best_is: str) -> Iterator[str]:
-    points, metric = results.points, results.metric
-    others = (
-        ", or the mean best fitness in rows that say so" if any(p.metric != metric for p in points) else ""
-    )
-    yield f"Each cell is the {SCORES[metric]} over {counted(points[0].design.trials, 'trial')}{others}."
-    if metric == "evaluations":
+def _caption(results: StudyResults, best_is: str) -> Iterator[str]:
+    """Yield the sentences that explain the overview's cells and marks. `best_is` is a word such as "bold"."""
+    points = results.points
+    is_mixed = any(point.metric != results.metric for point in points)
+    others = ", or the mean best fitness in rows that say so" if is_mixed else ""
+    trials = counted(points[0].design.trials, "trial")
+    yield f"Each cell is the {SCORES[results.metric]} over {trials}{others}."
+    if results.metric == "evaluations":
         yield (
             "The ERT is the evaluations spent per success (k is a thousand, M a million). It is in brackets "
             "if under half of the trials were solved, and infinite if none was."
         )
-    elif metric == "aocc":
-        yield AOCC_MEANING
+    elif results.metric == "aocc":
+        yield DEFINITIONS["aocc"]
     if any(point.pairs for point in points):
-        baselines = dict.fromkeys(point.baseline for point in points)
-        reference = "the best of its row" if ALL_PAIRS in baselines else f"the baseline, {listed(baselines)}"
+        baselines = listed(dict.fromkeys(point.baseline.label for point in points))
+        reference = "the best of its row" if points[0].compares_all_pairs else f"the baseline, {baselines}"
         yield (
             f"The best of each row is {best_is}. A mark compares a cell with {reference}: "
             "+ better, - worse, ~ no detectable difference, ? unclear."

@@ -1,4 +1,4 @@
-"""What sentences and tables call metrics, points and algorithms, and how they list things."""
+"""Pieces of sentences: counts, lists, and the places where a note applies."""
 
 import json
 from collections import Counter
@@ -7,82 +7,63 @@ from typing import NamedTuple
 
 from maxent_eda.config.study import Metric
 from maxent_eda.report.display import count_text, rounding_for
-from maxent_eda.report.labels import marked, point_text, problem_names, swept_labels, told_apart
+from maxent_eda.report.labels import problem_label
 from maxent_eda.report.points import PointResults
 
-MEASURES: dict[Metric, str] = {
-    "fitness": "final fitness",
-    "evaluations": "evaluations to the optimum",
-    "aocc": "AOCC",
-}
-SCORES: dict[Metric, str] = {"fitness": "mean best fitness", "evaluations": "ERT", "aocc": "mean AOCC"}
-MAX_CASES = 5
+_MAX_CASES = 5
 _MAX_NAMED_ALGORITHMS = 20
 _IDENTIFYING_KEYS = ("type", "id", "path", "function")  # Other keys make a size or setting of one problem.
 
 
 class Case(NamedTuple):
-    """Where a note applies."""
+    """An algorithm at a point, to which a note applies."""
 
     point: PointResults
     label: str
     detail: str = ""
 
 
-class Names:
-    """Made from all of a report's points, so that any part of it uses the same names."""
+def case_notes(cases_by_note: dict[str, list[Case]], points: Sequence[PointResults]) -> list[str]:
+    """Return each note that has cases, with a list of them in place of its `{}`.
 
-    def __init__(self, points: Sequence[PointResults]) -> None:
-        settings = [point.settings for point in points]
-        labels = swept_labels(settings)
-        self._swept = dict(zip((point.index for point in points), labels, strict=True))
-        self._problems = dict(zip(self._swept, problem_names(settings), strict=True))
-        self._points = dict(zip(self._swept, told_apart(map(point_text, labels)), strict=True))
-        keys = dict.fromkeys(
-            (label, label in point.settings.told_blocks) for point in points for label in point.by_label
+    `points` are all those that the notes are about.
+    """
+    return [note.format(_cases_text(cases, points)) for note, cases in cases_by_note.items() if cases]
+
+
+def _cases_text(cases: Sequence[Case], points: Sequence[PointResults]) -> str:
+    """Return a list of a few cases, as in `ga at trap (3 of 50 trials)`, or of many a count by algorithm."""
+    if len(points) > 1 and len(cases) > _MAX_CASES:
+        noun = point_noun(points)
+        counts = Counter(case.label for case in cases).most_common()
+        return first_few(
+            [f"{label} at {counted(count, noun)}" for label, count in counts], _MAX_NAMED_ALGORITHMS
         )
-        self._algorithms = dict(zip(keys, told_apart(marked(*key) for key in keys), strict=True))
-        self.keys = list(dict.fromkeys(key for swept in labels for key in swept))
-        self.problem_count = len(set(map(_problem, points)))
-        self.unit = "problem" if self.problem_count == len(points) else "sweep point"
+    texts = []
+    for point, label, detail in cases:
+        text = f"{label} at {point.names.point}" if len(points) > 1 else label
+        texts.append(f"{text} ({detail})" if detail else text)
+    return first_few(texts, _MAX_NAMED_ALGORITHMS)
 
-    def swept(self, point: PointResults) -> dict[str, str]:
-        return self._swept[point.index]
 
-    def cells(self, point: PointResults) -> list[str]:
-        """One for each of `keys`."""
-        return [self.swept(point).get(key, "") for key in self.keys]
+def places_text(where: Sequence[PointResults], points: Sequence[PointResults]) -> str:
+    """Return a bracket such as ` (At trap; nk.)` that names the points `where`, out of all the `points`.
 
-    def point(self, point: PointResults) -> str:
-        return self._points[point.index]
+    It names whole problems if it can, and counts places that are too many. For all the points it is empty.
+    """
+    if len(where) == len(points):
+        return ""
+    problems = dict.fromkeys(point.names.problem for point in where)
+    has_whole_problems = len([point for point in points if point.names.problem in problems]) == len(where)
+    places = list(problems) if has_whole_problems else [point.names.point for point in where]
+    if len(places) <= _MAX_CASES:
+        return f" (At {'; '.join(places)}.)"
+    return f" (At {len(where):,} of {len(points):,} {point_noun(points)}s.)"
 
-    def problem(self, point: PointResults) -> str:
-        """Whatever its size."""
-        return self._problems[point.index]
 
-    def places(self, where: Sequence[PointResults]) -> str:
-        """Whole problems by name, or else a few points by name, or else how many points."""
-        problems = dict.fromkeys(map(self.problem, where))
-        is_whole = sum(name in problems for name in self._problems.values()) == len(where)
-        places = list(problems if is_whole else map(self.point, where))
-        if len(places) <= MAX_CASES:
-            return "; ".join(places)
-        return f"{len(where):,} of {len(self._points):,} {self.unit}s"
-
-    def algorithm(self, point: PointResults, label: str) -> str:
-        return self._algorithms[label, label in point.settings.told_blocks]
-
-    def cases(self, cases: Sequence[Case], among: Sequence[PointResults]) -> str:
-        """Each of a few cases. Of many, how often each algorithm is one."""
-        if len(among) > 1 and len(cases) > MAX_CASES:
-            counts = Counter(case.label for case in cases).most_common()
-            texts = [f"{label} at {counted(count, self.unit)}" for label, count in counts]
-        else:
-            texts = [
-                label + (f" at {self.point(point)}" if len(among) > 1 else "") + (detail and f" ({detail})")
-                for point, label, detail in cases
-            ]
-        return some(texts, _MAX_NAMED_ALGORITHMS)
+def omission(shown: int, total: int, noun: str, file: str) -> list[str]:
+    """Return the sentence that a table shows only the first of its things, or none if it shows all."""
+    return [f"These are the first {shown:,} of {total:,} {noun}s; {file} has all."] if shown < total else []
 
 
 def problem_identity(point: PointResults) -> str:
@@ -90,20 +71,21 @@ def problem_identity(point: PointResults) -> str:
     return json.dumps(list(map(point.settings.problem.get, _IDENTIFYING_KEYS)))
 
 
-def _problem(point: PointResults) -> tuple[str, str]:
-    label = point.settings.swept.get("problem")
-    return label if isinstance(label, str) else "", problem_identity(point)
+def problem_count(points: Sequence[PointResults]) -> int:
+    """Return the number of problems, where two with different labels count as two."""
+    return len({(problem_label(point.settings), problem_identity(point)) for point in points})
+
+
+def point_noun(points: Sequence[PointResults]) -> str:
+    """Return what to call a point: `problem` if each has its own, and else `sweep point`."""
+    return "problem" if problem_count(points) == len(points) else "sweep point"
 
 
 def score_rounding(point: PointResults, metric: Metric) -> Callable[[float], str]:
+    """Return a function that writes values of the metric with the digits that this point's scores need."""
     if metric == "evaluations":
         return count_text
     return rounding_for([algorithm.score(metric) for algorithm in point.algorithms])
-
-
-def is_unsolved(point: PointResults) -> bool:
-    """It is judged by evaluations, and no trial gives any."""
-    return point.metric == "evaluations" and not any(algorithm.successes for algorithm in point.algorithms)
 
 
 def counted(count: int, noun: str) -> str:
@@ -111,13 +93,12 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Iterable[str]) -> str:
-    """`a, b and c`."""
+    """Return the items as `a, b and c`."""
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def some(cases: Sequence[str], most: int = MAX_CASES) -> str:
-    """The first few, and how many more. Semicolons part them, since a point's name has commas."""
-    if len(cases) <= most:
-        return "; ".join(cases)
-    return f"{'; '.join(cases[:most])}; and {len(cases) - most:,} more"
+def first_few(texts: Sequence[str], most: int = _MAX_CASES) -> str:
+    """Return up to `most` texts, and how many more there are. Semicolons part them."""
+    rest = f"; and {len(texts) - most:,} more" if len(texts) > most else ""
+    return "; ".join(texts[:most]) + rest

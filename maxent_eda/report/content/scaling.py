@@ -1,49 +1,44 @@
-"""How the ERT grows with the size, rounded."""
+"""The rounded table of how the ERT grows with the size."""
 
 import math
 
-from maxent_eda.report.content.phrases import Names
+from maxent_eda.report.content.phrases import omission
 from maxent_eda.report.display import MISSING, RoundedTable, interval_text
-from maxent_eda.report.labels import is_problem_key, point_text
-from maxent_eda.report.results import Results
+from maxent_eda.report.study import Scaling, StudyResults
+
+_HEADER = ["problem", "algorithm", "exponent", "95% interval", "sizes fitted", "unsolved", "optimum unknown"]
 
 
-def scaling_table(results: Results, names: Names, max_rows: int | None = None) -> RoundedTable | None:
-    """None unless the size is swept and some trial was solved."""
-    scalings = results.scalings
-    if not any(scaling.sizes for scaling in scalings):
+def scaling_table(results: StudyResults, max_rows: int | None = None) -> RoundedTable | None:
+    """Return the table of fitted exponents, or None unless the size is swept and some trial was solved."""
+    if not results.has_solved_sizes:
         return None
-    rows = []
-    for scaling in scalings[:max_rows]:
-        point = scaling.points[0]
-        others = {key: text for key, text in names.swept(point).items() if not is_problem_key(key)}
-        name = ", ".join(filter(None, [names.problem(point), point_text(others)]))
-        exponent = [_text(scaling.exponent.mean), interval_text(scaling.exponent, _text)]
-        sizes = [
-            ", ".join(map(str, each)) or MISSING
-            for each in (scaling.sizes, scaling.unsolved, scaling.unknown)
-        ]
-        rows.append([name, names.algorithm(point, scaling.algorithm), *exponent, *sizes])
+    fits = results.scalings
+    rows = [_row(fit) for fit in fits[:max_rows]]
     caption = ["The ERT grows as n to the power of the exponent, by a line fitted to log ERT against log n."]
-    if any(scaling.unsolved for scaling in scalings):
+    if any(fit.unsolved for fit in fits):
         caption.append("A size that no trial solved is left out of the fit, which flatters the exponent.")
-    if any(len(scaling.sizes) < 2 for scaling in scalings):
+    if any(len(fit.erts) < 2 for fit in fits):
         caption.append("An exponent needs two solved sizes.")
-    if any(math.isinf(scaling.exponent.high) or math.isinf(scaling.exponent.low) for scaling in scalings):
+    if any(math.isinf(fit.exponent.high) or math.isinf(fit.exponent.low) for fit in fits):
         caption.append("An end of its interval is infinite where a size has too few successes.")
-    if len(rows) < len(scalings):
-        caption.append(f"These are the first {len(rows):,} of {len(scalings):,} rows; scaling.csv has all.")
-    header = [
-        "problem",
-        "algorithm",
-        "exponent",
-        "95% interval",
-        "sizes fitted",
-        "unsolved",
-        "optimum unknown",
+    left_out = omission(len(rows), len(fits), "row", "scaling.csv")
+    return RoundedTable(_HEADER, rows, 2, caption=caption, omission=left_out).without_empty_columns()
+
+
+def _row(fit: Scaling) -> list[str]:
+    """Return the cells of one fit, in the order of the table's header."""
+    return [
+        fit.point.names.without_size,
+        fit.point.names.algorithms[fit.algorithm],
+        _exponent_text(fit.exponent.mean),
+        interval_text(fit.exponent, _exponent_text),
+        *(
+            ", ".join(map(str, sizes)) if sizes else MISSING
+            for sizes in (fit.erts, fit.unsolved, fit.unknown)
+        ),
     ]
-    return RoundedTable(header, rows, 2, caption=caption).without_empty_columns()
 
 
-def _text(exponent: float) -> str:
+def _exponent_text(exponent: float) -> str:
     return MISSING if math.isnan(exponent) else f"{exponent:z.2f}"

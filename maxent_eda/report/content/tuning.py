@@ -5,146 +5,160 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from maxent_eda.report.content.caveats import has_random_instances
-from maxent_eda.report.content.phrases import SCORES, Case, Names, counted, is_unsolved, listed
+from maxent_eda.report.content.listings import first_points, swept_keys
+from maxent_eda.report.content.phrases import (
+    Case,
+    case_notes,
+    counted,
+    listed,
+    omission,
+    places_text,
+    point_noun,
+)
 from maxent_eda.report.display import MISSING, RoundedTable, count_text, rounded
 from maxent_eda.report.labels import swept_text
 from maxent_eda.report.points import PointResults
+from maxent_eda.report.units import SCORES
 from maxent_eda.store.manifest import StoredTuning, Tried
 
 
 class _Tuned(NamedTuple):
+    """The tuning of one algorithm at one point."""
+
     point: PointResults
     label: str
     tuning: StoredTuning
 
-    @property
-    def choice(self) -> Tried:
-        return next(tried for tried in self.tuning.tried if tried.chosen)
+    def choice_text(self, keys: Sequence[str] | None = None) -> str:
+        """Return the chosen values of these keys, or of all tuned keys, as in `population=50`."""
+        settings = next(tried.settings for tried in self.tuning.tried if tried.chosen)
+        return swept_text({key: value for key, value in settings.items() if keys is None or key in keys})
 
     @property
     def dropped(self) -> list[Tried]:
+        """The combinations that lost the race before its last trials."""
         most = max(tried.trials for tried in self.tuning.tried)
         return [tried for tried in self.tuning.tried if tried.trials < most and not tried.chosen]
-
-    @property
-    def has_failed(self) -> bool:
-        return self.tuning.bisects and not (self.tuning.solved_all or self.could_not_bisect)
 
     @property
     def could_not_bisect(self) -> bool:
         return self.tuning.bisects and any(tried.successes is None for tried in self.tuning.tried)
 
+    @property
+    def found_no_population(self) -> bool:
+        return self.tuning.bisects and not (self.tuning.solved_all or self.could_not_bisect)
 
-def tuning_account(points: Sequence[PointResults], names: Names) -> list[str]:
+
+def _tuned(points: Sequence[PointResults]) -> list[_Tuned]:
+    return [_Tuned(point, label, tuning) for point in points for label, tuning in point.tunings.items()]
+
+
+def tuning_account(points: Sequence[PointResults]) -> Iterator[str]:
+    """Yield the sentences that say who was tuned, how much was tried and on which instances, if any was."""
     tuned = _tuned(points)
-    return list(_account(tuned, points, names)) if tuned else []
+    if not tuned:
+        return
+    trials = [tried.trials for each in tuned for tried in each.tuning.tried]
+    dropped = sum(len(each.dropped) for each in tuned)
+    labels = dict.fromkeys(each.label for each in tuned)
+    where = f", at each {point_noun(points)} on its own" if len(points) > 1 else ""
+    yield (
+        f"{listed(labels)} {'was' if len(labels) == 1 else 'were'} tuned{where}. Tuning tried "
+        f"{counted(len(trials), 'configuration')} on up to {counted(max(trials), 'trial')} each"
+        + (f", and dropped {dropped:,} early" if dropped else "")
+        + "; tuning.csv lists them."
+    )
+    if len(points) == 1:
+        yield "It chose " + "; ".join(f"{each.choice_text()} for {each.label}" for each in tuned) + "."
+    yield "A winner's tuning score is flattered by chance, so every result here comes from other trials."
+    fixed = [point for point in points if point.tunings and not has_random_instances(point)]
+    if fixed:
+        yield (
+            "Tuning met the same instances as the reported trials, with other random numbers, "
+            f"so the settings may suit these instances alone.{places_text(fixed, points)}"
+        )
 
 
-def choices_table(points: Sequence[PointResults], names: Names) -> RoundedTable | None:
+def tuning_doubts(points: Sequence[PointResults]) -> list[str]:
+    """Return a sentence for each reason to doubt what tuning chose, with the cases to which it applies."""
+    tuned = _tuned(points)
+    cases_by_note = {
+        "Tuning's choice lies at the edge of its grid, so a better value may lie beyond: {}.": [
+            Case(each.point, each.label, each.choice_text(each.tuning.at_edge))
+            for each in tuned
+            if each.tuning.at_edge
+        ],
+        "Bisection found no population that solves every tuning trial, "
+        "and took the best that it tried: {}.": [
+            Case(each.point, each.label, each.choice_text(["population"]))
+            for each in tuned
+            if each.found_no_population
+        ],
+        "Bisection needs a known optimum and an objective that is not noisy, so the best of the populations "
+        "4, 8, 16, ... was taken instead: {}.": [
+            Case(each.point, each.label, each.choice_text(["population"]))
+            for each in tuned
+            if each.could_not_bisect
+        ],
+        "Tuning chose by another metric than the one reported here: {}.": [
+            Case(each.point, each.label, SCORES[each.tuning.metric])
+            for each in tuned
+            if each.tuning.metric not in (each.point.metric, each.point.verdict_metric)
+        ],
+    }
+    return case_notes(cases_by_note, points)
+
+
+def choices_table(points: Sequence[PointResults], max_rows: int | None = None) -> RoundedTable:
+    """Return a row for each choice that tuning made, at the points that fit a summary of `max_rows`."""
+    shown = first_points(points, max_rows)
+    keys = swept_keys(shown)
     rows = [
         [
-            *names.cells(each.point),
-            names.algorithm(each.point, each.label),
-            swept_text(each.choice.settings),
-            _remark(each),
+            *(each.point.names.swept.get(key, "") for key in keys),
+            each.point.names.algorithms[each.label],
+            each.choice_text(),
+            _remarks(each),
             count_text(len(each.tuning.tried)),
             count_text(len(each.dropped)),
         ]
-        for each in _tuned(points)
+        for each in _tuned(shown)
     ]
-    header = [*names.keys, "algorithm", "chosen", "note", "tried", "dropped early"]
-    return RoundedTable(header, rows, len(names.keys) + 3).without_empty_columns() if rows else None
+    header = [*keys, "algorithm", "chosen", "note", "tried", "dropped early"]
+    left_out = omission(len(shown), len(points), point_noun(points), "tuning.csv")
+    return RoundedTable(header, rows, len(keys) + 3, omission=left_out).without_empty_columns()
 
 
-def tried_table(point: PointResults, names: Names) -> RoundedTable | None:
+def _remarks(tuned: _Tuned) -> str:
+    """Return a few words for each doubt about the choice, such as its being at the edge of the grid."""
+    remarks = ["no population solved all"] if tuned.found_no_population else []
+    if tuned.could_not_bisect:
+        remarks.append("best of the doublings")
+    if tuned.tuning.at_edge:
+        remarks.append(f"at the edge in {listed(tuned.tuning.at_edge)}")
+    return "; ".join(remarks)
+
+
+def tried_table(point: PointResults) -> RoundedTable:
+    """Return a row for each combination of settings that tuning tried at the point."""
     rows = []
     for each in _tuned([point]):
-        metric, dropped = each.tuning.metric, {tried.cell for tried in each.dropped}
+        fates = {tried.cell: "dropped early" for tried in each.dropped}
         for tried in each.tuning.tried:
             score = math.nan if tried.score is None else tried.score
             rows.append(
                 [
-                    names.algorithm(point, each.label),
+                    point.names.algorithms[each.label],
                     swept_text(tried.settings),
-                    "chosen" if tried.chosen else "dropped early" if tried.cell in dropped else "",
-                    SCORES[metric],
-                    count_text(score) if metric == "evaluations" else rounded(score, 0),
+                    "chosen" if tried.chosen else fates.get(tried.cell, ""),
+                    SCORES[each.tuning.metric],
+                    count_text(score) if each.tuning.metric == "evaluations" else rounded(score, 0),
                     count_text(tried.trials),
                     MISSING if tried.successes is None else count_text(tried.successes),
                 ]
             )
     header = ["algorithm", "settings", "fate", "judged by", "tuning score", "trials", "solved"]
     caption = ["These scores are not the reported ones, and compare only where the numbers of trials agree."]
-    if any(each.tuning.bisects for each in _tuned([point])):
+    if any(tuning.bisects for tuning in point.tunings.values()):
         caption.append("Bisection seeks the smallest population that solves every trial, whatever its score.")
-    return RoundedTable(header, rows, 4, caption=caption).without_empty_columns() if rows else None
-
-
-def _tuned(points: Sequence[PointResults]) -> list[_Tuned]:
-    return [
-        _Tuned(point, label, point.settings.tuning[label])
-        for point in points
-        for label in point.by_label
-        if label in point.settings.tuning
-    ]
-
-
-def _remark(each: _Tuned) -> str:
-    remarks = ["no population solved all"] if each.has_failed else []
-    if each.could_not_bisect:
-        remarks.append("best of the doublings")
-    if each.tuning.at_edge:
-        remarks.append(f"at the edge in {listed(each.tuning.at_edge)}")
-    return "; ".join(remarks)
-
-
-def _account(tuned: Sequence[_Tuned], points: Sequence[PointResults], names: Names) -> Iterator[str]:
-    tried = [one for each in tuned for one in each.tuning.tried]
-    dropped = sum(len(each.dropped) for each in tuned)
-    labels = dict.fromkeys(each.label for each in tuned)
-    where = f", at each {names.unit} on its own" if len(points) > 1 else ""
-    most = counted(max(one.trials for one in tried), "trial")
-    yield (
-        f"{listed(labels)} {'was' if len(labels) == 1 else 'were'} tuned{where}. Tuning tried "
-        f"{counted(len(tried), 'configuration')} on up to {most} each"
-        + (f", and dropped {dropped:,} early" if dropped else "")
-        + "; tuning.csv lists them."
-    )
-    if len(points) == 1:
-        choices = [f"{swept_text(each.choice.settings)} for {each.label}" for each in tuned]
-        yield f"It chose {'; '.join(choices)}."
-    yield "A winner's tuning score is flattered by chance, so every result here comes from other trials."
-    fixed = {each.point.index: each.point for each in tuned if not has_random_instances(each.point)}
-    if fixed:
-        where = "" if len(fixed) == len(points) else f" (At {names.places(list(fixed.values()))}.)"
-        yield (
-            "Tuning met the same instances as the reported trials, with other random numbers, "
-            f"so the settings may suit these instances alone.{where}"
-        )
-
-
-def tuning_doubts(points: Sequence[PointResults], names: Names) -> list[str]:
-    def chosen(each: _Tuned, keys: Sequence[str]) -> Case:
-        settings = {key: value for key, value in each.choice.settings.items() if key in keys}
-        return Case(each.point, each.label, swept_text(settings))
-
-    tuned = _tuned(points)
-    notes = {
-        "Tuning's choice lies at the edge of its grid, so a better value may lie beyond": [
-            chosen(each, each.tuning.at_edge) for each in tuned if each.tuning.at_edge
-        ],
-        "Bisection found no population that solves every tuning trial, and took the best that it tried": [
-            chosen(each, ["population"]) for each in tuned if each.has_failed
-        ],
-        "Bisection needs a known optimum and an objective that is not noisy, so the best of the populations "
-        "4, 8, 16, ... was taken instead": [
-            chosen(each, ["population"]) for each in tuned if each.could_not_bisect
-        ],
-        "Tuning chose by another metric than the one reported here": [
-            Case(each.point, each.label, SCORES[each.tuning.metric])
-            for each in tuned
-            if each.tuning.metric != each.point.metric
-            and not (each.tuning.metric == "fitness" and is_unsolved(each.point))  # The verdict uses it too.
-        ],
-    }
-    return [f"{opening}: {names.cases(cases, points)}." for opening, cases in notes.items() if cases]
+    return RoundedTable(header, rows, 4, caption=caption).without_empty_columns()

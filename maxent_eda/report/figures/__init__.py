@@ -1,1 +1,1 @@
-"""Figures, drawn with matplotlib, which is imported only when one is drawn."""
+"""The figures. Of these modules, `style`, `scale` and `learned` import matplotlib only when they draw."""

@@ -1,150 +1,159 @@
 """The axis along which final results are drawn, and logarithmic ticks."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
-from maxent_eda.compute.arrays import Array, Floats
-from maxent_eda.report.figures.quantity import Quantity
+from maxent_eda.compute.arrays import Floats
+from maxent_eda.report.display import tick_count_text
 from maxent_eda.report.figures.scale import AxisScale
+from maxent_eda.report.units import Quantity
 from maxent_eda.stats.intervals import Interval
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+Along = Literal["x", "y"]
 
-_WIDE_RATIO = 12  # gaps that differ by this factor get a logarithmic axis
+_WIDE_RATIO = 12  # Gaps that differ by this factor get a logarithmic axis.
 _LEAST_LOG_TICKS = 4  # With fewer, a reader would take it for a linear one.
 _REACH = 5  # On a logarithmic axis, an interval is cut this factor beyond the outermost mean.
-_MARGIN, _STRIP = 0.07, 0.14  # as shares of the results' range
+_MARGIN = 0.07  # as a share of the results' range
+_STRIP = 0.14  # the width of the strip for infinite ERTs, as a share of that range
 _LOWEST_DECADES = 6  # Gaps this many powers of ten below the largest are drawn next to 0.
 
 
-class ResultAxis:
-    """Scales and ticks an axis to suit these intervals. Infinite ERTs get a shaded strip at its end."""
+class ResultAxis(NamedTuple):
+    """Where results go on an axis that `set_up_axis` has prepared."""
 
-    def __init__(
-        self,
-        axes: "Axes",
-        along: Literal["x", "y"],
-        quantity: Quantity,
-        intervals: Iterable[Interval],
-        ticks: int,
-    ) -> None:
-        self._axes, self._along, self._ticks = axes, along, ticks
-        values = np.array(list(intervals), float).reshape(-1, 3)
-        self._scale = AxisScale() if quantity is Quantity.ERT else AxisScale.of([values])
-        self._ceiling = self._strip = math.inf
-        self._floor = -math.inf
-        values = self._scale.place(values)
-        finite = values[np.isfinite(values[:, 0])]
-        positive = finite[finite[:, 0] > 0, 0]
-        is_wide = (
-            ticks >= _LEAST_LOG_TICKS and positive.size > 1 and positive.max() >= _WIDE_RATIO * positive.min()
-        )
-        if quantity is Quantity.ERT:
-            self._mark_running_times(finite, bool(np.isinf(values[:, 0]).any()))
-        elif quantity is Quantity.GAP and is_wide and finite[:, 0].min() >= 0 and not self._scale.origin:
-            self._mark_wide_gaps(finite, positive)
-        else:
-            self._mark_evenly(values[np.isfinite(values)])
-
-    def title(self, quantity: str) -> str:
-        return self._scale.title(quantity)
+    scale: AxisScale
+    floor: float = -math.inf  # Intervals are cut here, and at the ceiling.
+    ceiling: float = math.inf
+    strip: float = math.nan  # where an infinite ERT is drawn
 
     def place(self, intervals: Sequence[Interval]) -> Floats:
-        """Three rows: where the means go, and the low and high ends of their bars."""
-        mean, low, high = self._scale.place(intervals).T
-        ends = np.clip([low, high], self._floor, self._ceiling)
-        return np.array([np.where(mean == math.inf, self._strip, mean), *ends])
+        """Return the places of the means, and of their bars' low and high ends, as (3, intervals)."""
+        mean, low, high = self.scale.place(intervals).T
+        ends = np.clip([low, high], self.floor, self.ceiling)
+        return np.array([np.where(mean == math.inf, self.strip, mean), *ends])
 
-    def is_in_strip(self, places: Floats) -> Array:
-        return places > self._ceiling
 
-    def _mark_evenly(self, finite: Floats) -> None:
-        self._axes.locator_params(axis=self._along, nbins=self._ticks, steps=[1, 2, 5, 10], min_n_ticks=2)
-        if finite.size:
-            low, high = float(finite.min()), float(finite.max())
-            margin = _MARGIN * (high - low or abs(high)) or 1.0
-            self._axes.set(**{f"{self._along}lim": (low - margin, high + margin)})
+def set_up_axis(
+    axes: Axes, along: Along, quantity: Quantity, intervals: Sequence[Interval], ticks: int
+) -> ResultAxis:
+    """Give the x or y axis the scale and limits that suit these intervals, with about `ticks` ticks.
 
-    def _mark_running_times(self, finite: Floats, has_unsolved: bool) -> None:
-        span = self._span(finite) if len(finite) else 1.0
-        marks = log_ticks(self._floor, self._ceiling, self._ticks) if len(finite) else []
-        labels, end = [count_label(mark) for mark in marks], self._ceiling
-        if not len(finite):
-            self._floor, self._ceiling, span = 1.0, 10.0, 10.0
-        if has_unsolved:
-            self._strip, end = self._ceiling * span ** (_STRIP / 2), self._ceiling * span**_STRIP
-            shade = self._axes.axvspan if self._along == "x" else self._axes.axhspan
-            shade(self._ceiling, end, color="#e8e8e8", linewidth=0, zorder=0)
-            if marks and marks[-1] * span ** (0.55 / self._ticks) > self._strip and len(marks) > 2:
-                marks, labels = marks[:-1], labels[:-1]
-            marks, labels = [*marks, self._strip], [*labels, "∞"]
-        self._axes.set(**{f"{self._along}scale": "log"})
-        self._mark(marks, labels, end)
+    ERTs and widely differing gaps get a logarithmic axis. Return what places results on it.
+    """
+    values = np.array(intervals, float).reshape(-1, 3)
+    if quantity == "evaluations":
+        return _set_up_erts(axes, along, values, ticks)
+    scale = AxisScale.of([values])
+    values = scale.place(values)
+    finite = values[np.isfinite(values[:, 0])]
+    if quantity == "gap" and ticks >= _LEAST_LOG_TICKS and not scale.origin and _differ_widely(finite[:, 0]):
+        return ResultAxis(scale, *_set_up_wide_gaps(axes, along, finite, ticks))
+    axes.locator_params(axis=along, nbins=ticks, steps=[1, 2, 5, 10], min_n_ticks=2)
+    drawn = values[np.isfinite(values)]
+    if drawn.size:
+        size = np.ptp(drawn) if np.ptp(drawn) > 0 else abs(drawn[0])
+        margin = _MARGIN * size if size > 0 else 1.0
+        axes.set(**{f"{along}lim": (drawn.min() - margin, drawn.max() + margin)})
+    return ResultAxis(scale)
 
-    def _mark_wide_gaps(self, finite: Floats, positive: Floats) -> None:
-        span = self._span(finite[finite[:, 0] > 0])
-        if len(positive) == len(finite):
-            self._axes.set(**{f"{self._along}scale": "log"})
-            marks = log_ticks(self._floor, self._ceiling, self._ticks)
-        else:
-            # The axis is linear from 0 up to the least gap, and that stretch is as long as one tick needs.
-            least = max(float(positive.min()), float(positive.max()) / 10**_LOWEST_DECADES)
-            set_scale = self._axes.set_xscale if self._along == "x" else self._axes.set_yscale
-            set_scale(
-                "symlog", linthresh=least, linscale=min(math.log10(span), _LOWEST_DECADES) / self._ticks
-            )
-            marks = [0.0, *log_ticks(least, self._ceiling, self._ticks - 1)]
-            self._floor = -0.3 * least
-        self._mark(marks, [f"{mark:g}" for mark in marks], self._ceiling)
 
-    def _span(self, positive: Floats) -> float:
-        """Sets the ends of a logarithmic axis, and returns their ratio."""
-        means = positive[:, 0]
-        ends = np.clip(positive[np.isfinite(positive)], means.min() / _REACH, means.max() * _REACH)
-        margin = max(ends.max() / ends.min(), 2.0) ** _MARGIN
-        self._floor, self._ceiling = float(ends.min() / margin), float(ends.max() * margin)
-        return self._ceiling / self._floor
+def _differ_widely(gaps: Floats) -> bool:
+    """Return whether no gap is negative, and the positive ones differ enough for a logarithmic axis."""
+    positive = gaps[gaps > 0]
+    return bool(positive.size > 1 and gaps.min() >= 0 and positive.max() >= _WIDE_RATIO * positive.min())
 
-    def _mark(self, marks: Sequence[float], labels: Sequence[str], end: float) -> None:
-        axis = self._axes.xaxis if self._along == "x" else self._axes.yaxis
-        axis.set_ticks(marks, labels)
-        axis.minorticks_off()
-        self._axes.set(**{f"{self._along}lim": (self._floor, end)})
+
+def _set_up_erts(axes: Axes, along: Along, erts: Floats, ticks: int) -> ResultAxis:
+    """Make a logarithmic axis for rows of (mean, low, high), with a shaded strip if a mean is infinite."""
+    solved = erts[np.isfinite(erts[:, 0])]
+    floor, ceiling = _log_limits(solved) if len(solved) else (1.0, 10.0)
+    labels = {tick: tick_count_text(tick) for tick in log_ticks(floor, ceiling, ticks)} if len(solved) else {}
+    span = ceiling / floor
+    strip = ceiling * span ** (_STRIP / 2)
+    end = ceiling
+    if np.isinf(erts[:, 0]).any():
+        end = ceiling * span**_STRIP
+        shade = axes.axvspan if along == "x" else axes.axhspan
+        shade(ceiling, end, color="#e8e8e8", linewidth=0, zorder=0)
+        if len(labels) > 2 and max(labels) * span ** (0.55 / ticks) > strip:
+            labels.popitem()  # The last label would touch that of the strip.
+        labels[strip] = "∞"
+    axes.set(**{f"{along}scale": "log"})
+    _set_ticks(axes, along, labels, (floor, end))
+    return ResultAxis(AxisScale(), floor, ceiling, strip)
+
+
+def _set_up_wide_gaps(axes: Axes, along: Along, gaps: Floats, ticks: int) -> tuple[float, float]:
+    """Make a logarithmic axis for rows of (mean, low, high), which also shows 0. Return its two limits."""
+    positive = gaps[gaps[:, 0] > 0]
+    floor, ceiling = _log_limits(positive)
+    set_scale = axes.set_xscale if along == "x" else axes.set_yscale
+    if len(positive) == len(gaps):
+        set_scale("log")
+        marks = log_ticks(floor, ceiling, ticks)
+    else:
+        # The axis is linear from 0 up to the least gap, and that stretch is as long as one tick needs.
+        least = float(max(positive[:, 0].min(), positive[:, 0].max() / 10**_LOWEST_DECADES))
+        set_scale(
+            "symlog", linthresh=least, linscale=min(math.log10(ceiling / floor), _LOWEST_DECADES) / ticks
+        )
+        marks = [0.0, *log_ticks(least, ceiling, ticks - 1)]
+        floor = -0.3 * least
+    _set_ticks(axes, along, {mark: f"{mark:g}" for mark in marks}, (floor, ceiling))
+    return floor, ceiling
+
+
+def _log_limits(intervals: Floats) -> tuple[float, float]:
+    """Return the ends of a logarithmic axis for rows of (mean, low, high) whose means are positive."""
+    means = intervals[:, 0]
+    ends = np.clip(intervals[np.isfinite(intervals)], means.min() / _REACH, means.max() * _REACH)
+    margin = max(ends.max() / ends.min(), 2.0) ** _MARGIN
+    return float(ends.min() / margin), float(ends.max() * margin)
+
+
+def _set_ticks(axes: Axes, along: Along, labels: dict[float, str], limits: tuple[float, float]) -> None:
+    """Give the x or y axis these limits, and only the ticks that `labels` has, by place."""
+    axis = axes.xaxis if along == "x" else axes.yaxis
+    axis.set_ticks(list(labels), list(labels.values()))
+    axis.minorticks_off()
+    axes.set(**{f"{along}lim": limits})
 
 
 def log_ticks(low: float, high: float, most: float) -> list[float]:
-    """Round numbers from `low` to `high`, 1/`most` of a logarithmic axis apart if that leaves two."""
-    from matplotlib.ticker import MaxNLocator
-
-    def ticks(digits: Sequence[int], stride: int = 1) -> list[float]:
-        powers = range(math.ceil(math.log10(low)) - stride, math.ceil(math.log10(high)) + 1, stride)
-        return [tick for power in powers for digit in digits if low <= (tick := digit * 10.0**power) <= high]
-
-    decades = math.log10(high / low) / most
-    fine = ticks((1, 2, 5))
+    """Return round numbers between `low` and `high` to tick a log axis: from two up to about `most`."""
+    fine = _round_numbers(low, high, (1, 2, 5))
     if len(fine) < 2:
         even = MaxNLocator(max(2, int(most) - 1), steps=[1, 2, 5, 10]).tick_values(low, high)
         return [float(tick) for tick in even if low <= tick <= high]
-    spaced = fine if decades <= 0.3 else ticks((1, 3)) if decades <= 0.47 else ticks((1,), math.ceil(decades))
+    decades_apart = math.log10(high / low) / most
+    if decades_apart <= 0.3:
+        return fine
+    spaced = _round_numbers(low, high, (1, 3) if decades_apart <= 0.47 else (1,), math.ceil(decades_apart))
     return spaced if len(spaced) > 1 else [fine[0], fine[-1]]
 
 
-def count_label(count: float) -> str:
-    """A number of evaluations in few letters: 500, 20k, 1M."""
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if count >= size:
-            return f"{count / size:g}{suffix}"
-    return f"{count:g}"
+def _round_numbers(low: float, high: float, digits: Sequence[int], stride: int = 1) -> list[float]:
+    """Return the numbers from `low` to `high` that are a digit times every `stride`th power of ten."""
+    powers = range(math.ceil(math.log10(low)) - stride, math.ceil(math.log10(high)) + 1, stride)
+    numbers = [digit * 10.0**power for power in powers for digit in digits]
+    return [number for number in numbers if low <= number <= high]
 
 
-def mark_log_evaluations(axes: "Axes", budget: int) -> None:
-    ticks = [tick for tick in log_ticks(1, max(budget, 2), 7) if tick == round(tick)]
-    axes.set_xscale("log")
-    axes.set_xticks(ticks, map(count_label, ticks))
-    axes.xaxis.minorticks_off()
-    axes.set_xlim(1, max(budget, 2) ** 1.015)  # room for the last marker
-    axes.set_xlabel("Evaluations")
+def mark_evaluations(axes: Axes, budget: int) -> None:
+    """Make the x axis count the evaluations up to the budget."""
+    axes.set(xlim=(0, budget * 1.015), xlabel="Evaluations")  # with room for the last marker
+    axes.locator_params(axis="x", nbins=6, integer=True)
+
+
+def mark_log_evaluations(axes: Axes, budget: int) -> None:
+    """Make the x axis count the evaluations up to the budget, on a logarithmic scale."""
+    last = max(budget, 2)
+    labels = {tick: tick_count_text(tick) for tick in log_ticks(1, last, 7) if tick == round(tick)}
+    axes.set(xscale="log", xlabel="Evaluations")
+    _set_ticks(axes, "x", labels, (1, last**1.015))  # with room for the last marker

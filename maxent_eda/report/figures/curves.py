@@ -3,111 +3,112 @@
 import math
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from maxent_eda.config.study import ALL_PAIRS
+from matplotlib.axes import Axes
+
 from maxent_eda.report.comparison import Finding
-from maxent_eda.report.figures.axis import mark_log_evaluations
-from maxent_eda.report.figures.quantity import Quantity, fitness_title
+from maxent_eda.report.figures.axis import mark_evaluations, mark_log_evaluations
+from maxent_eda.report.figures.quantity import choose_quantity, final_results, marker_sentence
 from maxent_eda.report.figures.rows import plot_rows
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.series import add_legend, drawn_part, plot_curve, series_names
+from maxent_eda.report.figures.series import MAX_SERIES, add_legend, plot_curve, series_names
 from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, save_figure, series_style
 from maxent_eda.report.points import PointResults
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from maxent_eda.report.units import with_direction
 
 _BLANK = {"facecolor": "white", "linewidth": 0, "pad": 0}  # behind a name, so that no line crosses it
 _LINE_HEIGHT = 0.17  # inches
 _TITLES_HEIGHT = 0.75  # inches, above and below the panels
 
 
-def draw_curves(point: PointResults, stem: Path) -> None:
+def draw_curves(point: PointResults, stem: Path) -> str:
+    """Save one point's mean curves and final results as `stem`.png and .pdf. Return its caption."""
     names = series_names([point])
-    height = _TITLES_HEIGHT + max(2.3, _LINE_HEIGHT * sum(map(_row_lines, names.values())))
+    depths = list(accumulate(name.count("\n") + 1.8 for name in names.values()))  # in lines, from the top
+    height = _TITLES_HEIGHT + max(2.3, _LINE_HEIGHT * depths[-1])
     with new_figure(1, 2, (PAGE_WIDTH, height), width_ratios=(5, 3)) as (figure, axes):
-        plot_curves(axes[0], drawn_part(point))
+        plot_curves(axes[0], point)
         if point.metric == "evaluations":
             mark_log_evaluations(axes[0], point.settings.evaluations)
         trials = point.design.trials
         title = "(a) One trial" if trials == 1 else f"(a) Mean of {trials:,} trials, with 95% bands"
         axes[0].set_title(title, loc="left")
-        _plot_final_results(axes[1], point, names)
+        _plot_final_results(axes[1], point, names, depths)
         add_legend(figure, names)
         figure.set_layout_engine("constrained", wspace=0.05)
         save_figure(figure, stem)
+    markers = marker_sentence([choose_quantity([point])])
+    caption = f"(a) The mean curves. (b) {markers} Bands and bars are 95% intervals."
+    if point.pairs:
+        caption += f" The vertical line marks {point.baseline.label}."
+    if point.pairs and not point.compares_all_pairs:
+        caption += ' "Better" and "worse" are findings of the paired test against it.'
+    return caption
 
 
-def curve_quantity(point: PointResults) -> str:
-    """What the curves show. No title has a lower-case "fi": that ligature costs the PDF a second font."""
+def plot_curves(axes: Axes, point: PointResults, markers: bool = True) -> None:
+    """Draw each algorithm's mean best fitness so far with its 95% band, and the optimum if it is known."""
+    curves = [algorithm.curve for algorithm in point.algorithms[:MAX_SERIES]]
+    optimum = point.design.mean_interval(point.algorithms[0].optimum).mean
+    scale = AxisScale.of([optimum, *(curve.best for curve in curves)])
+    for index, curve in enumerate(curves):
+        mean, low, high = scale.place(curve.best)
+        plot_curve(axes, curve.evaluations, mean, index, len(curves), markers)
+        axes.fill_between(
+            curve.evaluations, low, high, color=series_style(index)["color"], alpha=0.2, linewidth=0
+        )
+    if point.knows_optima:
+        height = float(scale.place(optimum))
+        axes.axhline(height, color=GREY, linewidth=0.7, linestyle=(0, (8, 3)))
+        name = "optimum" if point.design.instances == 1 else "mean optimum"
+        _write_at_left(axes, name, height, (4, 0.5), color=GREY)
+    axes.margins(y=0.07)
+    mark_evaluations(axes, point.settings.evaluations)
+    axes.set_ylabel(scale.title(with_direction(_curve_title(point), point.settings.minimize)))
+
+
+def _curve_title(point: PointResults) -> str:
+    """Return what the point's curves show, which depends on its noise."""
+    # No title has a lower-case "fi", since that ligature costs the PDF a second font.
     if point.is_estimated:
         return "Best noisy value so far"
-    return "True value of recommended string" if point.noise else "Fitness, best so far"
+    return (
+        "True value of recommended string" if point.settings.problem.get("noise") else "Fitness, best so far"
+    )
 
 
-def plot_curves(axes: "Axes", point: PointResults, markers: bool = True) -> None:
-    """Each algorithm's mean curve with its 95% band, and the optimum where it is known."""
-    curves = [algorithm.curve for algorithm in point.algorithms]
-    bands = [[curve.best_mean, curve.best_low, curve.best_high] for curve in curves]
-    scale = AxisScale.of([point.mean_optimum, *bands])
-    evaluations = curves[0].evaluations
-    for index, band in enumerate(bands):
-        mean, low, high = scale.place(band)
-        plot_curve(axes, evaluations, mean, index, len(bands), markers)
-        axes.fill_between(evaluations, low, high, color=series_style(index)["color"], alpha=0.2, linewidth=0)
-    if point.knows_optima:
-        optimum = float(scale.place(point.mean_optimum))
-        axes.axhline(optimum, color=GREY, linewidth=0.7, linestyle=(0, (8, 3)))
-        name = "optimum" if point.design.instances == 1 else "mean optimum"
-        _write_above(axes, name, optimum, (4, 0.5), GREY)
-    axes.margins(y=0.07)
-    mark_evaluations(axes, point)
-    title = fitness_title(curve_quantity(point), point.settings.minimize)
-    axes.set_ylabel(scale.title(title))
+def _plot_final_results(axes: Axes, point: PointResults, names: dict[str, str], depths: list[float]) -> None:
+    """Draw panel (b), in which each algorithm has a row with its name, its result and what the test found.
 
-
-def mark_evaluations(axes: "Axes", point: PointResults) -> None:
-    axes.set_xlim(0, point.settings.evaluations * 1.015)  # room for the last marker
-    axes.locator_params(axis="x", nbins=6, integer=True)
-    axes.set_xlabel("Evaluations")
-
-
-def _plot_final_results(axes: "Axes", point: PointResults, names: dict[str, str]) -> None:
-    quantity = Quantity.at([point])
-    depths = list(accumulate(map(_row_lines, names.values())))  # in lines of text, from the top
+    `names` has the names by label, and `depths` each row's distance from the top, in lines of text.
+    """
+    quantity = choose_quantity([point])
     title = plot_rows(axes, point, quantity, list(names), depths, ticks=4)
-    results, findings = quantity.of(point), _findings(point)
+    results = final_results(point, quantity)
+    findings = _findings(point)
     for (label, name), depth in zip(names.items(), depths, strict=True):
         mean = results[label].mean
-        is_drawn = math.isfinite(mean) or quantity is Quantity.ERT
-        _write_above(axes, name if is_drawn else f"{name}: {mean}", depth, (0, 5), "black", bbox=_BLANK)
+        is_drawn = math.isfinite(mean) or quantity == "evaluations"
+        _write_at_left(axes, name if is_drawn else f"{name}: {mean}", depth, (0, 5), bbox=_BLANK)
         if label in findings:
-            right_edge = axes.get_yaxis_transform()
-            axes.annotate(
-                findings[label], (1, depth), (3, 0), right_edge, "offset points", va="center", color=GREY
-            )
-    axes.set_ylim(depths[-1] + 0.8, 0.3)
-    axes.set_xlabel(title)
-    verb = "After" if point.metric == "fitness" else "Within"
-    axes.set_title(f"(b) {verb} {point.settings.evaluations:,} evaluations", loc="left")
+            edge = axes.get_yaxis_transform()
+            axes.annotate(findings[label], (1, depth), (3, 0), edge, "offset points", va="center", color=GREY)
+    axes.set(ylim=(depths[-1] + 0.8, 0.3), xlabel=title)
+    preposition = "After" if point.metric == "fitness" else "Within"
+    axes.set_title(f"(b) {preposition} {point.settings.evaluations:,} evaluations", loc="left")
 
 
 def _findings(point: PointResults) -> dict[str, str]:
-    """What the paired tests found. Two intervals may overlap although the test tells them apart."""
-    if point.baseline == ALL_PAIRS or not point.by_metric:
+    """Return "baseline", "better" or "worse" by label, for those that the paired tests tell apart."""
+    if point.compares_all_pairs or not point.pairs:
         return {}
-    decided = (pair for pair in point.by_metric if pair.finding in (Finding.BETTER, Finding.WORSE))
-    return {point.baseline: "baseline"} | {pair.algorithm: pair.finding.value for pair in decided}
+    decided = [pair for pair in point.comparisons if pair.finding in (Finding.BETTER, Finding.WORSE)]
+    return {point.baseline.label: "baseline"} | {pair.algorithm.label: pair.finding.value for pair in decided}
 
 
-def _row_lines(name: str) -> float:
-    """The height of an algorithm's row in panel (b), in lines of text."""
-    return name.count("\n") + 1.8
-
-
-def _write_above(
-    axes: "Axes", text: str, height: float, offset: tuple[float, float], colour: str, **more: Any
-) -> None:
-    left_edge = axes.get_yaxis_transform()
-    axes.annotate(text, (0, height), offset, left_edge, "offset points", va="bottom", color=colour, **more)
+def _write_at_left(axes: Axes, text: str, height: float, offset: tuple[float, float], **style: Any) -> None:
+    """Write text at the panel's left edge, above this height on the y axis, and moved by `offset` points."""
+    axes.annotate(
+        text, (0, height), offset, axes.get_yaxis_transform(), "offset points", va="bottom", **style
+    )

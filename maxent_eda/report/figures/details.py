@@ -1,82 +1,98 @@
 """The page's small plots of a sweep point, as SVG. The page adds their titles and their legend."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+import io
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from maxent_eda.report.figures.curves import mark_evaluations, plot_curves
-from maxent_eda.report.figures.quantity import fitness_title
+from maxent_eda.report.figures.axis import mark_evaluations
+from maxent_eda.report.figures.curves import plot_curves
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.style import inline_svg, new_figure, rule_lightly, series_style
+from maxent_eda.report.figures.series import MAX_SERIES
+from maxent_eda.report.figures.style import NO_METADATA, new_figure, rule_lightly, series_style
 from maxent_eda.report.points import PointResults
+from maxent_eda.report.units import with_direction
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+Plot = Callable[[Axes, PointResults], None]
 
 _SIZE = (4.0, 2.7)  # inches
 # Margins and titles have fixed places, because measuring text would take most of the time.
 _MARGINS = {"left": 0.2, "right": 0.96, "bottom": 0.19, "top": 0.94}
-_QUANTILES = 200  # at most so many steps stand for a distribution
+_QUANTILES = 200  # At most this many steps stand for a distribution.
 
 
 def detail_plots(points: Sequence[PointResults], with_curves: bool) -> list[dict[str, str]]:
-    """Each point's plots by title. All are drawn on one pair of axes, because making axes is slow."""
+    """Return each point's plots as `<svg>` elements by title. `with_curves` adds the mean curves."""
+    # All are drawn on one pair of axes, because making axes is slow.
     with new_figure(size=_SIZE, layout=None, gridspec_kw=_MARGINS) as (figure, [axes]):
         axes.xaxis.set_label_coords(0.5, -0.11)
         axes.yaxis.set_label_coords(-0.2, 0.5)
         axes.tick_params(left=False)
         rule_lightly(axes)
         return [
-            {title: inline_svg(figure) for title in _draw_each(axes, point, with_curves)} for point in points
+            {title: _svg(figure, plot, point) for title, plot in _plots(point, with_curves).items()}
+            for point in points
         ]
 
 
-def _draw_each(axes: "Axes", point: PointResults, with_curves: bool) -> Iterator[str]:
-    """Draws one plot after another, and yields the title of each."""
+def _plots(point: PointResults, with_curves: bool) -> dict[str, Plot]:
+    """Return the function that draws each of the point's plots, by title."""
+    plots: dict[str, Plot] = {}
     if with_curves:
-        plot_curves(_emptied(axes), point, markers=False)
-        yield "Mean curves, with 95% bands"
-    plot_distribution(_emptied(axes), point)
-    yield "Distribution of final " + ("gaps" if point.knows_optima else "fitness")
-    if point.knows_successes:
-        plot_share_solved(_emptied(axes), point)
-        yield "Share solved"
+        plots["Mean curves, with 95% bands"] = partial(plot_curves, markers=False)
+    plots["Distribution of final " + ("gaps" if point.knows_optima else "fitness")] = plot_distribution
+    if point.has("evaluations"):
+        plots["Share solved"] = plot_share_solved
+    return plots
 
 
-def plot_distribution(axes: "Axes", point: PointResults) -> None:
-    """The empirical distribution of final gaps or, where there are none, of final fitness."""
-    trials = point.design.trials
-    ranks = np.unique(np.linspace(0, trials - 1, _QUANTILES).round().astype(int))
-    finals = [each.gaps if point.knows_optima else each.best_fitness for each in point.algorithms]
-    quantiles = [np.sort(values)[np.append(0, ranks)] for values in finals]
-    percentages = np.append(0, 100 * (ranks + 1) / trials)
-    scale = AxisScale.of(quantiles)
-    for index, values in enumerate(quantiles):
-        axes.step(scale.place(values), percentages, where="post", **series_style(index, markers=False))
-    fitness = fitness_title("Final fitness", point.settings.minimize)
-    axes.set_xlabel(scale.title("Gap to the optimum" if point.knows_optima else fitness))
-    axes.set_ylabel("Trials at or below (%)")
-    axes.set_ylim(-3, 103)
-
-
-def plot_share_solved(axes: "Axes", point: PointResults) -> None:
-    for index, algorithm in enumerate(point.algorithms):
-        times, evaluations = algorithm.evaluations_to_optimum, algorithm.curve.evaluations
-        solved = np.searchsorted(np.sort(times[times > 0]), evaluations, side="right")
-        axes.plot(evaluations, 100 * solved / point.design.trials, **series_style(index, markers=False))
-    if not any(algorithm.successes for algorithm in point.algorithms):
-        axes.set_ylim(-3, 103)  # or the axis would be centred on 0
-    mark_evaluations(axes, point)
-    axes.set_ylabel("Trials at the optimum (%)")
-
-
-def _emptied(axes: "Axes") -> "Axes":
-    """Like `axes.clear()`, but it keeps the ticks, which are slow to make."""
+def _svg(figure: Figure, plot: Plot, point: PointResults) -> str:
+    """Empty the figure's only axes, draw this plot of the point on them, and return an `<svg>` element."""
+    [axes] = figure.axes
+    # Unlike `axes.clear()`, this keeps the ticks, which are slow to make.
     for artist in [*axes.lines, *axes.collections, *axes.texts]:
         artist.remove()
     axes.relim()
     axes.set(xlim=(0, 1), ylim=(0, 1), autoscale_on=True)  # The limits hold if nothing finite is drawn.
     axes.margins(0.05)
     axes.locator_params(nbins=6, integer=False)
-    return axes
+    plot(axes, point)
+    file = io.StringIO()
+    figure.savefig(file, format="svg", metadata=NO_METADATA["svg"])
+    return "<svg" + file.getvalue().partition("<svg")[2]
+
+
+def plot_distribution(axes: Axes, point: PointResults) -> None:
+    """Draw each algorithm's cumulative distribution of final gaps or, without optima, of final fitness."""
+    trials = point.design.trials
+    ranks = np.unique(np.linspace(0, trials - 1, _QUANTILES).round().astype(int))
+    finals = [
+        each.gaps() if point.knows_optima else each.best_fitness for each in point.algorithms[:MAX_SERIES]
+    ]
+    quantiles = [np.sort(values)[np.append(0, ranks)] for values in finals]
+    percentages = np.append(0, 100 * (ranks + 1) / trials)
+    scale = AxisScale.of(quantiles)
+    for index, values in enumerate(quantiles):
+        axes.step(scale.place(values), percentages, where="post", **series_style(index, markers=False))
+    title = (
+        "Gap to the optimum"
+        if point.knows_optima
+        else with_direction("Final fitness", point.settings.minimize)
+    )
+    axes.set(xlabel=scale.title(title), ylabel="Trials at or below (%)", ylim=(-3, 103))
+
+
+def plot_share_solved(axes: Axes, point: PointResults) -> None:
+    """Draw the percentage of each algorithm's trials that have reached the optimum, against evaluations."""
+    algorithms = point.algorithms[:MAX_SERIES]
+    for index, algorithm in enumerate(algorithms):
+        evaluations = algorithm.curve.evaluations
+        solved = np.searchsorted(np.sort(algorithm.solving_times), evaluations, side="right")
+        axes.plot(evaluations, 100 * solved / point.design.trials, **series_style(index, markers=False))
+    if not any(algorithm.successes for algorithm in algorithms):
+        axes.set_ylim(-3, 103)  # The axis would otherwise be centred on 0.
+    mark_evaluations(axes, point.settings.evaluations)
+    axes.set_ylabel("Trials at the optimum (%)")

@@ -1,4 +1,4 @@
-"""The share of targets reached against evaluations, over all points."""
+"""The figure of the share of targets reached against evaluations, over all points."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,25 +7,23 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.report.figures.axis import mark_log_evaluations
-from maxent_eda.report.figures.series import add_legend, plot_curve
+from maxent_eda.report.figures.series import add_legend, plot_curve, series_names
 from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, rule_lightly, save_figure
 from maxent_eda.report.points import PointResults
 
 _STEPS = 300
 
 
-def aggregated_ecdf(points: Sequence[PointResults], label: str, evaluations: Floats) -> Floats:
-    """The mean over the points, each interpolated between its checkpoints and level beyond its budget."""
-    curves = (point.by_label[label].curve for point in points)
-    logs = np.log(evaluations)
-    shares: Floats = np.mean(
-        [np.interp(logs, np.log(each.evaluations), each.progress) for each in curves], axis=0
-    )
-    return shares
+def draw_ecdf(all_points: Sequence[PointResults], stem: Path) -> str:
+    """Save the ECDF over the points that have the AOCC's bounds as `stem`.png and .pdf. Return its caption.
 
-
-def draw_ecdf(points: Sequence[PointResults], names: dict[str, str], stem: Path) -> None:
-    """Every point has the AOCC's bounds. An algorithm that some point lacks is not drawn."""
+    An algorithm that one of those points lacks is not drawn.
+    """
+    names = series_names(all_points)
+    points = [point for point in all_points if point.has("aocc")]
+    caption = f"The ECDF over {len(points):,} points, whose targets are all values between the AOCC's bounds."
+    if len(points) < len(all_points):
+        caption += f" Points without bounds are left out: {len(all_points) - len(points):,}."
     budgets = [point.settings.evaluations for point in points]
     evaluations = np.geomspace(1, max(budgets), _STEPS)
     everywhere = set(names).intersection(*(point.by_label for point in points))
@@ -39,8 +37,20 @@ def draw_ecdf(points: Sequence[PointResults], names: dict[str, str], stem: Path)
             axes.annotate(
                 "smallest budget", (min(budgets), 1), (0, 2), top, "offset points", ha="center", color=GREY
             )
+            caption += " Beyond its budget, a point counts with what it had reached."
         mark_log_evaluations(axes, max(budgets))
         axes.set(ylim=(0, 1.02), ylabel="Share of targets reached")
         rule_lightly(axes)
         add_legend(figure, names, everywhere)
         save_figure(figure, stem)
+    return caption
+
+
+def aggregated_ecdf(points: Sequence[PointResults], label: str, evaluations: Floats) -> Floats:
+    """Return the mean share of targets that this algorithm has reached after each of `evaluations`.
+
+    A point's curve is interpolated between its checkpoints, and keeps its last value beyond its budget.
+    """
+    curves = [point.by_label[label].curve for point in points]
+    shares = [np.interp(np.log(evaluations), np.log(curve.evaluations), curve.progress) for curve in curves]
+    return np.asarray(np.mean(shares, axis=0))

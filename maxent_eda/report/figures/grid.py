@@ -1,36 +1,35 @@
-"""Figures of many panels."""
+"""The layout of figures that have many panels."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from maxent_eda.report.figures.style import PAGE_WIDTH, new_figure, wrapped
 from maxent_eda.report.labels import told_apart
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 MAX_PANELS = 30
-PAGE_LETTERS = 96  # about so many fit across the page
+PAGE_LETTERS = 96  # About this many letters fit across the page.
+_ROW_HEIGHTS = {1: 3.0, 2: 2.0, 3: 2.0, 4: 2.0}  # in inches, by the number of rows
+_LEAST_ROW_HEIGHT = 1.6  # for more rows
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class PanelGrid:
-    figure: "Figure"
-    axes: list["Axes"]  # row by row
+class PanelGrid(NamedTuple):
+    figure: Figure
+    axes: list[Axes]  # row by row
     columns: int
-    letters: int  # about so many fit across a panel
+    letters: int  # About this many letters fit across a panel.
     height: float  # in inches, without a legend
 
-    def title_vertical(self, titles: Sequence[str]) -> None:
-        """Gives each panel's vertical axis its title, or the figure one for all if they are the same."""
+    def title_y_axes(self, titles: Sequence[str]) -> None:
+        """Give each panel's y axis its title, or the figure a single one if the titles are all the same."""
         if len(set(titles)) == 1:
             middle = 1 - self.height / 2 / self.figure.get_figheight()
             self.figure.supylabel(titles[0], y=middle, fontsize="medium")
@@ -47,14 +46,18 @@ def panel_grid(
     margin_letters: int = 0,
     sharey: bool = False,
 ) -> Iterator[PanelGrid]:
-    """A titled panel for each of `titles`, across the page less a margin at its left."""
+    """Open, for a `with` block, a figure as wide as the page with a titled panel for each of `titles`.
+
+    `row_height` is in inches, and by default suits the number of rows. `margin_letters` is the room that
+    labels take at the left of the page, in letters. `sharey` gives all panels one y axis.
+    """
     count = len(titles)
-    columns = min(count, most_columns, 2 if count == 4 else 3 if count <= 9 else 4 if count <= 20 else 5)
+    columns = min(count, most_columns, _square_columns(count))
     rows = math.ceil(count / columns)
-    height = rows * (row_height or (3.0 if rows == 1 else 2.0 if rows < 5 else 1.6))
     letters = (PAGE_LETTERS - margin_letters) // columns
     distinct = dict.fromkeys(titles)
     shown = dict(zip(distinct, told_apart(wrapped(title, letters) for title in distinct), strict=True))
+    height = rows * (row_height or _ROW_HEIGHTS.get(rows, _LEAST_ROW_HEIGHT))
     height += 0.13 * rows * max(title.count("\n") for title in shown.values())
     with new_figure(rows, columns, (PAGE_WIDTH, height), sharey=sharey) as (figure, all_axes):
         for axes, title in zip(all_axes, titles, strict=False):
@@ -65,10 +68,16 @@ def panel_grid(
         yield PanelGrid(figure, all_axes[:count], columns, letters, height)
 
 
+def _square_columns(count: int) -> int:
+    """Return the columns for `count` panels: 2 for 4, else 3 for up to 9, 4 for up to 20, and then 5."""
+    return 2 if count == 4 else 3 + bisect_left([9, 20], count)
+
+
 def evenly_spaced(items: Sequence[T], most: int = MAX_PANELS) -> list[T]:
+    """Return all the items, or `most` of them that are evenly spaced from the first to the last."""
     return [items[index] for index in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]
 
 
-def omission(count: int, things: str) -> str:
-    """A sentence for the caption, if `evenly_spaced` leaves some out."""
+def omitted_panels(count: int, things: str) -> str:
+    """Return a sentence to append to a caption if not all `count` things got a panel, and else nothing."""
     return f" These are {MAX_PANELS} of {count:,} {things}, evenly spaced." if count > MAX_PANELS else ""

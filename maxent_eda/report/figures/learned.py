@@ -14,11 +14,23 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.image import AxesImage
 
-_PIXELS = 256  # with more loci than this, a pixel shows the strongest of several pairs
+_PIXELS = 256  # With more loci than this, a pixel shows the strongest of several pairs.
 
 
 def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
-    """Write `stem.png`: the interactions, the same with neighbours side by side, and the predictions."""
+    """Draw what `gibbs` learned as a PNG file, and return the file's path.
+
+        best = me.maximize(lambda x: float((x[:-1] == x[1:]).sum()), n=12, evaluations=200)
+        me.draw_learned(best.learned, Path("learned"))  # writes learned.png
+
+    The panels show which loci interact, the same with partners side by side, and how well the model
+    predicted strings that it had not seen.
+
+    Args:
+        learned: The model, as `best.learned` gives it.
+        stem: The file's path without `.png`.
+        title: Text that goes in front of the picture's heading.
+    """
     scale = AxisScale.of([0, learned.effects, [strength for *_, strength in learned.interactions]])
     with new_figure(1, 3, size=(1.3 * PAGE_WIDTH, 3.5)) as (figure, axes):
         _draw_pairs(axes[0], learned, np.arange(learned.n), scale)
@@ -36,7 +48,8 @@ def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
 
 
 def _neighbourly_order(learned: Learned) -> Ints:
-    """Each locus's place when the graph is listed depth first, along the pairs with most common partners."""
+    """Return each locus's place in an order that brings loci that interact close together."""
+    # The graph is listed depth first, along the pairs that have most partners in common.
     partners: list[set[int]] = [set() for _ in range(learned.n)]
     for first, second, _ in learned.interactions:
         partners[first].add(second)
@@ -44,7 +57,8 @@ def _neighbourly_order(learned: Learned) -> Ints:
     places: dict[int, int] = {}
     pending = list(range(learned.n))[::-1]
     while pending:
-        if (locus := pending.pop()) not in places:
+        locus = pending.pop()
+        if locus not in places:
             places[locus] = len(places)
             own = partners[locus]
             pending += sorted(own - places.keys(), key=lambda other: (len(own & partners[other]), -other))
@@ -52,13 +66,14 @@ def _neighbourly_order(learned: Learned) -> Ints:
 
 
 def _draw_pairs(axes: "Axes", learned: Learned, places: Ints, scale: AxisScale) -> "AxesImage":
-    n, side = learned.n, min(learned.n, _PIXELS)
-    cells, pixel = np.zeros((side, side)), places * side // n
+    """Draw the strengths as a matrix in which locus i has row and column `places[i]`. Return the image."""
+    side = min(learned.n, _PIXELS)
+    pixel = places * side // learned.n
+    cells = np.zeros((side, side))
     for first, second, strength in learned.interactions:
-        a, b = pixel[first], pixel[second]
-        cells[a, b] = cells[b, a] = max(cells[a, b], strength)
+        cells[pixel[first], pixel[second]] = max(cells[pixel[first], pixel[second]], strength)
     np.maximum.at(cells, (pixel, pixel), learned.effects)
-    cells = scale.place(cells)
+    cells = scale.place(np.maximum(cells, cells.T))
     axes.locator_params(integer=True)
     return axes.imshow(
         np.ma.masked_equal(cells, 0),
@@ -66,11 +81,12 @@ def _draw_pairs(axes: "Axes", learned: Learned, places: Ints, scale: AxisScale) 
         vmin=0,
         vmax=cells.max() or 1,
         interpolation="nearest",
-        extent=(-0.5, n - 0.5, n - 0.5, -0.5),
+        extent=(-0.5, learned.n - 0.5, learned.n - 0.5, -0.5),
     )
 
 
 def _draw_predictions(axes: "Axes", learned: Learned) -> None:
+    """Draw the actual against the predicted values of the strings that the model had not seen."""
     axes.axline((0, 0), slope=1, color=GREY, linewidth=0.6)
     axes.plot(learned.unseen_predicted, learned.unseen_actual, ".", color=series_style(1)["color"])
     score = "" if learned.unseen_r2 is None else f": R² = {learned.unseen_r2:.3f}"

@@ -1,31 +1,30 @@
-"""Final results as a row per algorithm."""
+"""The figure of final results with a panel for each problem, and a row for each algorithm."""
 
 import math
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mode
-from typing import TYPE_CHECKING
 
-from maxent_eda.report.figures.axis import ResultAxis
+from matplotlib.axes import Axes
+
+from maxent_eda.report.figures.axis import set_up_axis
 from maxent_eda.report.figures.grid import PAGE_LETTERS, PanelGrid, panel_grid
 from maxent_eda.report.figures.panels import Panel
-from maxent_eda.report.figures.quantity import Quantity, reference
+from maxent_eda.report.figures.quantity import choose_quantity, final_results, quantity_title
 from maxent_eda.report.figures.series import series_names
 from maxent_eda.report.figures.style import GREY, save_figure, series_style, wrapped
 from maxent_eda.report.points import PointResults
+from maxent_eda.report.units import Quantity
 from maxent_eda.stats.intervals import UNKNOWN
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _LINE_HEIGHT = 0.11  # inches
 _TITLES_HEIGHT = 0.45  # inches, above and below a panel
 _FEW_PANELS = 6
-_PANEL_LETTERS = 15  # at least
+_PANEL_LETTERS = 15  # the least width of a panel
 
 
 def draw_rows(panels: Sequence[Panel], stem: Path) -> None:
-    """A panel for each point, with the algorithms' names at the left of the page."""
+    """Save panels of one point each, with a row for each algorithm's result, as `stem`.png and .pdf."""
     points = [panel.points[0] for panel in panels]
     names = series_names(points)
     is_roomy = len(panels) <= _FEW_PANELS
@@ -34,20 +33,21 @@ def draw_rows(panels: Sequence[Panel], stem: Path) -> None:
     height = _TITLES_HEIGHT + max(1.2 if is_roomy else 0.7, _LINE_HEIGHT * lines * len(names))
     most_columns = (PAGE_LETTERS - margin) // _PANEL_LETTERS
     with panel_grid([panel.title for panel in panels], height, most_columns, margin) as grid:
-        titles, depths = [], range(len(names))
+        titles = []
+        depths = range(len(names))
         for index, (axes, point) in enumerate(zip(grid.axes, points, strict=True)):
-            quantity = Quantity.at([point])
-            ticks = min(6, grid.letters // (5 if quantity is Quantity.ERT else 6))
+            quantity = choose_quantity([point])
+            ticks = min(6, grid.letters // (5 if quantity == "evaluations" else 6))
             titles.append(plot_rows(axes, point, quantity, list(names), depths, ticks))
             axes.set_ylim(len(names) - 0.4, -0.6)
             if index % grid.columns == 0:
                 axes.set_yticks(depths, names.values(), fontsize="medium" if is_roomy else 7)
-        _title_horizontal(grid, titles)
+        _title_x_axes(grid, titles)
         save_figure(grid.figure, stem)
 
 
-def _title_horizontal(grid: PanelGrid, titles: Sequence[str]) -> None:
-    """One title serves all panels that share it, unless they are few and some differ."""
+def _title_x_axes(grid: PanelGrid, titles: Sequence[str]) -> None:
+    """Give each panel's x axis its title. The commonest is written only once, unless a few panels differ."""
     is_mixed = len(set(titles)) > 1
     usual = None if is_mixed and len(titles) <= _FEW_PANELS else mode(titles)
     for axes, title in zip(grid.axes, titles, strict=True):
@@ -59,27 +59,29 @@ def _title_horizontal(grid: PanelGrid, titles: Sequence[str]) -> None:
 
 
 def plot_rows(
-    axes: "Axes",
+    axes: Axes,
     point: PointResults,
     quantity: Quantity,
     labels: Sequence[str],
     depths: Sequence[float],
     ticks: int,
 ) -> str:
-    """Each algorithm's mean and interval at its depth, and a line through the baseline. Returns a title."""
-    results = quantity.of(point)
+    """Draw each labelled algorithm's mean and interval at its y position in `depths`, and mark the baseline.
+
+    The x axis gets about `ticks` ticks. Return its title, which the caller must set.
+    """
+    results = final_results(point, quantity)
     intervals = [results.get(label, UNKNOWN) for label in labels]
-    axis = ResultAxis(axes, "x", quantity, intervals, ticks)
+    axis = set_up_axis(axes, "x", quantity, intervals, ticks)
     means, lows, highs = axis.place(intervals)
     styles = [series_style(index) for index in range(len(labels))]
     axes.hlines(depths, 0, 1, "#e2e2e2", linewidth=0.5, zorder=0.5, transform=axes.get_yaxis_transform())
     axes.hlines(depths, lows, highs, [style["color"] for style in styles])
     for label, mean, depth, style in zip(labels, means, depths, styles, strict=True):
         axes.plot([mean], [depth], **style)
-        if label == reference(point) and len(labels) > 1 and math.isfinite(results[label].mean):
+        if label == point.baseline.label and len(labels) > 1 and math.isfinite(results[label].mean):
             axes.axvline(mean, color=GREY, linewidth=0.5, zorder=0.6)
-
     axes.set_yticks([])
     axes.tick_params(left=False)
     axes.spines["left"].set_visible(False)
-    return axis.title(quantity.title([point]))
+    return axis.scale.title(quantity_title(quantity, [point]))

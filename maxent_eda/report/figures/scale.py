@@ -23,12 +23,17 @@ class AxisScale:
 
     @classmethod
     def of(cls, parts: Iterable[ArrayLike]) -> "AxisScale":
-        """One that suits all these values. It leaves ordinary ones as they are."""
+        """Return a scale on which all the finite values in these arrays can be drawn and told apart.
+
+        It leaves ordinary values as they are.
+        """
         values = np.concatenate([np.ravel(part) for part in parts]).astype(float)
         values = values[np.isfinite(values)]
         if not values.any():
             return cls()
-        low, high, origin = float(values.min()), float(values.max()), 0.0
+        low = float(values.min())
+        high = float(values.max())
+        origin = 0.0
         size = max(-low, high)
         if _ROUNDING_STEPS * math.ulp(size) < high - low < _PLAIN_SPREAD * size:
             shared_digits = _exponent(size) - _exponent(high - low) - 3
@@ -38,15 +43,16 @@ class AxisScale:
         return cls(origin, 0 if exponent in _PLAIN_EXPONENTS else exponent)
 
     def place(self, values: ArrayLike) -> Floats:
+        """Return where the values lie on the axis."""
         half = self.exponent // 2  # The whole power of ten may not be a float.
         moved: Floats = np.asarray(values, float) - self.origin
         return moved / math.pow(10, half) / math.pow(10, self.exponent - half)
 
     def title(self, quantity: str) -> str:
-        """The axis's title, which says how to read its numbers."""
+        """Return the name of the quantity, with a second line that gives any origin and unit."""
         notes = [f"counted from {_shortest(self.origin)}"] if self.origin else []
         notes += [f"in units of 1e{self.exponent}"] if self.exponent else []
-        return "\n".join([quantity, f"({', '.join(notes)})"]) if notes else quantity
+        return f"{quantity}\n({', '.join(notes)})" if notes else quantity
 
 
 def _exponent(size: float) -> int:

@@ -1,11 +1,5 @@
-"""The look that all figures share. Importing this does not import matplotlib.
+"""The look that all figures share. Importing this does not import matplotlib."""
 
-with new_figure(1, 2) as (figure, axes):
-    axes[0].plot(x, y, label=plain(label), **series_style(0))
-    save_figure(figure, folder / "figure")
-"""
-
-import io
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -24,7 +18,6 @@ if TYPE_CHECKING:
 
 PAGE_WIDTH = 7.0  # inches: both columns of a paper
 GREY = "#555555"
-FORMATS = ("png", "pdf")
 
 # Okabe and Ito's colours without the yellow. The three lengths are coprime, so combinations do not repeat.
 _COLOURS = ("#000000", "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7")
@@ -53,11 +46,11 @@ _SETTINGS = {
     "legend.frameon": False,
     "legend.handlelength": 3.5,
     "savefig.dpi": 200,
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-    "svg.fonttype": "none",  # text stays text
-    "svg.hashsalt": "maxent-eda",  # the default makes random ids
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
+    "svg.fonttype": "none",  # Text stays text.
+    "svg.hashsalt": "maxent-eda",  # The default makes random ids.
 }
-_NO_METADATA: dict[str, dict[str, None]] = {
+NO_METADATA: dict[str, dict[str, None]] = {
     "png": {"Software": None},
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
@@ -72,7 +65,21 @@ def new_figure(
     layout: Literal["constrained"] | None = "constrained",
     **subplots: Any,
 ) -> Iterator[tuple["Figure", list["Axes"]]]:
-    """A figure and its axes, row by row. Draw and save inside the `with`, where no matplotlibrc applies."""
+    """Open a matplotlib figure in our style for a `with` block, which gets it and its axes, row by row.
+
+        with new_figure(size=(3.4, 2.2)) as (figure, [axes]):
+            axes.plot([1, 2, 3], [2, 4, 5], **series_style(0))
+            save_figure(figure, Path("growth"))
+
+    Draw and save inside the block, where the style holds and no matplotlibrc applies.
+
+    Args:
+        rows: The number of rows of panels.
+        columns: The number of columns of panels.
+        size: The width and the height in inches.
+        layout: "constrained" fits the panels around their labels, and None leaves them where they are.
+        **subplots: Further keywords for `Figure.subplots`, such as `sharey=True`.
+    """
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -83,28 +90,37 @@ def new_figure(
         yield figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
 
 
-def save_figure(figure: "Figure", stem: Path, formats: Sequence[str] = FORMATS) -> list[Path]:
-    """Write `stem.png` and `stem.pdf`, atomically, and with the same bytes for the same figure."""
+def save_figure(figure: "Figure", stem: Path, formats: Sequence[str] = ("png", "pdf")) -> list[Path]:
+    """Write the figure in each format, and return the paths. The same figure gives the same bytes.
+
+        with new_figure() as (figure, [axes]):
+            save_figure(figure, Path("empty"))  # writes empty.png and empty.pdf
+
+    Args:
+        figure: A figure of `new_figure`, whose block is still open.
+        stem: The files' path without a suffix. An earlier file is replaced once the new one is complete.
+        formats: Any of "png", "pdf" and "svg".
+    """
     paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in formats]
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)  # With an engine, `savefig` would draw everything twice.
     for path, suffix in zip(paths, formats, strict=True):
         with replacing(path) as temporary:
-            figure.savefig(temporary, format=suffix, metadata=_NO_METADATA[suffix])
+            figure.savefig(temporary, format=suffix, metadata=NO_METADATA[suffix])
     return paths
 
 
-def inline_svg(figure: "Figure") -> str:
-    """The figure as an `<svg>` element for a web page."""
-    file = io.StringIO()
-    figure.savefig(file, format="svg", metadata=_NO_METADATA["svg"])
-    document = file.getvalue()
-    return document[document.index("<svg") :]
-
-
 def series_style(index: int, markers: bool = True) -> dict[str, Any]:
-    """Keywords for `plot` that tell series apart in colour and in greyscale."""
+    """Return keywords for matplotlib's `plot` that tell a series from others, in colour and in greyscale.
+
+        with new_figure() as (figure, [axes]):
+            axes.plot([1, 2, 3], [2, 4, 5], **series_style(1))
+
+    Args:
+        index: The number of the series, from 0. It decides the colour, the dashes and the marker.
+        markers: False gives a line without markers.
+    """
     dashes = series_dashes(index)
     return {
         "color": _COLOURS[index % len(_COLOURS)],
@@ -114,7 +130,7 @@ def series_style(index: int, markers: bool = True) -> dict[str, Any]:
 
 
 def marker_style(index: int) -> dict[str, Any]:
-    """The same without the line."""
+    """Return the keywords of `series_style` for markers without a line."""
     return series_style(index) | {"linestyle": "none"}
 
 
@@ -123,7 +139,7 @@ def series_dashes(index: int) -> tuple[float, ...]:
 
 
 def shifted(axes: "Axes", transform: "Transform", right: float, up: float) -> "Transform":
-    """`transform`, and then a step measured in points."""
+    """Return the transform, followed by a step to the right and upwards that is measured in points."""
     from matplotlib.transforms import ScaledTranslation
 
     return transform + ScaledTranslation(right / 72, up / 72, axes.figure.dpi_scale_trans)
@@ -135,7 +151,7 @@ def rule_lightly(axes: "Axes") -> None:
 
 
 def plain(text: str) -> str:
-    """A user's text as matplotlib will show it literally. What no font can draw becomes its code point."""
+    """Escape text so that matplotlib shows it literally. A letter that no font has becomes its code point."""
     shown = "".join(letter if _can_draw(letter) else code_point(letter) for letter in text)
     shown = shown.replace("$", r"\$")
     # A legend drops labels that start with an underscore.
@@ -143,7 +159,7 @@ def plain(text: str) -> str:
 
 
 def wrapped(text: str, letters: int) -> str:
-    """`plain(text)` on as many lines as it needs, up to four."""
+    """Return the text escaped for matplotlib, on up to four lines of about `letters` letters each."""
     # Wrap first, so that no escape is cut in two, but leave room for what `plain` adds.
     growth = max(1.0, len(plain(text)) / max(len(text), 1))
     width = max(4, round(letters / growth))
@@ -166,6 +182,7 @@ def _installed_fonts() -> list[str]:
 
 @cache
 def _can_draw(letter: str) -> bool:
+    """Return whether the character is a newline, or is printable and in one of our installed fonts."""
     from matplotlib.font_manager import FontProperties, findfont, get_font
 
     if letter.isascii() or not letter.isprintable():

@@ -4,15 +4,16 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from maxent_eda.compute.arrays import Floats
-from maxent_eda.report.figures.axis import ResultAxis
+from maxent_eda.report.figures.axis import ResultAxis, set_up_axis
 from maxent_eda.report.figures.grid import panel_grid
 from maxent_eda.report.figures.panels import Panel, swept_values
-from maxent_eda.report.figures.quantity import Quantity
+from maxent_eda.report.figures.quantity import choose_quantity, final_results, quantity_title
 from maxent_eda.report.figures.scale import AxisScale
 from maxent_eda.report.figures.series import add_legend, series_names
 from maxent_eda.report.figures.style import (
@@ -24,82 +25,90 @@ from maxent_eda.report.figures.style import (
     wrapped,
 )
 from maxent_eda.report.labels import is_number, told_apart, value_label, value_text
+from maxent_eda.report.units import Quantity
 from maxent_eda.stats.intervals import Interval, mean_interval
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _STRIP_STEP = 5.0  # points between the markers of algorithms that are unsolved at one place
 
 
 def draw_sweep(panels: Sequence[Panel], stem: Path) -> None:
+    """Save a figure of the final results along each panel's swept key as `stem`.png and .pdf."""
     names = series_names([point for panel in panels for point in panel.points])
-    quantities = [Quantity.at(panel.points) for panel in panels]
-    results = [_results(*each, list(names)) for each in zip(panels, quantities, strict=True)]
-    is_shared = len(set(quantities)) == 1 and _are_comparable(panels)
+    quantities = [choose_quantity(panel.points) for panel in panels]
+    results = [_results(panel, each, list(names)) for panel, each in zip(panels, quantities, strict=True)]
+    # Panels share their y axis only if they show the same quantity on the same problems.
+    problems = [{value_text(point.settings.problem) for point in panel.points} for panel in panels]
+    is_shared = len(set(quantities)) == 1 and all(each == problems[0] for each in problems)
     with panel_grid([panel.title for panel in panels], sharey=is_shared) as grid:
         titles = []
         for axes, panel, quantity, own in zip(grid.axes, panels, quantities, results, strict=True):
             spanned = [each for table in (results if is_shared else [own]) for row in table for each in row]
-            axis = ResultAxis(axes, "y", quantity, spanned, ticks=7 if len(panels) <= 3 else 5)
+            axis = set_up_axis(axes, "y", quantity, spanned, ticks=7 if len(panels) <= 3 else 5)
             _plot_panel(axes, panel, own, axis, grid.letters)
-            titles.append(axis.title(quantity.title(panel.points)))
+            titles.append(axis.scale.title(quantity_title(quantity, panel.points)))
         add_legend(grid.figure, names)
-        grid.title_vertical(titles)
+        grid.title_y_axes(titles)
         save_figure(grid.figure, stem)
 
 
 def plot_results(
-    axes: "Axes", axis: ResultAxis, places: Floats, results: Sequence[Sequence[Interval]], **changes: Any
+    axes: Axes, axis: ResultAxis, places: Floats, results: Sequence[Sequence[Interval]], **style: Any
 ) -> None:
-    """A series for each row of `results`, at `places`: one row of them for all, or a row for each."""
+    """Draw a series of means with interval bars for each row of `results`, with `axis` as the y axis.
 
-    all_places = np.broadcast_to(places, (len(results), places.shape[-1]))
+    `places` has the x positions, as (places,) for all series or as (series, places). `style` overrides the
+    keywords of `plot`. An infinite ERT gets a marker in the axis's shaded strip.
+    """
+    x = np.broadcast_to(places, (len(results), places.shape[-1]))
     means, lows, highs = np.stack([axis.place(row) for row in results], axis=1)
-    is_unsolved = axis.is_in_strip(means)
-    styles = [series_style(index) | changes for index in range(len(results))]
-    colours = np.repeat([style["color"] for style in styles], places.shape[-1])
-    axes.vlines(all_places.ravel(), lows.ravel(), highs.ravel(), colours.tolist(), linewidth=0.8)
-    for x, y, unsolved, style in zip(all_places, means, is_unsolved, styles, strict=True):
-        axes.plot(x, np.where(unsolved, np.nan, y), **style)
-    failing = np.flatnonzero(is_unsolved.any(axis=1))
+    is_unsolved = means == axis.strip
+    colours = np.repeat([series_style(index)["color"] for index in range(len(results))], places.shape[-1])
+    axes.vlines(x.ravel(), lows.ravel(), highs.ravel(), colours.tolist(), linewidth=0.8)
+    for index, y in enumerate(np.where(is_unsolved, np.nan, means)):
+        axes.plot(x[index], y, **(series_style(index) | style))
+    failing = np.flatnonzero(is_unsolved.any(axis=1)).tolist()
     step = min(_STRIP_STEP, 22 / max(len(failing), 1)) if places.ndim == 1 else 0
     for order, index in enumerate(failing):
-        shift = shifted(axes, axes.transData, step * (order - (len(failing) - 1) / 2), 0)
-        x, y = all_places[index, is_unsolved[index]], means[index, is_unsolved[index]]
         axes.plot(
-            x,
-            y,
-            **marker_style(int(index)),
-            transform=shift,
+            x[index, is_unsolved[index]],
+            means[index, is_unsolved[index]],
+            **marker_style(index),
+            transform=shifted(axes, axes.transData, step * (order - (len(failing) - 1) / 2), 0),
             clip_on=False,
             in_layout=False,
         )
     axes.update_datalim([(place, 1) for place in places.ravel()], updatey=False)
-    axes.margins(x=0.1 if len(failing) else 0.05)
+    axes.margins(x=0.1 if failing else 0.05)
     rule_lightly(axes)
 
 
-def _are_comparable(panels: Sequence[Panel]) -> bool:
-    """Whether panels may share a vertical axis: not if they show different problems."""
-    problems = [{value_text(point.settings.problem) for point in panel.points} for panel in panels]
-    return all(each == problems[0] for each in problems)
-
-
 def _results(panel: Panel, quantity: Quantity, labels: Sequence[str]) -> list[list[Interval]]:
-    """For each label, the result at each value of the panel's key."""
+    """Return a row for each of the algorithms' labels, with its result at each value of the panel's key."""
     found = defaultdict(list)
     for point in panel.points:
         place = value_text(point.settings.swept[panel.key]) if panel.key else ""
-        for label, interval in quantity.of(point).items():
+        for label, interval in final_results(point, quantity).items():
             found[label, place].append(interval)
     places = [value_text(value) for value in swept_values(panel.points, panel.key)] if panel.key else [""]
     return [[_pooled(found[label, place]) for place in places] for label in labels]
 
 
+def _pooled(intervals: Sequence[Interval]) -> Interval:
+    """Return a single interval as it is, and else the mean of the means without ends, or NaN for none."""
+    if len(intervals) == 1:
+        return intervals[0]
+    # The points share their landscapes, so they are not independent, and an interval would mislead.
+    mean = mean_interval(np.array([each.mean for each in intervals])).mean if intervals else math.nan
+    return Interval(mean, math.nan, math.nan)
+
+
 def _plot_panel(
-    axes: "Axes", panel: Panel, results: Sequence[Sequence[Interval]], axis: ResultAxis, letters: int
+    axes: Axes, panel: Panel, results: Sequence[Sequence[Interval]], axis: ResultAxis, letters: int
 ) -> None:
+    """Draw a row of `results` for each algorithm: as lines if the panel's key has numbers, else side by side.
+
+    `axis` is the y axis, and about `letters` letters fit across the panel.
+    """
     values = swept_values(panel.points, panel.key) if panel.key else [""]
     if all(map(is_number, values)) and AxisScale.of([values]) == AxisScale():
         places = np.array(values, float)
@@ -115,42 +124,38 @@ def _plot_panel(
         axes.set_xticks([])
 
 
-def _pooled(intervals: Sequence[Interval]) -> Interval:
-    """Several points' mean gets no interval: they share their landscapes, so are not independent."""
-    if len(intervals) == 1:
-        return intervals[0]
-    mean = mean_interval(np.array([each.mean for each in intervals])).mean if intervals else math.nan
-    return Interval(mean, math.nan, math.nan)
+def mark_numbers(axes: Axes, ascending: Floats, letters: int, is_logarithmic: bool = False) -> None:
+    """Tick the x axis at these values, except where labels would collide in a panel `letters` letters wide.
 
-
-def mark_numbers(axes: "Axes", ascending: Floats, letters: int, is_logarithmic: bool = False) -> None:
-    """Tick the swept values, on the scale that spreads them more evenly, except any that would collide."""
+    The axis becomes logarithmic if `is_logarithmic`, or if that spreads widely differing values more evenly.
+    """
     spread = ascending
     is_wide = ascending[0] > 0 and ascending[-1] >= 8 * ascending[0]
-    if is_logarithmic or (is_wide and _unevenness(np.log(ascending)) <= _unevenness(ascending)):
+    if is_logarithmic or (is_wide and _largest_step(np.log(ascending)) <= _largest_step(ascending)):
         axes.set_xscale("log")
         axes.xaxis.minorticks_off()
         spread = np.log(ascending)
-    room = letters / (1.5 + max(len(f"{value:.8g}") for value in ascending))
-    ticks, last = [], -math.inf
-    for value, place in zip(ascending, spread, strict=True):
-        if place - last >= (spread[-1] - spread[0]) / room:
-            ticks.append(value)
-            last = place
-    axes.set_xticks(ticks, [f"{tick:.8g}" for tick in ticks])
+    most_ticks = letters / (1.5 + max(len(f"{value:.8g}") for value in ascending))
+    kept = [0]
+    for index in range(1, len(spread)):
+        if spread[index] - spread[kept[-1]] >= (spread[-1] - spread[0]) / most_ticks:
+            kept.append(index)
+    axes.set_xticks(ascending[kept], [f"{tick:.8g}" for tick in ascending[kept]])
 
 
-def _unevenness(ascending: Floats) -> float:
+def _largest_step(ascending: Floats) -> float:
+    """Return the largest step between neighbours, as a share of the whole range."""
     return float(np.diff(ascending).max() / (ascending[-1] - ascending[0]))
 
 
-def _mark_names(axes: "Axes", names: Sequence[str], letters: int) -> None:
-    step = 1 + len(names) // letters
+def _mark_names(axes: Axes, names: Sequence[str], letters: int) -> None:
+    """Label the x axis at 0, 1, ... with the names. They are slanted if they do not fit `letters` letters."""
     room = round(1.1 * letters / len(names))
     pieces = [name.replace("(", "\n(", 1) if len(name) > room else name for name in names]
     if all(len(word) <= room for name in pieces for word in name.split()):
         axes.set_xticks(range(len(names)), told_apart(wrapped(name, room) for name in pieces))
     else:
+        step = 1 + len(names) // letters
         shown = told_apart(wrapped(name, 24) for name in names[::step])
         axes.set_xticks(range(0, len(names), step), shown, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_xlim(-0.5, len(names) - 0.5)

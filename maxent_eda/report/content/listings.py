@@ -1,0 +1,99 @@
+"""The rounded tables with a row for each algorithm, or for each compared pair, at each point."""
+
+from collections.abc import Sequence
+
+from maxent_eda.report.content.phrases import omission, point_noun, score_rounding
+from maxent_eda.report.display import (
+    MISSING,
+    RoundedTable,
+    count_text,
+    interval_text,
+    p_text,
+    percent_text,
+    ratio_text,
+    rounding_for,
+)
+from maxent_eda.report.points import PointResults
+from maxent_eda.report.summary_columns import SUMMARY_COLUMNS, SummaryColumn
+from maxent_eda.report.units import MEASURES
+
+_INTERVAL = "95% interval"
+
+
+def summary_table(
+    points: Sequence[PointResults], max_rows: int | None = None, with_keys: bool = True
+) -> RoundedTable:
+    """Return the summary, with a row for each algorithm at as many whole points as fit in `max_rows`.
+
+    `with_keys` puts a column for each swept key in front. Columns that are empty in every row are left out.
+    """
+    shown = first_points(points, max_rows)
+    keys = swept_keys(shown) if with_keys else []
+    columns = [column for column in SUMMARY_COLUMNS if column.heading]
+    header = [*keys, "algorithm", *(text for column in columns for text in (column.heading, _INTERVAL))]
+    rows = []
+    for point in shown:
+        swept = [point.names.swept.get(key, "") for key in keys]
+        numbers = [cells for column in columns for cells in _column_cells(column, point)]
+        for label, *cells in zip(point.by_label, *numbers, strict=True):
+            rows.append([*swept, point.names.algorithms[label], *cells])
+    table = RoundedTable(header, rows, len(keys) + 1).without_empty_columns()
+    definitions = [
+        column.definition for column in columns if column.definition and column.heading in table.header
+    ]
+    return table._replace(
+        caption=[*definitions, "What is unknown or was not reached is a dash, or left out."],
+        omission=omission(len(shown), len(points), point_noun(points), "summary.csv"),
+    )
+
+
+def _column_cells(column: SummaryColumn, point: PointResults) -> tuple[list[str], list[str]]:
+    """Return each algorithm's rounded value in this column, and their intervals. Hidden ones are dashes."""
+    dashes = [MISSING] * len(point.algorithms)
+    metric = point.verdict_metric
+    if column.unit == "aocc" and metric != "aocc":
+        return dashes, dashes
+    text = percent_text if column.unit == "share" else score_rounding(point, column.unit)
+    values = [text(column.value(algorithm)) for algorithm in point.algorithms]
+    if column.is_score and column.unit == metric:
+        return values, [interval_text(algorithm.score(metric), text) for algorithm in point.algorithms]
+    return values, dashes
+
+
+def comparison_table(point: PointResults) -> RoundedTable:
+    """Return a row for each pair that is compared at the point, in the metric of the point's verdict."""
+    metric = point.verdict_metric
+    is_ratio = metric == "evaluations"
+    rows = []
+    for pair in point.compared_by(metric):
+        text = ratio_text if is_ratio else rounding_for([pair.difference])
+        rows.append(
+            [
+                *(point.names.algorithms[label] for label in pair.labels),
+                pair.finding.value,
+                text(pair.difference.mean),
+                interval_text(pair.difference, text),
+                *map(p_text, (pair.p_value, pair.p_holm)),
+                *map(count_text, (pair.wins, pair.ties, pair.losses)),
+            ]
+        )
+    numbers = ["ERT ratio" if is_ratio else "difference", _INTERVAL, "p", "Holm p", "wins", "ties", "losses"]
+    caption = [
+        "The ratio is the algorithm's ERT over the baseline's. An unsolved trial loses to any solved one."
+        if is_ratio
+        else f"The difference is algorithm minus baseline in {MEASURES[metric]}, with a t interval.",
+        "p is from Wilcoxon's signed-rank test on paired trials, and Holm's correction covers this table.",
+        f"A finding of better or worse needs both: an interval that excludes {1 if is_ratio else 0}, "
+        "and a corrected p below 0.05.",
+    ]
+    return RoundedTable(["algorithm", "baseline", "finding", *numbers], rows, 3, caption=caption)
+
+
+def first_points(points: Sequence[PointResults], max_rows: int | None) -> Sequence[PointResults]:
+    """Return the first points that fit in `max_rows` rows of the summary: at least one, and all for None."""
+    rows_per_point = max(len(point.algorithms) for point in points)
+    return points if max_rows is None else points[: max(1, max_rows // rows_per_point)]
+
+
+def swept_keys(points: Sequence[PointResults]) -> list[str]:
+    return list(dict.fromkeys(key for point in points for key in point.names.swept))

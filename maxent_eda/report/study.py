@@ -1,0 +1,110 @@
+"""The results of a whole study: its points, the mean ranks, and how the ERT grows with the size."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Floats
+from maxent_eda.config.study import Metric, Record
+from maxent_eda.report.algorithm import AlgorithmResults
+from maxent_eda.report.labels import is_size_key
+from maxent_eda.report.points import PointResults
+from maxent_eda.report.view import View
+from maxent_eda.stats.intervals import UNKNOWN, Interval
+from maxent_eda.stats.ranks import critical_difference, friedman_test, midranks
+from maxent_eda.stats.runtime import scaling_exponent
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The ranks of the algorithms that every point has. Each point ranks them by its own metric."""
+
+    mean_ranks: dict[str, float]  # by label; 1 is best
+    critical_difference: float
+    friedman_p: float
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """How the ERT of one algorithm on one problem grows with the size."""
+
+    algorithm: str
+    point: PointResults  # the one with the smallest size
+    erts: dict[int, Interval]  # by ascending size, of the sizes with a success, which are those fitted
+    unsolved: list[int]  # the sizes without a success
+    unknown: list[int]  # the sizes without a known optimum
+    exponent: Interval  # NaN with fewer than two solved sizes
+
+
+@dataclass(eq=False)
+class StudyResults:
+    """The numbers from which every table, sentence and figure is made."""
+
+    name: str
+    record: list[Record]
+    view: View
+    points: list[PointResults]
+
+    @property
+    def metric(self) -> Metric:
+        """The view's metric, or fitness if no point can supply that."""
+        return self.view.metric if any(point.has(self.view.metric) for point in self.points) else "fitness"
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        """Return the mean ranks and their tests, or None unless two algorithms meet at two points or more."""
+        points = self.points
+        labels = [label for label in points[0].by_label if all(label in point.by_label for point in points)]
+        if len(points) < 2 or len(labels) < 2:
+            return None
+        ranks = np.array(
+            [_ranks([point.by_label[label] for label in labels], point.metric) for point in points]
+        )
+        mean_ranks = dict(zip(labels, ranks.mean(axis=0).tolist(), strict=True))
+        return Ranking(mean_ranks, critical_difference(len(labels), len(points)), friedman_test(ranks))
+
+    @cached_property
+    def scalings(self) -> list[Scaling]:
+        """Return a fit for each algorithm and problem whose successes are known at two swept sizes or more.
+
+        Points that differ in another swept key are fitted apart.
+        """
+        series: dict[tuple[str, str], dict[int, PointResults]] = defaultdict(dict)
+        for point in self.points:
+            swept = point.settings.swept
+            size = next((value for key, value in swept.items() if is_size_key(key)), None)
+            others = json.dumps({key: value for key, value in swept.items() if not is_size_key(key)})
+            if size is not None:
+                for label in point.by_label:
+                    series[others, label][int(size)] = point
+        fits = [_fit(label, by_size) for (_, label), by_size in series.items()]
+        return [fit for fit in fits if len(fit.erts) + len(fit.unsolved) > 1]
+
+    @property
+    def has_solved_sizes(self) -> bool:
+        return any(scaling.erts for scaling in self.scalings)
+
+
+def _ranks(algorithms: list[AlgorithmResults], metric: Metric) -> Floats:
+    """Return each algorithm's rank by its score, from 1 for the best. Equal scores share a mean rank."""
+    costs = np.array([-each.merit(metric) for each in algorithms])
+    return midranks(costs, np.array([each.tolerances(metric).mean() for each in algorithms]))
+
+
+def _fit(label: str, by_size: dict[int, PointResults]) -> Scaling:
+    """Fit a power of the size to the ERT of the algorithm with this label, over the sizes that it solved."""
+    sizes = sorted(by_size)
+    known = {size: by_size[size].by_label[label] for size in sizes if by_size[size].has("evaluations")}
+    solved = {size: algorithm for size, algorithm in known.items() if algorithm.successes}
+    runtimes = [algorithm.runtimes for algorithm in solved.values()]
+    return Scaling(
+        algorithm=label,
+        point=by_size[sizes[0]],
+        erts={size: algorithm.ert for size, algorithm in solved.items()},
+        unsolved=[size for size in known if size not in solved],
+        unknown=[size for size in sizes if size not in known],
+        exponent=scaling_exponent(list(solved), runtimes) if len(solved) > 1 else UNKNOWN,
+    )
