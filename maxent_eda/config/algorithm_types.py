@@ -1,4 +1,4 @@
-"""Every kind of algorithm, by the name that configs use."""
+"""This module lists every type of algorithm, by the name that configs use."""
 
 from maxent_eda.algorithms.annealing import AnnealingSettings
 from maxent_eda.algorithms.base import AlgorithmSettings

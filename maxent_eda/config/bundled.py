@@ -1,4 +1,4 @@
-"""The configs that ship with the package."""
+"""This module finds a config, among the user's files or those that ship with the package."""
 
 from pathlib import Path
 
@@ -21,18 +21,17 @@ def bundled_path(name: str) -> Path:
 
 
 def find_config(source: str | Path) -> Path:
-    """A file comes before a bundled config of the same name; a folder does not."""
-    path, name = Path(source), str(source)
+    """Return the path of the file `source`, or else of the bundled config so named, or raise InputError."""
+    name = str(source)
     try:
-        path = path.expanduser()
-        is_folder, exists = path.is_dir(), path.exists()
+        path = Path(source).expanduser()
+        if path.exists() and not path.is_dir():
+            return path
     except (OSError, RuntimeError) as error:
         raise InputError(f"{name}: cannot be read: {error}") from None
-    if exists and not is_folder:
-        return path
     if match(name, bundled_names()):
         return bundled_path(name)
-    if is_folder:
+    if path.is_dir():
         raise InputError(f"{name}: is a folder; give a config file, such as {path / 'config.yaml'}")
     raise InputError(
         f"{name}: is neither a file nor a bundled config; {suggestion(path.stem, bundled_names())}"

@@ -1,72 +1,72 @@
-"""Labels for `problems` that are written as a list."""
+"""This module gives labels to `problems` that are written as a list."""
 
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import PurePath
 
-from maxent_eda.config.keys import as_section, assign, find, type_of
-from maxent_eda.config.mistakes import Mistakes
-from maxent_eda.config.numbers import to_int
-from maxent_eda.config.spelling import fold
-from maxent_eda.config.tree import Items, Node, Scalar, Section, is_null
-from maxent_eda.core.errors import InputError
+from maxent_eda.config.mistakes import Mistakes, Origin
+from maxent_eda.config.spelling import fold, match, to_int
+from maxent_eda.config.syntax import Data, Text
 from maxent_eda.problems.registry import PROBLEMS
 
-_LONGEST = 30
-_ANY_IOH_SIZE = 16  # every function takes it, and no name depends on it
+_LONGEST_LABEL = 30
+_ANY_IOH_SIZE = 16  # Every function takes this size, and no name depends on it.
 
 
-def with_problem_labels(root: Section, mistakes: Mistakes) -> Section:
-    """Each is its name and, among those of one name, the values that tell it apart or else a number."""
-    node = find(root, ("problems",))
-    if node is None or isinstance(node, Section) or is_null(node):
-        return root
-    items = node if isinstance(node, Items) else [node]
-    namesakes: dict[str, dict[int, Node]] = defaultdict(dict)
+def labelled_problems(items: list[Data], origin: Origin, mistakes: Mistakes) -> dict[Text, Data]:
+    """Return a list of problems by label: `onemax`, or `nk k=2` and `nk k=4` where types repeat.
+
+    `origin` is where the list was written. A problem that is listed twice is recorded as a mistake.
+    """
+    namesakes: dict[str, dict[int, dict[Text, Data]]] = defaultdict(dict)
+    origins = []
+    seen = set()
     for position, item in enumerate(items):
-        if isinstance(item, Section) and len(item) == 1 and isinstance(next(iter(item.values())), Section):
-            cause = (
-                "takes labels only as keys of a mapping; remove the '-' before each, or any square brackets"
-            )
-            raise mistakes.fatal(item.origin, ("problems",), cause)
-        namesakes[_name(item)][position] = item
+        entry = item if isinstance(item, dict) else {Text("type", getattr(item, "origin", origin)): item}
+        origins.append(next((name.origin for name in entry), origin))
+        if len(entry) == 1 and isinstance(next(iter(entry.values())), dict):
+            fix = "remove the '-' before each, or any square brackets"
+            raise mistakes.fatal(origins[-1], ("problems",), f"takes labels only as keys of a mapping; {fix}")
+        name = _name(entry)
+        identity = (name, repr(sorted(_settings(entry).items())))
+        if identity in seen and name != "problem":
+            mistakes.add(origins[-1], ("problems",), f"has the same {name} twice; remove one")
+        seen.add(identity)
+        namesakes[name][position] = entry
     labels: dict[int, str] = {}
     for name, group in namesakes.items():
-        labels.update(zip(group, _distinct(name, list(group.values()), mistakes), strict=True))
-    entries = {Scalar(labels[position], item.origin): item for position, item in enumerate(items)}
-    return assign(root, ("problems",), Section(node.origin, entries))
+        labels.update(zip(group, _distinct_labels(name, list(group.values())), strict=True))
+    return {Text(labels[position], origins[position]): item for position, item in enumerate(items)}
 
 
-def _name(item: Node) -> str:
-    kind = type_of("", item, PROBLEMS)
-    if kind == "ioh" and isinstance(number := find(item, ("id",)), Scalar):
-        try:
-            settings = PROBLEMS[kind].model_validate({"type": kind, "id": to_int(number), "n": _ANY_IOH_SIZE})
-            return settings.prepare().name or kind
-        except (ValueError, InputError):
-            pass  # validation says what is wrong
+def _name(entry: dict[Text, Data]) -> str:
+    """Return a problem's type or, for `ioh`, its function's name. An unknown type gives "problem"."""
+    values = {fold(key): str(value) for key, value in entry.items()}
+    kind = match(values.get("type", ""), PROBLEMS)
+    if kind == "ioh":
+        with suppress(ValueError):  # Validation will say what is wrong.
+            data = {"type": kind, "id": to_int(values.get("id", "")), "n": _ANY_IOH_SIZE}
+            return PROBLEMS[kind].model_validate(data).prepare().name or kind
     return kind or "problem"
 
 
-def _distinct(name: str, items: list[Node], mistakes: Mistakes) -> list[str]:
-    if len(items) == 1:
-        return [name]
-    entries = [{fold(key): value for key, value in as_section(item, ()).items()} for item in items]
-    seen = set()
-    for item, entry in zip(items, entries, strict=True):
-        entry.pop("type", None)
-        if (text := repr(sorted(entry.items()))) in seen and name != "problem":
-            mistakes.add(item.origin, ("problems",), f"has the same {name} twice; remove one")
-        seen.add(text)
-    alike = {key for key, value in entries[0].items() if all(entry.get(key) == value for entry in entries)}
+def _settings(entry: dict[Text, Data]) -> dict[str, Data]:
+    """Return a problem's values other than its type, by their folded keys."""
+    return {fold(key): value for key, value in entry.items() if fold(key) != "type"}
+
+
+def _distinct_labels(name: str, entries: list[dict[Text, Data]]) -> list[str]:
+    """Return a label for each problem of one name: the name, and the values in which the problems differ.
+
+    If those labels would be long or ambiguous, the name and a number are used.
+    """
+    first, *others = map(_settings, entries)
+    alike = {"type", *(key for key in first if all(other.get(key) == first[key] for other in others))}
     labels = []
-    for item in items:
-        values = [(key, value) for key, value in as_section(item, ()).items() if isinstance(value, Scalar)]
-        words = [_word(key, value) for key, value in values if fold(key) not in {*alike, "type"}]
-        labels.append(" ".join([name, *words]))
-    if len(set(labels)) == len(labels) and max(map(len, labels)) <= _LONGEST:
+    for entry in entries:
+        values = {key: "null" if value is None else value for key, value in entry.items()}
+        differing = [key for key in values if isinstance(values[key], str) and fold(key) not in alike]
+        labels.append(" ".join([name, *(f"{key}={PurePath(values[key]).name}" for key in differing)]))
+    if not others or (len(set(labels)) == len(labels) and max(map(len, labels)) <= _LONGEST_LABEL):
         return labels
-    return [f"{name} {number}" for number in range(1, len(items) + 1)]
-
-
-def _word(key: str, value: str) -> str:
-    return f"{key}={PurePath(value).name}"
+    return [f"{name} {number}" for number in range(1, len(entries) + 1)]

@@ -1,4 +1,4 @@
-"""The largest configs that are accepted."""
+"""These limits bound the configs that are accepted."""
 
 MAX_CONFIG_BYTES = 4 * 2**20
 MAX_VALUES = 200_000  # after aliases are expanded; a text counts once per TEXT_PER_VALUE characters

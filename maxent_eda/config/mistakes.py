@@ -1,58 +1,151 @@
-"""Collects a config's mistakes, so that the user hears of all of them at once."""
+"""This module words a config's mistakes and collects them, so that the user hears of all at once."""
 
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from pydantic import ValidationError
+
+from maxent_eda.config.spelling import fold, shorten, suggestion, why_not_a_number
 from maxent_eda.core.errors import InputError
 
 MAX_MISTAKES = 100
 
-Key = tuple[str, ...]
+Key = tuple[str, ...]  # the names that lead to a value, such as ("problem", "k")
 Address = tuple[str | int, ...]  # a key, with the position in each list on the way
+
+_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most the limit of", "lt": "below"}
+_CAUSES = {
+    "missing": "is missing",
+    "too_short": "has an empty list",
+    "string_pattern_mismatch": "must be written file.py:name or module:name",
+}
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a value was written."""
+    """An origin says where a value was written."""
 
     source: str  # a file, or the option that gave the value
     folders: tuple[Path, ...]  # where its paths are looked for, in order
-    line: int = 0  # 0 where the source has no lines
+    line: int = 0  # 0 if the source has no lines
 
     def __str__(self) -> str:
         return f"{self.source}:{self.line}" if self.line else self.source
 
 
+@dataclass
 class Mistakes:
-    def __init__(self) -> None:
-        # By message, as every point of a sweep repeats the mistakes of what it does not vary.
-        self._origins: dict[str, Origin] = {}
-        # Where top-level keys were written, while an entry of `problems` stands in for them.
-        self.written_at: dict[str | int, Key] = {}
+    """These are the mistakes and notices so far. Each is kept once, though many points may repeat it."""
+
+    lines: dict[str, int] = field(default_factory=dict)  # the line of each message
+    notices: dict[str, None] = field(default_factory=dict)  # an ordered set
 
     def add(self, origin: Origin, key: Address, cause: str) -> None:
-        if key and key[0] in self.written_at:
-            key = (*self.written_at[key[0]], *key[1:])
+        """Record the message "origin: key: cause". At the limit of mistakes, raise InputError with all."""
         dotted = ".".join(part if part.isprintable() else repr(part) for part in key if isinstance(part, str))
-        self._origins[": ".join(filter(None, [str(origin), shorten(dotted, 200), cause]))] = origin
-        if len(self._origins) >= MAX_MISTAKES:
-            raise self.error()
-
-    def error(self) -> InputError:
-        lines = sorted(self._origins, key=lambda message: self._origins[message].line)
-        if len(lines) >= MAX_MISTAKES:
-            lines.append(f"Stopped at the limit of {MAX_MISTAKES} mistakes.")
-        return InputError("\n".join(lines))
+        self.lines[": ".join(filter(None, [str(origin), shorten(dotted, 200), cause]))] = origin.line
+        if len(self.lines) >= MAX_MISTAKES:
+            raise InputError(f"{self}\nStopped at the limit of {MAX_MISTAKES} mistakes.")
 
     def fatal(self, origin: Origin, key: Key, cause: str) -> InputError:
-        """The error for a mistake that stops the reading, with those found before it."""
+        """Record a mistake that stops the reading, and return the error that lists all so far."""
         self.add(origin, key, cause)
-        return self.error()
+        return InputError(str(self))
 
     def raise_any(self) -> None:
-        if self._origins:
-            raise self.error()
+        if self.lines:
+            raise InputError(str(self))
+
+    def __str__(self) -> str:
+        return "\n".join(sorted(self.lines, key=lambda message: self.lines[message]))
 
 
-def shorten(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[:length] + "..."
+def explain(error: ValidationError, data: dict[str, Any], key: Key) -> Iterator[tuple[Address, str]]:
+    """Yield the address and the cause of each value that pydantic refused in `data`, which lies at `key`."""
+    errors: dict[Address, dict[str, Any]] = defaultdict(dict)
+    for detail in error.errors():
+        errors[(*key, *_address(detail, data))][detail["type"]] = detail
+    # A list with a bad item also fails the union's other members, and may count as too short.
+    outer = {address[:length] for address in errors for length in range(len(address))}
+    return ((address, _cause(errors[address], address)) for address in errors if address not in outer)
+
+
+def unknown_word(word: str, choices: Collection[str]) -> str:
+    return f"{shorten(word)!r} is unknown; {suggestion(word, choices)}"
+
+
+def not_one_value(value: object, address: Address) -> str:
+    """Return the message for a list or mapping at an address that takes one value, with the likely fix."""
+    key = [part for part in address if isinstance(part, str)]
+    if not isinstance(value, list):
+        return "takes one value, not a mapping; check the indentation"
+    if key[0] in ("tuning", "record", "report"):
+        return "takes one value, not a list"
+    inner = f"{{{'.'.join(key[2:])}: [...]}}"
+    fix = f"sweep: {inner} in this problem" if key[0] == "problems" else f"sweep: {{{'.'.join(key)}: [...]}}"
+    if key[0] == "algorithms" and key[2:] != ["type"]:
+        fix += f", or to pick the best, tune: {inner}"
+    return f"takes one value, not a list; to try several, write {fix}"
+
+
+def _address(detail: Any, data: Any) -> Iterator[str | int]:
+    """Yield the keys and positions that lead from `data` to the value that one of pydantic's errors is about.
+
+    They are the error's `loc`, without the names that pydantic gives to the members of unions.
+    """
+    for part in detail["loc"]:
+        is_key = isinstance(data, dict) and part in data
+        if is_key or (isinstance(data, tuple | list) and isinstance(part, int)):
+            data = data[part]
+            yield part
+    if detail["type"] == "missing":
+        yield detail["loc"][-1]
+
+
+def _cause(details: dict[str, Any], address: Address) -> str:
+    """Return one message for the value at `address`. `details` has pydantic's errors about it, by type."""
+    value = next(iter(details.values()))["input"]
+    # Each member of a union gives an error. One that accepted the value's type has the most to say.
+    for kind, detail in details.items():
+        if not kind.endswith("_type") and kind != "literal_error":
+            may_be_digits = kind == "less_than_equal" and address[-1] == "alphabet"
+            hint = "; if these digits are the letters, put them in quotes" if may_be_digits else ""
+            return _CAUSES.get(kind) or _broken_rule(detail) + hint
+    takes_list = "tuple_type" in details or "list_type" in details
+    if value is None:
+        return "has no value"
+    if isinstance(value, str):
+        if fold(value) == fold("bisect") and address[-1] == "population":
+            return "to find it by bisection, write tune: {population: bisect} in an algorithm"
+        if address[-2:-1] == ("alphabet",) and value.isalpha():
+            return "a list has the number of letters of each locus; letters are one word, as in ACGT"
+        if "int_type" in details or "float_type" in details:
+            return why_not_a_number(value, whole="float_type" not in details)
+        if "bool_type" in details:
+            return f"must be true or false, not {shorten(value)!r}"
+        if "literal_error" in details:
+            words = re.findall("'(.*?)'", details["literal_error"]["ctx"]["expected"])
+            return unknown_word(value, words) + (" (a list is allowed too)" if takes_list else "")
+    if takes_list:
+        return "needs a list where it has none; check the square brackets"
+    if "dict_type" in details:
+        return "must be a mapping such as {name: value}"
+    return not_one_value(value, address)
+
+
+def _broken_rule(detail: Any) -> str:
+    """Return the message for one of pydantic's errors: the bound that was passed, or a validator's words."""
+    context = detail.get("ctx", {})
+    value = detail["input"]
+    for bound, words in _BOUNDS.items():
+        if bound in context:
+            limit = context[bound]
+            cause = f"must be {words if limit > 1 else words.removesuffix(' the limit of')} {limit:,.15g}"
+            is_percent = limit == 1 and isinstance(value, float) and 1 < value <= 100
+            fix = f"; for {value:g}% write {value / 100:g}" if is_percent else ""
+            return f"{cause}, not {str(value).removesuffix('.0')}{fix}"
+    return str(context.get("error", detail["msg"]))

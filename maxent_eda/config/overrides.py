@@ -1,106 +1,82 @@
-"""Applies `--set` options, and the overrides of the Python interface, to a tree."""
+"""This module applies `--set` options, and the overrides of the Python interface, to a draft."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from maxent_eda.config.keys import (
-    Labels,
-    assign,
-    entries_of,
-    folded,
-    labels_of,
-    missing_label,
-    split,
-    type_of,
-)
-from maxent_eda.config.labels import with_problem_labels
-from maxent_eda.config.mistakes import Key, Mistakes, Origin, shorten
-from maxent_eda.config.schema import keys_of
-from maxent_eda.config.spelling import match, suggestion
-from maxent_eda.config.syntax import from_python, parse, require_unicode
-from maxent_eda.config.tree import Node, Scalar, Section
+from maxent_eda.config.draft import Draft, Override, is_within, normalised
+from maxent_eda.config.mistakes import Key, Origin
+from maxent_eda.config.schema import PROBLEM_EXTRAS, keys_of
+from maxent_eda.config.spelling import shorten, suggestion
+from maxent_eda.config.syntax import Data, Reader, Text
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems.registry import PROBLEMS
 
 Overrides = Sequence[str] | Mapping[str, Any]
-Override = tuple[Key, Node]
 
 
-def apply_overrides(
-    root: Section, overrides: Overrides, mistakes: Mistakes
-) -> tuple[Section, list[Override]]:
-    """The new tree, and the overrides as read. Those of single swept keys are left to `read_sweep`."""
-    folders = tuple(dict.fromkeys([*root.origin.folders, Path.cwd()]))
+def apply_overrides(draft: Draft, overrides: Overrides) -> Draft:
+    """Return the draft with overrides applied in order: "KEY=VALUE" texts, or values by dotted key."""
+    folders = tuple(dict.fromkeys([*draft.origin.folders, Path.cwd()]))
     origin = Origin("override" if isinstance(overrides, Mapping) else "--set", folders)
-    applied: list[Override] = []
-    root = with_problem_labels(root, mistakes)
     for text in [overrides] if isinstance(overrides, str) else overrides:
-        labels = labels_of(root)
-        require_unicode(text, origin, mistakes)
+        reader = Reader(origin, draft.mistakes)
+        reader.check(text)
         if isinstance(overrides, Mapping):
-            key = split(text, labels)
-            value = from_python(overrides[text], origin, mistakes, key)
-        elif override := _read_option(text, labels, origin, mistakes):
-            key, value = override
+            key = draft.key_of(text)
+            draft = _overridden(draft, key, reader.from_python(overrides[text], key), origin)
         else:
-            continue
-        if cause := missing_label(key, value, labels):
-            mistakes.add(value.origin, key, cause)
-        elif folded(key) == ("sweep",):
-            root = assign(root, key, value)
-            applied = [earlier for earlier in applied if earlier[0][0] != "sweep"]
-        elif key[0] == "sweep":
-            applied.append((key, value))
-        elif key[1:] and folded(key)[0] == "problem" and labels["problems"]:
-            for each in _in_each_problem(key, value, entries_of(root, "problems"), mistakes):
-                root = assign(root, each, value)
-                applied.append((each, value))
-            applied.append((key, value))
-        else:
-            root = with_problem_labels(assign(root, key, value), mistakes)
-            applied.append((key, value))
-    return root, applied
+            with suppress(InputError):  # It is among the mistakes, and the other options are still read.
+                draft = _overridden(draft, *_read_option(draft, text, reader), origin)
+    return draft
 
 
-def has_key(label: str, entry: Node, name: str) -> bool:
-    """Whether an entry of `problems` takes a key. One of an unknown type is refused for that alone."""
-    kind = type_of(label, entry, PROBLEMS)
-    return kind is None or bool(match(name, [*keys_of(PROBLEMS[kind]), "evaluations", "sweep"]))
+def problems_with_key(draft: Draft, name: str, origin: Origin, named: Key) -> list[str]:
+    """Return the labels of the `problems` that take the key `name`, and of those whose type is unknown.
+
+    If there are none, record a mistake for the key `named`, which was written at `origin`.
+    """
+    kinds = {label: draft.type_at(("problems", label), PROBLEMS) for label in draft.mapping("problems")}
+    keys = {label: keys_of(PROBLEMS[kind]) for label, kind in kinds.items() if kind}
+    labels = [str(label) for label in kinds if label not in keys or name in (*keys[label], *PROBLEM_EXTRAS)]
+    if not labels:
+        known = {key: None for names in keys.values() for key in names}
+        draft.mistakes.add(origin, named, f"is a key of none of the problems; {suggestion(name, known)}")
+    return labels
 
 
-def why_no_problem_has(name: str, kinds: Iterable[str | None]) -> str:
-    names = {key: None for kind in kinds if kind for key in keys_of(PROBLEMS[kind])}
-    return f"is a key of none of the problems; {suggestion(name, names)}"
+def _overridden(draft: Draft, key: Key, value: Data, origin: Origin) -> Draft:
+    """Return the draft with `value`, written at `origin`, at `key`, and with this among its `overrides`.
+
+    With `problems`, `problem.k` sets the `k` of each problem that has one.
+    """
+    if cause := draft.missing_label(key, value):
+        draft.mistakes.add(origin, key, cause)
+        return draft
+    value = normalised(value, key, origin, draft.mistakes)
+    if key[0] == "problem" and key[1:] and draft.mapping("problems"):
+        for label in problems_with_key(draft, key[1], origin, key):
+            draft = _overridden(draft, draft.key_of(".".join(key[1:]), ("problems", label)), value, origin)
+    elif key[:-1] != ("sweep",):  # `read_axes` adds a key of the top-level sweep from `overrides`.
+        draft = draft.with_value(key, value, origin)
+    in_force = [earlier for earlier in draft.overrides if not is_within(earlier.key[:-1], key)]
+    return replace(draft, overrides=(*in_force, Override(key, value, origin)))
 
 
-def _in_each_problem(key: Key, value: Node, entries: Section, mistakes: Mistakes) -> list[Key]:
-    """With `problems`, `problem.k` means the `k` of each problem that has one."""
-    inner = (key[1], ".".join(key[2:])) if key[2:] and folded(key)[1] == "sweep" else key[1:]
-    keys = [("problems", str(label), *inner) for label in entries if has_key(label, entries[label], key[1])]
-    if not keys:
-        kinds = [type_of(label, entry, PROBLEMS) for label, entry in entries.items()]
-        mistakes.add(value.origin, key, why_no_problem_has(key[1], kinds))
-    return keys
-
-
-def _read_option(option: str, labels: Labels, origin: Origin, mistakes: Mistakes) -> Override | None:
+def _read_option(draft: Draft, option: str, reader: Reader) -> tuple[Key, Data]:
+    """Return the key and the value of a "KEY=VALUE" text. If it is malformed, raise InputError."""
     # A label may hold "=" too, so the value starts only after the longest label that fits.
-    any_label = "|".join(
-        map(re.escape, sorted([*labels["algorithms"], *labels["problems"]], key=len, reverse=True))
-    )
-    labelled = re.match(
-        rf"(?i:(sweep\.)?(algorithms|problems|report\.bounds)\.)({any_label})(?=[.=])", option
-    )
+    labels = sorted([*draft.mapping("algorithms"), *draft.mapping("problems")], key=len, reverse=True)
+    section = r"(?i:(sweep\.)?(algorithms|problems|report\.bounds)\.)"
+    labelled = re.match(rf"{section}({'|'.join(map(re.escape, labels))})(?=[.=])", option)
     equals = option.find("=", labelled.end() if labelled else 0)
     if equals < 1:
-        mistakes.add(origin, (), f"{shorten(option)!r} must be written KEY=VALUE, as in problem.k=2")
-        return None
-    key, text = split(option[:equals].strip(), labels), option[equals + 1 :].strip()
-    if text.startswith("*"):  # a glob; there is no anchor that it could be an alias of
-        return key, Scalar(text, origin, quoted=True)
-    try:
-        return key, parse(text, origin, mistakes, key)
-    except InputError:
-        return None  # it is among the mistakes
+        cause = f"{shorten(option)!r} must be written KEY=VALUE, as in problem.k=2"
+        raise draft.mistakes.fatal(reader.origin, (), cause)
+    key = draft.key_of(option[:equals].strip())
+    text = option[equals + 1 :].strip()
+    is_glob = text.startswith("*")  # There is no anchor that it could be an alias of.
+    return key, Text(text, reader.origin, quoted=True) if is_glob else reader.from_yaml(text, key)

@@ -1,4 +1,4 @@
-"""Paths in a config: absolute once loaded, and relative to the folder that they are written to."""
+"""A path in a config is absolute once it is loaded, and relative to the folder that it is written to."""
 
 import glob
 import os
@@ -12,30 +12,19 @@ from maxent_eda.core.settings import HoldsPath
 
 
 class Located(str):
-    """An absolute path in plain data: a file, then perhaps `:name`."""
-
-    def relative_to(self, folder: Path) -> str:
-        file, _, name = self.rpartition(":")
-        return f"{_relative(file, str(folder))}:{name}"
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.rpartition(":")[0]).parent
+    """This marks an absolute path in plain data: a file, and then `:name`."""
 
 
 class LocatedPattern(Located):
-    """An absolute glob pattern, in which the names of real folders are escaped."""
-
-    def relative_to(self, folder: Path) -> str:
-        return _relative(self, glob.escape(str(folder)))
-
-    @property
-    def folder(self) -> Path:
-        return Path(_unescape(self)).parent
+    """This marks an absolute glob pattern, in which the names of real folders are escaped."""
 
 
 def resolve(text: str, mark: HoldsPath, folders: tuple[Path, ...]) -> str:
-    """Absolute, from the first of `folders` where it names something, or else from the first."""
+    """Return a glob pattern or a "file.py:name" made absolute. `mark` says which of the two the text is.
+
+    It is taken from the first of `folders` in which it names something, or else from the first of all.
+    A "module:name" is returned as it is, and an unusable path raises InputError.
+    """
     if not _holds_file(text, mark):
         return text
     try:
@@ -52,34 +41,40 @@ def resolve(text: str, mark: HoldsPath, folders: tuple[Path, ...]) -> str:
 
 
 def located(text: str, mark: HoldsPath) -> str:
+    """Return the result of `resolve` marked as a path, unless it names a module."""
     if not _holds_file(text, mark):
         return text
     return Located(text) if mark.suffix else LocatedPattern(text)
 
 
-def map_paths(data: Any, change: Callable[[Located], Any]) -> Any:
-    """A copy of plain data with `change` applied to each path."""
-    if isinstance(data, dict):
-        return {name: map_paths(value, change) for name, value in data.items()}
-    if isinstance(data, list):
-        return [map_paths(value, change) for value in data]
-    return change(data) if isinstance(data, Located) else data
-
-
 def relative_to(data: Any, folder: Path) -> Any:
+    """Return a copy of plain data with each marked path relative to `folder`."""
     # The system follows a link before it goes up with "..", so both ends must be real folders.
     real = folder.resolve()
-    return map_paths(data, lambda path: path.relative_to(real))
+    return _map_paths(data, lambda path: _relative(path, real))
 
 
 def without_common_folder(data: Any) -> Any:
-    """Paths cut to what tells them apart, which is the same wherever the files and the results are."""
-    folders: list[Path] = []
-    map_paths(data, lambda path: folders.append(path.folder))
+    """Return plain data with each marked path relative to the deepest folder that holds them all.
+
+    What is left tells the paths apart, and is the same wherever the files and the results are.
+    """
+    paths: list[Located] = []
+    _map_paths(data, paths.append)
+    folders = [Path(_unescape(path) if isinstance(path, LocatedPattern) else path).parent for path in paths]
     if not folders:
         return data
     common = Path(os.path.commonpath(folders))
-    return map_paths(data, lambda path: path.relative_to(common))
+    return _map_paths(data, lambda path: _relative(path, common))
+
+
+def _map_paths(data: Any, change: Callable[[Located], Any]) -> Any:
+    """Return a copy of nested dicts and lists with `change` applied to each marked path."""
+    if isinstance(data, dict):
+        return {name: _map_paths(value, change) for name, value in data.items()}
+    if isinstance(data, list):
+        return [_map_paths(value, change) for value in data]
+    return change(data) if isinstance(data, Located) else data
 
 
 def _holds_file(text: str, mark: HoldsPath) -> bool:
@@ -87,14 +82,17 @@ def _holds_file(text: str, mark: HoldsPath) -> bool:
 
 
 def _pattern(path: Path, folder: Path) -> str:
-    """A part that names a real file or folder means that one, even if it looks like a pattern."""
+    """Return the absolute glob pattern for `path`, read from `folder`.
+
+    A part that names a real file or folder is escaped, so it means that one even if it looks like a pattern.
+    """
     parts = list(path.parts)
     while parts:
-        names = (name for name in (parts[0], _unescape(parts[0])) if (folder / name).exists())
-        if (name := next(names, None)) is None:
+        names = [name for name in (parts[0], _unescape(parts[0])) if (folder / name).exists()]
+        if not names:
             break
         parts.pop(0)
-        folder = (folder / name).resolve() if parts else folder / name
+        folder = (folder / names[0]).resolve() if parts else folder / names[0]
     return str(Path(glob.escape(str(folder)), *parts))
 
 
@@ -102,8 +100,10 @@ def _unescape(pattern: str) -> str:
     return re.sub(r"\[([\[*?])\]", r"\1", pattern)
 
 
-def _relative(path: str, folder: str) -> str:
-    if Path(path).drive != Path(folder).drive:
+def _relative(path: Located, folder: Path) -> str:
+    """Return a path relative to `folder`, with forward slashes. One on another drive stays absolute."""
+    if Path(path).drive != folder.drive:
         return str(path)
-    relative = Path(os.path.relpath(path, folder)).as_posix()
+    start = glob.escape(str(folder)) if isinstance(path, LocatedPattern) else folder
+    relative = Path(os.path.relpath(path, start)).as_posix()
     return "./" + relative if relative.startswith("~") else relative

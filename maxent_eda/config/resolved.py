@@ -1,198 +1,216 @@
-"""The study that valid points make, and its resolved config: what they share, and a sweep over the rest."""
+"""This module validates a draft's points, and gathers them into a study with its resolved config.
+
+The resolved config has the values that all points share, and a sweep over the rest.
+"""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import replace
 from typing import Any
 
-from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.config.keys import folded
-from maxent_eda.config.mistakes import Key, Mistakes
+from maxent_eda.config.axes import BISECT, Axis, Choice, DraftPoint, combinations, draft_points, read_axes
+from maxent_eda.config.build import build
+from maxent_eda.config.draft import MISSING, Draft, lookup
 from maxent_eda.config.paths import without_common_folder
-from maxent_eda.config.problems import Part, own_name
-from maxent_eda.config.schema import BISECT
-from maxent_eda.config.sections import Sections
-from maxent_eda.config.spelling import match
+from maxent_eda.config.schema import BudgetSettings, RecordSettings, TopLevelSettings, TuningSettings, keys_of
 from maxent_eda.config.study import Configuration, Grid, Point, Study
-from maxent_eda.config.sweep import Axis, Choice, choices
-from maxent_eda.config.tune import Entry
-from maxent_eda.config.validate import ValidConfig
+from maxent_eda.config.validate import (
+    Validator,
+    check_shared_keys,
+    report_settings,
+    section_settings,
+    top_level_settings,
+)
 from maxent_eda.config.writer import plain_data
 
-Document = dict[str, Any]
-
-_VARIES: Any = object()
+Document = dict[str, Any]  # a config, or a part of one, as plain data
 
 
-@dataclass(frozen=True)
-class ValidPoint:
-    part: Part
-    choice: Choice
-    entries: list[Entry]
-    config: ValidConfig
+def resolved_study(draft: Draft) -> Study:
+    """Return the study that a draft describes, or raise InputError with every mistake in it."""
+    swept = read_axes(draft, ("sweep",))
+    sources = draft_points(draft, swept)
+    tuning = section_settings(draft, "tuning", TuningSettings)
+    record = tuple(dict.fromkeys((build(draft, (), RecordSettings) or RecordSettings()).record or ()))
+    report = report_settings(draft, {label: None for source in sources for label in source.tuned})
+    validator = Validator(tuning.trials)
+    valid = [point for source in sources if (point := _resolved_point(source, validator))]
+    draft.mistakes.raise_any()
 
+    points, documents = zip(*valid, strict=True)
+    check_shared_keys(draft, swept, list(zip(sources, points, strict=True)))
+    if len({tuple(point.algorithms) for point in points}) > 1:
+        axis = next(axis for axis in swept if axis.key == ("algorithms",))
+        axis.refuse(draft, "every value needs the same labels in the same order")
+    made = [(source.choice, source.problem, each) for source, each in zip(sources, documents, strict=True)]
+    values = _axis_values(draft, made)
+    draft.mistakes.raise_any()
 
-def resolved_study(
-    axes: list[Axis], valid: list[ValidPoint], sections: Sections, mistakes: Mistakes
-) -> Study:
-    if len({tuple(point.config.algorithms) for point in valid}) > 1:
-        axis = next(axis for axis in axes if folded(axis.key) == ("algorithms",))
-        axis.refuse("every value needs the same labels in the same order", mistakes)
-    documents, grids = zip(*(_resolved_point(point, mistakes) for point in valid), strict=True)
-    values = _axis_values(zip((point.choice for point in valid), documents, strict=True), mistakes)
-    mistakes.raise_any()
-
-    document = _common(documents) if valid[0].part.label is None else _with_problems(valid, documents, values)
-    for point in valid:  # where `type` is swept, another type's default must not replace a shared value
-        for label, names in point.config.inherited.items():
-            for name in names:
-                document["algorithms"][label].pop(name, None)
-    document |= sections.document(is_tuned=any(grids))
-    if sweep := {axis.written: values[axis] for axis in axes if axis in values}:
-        document["sweep"] = sweep
-    for axis in axes:
-        if folded(axis.key) in (("problem",), ("selection",)):
-            document.pop(folded(axis.key)[0], None)
+    is_tuned = any(point.grids for point in points)
+    sections = {
+        "tuning": plain_data(tuning) if is_tuned or tuning != TuningSettings() else None,
+        "record": list(record),
+        "report": {name: value for name, value in plain_data(report).items() if value},
+        "sweep": {str(axis.written): values[axis] for axis in swept if axis in values},
+    }
+    document = _shared_document(sources, documents, values)
+    document |= {name: section for name, section in sections.items() if section}
     shown = {axis: without_common_folder(listed) for axis, listed in values.items()}
-    points = tuple(
-        _point(point, shown, grid, sections.bounds(point.part.label))
-        for point, grid in zip(valid, grids, strict=True)
-    )
-    all_stop = all(point.stop_at_optimum for point in points)
     return Study(
         document["name"],
         document["trials"],
-        points,
+        tuple(
+            _placed(point, source, shown, report.bounds)
+            for source, point in zip(sources, points, strict=True)
+        ),
         document,
-        metric=sections.report.metric or ("evaluations" if all_stop else "fitness"),
-        baseline=sections.report.baseline,
-        record=sections.record,
-        tuning_trials=sections.tuning.trials,
+        metric=report.metric or ("evaluations" if all(p.stop_at_optimum for p in points) else "fitness"),
+        baseline=report.baseline,
+        record=record,
+        tuning_trials=tuning.trials,
     )
 
 
-def _point(
-    valid: ValidPoint,
-    shown: dict[Axis, list[Any]],
-    grids: dict[str, Grid],
-    bounds: tuple[float, float] | None,
-) -> Point:
-    part, config = valid.part, valid.config
-    swept = {name: shown[axis][valid.choice[axis]] for name, axis in part.axes.items()}
-    return Point(
-        swept=swept if part.label is None else {"problem": part.label} | swept,
-        seed=config.top_level.seed,
-        evaluations=config.top_level.evaluations,
-        stop_at_optimum=config.top_level.stop_at_optimum,
-        problem_settings=config.problem_settings,
-        problem=config.problem,
-        algorithms={label: configurations[0] for label, configurations in config.algorithms.items()},
-        grids=grids,
-        bounds=bounds,
-    )
+def _resolved_point(source: DraftPoint, validator: Validator) -> tuple[Point, Document] | None:
+    """Validate one point, and return it with its own resolved config. Its `swept` and `bounds` are not set.
 
-
-def _resolved_point(point: ValidPoint, mistakes: Mistakes) -> tuple[Document, dict[str, Grid]]:
-    """Shared keys stay shared, so that they can still be swept or overridden."""
-    config, grids = point.config, {}
-    document: Document = plain_data(config.top_level)
-    document |= {"problem": plain_data(config.problem_settings), "algorithms": {}}
-    for entry in point.entries:
-        configurations = config.algorithms[entry.label]
-        if entry.axes:
-            own, grids[entry.label] = _resolved_grid(entry, configurations, mistakes)
-        else:
-            own = plain_data(configurations[0])
-        for name in config.inherited[entry.label]:
-            del own[name]
-        document["algorithms"][entry.label] = own
-    return document, grids
-
-
-def _resolved_grid(
-    entry: Entry, settings: list[AlgorithmSettings], mistakes: Mistakes
-) -> tuple[Document, Grid]:
-    chosen, documents = list(choices(entry.axes)), plain_data(settings)
-    placed = ({"algorithms": {entry.label: document}} for document in documents)
-    values = _axis_values(zip(chosen, placed, strict=True), mistakes)
-    keys = {axis: _spelt(documents[0], axis.key[2:]) for axis in entry.axes}
-    own = _common(documents)
-    for key in keys.values():
-        if isinstance(holder := _at(own, key[:-1]), dict):
-            holder.pop(key[-1], None)
-    own["tune"] = {
-        ".".join(key): BISECT if axis is entry.bisected else values[axis] for axis, key in keys.items()
+    Return None if any mistake has been recorded, in this point or before.
+    """
+    draft = source.draft
+    key = ("problem",) if source.problem is None else ("problems", source.problem)
+    run = top_level_settings(draft)
+    problem_settings, problem = validator.problem(draft, key)
+    has_budget = source.problem is not None and draft.has(*key, "evaluations")
+    budget = build(draft, key, BudgetSettings) if has_budget else None
+    configurations: dict[str, list[tuple[Choice, Any]]] = {
+        label: [
+            (choice, validator.algorithm(source, label, chosen, run, problem))
+            for choice, chosen in combinations(draft, axes)
+        ]
+        for label, axes in source.tuned.items()
     }
-    shown = {axis: without_common_folder(values[axis]) for axis in entry.axes if axis is not entry.bisected}
-    configurations = tuple(
-        Configuration({".".join(keys[axis]): listed[choice[axis]] for axis, listed in shown.items()}, each)
-        for choice, each in zip(chosen, settings, strict=True)
+    if draft.mistakes.lines or not problem_settings or not problem:
+        return None
+
+    document = plain_data(run)
+    entry = plain_data(problem_settings)
+    if budget:
+        del document["evaluations"]
+        entry["evaluations"] = budget.evaluations
+    document[key[0]] = entry if source.problem is None else {source.problem: entry}
+    algorithms = {label: made[0][1] for label, made in configurations.items()}
+    document["algorithms"] = plain_data(algorithms)
+    grids = {}
+    for label, axes in source.tuned.items():
+        if axes:
+            document["algorithms"][label], grids[label] = _resolved_grid(draft, axes, configurations[label])
+        for name in source.inherited(label):  # They stay at the top level, to be swept or overridden there.
+            del document["algorithms"][label][name]
+    evaluations = (budget or run).evaluations
+    point = Point(
+        {}, run.seed, evaluations, run.stop_at_optimum, problem_settings, problem, algorithms, grids
     )
-    return own, Grid(configurations, bisects=entry.bisected is not None)
+    return point, document
 
 
-def _with_problems(
-    points: list[ValidPoint], documents: Iterable[Document], values: dict[Axis, Any]
+def _resolved_grid(draft: Draft, axes: list[Axis], made: list[tuple[Choice, Any]]) -> tuple[Document, Grid]:
+    """Return a tuned algorithm's entry in the resolved config, and its grid.
+
+    `axes` are those of its `tune`, and `made` has each choice of their values with the settings that it gave.
+    """
+    label = axes[0].key[1]
+    documents = [{"algorithms": {label: plain_data(settings)}} for _, settings in made]
+    values = _axis_values(
+        draft, [(choice, None, each) for (choice, _), each in zip(made, documents, strict=True)]
+    )
+    common = _common(documents)
+    for axis in axes:
+        _remove(common, axis.key)
+    tune = {".".join(axis.key[2:]): BISECT if axis.bisects else values[axis] for axis in axes}
+    shown = {axis: without_common_folder(values[axis]) for axis in axes if not axis.bisects}
+    configurations = tuple(
+        Configuration({".".join(axis.key[2:]): shown[axis][choice[axis]] for axis in shown}, settings)
+        for choice, settings in made
+    )
+    return common["algorithms"][label] | {"tune": tune}, Grid(configurations, any(a.bisects for a in axes))
+
+
+def _shared_document(
+    sources: list[DraftPoint], documents: Sequence[Document], values: dict[Axis, list[Any]]
 ) -> Document:
-    """What the points share, with `problems` in the place of `problem`."""
-    problems, rest = {}, []
-    for part, group in groupby(zip(points, documents, strict=True), key=lambda pair: pair[0].part):
-        own = []
-        for _, document in group:
-            own.append(document["problem"])
-            if "evaluations" in part.written_at:
-                own[-1]["evaluations"] = document.pop("evaluations")
-            rest.append(document | {"problem": None})
-        sweep = {own_name(axis): values[axis] for axis in part.axes.values() if axis.section != ("sweep",)}
-        problems[part.label] = _common(own) | ({"sweep": sweep} if sweep else {})
-    # A document that lacks `evaluations` would put it last.
-    common = _common(sorted(rest, key=len, reverse=True)) | {"problem": problems}
-    return {"problems" if name == "problem" else name: value for name, value in common.items()}
+    """Return what the points' resolved configs, `documents`, have in common, with each problem's own sweep.
+
+    `sources` are the same points before validation, and `values` has the values of each swept axis.
+    """
+    common = _common(documents)
+    # Where `type` is swept, another type's default must not replace an inherited value.
+    for source in sources:
+        for label in source.tuned:
+            for name in source.inherited(label):
+                _remove(common, ("algorithms", label, name))
+    for axis, listed in values.items():
+        if axis.section != ("sweep",):
+            common["problems"][axis.key[1]].setdefault("sweep", {})[".".join(axis.key[2:])] = listed
+        elif axis.key in (("problem",), ("selection",)):
+            _remove(common, axis.key)
+    order = [*keys_of(TopLevelSettings), "problem", "problems", "algorithms"]
+    return {name: common[name] for name in order if name in common}
 
 
-def _axis_values(documents: Iterable[tuple[Choice, Document]], mistakes: Mistakes) -> dict[Axis, list[Any]]:
-    """Each axis's values in their plain spelling, as the documents that they made have them."""
+def _placed(point: Point, source: DraftPoint, shown: dict[Axis, list[Any]], bounds: Any) -> Point:
+    """Return the point with its `swept` values, taken from each axis's list in `shown`, and its bounds.
+
+    `source` is the point before validation. `bounds` is None, one pair, or a pair by the label of a problem.
+    """
+    swept = {name: shown[axis][source.choice[axis]] for name, axis in source.axes.items()}
+    return replace(
+        point,
+        swept=swept if source.problem is None else {"problem": source.problem} | swept,
+        bounds=bounds.get(source.problem) if isinstance(bounds, dict) else bounds,
+    )
+
+
+def _axis_values(draft: Draft, made: Iterable[tuple[Choice, str | None, Document]]) -> dict[Axis, list[Any]]:
+    """Return each axis's values as validated plain data, and refuse an axis that repeats one or is undone.
+
+    `made` has each choice of values, the label of its problem if any, and the resolved config that it gave.
+    """
     seen: dict[Axis, dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    for choice, document in documents:
+    for choice, problem, document in made:
         for axis, position in choice.items():
-            seen[axis][position].append(_at(document, axis.key))
+            seen[axis][position].append(lookup(document, axis.key_in(problem)))
     values = {axis: [_common(group) for group in groups.values()] for axis, groups in seen.items()}
     for axis, listed in values.items():
-        distinct = set()
-        for node, value in zip(axis.values, listed, strict=True):
-            if value is _VARIES:
-                axis.refuse(
-                    f"is undone by another {'tuned' if axis.section[-1] == 'tune' else 'swept'} key", mistakes
-                )
-            elif (text := json.dumps(value, sort_keys=True, ensure_ascii=False)) in distinct:
-                axis.refuse(f"has the value {text} twice; remove one", mistakes, node.origin)
-            else:
-                distinct.add(text)
+        if any(value is MISSING for value in listed):
+            axis.refuse(
+                draft, f"is undone by another {'tuned' if axis.section[-1] == 'tune' else 'swept'} key"
+            )
+            continue
+        counts = Counter(json.dumps(value, sort_keys=True, ensure_ascii=False) for value in listed)
+        for text in [text for text, count in counts.items() if count > 1]:
+            axis.refuse(draft, f"has the value {text} twice; remove one")
     return values
 
 
-def _spelt(data: Any, key: Key) -> Key:
-    """The key as `data` spells it."""
-    name = match(key[0], data) if key and isinstance(data, dict) else None
-    return key if name is None else (name, *_spelt(data[name], key[1:]))
-
-
-def _at(data: Any, key: Key) -> Any:
-    for part in key:
-        name = match(part, data) if isinstance(data, dict) else None
-        if name is None:
-            return _VARIES
-        data = data[name]
-    return data
+def _remove(document: Document, key: tuple[str, ...]) -> None:
+    """Delete the value at `key` from nested dicts, if there is one."""
+    holder = lookup(document, key[:-1])
+    if isinstance(holder, dict):
+        holder.pop(key[-1], None)
 
 
 def _common(values: Sequence[Any]) -> Any:
-    """Of mappings, the keys that have one value wherever they occur; the sweep restores the others."""
+    """Return the one value that all have, or MISSING if they differ.
+
+    For dicts, return a dict of the keys that have one value wherever they occur, at any depth.
+    """
+    if all(isinstance(value, dict) for value in values):
+        by_name = defaultdict(list)
+        for value in values:
+            for name, item in value.items():
+                by_name[name].append(item)
+        common = {name: _common(items) for name, items in by_name.items()}
+        return {name: value for name, value in common.items() if value is not MISSING}
     first = values[0]
-    if len(values) > 1 and all(isinstance(value, dict) for value in values):
-        names = {name: None for value in values for name in value}
-        common = {name: _common([value[name] for value in values if name in value]) for name in names}
-        return {name: value for name, value in common.items() if value is not _VARIES}
-    return first if all(type(value) is type(first) and value == first for value in values) else _VARIES
+    return first if all(type(value) is type(first) and value == first for value in values) else MISSING

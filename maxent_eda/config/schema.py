@@ -1,4 +1,4 @@
-"""The top-level keys, and what the annotations of any settings class allow under each of its keys."""
+"""This module defines the top-level keys, and reads from a settings class what each of its keys allows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,34 +6,46 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import AllowInfNan, Field, JsonValue, create_model, field_validator
+from pydantic import AfterValidator, AllowInfNan, Field, JsonValue, create_model
 from pydantic.fields import FieldInfo
 
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.config.limits import MAX_EVALUATIONS, MAX_NAME_BYTES, MAX_TRIALS
+from maxent_eda.config.study import Metric, Record, Study
 from maxent_eda.core.settings import HoldsPath, Settings
 
 SHARED_KEYS = ("population", "selection", "mutation")  # top-level defaults for GenerationalSettings
-BISECT = "bisect"  # in `tune`, in place of a list of populations
+SECTIONS = ("problem", "algorithms", "problems", "sweep", "tuning", "record", "report")
+PROBLEM_EXTRAS = ("evaluations", "sweep")  # the keys that an entry of `problems` has besides its type's
+
+
+def _folder_name(name: str) -> str:
+    """Return `name` if it can be the name of one folder, and raise ValueError if not."""
+    if "/" in name or "\\" in name or not name.strip(". ") or any(letter < " " for letter in name):
+        raise ValueError(
+            f"{name!r} must be the name of one folder, without slashes; choose another place with -o"
+        )
+    if len(name.encode()) > MAX_NAME_BYTES:
+        raise ValueError(f"is longer than the limit of {MAX_NAME_BYTES} bytes")
+    return name
+
+
+def _ordered(bounds: tuple[float, ...]) -> tuple[float, ...]:
+    if len(bounds) != 2 or bounds[0] == bounds[1]:
+        raise ValueError("must be two different numbers, as in [0, 100]")
+    return tuple(sorted(bounds))
+
+
+Bounds = Annotated[tuple[float, ...], AfterValidator(_ordered)]
+Evaluations = Annotated[int, Field(ge=1, le=MAX_EVALUATIONS)]
 
 
 class RunSettings(Settings):
-    name: str = "study"
+    name: Annotated[str, AfterValidator(_folder_name)] = "study"
     seed: int = Field(1, ge=0)
     trials: int = Field(100, ge=1, le=MAX_TRIALS)
-    evaluations: int = Field(5000, ge=1, le=MAX_EVALUATIONS)
+    evaluations: Evaluations = 5000
     stop_at_optimum: bool = False
-
-    @field_validator("name")
-    @classmethod
-    def _names_a_folder(cls, name: str) -> str:
-        if "/" in name or "\\" in name or not name.strip(". ") or any(letter < " " for letter in name):
-            raise ValueError(
-                f"{name!r} must be the name of one folder, without slashes; choose another place with -o"
-            )
-        if len(name.encode()) > MAX_NAME_BYTES:
-            raise ValueError(f"is longer than the limit of {MAX_NAME_BYTES} bytes")
-        return name
 
 
 _SHARED_FIELDS: dict[str, Any] = {
@@ -44,9 +56,29 @@ _SHARED_FIELDS: dict[str, Any] = {
 TopLevelSettings = create_model("TopLevelSettings", __base__=RunSettings, **_SHARED_FIELDS)
 
 
+class BudgetSettings(Settings):
+    """An entry of `problems` may have a budget of its own."""
+
+    evaluations: Evaluations
+
+
+class TuningSettings(Settings):
+    trials: int = Field(Study.tuning_trials, ge=1, le=MAX_TRIALS)
+
+
+class RecordSettings(Settings):
+    record: tuple[Record, ...] | None = None
+
+
+class ReportSettings(Settings):
+    metric: Metric | None = None
+    baseline: str | None = None
+    bounds: Bounds | dict[str, Bounds] | None = None
+
+
 @dataclass
 class Allowed:
-    """An annotation, sorted by the forms in which a value can be written."""
+    """These are the forms in which the value of one key can be written."""
 
     types: list[Any] = field(default_factory=list)  # such as int; Any where the data is the user's own
     words: list[str] = field(default_factory=list)
@@ -58,7 +90,9 @@ class Allowed:
     infinite: bool = False
 
     def add(self, annotation: Any) -> "Allowed":
-        shape, arguments = get_origin(annotation), get_args(annotation)
+        """Add the forms that a type annotation or a pydantic field allows, and return this object."""
+        shape = get_origin(annotation)
+        arguments = get_args(annotation)
         if isinstance(annotation, FieldInfo):
             for part in (annotation.annotation, *annotation.metadata):
                 self.add(part)
@@ -85,4 +119,5 @@ class Allowed:
 
 @cache
 def keys_of(settings: type[Settings]) -> dict[str, Allowed]:
+    """Return what each key of a settings class allows, by the key's name in a config."""
     return {info.alias or name: Allowed().add(info) for name, info in settings.model_fields.items()}

@@ -1,4 +1,4 @@
-"""A config after validation."""
+"""These classes hold a config after validation."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -13,7 +13,7 @@ ALL_PAIRS = "all"  # as a baseline
 
 @dataclass(frozen=True)
 class Configuration:
-    """One combination of an algorithm's tuned values."""
+    """A configuration is one combination of an algorithm's tuned values."""
 
     values: dict[str, Any]  # plain data, by dotted key within the algorithm
     settings: AlgorithmSettings
@@ -21,20 +21,21 @@ class Configuration:
 
 @dataclass(frozen=True)
 class Grid:
-    """What an algorithm's `tune` asks to try."""
+    """A grid is what an algorithm's `tune` asks to try."""
 
     configurations: tuple[Configuration, ...]
     bisects: bool  # the population of each is still to be found, and is not among its `values`
 
     def most_tried(self, evaluations: int) -> int:
-        """Bisection doubles from 4 within the budget, and four halvings then leave a gap under 10%."""
+        """Return the most configurations that tuning can try, if a trial's budget is `evaluations`."""
+        # Bisection doubles from 4 within the budget, and four halvings then leave a gap under 10%.
         populations = max((evaluations // 4).bit_length(), 1) + 4 if self.bisects else 1
         return len(self.configurations) * populations
 
 
 @dataclass(frozen=True)
 class Point:
-    """One problem with one combination of swept values."""
+    """A point is one problem with one combination of swept values."""
 
     # By key as written, in the config's order. With `problems` the first key is "problem", and has the label.
     # A point lacks the keys that only other problems sweep.

@@ -1,25 +1,27 @@
-"""Step 1: YAML text, or Python data, to a tree."""
+"""This module reads YAML, or Python data, as dicts and lists of texts that know where they were written."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import Any, Self
 
 import numpy as np
 import yaml
 
 from maxent_eda.config.limits import MAX_DEPTH, MAX_DIGITS, MAX_VALUES, TEXT_PER_VALUE
-from maxent_eda.config.mistakes import Key, Mistakes, Origin, shorten
-from maxent_eda.config.numbers import number_type
-from maxent_eda.config.tree import Items, Node, Scalar, Section, is_null, replaces
+from maxent_eda.config.mistakes import Key, Mistakes, Origin
+from maxent_eda.config.spelling import NULLS, number_type, shorten
 from maxent_eda.core.errors import InputError
 from maxent_eda.usercode.loading import reference_to
+
+Data = Any  # None, a Text, a list of Data, or a dict from Text to Data
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _YAML_TAG = "tag:yaml.org,2002:"
 _TAGS = {None, "!", *(_YAML_TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
-_BAD_INDENT = re.compile(r" *[^\S ]\s*")
 _SYNTAX_HINTS = {
     r"[\xa0\u2000-\u200b\u3000]": "replace the non-breaking or wide space by a plain one",
     r"^```": "remove the ``` lines",
@@ -31,209 +33,250 @@ _SYNTAX_HINTS = {
 }
 
 
-def parse(text: str, origin: Origin, mistakes: Mistakes, key: Key = ()) -> Node:
-    """If `origin` has a line, each value gets its own."""
-    text = _with_plain_indents(text, origin, mistakes)
-    try:
-        return _YamlReader(text, origin, mistakes).document(key)
-    except yaml.MarkedYAMLError as error:
-        line, cause = _syntax_mistake(error, text)
-    except yaml.reader.ReaderError as error:
-        character = chr(error.character)
-        line, cause = text.count("\n", 0, text.find(character)), f"YAML forbids the character {character!r}"
-    raise mistakes.fatal(_at(origin, line), key, cause)
+class Text(str):
+    """A key or a value stays text until a settings class says what type it has."""
+
+    origin: Origin
+    quoted = False
+    merged = False  # a key that came through `<<`, and yields to one written in place
+    assigned = False  # a key that an override, a sweep or a tune set
+    is_nontext = False  # a key that was a number, or in Python anything but a `str`
+    holds_anchor = False  # a top-level key with an anchor under it that an alias uses
+
+    def __new__(cls, text: str, origin: Origin, **flags: bool) -> Self:
+        made = super().__new__(cls, text)
+        vars(made).update(origin=origin, **flags)
+        return made
 
 
-def from_python(data: object, origin: Origin, mistakes: Mistakes, key: Key = ()) -> Node:
-    return _PythonReader(origin, mistakes).node(data, key, 0)
+def mapping_of(entries: Iterable[tuple[Text, Data]], key: Key, mistakes: Mistakes) -> dict[Text, Data]:
+    """Return the (name, value) pairs of the mapping at `key` as a dict, and record any name given twice.
+
+    A name that came through `<<` may be repeated, and yields to one written in place.
+    """
+    kept: dict[str, tuple[Text, Data]] = {}
+    for name, value in entries:
+        first = kept[name][0] if name in kept else None
+        if first is None or (first.merged and not name.merged):
+            kept[name] = (name, value)
+        elif not name.merged:
+            where = f" (first on line {first.origin.line})" if first.origin.line else ""
+            mistakes.add(name.origin, (*key, name), f"is given twice{where}; remove one")
+    return dict(kept.values())
 
 
-def require_unicode(text: str, origin: Origin, mistakes: Mistakes, key: Key = ()) -> None:
-    if not text.isascii() and re.search("[\ud800-\udfff]", text):
-        raise mistakes.fatal(origin, key, "is not Unicode text")
+@dataclass
+class Reader:
+    """A reader reads one source, within the limits on size and depth.
 
+    In its methods, `key` is where the value goes in the config, and `depth` counts the levels above it.
+    """
 
-class _Reader:
-    """What holds for both kinds of source: the limits, and that no key comes twice."""
+    origin: Origin  # where it is reading now
+    mistakes: Mistakes
+    size: int = 0  # the values so far, with aliases expanded
+    anchors: dict[str, tuple[Data, Key]] = field(default_factory=dict)
 
-    def __init__(self, origin: Origin, mistakes: Mistakes) -> None:
-        self.origin = origin
-        self.mistakes = mistakes
-        self.size = 0
+    def from_yaml(self, text: str, key: Key = ()) -> Data:
+        """Return the YAML text's one document, or None if it is empty. Broken YAML raises InputError.
 
-    def count(self, value: object, origin: Origin, key: Key, depth: int) -> None:
-        text = value if isinstance(value, str) else ""
-        self.size += 1 + len(text) // TEXT_PER_VALUE
-        if depth > MAX_DEPTH:
-            raise self.mistakes.fatal(origin, key[:3], _TOO_DEEP)
-        if self.size > MAX_VALUES:
-            cause = f"the config expands past the limit of {MAX_VALUES:,} values"
-            raise self.mistakes.fatal(origin, key[:3], cause)
-        require_unicode(text, origin, self.mistakes, key)
+        `key` is where the document goes in the config, for messages.
+        """
+        text = self._with_plain_indents(text)
+        # PyYAML's own composer would build the whole document before any limit could stop it.
+        events = yaml.parse(text, _LOADER)
+        try:
+            starts: Iterator[Any] = (event for event in events if isinstance(event, yaml.NodeEvent))
+            nodes = [(self._at(event.start_mark.line), self._node(event, events, key, 0)) for event in starts]
+        except yaml.MarkedYAMLError as error:
+            line, cause = _syntax_mistake(error, text)
+            raise self.mistakes.fatal(self._at(line), key, cause) from None
+        except yaml.reader.ReaderError as error:
+            character = chr(error.character)
+            origin = self._at(text.count("\n", 0, text.find(character)))
+            raise self.mistakes.fatal(origin, key, f"YAML forbids the character {character!r}") from None
+        documents = [(origin, node) for origin, node in nodes if _as_value(node) is not None]
+        if len(documents) > 1:
+            raise self.mistakes.fatal(documents[1][0], key, "a second document starts here; remove '---'")
+        return documents[0][1] if documents else None
 
-    def section(self, entries: Iterable[tuple[Scalar, Node]], origin: Origin, key: Key) -> Section:
-        kept: dict[str, tuple[Scalar, Node]] = {}
-        for name, value in entries:
-            if replaces(name, kept[name][0] if name in kept else None, (*key, name), self.mistakes):
-                kept[name] = name, value
-        return Section(origin, dict(kept.values()))
+    def from_python(self, data: object, key: Key = (), depth: int = 0) -> Data:
+        """Return a copy of Python or NumPy data, with each key, number, path and function as a Text.
 
-
-class _PythonReader(_Reader):
-    def node(self, data: object, key: Key, depth: int) -> Node:
+        `key` is where the data goes in the config, and `depth` counts the levels above it. Data that a config
+        cannot hold raises InputError.
+        """
         if isinstance(data, np.ndarray) and data.ndim == 0:
             data = data[()]
         data = os.fspath(data) if isinstance(data, os.PathLike) else data
-        self.count(data, self.origin, key, depth)
+        self.check(data, key, depth)
+        if data is None or isinstance(data, Text):
+            return data
         if isinstance(data, Mapping):
-            return self.section(self.entries(data, key, depth + 1), self.origin, key)
+            entries = (
+                (self._name(name, key), self.from_python(value, (*key, str(name)), depth + 1))
+                for name, value in data.items()
+            )
+            return mapping_of(entries, key, self.mistakes)
         if isinstance(data, list | tuple | range | np.ndarray):
-            return Items(self.origin, [self.node(item, key, depth + 1) for item in data])
+            return [self.from_python(item, key, depth + 1) for item in data]
         if isinstance(data, str):
-            return Scalar(data, self.origin, quoted=True)
+            return Text(data, self.origin, quoted=True)
         if isinstance(data, int) and abs(data) >= 10**MAX_DIGITS:
             raise self.mistakes.fatal(self.origin, key, f"has more digits than the limit of {MAX_DIGITS}")
-        if data is None or isinstance(data, int | float | np.integer | np.floating | np.bool_):
-            text = str(data).replace("None", "null").replace("inf", ".inf").replace("nan", ".nan")
-            return Scalar(text, self.origin)
+        if isinstance(data, int | float | np.integer | np.floating | np.bool_):
+            return Text(str(data).replace("inf", ".inf").replace("nan", ".nan"), self.origin)
         if callable(data) and key and key[-1].lower().endswith(("function", "class")):
             try:
-                return Scalar(reference_to(data), self.origin, quoted=True)
+                return Text(reference_to(data), self.origin, quoted=True)
             except InputError as error:
                 raise self.mistakes.fatal(self.origin, key, str(error)) from None
         cause = f"a config holds numbers, text, lists and mappings, not a {type(data).__name__}"
         hint = "; code, or its 'file.py:name', goes under `function` or `class`" if callable(data) else ""
         raise self.mistakes.fatal(self.origin, key, cause + hint)
 
-    def entries(self, data: Mapping[Any, Any], key: Key, depth: int) -> Iterator[tuple[Scalar, Node]]:
-        for name, value in data.items():
-            require_unicode(str(name), self.origin, self.mistakes, key)
-            written = Scalar(str(name), self.origin, is_nontext=not isinstance(name, str))
-            yield written, self.node(value, (*key, str(name)), depth)
+    def check(self, value: object, key: Key = (), depth: int = 0, count: int = 1) -> None:
+        """Add `count` values to the size, and more for a long text.
 
+        Raise InputError, naming `key`, if the size or `depth` is past its limit, or a text is not Unicode.
+        """
+        text = value if isinstance(value, str) else ""
+        self.size += count + len(text) // TEXT_PER_VALUE
+        if depth > MAX_DEPTH:
+            raise self.mistakes.fatal(self.origin, key[:3], _TOO_DEEP)
+        if self.size > MAX_VALUES:
+            cause = f"the config expands past the limit of {MAX_VALUES:,} values"
+            raise self.mistakes.fatal(self.origin, key[:3], cause)
+        if not text.isascii() and re.search("[\ud800-\udfff]", text):
+            raise self.mistakes.fatal(self.origin, key, "is not Unicode text")
 
-class _YamlReader(_Reader):
-    """Reads events, since PyYAML's composer builds the whole document before any limit could stop it."""
+    def _name(self, name: object, key: Key) -> Text:
+        """Return one key of a Python mapping as a Text."""
+        self.check(str(name), key, count=0)
+        if isinstance(name, Text):
+            return name
+        return Text(str(name), self.origin, is_nontext=not isinstance(name, str))
 
-    def __init__(self, text: str, origin: Origin, mistakes: Mistakes) -> None:
-        super().__init__(origin, mistakes)
-        self.events: Iterator[Any] = yaml.parse(text, _LOADER)
-        self.anchors: dict[str, tuple[Node, Key]] = {}
+    def _node(self, event: Any, events: Iterator[Any], key: Key, depth: int) -> Data:
+        """Return the YAML node that `event` starts, reading the rest of it from `events`.
 
-    def document(self, key: Key) -> Node:
-        starts = (event for event in self.events if isinstance(event, yaml.DocumentStartEvent))
-        nodes = (self.node(next(self.events), key, 0) for _ in starts)
-        documents = [node for node in nodes if not is_null(node)]
-        if len(documents) > 1:
-            raise self.mistakes.fatal(documents[1].origin, key, "a second document starts here; remove '---'")
-        return documents[0] if documents else Scalar("", self.origin)
-
-    def node(self, event: Any, key: Key, depth: int) -> Node:
-        origin = _at(self.origin, event.start_mark.line)
+        The node lies at `key`, `depth` levels down. A null is still a Text here, since it may be a label.
+        """
+        self.origin = self._at(event.start_mark.line)
         if isinstance(event, yaml.AliasEvent):
-            return self.alias(str(event.anchor), origin, key, depth)
+            return self._alias(str(event.anchor), key, depth)
         if event.tag not in _TAGS:
-            self.mistakes.add(origin, key, f"the tag {event.tag.replace(_YAML_TAG, '!!')} is not allowed")
-        self.count(getattr(event, "value", None), origin, key, depth)
-        node: Node
+            tag = event.tag.replace(_YAML_TAG, "!!")
+            self.mistakes.add(self.origin, key, f"the tag {tag} is not allowed")
+        self.check(getattr(event, "value", None), key, depth)
         if isinstance(event, yaml.ScalarEvent):
-            node = Scalar(event.value, origin, quoted=bool(event.style) or event.tag == _YAML_TAG + "str")
+            quoted = bool(event.style) or event.tag == _YAML_TAG + "str"
+            node: Data = Text(event.value, self.origin, quoted=quoted)
         elif isinstance(event, yaml.SequenceStartEvent):
-            node = Items(origin, self.items(key, depth + 1))
+            node = self._items(events, key, depth + 1)
         else:
-            node = self.section(self.entries(key, depth + 1, event.flow_style), origin, key)
+            node = mapping_of(self._entries(events, key, depth + 1, event.flow_style), key, self.mistakes)
         if event.anchor:
-            self.anchors[event.anchor] = node, key
+            self.anchors[event.anchor] = (node, key)
         return node
 
-    def alias(self, name: str, origin: Origin, key: Key, depth: int) -> Node:
+    def _alias(self, name: str, key: Key, depth: int) -> Data:
+        """Return a copy of the node with the anchor `name`, for an alias at `key`, `depth` levels down."""
         if name not in self.anchors:
             cause = f"no finished anchor &{name} comes before *{name}; put text that starts with * in quotes"
-            raise self.mistakes.fatal(origin, key, cause)
+            raise self.mistakes.fatal(self.origin, key, cause)
         node, holder = self.anchors[name]
-        if holder and isinstance(holder[0], Scalar):
+        if holder and isinstance(holder[0], Text):
             holder[0].holds_anchor = True
-        self.count_again(node, origin, key, depth)
-        return node
+        return self.from_python(node, key, depth)
 
-    def count_again(self, node: Node, origin: Origin, key: Key, depth: int) -> None:
-        self.count(node, origin, key, depth)
-        if not isinstance(node, Scalar):
-            for child in [*node, *node.values()] if isinstance(node, Section) else node:
-                self.count_again(child, origin, key, depth + 1)
-
-    def items(self, key: Key, depth: int) -> list[Node]:
-        items: list[Node] = []
-        previous_end = -2
-        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
-            item = self.node(event, key, depth)
+    def _items(self, events: Iterator[Any], key: Key, depth: int) -> list[Data]:
+        """Read `events` to the end of the YAML list at `key`, and return its items, which are at `depth`."""
+        items: list[Data] = []
+        after_comma = None
+        for event in _until_end(events):
+            item = self._node(event, events, key, depth)
             # In [0,01] and [1,000] the comma was meant as part of a number; in [50,100] it was not.
-            touches = event.start_mark.index == previous_end + 1
-            if touches and (number := _rejoined(items[-1], item, r"0\d")):
+            if event.start_mark.index == after_comma and (number := _rejoined(items[-1], item, r"0\d")):
                 items[-1] = number
             else:
-                items.append(item)
-            previous_end = event.end_mark.index
+                items.append(_as_value(item))
+            after_comma = event.end_mark.index + 1
         return items
 
-    def entries(self, key: Key, depth: int, in_braces: bool) -> list[tuple[Scalar, Node]]:
-        entries: list[tuple[Scalar, Node]] = []
-        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            name = self.node(event, key, depth)
-            if not isinstance(name, Scalar):
-                raise self.mistakes.fatal(name.origin, key, "a key must be text; put it in quotes")
+    def _entries(
+        self, events: Iterator[Any], key: Key, depth: int, in_braces: bool
+    ) -> list[tuple[Text, Data]]:
+        """Read `events` to the end of the YAML mapping at `key`, and return its (name, value) pairs.
+
+        They are at `depth`, and include those that `<<` merges. `in_braces` is true of the style {a: 1}.
+        """
+        entries: list[tuple[Text, Data]] = []
+        for event in _until_end(events):
+            name = self._node(event, events, key, depth)
+            if not isinstance(name, Text):
+                raise self.mistakes.fatal(self.origin, key, "a key must be text; put it in quotes")
             name.is_nontext = not name.quoted and number_type(name) is not None
-            value = self.node(next(self.events), (*key, name), depth)
-            dangles = in_braces and entries and is_null(value)
-            if dangles and (number := _rejoined(entries[-1][1], name, r"\d")):
-                entries[-1] = entries[-1][0], number  # {mutation: 0,01} has the key 01
+            value = _as_value(self._node(next(events), events, (*key, name), depth))
+            if in_braces and entries and value is None and (number := _rejoined(entries[-1][1], name, r"\d")):
+                entries[-1] = (entries[-1][0], number)  # YAML gives {mutation: 0,01} the key 01.
             elif name == "<<" and not name.quoted:
-                entries.extend(self.merged(value, key))
+                sources = value if isinstance(value, list) else [value]
+                if not all(isinstance(source, dict) for source in sources):
+                    self.mistakes.add(name.origin, (*key, name), "can merge only mappings, as in '<<: *name'")
+                entries += [
+                    (Text(inner, inner.origin, merged=True, is_nontext=inner.is_nontext), item)
+                    for source in sources
+                    if isinstance(source, dict)
+                    for inner, item in source.items()
+                ]
             else:
                 entries.append((name, value))
         return entries
 
-    def merged(self, sources: Node, key: Key) -> Iterator[tuple[Scalar, Node]]:
-        for source in sources if isinstance(sources, Items) else [sources]:
-            if isinstance(source, Section):
-                for name, value in source.items():
-                    yield Scalar(name, name.origin, merged=True, is_nontext=name.is_nontext), value
-            else:
-                self.mistakes.add(source.origin, (*key, "<<"), "can merge only mappings, as in '<<: *name'")
+    def _at(self, line_from_zero: int) -> Origin:
+        return replace(self.origin, line=line_from_zero + 1) if self.origin.line else self.origin
+
+    def _with_plain_indents(self, text: str) -> str:
+        """Record a mistake for each indent with tabs or odd spaces, and return the text with plain spaces."""
+        lines = text.split("\n")
+        for number, line in enumerate(lines):
+            if indent := re.match(r" *[^\S ]\s*", line):
+                content = line[indent.end() :]
+                lines[number] = " " * len(indent[0].expandtabs(2)) + content
+                if content and not content.startswith("#"):
+                    what = "a tab" if "\t" in indent[0] else "a non-breaking or wide space"
+                    cause = f"is indented with {what}; YAML needs plain spaces"
+                    self.mistakes.add(self._at(number), (shorten(content.partition(":")[0]),), cause)
+        return "\n".join(lines)
 
 
-def _rejoined(left: Node, right: Node, start_of_right: str) -> Scalar | None:
-    """The one number that YAML split at its comma, so that it can be refused with the right fix."""
-    if not (isinstance(left, Scalar) and isinstance(right, Scalar)) or left.quoted or right.quoted:
+def _until_end(events: Iterator[Any]) -> Iterator[Any]:
+    return takewhile(lambda event: not isinstance(event, yaml.CollectionEndEvent), events)
+
+
+def _as_value(node: Data) -> Data:
+    """Return None for a text that spells YAML's null, and any other node as it is."""
+    return None if isinstance(node, Text) and not node.quoted and node in NULLS else node
+
+
+def _rejoined(left: Data, right: Data, start_of_right: str) -> Text | None:
+    """Return "left,right" if YAML seems to have split one number at its comma, and else None.
+
+    `right` must start with the pattern `start_of_right`. The number is later refused with the right fix.
+    """
+    if not (isinstance(left, Text) and isinstance(right, Text)) or left.quoted or right.quoted:
         return None
-    if len(left) < 40 and re.fullmatch(r"[-+]?\d+(,\d+)*", left) and re.match(start_of_right, right):
-        return Scalar(f"{left},{right}", left.origin)
-    return None
-
-
-def _at(origin: Origin, line_from_zero: int) -> Origin:
-    return Origin(origin.source, origin.folders, line_from_zero + 1) if origin.line else origin
-
-
-def _with_plain_indents(text: str, origin: Origin, mistakes: Mistakes) -> str:
-    """Report tabs and odd spaces that indent, and read on as if they were spaces to find other mistakes."""
-    lines = text.split("\n")
-    for number, line in enumerate(lines):
-        if indent := _BAD_INDENT.match(line):
-            content = line[indent.end() :]
-            lines[number] = " " * len(indent[0].expandtabs(2)) + content
-            if content and not content.startswith("#"):
-                what = "a tab" if "\t" in indent[0] else "a non-breaking or wide space"
-                key = (shorten(content.partition(":")[0]),)
-                mistakes.add(_at(origin, number), key, f"is indented with {what}; YAML needs plain spaces")
-    return "\n".join(lines)
+    is_number = len(left) < 40 and re.fullmatch(r"[-+]?\d+(,\d+)*", left) and re.match(start_of_right, right)
+    return Text(f"{left},{right}", left.origin) if is_number else None
 
 
 def _syntax_mistake(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
+    """Return the line, counted from 0, of PyYAML's error in `text`, and a message with the likely fix."""
     lines = text.rstrip("\n").split("\n")
     line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     start = min(error.context_mark.line if error.context_mark else line, line)
-    if "nesting depth" in str(error.problem):  # the parser looks ahead, and can meet its own limit first
+    if "nesting depth" in str(error.problem):  # The parser looks ahead, and can meet its own limit first.
         return line, _TOO_DEEP
     cause = f"is not valid YAML: {error.problem}"
     if start != line:

@@ -1,4 +1,4 @@
-"""Settings as plain data, and a study as YAML that loads back to the same points."""
+"""This module writes settings as plain data, and a study as YAML that loads back to the same points."""
 
 import math
 from pathlib import Path
@@ -6,15 +6,15 @@ from typing import Any
 
 import yaml
 
-from maxent_eda.config.normalise import is_text
 from maxent_eda.config.paths import located, relative_to
 from maxent_eda.config.schema import keys_of
+from maxent_eda.config.spelling import is_text
 from maxent_eda.config.study import Study
 from maxent_eda.core.settings import HoldsPath, Settings
 
 
 def config_text(study: Study, folder: Path) -> str:
-    """The resolved config, for a file in `folder`."""
+    """Return the study's resolved config as YAML, with its paths relative to `folder`."""
     document = relative_to(study.document, folder)
     return yaml.dump(
         document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=math.inf
@@ -22,21 +22,24 @@ def config_text(study: Study, folder: Path) -> str:
 
 
 def plain_settings(settings: Settings, folder: Path) -> dict[str, Any]:
-    """JSON data under the keys of a config, with paths relative to `folder`."""
+    """Return settings as JSON data under the keys of a config, with paths relative to `folder`."""
     data: dict[str, Any] = relative_to(plain_data(settings), folder)
     return data
 
 
 def plain_data(value: Any, path: HoldsPath | None = None) -> Any:
-    """Lists, mappings and scalars, with the absolute paths of settings marked as such."""
+    """Return settings, or any value in them, as dicts, lists and scalars under the keys of a config.
+
+    Each path becomes a `Located`. `path` is given where the value itself is a path, or a list of them.
+    """
     if isinstance(value, Settings):
         data = {}
         for name, (key, allowed) in zip(type(value).model_fields, keys_of(type(value)).items(), strict=True):
             item = getattr(value, name)
             if type(item) is int and float in allowed.types and int not in allowed.types:
-                item = float(item)  # a default may be written as 2
+                item = float(item)  # A default may be written as 2.
             if key == "ones" and item and item[0] == item[1]:
-                item = item[0]  # so that a sweep over it has numbers
+                item = item[0]  # A sweep over it then has numbers.
             data[key] = plain_data(item, (allowed.items or allowed).path)
         for key in value.last_keys:
             data[key] = data.pop(key)
@@ -50,7 +53,7 @@ def plain_data(value: Any, path: HoldsPath | None = None) -> Any:
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        """In quotes if our own reading would take it for something else, as it does 1e3."""
+        """Return the YAML node for a text, in quotes if we would read it as something else, such as 1e3."""
         is_plain = text.isprintable() and is_text(text)
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if is_plain else '"')
 

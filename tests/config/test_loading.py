@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from maxent_eda.config.bundled import bundled_names, bundled_path
 from maxent_eda.config.loader import load_algorithm, load_study
 from maxent_eda.config.mistakes import Mistakes, Origin
-from maxent_eda.config.syntax import parse
+from maxent_eda.config.syntax import Reader
 from maxent_eda.core.errors import InputError
 from maxent_eda.operators.selection import Proportional, Tournament, Truncation
 
@@ -328,4 +328,5 @@ def test_any_data_loads_or_is_refused(overrides):
 @given(st.lists(st.sampled_from([*"{}[],:-?#'\"\n\t 01!|%", ": ", "&a ", "*a", "<<: ", "---", "é"])))
 def test_any_text_parses_or_is_refused(pieces):
     with contextlib.suppress(InputError):
-        assert parse("".join(pieces), Origin("file", (), 1), Mistakes()).origin.line >= 1
+        data = Reader(Origin("file", (), 1), Mistakes()).from_yaml("".join(pieces))
+        assert isinstance(data, dict | list | None) or data.origin.line >= 1

@@ -9,8 +9,11 @@ from pydantic import Field
 import maxent_eda as me
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.schema import keys_of
+from maxent_eda.config.spelling import fold
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.settings import Probability
+from maxent_eda.problems.registry import PROBLEMS
 
 PROBLEM = "problem: {type: onemax, n: 8}\n"
 
@@ -81,6 +84,11 @@ def test_no_part_of_the_tree_reaches_the_study(load):
     study = load(PROBLEM + f"algorithms: {{ga: ga, a: {options}}}\nsweep: {{selection: [tournament]}}")
     (point,) = study.points
     assert b"maxent_eda.config" not in pickle.dumps((study.document, point.swept, point.algorithms))
+
+
+def test_no_two_keys_are_spellings_of_each_other():
+    names = {name for kind in (*ALGORITHMS.values(), *PROBLEMS.values()) for name in keys_of(kind)}
+    assert len({fold(name) for name in names}) == len(names)
 
 
 def test_none_leaves_an_optional_number_out(load):

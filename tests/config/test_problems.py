@@ -50,6 +50,7 @@ def test_bounds_by_label(load):
     [
         ("[OneMax, leading_ones]", ["onemax", "leading-ones"]),
         ("hiff", ["hiff"]),
+        ("[{type: hiff, ones: null}, {type: hiff, Ones: 2}]", ["hiff ones=null", "hiff Ones=2"]),
         ("[{type: nk, k: 1}, hiff, {type: nk, k: 2}]", ["nk k=1", "hiff", "nk k=2"]),
         ("[{type: trap, size: 2}, {type: trap, size: 2, flip: yes}]", ["trap", "trap flip=yes"]),
         (
@@ -74,6 +75,7 @@ def test_labels_of_a_list(load, problems, labels):
         ("", ["sweep.problems.NK.k=[1]"], "its own sweep"),
         ("", ["sweep.problem.n=[10, 12]"], "4: problems.trap.5.size: "),
         ("", ["problems.NK.k=15"], "--set: problems.NK.k: must be less than n, which is 10"),
+        ("", ["problems.hiff.flip=[0, 1]"], "write sweep: {flip: [...]} in this problem"),
         ("", ["problems.nk.k=1"], "no problem labelled 'nk'; did you mean 'NK'"),
         ("", ["problems.NK.evaluations=0"], "problems.NK.evaluations: must be at least 1"),
         ("", ["problems.NK.swep={k: [1]}"], "did you mean 'sweep'"),

@@ -61,7 +61,14 @@ def test_overrides_of_tune_win_over_the_file(load):
     overrides = ["selection.keep=[0.3]", "population=[4]", "mutation="]
     study = load(text, [f"algorithms.a.1.tune.{override}" for override in overrides])
     assert values(study) == [{"selection.keep": 0.3, "population": 4}]
+    study = load(text, ["algorithms.a.1.tune.selection=[tournament]"])
+    assert values(study) == [{"selection": {"type": "tournament", "size": 2}, "mutation": 0}]
     assert not load(text, ["algorithms.a.1.tune="]).points[0].grids
+
+
+def test_an_override_of_a_whole_algorithm_ends_earlier_ones_within_it(load):
+    overrides = ["algorithms.a.1.population=5", "algorithms.a.1={type: ga, tune: {population: [4]}}"]
+    assert values(load(tuned("type: ga"), overrides)) == [{"population": 4}]
 
 
 def test_a_tuned_key_replaces_a_merged_one(load):
