@@ -1,1 +1,1 @@
-"""The command line. Heavy libraries are imported inside commands, so that `--help` is instant."""
+"""This package is the command line. Commands import heavy libraries late, so that `--help` is instant."""

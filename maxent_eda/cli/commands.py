@@ -1,4 +1,4 @@
-"""The commands for running studies and using their results."""
+"""These commands run studies and use their results."""
 
 import gc
 from pathlib import Path
@@ -49,7 +49,7 @@ def run(config: str, output: Path | None, overrides: tuple[str, ...], **options:
 @config_argument
 @set_option
 def check(config: str, overrides: tuple[str, ...]) -> None:
-    """Validate a config; print it resolved, and the size of the work."""
+    """Validate a config, and print it with its defaults and the size of the work."""
     from maxent_eda.config.loader import load_study
     from maxent_eda.config.writer import config_text
 
@@ -58,7 +58,11 @@ def check(config: str, overrides: tuple[str, ...]) -> None:
     evaluations = study.trials * sum(len(point.algorithms) * point.evaluations for point in study.points)
     click.echo(config_text(study, Path.cwd()), nl=False)
     work = f"# The work: sweep points {len(study.points):,}; trials {trials:,}; evaluations {evaluations:,}"
-    tried = [(g.most_tried(p.evaluations), p.evaluations) for p in study.points for g in p.grids.values()]
+    tried = [
+        (grid.most_tried(point.evaluations), point.evaluations)
+        for point in study.points
+        for grid in point.grids.values()
+    ]
     if tried:
         trials = study.tuning_trials * sum(count for count, _ in tried)
         evaluations = study.tuning_trials * sum(count * budget for count, budget in tried)
@@ -116,7 +120,8 @@ def export(folder: Path, kind: str, output: Path, overwrite: bool) -> None:
     from maxent_eda.export.iohprofiler import export_ioh
     from maxent_eda.store.reader import StoredRun
 
-    written = (export_ioh if kind == "ioh" else export_instances)(StoredRun(folder), output, overwrite)
+    write = export_ioh if kind == "ioh" else export_instances
+    written = write(StoredRun(folder), output, overwrite)
     notices.info("Files written to %s: %d.", output, len(written))
 
 
@@ -134,7 +139,7 @@ def clean(folder: Path, yes: bool) -> None:
         cleaning = Cleaning(folder)
         old = f", and its {cleaning.old_trials:,} trials in format 1" if cleaning.old_trials else ""
         click.echo(f"{folder} holds {cleaning.trials:,} stored trials that its config does not name{old}.")
-        if not cleaning.trials + cleaning.old_trials:
+        if cleaning.trials + cleaning.old_trials == 0:
             return
         if yes or _agrees("Delete them?"):
             cleaning.delete()
@@ -144,6 +149,7 @@ def clean(folder: Path, yes: bool) -> None:
 
 
 def _agrees(question: str) -> bool:
+    """Ask whether to delete, and return the answer. If none comes, raise a usage error."""
     try:
         return click.confirm(question, err=True)
     except click.Abort:

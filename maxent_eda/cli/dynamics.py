@@ -1,4 +1,4 @@
-"""The `dynamics` commands."""
+"""These commands predict, fit and mix the dynamics of algorithms on small problems."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The program's entry: its commands, its notices and its exit statuses."""
+"""This module starts the program, prints its notices and gives its exit statuses."""
 
 import gc
 import io
@@ -14,11 +14,14 @@ from maxent_eda.cli.dynamics import dynamics
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.core.version import VERSION
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FAILED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
 
 
 class _Program(click.Group):
     def invoke(self, context: click.Context) -> Any:
+        """Run the chosen command. Turn an expected failure into a one-line message and an exit status."""
         try:
             return super().invoke(context)
         except InputError as error:
@@ -52,10 +55,11 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write(record.getMessage(), file=sys.stderr)  # It steps around a progress bar.
+        tqdm.write(record.getMessage(), file=sys.stderr)  # This does not garble a progress bar.
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, with UTF-8 output and notices on stderr, and exit with its status."""
     gc.set_threshold(100_000)  # The imports ahead make many objects and little garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # UTF-8 holds any label, and is how a config is read back.

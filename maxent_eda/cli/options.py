@@ -1,4 +1,4 @@
-"""Arguments and options that several commands share."""
+"""Several commands share these arguments and options."""
 
 import logging
 from pathlib import Path
@@ -27,12 +27,12 @@ overwrite_option = click.option(
 )
 
 
-def _hush(_context: click.Context, _option: click.Parameter, quiet: bool) -> bool:
+def _apply_quiet(_context: click.Context, _option: click.Parameter, quiet: bool) -> bool:
     if quiet:
         notices.setLevel(logging.WARNING)
     return quiet
 
 
 quiet_option = click.option(
-    "--quiet", is_flag=True, callback=_hush, help="Show no progress bar and no routine notices."
+    "--quiet", is_flag=True, callback=_apply_quiet, help="Show no progress bar and no routine notices."
 )

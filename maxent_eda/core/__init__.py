@@ -1,1 +1,1 @@
-"""Errors, files, users' code and the base of all settings."""
+"""This package has what all others need: errors, progress, safe writing, locks and the base of settings."""

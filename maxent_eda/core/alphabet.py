@@ -1,4 +1,4 @@
-"""The keys `alphabet` and `ones`, as users write them."""
+"""This module validates the keys `alphabet` and `ones`, as users write them."""
 
 import re
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +10,7 @@ from maxent_eda.core.settings import Mistake
 MAX_LETTERS = 256  # of one locus
 
 _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
-# Names that would otherwise pass for their own letters.
+# These names would otherwise pass for their own letters.
 _NAMES = {
     "dna": "ACGT",
     "rna": "ACGU",
@@ -22,7 +22,11 @@ _NAMES = {
 _SIZE = re.compile(r"[1-9][0-9]{0,2}")
 
 
-def _distinct(letters: str) -> str:
+def _checked_letters(letters: str) -> str:
+    """Return a text of 2 to 256 distinct letters as it is.
+
+    Raise ValueError for any other, and for one that seems meant as a name, a number or a range.
+    """
     if meant := _NAMES.get(letters.lower()):
         raise ValueError(f"takes letters or their number, not a name; for {letters} write {meant}")
     if _SIZE.fullmatch(letters) and 2 <= int(letters) <= MAX_LETTERS and letters not in ("12", "123"):
@@ -48,7 +52,7 @@ def _low_and_high(ones: int | tuple[int, ...]) -> tuple[int, ...]:
 _Size = Annotated[int, Field(ge=2, le=MAX_LETTERS)]
 _Count = Annotated[int, Field(ge=0)]
 
-Letters = Annotated[str, AfterValidator(_distinct)]
+Letters = Annotated[str, AfterValidator(_checked_letters)]
 Alphabet = _Size | tuple[_Size, ...] | Letters  # a number of letters, one for each locus, or the letters
 if TYPE_CHECKING:
     Ones = tuple[int, ...]  # once it is validated
@@ -59,12 +63,11 @@ else:
 def space_mistake(
     n: int, alphabet: Alphabet | tuple[str, ...], ones: tuple[int, ...] | None
 ) -> Mistake | None:
-    """Return the conflict between n, alphabet and ones, if there is one. Each is already valid alone."""
+    """Return the conflict between n, alphabet and ones as (key, cause), or None. Each is valid alone."""
     if isinstance(alphabet, tuple) and len(alphabet) != n:
         return "alphabet", f"needs one number for each of the {n:,} loci, but has {len(alphabet):,}"
-    if ones and (
-        isinstance(alphabet, str) or {*(alphabet if isinstance(alphabet, tuple) else [alphabet])} != {2}
-    ):
+    sizes = set(alphabet) if isinstance(alphabet, tuple) else {alphabet}
+    if ones and sizes != {2}:
         return "ones", "applies only to strings of 0s and 1s"
     if ones and ones[0] > n:
         return "ones", f"asks for at least {ones[0]:,} ones, but n is {n:,}"

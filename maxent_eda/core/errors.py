@@ -1,4 +1,4 @@
-"""The two failures that reach a user as a message, and the channel for notices."""
+"""These two failures reach a user as a message, and `notices` carries what is not a failure."""
 
 import logging
 
@@ -6,8 +6,8 @@ notices = logging.getLogger("maxent_eda")
 
 
 class InputError(ValueError):
-    """A mistake in what the user gave us. The command line exits with status 2."""
+    """The user's input has a mistake. The command line exits with status 2."""
 
 
 class RunError(RuntimeError):
-    """A failure while running valid input. The command line exits with status 1."""
+    """Valid input failed while it ran. The command line exits with status 1."""

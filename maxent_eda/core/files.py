@@ -1,4 +1,4 @@
-"""Finding a user's files, and writing a file so that a crash leaves either the old one or the new one."""
+"""This module finds a user's files, and writes a file so that a crash leaves the old one or the new one."""
 
 import glob
 import re
@@ -19,7 +19,10 @@ _checks: dict[Callable[[], None], Path] = {}
 
 @contextmanager
 def checking_writes(folder: Path, check: Callable[[], None]) -> Iterator[None]:
-    """Call `check` before any file under `folder` is replaced. It can raise to keep the old file."""
+    """Within the block, have `replacing` call `check` before it replaces a file under `folder`.
+
+    If `check` raises, the old file is kept.
+    """
     _checks[check] = folder
     try:
         yield
@@ -29,7 +32,7 @@ def checking_writes(folder: Path, check: Callable[[], None]) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path, with the same suffix, that takes the place of `path` if the block succeeds."""
+    """Yield a temporary path, with the same suffix, whose file replaces `path` if the block succeeds."""
     partial = path.with_name(PARTIAL_PREFIX + path.name)
     try:
         yield partial
@@ -47,7 +50,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def file_stamp(path: str | Path) -> Stamp:
-    """What changes with a file's content: its time, size and inode. None if it is missing."""
+    """Return a file's modification time in nanoseconds, its size and its inode, or None if it is missing."""
     try:
         status = Path(path).stat()
     except OSError:
@@ -56,7 +59,10 @@ def file_stamp(path: str | Path) -> Stamp:
 
 
 def matching_files(pattern: str) -> list[Path]:
-    """At least one, in natural order."""
+    """Return the absolute paths of the files that a glob pattern matches, in natural order (x2, x10).
+
+    Raise InputError if there are none.
+    """
     from natsort import natsorted
 
     # The plain sort first settles names that are naturally equal, such as x-1 and x-01.
@@ -69,12 +75,17 @@ def matching_files(pattern: str) -> list[Path]:
 
 
 def safe_names(texts: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """A short file name that recalls each text: valid on every system, and distinct in any letter case."""
-    used, repeats = {name.casefold() for name in taken}, Counter[str]()
+    """Return a short file name for each text, which resembles it and is valid on every system.
+
+    The names differ from each other and from those in `taken`, even where letter case is ignored.
+    """
+    used = {name.casefold() for name in taken}
+    repeats = Counter[str]()
     names = []
     for text in texts:
         stem = re.sub(r"[^\w.=+-]+", "_", text).lstrip("._=+-")[:56].rstrip("._") or "unnamed"
-        name = stem = _WINDOWS_DEVICE.sub(r"\1_", stem)
+        stem = _WINDOWS_DEVICE.sub(r"\1_", stem)
+        name = stem
         while name.casefold() in used:
             repeats[stem] += 1
             name = f"{stem}-{repeats[stem] + 1}"

@@ -1,4 +1,4 @@
-"""One writer to a folder, or to a file, at a time."""
+"""A lock lets one process at a time write to a folder, or to a file."""
 
 import errno
 from collections.abc import Iterator
@@ -12,13 +12,16 @@ from maxent_eda.core.files import checking_writes
 
 LEASE = ".lease"
 LEASE_SECONDS = 30
-_RENEWALS_PER_LEASE = 30  # Often, since a second run waits until it sees a renewal.
+_RENEWALS_PER_LEASE = 30  # A second run waits until it sees a renewal, so they are frequent.
 _NO_FLOCK = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP}
 
 
 @contextmanager
 def locked(folder: Path, file: str = "") -> Iterator[None]:
-    """The folder, or only this file in it. The lock ends with its process, however that ends."""
+    """Lock a folder, which is made if need be, or only the named `file` in it, for the block.
+
+    Raise InputError if another run holds the lock. It also ends with its process, however that ends.
+    """
     prefix = f".{file}" if file else ""
     with ExitStack() as held:
         try:
@@ -39,7 +42,10 @@ def locked(folder: Path, file: str = "") -> Iterator[None]:
 
 @contextmanager
 def _leased(guarded: Path, path: Path) -> Iterator[None]:
-    """Without flock, the writer keeps touching a file, and loses what it guards if it stops."""
+    """Lock the folder or file `guarded` for the block by renewing the lease file `path`, without flock.
+
+    If this process stands still, another may take the lease, and writes under `guarded` then raise RunError.
+    """
     lease = SoftFileLease(
         path, lease_duration=LEASE_SECONDS, heartbeat_interval=LEASE_SECONDS / _RENEWALS_PER_LEASE
     )
@@ -58,6 +64,7 @@ def _leased(guarded: Path, path: Path) -> Iterator[None]:
 
 
 def _acquire(lease: SoftFileLease, path: Path) -> None:
+    """Take the lease whose file is `path`, once any old one expires. Raise Timeout if that is renewed."""
     try:
         lease.acquire(timeout=LEASE_SECONDS / _RENEWALS_PER_LEASE)
         return
@@ -74,7 +81,8 @@ def _acquire(lease: SoftFileLease, path: Path) -> None:
 
 
 def _state(path: Path) -> tuple[bytes, int]:
-    """Who holds a lease, and when it was renewed. Opening the file makes NFS ask its server."""
+    """Return a lease file's content, which names its holder, and its modification time, or (b"", 0)."""
+    # Opening the file makes NFS ask its server, so the time is fresh.
     try:
         return path.read_bytes(), path.stat().st_mtime_ns
     except FileNotFoundError:

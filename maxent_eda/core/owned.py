@@ -1,4 +1,4 @@
-"""Whose file is it? A folder lists the files that we wrote there, and we replace or delete no others.
+"""A folder lists the files that we wrote there, and we replace or delete no others.
 
 The list has the SHA-256 of each file, so one that the user has edited or replaced is theirs from then on.
 """
@@ -31,17 +31,15 @@ DYNAMICS = "dynamics"
 _ENTRIES = TypeAdapter(list[tuple[str, str, str]])
 
 
-def _with_your(path: Path) -> str:
+def _your_name(path: Path) -> str:
     return f"your-{path.name}"
 
 
 class OwnedFiles:
-    """The files in a folder that we wrote, and that have not changed since.
-
-    If the folder has no readable list, `unlisted(folder)` names them instead, by group.
-    """
+    """These are the files in a folder that we wrote, and that have not changed since."""
 
     def __init__(self, folder: Path, unlisted: Callable[[Path], Mapping[str, Iterable[str]]]) -> None:
+        """Read the folder's list of our files. If it has none, `unlisted(folder)` names them, by group."""
         self.folder = folder
         try:
             self._entries = set(_ENTRIES.validate_json((folder / LIST).read_bytes()))
@@ -62,7 +60,7 @@ class OwnedFiles:
         self._entries.add((group, name, digest))
 
     def save(self) -> None:
-        """Write the list."""
+        """Write the list of our files to the folder."""
         write_text(self.folder / LIST, _ENTRIES.dump_json(sorted(self._entries), indent=1).decode() + "\n")
 
     def remove(self, group: str, keep: Iterable[str] = ()) -> None:
@@ -75,7 +73,11 @@ class OwnedFiles:
                     path.parent.rmdir()
 
     def check(self, names: Iterable[str], replaceable: set[str], overwrite: bool) -> None:
-        """Refuse if a file of these names cannot be written, or would need `overwrite`."""
+        """Raise InputError unless files of these `names`, relative to the folder, can be written.
+
+        A file that exists may be replaced only if it is in `replaceable`, or with `overwrite`. Nothing can be
+        written in the place of a folder, or below a link or file.
+        """
         for name in names:
             path = self.folder / name
             subfolders = [self.folder / parent for parent in Path(name).parents[:-1]]
@@ -94,13 +96,13 @@ class OwnedFiles:
         *,
         overwrite: bool,
         supersede: bool = True,
-        kept_name: Callable[[Path], str] = _with_your,
+        kept_name: Callable[[Path], str] = _your_name,
     ) -> Iterator[Path]:
         """Yield an empty folder to write in. Unless there is an error, its files then move into place.
 
-        With `supersede`, they replace the group's earlier files, and the rest of those are deleted. Any other
-        file that is in the way, and differs, stops them all. With `overwrite`, such a file is instead
-        replaced if it is ours, and renamed to `kept_name(path)` if not.
+        They are listed under `group`. With `supersede`, they replace the group's earlier files, and the rest
+        of those are deleted. Any other file that is in the way, and differs, raises InputError before any
+        moves. With `overwrite`, it is instead replaced if it is ours, or else renamed to `kept_name(path)`.
         """
         try:
             self.folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Progress on stderr, shown once a job has taken a while."""
+"""This module shows progress on stderr, once a job has taken a while."""
 
 import sys
 import threading
@@ -25,9 +25,11 @@ class _Bar(tqdm):  # type: ignore[type-arg]
 def progress(
     unit: str, total: int | None, quiet: bool, done: int = 0, at_once: bool = False
 ) -> Iterator[Advance]:
-    """Yields a function to call with each further amount done. An amount of 0 only updates the clock.
+    """Show a progress bar for the block, and yield a function to call with each further amount done.
 
-    `unit` is plural, as in "trials". Without a `total` there is a counter in place of the bar.
+    An amount of 0 only updates the clock. `unit` is plural, as in "trials", and `done` is the amount at the
+    start. Without a `total` there is a counter in place of the bar. It appears after two seconds, or
+    immediately with `at_once`, and never with `quiet`.
     """
     with _Bar(
         total=total,
@@ -50,20 +52,24 @@ def progress(
 
 @contextmanager
 def progress_on_terminal(unit: str, total: int, count: Callable[[], int]) -> Iterator[None]:
-    """Another thread reads `count`, so the job spends no time on it."""
+    """Show a progress bar for the block if stderr is a terminal. `unit` is plural, as in "trials".
+
+    Another thread calls `count` twice a second for the amount done so far, so the job spends no time on it.
+    """
     if not (sys.stderr and sys.stderr.isatty()):
         yield
         return
     has_ended = threading.Event()
 
     def follow() -> None:
-        with progress(unit, total, quiet=False, done=(shown := count())) as advance:
-            while True:
-                is_last, now = has_ended.wait(0.5), count()
+        """Move a bar to `count()` twice a second, and once more when the block has ended."""
+        shown = count()
+        with progress(unit, total, quiet=False, done=shown) as advance:
+            while not has_ended.wait(0.5):
+                now = count()
                 advance(now - shown)
                 shown = now
-                if is_last:
-                    return
+            advance(count() - shown)
 
     thread = threading.Thread(target=follow, daemon=True)
     thread.start()

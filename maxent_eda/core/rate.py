@@ -1,4 +1,4 @@
-"""A probability that may be written as a number, or as a multiple of 1/n such as `2.5/n`."""
+"""A rate is a probability that is written as a number, or as a multiple of 1/n such as `2.5/n`."""
 
 import math
 import re
@@ -12,6 +12,7 @@ from maxent_eda.core.settings import Mistake, Probability
 
 
 def _plain_spelling(text: str) -> str:
+    """Return a multiple of 1/n in its one spelling, such as "1/n" for "1.0 / N", or raise ValueError."""
     written, slash, divisor = (part.strip() for part in text.partition("/"))
     if not slash or not re.search("[a-z]", divisor, re.IGNORECASE):
         raise PydanticKnownError("float_type")  # It was meant as a number, and gets a number's message.
@@ -29,11 +30,11 @@ Rate = Probability | Annotated[str, AfterValidator(_plain_spelling)]
 
 
 def rate_at(rate: Rate, n: int) -> float:
-    """The probability on strings of n loci."""
+    """Return the probability that a rate gives on strings of n loci."""
     return float(rate.removesuffix("/n")) / n if isinstance(rate, str) else rate
 
 
 def rate_mistakes(key: str, rate: Rate, n: int) -> Iterator[Mistake]:
-    """`n` is the problem's shortest length."""
+    """Yield (key, cause) if the rate is above 1 at `n`, which is the problem's shortest length."""
     if rate_at(rate, n) > 1:
         yield key, f"must be at most 1, but {rate} is {rate_at(rate, n):g} where n is {n}"

@@ -1,4 +1,4 @@
-"""The base of every settings class, and the value types that they share."""
+"""This module has the base of every settings class, and the value types that they share."""
 
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, TypeVar, get_args
@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class Settings(BaseModel):
-    """Its fields are the keys of a config, and their annotations say how a value may be written."""
+    """A subclass's fields are the keys of a config, and their annotations say how a value may be written."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -18,13 +18,13 @@ Kind = TypeVar("Kind", bound=Settings)
 
 
 def by_type(*kinds: type[Kind]) -> dict[str, type[Kind]]:
-    """Settings classes by the names that their key `type` allows."""
+    """Return settings classes by each name that their key `type` allows."""
     return {name: kind for kind in kinds for name in get_args(kind.model_fields["type"].annotation)}
 
 
 @dataclass(frozen=True)
 class HoldsPath:
-    """Marks a text field that the config loader resolves against the config's folder."""
+    """This marks a text field that the config loader resolves against the config's folder."""
 
     suffix: str = ""  # With ".py", only the part before the colon of `file.py:name` is a path.
 

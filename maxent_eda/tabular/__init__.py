@@ -1,1 +1,1 @@
-"""Reads text, numbers and CSV files as people and spreadsheets save them."""
+"""This package reads text, numbers and CSV files as people and spreadsheets save them."""

@@ -1,4 +1,4 @@
-"""Reading a CSV file as people save it.
+"""This module reads a CSV file as people save it.
 
 Title lines, comments, empty rows, the separator, and the order and letter case of the columns make no
 difference. Cells stay text, since only the caller knows what `0110` or `1,000` means.
@@ -24,9 +24,7 @@ _LIST_OF_LETTERS = re.compile(r"(\w,)+\w")
 
 
 class Table:
-    """The named columns of a file, in lower case. Those in `optional` may be absent.
-
-    `synonyms` gives the column that another name stands for, and `text` the file if it is already read.
+    """A table reads the named columns of a file, row by row.
 
     table = Table(path, ["genotype", "fitness"])
     with table.naming_line():
@@ -44,7 +42,14 @@ class Table:
         synonyms: Mapping[str, str] | None = None,
         text: str | None = None,
     ) -> None:
-        self.path, self._required, self._wanted = path, required, [*required, *optional]
+        """Read the file and find its header, or raise InputError if none has all the `required` columns.
+
+        Column names are in lower case, and those in `optional` may be absent. `synonyms` gives the column
+        that another name stands for. `text` is the file's content if it is already read.
+        """
+        self.path = path
+        self._required = required
+        self._wanted = [*required, *optional]
         self._synonyms = synonyms or {}
         self._text = read_text(path, max_bytes) if text is None else text
         lines = io.StringIO(self._text)
@@ -54,10 +59,11 @@ class Table:
         self._reader = csv.reader(self._noting_end(lines), delimiter=self.separator, skipinitialspace=True)
         with self.naming_line():
             for name in self.columns:
-                if len(twins := [place for place, each in enumerate(self.header, 1) if each == name]) > 1:
+                places = [place for place, each in enumerate(self.header, 1) if each == name]
+                if len(places) > 1:
                     raise InputError(
                         f"two columns are named `{name}`, or a word for it: the header has it twice, in "
-                        f"columns {twins[0]} and {twins[1]}; rename or delete one"
+                        f"columns {places[0]} and {places[1]}; rename or delete one"
                     )
 
     def preview(self, count: int) -> list[str]:
@@ -70,7 +76,7 @@ class Table:
 
     @property
     def line(self) -> int:
-        """The number of the line that was read last."""
+        """Return the number of the line that was read last."""
         return self.header_line + self._reader.line_num
 
     @contextmanager
@@ -82,16 +88,20 @@ class Table:
             raise InputError(f"{self.path}:{self.line}: {error}") from None
 
     def rows(self, refuse_joined: str = "", refuse_short: str = "") -> Iterator[list[str]]:
-        """Each row's cells in the order of `required` and `optional`. A missing cell or column gives "".
+        """Yield each row's cells, as text, for the required and then the optional columns.
 
-        Where two files were joined, the second header is skipped, or refused with the advice `refuse_joined`.
-        With the advice `refuse_short`, a row that ends before a wanted cell is refused.
+        A missing cell or column gives "". Comments, empty rows and a repeated header are skipped. If
+        `refuse_joined` is given, a repeated header raises InputError with that advice instead. If
+        `refuse_short` is given, so does a row that ends before a wanted cell.
         """
-        width, first = len(self.header), self._wanted[0]
+        width = len(self.header)
+        first = self._wanted[0]
         places = self._places(self.header)
-        padding, shortest = [""] * (width + 1), min(map(len, [first, *self._synonyms]))
+        padding = [""] * (width + 1)
+        shortest_name = min(map(len, [first, *self._synonyms]))
         for row in self._reader:
-            if "\n" in (content := "".join(row)):
+            content = "".join(row)
+            if "\n" in content:
                 self._check_quotes(row)
             is_comment = content.startswith("#") and row[0] and (len(row) < width or row[0] == content)
             if is_comment or not content.strip():
@@ -105,7 +115,7 @@ class Table:
                 raise InputError(f"has only {len(row)} of the header's {width} cells. {refuse_short}")
             row += padding
             cells = [row[place].strip() for place in places]
-            if len(cells[0]) < shortest or self._name(cells[0]) != first:
+            if len(cells[0]) < shortest_name or self._name(cells[0]) != first:
                 yield cells
             elif not self._is_header_again([self._name(cell) for cell in row]):
                 raise InputError("starts a second table, whose columns differ from the first's")
@@ -113,7 +123,10 @@ class Table:
                 raise InputError(f"repeats the header. {refuse_joined}")
 
     def _is_header_again(self, names: list[str]) -> bool:
-        """It may end before optional columns, as a log adds them to its first header alone."""
+        """Return whether a row's `names` put the wanted columns where the header has them.
+
+        The row may end before optional columns, since a log adds those to its first header alone.
+        """
         return all(
             ours == place or (place < 0 and name not in self._required and not any(names[ours:]))
             for name, ours, place in zip(
@@ -127,18 +140,22 @@ class Table:
         self._has_ended = True
 
     def _check_quotes(self, row: list[str]) -> None:
-        """A stray quote, such as a ditto mark, would silently make the rows below it part of one cell."""
+        """Raise InputError if a row spans lines because of a stray quote, which would hide the rows below."""
         spanning = [cell for cell in row if "\n" in cell]
         holds_a_row = any(cell.count(self.separator) >= max(len(row) - 1, 1) for cell in spanning)
         if self._has_ended or holds_a_row:
-            start = self.line - "".join(row).removesuffix("\n" * self._has_ended).count("\n")
+            content = "".join(row).removesuffix("\n") if self._has_ended else "".join(row)
+            start = self.line - content.count("\n")
             raise InputError(
                 f"a quote (\") on line {start} is still open at that line's end, and would hide rows; "
                 "close or remove it, or keep the cell on one line"
             )
 
     def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
-        """Read up to the first line that names all required columns."""
+        """Read `lines` up to the first that names all required columns, or raise InputError.
+
+        Return that line's number, counted from 1, its separator, and the names of all its columns.
+        """
         nearest = ""
         for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
             for separator in _SEPARATORS:
@@ -163,12 +180,13 @@ class Table:
             return []
 
     def _name(self, cell: str) -> str:
+        """Return the column that a header's cell names, whatever its case, plural or synonym."""
         name = cell.strip().strip("\N{ZERO WIDTH NO-BREAK SPACE}'").casefold()
         name = self._synonyms.get(name, name)
         return name[:-1] if name.endswith("s") and name[:-1] in self._wanted else name
 
     def _places(self, names: list[str]) -> list[int]:
-        """Where each wanted column is; −1, which is in a row's padding, if it is absent."""
+        """Return the position of each wanted column in `names`. An absent one gets −1, in a row's padding."""
         return [names.index(name) if name in names else -1 for name in self._wanted]
 
 
@@ -177,6 +195,6 @@ def plain_genotype(cell: str) -> str:
 
 
 def undecorated(cell: str) -> str:
-    """Without what a list's notation adds, or what keeps a spreadsheet from dropping leading zeros."""
+    """Return a genotype without its quotes, brackets and separators: '0110 and [0, 1, 1, 0] give 0110."""
     plain = _DECORATION.sub("", cell)
     return plain.replace(",", "") if _LIST_OF_LETTERS.fullmatch(plain) else plain

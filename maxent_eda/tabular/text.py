@@ -1,4 +1,4 @@
-"""Reading a user's file as text."""
+"""This module reads a user's file as text, and unpacks it if it is compressed."""
 
 import bz2
 import gzip
@@ -23,6 +23,7 @@ def read_text(path: Path, max_bytes: int | None = None) -> str:
 
 
 def read_bytes(path: Path, max_bytes: int | None = None) -> bytes:
+    """Return a file's content. Raise InputError if it cannot be read, or is longer than `max_bytes`."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(-1 if max_bytes is None else max_bytes + 1)
@@ -34,11 +35,15 @@ def read_bytes(path: Path, max_bytes: int | None = None) -> bytes:
 
 
 def unpacked(data: bytes, path: Path, max_bytes: int) -> bytes:
-    """The data itself, unless the name says that it is compressed. It stops soon after `max_bytes`."""
+    """Return `data`, the content of `path`, unpacked if the name ends in .gz, .bz2 or .xz.
+
+    Unpacking stops soon after `max_bytes`, so the caller must check the length. Damage raises InputError.
+    """
     ending = path.suffix.lower()
     if ending not in UNPACKERS:
         return data
-    packed, plain = io.BytesIO(data), io.BytesIO()
+    packed = io.BytesIO(data)
+    plain = io.BytesIO()
     try:
         with UNPACKERS[ending](packed) as file:
             while plain.tell() <= max_bytes and (chunk := file.read1(2**20)):
@@ -54,7 +59,10 @@ def unpacked(data: bytes, path: Path, max_bytes: int) -> bytes:
 
 
 def decode(data: bytes, path: Path) -> str:
-    """UTF-8, UTF-16 or UTF-32 as text, without a byte-order mark and with every line ending in \\n."""
+    """Return UTF-8, UTF-16 or UTF-32 as text, without a byte-order mark and with \\n for each line's end.
+
+    Other bytes raise an InputError that names `path` and the line.
+    """
     try:
         return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:
