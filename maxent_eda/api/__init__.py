@@ -1,1 +1,1 @@
-"""The Python interface. Its names are exported by the package itself."""
+"""Holds `run`, `load` and `report`, which join the layers below for the commands and for Python."""

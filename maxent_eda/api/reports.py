@@ -1,4 +1,4 @@
-"""Reporting on stored trials, in their own folder or in another."""
+"""Reports on stored trials, in their own folder or in another."""
 
 import json
 import os
@@ -19,6 +19,11 @@ from maxent_eda.store.segments import STORE
 
 
 def report(folder: Path, output: Path | None, overwrite: bool, **view: Any) -> Results:
+    """Write the tables, figures and report.html of a results folder again, and return the tables.
+
+    They go to `output`, or to the folder itself if that is None. `overwrite` lets them replace another
+    study's report in `output`. `view` has the keywords of `load`: `metric`, `baseline` and `only`.
+    """
     run = StoredRun(folder)  # Refuse a folder that is not ours before a lock file appears in it.
     if output is not None and output.resolve() != folder.resolve():
         return _report_elsewhere(run, output, overwrite, view)
@@ -29,12 +34,19 @@ def report(folder: Path, output: Path | None, overwrite: bool, **view: Any) -> R
     if results.view.only:
         notices.warning(
             "The tables in %s now show only %s. All trials are kept: `maxent-eda report %s` brings all back.",
-            *(folder, ", ".join(results.view.only), shlex.quote(str(folder))),
+            folder,
+            ", ".join(results.view.only),
+            shlex.quote(str(folder)),
         )
     return results
 
 
 def _report_elsewhere(run: StoredRun, output: Path, overwrite: bool, view: dict[str, Any]) -> Results:
+    """Write the run's tables and report to `output`, which must hold no results, and return the tables.
+
+    An earlier report of the same run is replaced, and that of another only with `overwrite`. `view` has the
+    keywords of `load`.
+    """
     owned = owned_files(output)
     if has_store(output) or owned.names(OUTPUTS) or owned.names(DYNAMICS):
         raise InputError(f"{output} holds other results; choose another folder with -o")

@@ -1,4 +1,4 @@
-"""Running a study from start to finish, and opening one that has run."""
+"""Runs a study from start to finish, and opens one that has run."""
 
 import os
 import shutil
@@ -14,21 +14,26 @@ from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.lock import locked
+from maxent_eda.problems.base import Problem
 from maxent_eda.report.outputs import write_outputs
 from maxent_eda.report.results import Results, read_results
 from maxent_eda.report.unlisted import owned_files
+from maxent_eda.store.cells import versions
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.store.reader import StoredRun
-from maxent_eda.store.segments import find_segments
-from maxent_eda.study.cluster import cluster_workers
+from maxent_eda.store.segments import list_segments
 from maxent_eda.study.provenance import provenance
 from maxent_eda.study.schedule import complete
-from maxent_eda.study.workers import Workers, usable_cores
-from maxent_eda.usercode.loading import taking_objects
+from maxent_eda.study.tasks import prepare_worker
+from maxent_eda.usercode.loading import UserCode, taking_objects
+from maxent_eda.workers.cluster import Cluster
+from maxent_eda.workers.pool import Pool, usable_cores
 
 
 @dataclass(frozen=True)
 class RunOptions:
+    """The keywords of `run` that say how to run, and not what."""
+
     workers: int | None
     scheduler: str | None
     overwrite: bool
@@ -36,7 +41,6 @@ class RunOptions:
     quiet: bool
 
 
-@taking_objects()
 def run(
     config: str | Path | Mapping[str, Any],
     output: str | Path | None = None,
@@ -48,29 +52,39 @@ def run(
     quiet: bool = False,
     **overrides: Any,
 ) -> Results:
-    """Run a config, given as a path, a bundled name or a dict, and return its tables.
+    """Run a study, which is many trials of each algorithm on each problem, and return its tables.
 
-        results = run("figure1", trials=100, **{"problem.k": 2})
-        results.summary["gap_mean"]
+        import maxent_eda as me
 
-    Other keywords change settings, like `--set`. With `output` it makes or continues that results
-    folder as the command does. Without, it leaves no files unless it fails after some trials.
+        config = {"problem": {"type": "onemax", "n": 20}, "algorithms": ["ga", "umda"], "evaluations": 500}
+        results = me.run(config, trials=10, **{"problem.n": 30})
+        print(results.summary["algorithm"], results.summary["best_mean"])
+
+    Args:
+        config: The path of a YAML file, the name of a bundled config such as "figure1", or a dict with the
+            keys of such a file. A dict may hold your own function or class in place of "file.py:name".
+        output: The results folder to make or continue. It gets the trials, CSV files, figures and
+            report.html, and only the trials that it lacks are computed. With None, no files are left, unless
+            the run fails after some trials. The error then says where those are.
+        workers: How many cores to use. None means all. With 1, your code runs in the calling thread.
+        scheduler: The address of a Dask scheduler, such as "tcp://host:8786", to use in place of local cores.
+        overwrite: Whether to start afresh in `output`, deleting its trials once the first new ones succeed.
+        reuse: Another results folder, or several, from which matching trials are copied.
+        quiet: Whether to hide the progress bar.
+        **overrides: Settings that replace the config's, as `--set` does. A dotted key names a nested one.
+
+    Returns:
+        The tables, such as `summary`, `trials` and `comparisons`. Each is a dict of NumPy columns.
+
+    Raises:
+        InputError: The config or an argument is wrong, or `output` holds results that would be lost.
+        RunError: Your code or a worker failed. The finished trials are kept.
     """
-    folders = [Path(path) for path in ([reuse] if isinstance(reuse, str | os.PathLike) else reuse)]
-    study, options = load_study(config, overrides), RunOptions(workers, scheduler, overwrite, folders, quiet)
-    if output is not None:
-        return run_into(Path(output), study, options)
-    scratch, is_kept = Path(tempfile.mkdtemp(prefix="maxent-eda-")), False
-    try:
-        _fill(scratch, study, options)
-        return read_results(StoredRun(scratch))
-    except BaseException as error:
-        if is_kept := bool(find_segments(scratch)):
-            error.add_note(f"The finished trials are kept. To go on from them, pass reuse={str(scratch)!r}.")
-        raise
-    finally:
-        if not is_kept:
-            shutil.rmtree(scratch)
+    folders = [reuse] if isinstance(reuse, str | os.PathLike) else reuse
+    options = RunOptions(workers, scheduler, overwrite, list(map(Path, folders)), quiet)
+    with taking_objects():
+        study = load_study(config, overrides)
+        return _run_in_scratch(study, options) if output is None else run_into(Path(output), study, options)
 
 
 def load(
@@ -80,29 +94,75 @@ def load(
     baseline: str | None = None,
     only: str | Sequence[str] = (),
 ) -> Results:
-    """The tables of a results folder. It runs nothing, writes nothing, and imports none of your code.
+    """Return the tables of a results folder. It runs nothing, writes nothing, and imports none of your code.
 
-    The keywords are the options of `maxent-eda report`.
+        import maxent_eda as me
+
+        config = {"problem": {"type": "onemax", "n": 20}, "algorithms": ["ga", "umda"], "evaluations": 500}
+        me.run(config, "results/mine", trials=10)
+        results = me.load("results/mine", baseline="umda")
+        print(results.comparisons["algorithm"], results.comparisons["difference"])
+
+    Args:
+        folder: A folder that `run` has written, in this or any earlier release.
+        metric: What the algorithms are compared by: "fitness", "evaluations" (to the optimum) or "aocc" (the
+            area over the convergence curve). None keeps the study's.
+        baseline: The label of the algorithm that the others are compared with, or "all" for every pair.
+            None keeps the study's.
+        only: The label, or labels, of the algorithms or problems to keep. By default all are kept.
+
+    Returns:
+        The tables, as `run` returns them.
+
+    Raises:
+        InputError: The folder holds no finished study, or an argument does not fit that study.
     """
     return read_results(StoredRun(Path(folder)), metric, baseline, only)
 
 
 def run_into(path: Path, study: Study, options: RunOptions) -> Results:
+    """Run the trials that the folder at `path` lacks, write its tables and report, and return the tables."""
     with locked(path):
-        folder = _fill(path, study, options)
+        folder = _store_trials(path, study, options)
         results = write_outputs(StoredRun(path))
         folder.close()
         return results
 
 
-def _fill(path: Path, study: Study, options: RunOptions) -> ResultsFolder:
-    count, address = usable_cores() if options.workers is None else options.workers, options.scheduler
-    if count < 1:
-        raise InputError(f"workers must be at least 1, not {count}")
+def _run_in_scratch(study: Study, options: RunOptions) -> Results:
+    """Run the study in a temporary folder, and return its tables.
+
+    The folder is deleted, unless the run fails after some trials. A note on the error then names it.
+    """
+    scratch = Path(tempfile.mkdtemp(prefix="maxent-eda-"))
+    try:
+        _store_trials(scratch, study, options)
+        results = read_results(StoredRun(scratch))
+    except BaseException as error:
+        if list_segments(scratch):
+            error.add_note(f"The finished trials are kept. To go on from them, pass reuse={str(scratch)!r}.")
+        else:
+            shutil.rmtree(scratch)
+        raise
+    shutil.rmtree(scratch)
+    return results
+
+
+def _store_trials(path: Path, study: Study, options: RunOptions) -> ResultsFolder:
+    """Give the folder at `path` all of the study's trials, its manifest and run.json, and return it.
+
+    The caller still has to write the tables, and `close` it.
+    """
+    cores = usable_cores() if options.workers is None else options.workers
+    if cores < 1:
+        raise InputError(f"workers must be at least 1, not {cores}")
     started = time.monotonic()
     folder = ResultsFolder(owned_files(path), study, options.overwrite)
-    cluster = partial(cluster_workers, address, folder.manifest.libraries) if address else None
-    with Workers(count, cluster) as workers:
-        work = complete(folder, options.reuse, workers, options.quiet)
-    folder.finish(provenance(folder.manifest, "dask" if address else count, work, time.monotonic() - started))
+    connect = None
+    if options.scheduler:
+        find_versions = partial(versions, list(folder.manifest.libraries))
+        connect = partial(Cluster, options.scheduler, find_versions, (Problem, UserCode))
+    with Pool(cores, prepare_worker, connect) as pool:
+        work = complete(folder, options.reuse, pool, options.quiet)
+    folder.finish(provenance(folder.manifest, "dask" if connect else cores, work, time.monotonic() - started))
     return folder

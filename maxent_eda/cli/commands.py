@@ -137,7 +137,7 @@ def clean(folder: Path, yes: bool) -> None:
     StoredRun(folder)  # Refuse a folder that is not ours before a lock file appears in it.
     with locked(folder):
         cleaning = Cleaning(folder)
-        old = f", and its {cleaning.old_trials:,} trials in format 1" if cleaning.old_trials else ""
+        old = f", and its {cleaning.old_trials:,} trials in earlier formats" if cleaning.old_trials else ""
         click.echo(f"{folder} holds {cleaning.trials:,} stored trials that its config does not name{old}.")
         if cleaning.trials + cleaning.old_trials == 0:
             return

@@ -21,7 +21,7 @@ from maxent_eda.dynamics.vose import GenotypeMap, modelled
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.blocks import Blocks
-from maxent_eda.usercode.loading import imports
+from maxent_eda.usercode.imports import imports
 
 MAX_INDIVIDUALS = 10**8  # trials × evaluations, for each algorithm
 

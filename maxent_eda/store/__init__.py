@@ -1,1 +1,1 @@
-"""Finished trials: in memory, and in a results folder."""
+"""Keeps finished trials in a results folder, and reads them back from any released format."""

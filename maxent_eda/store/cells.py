@@ -11,6 +11,7 @@ from typing import Any
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.study import Point
 from maxent_eda.core.settings import Settings
 from maxent_eda.engine.loop import REVISION
 from maxent_eda.problems.base import ProblemSettings
@@ -23,7 +24,10 @@ _CODE_KEYS = ("function", "class")  # Code may look for data under its own name.
 
 
 def identity(settings: ProblemSettings | AlgorithmSettings, file_hashes: Iterable[str]) -> dict[str, Any]:
-    """What one problem or algorithm adds to a key."""
+    """Return, as JSON data, what one problem or algorithm adds to a cell's key.
+
+    That is its settings, the revisions and library versions behind it, and these SHA-256s of its files.
+    """
     return {
         "settings": _without_defaults(settings),
         "revision": settings.revision,
@@ -33,19 +37,24 @@ def identity(settings: ProblemSettings | AlgorithmSettings, file_hashes: Iterabl
     }
 
 
-def cell_key(
-    problem: dict[str, Any], algorithm: dict[str, Any], seed: int, evaluations: int, stop: bool
-) -> str:
-    data = [problem, algorithm, seed, evaluations, stop]
+def problem_identity(point: Point) -> dict[str, Any]:
+    return identity(point.problem_settings.as_used(point.problem), point.problem.file_hashes.values())
+
+
+def cell_key(point: Point, settings: AlgorithmSettings, file_hashes: Iterable[str]) -> str:
+    """Return the key of an algorithm's cell at this point. `file_hashes` are of the algorithm's files."""
+    algorithm = identity(settings, file_hashes)
+    data = [problem_identity(point), algorithm, point.seed, point.evaluations, point.stop_at_optimum]
     return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def with_entropy(key: str) -> str:
-    """The key of the same trials with their entropy recorded."""
+    """Return the key of the same trials with their entropy recorded."""
     return hashlib.sha256(f"{key} entropy".encode()).hexdigest()[:24]
 
 
 def revisions() -> dict[str, int]:
+    """Return the revision of the "engine", and of each type, named like "problem nk" or "algorithm ga"."""
     return {"engine": REVISION} | {
         f"{role} {name}": kind.revision
         for role, kinds in (("problem", PROBLEMS), ("algorithm", ALGORITHMS))
@@ -53,20 +62,34 @@ def revisions() -> dict[str, int]:
     }
 
 
+def versions(libraries: Iterable[str]) -> dict[str, str]:
+    """Return the revisions, and the versions of these libraries. Machines that share a run must agree."""
+    return {"the revisions": str(revisions())} | {name: library_version(name) for name in libraries}
+
+
 def new_variant(key: str) -> str:
-    """A key cannot cover all that a user's code reads, so it may have several cells. Later ones sort last."""
+    """Return a new name for a cell of this key, which sorts after earlier ones.
+
+    A key cannot cover all that a user's code reads, so it may have several cells.
+    """
     return f"{key}.{time.time_ns():016x}"
 
 
 def key_of(cell: str) -> str:
+    """Return the key in the name of a cell, without any variant."""
     return cell.partition(".")[0]
 
 
 def _without_defaults(settings: Settings) -> dict[str, Any]:
-    """A release can then add a key without changing any cell. Changing a default takes a new revision."""
+    """Return the type and the settings that differ from their defaults, as JSON data for a cell's key.
+
+    Paths of files are left out, and code is named without its folder. A release can thus add a setting
+    without changing any key, but changing a default takes a new revision.
+    """
     data: dict[str, Any] = {}
     for name, info in type(settings).model_fields.items():
-        key, value = info.alias or name, getattr(settings, name)
+        key = info.alias or name
+        value = getattr(settings, name)
         if key in _CODE_KEYS:
             data[key] = PurePath(value).name
         elif key not in _FILE_KEYS and (
@@ -79,7 +102,10 @@ def _without_defaults(settings: Settings) -> dict[str, Any]:
 
 
 def _with_order(value: Any) -> Any:
-    """A key sorts every mapping, but a user's code may take its entries in the order written."""
+    """Return the JSON value with each dict whose keys are out of order as {"(in order)": its items}.
+
+    Hashing sorts every dict, but a user's code may depend on the order in which its options were written.
+    """
     if isinstance(value, list):
         return list(map(_with_order, value))
     if not isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""From a study to the manifest that describes its results, and the differences between two of those."""
+"""Describes a study as a manifest, and puts the differences between two studies into words."""
 
 import json
 from collections.abc import Iterator
@@ -13,12 +13,10 @@ from maxent_eda.store.manifest import Manifest, StoredPoint
 
 
 def describe_study(study: Study, folder: Path) -> Manifest:
-    """Without its cells, which depend on what is stored."""
-    libraries: set[str] = set()
-    for point in study.points:
-        libraries.update(point.problem_settings.libraries)
-        for settings in point.algorithms.values():
-            libraries.update(settings.libraries)
+    """Return the study's manifest, with paths relative to `folder`. The run fills in its cells and tuning."""
+    libraries = {name for point in study.points for name in point.problem_settings.libraries}
+    algorithms = [settings for point in study.points for settings in point.algorithms.values()]
+    libraries.update(name for settings in algorithms for name in settings.libraries)
     return Manifest(
         libraries={name: library_version(name) for name in sorted(libraries)},
         name=study.name,
@@ -31,15 +29,21 @@ def describe_study(study: Study, folder: Path) -> Manifest:
 
 
 def describe_choice(described: StoredPoint, label: str, settings: AlgorithmSettings, folder: Path) -> None:
-    """Put the settings that tuning chose in the place of those that stood for them."""
+    """Record in `described`, in place, the settings that tuning chose for the algorithm with this label.
+
+    Paths become relative to the results `folder`.
+    """
     described.algorithms[label] = plain_settings(settings, folder)
     described.file_hashes |= _file_hashes(label, settings)
-    told = {*described.told_blocks} - {label} | ({label} if settings.is_told_blocks else set())
-    described.told_blocks = [each for each in described.algorithms if each in told]
+    is_told = dict.fromkeys(described.told_blocks, True) | {label: settings.is_told_blocks}
+    described.told_blocks = [each for each in described.algorithms if is_told.get(each)]
 
 
 def differences(before: Study, now: Study, folder: Path) -> list[str]:
-    """In words. The number of trials is left to the caller."""
+    """Return a clause, such as "seed was 1, and is now 2", for each setting in which two studies differ.
+
+    The number of trials is not compared. Paths are shown relative to `folder`.
+    """
     if [list(point.swept) for point in before.points] != [list(point.swept) for point in now.points]:
         return [f"sweep was {_sweep(before)}, and is now {_sweep(now)}"]
     found: list[str] = []
@@ -53,6 +57,7 @@ def _file_hashes(label: str, settings: AlgorithmSettings) -> dict[str, str]:
 
 
 def _describe_point(point: Point, folder: Path) -> StoredPoint:
+    """Return the manifest's entry for a point, with paths relative to `folder` and no cells yet."""
     hashes = dict(point.problem.file_hashes)
     for label, settings in point.algorithms.items():
         hashes |= _file_hashes(label, settings)
@@ -75,6 +80,10 @@ def _describe_point(point: Point, folder: Path) -> StoredPoint:
 
 
 def _settings(study: Study, point: Point, folder: Path) -> dict[str, Any]:
+    """Return the settings to compare for one point of the study, nested under the names that messages use.
+
+    Paths are relative to `folder`.
+    """
     keys = {"seed", "evaluations", "stop_at_optimum", "problem", "algorithms", "bounds"}
     grids = {
         label: {"values": [each.values for each in grid.configurations], "bisect": grid.bisects}
@@ -90,14 +99,16 @@ def _settings(study: Study, point: Point, folder: Path) -> dict[str, Any]:
     }
 
 
-def _sweep(run: Study) -> str:
-    keys = ", ".join(run.points[0].swept)
-    return f"{len(run.points)} points over {keys}" if keys else "not set"
+def _sweep(study: Study) -> str:
+    keys = ", ".join(study.points[0].swept)
+    return f"{len(study.points)} points over {keys}" if keys else "not set"
 
 
 def _changes(before: dict[str, Any], now: dict[str, Any], prefix: str) -> Iterator[str]:
+    """Yield "KEY was X, and is now Y" wherever two nested dicts differ. KEY is dotted, after `prefix`."""
     for key in before | now:
-        old, new = before.get(key), now.get(key)
+        old = before.get(key)
+        new = now.get(key)
         if isinstance(old, dict) and isinstance(new, dict):
             yield from _changes(old, new, f"{prefix}{key}.")
         elif json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True):

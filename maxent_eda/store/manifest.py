@@ -1,38 +1,40 @@
-"""The study that a folder's tables describe, and the cells that hold its trials."""
+"""The manifest records the study that a folder's tables describe, and the cells that hold its trials."""
 
 import hashlib
 import json
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from maxent_eda.compute.space import SpaceAlphabet
 from maxent_eda.config.limits import FIRST_TUNING_TRIAL
 from maxent_eda.config.study import Metric, Record
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.files import write_text
+from maxent_eda.store.segments import FORMAT_VERSION
 
 MANIFEST = "store/manifest.json"
-FORMAT_VERSION = 3
+CONFIGS = "store/configs"  # a copy of each config that has run, named after its content
+PATH_KEYS = ("path", "function", "class")  # the settings that may hold a path from the results folder
 
 
 class Tried(BaseModel):
     """One configuration that tuning ran."""
 
-    settings: dict[str, Any]  # of the tuned keys
+    settings: dict[str, Any]  # the values of the tuned keys
     cell: str
     trials: int  # fewer for one that was dropped early
-    evaluations: int  # that those trials spent
+    evaluations: int  # the total that those trials spent
     score: float | None  # on those trials, by the tuning's metric; None for an ERT without a success
     successes: int | None  # None where the optimum is unknown
     chosen: bool
 
 
 class StoredTuning(BaseModel):
-    metric: Metric  # that decided: the study's, or fitness where that one was of no use
+    metric: Metric  # the one that decided: the study's, or fitness where that one was of no use
     bisects: bool
-    solved_all: bool  # the chosen configuration solved every trial; a bisection that did not has failed
+    solved_all: bool  # whether the chosen configuration solved every trial, as a bisection must
     at_edge: list[str]  # the keys whose chosen number is the least or greatest offered, and could go further
     tried: list[Tried]
 
@@ -57,6 +59,7 @@ class StoredPoint(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        """Raise a `ValueError` if any settings lack a type, or the cells' labels are not the algorithms'."""
         if not all("type" in settings for settings in (self.problem, *self.algorithms.values())):
             raise ValueError("some settings have no type")
         if self.cells and self.cells.keys() != self.algorithms.keys():
@@ -65,8 +68,8 @@ class StoredPoint(BaseModel):
 
 
 class Manifest(BaseModel):
-    format_version: int = FORMAT_VERSION
-    stream_version: int | None = None  # of format 1
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    stream_version: int | None = None  # only in format 1
     libraries: dict[str, str] = {}  # the versions of those that the trials' numbers depend on
     config: str = ""  # the copy of its config, from the results folder
     config_digest: str = ""  # of the config.yaml that was written with it, to tell if that has been edited
@@ -79,12 +82,19 @@ class Manifest(BaseModel):
 
     @property
     def trial_ends(self) -> dict[str, int]:
-        """For each cell that the study names, the number after that of its last trial."""
+        """Return the number after that of the last trial in use, for each cell of the study or its tuning."""
         ends = {cell: self.trials for point in self.points for cell in point.cells.values()}
-        for point in self.points:
-            for tried in (tried for tuning in point.tuning.values() for tried in tuning.tried):
-                ends[tried.cell] = max(ends.get(tried.cell, 0), FIRST_TUNING_TRIAL + tried.trials)
+        for tried in self.all_tried():
+            ends[tried.cell] = max(ends.get(tried.cell, 0), FIRST_TUNING_TRIAL + tried.trials)
         return ends
+
+    def all_tried(self) -> list[Tried]:
+        """Return every configuration that tuning ran, at all points."""
+        return [tried for point in self.points for tuning in point.tuning.values() for tried in tuning.tried]
+
+    def all_settings(self) -> list[dict[str, Any]]:
+        """Return the settings of the problem and of each algorithm, at all points."""
+        return [each for point in self.points for each in (point.problem, *point.algorithms.values())]
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -94,16 +104,18 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def _checksum(data: dict[str, Any]) -> str:
-    """A damaged budget or direction would otherwise change the tables unseen."""
+    """Hash a manifest's data, since a damaged budget or direction would otherwise change tables unseen."""
     return hashlib.sha256(json.dumps(data).encode()).hexdigest()[:24]
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    """None if it is missing or damaged."""
+    """Return the results folder's manifest, or None if it is missing or damaged.
+
+    Raise an `InputError` if it is in a newer format than this release knows.
+    """
     try:
         data = json.loads((folder / MANIFEST).read_bytes())
-        newer = data["format_version"] > FORMAT_VERSION
-        if not newer:
+        if data["format_version"] <= FORMAT_VERSION:
             checksum = data.pop("checksum", None)  # Early manifests have none.
             return Manifest.model_validate(data) if checksum in (None, _checksum(data)) else None
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
@@ -112,7 +124,10 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def file_hashes(manifest: Manifest) -> dict[str, str]:
-    """By file name. Sweep points may have different files of one name; the later ones name their point."""
+    """Return the SHA-256 of each file that the study's settings name, by the file's name.
+
+    Where sweep points have different files of one name, the later names end in "(sweep point 3)" or the like.
+    """
     hashes: dict[str, str] = {}
     for index, point in enumerate(manifest.points):
         for name, digest in point.file_hashes.items():

@@ -1,4 +1,4 @@
-"""Reading the trials of a results folder."""
+"""Reads the trials of a results folder, in any format."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -6,37 +6,41 @@ from pathlib import Path
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.engine.trials import Trials
 from maxent_eda.store import format1
-from maxent_eda.store.manifest import FORMAT_VERSION, read_manifest
-from maxent_eda.store.segments import Segment, find_segments
+from maxent_eda.store.manifest import read_manifest
+from maxent_eda.store.segments import FORMAT_VERSION, OLD_VERSIONS, Segment, find_segments, list_segments
 
 CHUNK_TRIALS = 1024
 
 
+class MissingTrial(RunError):
+    """No intact segment holds a wanted trial."""
+
+
 class StoredRun:
-    """The trials that the folder's last config names."""
+    """The trials that a folder's last config names."""
 
     def __init__(self, folder: Path) -> None:
+        """Read the results folder's manifest and list its segments. Without one, raise an `InputError`."""
         manifest = read_manifest(folder)
         if manifest is None:
-            lacks = (
-                "has lost its index"
-                if find_segments(folder) or format1.old_files(folder)
-                else "holds no stored trials"
-            )
+            has_segments = list_segments(folder, [*OLD_VERSIONS, FORMAT_VERSION])
+            lacks = "has lost its index" if has_segments else "holds no stored trials"
             raise InputError(f"{folder} {lacks}; `maxent-eda run CONFIG -o {folder}` makes what is missing")
-        self.folder, self.manifest = folder, manifest
+        self.folder = folder
+        self.manifest = manifest
         if manifest.format_version == 1:
-            self._segments = format1.old_segments([folder], manifest)
+            self._segments = format1.find_segments(folder, manifest)
             for index, point in enumerate(manifest.points):
-                point.cells = {label: format1.place(index, at) for at, label in enumerate(point.algorithms)}
+                point.cells = format1.cell_names(index, point)
         else:
-            self._segments = find_segments(folder)
+            self._segments = find_segments(folder, manifest.format_version)
 
     def chunks(self, point_index: int, label: str) -> Iterator[Trials]:
-        """All trials in order."""
+        """Yield all trials of the algorithm with this label at one point of the study, in order, in chunks.
+
+        Raise an `InputError` on reaching a trial that is missing or damaged.
+        """
         segments = self._segments.get(self.manifest.points[point_index].cells.get(label, ""), [])
-        if self.manifest.format_version == FORMAT_VERSION:
-            segments = [segment for segment in segments if not segment.is_outdated]
         try:
             yield from read_chunks(segments, range(self.manifest.trials))
         except MissingTrial as missing:
@@ -46,18 +50,19 @@ class StoredRun:
             ) from None
 
 
-class MissingTrial(RunError):
-    pass
-
-
 def read_chunks(segments: Iterable[Segment], wanted: range) -> Iterator[Trials]:
-    """The chunks do not follow the files, so neither do the roundings of sums."""
-    parts, position = [], wanted.start
+    """Yield the `wanted` trials of one cell's segments, in order. Raise `MissingTrial` at any gap.
+
+    Chunks end at multiples of CHUNK_TRIALS, so that the rounding of sums does not depend on the files.
+    """
+    parts = []
+    position = wanted.start
     for segment in sorted(segments, key=lambda segment: (segment.trials.start, -segment.trials.stop)):
-        if position == wanted.stop or position not in segment.trials or (stored := segment.load()) is None:
-            continue
-        first, end = segment.trials.start, min(segment.trials.stop, wanted.stop)
-        while position < end:
+        is_next = position < wanted.stop and position in segment.trials
+        stored = segment.load() if is_next else None
+        first = segment.trials.start
+        end = min(segment.trials.stop, wanted.stop)
+        while stored is not None and position < end:
             stop = min(end, (position // CHUNK_TRIALS + 1) * CHUNK_TRIALS)
             parts.append(stored.take(slice(position - first, stop - first)))
             position = stop

@@ -1,11 +1,11 @@
-"""Segments: files of consecutive trials of one cell. docs/store.md describes the format."""
+"""A *segment* is a file of consecutive trials of one cell. docs/store.md describes the format."""
 
 import hashlib
 import io
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,15 @@ from maxent_eda.core.files import replacing
 from maxent_eda.engine.trials import RAGGED, Trials
 
 STORE = "store"
-_NAME = re.compile(r"([0-9a-f]{24}(?:\.[0-9a-f]{16})?)-t(\d+)-(\d+)(-f3)?-[0-9a-f]{24}\.npz")
+FORMAT_VERSION = 3
+OLD_VERSIONS = (1, 2)
+
+_CELL = r"([0-9a-f]{24}(?:\.[0-9a-f]{16})?)"
+_NAMES = {  # of segments, by the version of the format
+    1: re.compile(r"(p\d+-a\d+)-t(\d+)-(\d+)-[0-9a-f]{32}\.npz"),
+    2: re.compile(_CELL + r"-t(\d+)-(\d+)-[0-9a-f]{24}\.npz"),
+    3: re.compile(_CELL + r"-t(\d+)-(\d+)-f3-[0-9a-f]{24}\.npz"),
+}
 
 
 @dataclass(frozen=True)
@@ -24,33 +32,48 @@ class Segment:
     path: Path
     cell: str
     trials: range
-    is_outdated: bool  # An earlier format stored it, without all the columns of today's.
 
     def read(self) -> bytes | None:
-        """The content, or None if it is damaged."""
+        """Return the file's content, or None if it is damaged."""
         content = self.path.read_bytes()
-        return (
-            content
-            if self.path.name == _file_name(self.cell, self.trials, content, self.is_outdated)
-            else None
-        )
+        place, _, checksum = self.path.stem.rpartition("-")
+        return content if checksum == _checksum(place, content) else None
 
     def load(self) -> Trials | None:
+        """Return the trials, or None if the file is damaged."""
         content = self.read()
-        return None if content is None else decode(content, self.trials)
+        return None if content is None else _decode(content, self.trials)
+
+    def copy(self, kept: range, more_inputs: Mapping[str, str]) -> bytes | None:
+        """Return the content of a segment with only the `kept` trials, or None if this one is damaged.
+
+        It records this segment's inputs, and any of `more_inputs` (digests by name) that those lack.
+        """
+        content = self.read()
+        if content is None or (kept == self.trials and not more_inputs):
+            return content
+        rows = slice(kept.start - self.trials.start, kept.stop - self.trials.start)
+        return encode(_decode(content, self.trials).take(rows), {**more_inputs, **decode_inputs(content)})
 
 
-def find_segments(folder: Path) -> dict[str, list[Segment]]:
-    """By cell, and within one by first trial. Their names are the only index."""
-    found = [
-        Segment(path, match[1], range(int(match[2]), int(match[3])), is_outdated=not match[4])
-        for path in (folder / STORE).glob("*.npz")
-        if (match := _NAME.fullmatch(path.name))
+def list_segments(folder: Path, versions: Iterable[int] = (FORMAT_VERSION,)) -> list[Segment]:
+    """Return the folder's segments in these versions of the format. Their names are the only index."""
+    paths = list((folder / STORE).glob("*.npz"))
+    return [
+        Segment(path, match[1], range(int(match[2]), int(match[3])))
+        for version in versions
+        for path in paths
+        if (match := _NAMES[version].fullmatch(path.name))
     ]
-    return by_cell(found)
+
+
+def find_segments(folder: Path, version: int = FORMAT_VERSION) -> dict[str, list[Segment]]:
+    """Return the folder's segments by the name of their cell."""
+    return by_cell(list_segments(folder, [version]))
 
 
 def by_cell(segments: Iterable[Segment]) -> dict[str, list[Segment]]:
+    """Group segments by the name of their cell, each group in the order of their first trials."""
     cells = defaultdict(list)
     for segment in sorted(segments, key=lambda segment: segment.trials.start):
         cells[segment.cell].append(segment)
@@ -58,75 +81,73 @@ def by_cell(segments: Iterable[Segment]) -> dict[str, list[Segment]]:
 
 
 def write_segment(
-    folder: Path, cell: str, trials: range, content: bytes, is_outdated: bool = False
+    folder: Path, cell: str, trials: range, content: bytes, version: int = FORMAT_VERSION
 ) -> Segment:
-    path = folder / STORE / _file_name(cell, trials, content, is_outdated)
+    """Write `content`, from `encode`, as a segment in the results folder's store, and return the segment.
+
+    `trials` has the numbers of its trials. `version` is 2 or 3, and decides only the form of the name.
+    """
+    place = f"{cell}-t{trials.start}-{trials.stop}" + ("-f3" if version == 3 else "")
+    path = folder / STORE / f"{place}-{_checksum(place, content)}.npz"
     with replacing(path) as partial:
         partial.write_bytes(content)
-    return Segment(path, cell, trials, is_outdated)
+    return Segment(path, cell, trials)
 
 
 def encode(trials: Trials, inputs: dict[str, str]) -> bytes:
-    """`inputs` gives the SHA-256 of each file that the user's code had read by then."""
+    """Return the .npz content of a segment of these trials, without their numbers, which its name holds.
+
+    `inputs` has the SHA-256, by name, of each file that the user's code had read by then.
+    """
     columns = trials.columns()
     del columns["trial"]
     # Opening an array costs more than reading a small one, so those with a row per trial are stored as one.
     arrays: dict[str, Any] = {name: columns.pop(name) for name in RAGGED}
-    arrays["trials"] = np.empty(
-        len(trials), [(name, data.dtype, data.shape[1:]) for name, data in columns.items()]
-    )
+    fields = [(name, data.dtype, data.shape[1:]) for name, data in columns.items()]
+    arrays["trials"] = np.empty(len(trials), fields)
     for name, data in columns.items():
         arrays["trials"][name] = data
     if inputs:
         arrays["inputs"] = np.frombuffer(json.dumps(inputs).encode(), np.uint8)
-    np.savez(buffer := io.BytesIO(), allow_pickle=False, **arrays)
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
     return buffer.getvalue()
 
 
-def decode(content: bytes, trials: range) -> Trials:
+def _decode(content: bytes, numbers: range) -> Trials:
+    """Return the trials that `encode` put in `content`, and give them these numbers."""
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        rows, columns = arrays["trials"], {name: arrays[name] for name in RAGGED}
+        rows = arrays["trials"]
+        columns = {name: arrays[name] for name in RAGGED}
     columns |= {name: rows[name].copy() for name in rows.dtype.names}
-    return Trials.of(columns | {"trial": np.arange(trials.start, trials.stop)})
+    return Trials.of(columns | {"trial": np.arange(numbers.start, numbers.stop)})
 
 
 def decode_inputs(content: bytes) -> dict[str, str]:
+    """Return the inputs that `encode` put in `content`."""
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        inputs: dict[str, str] = json.loads(arrays["inputs"].tobytes()) if "inputs" in arrays else {}
-    return inputs
+        return dict(json.loads(arrays["inputs"].tobytes())) if "inputs" in arrays else {}
 
 
-def trimmed(content: bytes, trials: range, kept: range) -> bytes:
-    """The content of a segment of `trials`, cut down to some of them."""
-    if kept == trials:
-        return content
-    rows = slice(kept.start - trials.start, kept.stop - trials.start)
-    return encode(decode(content, trials).take(rows), decode_inputs(content))
-
-
-def with_inputs(content: bytes, trials: range, inputs: dict[str, str]) -> bytes:
-    """Return the content of a segment of `trials`, with these inputs beside those that it has."""
-    return encode(decode(content, trials), inputs | decode_inputs(content))
-
-
-def gaps(stored: Iterable[range], wanted: range) -> Iterator[range]:
-    """The parts of `wanted` that none of the ranges covers."""
+def gaps(segments: Iterable[Segment], wanted: range) -> Iterator[range]:
+    """Yield, in order, the runs of `wanted` trial numbers that none of the segments holds."""
+    stored = sorted((segment.trials for segment in segments), key=lambda trials: trials.start)
     position = wanted.start
-    for trials in [*sorted(stored, key=lambda trials: trials.start), range(wanted.stop, wanted.stop)]:
-        if position < min(trials.start, wanted.stop):
-            yield range(position, min(trials.start, wanted.stop))
+    for trials in [*stored, range(wanted.stop, wanted.stop)]:
+        gap = range(position, min(trials.start, wanted.stop))
+        if gap:
+            yield gap
         position = max(position, trials.stop)
 
 
 def count_trials(segments: list[Segment], start: int = 0) -> int:
-    """How many distinct trials, from number `start` on, one cell's segments hold."""
+    """Return how many distinct trials, from number `start` on, one cell's segments hold."""
     span = range(start, max((segment.trials.stop for segment in segments), default=0))
-    return len(span) - sum(map(len, gaps((segment.trials for segment in segments), span)))
+    return len(span) - sum(map(len, gaps(segments, span)))
 
 
-def _file_name(cell: str, trials: range, content: bytes, is_outdated: bool) -> str:
-    """The checksum covers the cell and the trials' numbers too, so no segment can pass for another."""
-    place = f"{cell}-t{trials.start}-{trials.stop}" + ("" if is_outdated else "-f3")
+def _checksum(place: str, content: bytes) -> str:
+    """Hash a segment's content and the rest of its name, so that no segment can pass for another."""
     digest = hashlib.sha256(place.encode())
     digest.update(content)
-    return f"{place}-{digest.hexdigest()[:24]}.npz"
+    return digest.hexdigest()[:24]

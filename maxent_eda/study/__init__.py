@@ -1,1 +1,1 @@
-"""Runs the trials that a results folder lacks, on threads, processes or a cluster."""
+"""Decides which trials a results folder lacks, tunes settings, and has workers run those trials."""

@@ -2,15 +2,15 @@
 
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import NoReturn
+from contextlib import suppress
 
-from maxent_eda.core.errors import RunError, notices
+from maxent_eda.core.errors import notices
 from maxent_eda.core.progress import Advance
 from maxent_eda.operators.selection import ZeroFitness
 from maxent_eda.study.cell import Cell
 from maxent_eda.study.plan import Plan, StartAgain
 from maxent_eda.study.tasks import TASK_SECONDS, TaskResult, run_task
-from maxent_eda.study.workers import Workers
+from maxent_eda.workers.pool import Pool
 
 MAX_TASK_TRIALS = 4096
 
@@ -18,75 +18,80 @@ MAX_TASK_TRIALS = 4096
 class Dispatcher:
     """A task is offered more trials than it may finish in its time. The rest go back into the queue."""
 
-    def __init__(self, workers: Workers) -> None:
-        self.workers, self.computed, self.told_of_unknown_optima = workers, 0, False
+    def __init__(self, plan: Plan, pool: Pool) -> None:
+        self.pool = pool
+        self.computed = 0  # trials, in all calls of `run`
+        self._plan = plan
+        self._has_told_of_optima = False
 
-    def run(self, plan: Plan, cells: list[Cell], advance: Advance) -> None:
-        self.plan, self.advance = plan, advance
-        self.queue = deque((cell, gap) for cell in cells for gap in cell.missing)
-        self.unfinished = sum(len(gap) for _, gap in self.queue)
-        self.running: dict[Future[TaskResult], tuple[Cell, range]] = {}
-        while self.queue or self.running:
-            try:
-                count = self.workers.count()
-                while self.queue and len(self.running) < count:
-                    self._submit(count)
-            except Exception as error:
-                self._fail(error)
-            # The timeout lets workers that have just joined a cluster get a task.
-            finished = wait(self.running, timeout=1, return_when=FIRST_COMPLETED).done
-            self.advance(0)
-            failures = [failure for future in finished if (failure := self._collect(future))]
-            if failures:
-                self._fail(failures[0])
+    def run(self, cells: list[Cell], advance: Advance) -> None:
+        """Compute and store the missing trials of these cells, telling `advance` each number that is done.
 
-    def _fail(self, failure: BaseException) -> NoReturn:
-        """First store what the other tasks have finished, or are about to."""
-        for future in wait(self.running, timeout=2 * TASK_SECONDS).done:
-            self._collect(future)
-        raise failure
+        If a task fails, or meets unexpected noise (`StartAgain`), the error is raised once the other tasks
+        have had a moment to finish and be stored.
+        """
+        self._advance = advance
+        self._queue = deque((cell, gap) for cell in cells for gap in cell.missing)
+        self._unfinished = sum(len(gap) for _, gap in self._queue)
+        self._running: dict[Future[TaskResult], tuple[Cell, range]] = {}
+        try:
+            while self._queue or self._running:
+                workers = self.pool.count()
+                while self._queue and len(self._running) < workers:
+                    self._submit(workers)
+                # The timeout lets workers that have just joined a cluster get a task.
+                for future in wait(self._running, timeout=1, return_when=FIRST_COMPLETED).done:
+                    self._collect(future)
+                advance(0)
+        except Exception:
+            for future in wait(self._running, timeout=2 * TASK_SECONDS).done:
+                with suppress(Exception):  # The first failure is the one to report.
+                    self._collect(future)
+            raise
 
     def _submit(self, workers: int) -> None:
-        cell, trials = self.queue.popleft()
+        """Start a task on trials from the head of the queue, sized so that this many workers stay busy."""
+        cell, trials = self._queue.popleft()
         # Half a fair share leaves some for whoever finishes first.
-        share = self.unfinished if workers == 1 else self.unfinished // (2 * workers)
-        size = min(MAX_TASK_TRIALS, max(share, min(cell.job.width, self.unfinished // workers), 1))
+        share = self._unfinished if workers == 1 else self._unfinished // (2 * workers)
+        one_batch = min(cell.job.width, self._unfinished // workers)
+        size = min(MAX_TASK_TRIALS, max(share, one_batch, 1))
         if trials[size:]:
-            self.queue.appendleft((cell, trials[size:]))
-        self.running[self.workers.submit(run_task, cell.job, trials[:size])] = cell, trials[:size]
+            self._queue.appendleft((cell, trials[size:]))
+        self._running[self.pool.submit(run_task, cell.job, trials[:size])] = cell, trials[:size]
 
-    def _collect(self, future: Future[TaskResult]) -> BaseException | None:
-        cell, trials = self.running.pop(future)
-        if error := future.exception():
-            return error
+    def _collect(self, future: Future[TaskResult]) -> None:
+        """Store a finished task's trials, queue those that it did not reach, and raise any failure in it.
+
+        Nothing is stored if an input has changed (`RunError`), or the task met unexpected noise
+        (`StartAgain`).
+        """
+        cell, trials = self._running.pop(future)
         result = future.result()
         if result.found_noise and not cell.is_noisy:
-            if cell.objective_key not in self.plan.findings.noisy:
+            if cell.objective_key not in self._plan.noisy:
                 notices.warning(
                     "%s met noise in the objective, so its trials start again as noisy.", cell.label
                 )
-            self.plan.findings.noisy.add(cell.objective_key)
-            return StartAgain()
-        try:
-            for role, read in result.inputs.items():
-                self.plan.add_inputs(cell.job.codes[role], read)
-        except RunError as changed:
-            return changed
+            self._plan.noisy.add(cell.objective_key)
+            raise StartAgain
+        for role, read in result.inputs.items():
+            self._plan.inputs.add(cell.job.codes[role], read)
         if result.done:
-            cell.segments.append(self.plan.folder.add(cell.name, result.done, result.content))
+            cell.segments.append(self._plan.folder.add(cell.name, result.done, result.content))
             self.computed += len(result.done)
-            self.unfinished -= len(result.done)
-            self.advance(len(result.done))
-        rest = trials[len(result.done) :]
-        if cell.may_fail and isinstance(result.failure, ZeroFitness):
-            self.unfinished -= len(rest)
-            return None
-        if rest:
-            self.queue.appendleft((cell, rest))
-        if result.unknown_optima and not self.told_of_unknown_optima:
-            self.told_of_unknown_optima = True
+            self._unfinished -= len(result.done)
+            self._advance(len(result.done))
+        if result.unknown_optima and not self._has_told_of_optima:
+            self._has_told_of_optima = True
             notices.warning(
                 "The exact optimum of some instances would take too long to find, "
                 "so it is left empty, and with it gaps and success rates."
             )
-        return result.failure and type(result.failure)(f"{cell.label}: {result.failure}")
+        rest = trials[len(result.done) :]
+        if cell.may_fail and isinstance(result.failure, ZeroFitness):
+            self._unfinished -= len(rest)
+        elif result.failure:
+            raise type(result.failure)(f"{cell.label}: {result.failure}")
+        elif rest:
+            self._queue.appendleft((cell, rest))

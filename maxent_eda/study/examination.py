@@ -1,4 +1,4 @@
-"""Calls on a user's objective before a study's trials: is it noisy, and is it still the same function?"""
+"""Calls a user's objective before a study's trials, to see if it is noisy and still the same function."""
 
 import operator
 from contextlib import nullcontext
@@ -11,11 +11,11 @@ import numpy as np
 from maxent_eda.compute.arrays import Words
 from maxent_eda.problems.blackbox.objective import FINAL_CALLS, Objective, ObjectiveProblem
 from maxent_eda.problems.fitness_values import signed
-from maxent_eda.store.variant import Variant
 from maxent_eda.study.noise import is_noisy, kept_generators
 from maxent_eda.study.tasks import Job
+from maxent_eda.study.variants import Variant
+from maxent_eda.usercode.imports import imports
 from maxent_eda.usercode.inputs import Inputs
-from maxent_eda.usercode.loading import imports
 from maxent_eda.usercode.spot_check import MOST_STRINGS, Sample, contradiction
 
 # A stored mean may hold a rare large draw, and it takes many calls to meet another.
@@ -33,7 +33,10 @@ class StoredBest(NamedTuple):
 
 
 def bests_to_check(variant: Variant) -> list[StoredBest]:
-    """Return those of a few trials, evenly spread, or of all if any may be an unnoticed lucky draw."""
+    """Return the best strings of a few of the variant's trials, evenly spread.
+
+    Return those of all its trials if release 0.2.0 took them for exact, since any may be a lucky draw.
+    """
     by_trial = {
         int(trial): StoredBest(int(trial), genome, float(fitness), float(tolerance))
         for part in variant.trials
@@ -42,7 +45,7 @@ def bests_to_check(variant: Variant) -> list[StoredBest]:
         )
     }
     bests = [by_trial[trial] for trial in sorted(by_trial)]
-    if variant.is_from_earlier_release and not variant.is_noisy:
+    if variant.unconfirmed and not variant.is_noisy:
         return bests
     places = np.linspace(0, len(bests) - 1, min(len(bests), MOST_STRINGS), dtype=int)
     return [bests[place] for place in places]
@@ -51,9 +54,11 @@ def bests_to_check(variant: Variant) -> list[StoredBest]:
 def spot_check(
     job: Job, bests: list[StoredBest], noisy: bool, is_from_earlier_release: bool
 ) -> tuple[str, dict[str, Inputs]]:
-    """Return why these stored values cannot be used, or "" if they can, and what the objective has read.
+    """Call the job's objective on stored best strings again, and compare the values.
 
-    A failure of the objective passes on: it says nothing of stored trials, and new ones would meet it too.
+    Return why the stored trials cannot be used, or "" if they can, and {"problem": what the objective read}.
+    `noisy` says whether they were stored as noisy, and `is_from_earlier_release` whether by release 0.2.0.
+    An error in the objective is raised, since it says nothing of stored trials.
     """
     assert isinstance(job.setup.problem, ObjectiveProblem)
     problem = replace(job.setup.problem, noisy=noisy)
@@ -80,7 +85,7 @@ def spot_check(
 
 
 def shows_noise(job: Job) -> bool:
-    """Whether a few calls show that the job's objective is noisy."""
+    """Return whether a few calls show that the job's objective is noisy."""
     assert isinstance(job.setup.problem, ObjectiveProblem)
     with imports.running(job.run, {"problem": job.codes["problem"]}):
         return is_noisy(job.setup.problem)

@@ -23,7 +23,10 @@ def is_noisy(problem: ObjectiveProblem) -> bool:
 
 
 def kept_generators(problem: ObjectiveProblem) -> KeptGenerators:
-    """Return the generators of the objective, after a first call has let it draw any fixed data from them."""
+    """Return the random generators that the objective keeps, and the global ones.
+
+    The first time for a function in this process, it is called once, so that it can draw any fixed data.
+    """
     function = problem.load()
     if not _latest or _latest[0][0] != function:
         generators = KeptGenerators(function, GLOBAL_GENERATORS)
@@ -37,7 +40,10 @@ def kept_generators(problem: ObjectiveProblem) -> KeptGenerators:
 def with_own_noise(
     run_trial: Callable[[], Trials], problem: ObjectiveProblem, seed: int, trial: int
 ) -> Trials:
-    """Run one trial of a noisy objective, with the generators that it keeps seeded for that trial."""
+    """Return `run_trial()`, with the objective's own and global generators seeded from `seed` and `trial`.
+
+    The trial is repeated if it draws from a generator that was not known to be in use.
+    """
     generators = kept_generators(problem)
     while True:
         with generators.seeded((seed, trial)):
@@ -48,6 +54,10 @@ def with_own_noise(
 
 
 def _call_on_random_strings(problem: ObjectiveProblem, count: int, times: int) -> Objective:
+    """Call the objective `times` times on each of `count` random strings, ignoring any `RunError`.
+
+    Return the `Objective` that made the calls, whose `noisy` says whether a string gave two values.
+    """
     objective = Objective(problem, 0, new_generator(0, Purpose.NOISE_CHECK, 0))
     streams = new_streams(0, Purpose.NOISE_CHECK, np.zeros(1, np.int64))
     # The objective may refuse strings that the user's algorithm would never ask for.

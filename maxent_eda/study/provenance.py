@@ -1,4 +1,4 @@
-"""The content of run.json."""
+"""Records in run.json how, and with what, a study was run."""
 
 import platform
 from datetime import UTC, datetime
@@ -13,12 +13,12 @@ _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "matplotlib")
 
 
 def provenance(manifest: Manifest, workers: int | str, work: Work, seconds: float) -> dict[str, Any]:
-    used = {"engine"}
-    for point in manifest.points:
-        used |= {
-            f"problem {point.problem['type']}",
-            *(f"algorithm {each['type']}" for each in point.algorithms.values()),
-        }
+    """Return the content of run.json: versions, platform, timings, and the hashes of the files in use.
+
+    `workers` is the number of cores or "dask", and `seconds` is how long the run took.
+    """
+    used = {"engine"} | {f"problem {point.problem['type']}" for point in manifest.points}
+    used |= {f"algorithm {each['type']}" for point in manifest.points for each in point.algorithms.values()}
     return {
         "format_version": manifest.format_version,
         "trials_computed": work.computed,

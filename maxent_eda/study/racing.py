@@ -1,6 +1,6 @@
-"""Choosing among configurations by as few trials as will do. It runs nothing itself.
+"""Chooses among configurations with as few trials as will do. It runs nothing itself.
 
-A search is a generator. It yields the entrants that need trials, and goes on once they have them.
+A search is a generator. It yields the candidates that need trials, and goes on once they have them.
 The race is like that of Birattari, Stützle, Paquete and Varrentrapp, "A Racing Algorithm for Configuring
 Metaheuristics", with paired t tests in place of Friedman's.
 """
@@ -19,15 +19,17 @@ from maxent_eda.stats.runtime import Runtimes
 from maxent_eda.stats.units import SQUARABLE, safe_unit
 
 # More tuning trials buy a surer choice: the first look comes later, and a drop needs more evidence.
-FIRST_TRIALS, FIRST_SHARE = 4, 1 / 10
-DROP_LEVEL, TRIALS_AT_THAT_LEVEL = 0.05, 30  # of the one-sided test against the leader
-GROWTH = 1.25  # of the trials, from one look at them to the next
+FIRST_TRIALS = 4
+FIRST_SHARE = 1 / 10
+DROP_LEVEL = 0.05  # the level of the one-sided test against the leader
+TRIALS_AT_THAT_LEVEL = 30
+GROWTH = 1.25  # the factor by which the trials grow from one look at them to the next
 SMALLEST_POPULATION = 4
-PRECISION = 1.1  # of a bisected population
+PRECISION = 1.1  # the factor within which bisection finds a population
 
 
 class Performance(NamedTuple):
-    """A value for each trial."""
+    """How one configuration did. Each array has a value for each trial."""
 
     fitness: Floats  # as maximised
     evaluations: Ints
@@ -45,9 +47,9 @@ class Performance(NamedTuple):
 
 
 @dataclass(eq=False)
-class Entrant:
+class Candidate:
     configuration: Configuration
-    trials: int = 0  # that it is to have had
+    trials: int = 0  # how many it is to have had
     performance: Performance = field(init=False)
     # A tiny population may have no fitness for proportional selection to go by. A larger one is then tried.
     may_fail: bool = False
@@ -55,57 +57,79 @@ class Entrant:
 
 
 class Choice(NamedTuple):
-    winner: Entrant
-    metric: Metric  # that decided
+    winner: Candidate
+    metric: Metric  # the one that decided
 
 
-def race(entrants: Sequence[Entrant], trials: int, metric: Metric) -> Generator[list[Entrant], None, Choice]:
-    """The best by the metric. One that is clearly behind the leader gets no more trials."""
-    running, level = list(entrants), DROP_LEVEL * min(1, TRIALS_AT_THAT_LEVEL / trials)
+def race(
+    candidates: Sequence[Candidate], trials: int, metric: Metric
+) -> Generator[list[Candidate], None, Choice]:
+    """Return the best candidate by the metric, after at most `trials` each. Clear losers drop out early.
+
+    Each round yields the candidates whose `trials` have been raised. The caller must set the `performance`
+    of each on that many trials before resuming.
+    """
+    running = list(candidates)
+    level = DROP_LEVEL * min(1, TRIALS_AT_THAT_LEVEL / trials)
     for count in _looks(trials, max(FIRST_TRIALS, int(FIRST_SHARE * trials)), GROWTH):
         yield from _run(running, count)
-        performances = [entrant.performance.first(count) for entrant in running]
+        performances = [candidate.performance.first(count) for candidate in running]
         usable = _usable(metric, performances)
         losses = _losses(performances, usable)
         leader = _leader(losses, [each.ert for each in performances])
         choice = Choice(running[leader], usable)
         if count < trials and len(running) > 1:
             behind = _are_behind(losses, leader, level)
-            running = [entrant for entrant, is_out in zip(running, behind, strict=True) if not is_out]
+            running = [candidate for candidate, is_out in zip(running, behind, strict=True) if not is_out]
         if len(running) == 1:
             break
     return choice
 
 
 def bisect(
-    with_population: Callable[[int], Entrant], largest: int, trials: int
-) -> Generator[list[Entrant], None, Entrant | None]:
-    """The smallest population that solves every trial, or None if none up to `largest` does."""
-    failed, size = 0, SMALLEST_POPULATION
-    while not (yield from _solves_all(winner := with_population(size), trials, 2 * size <= largest)):
-        failed, size = size, 2 * size
+    with_population: Callable[[int], Candidate], largest: int, trials: int
+) -> Generator[list[Candidate], None, Candidate | None]:
+    """Return the candidate with the smallest population, to within 10%, that solves all of `trials` trials.
+
+    `with_population(size)` makes a candidate. Sizes double and are then bisected, and the result is None if
+    doubling passes `largest` first. It yields candidates that need trials, as `race` does.
+    """
+    failed = 0
+    size = SMALLEST_POPULATION
+    winner = with_population(size)
+    while not (yield from _solves_all(winner, trials, may_fail=2 * size <= largest)):
+        failed = size
+        size *= 2
         if size > largest:
             return None
+        winner = with_population(size)
     while failed and size > max(PRECISION * failed, failed + 1):
         middle = (failed + size) // 2
-        if (yield from _solves_all(entrant := with_population(middle), trials, may_fail=True)):
-            size, winner = middle, entrant
+        candidate = with_population(middle)
+        if (yield from _solves_all(candidate, trials, may_fail=True)):
+            size = middle
+            winner = candidate
         else:
             failed = middle
     return winner
 
 
-def _solves_all(entrant: Entrant, trials: int, may_fail: bool) -> Generator[list[Entrant], None, bool]:
+def _solves_all(candidate: Candidate, trials: int, may_fail: bool) -> Generator[list[Candidate], None, bool]:
+    """Return whether the candidate solves all of `trials` trials, yielding it for 1, 2, 4... until one fails.
+
+    With `may_fail`, a population that has no fitness to select by counts as not solving, and is no error.
+    """
     for count in _looks(trials, first=1, growth=2):
-        entrant.may_fail = may_fail
-        yield from _run([entrant], count)
-        entrant.may_fail = False
-        if entrant.has_failed or not entrant.performance.solved.all():
+        candidate.may_fail = may_fail
+        yield from _run([candidate], count)
+        candidate.may_fail = False
+        if candidate.has_failed or not candidate.performance.solved.all():
             return False
     return True
 
 
 def _looks(trials: int, first: int, growth: float) -> Iterator[int]:
+    """Yield the counts of trials to look at: `first`, growing by the factor `growth`, up to `trials`."""
     count = first
     while count < trials:
         yield count
@@ -113,14 +137,17 @@ def _looks(trials: int, first: int, growth: float) -> Iterator[int]:
     yield trials
 
 
-def _run(entrants: list[Entrant], count: int) -> Iterator[list[Entrant]]:
-    if short := [entrant for entrant in entrants if entrant.trials < count]:
-        for entrant in short:
-            entrant.trials = count
+def _run(candidates: list[Candidate], count: int) -> Iterator[list[Candidate]]:
+    """Raise each candidate's `trials` to `count`, and yield the list of those that had fewer, if any had."""
+    short = [candidate for candidate in candidates if candidate.trials < count]
+    if short:
+        for candidate in short:
+            candidate.trials = count
         yield short
 
 
 def _usable(metric: Metric, performances: list[Performance]) -> Metric:
+    """Return the metric, or "fitness" if these trials have no known success or no AOCC for it to go by."""
     knows_successes = all(each.is_solvable.all() for each in performances)
     if metric == "evaluations" and not (knows_successes and any(each.solved.any() for each in performances)):
         return "fitness"
@@ -130,7 +157,7 @@ def _usable(metric: Metric, performances: list[Performance]) -> Metric:
 
 
 def _losses(performances: list[Performance], metric: Metric) -> Floats:
-    """A row for each entrant and a column for each trial. The best entrant's row has the least mean."""
+    """Return losses of shape (candidates, trials), such that the best by the metric has the least mean."""
     if metric == "evaluations":
         # The mean is 0 at the least ERT, and positive at any other.
         least = min(each.ert for each in performances)
@@ -140,9 +167,9 @@ def _losses(performances: list[Performance], metric: Metric) -> Floats:
 
 
 def _leader(losses: Floats, erts: list[float]) -> int:
-    """Infinite means would all tie, so the count of trials that ended infeasible comes first.
+    """Return the index of the best candidate, given losses of shape (candidates, trials) and each one's ERT.
 
-    The ERT breaks ties, as when every trial ends at the optimum.
+    The fewest infinite losses (infeasible trials) win, then the least mean loss, then the least ERT.
     """
     is_infinite = np.isinf(losses)
     infeasible = np.sign(losses).sum(axis=1, where=is_infinite)
@@ -151,9 +178,14 @@ def _leader(losses: Floats, erts: list[float]) -> int:
 
 @np.errstate(invalid="ignore")
 def _are_behind(losses: Floats, leader: int, level: float) -> Array:
-    """A few differences can be alike by luck, so their variance is at least that among all entrants."""
-    entrants, count = losses.shape
-    differences, freedom = losses - losses[leader], (entrants - 1) * (count - 1)
+    """Return, for each row of `losses` (candidates, trials), whether it is clearly worse than row `leader`.
+
+    That is a one-sided paired t test at this level.
+    """
+    candidates, count = losses.shape
+    differences = losses - losses[leader]
+    freedom = (candidates - 1) * (count - 1)
+    # A few differences can be alike by luck, so their variance is at least that among all candidates.
     residuals = differences - differences.mean(axis=0)
     pooled = 2 * residuals.var(axis=1).sum() * count / freedom
     errors = np.sqrt(np.fmax(differences.var(axis=1, ddof=1), pooled) / count)

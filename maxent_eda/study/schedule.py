@@ -1,11 +1,13 @@
-"""The order of a run: the rounds of tuning, and then the trials that are reported."""
+"""Orders a run: first the rounds of tuning, and then the trials that are reported."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
+from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.study import Point
 from maxent_eda.core.errors import notices
 from maxent_eda.core.progress import progress
@@ -13,36 +15,47 @@ from maxent_eda.store.description import describe_choice
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.study.cell import Cell
 from maxent_eda.study.dispatch import Dispatcher
-from maxent_eda.study.plan import Findings, Plan, StartAgain
+from maxent_eda.study.plan import Plan, StartAgain
+from maxent_eda.study.tasks import runs_python
 from maxent_eda.study.tuning import Tuner
-from maxent_eda.study.workers import Workers
 from maxent_eda.usercode.generators import GLOBAL_GENERATORS, restoring
+from maxent_eda.workers.pool import Pool
+
+# Kernels release the GIL but the loop around them needs it, which caps what threads can gain. Processes
+# take a second or two to start, which only a long run repays.
+_EVALUATED_BITS_WORTH_PROCESSES = 1e10
 
 
 @dataclass
 class Work:
     """What completing a study took, tuning included."""
 
-    computed: int
+    computed: int  # trials
     reused: int
     inputs: dict[str, dict[str, str]]  # by code file, the SHA-256 of the files that it read
 
 
-def complete(folder: ResultsFolder, reuse: Sequence[Path], workers: Workers, quiet: bool) -> Work:
-    """Run whatever the folder lacks."""
-    findings, dispatcher = Findings(), Dispatcher(workers)
+def complete(folder: ResultsFolder, reuse: Sequence[Path], pool: Pool, quiet: bool) -> Work:
+    """Store all trials that the folder's study lacks, and fill in the cells and tuning of `folder.manifest`.
+
+    Trials are copied from the folders to `reuse` where possible, and otherwise computed in the `pool`.
+    `quiet` hides the progress bar.
+    """
+    plan = Plan(folder, reuse, pool)
+    dispatcher = Dispatcher(plan, pool)
     while True:
-        plan = Plan(folder, reuse, workers, findings)
+        plan.begin()
         with suppress(StartAgain), restoring(GLOBAL_GENERATORS, plan.has_noise):
-            total = _run_reported(plan, _tune(plan, dispatcher, quiet), dispatcher, quiet)
-            tunings = (tuning for point in folder.manifest.points for tuning in point.tuning.values())
-            total += sum(tried.trials for tuning in tunings for tried in tuning.tried)
-            return Work(dispatcher.computed, max(0, total - dispatcher.computed), plan.file_hashes())
+            points = _tune(plan, dispatcher, quiet)
+            total = _run_reported(plan, points, dispatcher, quiet)
+            total += sum(tried.trials for tried in folder.manifest.all_tried())
+            return Work(dispatcher.computed, max(0, total - dispatcher.computed), plan.inputs.digests())
 
 
 def _tune(plan: Plan, dispatcher: Dispatcher, quiet: bool) -> list[Point]:
-    """The points with their chosen settings. All tuners take their rounds together, to keep workers busy."""
-    folder, study = plan.folder, plan.folder.study
+    """Run any tuning, record it in the manifest, and return all points with their chosen settings."""
+    folder = plan.folder
+    study = folder.study
     tuners = [
         {label: Tuner(study, point, label, partial(plan.cell, described, label)) for label in point.grids}
         for point, described in zip(study.points, folder.manifest.points, strict=True)
@@ -50,11 +63,12 @@ def _tune(plan: Plan, dispatcher: Dispatcher, quiet: bool) -> list[Point]:
     if any(tuners):
         # The same workers serve the whole run, so they are chosen for all of it.
         cases = [(point, settings) for point in study.points for settings in point.algorithms.values()]
-        dispatcher.workers.expect(cases, (study.trials + study.tuning_trials) * len(cases))
+        _expect(dispatcher.pool, cases, (study.trials + study.tuning_trials) * len(cases))
+        # All tuners take their rounds together, to keep the workers busy.
         all_rounds = [tuner.rounds for of_point in tuners for tuner in of_point.values()]
         with progress("tuning trials", None, quiet) as advance:
             while cells := [cell for rounds in all_rounds for cell in next(rounds, [])]:
-                dispatcher.run(plan, _unfinished(plan, cells), advance)
+                dispatcher.run(_unfinished(plan, cells), advance)
     points = []
     for point, described, of_point in zip(study.points, folder.manifest.points, tuners, strict=True):
         for label, tuner in of_point.items():
@@ -66,8 +80,12 @@ def _tune(plan: Plan, dispatcher: Dispatcher, quiet: bool) -> list[Point]:
 
 
 def _run_reported(plan: Plan, points: list[Point], dispatcher: Dispatcher, quiet: bool) -> int:
-    """Returns how many trials the tables have."""
-    folder, trials = plan.folder, range(plan.folder.study.trials)
+    """Run the missing trials of every algorithm at these tuned points, and name their cells in the manifest.
+
+    Return how many trials the tables will have, whether they were stored before or not.
+    """
+    folder = plan.folder
+    trials = range(folder.study.trials)
     uses = [
         (described, label, plan.cell(described, label, point, settings, trials))
         for point, described in zip(points, folder.manifest.points, strict=True)
@@ -76,17 +94,27 @@ def _run_reported(plan: Plan, points: list[Point], dispatcher: Dispatcher, quiet
     cells = _unfinished(plan, [cell for _, _, cell in uses])
     for described, label, cell in uses:
         described.cells[label] = cell.name
-    total, count = len(trials) * len(uses), sum(len(gap) for cell in cells for gap in cell.missing)
-    if count < len(trials) * len({cell for _, _, cell in uses}):
-        notices.info("%s already holds %s of the %s trials.", folder.path, f"{total - count:,}", f"{total:,}")
-    if count:
-        dispatcher.workers.expect([(cell.point, cell.settings) for cell in cells], count)
-        with progress("trials", total, quiet, done=total - count, at_once=True) as advance:
-            dispatcher.run(plan, cells, advance)
+    total = len(trials) * len(uses)
+    missing = sum(len(gap) for cell in cells for gap in cell.missing)
+    if missing < len(trials) * len({cell for _, _, cell in uses}):
+        notices.info(
+            "%s already holds %s of the %s trials.", folder.path, f"{total - missing:,}", f"{total:,}"
+        )
+    if missing:
+        _expect(dispatcher.pool, [(cell.point, cell.settings) for cell in cells], missing)
+        with progress("trials", total, quiet, done=total - missing, at_once=True) as advance:
+            dispatcher.run(cells, advance)
     return total
 
 
 def _unfinished(plan: Plan, cells: Iterable[Cell]) -> list[Cell]:
+    """Give the cells their stored trials, and return those that still lack some, each once."""
     distinct = list(dict.fromkeys(cells))
     plan.choose(distinct)
     return [cell for cell in distinct if cell.missing]
+
+
+def _expect(pool: Pool, cases: Sequence[tuple[Point, AlgorithmSettings]], trials: int) -> None:
+    """Tell the pool that so many trials in all are coming, of these algorithms at these points."""
+    bits = trials * fmean(point.evaluations * max(point.problem.lengths) for point, _ in cases)
+    pool.expect(trials, any(runs_python(*case) for case in cases), bits > _EVALUATED_BITS_WORTH_PROCESSES)

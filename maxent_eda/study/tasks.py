@@ -1,8 +1,8 @@
-"""What a worker does: about a second of consecutive trials of one cell."""
+"""A worker's *task* is about a second of consecutive trials of one cell."""
 
-import threading
+import gc
 import time
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,10 +15,12 @@ from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.store.segments import encode
-from maxent_eda.store.variant import CONFIRMED
 from maxent_eda.study.noise import with_own_noise
+from maxent_eda.study.variants import stored_inputs
+from maxent_eda.usercode.imports import imports
 from maxent_eda.usercode.inputs import Inputs
-from maxent_eda.usercode.loading import UserCode, imports
+from maxent_eda.usercode.loading import UserCode
+from maxent_eda.workers.pool import stop_if_cancelled
 
 TASK_SECONDS = 1.0
 # Trials advance in step to share Python's cost per generation, within these bounds on a batch.
@@ -27,14 +29,12 @@ _BATCH_BYTES = 12 * 2**20
 _BATCH_EVALUATED_BITS = 10**9
 _BATCH_TRIALS = 256
 
-worker_thread = threading.local()  # Its `cancelled` is an event, where threads do the work.
-
 
 @dataclass(frozen=True)
 class Job:
     """One cell, complete enough to run on a machine without our files."""
 
-    run: str  # tells one run's jobs from the next's
+    run: str  # a unique name of the run
     setup: Setup
     codes: dict[str, UserCode]  # of the "problem" and the "algorithm", where they are the user's
     runs_python: bool
@@ -46,7 +46,9 @@ def runs_python(point: Point, settings: AlgorithmSettings) -> bool:
 
 
 def batch_width(point: Point, settings: AlgorithmSettings) -> int:
-    problem, n = point.problem, max(point.problem.lengths)
+    """Return how many trials of this algorithm at this point should advance together, which is at least 1."""
+    problem = point.problem
+    n = max(problem.lengths)
     if settings.runs_alone or problem.runs_python or (settings.is_told_blocks and problem.scopes_vary):
         return 1
     bounds = (
@@ -61,19 +63,27 @@ def batch_width(point: Point, settings: AlgorithmSettings) -> int:
 @dataclass
 class TaskResult:
     done: range  # the first of the trials asked for, as many as the time allowed
-    content: bytes = b""
-    inputs: dict[str, Inputs] = field(default_factory=dict)  # of each of the job's codes
+    content: bytes = b""  # those trials, encoded as a segment
+    inputs: dict[str, Inputs] = field(default_factory=dict)  # what each of the job's codes has read
     found_noise: bool = False
     unknown_optima: bool = False
     failure: Exception | None = None  # It comes with the trials before it, which are kept.
 
 
+def prepare_worker() -> None:
+    """In a new worker process, exempt this module and all that it imports from garbage collection."""
+    gc.freeze()  # loky collects garbage every second, and searching our imports would take a tenth of that.
+
+
 def run_task(job: Job, trials: range) -> TaskResult:
+    """Run the job's trials with these numbers, in order, until all are done or TASK_SECONDS have passed.
+
+    An `InputError` or `RunError` is not raised, but returned as the `failure`, with the trials before it.
+    """
     parts: list[Trials] = []
-    result, deadline = TaskResult(trials[:0]), time.monotonic() + TASK_SECONDS
-    turn: AbstractContextManager[dict[str, Inputs]]
-    turn = imports.running(job.run, job.codes) if job.runs_python else nullcontext({})
-    with turn as result.inputs:
+    result = TaskResult(trials[:0])
+    deadline = time.monotonic() + TASK_SECONDS
+    with imports.running(job.run, job.codes) if job.runs_python else nullcontext({}) as result.inputs:
         try:
             for start in range(0, len(trials), job.width):
                 batches = job.setup.problem.batches(np.array(trials[start : start + job.width]))
@@ -94,22 +104,11 @@ def run_task(job: Job, trials: range) -> TaskResult:
 
 
 def _run_batch(setup: Setup, trials: Ints) -> Trials:
+    """Run the trials with these numbers together. A noisy objective of the user's must come with only one."""
+
     def run() -> Trials:
-        return Loop(setup, trials, _stop_if_cancelled).run()
+        return Loop(setup, trials, stop_if_cancelled).run()
 
     if isinstance(setup.problem, ObjectiveProblem) and setup.problem.noisy:
         return with_own_noise(run, setup.problem, setup.seed, int(trials[0]))
     return run()
-
-
-def stored_inputs(inputs: dict[str, Inputs]) -> dict[str, str]:
-    """Return what a segment records of the inputs of each role's code."""
-    digests = {
-        f"{role}:{name}": digest for role, read in inputs.items() for name, digest in read.digests.items()
-    }
-    return digests | CONFIRMED if inputs else {}
-
-
-def _stop_if_cancelled() -> None:
-    if (cancelled := getattr(worker_thread, "cancelled", None)) and cancelled.is_set():
-        raise RunError("cancelled")

@@ -1,4 +1,4 @@
-"""`tune`: each algorithm's settings at each point, chosen on trials that are never reported."""
+"""Chooses the settings under an algorithm's `tune` at each point, on trials that are never reported."""
 
 import math
 import re
@@ -23,19 +23,24 @@ from maxent_eda.stats.intervals import mean_interval
 from maxent_eda.store.manifest import StoredTuning, Tried
 from maxent_eda.store.reader import read_chunks
 from maxent_eda.study.cell import Cell
-from maxent_eda.study.racing import SMALLEST_POPULATION, Choice, Entrant, Performance, bisect, race
+from maxent_eda.study.racing import SMALLEST_POPULATION, Candidate, Performance, bisect, race
 
 CellFor = Callable[[Point, AlgorithmSettings, range], Cell]
 
 
 class Tuner:
-    """One algorithm at one point. `cell_for` gives the cell of these settings, with at least these trials."""
+    """The tuning of one algorithm at one point."""
 
     def __init__(self, study: Study, point: Point, label: str, cell_for: CellFor) -> None:
-        self._point, self._cell_for = replace(point, seed=point.seed + TUNING_SEED_OFFSET), cell_for
-        self._grid, self._trials, self._metric = point.grids[label], study.tuning_trials, study.metric
-        self._cells: dict[Entrant, Cell] = {}  # of all that have been tried
-        self._choice: Choice
+        """Prepare to tune the algorithm with this label. Iterating over `rounds` does the tuning.
+
+        `cell_for(point, settings, trials)` must return the cell of those settings, wanting those trials.
+        """
+        self._study = study
+        self._point = replace(point, seed=point.seed + TUNING_SEED_OFFSET)
+        self._grid = point.grids[label]
+        self._cell_for = cell_for
+        self._cells: dict[Candidate, Cell] = {}  # for each candidate that has been tried
         self.rounds = self._rounds()
 
     @property
@@ -43,57 +48,68 @@ class Tuner:
         return self._choice.winner.configuration.settings
 
     def record(self) -> StoredTuning:
+        """Return what the manifest keeps of the finished tuning: all that was tried, and what was chosen."""
         winner, metric = self._choice
         return StoredTuning(
             metric=metric,
             bisects=self._grid.bisects,
-            solved_all=winner.trials == self._trials and bool(winner.performance.solved.all()),
+            solved_all=winner.trials == self._study.tuning_trials and bool(winner.performance.solved.all()),
             at_edge=list(_keys_at_edge(winner.configuration, self._grid, self._point.problem.lengths[0])),
-            tried=[self._tried(entrant, metric, entrant is winner) for entrant in self._cells],
+            tried=[self._tried(candidate, metric, candidate is winner) for candidate in self._cells],
         )
 
     def _rounds(self) -> Iterator[list[Cell]]:
-        """The cells of each round must have their trials before the next round is asked for."""
-        for entrants in self._choose():
-            for entrant in entrants:
-                settings = entrant.configuration.settings
-                self._cells[entrant] = self._cell_for(self._point, settings, _trials_of(entrant))
-                self._cells[entrant].may_fail = entrant.may_fail
-            yield [self._cells[entrant] for entrant in entrants]
-            for entrant in entrants:
-                if entrant.may_fail and self._cells[entrant].lacks(_trials_of(entrant)):
-                    entrant.has_failed = True
-                    del self._cells[entrant]
+        """Yield the cells of each round of tuning. The caller must store their trials before it resumes."""
+        for candidates in self._choose():
+            for candidate in candidates:
+                settings = candidate.configuration.settings
+                self._cells[candidate] = self._cell_for(self._point, settings, _trials_of(candidate))
+                self._cells[candidate].may_fail = candidate.may_fail
+            yield [self._cells[candidate] for candidate in candidates]
+            for candidate in candidates:
+                if candidate.may_fail and self._cells[candidate].lacks(_trials_of(candidate)):
+                    candidate.has_failed = True
+                    del self._cells[candidate]
                     continue
-                chunks = read_chunks(self._cells[entrant].segments, _trials_of(entrant))
+                chunks = read_chunks(self._cells[candidate].segments, _trials_of(candidate))
                 parts = map(self._performance, chunks)
-                entrant.performance = Performance._make(map(np.concatenate, zip(*parts, strict=True)))
+                candidate.performance = Performance._make(map(np.concatenate, zip(*parts, strict=True)))
 
-    def _choose(self) -> Iterator[list[Entrant]]:
-        entrants = []
+    def _choose(self) -> Iterator[list[Candidate]]:
+        """Bisect each configuration's population if asked to, race the configurations, and keep the choice.
+
+        Each round yields the candidates whose `performance` the caller must set.
+        """
+        trials = self._study.tuning_trials
+        candidates = []
         for configuration in self._grid.configurations:
             if not self._grid.bisects:
-                entrants.append(Entrant(configuration))
+                candidates.append(Candidate(configuration))
                 continue
             largest = self._largest_population(configuration)
-            if found := (yield from bisect(partial(_with_population, configuration), largest, self._trials)):
-                entrants.append(found)
-        self._choice = yield from race(entrants or list(self._cells), self._trials, self._metric)
+            found = yield from bisect(partial(_with_population, configuration), largest, trials)
+            if found:
+                candidates.append(found)
+        # If no population solves every trial, all that were tried are raced.
+        self._choice = yield from race(candidates or list(self._cells), trials, self._study.metric)
 
     def _largest_population(self, configuration: Configuration) -> int:
-        """That fits the budget and the memory."""
-        size, problem = min(self._point.evaluations, MAX_POPULATION), self._point.problem
+        """Return the largest population to try: the budget or MAX_POPULATION, halved to fit in memory."""
+        size = min(self._point.evaluations, MAX_POPULATION)
         while size > SMALLEST_POPULATION:
             settings = _with_population(configuration, size).configuration.settings
-            if not lack_of_memory(problem, settings):
+            if not lack_of_memory(self._point.problem, settings):
                 break
             size //= 2
         return size
 
     @np.errstate(invalid="ignore", over="ignore")
     def _performance(self, trials: Trials) -> Performance:
-        point, minimize = self._point, self._point.problem.minimize
-        fitness, optimum = signed(trials.best_fitness, minimize), signed(trials.optimum, minimize)
+        """Return what the race needs to know of each of these trials, with fitness signed to be maximised."""
+        point = self._point
+        minimize = point.problem.minimize
+        fitness = signed(trials.best_fitness, minimize)
+        optimum = signed(trials.optimum, minimize)
         # As in the tables, an optimum that was beaten is unknown.
         is_solvable = np.isfinite(optimum) & ~trials.estimated & (fitness - optimum <= trials.tolerance)
         solved = is_solvable & (trials.evaluations_to_optimum > 0)
@@ -107,8 +123,9 @@ class Tuner:
             aocc=areas if point.bounds else np.where(is_solvable, areas, np.nan),
         )
 
-    def _tried(self, entrant: Entrant, metric: Metric, chosen: bool) -> Tried:
-        performance = entrant.performance
+    def _tried(self, candidate: Candidate, metric: Metric, chosen: bool) -> Tried:
+        """Return the manifest's record of a candidate, scored by `metric`. `chosen` says whether it won."""
+        performance = candidate.performance
         if metric == "evaluations":
             score = performance.ert if performance.solved.any() else None
         elif metric == "aocc":
@@ -116,9 +133,9 @@ class Tuner:
         else:
             score = signed(mean_interval(performance.fitness).mean, self._point.problem.minimize)
         return Tried(
-            settings=entrant.configuration.values,
-            cell=self._cells[entrant].name,
-            trials=entrant.trials,
+            settings=candidate.configuration.values,
+            cell=self._cells[candidate].name,
+            trials=candidate.trials,
             evaluations=int(performance.evaluations.sum()),
             score=score,
             successes=int(performance.solved.sum()) if performance.is_solvable.all() else None,
@@ -126,21 +143,27 @@ class Tuner:
         )
 
 
-def _trials_of(entrant: Entrant) -> range:
-    return range(FIRST_TUNING_TRIAL, FIRST_TUNING_TRIAL + entrant.trials)
+def _trials_of(candidate: Candidate) -> range:
+    return range(FIRST_TUNING_TRIAL, FIRST_TUNING_TRIAL + candidate.trials)
 
 
-def _with_population(configuration: Configuration, size: int) -> Entrant:
+def _with_population(configuration: Configuration, size: int) -> Candidate:
+    """Return a new candidate that has this configuration, with a population of `size`."""
     population = {"population": size}
-    return Entrant(
+    return Candidate(
         Configuration(configuration.values | population, configuration.settings.model_copy(update=population))
     )
 
 
 def _keys_at_edge(chosen: Configuration, grid: Grid, n: int) -> Iterator[str]:
+    """Yield each tuned key whose chosen number is the grid's least or greatest, and could validly go further.
+
+    `n` is the length of the genome, for rates such as "2/n".
+    """
     for key, value in chosen.values.items():
         numbers = {_as_number(each.values.get(key), n) for each in grid.configurations}
-        offered, number = sorted(filter(math.isfinite, numbers)), _as_number(value, n)
+        offered = sorted(filter(math.isfinite, numbers))
+        number = _as_number(value, n)
         if len(offered) > 1 and number in (offered[0], offered[-1]):
             outward = -1 if number == offered[0] else 1
             beyond = value + outward if type(value) is int else math.nextafter(number, outward * math.inf)
@@ -149,6 +172,7 @@ def _keys_at_edge(chosen: Configuration, grid: Grid, n: int) -> Iterator[str]:
 
 
 def _allows(settings: AlgorithmSettings, key: str, value: float) -> bool:
+    """Return whether the settings would still be valid with this value under the dotted `key`."""
     data = settings.model_dump(by_alias=True)
     *path, name = key.split(".")
     reduce(getitem, path, data)[name] = value
@@ -160,7 +184,7 @@ def _allows(settings: AlgorithmSettings, key: str, value: float) -> bool:
 
 
 def _as_number(value: Any, n: int) -> float:
-    """NaN for a value that has no place on a scale."""
+    """Return a number, or a rate such as "2/n", as a float. Return NaN for any other value."""
     if isinstance(value, str):
         return rate_at(value, n) if re.fullmatch(r"[\d.]+/n", value) else math.nan
     return float(value) if type(value) in (int, float) else math.nan

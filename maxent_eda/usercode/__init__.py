@@ -1,1 +1,1 @@
-"""Loading a user's code, copying it, and telling whether it has changed."""
+"""Loads a user's code, copies it to workers, and tells whether it or what it reads has changed."""

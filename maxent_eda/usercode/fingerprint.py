@@ -22,8 +22,8 @@ from typing import Any
 from maxent_eda.usercode.inputs import file_digest, is_local
 
 _PLAIN = frozenset([NoneType, bool, int, float, complex, str])
-_MOST_ENTRIES = 100  # of a dict whose entries are parts of their own
-# What Python adds to a module or class, and that says where it was written or holds a cache.
+_MOST_ENTRIES = 100  # In a dict of up to this size, each entry is a part of its own.
+# Python adds these to a module or class. They say where it was written, or hold a cache.
 _BOOKKEEPING = frozenset(
     "__builtins__ __cached__ __dict__ __doc__ __file__ __firstlineno__ __loader__ __module__ __path__ "  # noqa: SIM905
     "__slotnames__ __spec__ __warningregistry__ __weakref__ _abc_impl".split()
@@ -31,6 +31,7 @@ _BOOKKEEPING = frozenset(
 
 
 def name_of(code: Any) -> str:
+    """Return the name of a function or class, of what a `partial` wraps, or of another object's class."""
     while isinstance(code, partial):
         code = code.func
     return str(getattr(code, "__name__", type(code).__name__))
@@ -38,12 +39,13 @@ def name_of(code: Any) -> str:
 
 class Fingerprint:
     def __init__(self, code: Any) -> None:
+        """Hash a function, class or other object, with all of the user's code and data that it refers to."""
         self.parts: dict[str, list[str]] = defaultdict(list)  # digests by the name of a variable or function
-        self.modules: set[ModuleType] = set()  # of the user's, that it comes from
-        self.files: set[str] = set()  # or notebook cells, that it was written in
+        self.modules: set[ModuleType] = set()  # those of the user's that it comes from
+        self.files: set[str] = set()  # the files, or notebook cells, that it was written in
         self.home = ""  # the first of those
         self.imports: set[str] = set()  # the modules that it imports when it runs
-        self.environment: set[str] = set()  # the variables there that its code names
+        self.environment: set[str] = set()  # the environment variables that its code names
         self.opaque: set[str] = set()  # what it holds whose content cannot be read
         self._met: dict[int, tuple[Any, str]] = {}  # Holding an object keeps its id from being used again.
         self._doubt = ""
@@ -58,7 +60,10 @@ class Fingerprint:
         return _hash([self._doubt, sorted(self.parts.items())])
 
     def variables(self) -> dict[str, str]:
-        """Return a short digest for each function and variable, by its name. It reveals no value."""
+        """Return a short digest for each function and variable that the code uses, by its name.
+
+        The code itself is named "", and an environment variable "$NAME".
+        """
         grouped = defaultdict(list)
         for name, part in self.parts.items():
             grouped[name.partition("[")[0].removesuffix(".(code)")].append((name, part))
@@ -66,16 +71,21 @@ class Fingerprint:
         return {name: _hash(parts)[:12] for name, parts in grouped.items()}
 
     def _add(self, owner: str, variables: Mapping[str, Any]) -> list[str]:
-        """Make each variable a part of its own, so that a change can be named. Return their names."""
-        # Here and below, a copy, since a call may be under way in another thread.
+        """Add each variable's digest to `parts` as "owner.name", so that a change can be named.
+
+        Return the variables' names. Those of Python's own bookkeeping are left out.
+        """
+        # Here and below we read a copy, since a call may be under way in another thread.
         variables = dict(variables)
         names = [name for name in variables if name not in _BOOKKEEPING]
         for name in names:
-            part, value = f"{owner}.{name}".strip("."), variables[name]
+            part = f"{owner}.{name}".strip(".")
+            value = variables[name]
             if type(value) is dict and len(value) <= _MOST_ENTRIES:
                 entries = dict(value)
                 for key, entry in entries.items():
-                    label, digest = self._of(key), self._of(entry)
+                    label = self._of(key)
+                    digest = self._of(entry)
                     self.parts[f"{part}[{label}]"].append(digest)
                 digest = _hash(["keys", list(map(self._of, entries))])
             else:
@@ -84,6 +94,7 @@ class Fingerprint:
         return names
 
     def _of(self, item: Any) -> str:
+        """Return the `repr` of a plain value, or a digest of any other object's content. Cycles are safe."""
         if type(item) in _PLAIN:
             return repr(item)
         if id(item) not in self._met:
@@ -92,6 +103,10 @@ class Fingerprint:
         return self._met[id(item)][1]
 
     def _content(self, item: Any) -> Any:
+        """Return data whose `repr` stands for the object's content, with digests for the objects within it.
+
+        A library's modules and classes are given by name. The variables of the user's are added to `parts`.
+        """
         if isinstance(item, bytes | bytearray):
             return hashlib.sha256(item).hexdigest()
         if type(item) in (list, tuple):
@@ -108,7 +123,8 @@ class Fingerprint:
         if isinstance(item, FunctionType):
             return self._function(item)
         if isinstance(item, ModuleType):
-            return item.__name__, self._is_users(item.__name__) and self._add(item.__name__, vars(item))
+            is_users = self._is_users(item.__name__)
+            return item.__name__, self._add(item.__name__, vars(item)) if is_users else False
         if isinstance(item, type):
             if not self._is_users(item.__module__):
                 return item.__module__, item.__qualname__
@@ -116,7 +132,13 @@ class Fingerprint:
         return self._object(item)
 
     def _function(self, function: FunctionType) -> Any:
-        name, variables = function.__qualname__, {}
+        """Return data whose `repr` stands for a function. A library's counts by its name and closure.
+
+        For one of the user's, its code, defaults, closure and the globals that it reads are added to `parts`,
+        and its file and imports are noted.
+        """
+        name = function.__qualname__
+        variables = {}
         for variable, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # It has no value yet.
                 variables[variable] = cell.cell_contents
@@ -131,13 +153,18 @@ class Fingerprint:
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
                 variables[step.argval] = function.__globals__[step.argval]
             elif step.opname == "IMPORT_NAME" and step.argval:
-                self.imports.add(module := step.argval)
+                module = step.argval
+                self.imports.add(module)
             elif step.opname == "IMPORT_FROM" and module:
                 self.imports.add(f"{module}.{step.argval}")
         own = {"(code)": function.__code__, "(defaults)": (function.__defaults__, function.__kwdefaults__)}
         return name, self._add(name, own | variables | vars(function))
 
     def _object(self, item: Any) -> Any:
+        """Return data whose `repr` stands for a method, property or instance, mostly from how it is pickled.
+
+        What cannot be pickled counts by its type alone, and is noted in `opaque` if it may hold data.
+        """
         if isinstance(item, MethodType):
             return self._of((item.__func__, item.__self__))
         if isinstance(item, property | cached_property):
@@ -157,12 +184,17 @@ class Fingerprint:
                 self.opaque.add(f"a {type(item).__name__}")
             return self._of(type(item))
         if isinstance(recipe, str):
-            self._is_users(module := getattr(item, "__module__", ""))
+            module = getattr(item, "__module__", "")
+            self._is_users(module)  # This notes the module.
             return module, recipe
         return [self._of(list(part) if isinstance(part, Iterator) else part) for part in recipe]
 
     def _is_users(self, name: str) -> bool:
-        """Of a module, which it notes if so. Code that `exec` made has none."""
+        """Return whether the module of this name is Python code of the user's, and add it to `modules` if so.
+
+        `__main__`, and a name that is not loaded, count as the user's. A compiled module of theirs does not,
+        but the digest of its file is added to `parts`.
+        """
         module = sys.modules.get(name)
         if module is None or name == "__main__":
             return True
@@ -177,7 +209,7 @@ class Fingerprint:
 
 
 def _is_pickled_plainly(item: Any) -> bool:
-    """Whether its attributes are all that it holds."""
+    """Return whether pickling the object would keep its class and its attributes, and nothing else."""
     with suppress(Exception):
         _, arguments, state, *items = item.__reduce_ex__(4)
         return len(arguments) == 1 and state == vars(item) and not any(items)
@@ -185,6 +217,7 @@ def _is_pickled_plainly(item: Any) -> bool:
 
 
 def _steps(code: CodeType) -> Iterator[dis.Instruction]:
+    """Yield the bytecode instructions of this code, and of all code that is nested in it."""
     yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, CodeType):

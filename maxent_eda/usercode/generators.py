@@ -19,7 +19,7 @@ from maxent_eda.usercode.inputs import is_local
 
 Generator = random.Random | np.random.RandomState | np.random.BitGenerator
 
-# Those behind the functions of `random` and `numpy.random`.
+# These are the generators behind the functions of `random` and `numpy.random`.
 GLOBAL_GENERATORS: list[Any] = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
 
 _SPAWN_KEY = 2**31  # No generator that the package hands out has this key.
@@ -32,7 +32,10 @@ class KeptGenerators:
     """
 
     def __init__(self, function: Any, others: Sequence[Generator] = ()) -> None:
-        """`others` are generators that the function may use without holding them."""
+        """Find the function's generators, and note their states, so that a later draw can be noticed.
+
+        `others` are generators that it may use without holding them, such as the global ones.
+        """
         self._function = function
         self._generators: list[Generator] = list(others)
         self.look_for_new()
@@ -45,7 +48,7 @@ class KeptGenerators:
         self._generators += [each for each in _reachable_generators(self._function) if id(each) not in known]
 
     def note_use(self) -> bool:
-        """Return whether a generator has been drawn from for the first time, since the last such note."""
+        """Mark the generators that have been drawn from, and return whether any was not marked before."""
         used = [
             place
             for place, state in self._unused.items()
@@ -62,7 +65,10 @@ class KeptGenerators:
 
     @contextmanager
     def seeded(self, seed: Sequence[int]) -> Iterator[None]:
-        """Within this block, each generator that has been drawn from gives the numbers of this seed."""
+        """Within a `with` block, give each generator that has been drawn from its own stream of this seed.
+
+        Their earlier states come back afterwards.
+        """
         used = {place: each for place, each in enumerate(self._generators) if place not in self._unused}
         with restoring(list(used.values())):
             for place, generator in used.items():
@@ -74,7 +80,7 @@ class KeptGenerators:
 def restoring(
     generators: Sequence[Generator], is_wanted: Callable[[], bool] = lambda: True
 ) -> Iterator[None]:
-    """Leave the generators, after this block, as they were before it, if that `is_wanted` by then."""
+    """After a `with` block, restore the generators' earlier states, if `is_wanted()` is then true."""
     states = list(map(_state, generators))
     try:
         yield
@@ -85,6 +91,7 @@ def restoring(
 
 
 def _state(generator: Generator) -> Any:
+    """Return the state of any kind of generator, as `_set_state` takes it."""
     if isinstance(generator, random.Random):
         return generator.getstate()
     if isinstance(generator, np.random.RandomState):
@@ -93,6 +100,7 @@ def _state(generator: Generator) -> Any:
 
 
 def _set_state(generator: Generator, state: Any) -> None:
+    """Put any kind of generator, in place, into a state that `_state` gave."""
     if isinstance(generator, random.Random):
         generator.setstate(state)
     elif isinstance(generator, np.random.RandomState):
@@ -102,6 +110,7 @@ def _set_state(generator: Generator, state: Any) -> None:
 
 
 def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
+    """Seed any kind of generator in place."""
     if isinstance(generator, random.Random):
         generator.seed(seed.generate_state(4).tobytes())
     elif isinstance(generator, np.random.RandomState):

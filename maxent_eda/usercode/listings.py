@@ -1,4 +1,4 @@
-"""The folders that a user's code lists, each as a glob pattern with a digest of the names that match."""
+"""A *listing* records a folder that a user's code lists, as a glob pattern and a digest of its matches."""
 
 # ruff: noqa: PTH109, PTH110, PTH113, PTH115, PTH118, PTH119, PTH120, PTH206, PTH207, PTH208 (a call of the objective may list a folder, and strings are cheaper)
 
@@ -29,7 +29,10 @@ def is_listing(name: str) -> bool:
 
 
 def listing_name(event: str, arguments: tuple[Any, ...]) -> str:
-    """Return the name of the listing that an audit event announces."""
+    """Return the name of the listing in an audit event of LISTING_EVENTS, such as "data/*.csv (all names)".
+
+    That is a glob pattern, and an ending that says whether hidden names match.
+    """
     if event == "glob.glob/2":
         pattern, _, root, descriptor = arguments
         folder = os.path.join(_folder(descriptor), _folder(root))
@@ -41,14 +44,17 @@ def listing_name(event: str, arguments: tuple[Any, ...]) -> str:
 
 
 def lists_for_itself(frame: FrameType, event: str) -> bool:
-    """Whether a library's frame lists a folder to find a module, or as one step of a recorded glob."""
+    """Return whether a library's frame lists a folder to find a module, or as one step of a recorded glob."""
     module = str(frame.f_globals.get("__name__"))
     is_glob = module == "glob" or (module.startswith("pathlib") and frame.f_code.co_name.endswith("glob"))
     return module.startswith(_IMPORT_SYSTEM) or (is_glob and event.startswith("os."))
 
 
 def listing_digest(name: str) -> str:
-    """Return a SHA-256 of the names that match now, leaving out those that this package or Python wrote."""
+    """Return a SHA-256 of the names that a listing matches now, except those that we or Python wrote.
+
+    `name` is from `listing_name`.
+    """
     pattern = name.rpartition(" (")[0]
     matches = glob.glob(pattern, recursive=True, include_hidden=name.endswith(_ALL))
     if name.endswith(_FILES):
@@ -60,21 +66,22 @@ def listing_digest(name: str) -> str:
     return hashlib.sha256(repr(sorted(names)).encode()).hexdigest()
 
 
-def listing_stamp(name: str) -> Stamp:
-    """Return what is quick to find, and changes whenever the digest does."""
+def stamp_of(name: str) -> Stamp:
+    """Return a value that is quick to find, and changes whenever the file or listing of this name does."""
+    if not is_listing(name):
+        return file_stamp(name)
     pattern = name.rpartition(" (")[0]
     folder = os.path.dirname(pattern)
-    is_one_folder = glob.escape(folder) == folder and "**" not in pattern
-    state = (
-        file_stamp(folder)
-        if is_one_folder
-        else tuple(glob.glob(pattern, recursive=True, include_hidden=True))
-    )
-    return 0, 0, hash(state)
+    if glob.escape(folder) == folder and "**" not in pattern:
+        return 0, 0, hash(file_stamp(folder))
+    return 0, 0, hash(tuple(glob.glob(pattern, recursive=True, include_hidden=True)))
 
 
 def is_output(path: str) -> bool:
-    """Whether this is a log, a results folder, a file in one, or a part of its store."""
+    """Return whether this path is a log of ours, a results folder, a file in one, or a part of its store.
+
+    Outside its store, a results folder does not count if it is the working folder or holds .py files.
+    """
     folder, name = os.path.split(path)
     if any(os.path.exists(os.path.join(folder, f".{name}{lock}")) for lock in _LOCKS):
         return True
@@ -91,7 +98,7 @@ def is_output(path: str) -> bool:
 
 
 def _holds_results(folder: str) -> bool:
-    """Whether a run has written to this folder, or has just made it."""
+    """Return whether a run has written to this folder, or has just made it."""
     if os.path.exists(os.path.join(folder, "store", "manifest.json")):
         return True
     is_locked = any(os.path.exists(os.path.join(folder, lock)) for lock in _LOCKS)

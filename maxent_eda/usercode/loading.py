@@ -1,4 +1,4 @@
-"""A user's function or class, named as `file.py:name` or `module:name`, or given as an object."""
+"""Loads a user's function or class, named as `file.py:name` or `module:name`, or given as an object."""
 
 import concurrent.futures
 import hashlib
@@ -7,10 +7,8 @@ import importlib.machinery
 import importlib.util
 import inspect
 import os
-import pickle
 import re
 import sys
-import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -18,18 +16,18 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.files import matching_files
 from maxent_eda.usercode.fingerprint import Fingerprint, name_of
-from maxent_eda.usercode.inputs import Inputs, digests_now, file_digest, watcher
+from maxent_eda.usercode.imports import imports
+from maxent_eda.usercode.inputs import digests_now, file_digest
 from maxent_eda.usercode.pickling import pickle_by_value
 
-# Folders of code that only passes an error on, and so is never named as its place.
+# The code in these folders only passes an error on, so it is never named as the error's place.
 _PASSING_ON = (str(Path(__file__).parent), str(Path(concurrent.futures.__file__).parent))
-_GIVEN = "object-"  # begins the location of code that was given as an object
+_GIVEN = "object-"  # This begins the location of code that was given as an object
 _given: ContextVar[dict[str, "GivenCode"] | None] = ContextVar("given", default=None)
 
 
@@ -37,49 +35,58 @@ _given: ContextVar[dict[str, "GivenCode"] | None] = ContextVar("given", default=
 class UserCode:
     """It carries the source, so a worker runs the very code that was hashed, and needs no shared disk."""
 
-    location: str
+    location: str  # the path of a .py file, or the name of a module
     name: str
     source: bytes
-    written_in: tuple[str, ...] = ()  # for code that has no file of its own
+    written_in: tuple[str, ...] = ()  # the files or notebook cells of code that was given as an object
 
     @classmethod
     def read(cls, reference: str) -> "UserCode":
-        """Find the code without running any of it."""
+        """Return the code that "file.py:name", "module:name" or a result of `reference_to` names.
+
+        None of it is run. If it cannot be found, raise an `InputError`.
+        """
         location, _, name = reference.rpartition(":")
-        if location.startswith(_GIVEN):
-            if reference not in (given := _given.get() or {}):
-                raise InputError(
-                    f"{name} was given to `run` as an object; give it again, or write file.py:name"
-                )
-            return given[reference]
-        return cls(location, name, _source(location))
+        if not location.startswith(_GIVEN):
+            return cls(location, name, _source(location))
+        given = _given.get() or {}
+        if reference not in given:
+            raise InputError(f"{name} was given to `run` as an object; give it again, or write file.py:name")
+        return given[reference]
 
     @property
     def path(self) -> Path:
-        """On this machine. A module that is built into Python has none."""
-        return Path(
-            self.location if _is_file(self.location) else _module_file(self.location) or ""
-        ).absolute()
+        """Return its file's absolute path on this machine, or the working folder for a built-in module."""
+        return Path(_file_at(self.location)).absolute()
 
     def hashes(self, depends: Iterable[str]) -> dict[str, str]:
-        """SHA-256 by file name, of the code and of the files that these patterns match."""
+        """Return the SHA-256 of the code's source, and of each file that the globs in `depends` match.
+
+        The keys are paths from the code's folder.
+        """
         hashes = {Path(self.location).name: hashlib.sha256(self.source).hexdigest()}
         for path in (path for pattern in depends for path in matching_files(pattern)):
-            if (digest := file_digest(path)) is None:
+            digest = file_digest(path)
+            if digest is None:
                 raise InputError(f"cannot read {path}")
             hashes[Path(os.path.relpath(path, self.path.parent)).as_posix()] = digest
         return hashes
 
-    def digests_now(self, inputs: Iterable[str]) -> dict[str, str | None]:
-        return digests_now(self.path, inputs)
+    def digests_now(self, inputs: list[str]) -> dict[str, str | None]:
+        """Return the present digest of each named input of this code, or None if it is missing."""
+        return digests_now(self.path, inputs) if inputs else {}
 
     def load(self) -> Any:
+        """Import the code and return the function or class. Raise an `InputError` if that fails.
+
+        A file runs from the stored `source`. A module must still have that source, or it is a `RunError`.
+        """
         is_file = _is_file(self.location)
         if not is_file and _source(self.location) != self.source:
             raise RunError(f"the module {self.location} is not the one that the run started with")
         try:
             module = (
-                imports.file(self.location, self.source)
+                imports.module(self.location, self.source)
                 if is_file
                 else importlib.import_module(self.location)
             )
@@ -106,12 +113,12 @@ class GivenCode(UserCode):
         return self.folder / f"{self.location}.py"
 
     def load(self) -> Any:
-        return imports.copy_of(self)
+        return imports.unpickled(self.location, self.pickled)
 
 
 @contextmanager
 def taking_objects() -> Iterator[None]:
-    """Within this, `reference_to` works, and so do the references that it gives."""
+    """Within a `with` block, let `reference_to` take objects, and `UserCode.read` find them again."""
     token = _given.set({})
     try:
         yield
@@ -120,11 +127,17 @@ def taking_objects() -> Iterator[None]:
 
 
 def reference_to(code: Any) -> str:
-    """What stands for an object in settings. It changes with the code, and with the data that it holds."""
-    given, found = _given.get(), Fingerprint(code)
+    """Keep a copy of a function or class, and return the "location:name" that stands for it in settings.
+
+    The text changes with the code and with the data that it holds. Outside `taking_objects`, or for code
+    that cannot be pickled, raise an `InputError`.
+    """
+    given = _given.get()
     if given is None:
         raise InputError("name code as 'file.py:name' or 'module:name'")
-    location, name = _GIVEN + found.digest()[:16], re.sub(r"\W", "", name_of(code))
+    found = Fingerprint(code)
+    location = _GIVEN + found.digest()[:16]
+    name = re.sub(r"\W", "", name_of(code))
     source = "\n".join([f"# {found.digest()}", *(f"import {module}" for module in sorted(found.imports))])
     pickled = pickle_by_value(code, found.modules, "Write it in a file, and name it as 'file.py:name'")
     given[f"{location}:{name}"] = GivenCode(
@@ -134,15 +147,15 @@ def reference_to(code: Any) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """An exception of a user's code in one line, with the place that raised it."""
+    """Return an exception of a user's code as "Type: message (file, line N)", or without an unknown place."""
     text = f"{type(error).__name__}: {error}"
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    frames[:] = [frame for frame in frames if not frame.filename.startswith(_PASSING_ON)]
+    below_caller = traceback.extract_tb(error.__traceback__)[1:]
+    frames = [frame for frame in below_caller if not frame.filename.startswith(_PASSING_ON)]
     return f"{text} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else text
 
 
 def parameters(function: Callable[..., Any]) -> list[str]:
-    """The names of those after the first, which is the genome or `n`."""
+    """Return the names of the function's parameters after the first, or [] if it has no signature."""
     try:
         return list(inspect.signature(function).parameters)[1:]
     except (TypeError, ValueError):  # Compiled callables have no signature.
@@ -154,18 +167,25 @@ def _is_file(location: str) -> bool:
 
 
 def _source(location: str) -> bytes:
-    path = location if _is_file(location) else _module_file(location)
+    """Return the source of a .py file or a module, or b"" for a built-in module."""
+    path = _file_at(location)
     try:
         return Path(path).read_bytes() if path else b""
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _module_file(module: str) -> str | None:
+def _file_at(location: str) -> str:
+    """Return the path of a .py file as it is, or find that of a named module without importing anything.
+
+    A built-in module gives "", and one that does not exist raises an `InputError`.
+    """
+    if _is_file(location):
+        return location
     # The `maxent-eda` script, unlike `python -m`, does not look in the working folder by itself.
     if "" not in sys.path:
         sys.path.append("")
-    package, *parts = module.split(".")
+    package, *parts = location.split(".")
     try:
         spec = importlib.util.find_spec(package)
     except ValueError:
@@ -174,81 +194,5 @@ def _module_file(module: str) -> str | None:
         folders = spec.submodule_search_locations if spec else None
         spec = importlib.machinery.PathFinder.find_spec(part, list(folders)) if folders else None
     if spec is None:
-        raise InputError(f"there is no module {module} to import; for a file, write file.py:name")
-    return spec.origin if spec.has_location else None
-
-
-class _Imports:
-    """Users' code that is loaded in this process. A notebook or a Dask worker outlives many runs."""
-
-    def __init__(self) -> None:
-        # A Dask worker may have many threads, and Python code is never called from two at once.
-        self.lock = threading.RLock()
-        self._run = ""
-        self._files: dict[tuple[str, bytes], ModuleType] = {}
-        self._copies: dict[GivenCode, Any] = {}
-        self._folder: Path | None = None
-        self._present_before: set[str] = set()
-
-    def begin_run(self, run: str) -> None:
-        """Each run imports files afresh, with the modules beside them and whatever data they read."""
-        if run != self._run:
-            self._run = run
-            self._files.clear()
-            self._copies.clear()
-            self._enter(None)
-            watcher.begin_run()
-
-    @contextmanager
-    def running(self, run: str, codes: dict[str, UserCode]) -> Iterator[dict[str, Inputs]]:
-        """Users' code is called inside this. At its end, what it yields holds each code's inputs."""
-        inputs: dict[str, Inputs] = {}
-        with self.lock:
-            self.begin_run(run)
-            for code in codes.values():
-                watcher.unload_if_edited(code.path, code.source)
-            try:
-                with watcher.watching({code.path: code.written_in for code in codes.values()}):
-                    yield inputs
-            finally:
-                inputs |= {role: watcher.inputs_of(code.path, code.source) for role, code in codes.items()}
-
-    def file(self, location: str, source: bytes) -> ModuleType:
-        self._enter(Path(location).parent)
-        if (location, source) not in self._files:
-            module = ModuleType(f"maxent_eda_user_{hashlib.sha256(source).hexdigest()[:16]}")
-            module.__file__ = location
-            sys.modules[module.__name__] = module  # Dataclasses and pickle look a class's module up by name.
-            exec(compile(source, location, "exec", dont_inherit=True), module.__dict__)
-            self._files[location, source] = module
-        return self._files[location, source]
-
-    def copy_of(self, code: GivenCode) -> Any:
-        if code not in self._copies:
-            self._copies[code] = pickle.loads(code.pickled)
-        return self._copies[code]
-
-    def _enter(self, folder: Path | None) -> None:
-        """Make `import helper` find the helper in this folder, and not one from the last."""
-        if folder == self._folder:
-            return
-        if self._folder:
-            new = sys.modules.keys() - self._present_before
-            beside = {name for name in new if _is_in(self._folder, name, sys.modules[name])}
-            for name in new:
-                if name.partition(".")[0] in beside:
-                    del sys.modules[name]
-        self._folder, self._present_before = folder, set(sys.modules)
-        if folder:
-            sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
-            importlib.invalidate_caches()
-
-
-def _is_in(folder: Path, name: str, module: ModuleType) -> bool:
-    return getattr(module, "__file__", None) in (
-        str(folder / f"{name}.py"),
-        str(folder / name / "__init__.py"),
-    )
-
-
-imports = _Imports()
+        raise InputError(f"there is no module {location} to import; for a file, write file.py:name")
+    return spec.origin if spec.has_location and spec.origin else ""

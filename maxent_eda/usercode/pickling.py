@@ -16,6 +16,7 @@ _CACHE = type(functools.cache(abs))
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, item: Any) -> Any:
+        """Return how to pickle a code object or a cache of functools. cloudpickle does the rest."""
         # cloudpickle drops the name of a code's file, by which we know what it reads.
         if isinstance(item, CodeType):
             return marshal.loads, (marshal.dumps(item),)
@@ -31,13 +32,16 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
 
 
 def pickle_by_value(code: Any, modules: Iterable[ModuleType], advice: str) -> bytes:
-    """Return a pickle of the code, with all that it uses of `modules`. `advice` ends any error message."""
+    """Return a pickle of a function or class that holds all that it uses of `modules`, and not just names.
+
+    If it cannot be pickled, raise an `InputError` whose message ends with `advice`.
+    """
     added = [each for each in modules if each.__name__ not in cloudpickle.list_registry_pickle_by_value()]
-    pickler = _Pickler(file := io.BytesIO())
+    file = io.BytesIO()
     try:
         for module in added:
             cloudpickle.register_pickle_by_value(module)
-        pickler.dump(code)
+        _Pickler(file).dump(code)
     except Exception as error:
         raise InputError(f"the code cannot be sent to other processes ({error}). {advice}") from error
     finally:

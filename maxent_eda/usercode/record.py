@@ -1,4 +1,4 @@
-"""The record of a function in memory: what its code and variables are, and what its calls have read.
+"""Records a function in memory: what its code and variables are, and what its calls have read.
 
 A study keeps the same facts in the name of a cell and in its segments. A log keeps them as one JSON object.
 """
@@ -16,21 +16,22 @@ from pydantic import BaseModel
 
 from maxent_eda.usercode.fingerprint import Fingerprint
 from maxent_eda.usercode.generators import GLOBAL_GENERATORS, KeptGenerators
-from maxent_eda.usercode.inputs import Inputs, Watcher, changed_names, digests_now, in_words
+from maxent_eda.usercode.inputs import Inputs, changed_names, digests_now, in_words
 from maxent_eda.usercode.listings import is_output
 from maxent_eda.usercode.sources import named_files
 from maxent_eda.usercode.spot_check import MOST_STRINGS
+from maxent_eda.usercode.watcher import Watcher
 
-_MOST_NAMES = 100  # of each kind, so that a record fits in a spreadsheet's cell
-_DIGITS = 12  # of a digest
+_MOST_NAMES = 100  # the most of each kind, so that a record fits in a spreadsheet's cell
+_DIGITS = 12  # the length to which digests are cut
 
-# (variable, its recorded digest, its digest after calls). Calls change counters and caches, and a later
-# search in this process may find them as they were left. That is no edit.
+# Each entry is a variable, its recorded digest, and its digest after calls. Calls change counters and caches,
+# and a later search in this process may find them as they were left. That is no edit.
 _left_by_calls: set[tuple[str, str | None, str | None]] = set()
 
 
 class Recorded(BaseModel):
-    """Digests by name."""
+    """A record as a log keeps it. Each dict has digests by name."""
 
     variables: dict[str, str]
     inputs: dict[str, str | None]
@@ -43,23 +44,23 @@ class Watched:
     """Wraps a function, in any thread or process, so that a call also returns what has been read."""
 
     function: Callable[..., Any]
-    home: Path  # of its script
+    home: Path  # the path of its script
     source: bytes
-    started: int
-    news_told: int = 0
+    started: int  # when the search began, in nanoseconds
+    news_told: int = 0  # the watcher's `news` when inputs were last returned
     calls: int = 0
-    seeks_draws: bool = False
+    seeks_draws: bool = False  # whether to notice if its first few calls draw random numbers
 
     @cached_property
     def watcher(self) -> Watcher:
         return Watcher(str(self.home), self.started)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy gets a watcher of its own."""
+        """Return the state to pickle, without the watcher, since a copy needs its own."""
         return {name: value for name, value in vars(self).items() if name != "watcher"} | {"news_told": 0}
 
     def __call__(self, argument: Any, **keywords: Any) -> tuple[Any, Inputs | None]:
-        """Return the function's result, and the inputs so far if there is anything new among them."""
+        """Call the function. Return its result, and all its inputs so far or None if there is nothing new."""
         self.calls += 1
         # The first call may draw fixed data.
         is_observed = self.seeks_draws and 1 < self.calls <= MOST_STRINGS
@@ -79,14 +80,18 @@ class Record:
     """What a function is now, and how that differs from what was `recorded`. Call it through `watched`."""
 
     def __init__(self, function: Callable[..., Any], recorded: Recorded | None) -> None:
+        """Record the function, without calling it, and compare it with an earlier record if there is one.
+
+        `doubt` then says why values from that time may no longer hold, or is "" if nothing has changed.
+        """
         fingerprint = Fingerprint(function)
-        self.watched = Watched(function, *_home_and_source(fingerprint), time.time_ns())
-        self.is_stale = False  # There is more to record than `saved` has given.
+        home, source = _home_and_source(fingerprint)
+        self.watched = Watched(function, home, source, time.time_ns())
         self.changed_meanwhile: set[str] = set()  # inputs that calls have met with two contents
         self._variables = _shortened(fingerprint.variables())
-        self.watched.watcher.note_earlier_imports(self.watched.home, self.watched.source)
+        self.watched.watcher.reach(home, source, were_unwatched=True)
         self._inputs = Inputs()
-        self.add(self.watched.watcher.inputs_of(self.watched.home, self.watched.source))
+        self.add(self.watched.watcher.inputs_of(home, source))
         self.doubt = self._doubt(recorded) if recorded else "it has no record of the function"
         if recorded and recorded.variables == self._variables:
             self._inputs.unseen.update(recorded.unseen)
@@ -99,26 +104,28 @@ class Record:
         # Inputs that few calls read may not be met again.
         earlier = self._digests_now(list(recorded.inputs if recorded else ()))
         self._inputs.digests |= {name: digest for name, digest in earlier.items() if digest}
-        self.is_stale = bool(self.doubt)
+        self.is_stale: bool = bool(self.doubt)  # There is more to record than `saved` has given.
         self.watched.seeks_draws = bool(self.doubt)
 
     def draws(self) -> bool:
-        """Whether the calls of a spot check have drawn random numbers, other than from `rng`."""
+        """Return whether the calls of a spot check have drawn random numbers, other than from `rng`."""
         return self._inputs.draws
 
     def add(self, read: Inputs) -> None:
-        """Take in what a call of `watched` has read."""
+        """Merge in the inputs that a call of `watched` returned, and set `is_stale` if the record has grown.
+
+        Any that now has other content than before is added to `changed_meanwhile`.
+        """
         before = self._kept_inputs()
         short = {name: digest[:_DIGITS] for name, digest in read.digests.items()}
-        read = replace(read, digests=short)
-        self.changed_meanwhile.update(self._inputs.add(read, self._digests_now))
+        self.changed_meanwhile.update(self._inputs.add(replace(read, digests=short), self._digests_now))
         if len(self._inputs.digests) > _MOST_NAMES:
             self._inputs.unseen.add(f"more than {_MOST_NAMES} files")
         if before != self._kept_inputs():
             self.is_stale = True
 
     def saved(self) -> dict[str, Any]:
-        """Return the record as JSON data."""
+        """Return the record as the JSON data of a `Recorded`, and clear `is_stale`."""
         self.is_stale = False
         inputs, unseen = self._kept_inputs()
         recorded = Recorded(
@@ -134,11 +141,13 @@ class Record:
         )
 
     def _kept_inputs(self) -> tuple[dict[str, str | None], list[str]]:
+        """Return the digests of as many inputs as a record holds, and what is used but cannot be seen."""
         return dict(sorted(self._inputs.digests.items())[:_MOST_NAMES]), sorted(self._inputs.unseen)
 
     def _doubt(self, recorded: Recorded) -> str:
         """Return why the recorded values may no longer hold, as a clause, or "" if nothing has changed."""
-        before, now = recorded.variables, self._variables
+        before = recorded.variables
+        now = self._variables
         states = [(name, before.get(name), now.get(name)) for name in now | before]
         edited = [name for name, old, new in states if old != new and (name, old, new) not in _left_by_calls]
         changed = changed_names(recorded.inputs, self._digests_now(list(recorded.inputs)))
@@ -155,6 +164,10 @@ class Record:
         return {name: digest and digest[:_DIGITS] for name, digest in found.items()}
 
     def _named_files(self) -> list[str]:
+        """Return the existing files that string literals in the function's script name, except our outputs.
+
+        They are sorted, at most _MOST_NAMES, and relative to the script's folder if they lie in it.
+        """
         folder = self.watched.home.parent
         with suppress(SyntaxError, ValueError):
             paths = map(Path, named_files(ast.parse(self.watched.source), str(folder)))
@@ -164,7 +177,10 @@ class Record:
 
 
 def _home_and_source(fingerprint: Fingerprint) -> tuple[Path, bytes]:
-    """Return the file that a function is written in. One from a notebook gets a source of its imports."""
+    """Return the path and content of the file that the fingerprinted function is written in.
+
+    One without a file, as in a notebook, gets function.py in the working folder, and its imports as content.
+    """
     with suppress(OSError):
         home = Path(fingerprint.home).absolute()
         return home, home.read_bytes()
@@ -173,6 +189,7 @@ def _home_and_source(fingerprint: Fingerprint) -> tuple[Path, bytes]:
 
 
 def _shortened(variables: dict[str, str]) -> dict[str, str]:
-    """Return at most about _MOST_NAMES digests, of which the last stands for all the other variables."""
-    named, others = list(variables.items())[:_MOST_NAMES], list(variables.items())[_MOST_NAMES:]
+    """Return the first _MOST_NAMES digests by name, and one more, "other variables", for all the rest."""
+    named = list(variables.items())[:_MOST_NAMES]
+    others = list(variables.items())[_MOST_NAMES:]
     return dict(named) | ({"other variables": Fingerprint(others).digest()[:_DIGITS]} if others else {})

@@ -1,4 +1,4 @@
-"""What a module's source says about the other files that it needs."""
+"""Finds the source of a loaded module, and what that source says about the other files that it needs."""
 
 # ruff: noqa: PTH100, PTH113, PTH118 (any text may come, and pathlib raises on some)
 
@@ -6,13 +6,28 @@ import ast
 import importlib.util
 import os
 import struct
+import sys
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 
+def file_of(module: object) -> str:
+    """Return the absolute path of a module's file, or "" if it has none."""
+    path = getattr(module, "__dict__", {}).get("__file__")
+    return os.path.abspath(path) if isinstance(path, str) else ""
+
+
+def modules_from(paths: set[str]) -> dict[str, ModuleType]:
+    """Return, by name, the loaded modules whose files have these absolute paths."""
+    loaded = dict(sys.modules) if paths else {}
+    return {name: module for name, module in loaded.items() if file_of(module) in paths}
+
+
 def is_older_than_its_source(module: Any) -> bool:
-    """Its cached bytecode records the time and size of the source that it was loaded from (PEP 552)."""
+    """Return whether a module's file has been edited since it was loaded, or False if that cannot be told."""
+    # Its cached bytecode records the time and size of the source that it was made from (PEP 552).
     with suppress(OSError, AttributeError, TypeError, struct.error):
         flags, *loaded = struct.unpack("<4x3I", Path(module.__cached__).read_bytes()[:16])
         status = Path(module.__file__).stat()
@@ -21,6 +36,10 @@ def is_older_than_its_source(module: Any) -> bool:
 
 
 def named_files(tree: ast.AST, folder: str) -> set[str]:
+    """Return the absolute paths of existing files that string literals in this source name.
+
+    A relative name is tried from `folder` and from the working folder.
+    """
     texts = {
         node.value
         for node in ast.walk(tree)
@@ -31,7 +50,10 @@ def named_files(tree: ast.AST, folder: str) -> set[str]:
 
 
 def imported_modules(tree: ast.AST, package: str | None) -> set[str]:
-    """The names of all the modules that a file's import statements may load, with their packages."""
+    """Return the dotted names of all that a source's import statements may load, and of the packages above.
+
+    `package` is the source's own, for relative imports. Some of the names may be no modules.
+    """
     names = {package or ""}
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

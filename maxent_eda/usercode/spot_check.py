@@ -27,7 +27,7 @@ class Sample:
     stored: list[float]
     evaluate: Callable[[], float]
     slack: float = 0.0  # how far rounding may have moved a stored value
-    calls_per_value: int = 1  # if a stored value is a mean
+    calls_per_value: int = 1  # the number of calls that each stored value is the mean of
     fresh: list[float] = field(default_factory=list)
 
     def call(self, times: int = 1) -> None:
@@ -56,7 +56,8 @@ def contradiction(
     differing = []
     for sample in samples:
         sample.call()
-        stored, fresh = sample.stored[0], sample.fresh[0]
+        stored = sample.stored[0]
+        fresh = sample.fresh[0]
         if not (are_equal(stored, fresh) or abs(stored - fresh) <= sample.slack):
             if noisy is False:
                 return sample
@@ -80,7 +81,10 @@ def contradiction(
 
 
 def _shows_noise(samples: list[Sample], are_equal: AreEqual) -> bool:
-    """Call the strings in turn, until one disagrees with itself. Noise of few values often repeats."""
+    """Call the samples' strings in turn, and return whether one differs from its own first fresh value.
+
+    It makes up to ten calls in all, since noise of few values often repeats. They are added to `fresh`.
+    """
     for turn in range(_CALLS_TO_FIND_NOISE):
         sample = samples[turn % len(samples)]
         sample.call()
@@ -90,14 +94,18 @@ def _shows_noise(samples: list[Sample], are_equal: AreEqual) -> bool:
 
 
 def _surprise(sample: Sample, usual_variance: float) -> float:
+    """Return the squared distance between a sample's stored and fresh means, in standard errors, up to a cap.
+
+    The variance of one call is taken as the larger of `usual_variance` and the sample's own.
+    """
     most = _MOST_SURPRISE * len(sample.stored)
-    stored, fresh = _finite(sample.stored), _finite(sample.fresh)
+    stored = _finite(sample.stored)
+    fresh = _finite(sample.fresh)
     if not stored or not fresh:
         return _MOST_SURPRISE if stored or fresh else 0
     distance = max(0, abs(fmean(stored) - fmean(fresh)) - sample.slack)
-    own_variance = sum(len(each) * float(np.var(each)) for each in (stored, fresh)) / max(
-        1, len(stored) + len(fresh) - 2
-    )
+    squares = sum(len(each) * float(np.var(each)) for each in (stored, fresh))
+    own_variance = squares / max(1, len(stored) + len(fresh) - 2)
     variance = max(usual_variance, own_variance)  # Some strings are noisier, or have met a rare large draw.
     squared_error = variance * (1 / len(fresh) + 1 / (len(stored) * sample.calls_per_value))
     if not squared_error:

@@ -10,7 +10,7 @@ import pytest
 
 import maxent_eda as me
 from maxent_eda.core.lock import locked
-from maxent_eda.study import dispatch, workers
+from maxent_eda.study import dispatch, schedule
 from tests.support import csv_bytes, interrupt_after
 
 CONFIG = {
@@ -49,7 +49,7 @@ def folder(finished, tmp_path):
 @pytest.mark.parametrize("processes", [False, True])
 def test_workers_and_task_sizes_leave_no_trace(finished, tmp_path, monkeypatch, processes):
     monkeypatch.setattr(dispatch, "MAX_TASK_TRIALS", 7)
-    monkeypatch.setattr(workers, "_EVALUATED_BITS_WORTH_PROCESSES", 0 if processes else np.inf)
+    monkeypatch.setattr(schedule, "_EVALUATED_BITS_WORTH_PROCESSES", 0 if processes else np.inf)
     run(tmp_path, workers=2)
     assert csv_bytes(tmp_path) == csv_bytes(finished)
 

@@ -1,13 +1,16 @@
-"""Every released format opens whole, and can be extended."""
+"""Every released format opens whole, and a run into it loses nothing."""
 
 import json
 import shutil
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import maxent_eda as me
+from maxent_eda.api.reports import report
 from maxent_eda.export.iohprofiler import export_ioh
 from maxent_eda.report.results import read_results
 from maxent_eda.store.clean import Cleaning
@@ -58,43 +61,51 @@ def test_a_newer_format_is_refused(tmp_path):
             opened()
 
 
-@pytest.mark.parametrize("name", ["format-2", "format-3"])
-def test_a_later_format_is_extended(tmp_path, name):
+def test_format_3_is_extended(tmp_path):
     """Only trials that depend on no library are sure to be reused wherever this runs."""
-    folder, fresh = copy(name, tmp_path), tmp_path / "fresh"
+    folder = copy("format-3", tmp_path)
     assert run(folder / "config.yaml", folder, trials=4, algorithms=["ga"]) >= 6
-    run(folder / "config.yaml", fresh)
-    assert csv_bytes(folder) == csv_bytes(fresh)
+    run(folder / "config.yaml", tmp_path / "fresh")
+    assert csv_bytes(folder) == csv_bytes(tmp_path / "fresh")
 
 
-def test_format_1_is_extended_or_reused(tmp_path):
-    """This folder's GA trials are not the ones that its stream version promises, so only the EDA's count."""
-    folder = copy("format-1", tmp_path)
-    run(FIRST_STUDY, tmp_path / "fresh")
-    assert run(FIRST_STUDY, tmp_path / "other", reuse=folder) == run(FIRST_STUDY, folder) == 6
-    assert csv_bytes(folder) == csv_bytes(tmp_path / "other") == csv_bytes(tmp_path / "fresh")
-    assert_opens_as(folder / "store/format-1", "format-1", tmp_path)
+@pytest.mark.parametrize("name", ["format-1", "format-1-mixed", "format-2"])
+def test_a_run_into_an_earlier_format_computes_its_trials_and_keeps_the_old_ones_whole(
+    tmp_path, name, caplog
+):
+    folder = copy(name, tmp_path)
+    archive = folder / "store" / name.removesuffix("-mixed")
+    old_trials = len(me.load(folder).trials["trial"])
+    assert run(FIRST_STUDY, tmp_path / "fresh", reuse=folder) == run(FIRST_STUDY, folder) == 0
+    assert csv_bytes(folder) == csv_bytes(tmp_path / "fresh")
+    assert f"kept whole in {archive}" in caplog.text
+    assert_opens_as(archive, name, tmp_path)
+    assert export_ioh(StoredRun(archive), tmp_path / "ioh")
+    report(archive, None, False)
+
     cleaning = Cleaning(folder)
-    assert (cleaning.trials, cleaning.old_trials) == (0, 12)
+    assert (cleaning.trials, cleaning.old_trials) == (0, old_trials)
     cleaning.delete()
+    assert not archive.exists()
     assert run(FIRST_STUDY, folder) == 20
 
 
-def test_only_trials_that_are_known_to_be_right_are_reused(tmp_path):
-    """The penalty made false successes, and nothing recorded what the Python objective read."""
-    folder = copy("format-1-mixed", tmp_path)
-    old = me.load(folder).trials
-    assert run(folder / "config.yaml", folder, algorithms={"climber": "hill-climber"}) == 4
-    run(folder / "config.yaml", tmp_path / "fresh")
-    assert csv_bytes(folder) == csv_bytes(tmp_path / "fresh")
-    np.testing.assert_equal(me.load(folder / "store/format-1").trials, old)
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_cleaning_an_earlier_format_keeps_what_its_tables_use(tmp_path, name):
+    folder = copy(name, tmp_path)
+    Cleaning(folder).delete()
+    assert_opens_as(folder, name, tmp_path)
 
 
-def test_a_migration_that_stops_at_any_step_loses_nothing(tmp_path, monkeypatch):
-    run(FIRST_STUDY, tmp_path / "fresh")
-    replace, stop_at = Path.replace, 0
-    while True:
-        folder, steps = copy("format-1", tmp_path / str(stop_at)), []
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_run_into_an_earlier_format_that_stops_at_any_step_loses_nothing(tmp_path, monkeypatch, name):
+    study = FIRST_STUDY | {"sweep": {}, "algorithms": ["ga"]}
+    run(study, tmp_path / "fresh")
+    old_trials = len(me.load(STORED / name).trials["trial"])
+    replace = Path.replace
+    for stop_at in count():
+        folder = copy(name, tmp_path / str(stop_at))
+        steps = []
 
         def replace_or_stop(path, target, steps=steps, stop_at=stop_at):
             if len(steps) == stop_at:
@@ -102,17 +113,14 @@ def test_a_migration_that_stops_at_any_step_loses_nothing(tmp_path, monkeypatch)
             steps.append(target)
             return replace(path, target)
 
-        with monkeypatch.context() as patch:
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
             patch.setattr(Path, "replace", replace_or_stop)
-            try:
-                run(FIRST_STUDY, folder)
-                break
-            except KeyboardInterrupt:
-                stop_at += 1
-        assert len(me.load(folder).trials["trial"]) in (12, 20)
-        assert run(FIRST_STUDY, folder) >= 6
+            run(study, folder)
+            break
+        assert len(me.load(folder).trials["trial"]) in (old_trials, 5)
+        run(study, folder)
         assert csv_bytes(folder) == csv_bytes(tmp_path / "fresh")
-        assert_opens_as(folder / "store/format-1", "format-1", tmp_path)
+        assert_opens_as(folder / "store" / name, name, tmp_path)
     assert stop_at > 15
 
 
@@ -121,7 +129,7 @@ def test_format_1_gets_its_manifest_back_from_its_config(tmp_path, damage):
     folder, manifest = copy("format-1-mixed", tmp_path), "store/manifest.json"
     old = me.load(folder).trials
     (folder / manifest).write_text(damage) if damage else (folder / manifest).unlink()
-    assert run(folder / "config.yaml", folder, algorithms=["hill-climber"]) == 4
+    run(folder / "config.yaml", folder, algorithms=["hill-climber"])
     restored = me.load(folder / "store/format-1").trials
     np.testing.assert_equal(list(restored.values())[1:], list(old.values())[1:])
 

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import maxent_eda as me
 from maxent_eda.algorithms.ga import GASettings
 from maxent_eda.cli.main import program
+from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.store.segments import find_segments
 from maxent_eda.study import dispatch
 from tests.support import csv_bytes, interrupt_after
@@ -105,10 +106,43 @@ def test_one_notice_says_how_to_get_other_trials_back(tmp_path, caplog):
     assert csv_bytes(folder) == first and stored(folder) == 12
 
 
-def test_a_new_revision_leaves_other_algorithms_trials_usable(tmp_path, monkeypatch):
+def promised(caplog):
+    """Return the counts of unused trials in the notices that promise them back, and in those that do not."""
+    notices = [message for message in caplog.messages if "not in these tables" in message]
+    return [
+        [int(notice.split()[0]) for notice in notices if ("brings them back" in notice) == promises]
+        for promises in (True, False)
+    ]
+
+
+def test_a_new_revision_costs_only_its_own_trials_and_they_are_not_promised_back(
+    tmp_path, monkeypatch, caplog
+):
     run(tmp_path)
     monkeypatch.setattr(GASettings, "revision", GASettings.revision + 1)
-    assert run(tmp_path) == (6, 6)
+    assert run(tmp_path, trials=5) == (5, 5)
+    assert promised(caplog) == [[1], [6]]
+
+
+def test_trials_of_a_table_whose_letters_have_narrowed_are_not_promised_back(tmp_path, monkeypatch, caplog):
+    (tmp_path / "table.csv").write_text("genotype,fitness\nAC,1\nAG,2\nTC,3\nTG,4\n")
+    problem = {"type": "file", "format": "table", "path": tmp_path / "table.csv"}
+    edit = {"problem": problem, "algorithms": ["ga"]}
+    with monkeypatch.context() as patch:  # Release 0.2.0 left the letters out of the key.
+        patch.setattr(PROBLEMS["file"], "as_used", lambda settings, _problem: settings)
+        run(tmp_path / "out", edit=edit)
+    assert run(tmp_path / "out", edit=edit) == (6, 0)
+    assert promised(caplog) == [[], [6]]
+
+
+@pytest.mark.parametrize("tune", [{"mutation": [0.9, 0.1]}, {"population": "bisect"}])
+def test_tuned_trials_are_promised_back_and_come_back(tmp_path, caplog, tune):
+    tuned = {"algorithms": {"ga": {"tune": tune}}, "problem": {"type": "onemax", "n": 4}}
+    tuned |= {"tuning": {"trials": 4}, "stop_at_optimum": True}
+    computed, _ = run(tmp_path, edit=tuned)
+    run(tmp_path)
+    assert promised(caplog) == [[computed], []]
+    assert run(tmp_path, edit=tuned)[0] == 0
 
 
 def test_reuse_copies_matching_trials_and_changes_nothing_there(tmp_path):

@@ -7,15 +7,18 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 import maxent_eda as me
+from maxent_eda.store.cells import versions
 from maxent_eda.store.segments import find_segments
-from maxent_eda.study import cluster, dispatch, parcels, remote
-from maxent_eda.study.cluster import cluster_workers
+from maxent_eda.study import dispatch
 from maxent_eda.usercode.loading import UserCode
+from maxent_eda.workers import payloads, remote
+from maxent_eda.workers.cluster import Cluster
 from tests.support import command, csv_bytes, wait_until
 
 LOOPBACK = [
@@ -76,7 +79,7 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(tmp_path, dask, mon
         wait_until(lambda: len(find_segments(tmp_path / "dask")) > 2)
         doomed.kill()
 
-    attempt, deliveries = cluster._Cluster._attempt, []
+    attempt, deliveries = Cluster._attempt, []
 
     def counted(self, call, sent, **placement):
         assert OBJECTIVE.encode() not in call
@@ -84,7 +87,7 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(tmp_path, dask, mon
             deliveries.append(placement)
         return attempt(self, call, sent, **placement)
 
-    monkeypatch.setattr(cluster._Cluster, "_attempt", counted)
+    monkeypatch.setattr(Cluster, "_attempt", counted)
     threading.Thread(target=sabotage, daemon=True).start()
     me.run(config, tmp_path / "dask", scheduler=address, quiet=True)
     assert doomed.poll() is not None
@@ -98,18 +101,21 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_dies(tmp_path, dask, mon
             me.run("figure1", scheduler=address, quiet=True, trials=2)
 
 
-def test_a_worker_keeps_the_parcels_that_it_used_last(monkeypatch):
-    monkeypatch.setattr(parcels, "_kept", {})
-    monkeypatch.setattr(parcels, "MAX_KEPT_BYTES", 15_000)
+def test_a_worker_keeps_the_payloads_that_it_used_last(monkeypatch):
+    monkeypatch.setattr(payloads, "_kept", {})
+    monkeypatch.setattr(payloads, "MAX_KEPT_BYTES", 15_000)
     monkeypatch.setattr("distributed.get_worker", lambda: SimpleNamespace(address="here"))
-    packer, codes = parcels.Packer(), {name: UserCode("goal.py", name, bytes(10_000)) for name in "abc"}
+    packer, codes = (
+        payloads.Packer((UserCode,)),
+        {name: UserCode("goal.py", name, bytes(10_000)) for name in "abc"},
+    )
 
     def call(name, sends):
         call, its = packer.pack(getattr, codes[name], "name")
         assert len(call) < 1000
-        return parcels.unpack_and_call(call, {key: pickle.dumps(its[key]) if sends else None for key in its})
+        return payloads.unpack_and_call(call, {key: pickle.dumps(its[key]) if sends else None for key in its})
 
-    lacking = parcels.Lacking("here")
+    lacking = payloads.LacksPayloads("here")
     assert [call("a", False), call("a", True), call("b", True), call("a", False)] == [lacking, *"aba"]
     assert [call("c", True), call("a", False), call("b", False)] == [*"ca", lacking]
 
@@ -118,20 +124,23 @@ def test_unlike_workers_are_refused_and_absent_ones_awaited(dask, monkeypatch, c
     address, add_worker, _ = dask
     worker = add_worker()
 
-    def refusal(libraries):
-        with cluster_workers(address, libraries) as workers:
-            error = workers.submit(None, range(1)).exception(timeout=180)
+    ours = dict(remote.versions(pickle.dumps(partial(versions, ["numpy"]))))
+
+    def refusal(libraries, wanted):
+        with monkeypatch.context() as patch:
+            patch.setattr(remote, "versions", lambda _: ours | wanted)
+            with Cluster(address, partial(versions, libraries), ()) as workers:
+                error = workers.submit(None, range(1)).exception(timeout=180)
         assert isinstance(error, me.RunError)
         return str(error)
 
-    assert "but this run has 0.1" in refusal({"numpy": "0.1"})
-    assert "a worker lacks what the run needs" in refusal({"not-installed": "1"})
-    assert "a task failed on the cluster with TypeError" in refusal({})
-    with monkeypatch.context() as patch:
-        patch.setattr(remote, "versions", lambda _: [("Python", "3.99")])
-        assert "a worker has Python 3." in refusal({})
+    assert "but this run has 0.1" in refusal(["numpy"], {"numpy": "0.1"})
+    assert "a worker has the revisions" in refusal([], {"the revisions": "others"})
+    assert "a worker lacks what the run needs" in refusal(["not-installed"], {})
+    assert "a task failed on the cluster with TypeError" in refusal([], {})
+    assert "a worker has Python 3." in refusal([], {"Python": "3.99"})
 
-    with cluster_workers(address, {}) as workers:
+    with Cluster(address, dict, ()) as workers:
         workers.count()
         worker.kill()
         wait_until(lambda: workers.count() and "All workers have left" in caplog.text)

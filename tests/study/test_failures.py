@@ -2,14 +2,12 @@
 
 import threading
 from concurrent.futures import Future
-from contextlib import nullcontext
 
 import pytest
 
 import maxent_eda as me
 from maxent_eda.store.segments import find_segments
-from maxent_eda.study import workers
-from maxent_eda.study.workers import Backend
+from maxent_eda.workers.pool import Pool
 
 CONFIG = {"trials": 8, "evaluations": 50, "problem": {"type": "onemax", "n": 9}, "algorithms": ["ga"]}
 
@@ -24,7 +22,7 @@ def stored_trials(folder):
 def test_finished_and_nearly_finished_tasks_are_stored(tmp_path, monkeypatch, fails):
     finished = []
 
-    def submit(function, job, trials):
+    def submit(_pool, function, job, trials):
         future = Future()
         if len(finished) == 3:
             if fails == "submitting":
@@ -39,9 +37,9 @@ def test_finished_and_nearly_finished_tasks_are_stored(tmp_path, monkeypatch, fa
             future.set_result(outcome)
         return future
 
-    monkeypatch.setattr(workers, "_threads", lambda _: nullcontext(Backend(submit, lambda: 4)))
+    monkeypatch.setattr(Pool, "submit", submit)
     with pytest.raises(MemoryError):
-        me.run(CONFIG, tmp_path, quiet=True)
+        me.run(CONFIG, tmp_path, workers=4, quiet=True)
     assert stored_trials(tmp_path) == [trial for trials in finished for trial in trials] != []
 
 

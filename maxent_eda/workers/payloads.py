@@ -1,0 +1,71 @@
+"""Pickles a call apart from its *payloads*: the large objects that each worker of a cluster keeps."""
+
+import hashlib
+import io
+import pickle
+import threading
+from typing import Any, NamedTuple
+
+MAX_KEPT_BYTES = 2**28  # the size of the pickles that a worker keeps, beside those of the present call
+
+_kept: dict[str, tuple[Any, int]] = {}  # each payload and its size, by hash, with the latest used last
+_lock = threading.Lock()
+
+
+class LacksPayloads(NamedTuple):
+    """The answer of a worker that needs the payloads. It holds the worker's address."""
+
+    worker: str
+
+
+class Packer:
+    def __init__(self, payload_types: tuple[type, ...]) -> None:
+        self._payload_types = payload_types
+        # This has each payload's hash, by its id. Holding the payload keeps that id from being reused.
+        self._known: dict[int, tuple[str, Any]] = {}
+
+    def pack(self, *call: Any) -> tuple[bytes, dict[str, Any]]:
+        """Return a pickle of a function and its arguments without their payloads, and those by hash."""
+        payloads = {}
+
+        def set_aside(item: Any) -> str | None:
+            """Add a payload to `payloads` and return its hash. Return None for any other object."""
+            if not isinstance(item, self._payload_types):
+                return None
+            if id(item) not in self._known:
+                self._known[id(item)] = hashlib.sha256(pickle.dumps(item)).hexdigest(), item
+            key = self._known[id(item)][0]
+            payloads[key] = item
+            return key
+
+        class Pickler(pickle.Pickler):
+            persistent_id = staticmethod(set_aside)
+
+        file = io.BytesIO()
+        Pickler(file).dump(call)
+        return file.getvalue(), payloads
+
+
+def unpack_and_call(call: bytes, payloads: dict[str, bytes | None]) -> Any:
+    """In a Dask worker, make a call that `Packer.pack` pickled, and return its result.
+
+    `payloads` has each one's pickle by its hash, or None for one that was kept from an earlier call. If
+    such a one is not here, return `LacksPayloads` and make no call.
+    """
+    with _lock:
+        if not all(pickled or key in _kept for key, pickled in payloads.items()):
+            from distributed import get_worker
+
+            return LacksPayloads(get_worker().address)
+        for key, pickled in payloads.items():
+            _kept[key] = (pickle.loads(pickled), len(pickled)) if pickled else _kept.pop(key)
+        others = [key for key in _kept if key not in payloads]
+        while sum(_kept[key][1] for key in others) > MAX_KEPT_BYTES:
+            del _kept[others.pop(0)]
+        present = {key: _kept[key][0] for key in payloads}
+
+    class Unpickler(pickle.Unpickler):
+        persistent_load = staticmethod(present.__getitem__)
+
+    function, *arguments = Unpickler(io.BytesIO(call)).load()
+    return function(*arguments)
