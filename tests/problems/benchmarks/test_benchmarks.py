@@ -239,6 +239,12 @@ def test_a_declared_optimum_only_stands_in_for_an_exact_one():
     assert landscapes.tolerance(np.array([2], np.uint64), -3.0) == 0  # so it is seen to be beaten
 
 
+def test_a_sum_that_misses_a_declared_optimum_only_by_rounding_reaches_it():
+    landscapes = costs(40, [(0.1, []), (0.2, []), (1e-9, range(1, 41))], declared=[0.3]).open(1, np.arange(1))
+    rounded, worse = evaluate(landscapes, np.array([[1] * 40, [0] * 40]))[0]
+    assert worse < landscapes.stop_at[0] <= rounded < landscapes.optimum[0] == -0.3
+
+
 def test_the_tolerance_is_that_of_the_disguised_string():
     plain = FixedInstances.of([Blocks(1, [(0,)], [np.array([-1e12 / 3, 0.0])])], {})
     landscapes = disguised(plain, False, True, None).open(1, np.arange(9))
