@@ -98,11 +98,6 @@ class Problem(ABC):
         """Return the space of the instances of length n, by default of the longest."""
         return Space(n or max(self.lengths), self.alphabet, self.ones)
 
-    @property
-    def is_exact(self) -> bool:
-        """Whether every value is a sum of table entries that no rounding touches."""
-        return False
-
     def instance_numbers(self, trials: Ints) -> Ints:
         return trials if self.instances is None else trials % self.instances
 

@@ -54,10 +54,6 @@ class _Disguised(Problem):
     shuffle: bool
     flip: bool
 
-    @property
-    def is_exact(self) -> bool:
-        return self.plain.is_exact
-
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         return [
             (n, _renumbered(scopes, self._places(n, 0, np.array([number]))[0]))

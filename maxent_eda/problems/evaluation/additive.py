@@ -30,11 +30,6 @@ def _are_whole(values: Floats) -> bool:
     return bool((values == np.trunc(values)).all())
 
 
-def _is_exact(values: Floats) -> bool:
-    """Return whether the values are whole, and so small that no sum of them rounds."""
-    return _are_whole(values) and bool(np.abs(values).sum() < LARGEST_EXACT_INTEGER)
-
-
 class _SharedInstance(Landscapes):
     """These are the landscapes of a batch in which every trial has the same instance."""
 
@@ -82,7 +77,8 @@ class _Instance:
         self.has_counts = any(isinstance(table, Counts) for table in blocks.tables)
         self.links = _links(blocks, space)
         self.limbs = split_into_limbs(self.values, _table_starts(blocks.tables))
-        self.is_exact = _is_exact(self.values)
+        # No sum of small whole numbers rounds.
+        self.is_exact = _are_whole(self.values) and bool(np.abs(self.values).sum() < LARGEST_EXACT_INTEGER)
         self.optimum, self.stop_at = self._solve() if known is None else (known, known)
         self.is_declared = declared is not None and math.isnan(self.optimum)
         if declared is not None and self.is_declared:
@@ -240,10 +236,6 @@ class FixedInstances(InstancesInTurn):
     def _pickled(self) -> bytes:
         keywords = {"known": self.known, "alphabet": self.alphabet, "ones": self.ones}
         return pickle.dumps(((self.all_blocks, self.file_hashes, self.minimize, self.declared), keywords))
-
-    @property
-    def is_exact(self) -> bool:
-        return all(_is_exact(blocks.values()) for blocks in self.all_blocks)
 
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         return [(blocks.n, blocks.scopes) for blocks in self.all_blocks]

@@ -30,10 +30,6 @@ class Generated(Problem):
     def scopes_of(self, seed: int, trial: int) -> tuple[int, Scopes]:
         """Return n and the blocks' scopes in one trial, without finding its optimum."""
 
-    @property
-    def is_exact(self) -> bool:
-        return True
-
     def typical_scopes(self) -> list[tuple[int, Scopes]]:
         return [self.scopes_of(seed=0, trial=0)]
 
