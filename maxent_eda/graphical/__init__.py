@@ -1,1 +1,1 @@
-"""Junction trees with any number of letters at each locus: maximisation, marginals, fitting and sampling."""
+"""This folder holds the work on junction trees: planning, maximising, marginals, fitting and sampling."""

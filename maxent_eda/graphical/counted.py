@@ -1,12 +1,13 @@
-"""The exact maximum of a sum of binary tables, over the strings whose number of ones lies in a range.
+"""This module finds the maximum of a sum of binary tables among strings whose number of ones is in a range.
 
-Each message of the junction tree gets one more axis: how many of the loci below it are 1. Arrays have that
-axis first, then one for each locus, and last the instances.
+A *term* is a scope's table or a node's message. Its first axis is how many of the loci below it have the
+counted letter. Then it has an axis for each locus, and last one for the instances.
 """
 
 from collections.abc import Iterator
 from functools import reduce
 from itertools import accumulate
+from operator import itemgetter
 
 import numpy as np
 
@@ -19,29 +20,36 @@ _STEPS_AT_ONCE = 2**22
 
 class CountedMaximum:
     def __init__(self, tree: JunctionTree, ones: range) -> None:
+        """Prepare to maximise on a binary tree over the strings whose number of ones is in `ones`."""
         n = self.n = tree.n
-        self.letter = int(ones[-1] <= n - ones[0])  # the one that takes fewer counts to follow
-        self.counts = ones if self.letter else range(n - ones[-1], n - ones[0] + 1)
+        # The messages count zeros instead of ones where that takes fewer counts.
+        self.letter = 1 if ones[-1] <= n - ones[0] else 0
+        self.counts = ones if self.letter == 1 else range(n - ones[-1], n - ones[0] + 1)
         self.loci: list[list[int]] = [part.tolist() for part in np.split(tree.loci, tree.starts[1:-1])]
         self.places: list[int] = (tree.offsets - tree.cells).tolist()
-        inputs = [part.tolist() for part in np.split(tree.inputs, tree.input_starts[:-1])]
-        self.roots: list[int] = inputs[0]
-        self.inputs: list[list[int]] = inputs[1:]
+        self.roots, *self.inputs = [part.tolist() for part in np.split(tree.inputs, tree.input_starts[:-1])]
         self.steps = self._count_steps()
 
     def maximise(self, tables: Floats, trace: bool = True) -> tuple[Floats, Array]:
-        """As `maximum.maximise`."""
-        values, genomes = np.empty(len(tables)), np.zeros((len(tables), self.n), np.uint8)
+        """Return each instance's greatest sum over the allowed strings, and a genome that has that sum.
+
+        `tables` has a row for each instance, with its scopes' tables end to end. The results have the shapes
+        (instances,) and (instances, n). Without `trace`, the genomes are left as zeros.
+        """
+        values = np.empty(len(tables))
+        genomes = np.zeros((len(tables), self.n), np.uint8)
         step = max(1, _STEPS_AT_ONCE // self.steps)
         for first in range(0, len(tables), step):
             terms = self._pass_maxima(np.ascontiguousarray(tables[first : first + step].T), trace)
             best = reduce(self._joined, (terms[root] for root in self.roots))[self.counts.start :]
             values[first : first + step] = best.max(axis=0)
-            for lane, count in enumerate(best.argmax(axis=0) if trace else []):
-                self._trace_back(terms, lane, self.counts[count], genomes[first + lane])
+            if trace:
+                for instance, place in enumerate(best.argmax(axis=0)):
+                    self._trace_back(terms, instance, self.counts[place], genomes[first + instance])
         return values, genomes
 
     def _count_steps(self) -> int:
+        """Return about how many additions it takes to maximise one instance."""
         steps = 0
         lengths: list[int] = []
         for node, inputs in enumerate([*self.inputs, self.roots]):
@@ -54,7 +62,11 @@ class CountedMaximum:
         return steps
 
     def _pass_maxima(self, tables: Floats, keep: bool) -> dict[int, Floats]:
-        """The scopes' tables and the nodes' messages. Without `keep`, only those of the roots remain."""
+        """Compute each node's message, and return the messages and the scopes' tables by table number.
+
+        `tables` has the shape (scope cells, instances). A message holds the best sum below its node, with the
+        axes (count, *separator's loci, instance). Without `keep`, only the roots' messages are returned.
+        """
         terms = {
             table: tables[self.places[table] : self.places[table + 1]].reshape(1, *[2] * len(loci), -1)
             for table, loci in enumerate(self.loci[self.n :], self.n)
@@ -62,51 +74,64 @@ class CountedMaximum:
         for node, inputs in enumerate(self.inputs):
             clique = self.loci[node]
             sums = np.zeros((1, *[2] * len(clique), tables.shape[1]))
-            for table in sorted(inputs, reverse=True):  # Scopes first, while there is only one count.
-                sums = self._joined(
-                    sums, self._aligned(terms[table] if keep else terms.pop(table), table, clique)
-                )
+            for table in sorted(inputs, reverse=True):  # The scopes go first, while there is only one count.
+                term = terms[table] if keep else terms.pop(table)
+                sums = self._joined(sums, self._aligned(term, table, clique))
             message = np.full((len(sums) + 1, *sums.shape[2:]), -np.inf)
             message[1:] = sums[:, self.letter]
             np.maximum(message[:-1], sums[:, 1 - self.letter], out=message[:-1])
             terms[node] = message[: self.counts.stop]
         return terms
 
-    def _trace_back(self, terms: dict[int, Floats], lane: int, count: int, genome: Array) -> None:
-        def sums(inputs: list[int]) -> list[Floats]:
-            return [terms[table][(slice(None), *genome[self._read_by(table)], lane)] for table in inputs]
+    def _trace_back(self, terms: dict[int, Floats], instance: int, count: int, genome: Array) -> None:
+        """Fill `genome`, of shape (n,), with a best string that has the counted letter `count` times.
 
-        below = dict(zip(self.roots[::-1], self._shares(sums(self.roots), count), strict=True))
+        `terms` is what `_pass_maxima` kept, and `instance` is an index into the last axis of its arrays.
+        """
+
+        def by_count(inputs: list[int]) -> dict[int, Floats]:
+            """Return each input's best sum for each count, given the letters that `genome` has so far."""
+            return {table: terms[table][:, *genome[self._read_by(table)], instance] for table in inputs}
+
+        shares = dict(self._shares(by_count(self.roots), count))
         for node in reversed(range(self.n)):
-            options, inputs = [], self.inputs[node]
+            options = []
             for letter in (0, 1):
-                genome[self.loci[node][0]], left = letter, below[node] - (letter == self.letter)
-                parts = sums(inputs)
-                best = reduce(self._joined, parts, np.zeros(1))
+                genome[self.loci[node][0]] = letter
+                left = shares[node] - 1 if letter == self.letter else shares[node]
+                parts = by_count(self.inputs[node])
+                best = reduce(self._joined, parts.values(), np.zeros(1))
                 options.append((best[left] if 0 <= left < len(best) else -np.inf, letter, parts, left))
-            _, genome[self.loci[node][0]], parts, left = max(options, key=lambda option: option[0])
-            below.update(zip(inputs[::-1], self._shares(parts, left), strict=True))
+            _, genome[self.loci[node][0]], parts, left = max(options, key=itemgetter(0))
+            shares.update(self._shares(parts, left))
 
-    def _shares(self, parts: list[Floats], count: int) -> Iterator[int]:
-        """How the best sum of the parts divides the count among them, from the last part to the first."""
-        earlier = list(accumulate(parts[:-1], self._joined, initial=np.zeros(1)))
-        for part, before in zip(parts[::-1], earlier[::-1], strict=False):
+    def _shares(self, parts: dict[int, Floats], count: int) -> Iterator[tuple[int, int]]:
+        """Divide `count` among the parts so that their sum is greatest, and yield each table with its share.
+
+        `parts` maps a table's number to a vector with its best sum for each count.
+        """
+        earlier = list(accumulate(list(parts.values())[:-1], self._joined, initial=np.zeros(1)))
+        for (table, part), before in zip(reversed(parts.items()), reversed(earlier), strict=False):
             shares = np.arange(max(0, count - len(before) + 1), min(count + 1, len(part)))
             share = int(shares[np.argmax(part[shares] + before[count - shares])])
             count -= share
-            yield share
+            yield table, share
 
     def _read_by(self, table: int) -> list[int]:
-        return self.loci[table][table < self.n :]
+        """Return the loci that a term depends on: a node's separator, or the whole of a scope."""
+        return self.loci[table][1:] if table < self.n else self.loci[table]
 
     def _aligned(self, term: Floats, table: int, clique: list[int]) -> Floats:
-        """With an axis for each locus of the clique, in its order."""
+        """Return the term of `table` with an axis per locus of the clique, of length 1 if it lacks it."""
         axes = [1 + clique.index(locus) for locus in self._read_by(table)]
         ordered = term.transpose(0, *(1 + np.argsort(axes)), -1)
         return np.expand_dims(ordered, [axis for axis in range(1, len(clique) + 1) if axis not in axes])
 
     def _joined(self, first: Floats, second: Floats) -> Floats:
-        """For each count, the best sum of two terms whose counts add up to it."""
+        """Return, for each count up to the highest allowed, the best sum of two terms whose counts add to it.
+
+        The count is the first axis of all three arrays, and the other axes are broadcast.
+        """
         short, long = sorted((first, second), key=len)
         if len(short) == 1:
             return short + long

@@ -1,4 +1,4 @@
-"""Orders in which to eliminate loci so that the tables stay small."""
+"""This module chooses an order in which to eliminate loci so that the tables stay small."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -16,17 +16,24 @@ Sizes: TypeAlias = int | Sequence[int] | Ints  # the number of letters of every 
 
 
 def table_cells(sizes: Sequence[int], loci: Iterable[int]) -> int:
+    """Return the number of cells in a table over these loci, where locus i has sizes[i] letters."""
     return math.prod(map(sizes.__getitem__, loci))
 
 
 def total_cells(sizes: Sequence[int], elimination: Elimination) -> int:
+    """Return the number of cells in the tables of all the cliques that an elimination makes."""
     return sum(sizes[locus] * table_cells(sizes, separator) for locus, separator in elimination.items())
 
 
 def eliminate(
     n: int, scopes: Sequence[Sequence[int]], max_cells: int, sizes: Sizes = 2
 ) -> Elimination | None:
-    """The cheaper of the natural order and the min-fill order, or None if both pass `max_cells`."""
+    """Return the `n` loci in an order of elimination, each mapped to the neighbours that it has by then.
+
+    Loci are neighbours if a scope has both. `sizes` is the number of letters of every locus, or of each. The
+    order is the cheaper of the natural and the min-fill one. The result is None if both need more than
+    `max_cells` table cells.
+    """
     letters: list[int] = np.broadcast_to(sizes, n).tolist()
     if max(map(len, map(set, scopes)), default=0) >= max_cells.bit_length():
         return None
@@ -35,11 +42,15 @@ def eliminate(
         return min_fill_order(scopes, letters, max_cells)
     edges = {edge for scope in scopes for edge in combinations(sorted(set(scope)), 2)}
     if sum(map(len, natural.values())) == len(edges):
-        return natural  # It added no edge.
+        return natural  # It added no edge, so no order is cheaper.
     return min_fill_order(scopes, letters, total_cells(letters, natural) - 1) or natural
 
 
 def _natural_order(scopes: Sequence[Sequence[int]], sizes: list[int], cells_left: int) -> Elimination | None:
+    """Eliminate the loci in the order 0, 1, 2, ..., and map each to the neighbours that it has by then.
+
+    Locus i has sizes[i] letters. Return None if the cliques' tables need more than `cells_left` cells.
+    """
     later: list[set[int]] = [set() for _ in sizes]
     for scope in filter(len, scopes):
         later[min(scope)].update(scope)

@@ -1,9 +1,9 @@
-"""Fitting and sampling on a binary junction tree whose messages also count the ones.
+"""This module fits and samples on a binary junction tree whose messages also count the ones.
 
 A string's probability is proportional to the product of its cells in the nodes' potentials, times a weight
 for its number of ones. Each cell of a message is a row of numbers: one for each count of ones in the subtree,
-up to the highest allowed. Siblings are joined one at a time, so a product, a chain and any other tree
-are the same case. Only ratios within a message matter, so each is scaled to keep it in range.
+up to the highest allowed. Siblings are joined one at a time, so a product, a chain and any other tree are the
+same case. Only ratios within a message matter, so each is scaled to keep it in range.
 """
 
 import math
@@ -19,7 +19,7 @@ from maxent_eda.graphical.marginals import Workspace, find_map
 from maxent_eda.graphical.proportional import Targets, match_scope, ratio
 from maxent_eda.graphical.tree import JunctionTree
 
-_STEEPEST = 40.0  # At this tilt, a string with a one fewer than the most is lost in rounding.
+_STEEPEST = 40.0  # At this slope, a string with a one fewer than the most is lost in rounding.
 
 
 class Siblings(NamedTuple):
@@ -36,7 +36,7 @@ class Siblings(NamedTuple):
 
 
 class Limited(NamedTuple):
-    """One distribution."""
+    """This is one distribution over the strings with an allowed number of ones."""
 
     tree: JunctionTree
     siblings: Siblings
@@ -46,6 +46,8 @@ class Limited(NamedTuple):
 
 
 class Goal(NamedTuple):
+    """A goal says what a fit must meet, and when it may stop."""
+
     targets: Targets
     low: int  # the fewest ones allowed
     mean: float  # the number of ones that the targets imply
@@ -54,10 +56,14 @@ class Goal(NamedTuple):
 
 
 def siblings_of(tree: JunctionTree) -> Siblings:
+    """Return the order of each node's children, and the rows that their joined messages will take."""
     n = tree.n
-    elder, youngest, spans = [n] * n, [n] * (n + 1), [0] * (n + 1)
+    elder = [n] * n
+    youngest = [n] * (n + 1)
+    spans = [0] * (n + 1)
     for node, parent in enumerate(tree.parents.tolist()):
-        elder[node], youngest[parent] = youngest[parent], node
+        elder[node] = youngest[parent]
+        youngest[parent] = node
         spans[node] = spans[elder[node]] + spans[youngest[node]] + 1
     cells = np.append(np.diff(tree.offsets[: n + 1]), 1)
     rows = np.cumsum(np.concatenate([[tree.cells // 2], cells[tree.parents], [tree.largest]]))
@@ -65,24 +71,28 @@ def siblings_of(tree: JunctionTree) -> Siblings:
 
 
 def fit(model: Limited, goal: Goal) -> float:
-    """Proportional fitting, in place. Returns the largest error that the last sweep found.
+    """Fit the model's potentials and weights to the goal, in place, by proportional fitting.
 
-    Every locus must be in a scope. A weight that is exponential in the number of ones is then a mere factor
-    for each locus, but fitting it at once is much faster where the mean is near the limit.
+    Every locus must be in a scope. Return the largest error in a frequency that the last sweep found.
     """
     inward = _inward(model)
-    scratch = np.zeros_like(inward), np.empty(model.tree.scope_cells), np.empty(model.tree.largest)
-    return _sweep(model, goal, inward, scratch)
+    outward = np.zeros_like(inward)
+    return _sweep(
+        model, goal, inward, outward, np.empty(model.tree.scope_cells), np.empty(model.tree.largest)
+    )
 
 
 def sample(model: Limited, stream: Words, children: Words) -> None:
-    """Fill `children`, zeros of the shape (individuals, words)."""
-    scratch = np.zeros((2, model.tree.n + 1), np.int64), np.empty(2 * len(model.weights))
-    _sample(model, _inward(model), stream, scratch, children)
+    """Draw packed genomes into `children`, which must be zeros of the shape (individuals, words).
+
+    `stream` holds the state of one random stream, and is advanced.
+    """
+    left, cells = np.zeros((2, model.tree.n + 1), np.int64)
+    _sample(model, _inward(model), stream, left, cells, np.empty(2 * len(model.weights)), children)
 
 
 def _inward(model: Limited) -> Floats:
-    """All messages toward the roots."""
+    """Return all the messages toward the roots, with a row for each cell and a column for each count."""
     rows = model.siblings.rows
     inward = np.zeros((rows[-1], len(model.weights)))
     inward[rows[-2] :, 0] = 1.0
@@ -92,6 +102,7 @@ def _inward(model: Limited) -> Floats:
 
 @subroutine
 def _rescale(messages: Floats, first: int, end: int, counts: int) -> None:
+    """Scale messages[first:end, :counts], in place, so that it sums to 1. Zeros stay zeros."""
     total = 0.0
     for row in range(u64(first), u64(end)):
         for count in range(u64(counts)):
@@ -104,24 +115,32 @@ def _rescale(messages: Floats, first: int, end: int, counts: int) -> None:
 
 @subroutine
 def _counts(model: Limited, node: int) -> tuple[int, int]:
-    """How many numbers of ones the node's subtree can have, and its elder siblings' together."""
-    siblings, most = model.siblings, len(model.weights)
-    return min(siblings.spans[siblings.youngest[node]] + 2, most), min(
-        siblings.spans[siblings.elder[node]] + 1, most
-    )
+    """Return how many different numbers of ones the node's subtree can have, and its elder siblings' too.
+
+    The elders' subtrees are taken together. Neither result goes beyond the counts that the model allows for.
+    """
+    own = model.siblings.spans[model.siblings.youngest[node]] + 2
+    elders = model.siblings.spans[model.siblings.elder[node]] + 1
+    return min(own, len(model.weights)), min(elders, len(model.weights))
 
 
 @subroutine
 def _separator_map(model: Limited, node: int) -> Any:
-    """Where it begins. A root's has one cell, and every map begins with 0."""
+    """Return where in `model.work.maps` the map from the parent's cells to the node's separator begins."""
     parent = model.tree.parents[node]
+    # A root's separator has one cell, and every map begins with 0, so any map serves.
     return find_map(model.tree, parent, node, model.work) if parent >= 0 else u64(0)
 
 
 @kernel
 def _gather(model: Limited, first: int, last: int, inward: Floats) -> None:
-    """For each of these nodes, join its children's messages and make its own. Node n joins the roots."""
-    tree, rows, most = model.tree, model.siblings.rows, len(model.weights)
+    """Update the `inward` messages at the nodes from `first` to `last`, inclusive.
+
+    At each node, join its children's messages and then make its own. Node n only joins the roots.
+    """
+    tree = model.tree
+    rows = model.siblings.rows
+    most = len(model.weights)
     n = len(tree.parents)
     for node in range(first, last + 1):
         inputs = tree.inputs[: tree.input_starts[0]]
@@ -131,14 +150,16 @@ def _gather(model: Limited, first: int, last: int, inward: Floats) -> None:
             if child >= n:
                 continue
             index = model.work.maps[_separator_map(model, child) :]
-            (own_counts, elder_counts), elder = _counts(model, child), rows[model.siblings.elder[child]]
+            (own_counts, elder_counts) = _counts(model, child)
+            elder = rows[model.siblings.elder[child]]
             counts = min(own_counts + elder_counts - 1, most)
             for cell in range(rows[child + 1] - rows[child]):
-                joined, before = inward[u64(rows[child] + cell)], inward[u64(elder + cell)]
+                joined = inward[u64(rows[child] + cell)]
+                before = inward[u64(elder + cell)]
                 own = inward[u64(tree.offsets[child] // 2 + index[cell])]
                 for count in range(u64(counts)):
                     joined[count] = 0.0
-                # The longer of the two runs innermost.
+                # The innermost loop runs over the longer of the two rows.
                 short, long = (own, before) if own_counts < elder_counts else (before, own)
                 for some in range(min(own_counts, elder_counts)):
                     weight = short[some]
@@ -147,28 +168,36 @@ def _gather(model: Limited, first: int, last: int, inward: Floats) -> None:
             if elder_counts > 1:
                 _rescale(inward, rows[child], rows[child + 1], counts)
         if node < n:
-            zero, half = tree.offsets[node], (tree.offsets[node + 1] - tree.offsets[node]) // 2
-            below, counts = rows[model.siblings.youngest[node]], _counts(model, node)[0]
+            offset = tree.offsets[node]
+            half = (tree.offsets[node + 1] - tree.offsets[node]) // 2
+            below = rows[model.siblings.youngest[node]]
+            counts = _counts(model, node)[0]
             for cell in range(half):
-                own = inward[u64(zero // 2 + cell)]
+                own = inward[u64(offset // 2 + cell)]
                 for count in range(u64(counts)):
-                    own[count] = model.potentials[zero + cell] * inward[u64(below + cell), count]
+                    own[count] = model.potentials[offset + cell] * inward[u64(below + cell), count]
                 for count in range(u64(counts - 1)):
                     own[count + u64(1)] += (
-                        model.potentials[zero + half + cell] * inward[u64(below + half + cell), count]
+                        model.potentials[offset + half + cell] * inward[u64(below + half + cell), count]
                     )
-            _rescale(inward, zero // 2, zero // 2 + half, counts)
+            _rescale(inward, offset // 2, offset // 2 + half, counts)
 
 
 @subroutine
 def _tilt(masses: Floats, goal: Goal, weights: Floats) -> None:
-    """Set the weights to exp(slope · ones) within the limit, with the slope that gives the mean."""
-    fewest, most = goal.low, len(weights) - 1
+    """Fill `weights` with exp(slope · ones), up to a factor, for the slope that gives the goal's mean.
+
+    masses[c] is the unweighted mass of the strings with c ones. Counts under `goal.low`, and those without
+    mass at either end, get the weight 0.
+    """
+    fewest = goal.low
+    most = len(weights) - 1
     while fewest < most and masses[fewest] == 0.0:
         fewest += 1
     while fewest < most and masses[most] == 0.0:
         most -= 1
-    slope, step = 0.0, _STEEPEST / 2
+    slope = 0.0
+    step = _STEEPEST / 2
     for _ in range(50):
         total = excess = 0.0
         for count in range(len(weights)):
@@ -178,15 +207,24 @@ def _tilt(masses: Floats, goal: Goal, weights: Floats) -> None:
             excess += weights[count] * masses[count] * (count - goal.mean)
         if abs(excess) <= total * goal.tolerance / 100:
             break
-        slope, step = slope - math.copysign(step, excess), step / 2
+        slope -= math.copysign(step, excess)
+        step /= 2
 
 
 @subroutine
 def _pass_on(model: Limited, node: int, to_elder: Any, inward: Floats, outward: Floats) -> None:
-    """From the rest of the tree's message to the node and its elders, make that to one of the two."""
-    tree, rows, most = model.tree, model.siblings.rows, len(model.weights)
-    (own_counts, elder_counts), elder = _counts(model, node), rows[model.siblings.elder[node]]
-    own, joined = tree.offsets[node] // 2, rows[node + 1] - rows[node]
+    """Compute the `outward` message to the node's elder siblings if `to_elder`, or else to the node itself.
+
+    It comes from the outward message to the node and its elders together, and from the `inward` message of
+    the one that is not the receiver. Both arrays have a row for each cell and a column for each count.
+    """
+    tree = model.tree
+    rows = model.siblings.rows
+    most = len(model.weights)
+    (own_counts, elder_counts) = _counts(model, node)
+    elder = rows[model.siblings.elder[node]]
+    own = tree.offsets[node] // 2
+    joined = rows[node + 1] - rows[node]
     first, end = (elder, elder + joined) if to_elder else (own, tree.offsets[node + 1] // 2)
     counts, other_counts = (elder_counts, own_counts) if to_elder else (own_counts, elder_counts)
     for row in range(u64(first), u64(end)):
@@ -194,10 +232,10 @@ def _pass_on(model: Limited, node: int, to_elder: Any, inward: Floats, outward: 
             outward[row, count] = 0.0
     index = model.work.maps[_separator_map(model, node) :]
     for cell in range(joined):
-        pair = u64(elder + cell), u64(own + index[cell])
-        target, other = (
-            (outward[pair[0]], inward[pair[1]]) if to_elder else (outward[pair[1]], inward[pair[0]])
-        )
+        elder_row = u64(elder + cell)
+        own_row = u64(own + index[cell])
+        target = outward[elder_row if to_elder else own_row]
+        other = inward[own_row if to_elder else elder_row]
         source = outward[u64(rows[node] + cell)]
         for others in range(other_counts):
             weight = other[others]
@@ -208,56 +246,72 @@ def _pass_on(model: Limited, node: int, to_elder: Any, inward: Floats, outward: 
 
 @subroutine
 def _match_node(
-    model: Limited,
-    node: int,
-    goal: Goal,
-    inward: Floats,
-    scratch: tuple[Floats, Floats, Floats],
+    model: Limited, node: int, goal: Goal, inward: Floats, outward: Floats, factors: Floats, before: Floats
 ) -> float:
-    """Meet the node's scopes' targets, and make the message to its children. Returns the error before."""
-    tree, (outward, factors, before), marginals = model.tree, scratch, model.work.tables
-    zero, cells = tree.offsets[node], tree.offsets[node + 1] - tree.offsets[node]
-    below, counts = model.siblings.rows[model.siblings.youngest[node]], _counts(model, node)[0]
+    """Scale the node's potential so that its scopes meet their targets, and send its children a message.
+
+    The `inward` and `outward` messages at the node must be up to date, and the new one goes to `outward`.
+    `factors` (of the scopes' cells) and `before` (of the largest table) are scratch. Return the largest error
+    in a frequency before the scaling.
+    """
+    tree = model.tree
+    marginals = model.work.tables
+    offset = tree.offsets[node]
+    cells = tree.offsets[node + 1] - tree.offsets[node]
+    below = model.siblings.rows[model.siblings.youngest[node]]
+    counts = _counts(model, node)[0]
     total = error = 0.0
     for cell in range(cells):
-        one, mass = np.int64(2 * cell >= cells), 0.0
-        above = outward[u64(zero // 2 + cell - one * (cells // 2))]
-        for count in range(u64(counts - one)):
-            mass += above[count + u64(one)] * inward[u64(below + cell), count]
-        before[cell] = mass * model.potentials[zero + cell]
+        bit = 1 if 2 * cell >= cells else 0
+        mass = 0.0
+        above = outward[u64(offset // 2 + cell - bit * (cells // 2))]
+        for count in range(u64(counts - bit)):
+            mass += above[count + u64(bit)] * inward[u64(below + cell), count]
+        before[cell] = mass * model.potentials[offset + cell]
         total += before[cell]
     for cell in range(cells):
-        marginals[zero + cell] = before[cell] = ratio(before[cell], total)
+        marginals[offset + cell] = before[cell] = ratio(before[cell], total)
     for link in range(tree.input_starts[node], tree.input_starts[node + 1]):
         if tree.inputs[link] >= len(tree.parents):
             error = max(error, match_scope(tree, node, tree.inputs[link], goal.targets, model.work, factors))
     for cell in range(cells):
-        model.potentials[zero + cell] *= ratio(marginals[zero + cell], before[cell])
-        one, potential = np.int64(2 * cell >= cells), model.potentials[zero + cell]
-        above = outward[u64(zero // 2 + cell - one * (cells // 2))]
+        model.potentials[offset + cell] *= ratio(marginals[offset + cell], before[cell])
+        bit = 1 if 2 * cell >= cells else 0
+        potential = model.potentials[offset + cell]
+        above = outward[u64(offset // 2 + cell - bit * (cells // 2))]
         outward[u64(below + cell), counts - 1] = 0.0
-        for count in range(u64(counts - one)):
-            outward[u64(below + cell), count] = potential * above[count + u64(one)]
+        for count in range(u64(counts - bit)):
+            outward[u64(below + cell), count] = potential * above[count + u64(bit)]
     return error
 
 
 @kernel
-def _sweep(model: Limited, goal: Goal, inward: Floats, scratch: tuple[Floats, Floats, Floats]) -> float:
-    n, outward, error = len(model.tree.parents), scratch[0], 0.0
-    elder, top = model.siblings.elder, model.siblings.rows[n - 1]
+def _sweep(
+    model: Limited, goal: Goal, inward: Floats, outward: Floats, factors: Floats, before: Floats
+) -> float:
+    """Fit the model in place, sweep after sweep, until the goal's tolerance or its limit on sweeps is met.
+
+    `inward` holds the model's messages toward the roots. The rest is scratch: `outward` of the same shape,
+    `factors` of the scopes' cells, and `before` of the largest table. Return the last sweep's largest error.
+    """
+    n = len(model.tree.parents)
+    error = 0.0
+    top = model.siblings.rows[n - 1]  # the message that joins all the roots
     for _ in range(goal.max_sweeps):
+        # An exponential weight is a mere factor for each locus, which the scopes could find as well.
+        # But fitting it at once is much faster where the mean is near the limit.
         _tilt(inward[top], goal, model.weights)
         for count in range(len(model.weights)):
             outward[top, count] = model.weights[count]
         error = 0.0
         for node in range(n - 1, -1, -1):
             _pass_on(model, node, np.bool_(False), inward, outward)
-            error = max(error, _match_node(model, node, goal, inward, scratch))
+            error = max(error, _match_node(model, node, goal, inward, outward, factors, before))
             # From a leaf, climb to the first node that has an elder sibling: that one comes next.
             finished = node if model.siblings.youngest[node] == n else -1
             while finished >= 0:
                 _gather(model, finished, finished, inward)
-                if elder[finished] < n:
+                if model.siblings.elder[finished] < n:
                     _pass_on(model, finished, np.bool_(True), inward, outward)
                     break
                 finished = model.tree.parents[finished]
@@ -269,7 +323,7 @@ def _sweep(model: Limited, goal: Goal, inward: Floats, scratch: tuple[Floats, Fl
 
 @subroutine
 def _pick(stream: Words, weights: Floats, length: int) -> int:
-    """One of the first `length` options, by weight. It overwrites the weights."""
+    """Return an index under `length`, drawn in proportion to `weights`, which it overwrites."""
     for option in range(1, length):
         weights[option] += weights[option - 1]
     scale = weights[length - 1]
@@ -280,34 +334,43 @@ def _pick(stream: Words, weights: Floats, length: int) -> int:
 
 @kernel
 def _sample(
-    model: Limited, inward: Floats, stream: Words, scratch: tuple[Ints, Floats], children: Words
+    model: Limited, inward: Floats, stream: Words, left: Ints, cells: Ints, options: Floats, children: Words
 ) -> None:
-    """Draw the number of ones. Each node then draws its bit, and its subtree's share of those left."""
-    tree, (elder, youngest, _, rows), n = model.tree, model.siblings, len(model.tree.parents)
-    left, cells, options = scratch[0][0], scratch[0][1], scratch[1]
-    for individual in range(len(children)):
-        genome = children[individual]
+    """Draw packed genomes into `children`, zeros of the shape (individuals, words), and advance `stream`.
+
+    The number of ones is drawn first. Each node then draws its bit, and its subtree's share of the ones left.
+    `inward` holds the model's messages toward the roots. The rest is scratch: `left` and `cells` are n + 1
+    zeros each, and `options` has two places for each of the model's weights.
+    """
+    tree = model.tree
+    (elder, youngest, _, rows) = model.siblings
+    n = len(model.tree.parents)
+    for genome in children:
         for count in range(len(model.weights)):
             options[count] = model.weights[count] * inward[rows[n - 1], count]
         left[n - 1] = _pick(stream, options, len(model.weights))
         for node in range(n - 1, -1, -1):
-            cell, half = 0, (tree.offsets[node + 1] - tree.offsets[node]) // 2
+            cell = 0
+            half = (tree.offsets[node + 1] - tree.offsets[node]) // 2
             for member in range(tree.starts[node] + 1, tree.starts[node + 1]):
                 cell = 2 * cell + letter_at(genome, tree.loci[member], 1)
             own_counts, elder_counts = _counts(model, node)
-            fewest, most = max(0, left[node] - elder_counts + 1), min(left[node], own_counts - 1)
-            before, below = rows[elder[node]] + cells[tree.parents[node]], rows[youngest[node]] + cell
-            zero = model.potentials[tree.offsets[node] + cell]
-            one = model.potentials[tree.offsets[node] + half + cell]
+            fewest = max(0, left[node] - elder_counts + 1)
+            most = min(left[node], own_counts - 1)
+            before = rows[elder[node]] + cells[tree.parents[node]]
+            below = rows[youngest[node]] + cell
+            if_zero = model.potentials[tree.offsets[node] + cell]
+            if_one = model.potentials[tree.offsets[node] + half + cell]
             for count in range(fewest, most + 1):
-                rest, at = inward[before, left[node] - count], 2 * (count - fewest)
-                options[at] = rest * zero * inward[below, count]
-                options[at + 1] = rest * one * inward[below + half, count - 1] if count else 0.0
+                rest = inward[before, left[node] - count]
+                at = 2 * (count - fewest)
+                options[at] = rest * if_zero * inward[below, count]
+                options[at + 1] = rest * if_one * inward[below + half, count - 1] if count else 0.0
             option = _pick(stream, options, 2 * (most - fewest + 1))
-            count, bit, locus = fewest + (option >> 1), option & 1, tree.loci[tree.starts[node]]
+            count = fewest + (option >> 1)
+            bit = option & 1
+            locus = tree.loci[tree.starts[node]]
             genome[locus >> 6] |= u64(bit) << u64(locus & 63)
-            cells[node], left[elder[node]], left[youngest[node]] = (
-                bit * half + cell,
-                left[node] - count,
-                count - bit,
-            )
+            cells[node] = bit * half + cell
+            left[elder[node]] = left[node] - count
+            left[youngest[node]] = count - bit

@@ -1,7 +1,7 @@
-"""The min-fill order: always eliminate the locus whose neighbours lack the fewest edges."""
+"""The min-fill order always eliminates the locus whose neighbours lack the fewest edges."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from maxent_eda.compute.streams import GAMMA
 
 _FOUND, _TOO_WIDE, _NO_ROOM = range(3)
 _NEXT, _PREVIOUS, _LOCUS = range(3)  # the columns of `links`
+_ROWS, _CHANGES = range(2)  # the places of `counts`
 _NEVER = 2**62  # the rank of a locus that is gone, or has too many neighbours
 
 
@@ -24,22 +25,27 @@ class _Graph(NamedTuple):
     triangles: Ints  # the edges among each locus's neighbours
     is_changed: Array
     changed: Array  # the loci whose rank is out of date, and a spare place
-    counts: Words  # of the rows of `links` in use, and of `changed`
+    counts: Words  # how many rows of `links` are in use, and how many places of `changed`
 
 
 def min_fill_order(
     scopes: Sequence[Sequence[int]], sizes: Sequence[int], max_cells: int
 ) -> dict[int, set[int]] | None:
-    """Each locus in turn, with its neighbours by then; None if their tables pass `max_cells`.
+    """Return the loci in min-fill order, each mapped to the neighbours that it has by then.
 
-    Ties go to the fewest neighbours, and then to the lowest locus.
+    Locus i has sizes[i] letters, and loci are neighbours if a scope has both. Ties go to the fewest
+    neighbours, and then to the lowest locus. The result is None if the tables need over `max_cells` cells.
     """
-    n, given = len(sizes), np.fromiter(chain.from_iterable(scopes), np.uint32)
+    n = len(sizes)
+    scope_loci = np.fromiter(chain.from_iterable(scopes), np.uint32)
     lengths = np.fromiter(map(len, scopes), np.int64)
-    starts, order = np.cumsum(np.concatenate([[0], lengths, np.zeros(n, np.int64)])), np.empty(n, np.int64)
+    starts = np.cumsum(np.concatenate([[0], lengths, np.zeros(n, np.int64)]))
+    order = np.empty(n, np.int64)
     widest = max_cells.bit_length() - 2
-    most_edges = n * max(widest, 1)  # since each ends in a separator
-    edges, outcome = int(lengths @ lengths) // 2 + 1, _NO_ROOM
+    most_edges = n * max(widest, 1)  # Each edge ends up in a separator.
+    edges = int(lengths @ lengths) // 2 + 1
+    outcome = _NO_ROOM
+    # A kernel cannot allocate, so it starts again with more room whenever it runs out.
     while outcome == _NO_ROOM:
         edges = min(3 * edges, most_edges)
         links = np.empty((2 * (n + edges), 3), np.uint32)
@@ -53,14 +59,16 @@ def min_fill_order(
             np.arange(n + 1, dtype=np.uint32),
             np.array([2 * n, n], np.uint64),
         )
-        loci, ranks = np.append(given, np.empty(edges, np.uint32)), np.full(2 * n, _NEVER)
+        loci = np.append(scope_loci, np.empty(edges, np.uint32))
+        ranks = np.full(2 * n, _NEVER)
         outcome = _eliminate(
             graph, np.array(sizes, float), float(max_cells), widest, loci, starts, ranks, order
         )
         if outcome == _TOO_WIDE or (outcome == _NO_ROOM and edges == most_edges):
             return None
-    members, ends = loci[: starts[-1]].tolist(), starts[len(scopes) :].tolist()
-    return {locus: set(members[ends[i] : ends[i + 1]]) for i, locus in enumerate(order.tolist())}
+    members = loci[: starts[-1]].tolist()
+    spans = pairwise(starts[len(scopes) :].tolist())
+    return {locus: set(members[start:end]) for locus, (start, end) in zip(order.tolist(), spans, strict=True)}
 
 
 @kernel
@@ -74,31 +82,33 @@ def _eliminate(
     ranks: Ints,
     order: Ints,
 ) -> int:
-    """Joins the loci of each scope, and then of each separator, which it appends to them.
+    """Add the scopes' edges to an empty graph, and fill `order` with its loci in min-fill order.
 
-    `ranks` is a tree: place i has the lesser of places 2i and 2i + 1, and locus i is place n + i.
+    Scope i is loci[starts[i] : starts[i + 1]], and each step's separator is appended in the same way. Locus i
+    has sizes[i] letters. `ranks` is scratch: 2n places that hold _NEVER.
+    Return _FOUND; or _NO_ROOM if the graph is full; or _TOO_WIDE if the tables need more than `cells_left`
+    cells, or a separator more than `widest` loci.
     """
-    n, links, locus = len(order), graph.links, 0
+    n = len(order)
+    locus = 0
     for clique in range(len(starts) - 1):
-        step, start = clique - (len(starts) - 1 - n), starts[clique]
+        step = clique - (len(starts) - 1 - n)  # It is negative for the scopes, which come first.
+        start = starts[clique]
         if step >= 0:
-            for i in range(graph.counts[1]):
-                other = graph.changed[i]
-                degree, graph.is_changed[other] = graph.degrees[other], False
-                fill = (degree * (degree - 1) >> 1) - graph.triangles[other]
-                place = u64(n + other)
-                ranks[place] = (64 * fill + degree) * n + other if 0 <= degree <= widest else _NEVER
-                while place > 1:
-                    own, sibling, place = ranks[place], ranks[place ^ u64(1)], place >> u64(1)
-                    ranks[place] = own if own < sibling else sibling
+            _update_ranks(graph, widest, ranks)
             if ranks[1] == _NEVER:
                 return _TOO_WIDE
             locus = order[step] = ranks[1] % n
-            graph.counts[1], end, cells, link = 0, start, sizes[locus], links[locus, _NEXT]
+            end = start
+            cells = sizes[locus]
+            link = graph.links[locus, _NEXT]
             while link != locus:
-                loci[end] = links[link, _LOCUS]
-                end, cells, link = end + 1, cells * sizes[loci[end]], links[link, _NEXT]
-            starts[clique + 1], cells_left = end, cells_left - cells
+                loci[end] = graph.links[link, _LOCUS]
+                cells *= sizes[loci[end]]
+                end += 1
+                link = graph.links[link, _NEXT]
+            starts[clique + 1] = end
+            cells_left -= cells
             if cells_left < 0:
                 return _TOO_WIDE
         for first in range(start, starts[clique + 1]):
@@ -111,58 +121,97 @@ def _eliminate(
 
 
 @subroutine
-def _find(edges: Words, first: Any, second: Any) -> tuple[Any, Any]:
-    """The slot that holds an edge or would, and what it would hold."""
+def _update_ranks(graph: _Graph, widest: int, ranks: Ints) -> None:
+    """Rank the changed loci afresh, in place, and empty the graph's list of them.
+
+    A rank orders by missing edges, then degree, then locus. It is _NEVER with over `widest` neighbours.
+    `ranks` is a tree: place i has the lesser of places 2i and 2i + 1, and locus i is place n + i.
+    """
+    n = len(graph.degrees)
+    for locus in graph.changed[: graph.counts[_CHANGES]]:
+        graph.is_changed[locus] = False
+        degree = graph.degrees[locus]
+        fill = (degree * (degree - 1) >> 1) - graph.triangles[locus]
+        place = u64(n + locus)
+        ranks[place] = (64 * fill + degree) * n + locus if 0 <= degree <= widest else _NEVER
+        while place > 1:
+            ranks[place >> u64(1)] = min(ranks[place], ranks[place ^ u64(1)])
+            place >>= u64(1)
+    graph.counts[_CHANGES] = 0
+
+
+@subroutine
+def _find_edge(edges: Words, first: Any, second: Any) -> tuple[Any, Any]:
+    """Return the slot of the hash table `edges` that holds two loci's edge, or would, and the edge's key."""
     key = u64(first) << u64(32) | u64(second) if first > second else u64(second) << u64(32) | u64(first)
     mask = u64(len(edges) - 1)
     slot = key * u64(GAMMA) >> u64(32) & mask
+    # The product is 0 at an empty slot or at the key, and takes one branch to test where `and` takes two.
     while edges[slot] * u64(edges[slot] != key):
         slot = slot + u64(1) & mask
     return slot, key
 
 
 @subroutine
-def _note(graph: _Graph, locus: Any, triangles: Any) -> None:
+def _mark_changed(graph: _Graph, locus: Any, triangles: Any) -> None:
+    """Add `triangles` to the locus's count of them, and list the locus among those to rank again."""
     graph.triangles[locus] += triangles
-    graph.changed[graph.counts[1]] = locus
-    graph.counts[1] += u64(not graph.is_changed[locus])
+    # This avoids a branch: the locus is always written, but is kept only if it is new to the list.
+    graph.changed[graph.counts[_CHANGES]] = locus
+    graph.counts[_CHANGES] += u64(not graph.is_changed[locus])
     graph.is_changed[locus] = True
 
 
 @subroutine
 def _join(graph: _Graph, first: Any, second: Any) -> bool:
-    """Add an edge, unless it is there. False if there is no room for it."""
-    links, (slot, key), row = graph.links, _find(graph.edges, first, second), graph.counts[0]
+    """Add the edge between two loci, unless it is there or they are equal, and update degrees and triangles.
+
+    Return False if the graph has no room for the edge, and otherwise True.
+    """
+    slot, key = _find_edge(graph.edges, first, second)
+    row = graph.counts[_ROWS]
     if graph.edges[slot] or first == second:
         return True
-    if row == len(links):
+    if row == len(graph.links):
         return False
     own, other = (first, second) if graph.degrees[first] < graph.degrees[second] else (second, first)
-    common, link = np.int64(0), links[own, _NEXT]
+    common = np.int64(0)
+    link = graph.links[own, _NEXT]
     while link != own:
-        third, link = links[link, _LOCUS], links[link, _NEXT]
-        is_common = np.int64(graph.edges[_find(graph.edges, third, other)[0]] != 0)
+        third = graph.links[link, _LOCUS]
+        link = graph.links[link, _NEXT]
+        # Adding 0 or 1 avoids a branch that cannot be predicted.
+        is_common = np.int64(graph.edges[_find_edge(graph.edges, third, other)[0]] != 0)
         common += is_common
-        _note(graph, third, is_common)
+        _mark_changed(graph, third, is_common)
     for _ in range(2):
-        following = links[own, _NEXT]
-        links[row, _NEXT], links[row, _PREVIOUS], links[row, _LOCUS] = following, own, other
-        links[own, _NEXT] = links[following, _PREVIOUS] = row
+        following = graph.links[own, _NEXT]
+        graph.links[row, _NEXT] = following
+        graph.links[row, _PREVIOUS] = own
+        graph.links[row, _LOCUS] = other
+        graph.links[own, _NEXT] = graph.links[following, _PREVIOUS] = row
         graph.degrees[own] += 1
-        _note(graph, own, common)
-        own, other, row = other, own, row + u64(1)
-    graph.edges[slot], graph.counts[0] = key, row
+        _mark_changed(graph, own, common)
+        own, other = other, own
+        row += u64(1)
+    graph.edges[slot] = key
+    graph.counts[_ROWS] = row
     return True
 
 
 @subroutine
 def _remove(graph: _Graph, locus: int) -> None:
-    """Its neighbours must all be joined."""
-    links, link = graph.links, graph.links[locus, _NEXT]
+    """Take a locus and its edges out of the graph. Its neighbours must all be joined to each other."""
+    link = graph.links[locus, _NEXT]
     while link != locus:
-        other, before, after = links[link, _LOCUS], links[link ^ 1, _PREVIOUS], links[link ^ 1, _NEXT]
-        links[before, _NEXT], links[after, _PREVIOUS], link = after, before, links[link, _NEXT]
+        other = graph.links[link, _LOCUS]
+        # The edge's other row, link ^ 1, is in the neighbour's ring.
+        before = graph.links[link ^ 1, _PREVIOUS]
+        after = graph.links[link ^ 1, _NEXT]
+        graph.links[before, _NEXT] = after
+        graph.links[after, _PREVIOUS] = before
+        link = graph.links[link, _NEXT]
         graph.degrees[other] -= 1
-        _note(graph, other, 1 - graph.degrees[locus])
+        _mark_changed(graph, other, 1 - graph.degrees[locus])
     graph.degrees[locus] = -1
-    _note(graph, np.uint32(locus), np.int64(0))
+    _mark_changed(graph, np.uint32(locus), np.int64(0))

@@ -1,6 +1,7 @@
-"""Distributions held as a table per locus, its probability given its separator, on packed genomes.
+"""This module counts, samples and scores packed genomes under a Bayesian network.
 
-Any distribution on a junction tree has this form.
+Each locus has a table of its probability given its separator. Any distribution on a junction tree has this
+form.
 """
 
 from typing import Any
@@ -15,37 +16,52 @@ from maxent_eda.compute.streams import DRAWS_AT_ONCE, draw_many, skip
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.graphical.layout import LANES, PLANE, RADIX, SHIFT, Layout, Runs, read_cells
 
-_WORTH_PICKING = 32  # cells, which are searched 8 at a time
-_HIGHEST_COIN = 2**31 - 2  # of signed 32-bit numbers, so that the highest limit is above every coin
+_WORTH_PICKING = 32  # Tables of up to this many cells are read 8 cells at a time, and not gathered.
+_HIGHEST_COIN = 2**31 - 2  # A coin is a signed 32-bit number, and must be under the highest limit.
 
 
 def count_marginals(layout: Layout, pool: Pool, smoothing: float, do: Do = now) -> Floats:
-    """For each trial, the marginals of (1 − smoothing) · weighted pool + smoothing · uniform."""
-    tables, planes = np.empty((len(pool.sizes), layout.cells)), layout.new_planes(pool.weights.shape[1])
-    scratch = planes, np.empty(planes.shape[1]), np.empty(LANES, np.uint32)
-    do(_count, layout.runs, pool, float(smoothing), scratch, tables)
+    """Return each trial's marginals of (1 − smoothing) · weighted pool + smoothing · uniform.
+
+    The result has the shape (trials, cells), with the layout's tables end to end. `do` runs the kernel now,
+    or puts it on a tape.
+    """
+    tables = np.empty((len(pool.sizes), layout.cells))
+    planes = layout.new_planes(pool.weights.shape[1])
+    merged = np.empty(planes.shape[1])
+    do(_count, layout.runs, pool, float(smoothing), planes, merged, np.empty(LANES, np.uint32), tables)
     return tables
 
 
 def sample(nodes: Layout, tables: Floats, streams: Words, count: int) -> Words:
+    """Return `count` packed genomes for each trial, of shape (trials, words, count), drawn as by `fill`."""
     genomes = np.empty((len(streams), nodes.words, count), np.uint64)
     fill(genomes, nodes, tables, streams)
     return genomes
 
 
 def fill(genomes: Words, nodes: Layout, tables: Floats, streams: Words, do: Do = now) -> None:
-    """Draw each trial's genomes from its conditionals or marginals. A locus takes 32 random bits."""
+    """Fill `genomes`, of shape (trials, words, individuals), with draws from each trial's network.
+
+    tables[trial] holds the nodes' conditionals or marginals, laid out by `nodes`. Each trial's random stream
+    in `streams` is advanced. `do` runs the kernel now, or puts it on a tape.
+    """
     planes = nodes.new_planes(genomes.shape[2])
-    noise = np.empty(planes.shape[1] // 2 + DRAWS_AT_ONCE, np.uint64)
-    sums, limits = np.empty(nodes.largest), np.empty(nodes.largest + LANES, np.int32)
-    do(_sample, nodes.runs, tables, streams, (planes, noise, noise.view(np.int32), sums, limits), genomes)
+    outputs = np.empty(planes.shape[1] // 2 + DRAWS_AT_ONCE, np.uint64)
+    sums = np.empty(nodes.largest)
+    limits = np.empty(nodes.largest + LANES, np.int32)
+    do(_sample, nodes.runs, tables, streams, (planes, outputs, outputs.view(np.int32), sums, limits), genomes)
 
 
 def sum_tables(layout: Layout, tables: Floats, genomes: Words) -> Floats:
-    """For each genome of a single trial, the sum of its cells."""
+    """Return, for each genome, the sum of its cells in the layout's tables, which lie end to end.
+
+    `genomes` are packed, and have the shape (1, words, individuals).
+    """
     count = genomes.shape[2]
     planes = layout.new_planes(count)
-    planes[::2, :count], planes[1::2, :count] = genomes[0], genomes[0] >> u64(32)
+    planes[::2, :count] = genomes[0]
+    planes[1::2, :count] = genomes[0] >> u64(32)
     sums = np.zeros(planes.shape[1])
     _sum_tables(layout.runs, tables, planes, sums)
     return sums[:count]
@@ -53,13 +69,17 @@ def sum_tables(layout: Layout, tables: Floats, genomes: Words) -> Floats:
 
 @subroutine
 def _merge_clones(genomes: Words, weights: Floats, size: int, planes: Array, merged: Floats) -> int:
-    """Fill the planes, with one column for clones that are neighbours. Returns the number of columns."""
+    """Copy the first `size` packed genomes into `planes`, with one column for a run of equal neighbours.
+
+    `genomes` has the shape (words, individuals). `merged` gets the sum of `weights` for each column, and
+    zeros up to a multiple of LANES. Return the number of columns used.
+    """
     column = -1
     for member in range(size):
-        differences = u64(member == 0)
+        differences = u64(1 if member == 0 else 0)
         for word in range(len(genomes)):
             differences |= genomes[word, member] ^ genomes[word, u64(max(member - 1, 0))]
-        column += differences != 0
+        column += differences != 0  # This avoids a branch that cannot be predicted.
         merged[u64(column)] = weights[member] + (0.0 if differences else merged[u64(column)])
         for word in range(len(genomes)):
             planes[2 * word, u64(column)] = genomes[word, member]
@@ -70,11 +90,22 @@ def _merge_clones(genomes: Words, weights: Floats, size: int, planes: Array, mer
 
 
 @kernel
-def _count(runs: Runs, pool: Pool, smoothing: float, scratch: tuple[Array, ...], tables: Floats) -> None:
-    (genomes, weights, sizes), (planes, merged, cells) = pool, scratch
+def _count(
+    runs: Runs, pool: Pool, smoothing: float, planes: Array, merged: Floats, cells: Array, tables: Floats
+) -> None:
+    """Fill tables[trial] with the marginals of (1 − smoothing) · weighted pool + smoothing · uniform.
+
+    `runs` lays out the tables. The rest is scratch: the genomes' `planes`, a `merged` weight for each of
+    their columns, and LANES `cells`.
+    """
+    genomes, weights, sizes = pool
     for trial in range(len(sizes)):
-        row, counts, total = trial % len(runs.starts), tables[trial], 0.0
-        fields, starts, offsets = runs.fields[row], runs.starts[row], runs.offsets[row]
+        row = trial % len(runs.starts)
+        counts = tables[trial]
+        total = 0.0
+        fields = runs.fields[row]
+        starts = runs.starts[row]
+        offsets = runs.offsets[row]
         size = _merge_clones(genomes[trial], weights[trial], sizes[trial], planes, merged)
         for column in range(size):
             total += merged[column]
@@ -90,27 +121,36 @@ def _count(runs: Runs, pool: Pool, smoothing: float, scratch: tuple[Array, ...],
         scale = (1.0 - smoothing) / total
         for cell in range(len(counts)):
             counts[cell] *= scale
-        for table in range(len(starts) - 1 if smoothing else 0):
+        if not smoothing:
+            continue
+        for table in range(len(starts) - 1):
             floor = smoothing / (offsets[table + 1] - offsets[table])
             for cell in range(u64(offsets[table]), u64(offsets[table + 1])):
                 counts[cell] += floor
 
 
 @subroutine
-def _possible_letters(table: Floats, zero: int, part: int, letters: Any) -> tuple[int, int]:
-    """The lowest and the highest letter that occur in a node's cells."""
-    lowest, highest = letters, 0
+def _possible_letters(table: Floats, offset: int, part: int, letters: Any) -> tuple[int, int]:
+    """Return the lowest and the highest of a node's `letters` that have any positive cell, or (0, 0).
+
+    The node's cells begin at table[offset], and each letter has `part` of them in a row.
+    """
+    lowest = letters
+    highest = 0
     for letter in range(letters):
-        first = u64(zero + letter * part)
+        first = u64(offset + letter * part)
         occurs = table[first] > 0.0
+        # A short part is always read whole, which is quicker than a branch on its first cell.
         for cell in range(u64(1), u64(0 if part > LANES and occurs else part)):
             occurs |= table[first + cell] > 0.0
-        lowest, highest = min(lowest, letter if occurs else letters), letter if occurs else highest
+        lowest = min(lowest, letter if occurs else letters)
+        highest = letter if occurs else highest
     return min(lowest, highest), highest
 
 
 @subroutine
 def _look_up(limits: Array, at: int, part: int, cells: Any) -> Any:
+    """Return the vector limits[at + cells], where `cells` is a vector of indices under `part`."""
     if part > _WORTH_PICKING:
         return gather(limits, at, cells)
     found = pick(limits, at, cells)
@@ -120,15 +160,21 @@ def _look_up(limits: Array, at: int, part: int, cells: Any) -> Any:
 
 
 @subroutine
-def _find_limits(table: Floats, zero: int, part: int, letters: int, sums: Floats, limits: Array) -> None:
-    """A coin under limits[(a − 1) · part + c] means a letter of at least a, in cell c of the separator."""
+def _find_limits(table: Floats, offset: int, part: int, letters: int, sums: Floats, limits: Array) -> None:
+    """Fill `limits` with the thresholds that turn a coin (a random int32) into one of a node's `letters`.
+
+    The node's cells begin at table[offset], and each letter has `part` of them in a row. A coin under
+    limits[(a − 1) · part + c] means a letter of at least a, in cell c of the separator. `sums` is scratch.
+    """
     # The sums run from the highest letter down, so the last of them are the separator's totals.
-    cells, part, zero = u64(letters * part), u64(part), u64(zero)
+    cells = u64(letters * part)
+    part = u64(part)
+    offset = u64(offset)
     for cell in range(cells - part, cells):
-        sums[cell] = table[zero + cell]
+        sums[cell] = table[offset + cell]
     for letter in range(letters - 2, -1, -1):
         for cell in range(u64(letter) * part, u64(letter + 1) * part):
-            sums[cell] = table[zero + cell] + sums[cell + part]
+            sums[cell] = table[offset + cell] + sums[cell + part]
     for letter in range(1, letters):
         for cell in range(part):
             chance = min(sums[u64(letter) * part + cell] / max(sums[cell], 5e-324), 1 - 2.0**-32)
@@ -136,53 +182,79 @@ def _find_limits(table: Floats, zero: int, part: int, letters: int, sums: Floats
             limits[u64(letter - 1) * part + cell] = np.float64(chance + (2.0**20 + 0.5)).view(np.int64)
 
 
+@subroutine
+def _column_of(child: int, half: int) -> Any:
+    """Return the column of the planes in which a child was drawn, where `half` is half the children.
+
+    An output of the stream gives two neighbouring coins: one for a child of the first half, and one for a
+    child of the second. The last child of an odd number has the last column.
+    """
+    if child < half:
+        return u64(2 * child)
+    return u64(child if child == 2 * half else 2 * (child - half) + 1)
+
+
 @kernel
 def _sample(runs: Runs, tables: Floats, streams: Words, scratch: tuple[Array, ...], genomes: Words) -> None:
-    """An output of the stream gives two coins: for a child in the first half, and for one in the second."""
-    planes, noise, coins, sums, limits = scratch
-    count, columns = genomes.shape[2], planes.shape[1]
+    """Fill `genomes`, of shape (trials, words, individuals), by drawing each locus given its separator.
+
+    tables[trial] holds the nodes' conditionals or marginals, laid out by `runs`. `streams` is advanced by 32
+    bits for each child and uncertain locus. `scratch` holds the five arrays that `fill` makes.
+    """
+    planes, outputs, coins, sums, limits = scratch
+    count = genomes.shape[2]
+    columns = planes.shape[1]
     for trial in range(len(streams)):
-        row, table, state = trial % len(runs.starts), tables[trial], streams[trial]
-        fields, starts, offsets = runs.fields[row], runs.starts[row], runs.offsets[row]
+        row = trial % len(runs.starts)
+        table = tables[trial]
+        state = streams[trial]
+        fields = runs.fields[row]
+        starts = runs.starts[row]
+        offsets = runs.offsets[row]
         for plane in range(len(planes)):
             for column in range(columns):
                 planes[plane, column] = 0
         for node in range(len(starts) - 2, -1, -1):
-            own, end, zero = starts[node], starts[node + 1], offsets[node]
+            own = starts[node]
+            end = starts[node + 1]
+            offset = offsets[node]
             letters = np.int64(fields[own, RADIX])
             at = fields[own, PLANE] * columns
             one = 1 << fields[own, SHIFT]
-            size = offsets[node + 1] - zero
+            size = offsets[node + 1] - offset
             part = size // fields[own, RADIX] if letters > 2 else size >> 1  # A division is slow.
-            lowest, highest = _possible_letters(table, zero, part, letters)
-            for column in range(0, columns if lowest else 0, LANES):
-                store(planes, at + column, load(planes, at + column, LANES) + lowest * one)
+            lowest, highest = _possible_letters(table, offset, part, letters)
+            if lowest > 0:
+                for column in range(0, columns, LANES):
+                    store(planes, at + column, load(planes, at + column, LANES) + lowest * one)
             if lowest == highest:
                 continue
-            _find_limits(table, zero, part, highest + 1, sums, limits)
-            draw_many(state, columns >> 1, noise)
+            _find_limits(table, offset, part, highest + 1, sums, limits)
+            draw_many(state, columns >> 1, outputs)
             state = skip(state, (count + 1) >> 1)
             for column in range(0, columns, LANES):
-                cells, coin = read_cells(fields, own + 1, end, planes, column), load(coins, column, LANES)
+                cells = read_cells(fields, own + 1, end, planes, column)
+                coin = load(coins, column, LANES)
                 coin = where(coin < _HIGHEST_COIN, coin, _HIGHEST_COIN)
                 bits = load(planes, at + column, LANES)
                 for letter in range(lowest, highest):
                     bits = where(coin < _look_up(limits, letter * part, part, cells), bits + one, bits)
                 store(planes, at + column, bits)
-        streams[trial], half = state, count >> 1
+        streams[trial] = state
+        half = count >> 1
         for word in range(genomes.shape[1]):
             for child in range(count):
-                column = u64(
-                    2 * child if child < half else child if child == 2 * half else 2 * (child - half) + 1
-                )
-                low, high = planes[2 * word, column], planes[2 * word + 1, column]
+                column = _column_of(child, half)
+                low = planes[2 * word, column]
+                high = planes[2 * word + 1, column]
                 genomes[trial, word, child] = low | high << u64(32)
 
 
 @kernel
 def _sum_tables(runs: Runs, tables: Floats, planes: Array, sums: Floats) -> None:
-    fields, starts, offsets = runs.fields[0], runs.starts[0], runs.offsets[0]
+    """Add to sums[i] the cells that column i of `planes` has in the tables, which `runs` lays out."""
+    starts = runs.starts[0]
     for table in range(len(starts) - 1):
         for first in range(0, len(sums), LANES):
-            cells = read_cells(fields, starts[table], starts[table + 1], planes, first)
-            store(sums, first, load(sums, first, LANES) + gather(tables, offsets[table], cells))
+            cells = read_cells(runs.fields[0], starts[table], starts[table + 1], planes, first)
+            store(sums, first, load(sums, first, LANES) + gather(tables, runs.offsets[0, table], cells))

@@ -1,7 +1,7 @@
-"""Iterative proportional fitting on a junction tree (Jiroušek and Přeučil, 1995).
+"""This module does iterative proportional fitting on a junction tree (Jiroušek and Přeučil, 1995).
 
-A sweep walks round the tree and carries each correction along with it, so it costs two messages
-per edge however many scopes there are. A message scales a table by the change in its separator's marginal.
+A sweep walks round the tree and carries each correction along with it, so it costs two messages per edge
+however many scopes there are. A message scales a table by the change in its separator's marginal.
 """
 
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ _KEPT_MAP_CELLS = 2**22
 
 
 class Targets(NamedTuple):
-    """The wanted marginal of every scope, end to end. Of a scope's `lumped` cells only the sum is fixed."""
+    """These are the wanted marginals of all scopes, end to end. Of `lumped` cells, only the sum is fixed."""
 
     frequencies: Floats
     lumped: Array
@@ -28,7 +28,7 @@ class Targets(NamedTuple):
 
 
 class ProportionalFitter:
-    """Fits any targets on one tree, and keeps its arrays from one fit to the next."""
+    """A fitter fits any targets on one tree, and keeps its arrays from one fit to the next."""
 
     def __init__(self, tree: JunctionTree) -> None:
         self.tree = tree
@@ -36,9 +36,10 @@ class ProportionalFitter:
         self.work = Workspace.of(tree, np.empty(tree.cells), _KEPT_MAP_CELLS)
 
     def sweep(self, conditionals: Floats, targets: Targets, tolerance: float, max_sweeps: int) -> float:
-        """Improve `conditionals` in place until a sweep finds every frequency within `tolerance`.
+        """Improve the nodes' `conditionals` in place until a sweep finds every target met within `tolerance`.
 
-        Returns the largest error that the last sweep found.
+        Stop after `max_sweeps` in any case. Return the largest error in a frequency that the last sweep
+        found.
         """
         (tables,), (error,) = self.fit(conditionals, targets, (tolerance, max_sweeps))
         conditionals[:] = conditionals_of(self.tree, tables)
@@ -47,24 +48,21 @@ class ProportionalFitter:
     def fit(
         self, start: Floats, targets: Targets, until: tuple[float, int], do: Do = now
     ) -> tuple[Floats, Floats]:
-        """The same for each row of frequencies. Each node's table is its conditional times some marginal."""
+        """Fit a distribution to each row of the targets' frequencies, from the nodes' conditionals `start`.
+
+        `until` is the tolerance and the most sweeps. `do` runs the kernel now, or puts it on a tape. Return
+        the nodes' tables, of shape (rows, cells), and each row's largest error in its last sweep. A node's
+        table is its conditional times some marginal of its separator.
+        """
         frequencies = np.atleast_2d(targets.frequencies)
         fitted = np.empty((len(frequencies), len(start))), np.empty(len(frequencies))
-        do(
-            _fit,
-            self.tree,
-            start,
-            Targets(frequencies, targets.lumped),
-            until,
-            (self.work, self.factors),
-            fitted,
-        )
+        do(_fit, self.tree, start, frequencies, targets.lumped, *until, self.work, self.factors, *fitted)
         return fitted
 
 
 @subroutine
 def ratio(new: float, old: float) -> float:
-    """new / old, kept finite: an empty cell stays empty whatever multiplies it."""
+    """Return new / old, kept finite: an empty cell stays empty whatever multiplies it."""
     return new / max(old, 1e-300)
 
 
@@ -72,7 +70,11 @@ def ratio(new: float, old: float) -> float:
 def match_scope(
     tree: JunctionTree, node: int, table: int, targets: Targets, work: Workspace, factors: Floats
 ) -> float:
-    """Scale the node's marginal so that it meets one scope's targets. Returns the error before."""
+    """Scale the node's marginal in `work.tables`, in place, so that it meets the targets of scope `table`.
+
+    `table` is n plus the scope's number. The multipliers go to the scope's part of `factors`, which has all
+    scopes' cells end to end. Return the largest error in a frequency before the scaling.
+    """
     frequencies, lumped = targets
     first = u64(tree.offsets[table] - tree.offsets[len(tree.parents)])
     end = first + u64(tree.offsets[table + 1] - tree.offsets[table])
@@ -94,18 +96,25 @@ def match_scope(
 
 @subroutine
 def _pass_message(tree: JunctionTree, node: int, is_upward: Any, work: Workspace) -> None:
-    """Between a node and its parent. The separator keeps the marginal on which the two last agreed."""
-    tables, separators, totals = work.tables, work.messages, work.totals
-    parent, zero, letters = tree.parents[u64(node)], u64(tree.offsets[u64(node)]), u64(letters_of(tree, node))
-    cells = u64(tree.offsets[u64(node + 1)]) - zero
-    part = cells >> u64(1) if letters == 2 else cells // letters
+    """Scale the parent's table in `work` to agree with the node's if `is_upward`, or else the reverse.
+
+    The separator's place in `work.messages` keeps the marginal on which the two last agreed. A root is scaled
+    to a total of 1 on the way down.
+    """
+    tables = work.tables
+    totals = work.totals
+    parent = tree.parents[u64(node)]
+    first = u64(tree.offsets[u64(node)])
+    letters = u64(letters_of(tree, node))
+    cells = u64(tree.offsets[u64(node + 1)]) - first
+    part = cells >> u64(1) if letters == 2 else cells // letters  # A division is slow.
     place = u64(work.message_starts[u64(node)])
     if is_upward:
         for cell in range(part):
-            totals[cell] = tables[zero + cell] + (tables[zero + part + cell] if letters > 1 else 0.0)
+            totals[cell] = tables[first + cell] + (tables[first + part + cell] if letters > 1 else 0.0)
         for letter in range(u64(2), letters):
             for cell in range(part):
-                totals[cell] += tables[zero + letter * part + cell]
+                totals[cell] += tables[first + letter * part + cell]
     elif parent < 0:
         totals[0] = 1.0
     else:
@@ -113,11 +122,13 @@ def _pass_message(tree: JunctionTree, node: int, is_upward: Any, work: Workspace
             totals[cell] = 0.0
         add_up(tree, parent, node, work, totals, u64(0))
     for cell in range(part):
-        totals[cell], separators[place + cell] = ratio(totals[cell], separators[place + cell]), totals[cell]
+        marginal = totals[cell]
+        totals[cell] = ratio(marginal, work.messages[place + cell])
+        work.messages[place + cell] = marginal
     if not is_upward:
         for letter in range(letters):
             for cell in range(part):
-                tables[zero + letter * part + cell] *= totals[cell]
+                tables[first + letter * part + cell] *= totals[cell]
     elif parent >= 0:
         multiply_in(tree, parent, node, work, totals, u64(0))
 
@@ -126,14 +137,23 @@ def _pass_message(tree: JunctionTree, node: int, is_upward: Any, work: Workspace
 def _fit(
     tree: JunctionTree,
     start: Floats,
-    all_targets: Targets,
-    until: tuple[float, int],
-    scratch: tuple[Workspace, Floats],
-    results: tuple[Floats, Floats],
+    frequencies: Floats,
+    lumped: Array,
+    tolerance: float,
+    max_sweeps: int,
+    work: Workspace,
+    factors: Floats,
+    fitted: Floats,
+    errors: Floats,
 ) -> None:
-    (frequencies, lumped), (tolerance, max_sweeps) = all_targets, until
-    (work, factors), (fitted, errors) = scratch, results
-    n, error = len(tree.parents), 0.0
+    """Run proportional fitting for each row of `frequencies`, from the nodes' conditionals `start`.
+
+    A row holds the scopes' targets end to end; of a scope's `lumped` cells only the sum is fixed. Its fit
+    ends when a sweep's largest error is within `tolerance`, or after `max_sweeps`. The nodes' tables go to
+    fitted[row], and that error to errors[row]. `work` and `factors` (of the scopes' cells) are scratch.
+    """
+    n = len(tree.parents)
+    error = 0.0
     for row in range(len(frequencies)):
         targets = Targets(frequencies[row], lumped)
         for cell in range(len(start)):
@@ -142,8 +162,10 @@ def _fit(
             work.messages[cell] = 1.0
         for _ in range(max_sweeps):
             # The walk goes down to each node in turn, and from there up to where the next one hangs.
-            error, node, coming = 0.0, n - 1, n - 1
-            is_upward: Any = np.bool_(False)  # A plain False would compile the message once more.
+            error = 0.0
+            node = n - 1
+            coming = n - 1
+            is_upward: Any = np.bool_(False)  # A plain False would compile `_pass_message` twice.
             while node >= 0:
                 _pass_message(tree, node, is_upward, work)
                 if is_upward:

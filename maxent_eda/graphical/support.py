@@ -1,28 +1,29 @@
-"""Hidden zeros: cells that no target forbids, but that are empty in every distribution meeting them all."""
+"""This module finds cells that no target forbids, but that are empty wherever all targets are met."""
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.graphical.marginals import new_index
 from maxent_eda.graphical.proportional import Targets
 from maxent_eda.graphical.tree import JunctionTree, map_cells
 
 
 def possible_cells(tree: JunctionTree, targets: Targets, candidates: Array) -> Array:
-    """Which of the nodes' candidate cells some distribution that meets the targets can make positive.
+    """Return a mask of the candidate cells that some distribution meeting the targets can make positive.
 
-    On a junction tree, tables that agree on separators are the marginals of a distribution, so this is
-    a linear programme. Any multiple of a solution is allowed, and each cell scores up to 1: the
-    best score then counts every cell that can be positive. None can, if the targets contradict each other.
+    `candidates` and the result are boolean masks over the nodes' tables, end to end. No cell is possible if
+    the targets contradict each other. If the solver fails, all candidates are returned.
     """
     from scipy import optimize, sparse
 
+    # On a junction tree, tables that agree on separators are the marginals of a distribution, so this is a
+    # linear programme. Any multiple of a solution is allowed, and each cell scores up to 1: the best score
+    # then counts every cell that can be positive.
     rows, columns, values = _equations(tree, targets, candidates)
     matrix = sparse.csc_array((values, (np.unique(rows, return_inverse=True)[1], columns)))
     cells = matrix[:, np.flatnonzero(candidates)]
     count = cells.shape[1]
-    # The unknowns: each cell's mass up to 1, its mass beyond that, and the multiple.
+    # The unknowns are each cell's mass up to 1, its mass beyond that, and the multiple.
     solution = optimize.linprog(  # type: ignore[call-overload]  # The stubs omit sparse matrices.
         c=np.repeat([-1.0, 0.0], [count, count + 1]),
         A_eq=sparse.hstack([cells, cells, matrix[:, [tree.cells]]]),
@@ -36,13 +37,17 @@ def possible_cells(tree: JunctionTree, targets: Targets, candidates: Array) -> A
 
 
 def _equations(tree: JunctionTree, targets: Targets, candidates: Array) -> list[Array]:
-    """The sparse matrix as rows, columns and values. Both count cells; the last column is the multiple."""
+    """Return the equations A·x = 0 that say that node tables agree with each other and with the targets.
+
+    The result is the rows, columns and values of A's entries. x has a place for each cell of the nodes, of
+    which only those in the mask `candidates` are used, and a last one for the total mass.
+    """
     entries = []
 
     def add(rows: Array, columns: Array | int, values: Array | float) -> None:
         entries.append(np.broadcast_arrays(rows, columns, values))
 
-    index = new_index(tree)
+    index = np.empty(tree.largest, np.uint32)
     is_equation = np.concatenate([np.ones(tree.cells, bool), ~targets.lumped])
     for node, locus in enumerate(tree.node_loci):
         offset, end = tree.offsets[node : node + 2]
@@ -60,4 +65,5 @@ def _equations(tree: JunctionTree, targets: Targets, candidates: Array) -> list[
 
 @kernel
 def _map_input(tree: JunctionTree, node: int, table: int, index: Array) -> None:
+    """Call `map_cells`, which Python cannot call directly."""
     map_cells(tree, node, table, index)

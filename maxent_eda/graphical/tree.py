@@ -1,8 +1,8 @@
-"""The junction tree of a set of scopes: its structure, without any numbers in the tables.
+"""This module plans the junction tree of a set of scopes: its structure, without any numbers in the tables.
 
 A scope is a tuple of loci and has a table with a cell for each of their values, in mixed radix, the first
-locus being the most significant. The tree has a node per locus. A node's clique is that locus followed by
-its separator, the loci that it shares with its parent. Each subtree's nodes are consecutive, root last.
+locus being the most significant. The tree has a node per locus. A node's clique is that locus followed by its
+separator, the loci that it shares with its parent. Each subtree's nodes are consecutive, root last.
 """
 
 from collections.abc import Callable, Sequence
@@ -51,14 +51,21 @@ class JunctionTree(NamedTuple):
         return int(np.diff(self.offsets[: self.n + 1]).max())
 
     @property
+    def separator_cells(self) -> Ints:
+        """The number of cells in a table over each node's separator."""
+        return np.diff(self.offsets[: self.n + 1]) // self.sizes[self.node_loci]
+
+    @property
     def node_loci(self) -> Ints:
+        """The locus that each node stands for."""
         return self.loci[self.starts[: self.n]]
 
 
 def plan(n: int, scopes: Sequence[Sequence[int]], max_cells: int, sizes: Sizes = 2) -> JunctionTree | None:
-    """A tree in which each scope lies inside a clique, or None if it would pass `max_cells`.
+    """Return a junction tree on `n` loci in which each scope (a list of loci) lies inside a clique.
 
-    If the scopes' graph is chordal, the tree adds no edge to it.
+    `sizes` is the number of letters of every locus, or of each. The result is None if the nodes' tables would
+    have more than `max_cells` cells in all. If the scopes' graph is chordal, the tree adds no edge to it.
     """
     elimination = eliminate(n, scopes, max_cells, sizes)
     if elimination is None:
@@ -67,18 +74,18 @@ def plan(n: int, scopes: Sequence[Sequence[int]], max_cells: int, sizes: Sizes =
     node_of = {locus: node for node, locus in enumerate(order)}.__getitem__
     cliques = [(locus, *_arranged(elimination[locus], node_of)) for locus in order]
     parents = [min(map(node_of, clique[1:]), default=-1) for clique in cliques]
-    homes = [min(map(node_of, scope), default=n - 1) for scope in scopes]
+    scope_nodes = [min(map(node_of, scope), default=n - 1) for scope in scopes]
 
     loci = np.fromiter(chain(*cliques, *scopes), np.int64)
     starts = np.cumsum([0, *map(len, cliques), *map(len, scopes)])
     letters = np.full(n, sizes, np.int64)
     # Sorting the tables by the node that receives them puts the roots, which have none, first.
-    receivers = np.array(parents + homes, np.int64)
+    receivers = np.array(parents + scope_nodes, np.int64)
     inputs = np.argsort(receivers, kind="stable")
     return JunctionTree(
         loci=loci,
         starts=starts,
-        offsets=np.append(0, np.cumsum(cells_of_tables(loci, starts, letters))),
+        offsets=np.append(0, np.cumsum(_cells_of_tables(loci, starts, letters))),
         parents=receivers[:n],
         inputs=inputs,
         input_starts=np.searchsorted(receivers[inputs], np.arange(n + 1)),
@@ -87,27 +94,32 @@ def plan(n: int, scopes: Sequence[Sequence[int]], max_cells: int, sizes: Sizes =
 
 
 def _arranged(separator: set[int], node_of: Callable[[int], int]) -> list[int]:
-    """Falling runs of loci can be read from a packed genome with one shift.
+    """Return the loci of a separator in the order that its table uses. `node_of` gives a locus's node.
 
-    A wide separator ends with the two loci that go furthest up the tree. Neighbouring tables then tend to
-    end alike, and messages can pass four cells at a time.
+    The order is falling, since a falling run of loci can be read from a packed genome with one shift. But a
+    separator of over three loci ends with the two that go furthest up the tree. Neighbouring tables then tend
+    to end alike, and messages can pass four cells at a time.
     """
     last = sorted(separator, key=node_of)[-2:] if len(separator) > 3 else []
     return sorted(separator.difference(last), reverse=True) + sorted(last, reverse=True)
 
 
-def cells_of_tables(loci: Ints, starts: Ints, sizes: Ints) -> Ints:
-    """The size of each table t, which is over loci[starts[t] : starts[t + 1]]."""
+def _cells_of_tables(loci: Ints, starts: Ints, sizes: Ints) -> Ints:
+    """Return the number of cells of each table t, which is over loci[starts[t] : starts[t + 1]]."""
     products = np.multiply.reduceat(np.append(sizes[loci], 1), starts)[:-1]
     return np.where(np.diff(starts) > 0, products, 1)
 
 
 def _subtree_by_subtree(elimination: Elimination) -> list[int]:
-    """An order with the same cliques in which every subtree is consecutive."""
+    """Return the loci in an order of elimination that gives the same cliques as `elimination` does.
+
+    In that order the loci of every subtree are consecutive, with its root last.
+    """
     position = {locus: step for step, locus in enumerate(elimination)}
     children: dict[int, list[int]] = {locus: [] for locus in elimination}
     pending: list[int] = []
     for locus, separator in elimination.items():
+        # A locus without a separator is a root, and the walk below starts from the roots.
         siblings = children[min(separator, key=position.__getitem__)] if separator else pending
         siblings.append(locus)
     order = []
@@ -119,24 +131,35 @@ def _subtree_by_subtree(elimination: Elimination) -> list[int]:
 
 @subroutine
 def letters_of(tree: JunctionTree, node: int) -> int:
-    """The number of letters of the node's own locus."""
+    """Return the number of letters of the node's own locus."""
     return tree.sizes[u64(tree.loci[u64(tree.starts[u64(node)])])]  # type: ignore[no-any-return]
 
 
 @subroutine
+def first_shared(tree: JunctionTree, table: int) -> int:
+    """Return where in `tree.loci` a scope begins or, if `table` is a node, where its separator begins."""
+    return int(tree.starts[table]) + (1 if table < len(tree.parents) else 0)
+
+
+@subroutine
 def map_cells(tree: JunctionTree, node: int, table: int, index: Array) -> None:
-    """Set index[c] to the cell that agrees with cell c of `node`, in a scope or in a child's separator."""
-    loci, starts, sizes = tree.loci, tree.starts, tree.sizes
+    """Set index[c], for each cell c of the node's table, to the cell of a smaller table that agrees with it.
+
+    `table` is the number of one of the node's inputs. The smaller table is that scope's or, if the input is a
+    child, the one over the child's separator. `index` needs room for all the node's cells.
+    """
     index[0] = 0
     filled = u64(1)
-    first, end = starts[table] + (table < len(sizes)), starts[table + 1]
-    for member in range(starts[node + 1] - 1, starts[node] - 1, -1):
-        locus, stride = loci[u64(member)], 0
+    first = first_shared(tree, table)
+    end = tree.starts[table + 1]
+    for member in range(tree.starts[node + 1] - 1, tree.starts[node] - 1, -1):
+        locus = tree.loci[u64(member)]
+        stride = 0  # It stays 0 if the table does not have this locus.
         for place in range(first, end):
-            other = loci[u64(place)]
-            stride = stride * sizes[u64(other)] + (other == locus)
+            other = tree.loci[u64(place)]
+            stride = stride * tree.sizes[u64(other)] + (1 if other == locus else 0)
         done = filled
-        for letter in range(1, sizes[u64(locus)]):
+        for letter in range(1, tree.sizes[u64(locus)]):
             for cell in range(done):
                 index[filled + cell] = index[cell] + letter * stride
             filled += done
