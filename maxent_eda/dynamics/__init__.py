@@ -1,4 +1,6 @@
-"""Genotype dynamics, after Shioya and Uchida: predict an algorithm, learn one from its logs, mix several.
+"""This folder holds genotype dynamics, after Shioya and Uchida.
+
+It predicts an algorithm exactly, learns one from its logs, or mixes several.
 
     experiment = Experiment("dynamics")               # a config, on instance 0 of its problem
     model = experiment.map()                          # Vose's map of its first algorithm

@@ -1,4 +1,4 @@
-"""What `dynamics simulate`, `fit` and `mix` do. Each writes its folder and returns its summary."""
+"""This module runs `dynamics simulate`, `fit` and `mix`. Each writes its folder and returns its summary."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass
@@ -15,11 +15,12 @@ from maxent_eda.core.files import safe_names, write_text
 from maxent_eda.core.progress import progress
 from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
-from maxent_eda.dynamics.experts import KINDS, Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
+from maxent_eda.dynamics.experts import Expert, Mixing, hold_out, mix, permuted_experts, subset_experts
 from maxent_eda.dynamics.fitting import fit, fitted_map
 from maxent_eda.dynamics.folder import DynamicsFolder
 from maxent_eda.dynamics.genotypes import genotype_names
 from maxent_eda.dynamics.loss import LossName
+from maxent_eda.dynamics.mixtures import KINDS
 from maxent_eda.dynamics.passes import counting_passes
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.reader import read_populations
@@ -38,7 +39,7 @@ _ROWS_AT_ONCE = 2**16
 
 @dataclass(frozen=True)
 class Options:
-    """What the three commands have in common."""
+    """These are the options that the three commands have in common."""
 
     config: str
     overrides: Sequence[str]
@@ -48,6 +49,10 @@ class Options:
 
 
 def simulate_command(options: Options) -> str:
+    """Run each algorithm of the config beside its infinite population, and return a summary to print.
+
+    The output folder gets each algorithm's populations.csv and expected.csv, and a figure.
+    """
     experiment = Experiment(options.config, options.overrides)
     for label in experiment.labels:
         _check_path_rows(experiment, label)
@@ -59,19 +64,20 @@ def simulate_command(options: Options) -> str:
         notices.warning("A simulation ignores `stop_at_optimum`: every run has all its generations.")
     models = {label: experiment.map(label) for label in names}
     for model in models.values():
-        model.select(np.ones((1, len(model.fitness))))  # Refuses unsuitable fitness before any run.
+        model.select(np.ones((1, len(model.fitness))))  # This refuses unsuitable fitness before any run.
     with folder.writing() as path:
         simulated = {
             label: _simulate(experiment, label, models[label], path / name, options.quiet)
             for label, name in names.items()
         }
         figures.draw_simulation(simulated, path / "figure")
-    notices.info("Results are in %s", folder.path)
     return verdicts.simulation_text(simulated)
 
 
 def _check_path_rows(experiment: Experiment, label: str) -> None:
-    generations, most = experiment.generations(label), MAX_PATH_ROWS >> experiment.loci
+    """Raise InputError if the expected.csv of the algorithm `label` would have over MAX_PATH_ROWS rows."""
+    generations = experiment.generations(label)
+    most = MAX_PATH_ROWS >> experiment.loci
     if generations > most:
         raise InputError(
             f"algorithms.{label}: expected.csv has a row for each generation and genotype, and is limited to "
@@ -83,8 +89,14 @@ def _check_path_rows(experiment: Experiment, label: str) -> None:
 def _simulate(
     experiment: Experiment, label: str, model: GenotypeMap, folder: Path, quiet: bool
 ) -> figures.Trajectories:
-    runs, generations = experiment.study.trials, experiment.generations(label)
-    size, minimize = experiment.settings(label).population, experiment.point.problem.minimize
+    """Run the algorithm `label`, follow its map `model`, and return both's fitness and share of optima.
+
+    `folder` is made, and gets populations.csv and expected.csv. `quiet` hides the progress bars.
+    """
+    runs = experiment.study.trials
+    generations = experiment.generations(label)
+    size = experiment.settings(label).population
+    minimize = experiment.point.problem.minimize
     measures = np.column_stack([signed(model.fitness, minimize), experiment.optimal])
     with progress("runs", runs, quiet) as advance:
         populations = experiment.simulate(label, advance)
@@ -93,6 +105,7 @@ def _simulate(
     infinite: list[Floats] = []
 
     def rows() -> Iterator[tuple[Any, ...]]:
+        """Yield the columns of expected.csv in parts, and append each generation's measures to `infinite`."""
         for generation, x in enumerate(model.path(generations)):
             present = np.flatnonzero(x)
             infinite.append(x[present] @ measures[present])
@@ -109,9 +122,13 @@ def _simulate(
 
 
 def fit_command(options: Options, populations: Path, loss: LossName, free: Collection[str] | None) -> str:
+    """Fit the config's first algorithm to the file `populations`, and return the verdict to print.
+
+    `loss` and `free` are as for `fit`. The output folder gets the estimates, the verdict and a figure.
+    """
     experiment = Experiment(options.config, options.overrides)
     files = ("fit.csv", "calibration.csv", "verdict.txt")
-    data = _transitions(populations, experiment.loci)
+    data = _read_transitions(populations, experiment.loci)
     choices = {"populations": data.digest(), "loss": loss, "free": sorted(set(free or ()))}
     folder = _checked_folder("fit", experiment, options, files, choices, populations)
     with counting_passes(options.quiet):
@@ -125,19 +142,24 @@ def fit_command(options: Options, populations: Path, loss: LossName, free: Colle
         write_csv(path / "calibration.csv", columns, goodness.calibration.tolist())
         write_text(path / "verdict.txt", text + "\n")
         figures.draw_fit(result, goodness, path / "figure")
-    notices.info("Results are in %s", folder.path)
     return text
 
 
 def mix_command(
     options: Options, populations: Path, permute: bool, subsets: int | None, free: Collection[str] | None
 ) -> str:
+    """Explain the file `populations` by mixtures of experts, and return the verdict to print.
+
+    The experts are the config's algorithms. With `subsets` they are the first algorithm, with its `free`
+    parameters fitted to that many parts of the data; with `permute`, that algorithm with any two loci
+    swapped. The output folder gets the weights, the losses, the verdict and a figure.
+    """
     experiment = Experiment(options.config, options.overrides)
     if not (permute or subsets) and len(experiment.labels) == 1:
         notices.warning(
             "The config has one algorithm, so there is nothing to mix; try --permute or --subsets."
         )
-    data = _transitions(populations, experiment.loci)
+    data = _read_transitions(populations, experiment.loci)
     choices = {
         "populations": data.digest(),
         "permute": permute,
@@ -164,11 +186,11 @@ def mix_command(
         _write_mixing(path, mixing)
         write_text(path / "verdict.txt", text + "\n")
         figures.draw_mixing(mixing, path / "figure")
-    notices.info("Results are in %s", folder.path)
     return text
 
 
 def _write_mixing(path: Path, mixing: Mixing) -> None:
+    """Write weights.csv and losses.csv into the folder `path`."""
     weights = [
         (kind, expert, weight)
         for kind in KINDS
@@ -181,7 +203,8 @@ def _write_mixing(path: Path, mixing: Mixing) -> None:
     write_csv(path / "losses.csv", columns, [*losses, *alone])
 
 
-def _transitions(path: Path, loci: int) -> Transitions:
+def _read_transitions(path: Path, loci: int) -> Transitions:
+    """Return the transitions in a populations file of strings of `loci` bits, and tell the user how many."""
     populations = read_populations(path, loci)
     try:
         data = populations.transitions()
@@ -199,6 +222,12 @@ def _checked_folder(
     choices: dict[str, Any],
     *inputs: Path,
 ) -> DynamicsFolder:
+    """Return the output folder of `command`, or raise InputError if it may not be written. Nothing is
+    written.
+
+    `files` are the names that it will get besides the figure. `choices` is whatever decides the results
+    besides the config, and goes into its record. `inputs` are files that must not be replaced.
+    """
     path = options.output or Path("results", f"{experiment.study.name}-{command}")
     request = {
         "command": command,

@@ -1,4 +1,4 @@
-"""Distances between genotype distributions, and the law of one finite generation.
+"""This module has distances between genotype distributions, and the law of one finite generation.
 
 The last axis runs over genotypes, and logarithms are natural. Equation numbers are Shioya and Uchida's.
 """
@@ -12,29 +12,55 @@ from maxent_eda.core.errors import InputError
 
 
 def kl_divergence(p: ArrayLike, q: ArrayLike) -> Floats:
-    """D(p‖q); infinite where q rules out something that p allows."""
+    """Return the Kullback-Leibler divergence D(p‖q), in nats, of distributions along the last axis.
+
+    It is infinite where `q` rules out something that `p` allows.
+
+    >>> from maxent_eda.dynamics import kl_divergence
+    >>> print(kl_divergence([1, 0], [0.5, 0.5]).round(3))
+    0.693
+    """
     divergence: Floats = rel_entr(np.asarray(p, float), np.asarray(q, float)).sum(axis=-1)
     return divergence
 
 
 def quadratic_divergence(p: ArrayLike, q: ArrayLike) -> Floats:
-    """‖p − q‖²."""
+    """Return the squared distance ‖p − q‖² of distributions along the last axis.
+
+    >>> from maxent_eda.dynamics import quadratic_divergence
+    >>> print(quadratic_divergence([1, 0], [0.5, 0.5]))
+    0.5
+    """
     divergence: Floats = np.square(np.subtract(p, q, dtype=float)).sum(axis=-1)
     return divergence
 
 
 def alpha_divergence(p: ArrayLike, q: ArrayLike, alpha: float) -> Floats:
-    """Eq. 22, for alpha from 0, where it is D(p‖q), to 1, where it is D(q‖p)."""
+    """Return the alpha-divergence (eq. 22) of the distributions `p` and `q` along the last axis.
+
+    `alpha` goes from 0, where the result is D(p‖q), to 1, where it is D(q‖p).
+
+    >>> from maxent_eda.dynamics import alpha_divergence
+    >>> print(alpha_divergence([1, 0], [0.25, 0.75], alpha=0.5))
+    2.0
+    """
     if not 0 <= alpha <= 1:
         raise InputError(f"alpha must be between 0 and 1, not {alpha}")
     if alpha in (0, 1):
-        return kl_divergence(q, p) if alpha else kl_divergence(p, q)
+        return kl_divergence(q, p) if alpha == 1 else kl_divergence(p, q)
     overlap: Floats = (np.power(p, 1.0 - alpha) * np.power(q, alpha)).sum(axis=-1)
     return (1 - overlap) / (alpha * (1 - alpha))
 
 
 def log_transition_probability(counts: ArrayLike, expected: ArrayLike) -> Floats:
-    """Eq. 2: the log-probability that the next population has these counts, where G(x) is `expected`."""
+    """Return the multinomial log-probability (eq. 2) that the next population has these `counts`.
+
+    `expected` is G(x), the distribution of one child. The last axis of both runs over genotypes.
+
+    >>> from maxent_eda.dynamics import log_transition_probability
+    >>> print(log_transition_probability([1, 1], [0.5, 0.5]).round(3))
+    -0.693
+    """
     drawn = np.asarray(counts, float)
     terms = xlogy(drawn, np.asarray(expected, float)) - gammaln(drawn + 1)
     log_probability: Floats = gammaln(drawn.sum(axis=-1) + 1) + terms.sum(axis=-1)
@@ -42,6 +68,14 @@ def log_transition_probability(counts: ArrayLike, expected: ArrayLike) -> Floats
 
 
 def concentration_bound(population: int, genotypes: int, epsilon: float) -> float:
-    """Eq. 3, corrected: an upper bound on the probability that D(y‖G(x)) exceeds epsilon."""
+    """Return an upper bound (eq. 3, corrected) on the probability that D(y‖G(x)) exceeds `epsilon`.
+
+    y holds the shares in a population of `population` children, each drawn from the prediction G(x).
+    `genotypes` is the number of possible strings, 2^l.
+
+    >>> from maxent_eda.dynamics import concentration_bound
+    >>> round(concentration_bound(population=100, genotypes=2, epsilon=0.1), 4)
+    0.0046
+    """
     log_populations = gammaln(population + genotypes) - gammaln(population + 1) - gammaln(genotypes)
     return float(np.exp(min(0.0, log_populations - population * epsilon)))

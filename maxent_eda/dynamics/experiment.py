@@ -1,4 +1,4 @@
-"""A config as dynamics sees it: one landscape, a map for each algorithm, and runs of the real algorithms."""
+"""This module turns a config into one landscape, and into a map and real runs of each algorithm."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -30,17 +30,37 @@ _RECHECKED = 256
 
 
 class Experiment:
-    """A config, given as a path, a bundled name or a mapping, on instance 0 of its problem."""
+    """An experiment is a config's algorithms on instance 0 of its problem.
+
+    >>> from maxent_eda.dynamics import Experiment
+    >>> experiment = Experiment("dynamics", {"problem.n": 4, "trials": 2})
+    >>> experiment.map("ga").loci, len(experiment.fitness)
+    (4, 16)
+
+    Args:
+        config: A path, the name of a bundled config, or a mapping.
+        overrides: Values to change in it, as a mapping from dotted keys or as texts such as "problem.n=4".
+
+    Attributes:
+        labels: The algorithms' labels, in the config's order.
+        loci: The length of the strings.
+    """
 
     def __init__(
         self, config: str | Path | Mapping[str, Any], overrides: Sequence[str] | Mapping[str, Any] = ()
     ) -> None:
+        """Load the config with its overrides, and open instance 0 of its problem.
+
+        Raise InputError for a sweep, for other letters than bits, for a limit on the ones, or for too many
+        loci.
+        """
         self.study = load_study(config, overrides)
         if len(self.study.points) > 1:
             raise InputError("dynamics studies one setting at a time; remove the config's `sweep`")
         self.point = self.study.points[0]
         self.labels = list(self.point.algorithms)
-        if not (space := self.point.problem.space()).is_binary:
+        space = self.point.problem.space()
+        if not space.is_binary:
             raise InputError(
                 f"dynamics is for binary strings, but the problem has {space.sizes.max()} letters"
             )
@@ -56,52 +76,62 @@ class Experiment:
 
     @cached_property
     def fitness(self) -> Floats:
-        """Of every genotype, exactly as the runner evaluates it. A minimised problem's is negated."""
+        """The fitness of each of the 2^l genotypes, as the runner evaluates it, and negated if minimised.
+
+        A noisy problem raises InputError.
+        """
         genotypes = np.arange(2**self.loci)
         parts = np.array_split(genotypes, -(-len(genotypes) // _BATCH_INDIVIDUALS))
         table = np.concatenate([self._evaluate(part) for part in parts])
-        again = genotypes[:: max(1, len(genotypes) // _RECHECKED) | 1]
-        pairs = zip(again.tolist(), self._evaluate(again).tolist(), strict=True)
-        if self.point.problem.noise or not all(self._is_near(table, *pair) for pair in pairs):
+        again = genotypes[:: (len(genotypes) // _RECHECKED) | 1]  # An odd step varies the last loci too.
+        agreements = map(self._agree, again.tolist(), table[again].tolist(), self._evaluate(again).tolist())
+        if self.point.problem.noise or not all(agreements):
             raise InputError("dynamics needs one fitness for each genotype, but this problem is noisy")
         return table
 
     @property
     def optimal(self) -> Array:
-        """Which genotypes have the best fitness, to within the rounding of its sums."""
+        """A mask of the genotypes that have the best fitness, to within the rounding of its sums."""
         best = int(self.fitness.argmax())
         is_optimal: Array = self.fitness >= self.fitness[best] - self._tolerance(best, self.fitness[best])
         return is_optimal
 
-    def _is_near(self, table: Floats, genotype: int, value: float) -> bool:
-        known = float(table[genotype])
-        return known == value or abs(known - value) <= max(
-            self._tolerance(genotype, each) for each in (known, value)
+    def _agree(self, genotype: int, first: float, second: float) -> bool:
+        """Return whether two values of a genotype differ by no more than rounding."""
+        return first == second or abs(first - second) <= max(
+            self._tolerance(genotype, first), self._tolerance(genotype, second)
         )
 
     def _tolerance(self, genotype: int, value: float) -> float:
         return self._instance.tolerance(pack(to_bits(np.array([genotype]), self.loci))[:, 0], value)
 
     def settings(self, label: str) -> GenerationalSettings:
+        """Return the settings of the algorithm `label`, or raise InputError if it is unknown, tuned or has no
+        map.
+        """
         if label not in self.labels:
             raise InputError(f"the config has no algorithm {label!r}, only {', '.join(self.labels)}")
-        with _about(label):
+        with _naming_algorithm(label):
             if label in self.point.grids:
                 raise InputError("dynamics does not tune; set the keys of `tune` to single values")
             return modelled(self.point.algorithms[label], self.loci)
 
     def map(self, label: str | None = None) -> GenotypeMap:
-        """The map of an algorithm; by default, of the first."""
+        """Return the map of the algorithm `label`, by default the first, on the problem's fitness."""
         label = self.labels[0] if label is None else label
         settings = self.settings(label)
         blocks = self._instance.blocks(0) if settings.is_told_blocks else None
         fitness = self.fitness
-        with _about(label):
+        with _naming_algorithm(label):
             return GenotypeMap.of(settings, fitness, blocks.scopes if blocks else None)
 
     def generations(self, label: str) -> int:
-        """How many populations a run has, the random first one included."""
-        population, evaluations = self.settings(label).population, self.point.evaluations
+        """Return how many populations a run of the algorithm `label` has, the random first one included.
+
+        Raise InputError if the budget is less than one population, or a simulation would be too large.
+        """
+        population = self.settings(label).population
+        evaluations = self.point.evaluations
         if evaluations < population:
             raise InputError(f"algorithms.{label}: {evaluations} evaluations are less than one population")
         if self.study.trials * evaluations > MAX_INDIVIDUALS:
@@ -112,9 +142,14 @@ class Experiment:
         return evaluations // population
 
     def simulate(self, label: str | None = None, progress: Callable[[int], Any] | None = None) -> Populations:
-        """The populations of `trials` runs of the real algorithm. `progress` is told of finished runs."""
+        """Run the algorithm `label`, by default the first, `trials` times, and return all its populations.
+
+        `progress` is called with the number of runs in each batch that finishes.
+        """
         label = self.labels[0] if label is None else label
-        settings, generations, trials = self.settings(label), self.generations(label), self.study.trials
+        settings = self.settings(label)
+        generations = self.generations(label)
+        trials = self.study.trials
         genotypes = np.empty((trials, generations, settings.population), np.int32)
         step = max(1, _BATCH_INDIVIDUALS // settings.population)
         for start in range(0, trials, step):
@@ -125,12 +160,17 @@ class Experiment:
         return Populations.from_runs(genotypes, self.loci)
 
     def _run(self, settings: GenerationalSettings, runs: Ints, generations: int) -> Array:
+        """Run the trials with the numbers `runs`, and return the index of every individual's genotype.
+
+        The result has the shape (runs, generations, individuals).
+        """
         seen: list[Ints] = []
         problem = _TableProblem(lengths=(self.loci,), table=self.fitness, instance=self._instance)
-        evaluations, told_blocks = generations * settings.population, settings.is_told_blocks
-        loop = Loop(
-            Setup(problem, settings.start, self.point.seed, evaluations, told_blocks=told_blocks), runs
+        evaluations = generations * settings.population
+        setup = Setup(
+            problem, settings.start, self.point.seed, evaluations, told_blocks=settings.is_told_blocks
         )
+        loop = Loop(setup, runs)
         loop.watch = lambda genomes, _: seen.append(_indices(genomes, self.loci))
         loop.advance(evaluations)
         return np.stack(seen, axis=1)
@@ -142,7 +182,8 @@ class Experiment:
 
 
 @contextmanager
-def _about(label: str) -> Iterator[None]:
+def _naming_algorithm(label: str) -> Iterator[None]:
+    """Within this context, put `algorithms.<label>:` before the message of any InputError."""
     try:
         yield
     except InputError as error:
@@ -151,7 +192,7 @@ def _about(label: str) -> Iterator[None]:
 
 @dataclass(frozen=True, kw_only=True)
 class _TableProblem(Problem):
-    """Gives every trial the one instance, from the same table as the maps, so that both see the same ties."""
+    """This gives every trial the one instance, from the maps' table, so that both see the same ties."""
 
     table: Floats
     instance: Landscapes

@@ -1,4 +1,4 @@
-"""Experts for a mixture, and the comparison of both mixtures on transitions that they were not fitted to."""
+"""This module makes experts, and compares their two mixtures on transitions that were held out."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
@@ -13,14 +13,13 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.dynamics.divergences import kl_divergence
 from maxent_eda.dynamics.fitting import fitted_map
 from maxent_eda.dynamics.genotypes import swap_loci
-from maxent_eda.dynamics.mixtures import Kind, MixtureFit, fit_mixture, mixed
+from maxent_eda.dynamics.mixtures import KINDS, Kind, MixtureFit, fit_mixture, mixed
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import GenotypeMap
 from maxent_eda.stats.intervals import mean_interval
 
 Expert = Callable[[Floats], Floats]  # from the parents' shares to the children's, a row per population
 
-KINDS: tuple[Kind, ...] = ("exponential", "linear")
 HELD_OUT_SHARE = 0.25
 MAX_PREDICTIONS = 200_000_000  # experts × training transitions × genotypes
 MAX_EXPERTS = 256
@@ -28,7 +27,7 @@ MAX_EXPERTS = 256
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """Mean D(y‖prediction) per transition, in nats."""
+    """A score is a model's mean D(y‖prediction) per transition, in nats."""
 
     training: float
     held_out: float
@@ -39,20 +38,44 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class Mixing:
+    """This is what `mix` returns.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, hold_out, mix
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> fast = GenotypeMap.of({"type": "ga", "mutation": 0.4}, [0, 1, 1, 2])
+    >>> mixing = mix({"slow": model, "fast": fast}, *hold_out(data))
+    >>> mixing.alone["slow"].held_out < mixing.alone["fast"].held_out
+    True
+
+    Attributes:
+        experts: The experts' names, in the order of the weights.
+        fits: For "exponential" and for "linear", the fitted mixture with its `weights`.
+        mixtures: For the same two, the `training` and `held_out` loss in nats per child, and the `excess` of
+            the held-out loss over the better mixture's, with its 95% interval.
+        alone: The same scores for each expert and each rival, by name.
+    """
+
     experts: list[str]
     fits: dict[Kind, MixtureFit]
     mixtures: dict[Kind, Score]
-    alone: dict[str, Score]  # each expert, and each rival
+    alone: dict[str, Score]
 
     @property
     def winner(self) -> Kind | None:
-        """The mixture with the lower held-out loss, unless the difference may be chance."""
+        """The kind of mixture with the lower held-out loss, or None if the difference may be chance."""
         better, worse = sorted(KINDS, key=lambda kind: self.mixtures[kind].held_out)
         return better if self.mixtures[worse].excess_low > 1e-9 else None
 
 
 def hold_out(data: Transitions, seed: int = 1) -> tuple[Transitions, Transitions]:
-    """Three quarters of the transitions for training and the rest for testing, drawn at random."""
+    """Split the transitions `data` at random, by `seed`, into three quarters for training and the rest.
+
+    >>> from maxent_eda.dynamics import Transitions, hold_out
+    >>> training, held_out = hold_out(Transitions.from_counts([[5, 5]] * 8, [[2, 8]] * 8))
+    >>> len(training), len(held_out)
+    (6, 2)
+    """
     if len(data) < 2:
         raise InputError("comparing mixtures needs at least two transitions, so that one can be held out")
     order = np.random.default_rng(seed).permutation(len(data))
@@ -61,7 +84,12 @@ def hold_out(data: Transitions, seed: int = 1) -> tuple[Transitions, Transitions
 
 
 def permuted_experts(model: GenotypeMap) -> dict[str, Expert]:
-    """The map itself, and the map with each pair of loci changing places."""
+    """Return experts for `mix`, by name: the map `model`, and that map with each pair of loci swapped.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, permuted_experts
+    >>> list(permuted_experts(GenotypeMap.of({"type": "ga"}, range(8))))
+    ['identity', 'swap 0 1', 'swap 0 2', 'swap 1 2']
+    """
     swaps = combinations(range(model.loci), 2)
     return {"identity": model} | {f"swap {i} {j}": partial(_swapped, model, i, j) for i, j in swaps}
 
@@ -73,7 +101,16 @@ def _swapped(model: GenotypeMap, first: int, second: int, x: Floats) -> Floats:
 def subset_experts(
     model: GenotypeMap, data: Transitions, parts: int, free: Collection[str] | None = None
 ) -> dict[str, GenotypeMap]:
-    """Eq. 16: the model fitted to each of `parts` consecutive parts of the data."""
+    """Return experts for `mix`, by name: the map `model` fitted to each of some parts of the data (eq. 16).
+
+    `data` is cut into `parts` consecutive parts. `free` names the parameters to estimate, as for `fit`.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, subset_experts
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> list(subset_experts(model, data, parts=2))
+    ['subset 0', 'subset 1']
+    """
     if not 1 <= parts <= len(data):
         raise InputError(f"cannot split {len(data)} training transitions into {parts} subsets")
     _check_size(parts, data)
@@ -87,10 +124,27 @@ def mix(
     held_out: Transitions,
     rivals: Mapping[str, Expert] | None = None,
 ) -> Mixing:
-    """Learn both mixtures' weights and score them. `rivals` are scored too, but take no part in them."""
+    """Learn the weights of an exponential and a linear mixture of experts, and score both on held-out data.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, hold_out, mix
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> fast = GenotypeMap.of({"type": "ga", "mutation": 0.4}, [0, 1, 1, 2])
+    >>> mixing = mix({"slow": model, "fast": fast}, *hold_out(data))
+    >>> print(mixing.fits["linear"].weights.round(2))
+    [1. 0.]
+
+    Args:
+        experts: Functions, by name, that take rows of the parents' shares to rows of the children's, as a map
+            does. One that rules out an observed child raises InputError.
+        training: The transitions that the weights are fitted to.
+        held_out: The transitions that the mixtures are compared on.
+        rivals: More such functions, which are scored too but take no part in the mixtures.
+    """
     _check_size(len(experts), training)
     parts = [(data, _predictions(experts, data)) for data in (training, held_out)]
     fits = {kind: fit_mixture(parts[0][1], training.children, kind) for kind in KINDS}
+    # Each model gets two arrays of losses: on the training transitions, and on those held out.
     mixtures = {
         kind: [_losses(*part, partial(mixed, weights=fit.weights, kind=kind)) for part in parts]
         for kind, fit in fits.items()
@@ -114,21 +168,30 @@ def _check_size(experts: int, training: Transitions) -> None:
 
 
 def _predictions(experts: Mapping[str, Expert], data: Transitions) -> Floats:
+    """Return each expert's prediction of the children, as an array of shape (experts, transitions,
+    genotypes).
+
+    Raise InputError if an expert rules out a child that was observed.
+    """
     predictions = np.empty((len(experts), len(data), data.genotypes))
     for table, (label, expert) in zip(predictions, experts.items(), strict=True):
-        for rows, x, counts in data.chunks():
+        for rows, x, _ in data.chunks():
             table[rows] = expert(x)
-            if child := data.impossible_child(rows, counts, table[rows]):
-                raise InputError(
-                    f"the expert {label!r} gives {child} no probability, and an exponential mixture "
-                    "inherits every expert's zeros. Only a mutation rate above 0 makes every child possible: "
-                    "give the expert one, or leave it out"
-                )
+        if not table[data.children.nonzero()].all():
+            raise InputError(
+                f"the expert {label!r} gives {data.impossible_child(expert)} no probability, and an "
+                "exponential mixture inherits every expert's zeros. Only a mutation rate above 0 makes every "
+                "child possible: give the expert one, or leave it out"
+            )
     return predictions
 
 
 def _losses(data: Transitions, predictions: Floats, combine: Callable[[Floats], Floats]) -> Floats:
-    """For each transition, the loss of what `combine` makes of the experts' predictions."""
+    """Return each transition's D(y‖prediction), weighted by its size over the mean size.
+
+    `predictions` has the shape (experts, transitions, genotypes). `combine` makes one prediction of some
+    transitions from the experts', by removing the first axis.
+    """
     parts = [
         kl_divergence(counts, counts.sum(axis=1, keepdims=True) * combine(predictions[:, rows]))
         for rows, _, counts in data.chunks()
@@ -138,4 +201,5 @@ def _losses(data: Transitions, predictions: Floats, combine: Callable[[Floats], 
 
 
 def _score(training: Floats, held_out: Floats, best: Floats) -> Score:
+    """Return a model's score from its losses per transition and `best`, the better mixture's held out."""
     return Score(float(training.mean()), float(held_out.mean()), *mean_interval(held_out - best))

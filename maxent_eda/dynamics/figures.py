@@ -1,4 +1,4 @@
-"""The figures of the three commands."""
+"""This module draws the figures of the three commands."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats
-from maxent_eda.dynamics.experts import KINDS, Mixing
+from maxent_eda.dynamics.experts import Mixing
 from maxent_eda.dynamics.fitting import Fit
 from maxent_eda.dynamics.goodness import Goodness
+from maxent_eda.dynamics.mixtures import KINDS
 from maxent_eda.report.figures.scale import AxisScale
 from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
 from maxent_eda.report.labels import told_apart
@@ -20,11 +21,12 @@ if TYPE_CHECKING:
 MAX_ALGORITHMS_DRAWN = 12
 MAX_EXPERTS_DRAWN = 12
 
-_BLUE, _ORANGE = series_style(1)["color"], series_style(2)["color"]
+_BLUE = series_style(1)["color"]
+_ORANGE = series_style(2)["color"]
 
 
 class Trajectories(NamedTuple):
-    """Mean fitness and the share of optimal individuals, on the last axis, by generation."""
+    """This holds the mean fitness and the share of optimal individuals, on the last axis, by generation."""
 
     population: int
     finite: Floats  # (runs, generations, 2)
@@ -32,6 +34,10 @@ class Trajectories(NamedTuple):
 
 
 def draw_simulation(simulated: Mapping[str, Trajectories], stem: Path) -> None:
+    """Save `stem`.png and .pdf, with each algorithm's mean fitness and share of optima by generation.
+
+    `simulated` is by label. Only the first MAX_ALGORITHMS_DRAWN are drawn.
+    """
     shown = list(simulated.items())[:MAX_ALGORITHMS_DRAWN]
     labels = _labels(label for label, _ in shown)
     fitness = AxisScale.of(part[..., 0] for _, paths in shown for part in (paths.finite, paths.infinite))
@@ -52,9 +58,14 @@ def draw_simulation(simulated: Mapping[str, Trajectories], stem: Path) -> None:
 
 
 def _draw_trajectories(panel: "Axes", finite: Floats, infinite: Floats) -> None:
+    """Draw one measure by generation: the runs' mean and middle 90%, and the infinite population's value.
+
+    `finite` has the shape (runs, generations), and `infinite` the shape (generations,).
+    """
     from matplotlib.ticker import MaxNLocator
 
-    generations, marker = np.arange(len(infinite)), "o" if len(infinite) == 1 else ""
+    generations = np.arange(len(infinite))
+    marker = "o" if len(infinite) == 1 else ""
     finite, infinite = (np.where(np.isfinite(values), values, np.nan) for values in (finite, infinite))
     low, high = np.quantile(finite, (0.05, 0.95), axis=0)
     panel.plot(generations, infinite, color="black", marker=marker, label="infinite population", zorder=3)
@@ -67,14 +78,14 @@ def _draw_trajectories(panel: "Axes", finite: Floats, infinite: Floats) -> None:
 
 
 def draw_fit(fit: Fit, goodness: Goodness, stem: Path) -> None:
-    predicted = sum(counts.sum(axis=1) @ fit.model(x) for _, x, counts in fit.data.chunks())
+    """Save `stem`.png and .pdf, with observed against predicted children, by genotype and by rarity."""
+    predicted = np.asarray(sum(counts.sum(axis=1) @ fit.model(x) for _, x, counts in fit.data.chunks()))
     observed = fit.data.children.sum(axis=0)
     with new_figure(1, 2, (PAGE_WIDTH, 3.3)) as (figure, (births, rarity)):
-        top = 1.5 * max(np.max(predicted), observed.max())
+        top = 1.5 * max(predicted.max(), observed.max())
         births.plot([0, top], [0, top], color=GREY, linewidth=0.6)
-        visible = (observed > 0) | (np.asarray(predicted) > 0.01)
-        points = np.asarray(predicted)[visible], observed[visible]
-        births.plot(*points, ".", color=_BLUE, markersize=3, rasterized=True)
+        visible = (observed > 0) | (predicted > 0.01)
+        births.plot(predicted[visible], observed[visible], ".", color=_BLUE, markersize=3, rasterized=True)
         births.set_xscale("symlog", linthresh=1, linscale=0.4)
         births.set_yscale("symlog", linthresh=1, linscale=0.4)
         births.set(xlabel="children predicted", ylabel="children observed", title="Each genotype, in all")
@@ -86,6 +97,10 @@ def draw_fit(fit: Fit, goodness: Goodness, stem: Path) -> None:
 
 
 def _draw_calibration(panel: "Axes", calibration: Floats) -> None:
+    """Draw observed over predicted children for each class of probability, with the model's 95% range.
+
+    `calibration` is that of a `Goodness`. Classes with fewer than two expected children are left out.
+    """
     panel.set_title("Children by how likely the model found them")
     panel.set(xlabel="predicted probability of the child's genotype", ylabel="observed / predicted")
     probability, seen, expected, low, high = calibration[calibration[:, 2] >= 2].T
@@ -101,6 +116,7 @@ def _draw_calibration(panel: "Axes", calibration: Floats) -> None:
 
 
 def draw_mixing(mixing: Mixing, stem: Path) -> None:
+    """Save `stem`.png and .pdf, with the heaviest experts' weights and the best models' held-out losses."""
     heaviest = np.max([mixing.fits[kind].weights for kind in KINDS], axis=0)
     shown = np.sort(np.argsort(-heaviest, kind="stable")[:MAX_EXPERTS_DRAWN])
     alone = sorted(mixing.alone.items(), key=lambda item: item[1].held_out)[: MAX_EXPERTS_DRAWN - len(KINDS)]
@@ -127,5 +143,6 @@ def draw_mixing(mixing: Mixing, stem: Path) -> None:
 
 
 def _labels(texts: Iterable[str]) -> list[str]:
+    """Return the texts as distinct labels for a figure, each on one line and shortened if it is long."""
     lines = (" ".join(text.split()) for text in texts)
     return told_apart(plain(line if len(line) <= 30 else f"{line[:15]}…{line[-14:]}") for line in lines)

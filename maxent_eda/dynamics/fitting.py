@@ -1,4 +1,4 @@
-"""Learning a map's parameters from logged transitions."""
+"""This module learns a map's parameters from logged transitions."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -17,27 +17,59 @@ from maxent_eda.dynamics.vose import GenotypeMap
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    model: GenotypeMap  # with the fitted values; those that are not determined are arbitrary in it
+    """This is what `fit` returns.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, fit
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> result = fit(model, data)
+    >>> round(result.model.mutation, 3), result.goodness().fits
+    (0.1, True)
+
+    Attributes:
+        model: The map with the fitted values. Those that are not determined are arbitrary in it.
+        estimates: An `Estimate` for each freed parameter, by name.
+        loss: "kl" or "squared".
+        data: The transitions that were fitted.
+        parametric: The map as a function of the free parameters, which `goodness` may fit again.
+    """
+
+    model: GenotypeMap
     estimates: dict[str, Estimate]
     loss: LossName
     data: Transitions
     parametric: ParametricMap
 
     def goodness(self, seed: int = 1) -> Goodness:
-        """Test whether any values of the free parameters explain the data; the KL fit has the best chance."""
+        """Test whether any values of the free parameters explain the data, by a bootstrap with this `seed`.
+
+        The KL fit has the best chance, so that is tested even if this fit used the squared loss.
+        """
         model = self.model
         if self.loss != "kl":
-            model = self.parametric.at(minimise(Loss(self.parametric, self.data, "kl"))[0])
-        fitted = sum(estimate.low < estimate.high for estimate in self.estimates.values())
+            model = self.parametric.at(minimise(Loss(self.parametric, self.data, "kl")).values)
+        fitted = sum(1 for estimate in self.estimates.values() if estimate.low < estimate.high)
         return goodness_of_fit(model, self.data, fitted, seed)
 
 
 def fit(
     model: GenotypeMap, data: Transitions, free: Collection[str] | None = None, loss: LossName = "kl"
 ) -> Fit:
-    """Estimate the `free` parameters, starting from the model's own.
+    """Estimate a map's parameters from logged transitions, with 95% intervals.
 
-    They are any of mutation, crossover_rate, selection and fitness; by default the first two.
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, fit
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> round(fit(model, data, free=["mutation"]).estimates["mutation"].value, 3)
+    0.1
+
+    Args:
+        model: The map whose values the search starts from. Those that are not free stay as they are.
+        data: The transitions to explain.
+        free: Any of "mutation", "crossover_rate", "selection" and "fitness". The default is the first two, or
+            for an EDA only the first.
+        loss: "kl" for maximum likelihood, which raises InputError if no values make every child possible, or
+            "squared" for least squares.
     """
     objective = Loss(ParametricMap(model, free, data), data, loss)
     values = _best_values(objective)
@@ -47,7 +79,7 @@ def fit(
 
 
 def fitted_map(model: GenotypeMap, data: Transitions, free: Collection[str] | None = None) -> GenotypeMap:
-    """The map of the KL fit, without the work of finding intervals."""
+    """Return the map that `fit` would find by the KL loss, without the work of finding intervals."""
     objective = Loss(ParametricMap(model, free, data), data, "kl")
     return objective.parametric.at(_best_values(objective))
 
@@ -55,9 +87,20 @@ def fitted_map(model: GenotypeMap, data: Transitions, free: Collection[str] | No
 def cramer_rao_bound(
     model: GenotypeMap, data: Transitions, free: Collection[str] | None = None
 ) -> dict[str, float]:
-    """The least standard error of each free parameter, if `model` is the truth and these the parents.
+    """Return the least standard error that an unbiased estimate of each free parameter can have, by name.
 
     For a fitness it is the error of the logarithm.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, cramer_rao_bound
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> round(cramer_rao_bound(model, data, free=["mutation"])["mutation"], 4)
+    0.0106
+
+    Args:
+        model: The map that is taken to be the truth.
+        data: The transitions. Only their parents and their numbers of children matter.
+        free: The parameters that are estimated together, as for `fit`.
     """
     parametric = ParametricMap(model, free, data)
     _, information = Loss(parametric, data, "kl").derivatives(parametric.inside(parametric.given, 1e-12))
@@ -68,12 +111,13 @@ def cramer_rao_bound(
 
 
 def _best_values(loss: Loss) -> Floats:
-    values, least = minimise(loss)
-    if not np.isfinite(least):
-        model = loss.parametric.at(values)
+    """Return the parameters with the least loss, or raise InputError if none make every child possible."""
+    best = minimise(loss)
+    if not np.isfinite(best.loss):
+        model = loss.parametric.at(best.values)
         raise InputError(
-            f"the model gives {loss.impossible_child(values)} no probability: with mutation "
+            f"the model gives {loss.data.impossible_child(model)} no probability: with mutation "
             f"{model.mutation:g}, its selection and variation cannot make that child from the generation "
             "before. Free `mutation`, or set another rate"
         )
-    return values
+    return best.values

@@ -1,4 +1,4 @@
-"""The folder of a `dynamics` command, and its record of what was asked."""
+"""This module writes the folder of a `dynamics` command, with its record of what was asked."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from maxent_eda.core.errors import InputError
+from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import write_text
 from maxent_eda.core.lock import locked
 from maxent_eda.core.owned import ADVICE, DYNAMICS, OUTPUTS, OwnedFiles
@@ -19,13 +19,17 @@ from maxent_eda.store.segments import STORE
 @dataclass(frozen=True)
 class DynamicsFolder:
     path: Path
-    request: dict[str, Any]  # all that decides the results; the same request may redo its own folder
+    request: dict[str, Any]  # All that decides the results. The same request may redo its own folder.
     files: Sequence[str]
     overwrite: bool
     inputs: Sequence[Path]
 
     def check(self) -> OwnedFiles:
-        """Return our files in the folder, or refuse if it may not take the new ones."""
+        """Return the list of our files in the folder, or raise InputError if it may not take the new ones.
+
+        It may not if it holds the results of `run`, or if an input would be lost. Without `overwrite`, it
+        also may not if it holds another request's results, or a user's file is in the way.
+        """
         request = read_record(self.path / DYNAMICS_RECORD).get("request")
         if isinstance(request, dict) and request != self.request and not self.overwrite:
             differing = ", ".join(key for key, value in self.request.items() if request.get(key) != value)
@@ -45,8 +49,13 @@ class DynamicsFolder:
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
-        """Yield an empty folder to write in. Its files then replace the earlier results."""
+        """Lock and check the folder, and yield an empty one to write in.
+
+        If the context ends without an error, its files and a record of the request replace the earlier
+        results.
+        """
         with locked(self.path), self.check().writing(DYNAMICS, overwrite=self.overwrite) as stage:
             yield stage
             record = {"version": VERSION, "request": self.request, "files": list(self.files)}
             write_text(stage / DYNAMICS_RECORD, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+        notices.info("Results are in %s", self.path)

@@ -1,4 +1,4 @@
-"""Genotypes as indices into a table of all 2^l, with locus 0 as the highest bit."""
+"""A genotype is an index into a table of all 2^l binary strings, with locus 0 as the highest bit."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ MAX_LOCI = 22
 
 
 def check_loci(loci: int, limit: int = MAX_LOCI, subject: str = "dynamics") -> None:
+    """Raise InputError if there are over `limit` loci. The message names `subject` as what is limited."""
     if loci > limit:
         raise InputError(
             f"{subject} follows all 2^n genotypes, so n is limited to {limit}, but the problem has "
@@ -19,7 +20,7 @@ def check_loci(loci: int, limit: int = MAX_LOCI, subject: str = "dynamics") -> N
 
 
 def loci_of(table: Array) -> int:
-    """The length of the genotypes that index the last axis."""
+    """Return l for a table whose last axis has 2^l entries, and raise InputError for any other size."""
     size = table.shape[-1] if table.ndim else 0
     if size < 2 or size & (size - 1):
         raise InputError(f"a table over genotypes has 2, 4, 8, ... entries, not {size}")
@@ -27,18 +28,19 @@ def loci_of(table: Array) -> int:
 
 
 def to_bits(genotypes: Ints, loci: int) -> Array:
-    """A row of 0/1 values for each index."""
+    """Return the 0/1 values of each genotype, along a new last axis of length `loci`."""
     octets = genotypes.astype(">u4")[..., None].view(np.uint8)
     return np.unpackbits(octets, axis=-1)[..., 32 - loci :]
 
 
 def from_bits(bits: Array) -> Ints:
+    """Return the genotype of each row of 0/1 values."""
     indices: Ints = bits @ (1 << np.arange(bits.shape[-1] - 1, -1, -1))
     return indices
 
 
 def genotype_names(genotypes: Array, loci: int) -> Array:
-    """`0b0110…` for each index, as an array of bytes."""
+    """Return the name of each genotype, such as `0b0110`, as an array of bytes."""
     return genome_texts(pack(to_bits(genotypes, loci)).T, np.array([loci]))
 
 
@@ -47,6 +49,8 @@ def genotype_name(genotype: int, loci: int) -> str:
 
 
 def swap_loci(tables: Array, first: int, second: int) -> Array:
-    """Tables over genotypes, with two loci changing places."""
+    """Return tables over genotypes (the last axis) in which the loci `first` and `second` have changed
+    places.
+    """
     by_locus = tables.reshape(-1, *[2] * loci_of(tables))
     return by_locus.swapaxes(1 + first, 1 + second).reshape(tables.shape)

@@ -1,4 +1,4 @@
-"""Could the fitted map have produced these populations? A test by parametric bootstrap."""
+"""This module tests, by parametric bootstrap, whether a map could have produced the logged populations."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -21,20 +21,36 @@ DEPARTURES = (  # what each test statistic detects
     "children that need several mutations are too common, as when only some children are mutated",
 )
 
-_ROUNDS = (39, 199)  # replicates: the first round settles the clear cases
+_ROUNDS = (39, 199)  # These are numbers of replicates. The first round settles the clear cases.
 _CLEARLY_FITS = 0.2
 _RARITY_CLASSES = 17  # half-decades of predicted probability, down to 1e-8
 _GENOTYPE_CLASSES = 256
-_BURST = 4  # the rival model mutates one child in this many, at this many times the rate
+_BURST = 4  # The rival model mutates one child in this many, at this many times the rate.
 
 
 @dataclass(frozen=True, eq=False)
 class Goodness:
+    """This is the result of a test of fit. `fits` is true unless the map is rejected at the 1% level.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, goodness_of_fit
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> goodness = goodness_of_fit(model, data)
+    >>> goodness.fits, goodness.children
+    (True, 400)
+
+    Attributes:
+        p_value: The share of replicates that are at least as extreme as the data; 0 for an impossible child.
+        cause: What departs most from the model, in words.
+        children: How many children the test used.
+        calibration: A row for each class of predicted probability, with the class's middle, the children
+            seen, the children expected, and the two ends of their 95% range.
+    """
+
     p_value: float
-    cause: str  # what departs most from the model
-    children: int = 0  # how many the test used
+    cause: str
+    children: int = 0
     calibration: Floats = field(default_factory=lambda: np.empty((0, 5)))
-    """By class of predicted probability: its middle; children seen, and expected with their 95% range."""
 
     @property
     def fits(self) -> bool:
@@ -42,15 +58,25 @@ class Goodness:
 
 
 def goodness_of_fit(model: GenotypeMap, data: Transitions, fitted: int = 0, seed: int = 1) -> Goodness:
-    """Test a map, `fitted` of whose parameters were estimated from `data` by the KL loss.
+    """Test whether a map could have produced the transitions, by parametric bootstrap.
 
     A GA is rejected only if the data fit neither one child per mating nor two.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, goodness_of_fit
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> goodness_of_fit(model, data).fits
+    True
+
+    Args:
+        model: The map to test.
+        data: The transitions. Of large logs, a random part is used.
+        fitted: How many of the map's parameters were estimated from `data` by the KL loss.
+        seed: The seed of the bootstrap.
     """
-    rng = np.random.default_rng(seed)
-    for rows, x, counts in data.chunks():
-        if child := data.impossible_child(rows, counts, model(x)):
-            return Goodness(0.0, f"the model gives {child} no probability")
-    sample = _TestedChildren(model, data, rng)
+    if child := data.impossible_child(model):
+        return Goodness(0.0, f"the model gives {child} no probability")
+    sample = _TestedChildren(model, data, np.random.default_rng(seed))
     # Each fitted parameter takes half a nat from the loss; the replicates are not fitted again.
     absorbed = fitted / 2 * sample.sizes.sum() / data.sizes.sum()
     verdict = _bootstrap(sample, sample.independent_children, absorbed)
@@ -61,15 +87,20 @@ def goodness_of_fit(model: GenotypeMap, data: Transitions, fitted: int = 0, seed
 
 
 class _TestedChildren:
-    """The transitions under test. A child is the index of its cell in a (transitions, genotypes) table."""
+    """This holds the children under test. A child is the index of its cell in a (transitions, genotypes)
+    table.
+    """
 
     def __init__(self, model: GenotypeMap, data: Transitions, rng: np.random.Generator) -> None:
-        self.model, self._rng = model, rng
+        """Pick the children to test from `data` at random, and compute what the model predicts of them."""
+        self.model = model
+        self._rng = rng
         parents, self.observed = _thinned(data, rng)
         selected, recombined = model.stages(parents)
         expected = model.children(selected, recombined)
         self.sizes = np.bincount(self.observed // data.genotypes)
-        self._cumulative = _cumulative(expected), _cumulative(selected)
+        self._child_chances = _cumulative(expected)
+        self._parent_chances = _cumulative(selected)
         self._means = (self.sizes[:, None] * expected).ravel()
         half_decades = -2 * np.log10(np.maximum(expected.ravel(), 1e-300))
         self._rarity = half_decades.clip(0, _RARITY_CLASSES - 1).astype(np.uint8)
@@ -81,7 +112,10 @@ class _TestedChildren:
         self._flips = _independent_bits(model.loci, model.mutation)
 
     def measure(self, children: Ints) -> tuple[Floats, Ints]:
-        """A statistic for each of the DEPARTURES, and the number of children in each class of rarity."""
+        """Return a statistic for each of the DEPARTURES, and the number of children in each class of rarity.
+
+        `children` has an entry for each child: transition × genotypes + its genotype.
+        """
         cells, counts = np.unique(children, return_counts=True)
         by_rarity = np.bincount(self._rarity[children], minlength=_RARITY_CLASSES)
         by_group = np.bincount(self._group[children % len(self._group)], minlength=len(self._by_group))
@@ -94,36 +128,51 @@ class _TestedChildren:
         return np.array(statistics), by_rarity
 
     def independent_children(self) -> Ints:
-        return self._draw(self._cumulative[0], self.sizes)
+        """Draw as many children as were observed, each independently from the model's prediction."""
+        return self._draw(self._child_chances, self.sizes)
 
     def sibling_children(self) -> Ints:
+        """Draw as many children as were observed, from a GA that keeps both children of each mating.
+
+        The result has an entry for each child: transition × genotypes + its genotype.
+        """
         matings = (self.sizes + 1) // 2
-        first, second = (self._draw(self._cumulative[1], matings) for _ in range(2))
+        first, second = (self._draw(self._parent_chances, matings) for _ in range(2))
         swapped = (first ^ second) & self._masks(len(first))
         kept = np.ones(len(first), bool)
-        kept[np.cumsum(matings)[self.sizes % 2 == 1] - 1] = False  # an odd population drops one
+        kept[np.cumsum(matings)[self.sizes % 2 == 1] - 1] = False  # An odd population drops a child.
         children = np.concatenate([first ^ swapped, (second ^ swapped)[kept]])
         return children ^ self._rng.choice(len(self._flips), len(children), p=self._flips)
 
     def _masks(self, count: int) -> Ints:
-        model, loci = self.model, self.model.loci
-        if model.crossover == "uniform":
-            masks = self._rng.choice(2**loci, count, p=_independent_bits(loci, model.bias))
+        """Draw `count` bit masks of the loci that a mating swaps. A mask is 0 where the parents are not
+        crossed.
+        """
+        loci = self.model.loci
+        if self.model.crossover == "uniform":
+            masks = self._rng.choice(2**loci, count, p=_independent_bits(loci, self.model.bias))
         else:
-            segments = operators.segments(loci, str(model.crossover))
+            segments = operators.segments(loci, str(self.model.crossover))
             masks = self._rng.choice(
                 [(2**loci >> start) - (2**loci >> stop) for start, stop in segments], count
             )
-        return np.where(self._rng.random(count) < model.crossover_rate, masks, 0)
+        return np.where(self._rng.random(count) < self.model.crossover_rate, masks, 0)
 
     def _draw(self, cumulative: Floats, numbers: Ints) -> Ints:
+        """Draw numbers[r] cells from each row r of a table that `_cumulative` made, and return their flat
+        indices.
+        """
         rows = np.repeat(np.arange(len(numbers)), numbers)
         points = np.minimum(rows + self._rng.random(len(rows)), np.nextafter(rows + 1, 0))
         return np.searchsorted(cumulative, points, side="right")
 
 
 def _bootstrap(sample: _TestedChildren, simulate: Callable[[], Ints], absorbed: float) -> Goodness:
-    """Rank the data among replicates by the most extreme of their standardised statistics."""
+    """Test the observed children against replicates from `simulate`, by their most extreme statistic.
+
+    `absorbed` is the loss, in nats, that fitting took from the data. It is added back, since the replicates
+    are not fitted.
+    """
     measured = [sample.measure(sample.observed)]
     for replicates in _ROUNDS:
         measured += [sample.measure(simulate()) for _ in range(replicates + 1 - len(measured))]
@@ -142,7 +191,11 @@ def _bootstrap(sample: _TestedChildren, simulate: Callable[[], Ints], absorbed: 
 
 
 def _burst_evidence(model: GenotypeMap, stages: tuple[Floats, Floats], expected: Floats) -> Floats:
-    """For each child, the log-likelihood ratio of the same mean mutation rate spent on fewer children."""
+    """Return the log-likelihood ratio, for each possible child, of a rival that mutates only some children.
+
+    The rival has the model's mean mutation rate. `stages` are the model's, and `expected` is its prediction,
+    which like the result has the shape (transitions, genotypes). All is 0 unless the rate is in (0, 1/2).
+    """
     if not 0 < model.mutation < 0.5:
         return np.zeros_like(expected)
     rate = min(_BURST * model.mutation, 0.5)
@@ -153,7 +206,11 @@ def _burst_evidence(model: GenotypeMap, stages: tuple[Floats, Floats], expected:
 
 
 def _thinned(data: Transitions, rng: np.random.Generator) -> tuple[Floats, Ints]:
-    """The parents' shares and the children of a random part of the data that is within the limits."""
+    """Return the parents' shares and the children of a random part of the data, small enough to test.
+
+    The shares have the shape (transitions, genotypes). Each child is the flat index of its cell in that
+    shape.
+    """
     most = min(MAX_TESTED_CELLS // data.genotypes, MAX_TESTED_CHILDREN // min(data.sizes.mean(), 1000))
     data = data.take(np.sort(rng.permutation(len(data))[: max(1, int(most))]))
     share = min(1.0, MAX_TESTED_CHILDREN / data.sizes.sum())
@@ -167,13 +224,14 @@ def _thinned(data: Transitions, rng: np.random.Generator) -> tuple[Floats, Ints]
 
 
 def _cumulative(distributions: Floats) -> Floats:
-    """Rising from r to r + 1 along row r, so that one search draws from every row."""
+    """Return flat cumulative sums, with row r rising from r to r + 1, so one search serves all rows."""
     sums = np.cumsum(distributions, axis=1)
     flat: Floats = (sums / sums[:, -1:] + np.arange(len(sums))[:, None]).ravel()
     return flat
 
 
 def _independent_bits(loci: int, chance: float) -> Floats:
+    """Return the probability of each string of `loci` bits, if each bit is 1 with this chance."""
     ones = np.bitwise_count(np.arange(2**loci)).astype(float)
     probabilities: Floats = chance**ones * (1 - chance) ** (loci - ones)
     return probabilities

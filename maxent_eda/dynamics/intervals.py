@@ -1,7 +1,7 @@
-"""95% intervals for fitted parameters, and which parameters the data leave open.
+"""This module gives 95% intervals for fitted parameters, and says which parameters the data leave open.
 
-Real GAs keep both children of a mating, so their populations are not multinomial although their mean is
-G(x). The intervals therefore come from the observed scatter between transitions (the sandwich).
+Real GAs keep both children of a mating, so their populations are not multinomial although their mean is G(x).
+The intervals therefore come from the observed scatter between transitions (the sandwich).
 """
 
 from dataclasses import dataclass
@@ -12,17 +12,27 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.dynamics.genotypes import genotype_name
 from maxent_eda.dynamics.loss import RIDGE, Loss
-from maxent_eda.dynamics.parameters import Parameter, changed, fitness_name
+from maxent_eda.dynamics.parameters import changed, fitness_name
 from maxent_eda.stats.intervals import t_quantile
 
-_Z = 1.959963984540054
-_FEW_TRANSITIONS = 6  # if fewer inform a parameter, their scatter is a poor estimate of its variance
-_TOO_WIDE = 3  # a parameter is not determined if its half-width is this many times its scale
+_Z = 1.959963984540054  # the normal distribution's 97.5% quantile
+_FEW_TRANSITIONS = 6  # If fewer inform a parameter, their scatter is a poor estimate of its variance.
+_TOO_WIDE = 3  # A parameter is not determined if its half-width is this many times its scale.
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A parameter and its 95% interval. If the data cannot determine it, NaN, and `note` says why."""
+    """An estimate is a fitted parameter's `value`, with its 95% interval from `low` to `high`.
+
+    If the data cannot determine the parameter, all three are NaN and `note` says why.
+
+    >>> from maxent_eda.dynamics import GenotypeMap, Transitions, fit
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
+    >>> data = Transitions.from_counts([[0, 0, 0, 100]] * 4, [[1, 9, 9, 81]] * 4)
+    >>> estimate = fit(model, data).estimates["mutation"]
+    >>> estimate.is_determined, estimate.low < 0.1 < estimate.high
+    (True, True)
+    """
 
     value: float = np.nan
     low: float = np.nan
@@ -41,7 +51,10 @@ class _Variances(NamedTuple):
 
 
 def estimates(loss: Loss, values: Floats) -> dict[str, Estimate]:
-    """Each free parameter at the loss's minimum `values`."""
+    """Return each freed parameter's estimate and 95% interval by name, where `values` minimise the loss.
+
+    A parameter that the data cannot determine gets NaN, and a note that says why.
+    """
     parametric = loss.parametric
     found = {}
     if len(values):
@@ -60,15 +73,21 @@ def estimates(loss: Loss, values: Floats) -> dict[str, Estimate]:
 
 
 def _variances(loss: Loss, values: Floats) -> _Variances:
+    """Return, for each parameter, two variances of its estimate and its effective number of transitions.
+
+    They are taken at the parameters `values`. One assumes independent children, and one is the sandwich.
+    """
     inverse = np.linalg.inv(loss.derivatives(values)[1])
-    shifts, variances = [], []
+    shifts = []
+    variances = []
     for part in loss.linearised(values):
-        # How far a share of children of each genotype moves each estimate.
+        # This is how far a share of children of each genotype moves each estimate.
         influence = np.tensordot(inverse, part.slopes * part.weights, 1)
         influence -= np.einsum("pdk,dk->pd", influence, part.expected)[..., None]
         shifts.append(np.einsum("pdk,dk->pd", influence, part.observed))
         variances.append(np.einsum("pdk,pdk,dk->pd", influence, influence, part.expected / part.sizes))
-    shift, variance = np.hstack(shifts), np.hstack(variances)
+    shift = np.hstack(shifts)
+    variance = np.hstack(variances)
     # The ridge counts as a very vague observation, so what nothing else informs has a huge variance.
     vague = RIDGE * np.square(inverse).sum(axis=1)
     transitions = variance.sum(axis=1) ** 2 / np.maximum(np.square(variance).sum(axis=1), 1e-300)
@@ -76,6 +95,7 @@ def _variances(loss: Loss, values: Floats) -> _Variances:
 
 
 def _half_widths(variances: _Variances) -> Floats:
+    """Return half the width of each parameter's 95% interval, never less than independent children give."""
     count = np.maximum(variances.transitions, _FEW_TRANSITIONS)
     quantiles = np.array([t_quantile(each) for each in count])
     observed = quantiles * np.sqrt(variances.sandwich * count / (count - 1))
@@ -88,10 +108,16 @@ def _half_widths(variances: _Variances) -> Floats:
 def _ends(
     loss: Loss, values: Floats, probe: Floats, index: int, width: float, variance: float
 ) -> tuple[float, float]:
-    """Value ± width, skewed as Wilson's interval is where the variance grows with the parameter."""
-    parameter, value = loss.parametric.parameters[index], values[index]
-    growth, above = 0.0, min(probe[index] + width, (probe[index] + parameter.high) / 2)
-    if parameter.genotype is None and width > 0.1 * value and above - probe[index] > width / 10:
+    """Return the ends of the interval of parameter `index`: values[index] ± width, within its bounds.
+
+    The interval is skewed as Wilson's is where the variance grows with the parameter. `probe` is `values`
+    moved just inside the bounds, and `variance` is this parameter's multinomial variance there.
+    """
+    parameter = loss.parametric.parameters[index]
+    value = values[index]
+    growth = 0.0
+    above = min(probe[index] + width, (probe[index] + parameter.high) / 2)
+    if not loss.parametric.is_fitness[index] and width > 0.1 * value and above - probe[index] > width / 10:
         ratio = _variances(loss, changed(probe, index, above)).multinomial[index] / variance
         growth = max(0.0, (ratio - 1) / (above - probe[index]))
     shift = width**2 * growth / 2
@@ -100,39 +126,35 @@ def _ends(
 
 
 def _estimate(loss: Loss, values: Floats, index: int, width: float, ends: tuple[float, float]) -> Estimate:
+    """Return the estimate of parameter `index`, from the fitted `values` and its interval's `ends`.
+
+    It is NaN, with a note, if the interval is the whole range, its half-width `width` is too large, or the
+    strongest selection fits as well. A log fitness is turned back into a fitness.
+    """
     parametric = loss.parametric
-    parameter, value = parametric.parameters[index], values[index]
+    parameter = parametric.parameters[index]
+    value = values[index]
     if parameter.name == "selection" and _could_be_strongest(loss, values, index):
         return Estimate(note="selection that keeps only the best explains the data as well")
     if ends == (parameter.low, parameter.high) or width > _TOO_WIDE * parametric.scales(values)[index]:
-        return Estimate(note=_reason(parameter, parametric.model.selection))
-    numbers = (value, *ends) if parameter.genotype is None else np.exp((value, *ends))
+        return Estimate(note=parameter.why_undetermined)
+    numbers = np.exp((value, *ends)) if parametric.is_fitness[index] else (value, *ends)
     return Estimate(float(numbers[0]), float(numbers[1]), float(numbers[2]))
 
 
 def _could_be_strongest(loss: Loss, values: Floats, index: int) -> bool:
-    """The likelihood levels off towards the strongest selection, which its curvature does not show."""
-    parametric = loss.parametric
-    parameter = parametric.parameters[index]
-    strongest = parameter.low if parametric.model.selection == "truncation" else parameter.high
-    likelihood = Loss(parametric, loss.data, "kl")
+    """Return whether the strongest selection is about as likely as the fitted one, which is values[index].
+
+    This is a 95% likelihood-ratio test. The likelihood levels off there, which its curvature does not show.
+    """
+    parameter = loss.parametric.parameters[index]
+    strongest = parameter.low if loss.parametric.model.selection == "truncation" else parameter.high
+    likelihood = Loss(loss.parametric, loss.data, "kl")
     return bool(likelihood(changed(values, index, strongest)) < likelihood(values) + _Z**2 / 2)
 
 
-def _reason(parameter: Parameter, selection: str) -> str:
-    if parameter.genotype is not None:
-        return "too seldom among the parents, or never selected"
-    if parameter.name == "crossover_rate":
-        return (
-            "crossover changes too little in these populations: the selected parents are nearly alike, "
-            "or their loci nearly independent"
-        )
-    if parameter.name == "selection":
-        return f"these populations differ too little in fitness for {selection} selection to show"
-    return "there are too few individuals"
-
-
 def _with_reference(found: dict[str, Estimate], reference: int, loci: int) -> dict[str, Estimate]:
+    """Return the estimates with the fitness of the genotype `reference` added as 1, and in order."""
     note = f"fitness is known only up to a factor, and is given relative to {genotype_name(reference, loci)}"
     found = found | {fitness_name(reference, loci): Estimate(1.0, 1.0, 1.0, note)}
     return {name: found[name] for name in sorted(found, key=lambda name: name if "[" in name else "")}

@@ -1,7 +1,7 @@
-"""The two losses of a parametric map on logged transitions, and their minimisation."""
+"""This module has the two losses of a parametric map on logged transitions, and minimises them."""
 
 from collections.abc import Iterator
-from operator import itemgetter
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,10 +25,11 @@ _TOLERANCE = 1e-7  # in nats, for the KL loss: a step of 0.0005 standard errors
 _MAX_STEPS = 300
 _STEP_LENGTHS = 0.25 ** np.arange(10)
 _KEEPS = np.linspace(0.01, 0.99, 40)
+_BY_LOSS = attrgetter("loss")
 
 
 class Linearised(NamedTuple):
-    """Some transitions: y, G(x) and its slopes; the loss is about ½ Σ weights·(y − G)²."""
+    """This holds y, G(x) and its slopes for some transitions. Their loss is about ½ Σ weights·(y − G)²."""
 
     sizes: Floats  # (rows, 1)
     observed: Floats  # (rows, genotypes)
@@ -37,22 +38,37 @@ class Linearised(NamedTuple):
     slopes: Floats  # (parameters, rows, genotypes)
 
 
+class Point(NamedTuple):
+    """A point is a vector of the free parameters, with its loss."""
+
+    values: Floats
+    loss: float
+
+
 class Loss:
-    """Σ n·D(y‖G(x)) (eq. 5), or a multiple of Σ ‖y − G(x)‖² (eq. 7) that has about the same size."""
+    """A loss is Σ n·D(y‖G(x)) (eq. 5), or a multiple of Σ ‖y − G(x)‖² (eq. 7) of about the same size."""
 
     def __init__(self, parametric: ParametricMap, data: Transitions, name: LossName) -> None:
+        """Set up the "kl" or the "squared" loss of a map on the data. Raise InputError if that is too big."""
         if name not in ("kl", "squared"):
             raise InputError(f"the loss is kl or squared, not {name!r}")
         data.check_work(1, MAX_CELLS, "a fit")
         count = len(parametric.parameters)
         data.check_work(count, MAX_SLOPES, f"a fit of {count} parameters")
-        self.parametric, self.data, self.name = parametric, data, name
+        self.parametric = parametric
+        self.data = data
+        self.name = name
         self._scale = float(data.sizes.mean()) * data.genotypes
         self._not_rates = np.array([parameter.name not in RATES for parameter in parametric.parameters], bool)
         self._kept: dict[int, tuple[bytes, tuple[Floats, Floats]]] = {}
 
     def __call__(self, values: Floats) -> float:
-        model, total = self.parametric.at(values), 0.0
+        """Return the loss over all transitions, where the free parameters have these values.
+
+        The KL loss is infinite if the map rules out a child that was observed.
+        """
+        model = self.parametric.at(values)
+        total = 0.0
         for rows, x, counts in self.data.chunks():
             expected = model.children(*self._stages(values, rows, x))
             sizes = counts.sum(axis=1, keepdims=True)
@@ -63,12 +79,15 @@ class Loss:
         return total
 
     def linearised(self, values: Floats) -> Iterator[Linearised]:
+        """Yield, a few transitions at a time, the predictions and their slopes at these parameters."""
+        # The slopes are finite differences. A parameter that ends at 1 may be tiny, and gets finer steps.
         steps = _RELATIVE_STEP * np.maximum(np.abs(values), np.where(self.parametric.high == 1, 1e-3, 1))
         steps[values + steps > self.parametric.high] *= -1
         model = self.parametric.at(values)
         moved = [self.parametric.at(changed(values, *move)) for move in enumerate(values + steps)]
         for rows, x, counts in self.data.chunks():
-            stages, sizes = self._stages(values, rows, x), counts.sum(axis=1, keepdims=True)
+            stages = self._stages(values, rows, x)
+            sizes = counts.sum(axis=1, keepdims=True)
             expected = model.children(*stages)
             slopes = np.empty((len(values), *x.shape))
             for index, (parameter, other) in enumerate(zip(self.parametric.parameters, moved, strict=True)):
@@ -81,8 +100,12 @@ class Loss:
             yield Linearised(sizes, counts / sizes, expected, weights, slopes)
 
     def derivatives(self, values: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the expected Hessian, which for the KL loss is the Fisher information."""
-        gradient, curvature = np.zeros(len(values)), RIDGE * np.eye(len(values))
+        """Return the loss's gradient and expected Hessian at these parameters, with RIDGE on the diagonal.
+
+        For the KL loss, the second is the Fisher information.
+        """
+        gradient = np.zeros(len(values))
+        curvature = RIDGE * np.eye(len(values))
         for part in self.linearised(values):
             slopes = part.slopes.reshape(len(values), -1)
             weighted = slopes * part.weights.ravel()
@@ -90,67 +113,73 @@ class Loss:
             curvature += weighted @ slopes.T
         return gradient, curvature
 
-    def impossible_child(self, values: Floats) -> str:
-        model = self.parametric.at(values)
-        found = (self.data.impossible_child(rows, counts, model(x)) for rows, x, counts in self.data.chunks())
-        return next(filter(None, found), "")
+    def point(self, values: Floats) -> Point:
+        return Point(values, self(values))
 
     def _stages(self, values: Floats, rows: slice, x: Floats) -> tuple[Floats, Floats]:
-        """A chunk's `stages`, kept for as long as only the rates change."""
+        """Return the map's `stages` for the parents' shares `x` of the chunk `rows`, at these parameters.
+
+        They are cached for as long as only the rates change.
+        """
         key = values[self._not_rates].tobytes()
         if rows.start not in self._kept or self._kept[rows.start][0] != key:
             self._kept[rows.start] = key, self.parametric.at(values).stages(x)
         return self._kept[rows.start][1]
 
 
-def minimise(loss: Loss) -> tuple[Floats, float]:
-    """The best parameters and their loss, which is infinite if no guess makes the data possible."""
+def minimise(loss: Loss) -> Point:
+    """Return the parameters with the least loss found. The loss is infinite if no guess makes the data
+    possible.
+    """
     parametric = loss.parametric
-    values, least = _search(loss, *_best_guess(loss))
+    best = _search(loss, _best_guess(loss))
     names = [parameter.name for parameter in parametric.parameters]
     if parametric.model.selection == "truncation" and "selection" in names:
         # Truncation puts kinks in the loss, and local minima with them, so search again from a grid.
         for _ in range(2):
-            grid = [
-                changed(parametric.inside(values, 1e-6), names.index("selection"), keep) for keep in _KEEPS
-            ]
-            starts = sorted(((start, loss(start)) for start in grid), key=itemgetter(1))[:2]
-            found, lower = min((_search(loss, *start) for start in starts), key=itemgetter(1))
-            if not lower < least - 0.01:
+            inside = parametric.inside(best.values, 1e-6)
+            grid = [loss.point(changed(inside, names.index("selection"), keep)) for keep in _KEEPS]
+            found = min((_search(loss, start) for start in sorted(grid, key=_BY_LOSS)[:2]), key=_BY_LOSS)
+            if not found.loss < best.loss - 0.01:
                 break
-            values, least = found, lower
-    return values, least
+            best = found
+    return best
 
 
-def _best_guess(loss: Loss) -> tuple[Floats, float]:
-    values, least = loss.parametric.start, loss(loss.parametric.start)
+def _best_guess(loss: Loss) -> Point:
+    """Return a starting point, found by trying each parameter's guesses in turn and keeping any that is
+    better.
+    """
+    best = loss.point(loss.parametric.start)
     for index, parameter in enumerate(loss.parametric.parameters):
         for guess in parameter.guesses:
-            trial = changed(values, index, guess)
-            if (value := loss(trial)) < least:
-                values, least = trial, value
-    return values, least
+            best = min(best, loss.point(changed(best.values, index, guess)), key=_BY_LOSS)
+    return best
 
 
-def _search(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:
-    """Fisher scoring within the bounds; for the squared loss that is Gauss-Newton."""
-    if not len(values) or not np.isfinite(least):
-        return values, least
+def _search(loss: Loss, point: Point) -> Point:
+    """Return the local minimum that Fisher scoring reaches from `point`, within the parameters' bounds.
+
+    A point whose loss is infinite is returned as it is. Raise RunError if the search does not converge.
+    """
+    if not len(point.values) or not np.isfinite(point.loss):
+        return point
     for _ in range(_MAX_STEPS):
-        step, promised = _scoring_step(loss, values)
-        better = damped_step(loss, values, step, least, _STEP_LENGTHS)
+        step, promised = _scoring_step(loss, point.values)
+        better = damped_step(loss, point.values, step, point.loss, _STEP_LENGTHS)
         if better is None:
             break
-        gain, (values, least) = least - better[1], better
-        if min(promised, 10 * gain) < _TOLERANCE + 1e-12 * least:
+        gain = point.loss - better[1]
+        point = Point(*better)
+        if min(promised, 10 * gain) < _TOLERANCE + 1e-12 * point.loss:
             break
     else:
         raise RunError(f"the fit did not converge in {_MAX_STEPS} steps; free fewer parameters")
-    return _onto_bounds(loss, values, least)
+    return _onto_bounds(loss, point)
 
 
 def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
-    """The step that minimises the loss's quadratic model, and the fall that the model promises."""
+    """Return the bounded step from `values` that minimises the loss's quadratic model, and its fall."""
     parametric = loss.parametric
     gradient, curvature = loss.derivatives(values)
     units = 1 / np.sqrt(np.diag(curvature))
@@ -164,10 +193,11 @@ def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
     return step, float(-gradient @ step - step @ curvature @ step / 2)
 
 
-def _onto_bounds(loss: Loss, values: Floats, least: float) -> tuple[Floats, float]:
+def _onto_bounds(loss: Loss, point: Point) -> Point:
+    """Return the point with each parameter near a bound moved onto it, unless that raises the loss."""
     for bounds in (loss.parametric.low, loss.parametric.high):
-        for index in np.flatnonzero(np.abs(values - bounds) < 1e-4).tolist():
-            trial = changed(values, index, bounds[index])
-            if (value := loss(trial)) <= least:
-                values, least = trial, value
-    return values, least
+        for index in np.flatnonzero(np.abs(point.values - bounds) < 1e-4).tolist():
+            moved = loss.point(changed(point.values, index, bounds[index]))
+            if moved.loss <= point.loss:
+                point = moved
+    return point

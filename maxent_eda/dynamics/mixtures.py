@@ -1,9 +1,8 @@
-"""Linear and exponential mixtures of predictions, and the weights that explain data best.
+"""This module mixes predictions, linearly or exponentially, and finds the weights that explain data best.
 
 `experts` has the shape (experts, ..., genotypes). Equation numbers are Shioya and Uchida's.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -22,9 +21,10 @@ from maxent_eda.dynamics.operators import normalised
 from maxent_eda.dynamics.passes import row_chunks
 
 Kind = Literal["exponential", "linear"]
+KINDS: tuple[Kind, ...] = ("exponential", "linear")
 
-_GAP = 1e-10  # per transition: how far above the optimum the loss may provably be
-_ROUNDED_GAP = 1e-6  # the same, once rounding keeps the loss from falling further
+_GAP = 1e-10  # A fit ends once its loss per transition is provably this near the least.
+_ROUNDED_GAP = 1e-6  # This gap is accepted once rounding keeps the loss from falling further.
 _RIDGE = 1e-10
 _MAX_STEPS = 200
 _STEP_LENGTHS = 0.5 ** np.arange(30)
@@ -33,14 +33,30 @@ _CHUNK_CELLS = 2**18
 
 
 def linear_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
-    """Eq. 12: the weighted mean."""
+    """Return the weighted mean of the experts' distributions (eq. 12).
+
+    `experts` has the shape (experts, ..., genotypes). `weights` has one for each; they should sum to 1, and a
+    negative one raises InputError.
+
+    >>> from maxent_eda.dynamics import linear_mixture
+    >>> print(linear_mixture([[0.9, 0.1], [0.5, 0.5]], weights=[0.5, 0.5]))
+    [0.7 0.3]
+    """
     if (np.asarray(weights, float) < 0).any():
         raise InputError("a linear mixture has no negative weights")
     return np.tensordot(np.asarray(weights, float), np.asarray(experts, float), 1)
 
 
 def exponential_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
-    """Eq. 17: the weighted geometric mean, normalised."""
+    """Return the weighted geometric mean of the experts' distributions, normalised (eq. 17).
+
+    `experts` has the shape (experts, ..., genotypes), and `weights` has one for each. Raise InputError if no
+    genotype is possible under all the experts that have weight.
+
+    >>> from maxent_eda.dynamics import exponential_mixture
+    >>> print(exponential_mixture([[0.9, 0.1], [0.5, 0.5]], weights=[0.5, 0.5]))
+    [0.75 0.25]
+    """
     pairs = zip(np.asarray(weights, float), np.asarray(experts, float), strict=True)
     logs = np.asarray(sum(xlogy(weight, expert) for weight, expert in pairs))
     if not np.isfinite(logs.max(axis=-1)).all():
@@ -50,6 +66,8 @@ def exponential_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class MixtureFit:
+    """This is what `fit_mixture` returns."""
+
     weights: Floats
     loss: float  # the sum of D(y‖mixture) over transitions, each weighted by its size over the mean size
     gain: float  # how far the loss lies below that of equal weights
@@ -58,14 +76,27 @@ class MixtureFit:
 
 
 def fit_mixture(experts: ArrayLike, counts: ArrayLike | csr_array, kind: Kind = "exponential") -> MixtureFit:
-    """Eq. 20, on the simplex. `experts[j, d]` is G_j(x_d), and `counts[d]` the population that followed."""
+    """Find the weights of the mixture that best explains the observed populations, by the KL loss (eq. 20).
+
+    >>> from maxent_eda.dynamics import fit_mixture
+    >>> print(fit_mixture([[[0.9, 0.1]], [[0.5, 0.5]]], [[80, 20]], "linear").weights.round(2))
+    [0.75 0.25]
+
+    Args:
+        experts: Their predictions, of shape (experts, transitions, genotypes).
+        counts: The children that were observed, of shape (transitions, genotypes), dense or sparse.
+        kind: "exponential" or "linear".
+
+    Returns:
+        The `weights`, which are not negative and sum to 1, with their `loss` and its diagnostics.
+    """
     predictions = np.asarray(experts, float)
     observed = counts if isinstance(counts, csr_array) else np.asarray(counts, float)
-    if kind not in _LOSSES:
+    if kind not in KINDS:
         raise InputError(f"a mixture is exponential or linear, not {kind!r}")
     if predictions.ndim != 3 or predictions.shape[1:] != observed.shape:
         raise InputError("experts have the shape (experts, transitions, genotypes), and counts the last two")
-    loss = _LOSSES[kind](predictions, csr_array(observed))
+    loss = _MixtureLoss(predictions, csr_array(observed), kind)
     transitions = observed.shape[0]
     weights = np.full(len(predictions), 1 / len(predictions))
     value = first = loss.value(weights)
@@ -89,72 +120,83 @@ def fit_mixture(experts: ArrayLike, counts: ArrayLike | csr_array, kind: Kind = 
 
 
 def mixed(experts: Floats, weights: Floats, kind: Kind) -> Floats:
-    """What a fitted mixture predicts. An exponential one keeps the zeros of experts whose weight is 0."""
+    """Return the mixture of predictions of shape (experts, ..., genotypes), as a fitted mixture makes it.
+
+    Unlike `exponential_mixture`, the exponential kind keeps the zeros of experts whose weight is 0.
+    """
     if kind == "linear":
         return linear_mixture(experts, weights)
     return _logs_and_mixture(experts, weights)[1]
 
 
-class _MixtureLoss(ABC):
-    """It takes a few transitions at a time, so the experts' predictions are the only large array."""
+class _MixtureLoss:
+    """This is a mixture's KL loss. It takes a few transitions at a time, so that it needs little memory."""
 
-    kind: Kind
-
-    def __init__(self, experts: Floats, counts: csr_array) -> None:
-        self._experts, self._counts = experts, counts
+    def __init__(self, experts: Floats, counts: csr_array, kind: Kind) -> None:
+        self._kind = kind
+        self._experts = experts
+        self._counts = counts
         self._mean_size = counts.sum() / counts.shape[0]
 
     def value(self, weights: Floats) -> float:
+        """Return the sum of D(y‖mixture) over transitions, each weighted by its size over the mean."""
         total = 0.0
         for experts, masses in self._chunks():
-            predicted = masses.sum(axis=1, keepdims=True) * mixed(experts, weights, self.kind)
+            predicted = masses.sum(axis=1, keepdims=True) * mixed(experts, weights, self._kind)
             total += float(kl_divergence(masses, predicted).sum())
         return total
 
     def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The gradient and the Hessian, along the directions from these weights to each expert alone."""
-        gradient, curvature = np.zeros(len(weights)), np.zeros((len(weights), len(weights)))
+        """Return the loss's gradient and Hessian, along the directions from these weights to each expert
+        alone.
+        """
+        terms = _linear_terms if self._kind == "linear" else _exponential_terms
+        gradient = np.zeros(len(weights))
+        curvature = np.zeros((len(weights), len(weights)))
         for experts, masses in self._chunks():
-            slope, root = self._terms(experts, masses, weights)
+            slope, root = terms(experts, masses, weights)
             gradient += slope
             curvature += root @ root.T
         return gradient, curvature
 
     def _chunks(self) -> Iterator[tuple[Floats, Floats]]:
-        """The experts' predictions, and the children in units of the mean population size."""
+        """Yield a few transitions' predictions, and their children's counts over the mean population size."""
         for rows in row_chunks(self._counts.shape[0], _CHUNK_CELLS // self._experts[:, 0].size):
             yield self._experts[:, rows], self._counts[rows].toarray() / self._mean_size
 
-    @abstractmethod
-    def _terms(self, experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        """A chunk's gradient, and a matrix R whose R·Rᵀ is its Hessian."""
+
+def _linear_terms(experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the gradient of a linear mixture's loss, and a matrix R for which R·Rᵀ is the Hessian.
+
+    Both are along the directions from `weights` to each expert alone. `experts` has the shape (experts,
+    transitions, genotypes), and `masses`, the children's scaled counts, has the last two axes.
+    """
+    born = masses > 0
+    chances = experts[:, born]
+    gains = chances / (weights @ chances) - 1
+    return -gains @ masses[born], gains * np.sqrt(masses[born])
 
 
-class _LinearLoss(_MixtureLoss):
-    kind = "linear"
+def _exponential_terms(experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the gradient of an exponential mixture's loss, and a matrix R for which R·Rᵀ is the Hessian.
 
-    def _terms(self, experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        born = masses > 0
-        chances = experts[:, born]
-        gains = chances / (weights @ chances) - 1
-        return -gains @ masses[born], gains * np.sqrt(masses[born])
-
-
-class _ExponentialLoss(_MixtureLoss):
-    kind = "exponential"
-
-    def _terms(self, experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        logs, mixture = _logs_and_mixture(experts, weights)
-        logs -= np.tensordot(weights, logs, 1)
-        logs -= np.einsum("jdk,dk->jd", logs, mixture)[..., None]
-        flat = logs.reshape(len(weights), -1)
-        slope = -(flat @ masses.ravel())
-        flat *= np.sqrt(masses.sum(axis=1, keepdims=True) * mixture).ravel()
-        return slope, flat
+    Both are along the directions from `weights` to each expert alone. `experts` has the shape (experts,
+    transitions, genotypes), and `masses`, the children's scaled counts, has the last two axes.
+    """
+    logs, mixture = _logs_and_mixture(experts, weights)
+    logs -= np.tensordot(weights, logs, 1)
+    logs -= np.einsum("jdk,dk->jd", logs, mixture)[..., None]
+    flat = logs.reshape(len(weights), -1)
+    slope = -(flat @ masses.ravel())
+    flat *= np.sqrt(masses.sum(axis=1, keepdims=True) * mixture).ravel()
+    return slope, flat
 
 
 def _logs_and_mixture(experts: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The experts' logarithms, 0 where any of them rules a genotype out, and their exponential mixture."""
+    """Return the logarithms of predictions of shape (experts, ..., genotypes), and their exponential mixture.
+
+    Where any expert rules a genotype out, both hold 0. Raise InputError if that leaves no genotype.
+    """
     possible = experts.min(axis=0) > 0
     if not possible.any(axis=-1).all():
         raise InputError(_NO_MIXTURE)
@@ -163,15 +205,13 @@ def _logs_and_mixture(experts: Floats, weights: Floats) -> tuple[Floats, Floats]
     return logs, softmax(np.where(possible, np.tensordot(weights, logs, 1), -np.inf), axis=-1)
 
 
-_LOSSES: dict[str, type[_MixtureLoss]] = {"exponential": _ExponentialLoss, "linear": _LinearLoss}
-
-
 def _newton_target(weights: Floats, gradient: Floats, curvature: Floats) -> Floats:
-    """The point of the simplex where the loss's quadratic model is least.
+    """Return the point of the simplex where the loss's quadratic model around `weights` is least.
 
-    That is the shortest vector in a convex hull, which non-negative least squares finds exactly
-    (Lawson and Hanson, Solving Least Squares Problems, chapter 23).
+    `gradient` and `curvature` are the loss's derivatives at `weights`.
     """
+    # That is the shortest vector in a convex hull, which non-negative least squares finds exactly
+    # (Lawson and Hanson, Solving Least Squares Problems, chapter 23).
     scale = np.trace(curvature) + np.abs(gradient).max()
     lower = np.linalg.cholesky(curvature / scale + _RIDGE * np.eye(len(weights)))
     centre = lower.T @ weights - np.linalg.solve(lower, gradient / scale)
@@ -181,7 +221,10 @@ def _newton_target(weights: Floats, gradient: Floats, curvature: Floats) -> Floa
 
 
 def _interchangeable(curvature: Floats, candidates: Ints) -> Ints:
-    """The candidates that take part in a direction of no curvature whose weights sum to 0."""
+    """Return those of the experts `candidates` among which weight can move without changing any prediction.
+
+    They take part in a direction whose weights sum to 0, and along which the Hessian `curvature` is flat.
+    """
     scale = max(float(np.trace(curvature)), 1e-12)
     sizes, directions = np.linalg.eigh(curvature[np.ix_(candidates, candidates)] / scale + 1)
     flat = directions[:, sizes < _RIDGE]

@@ -1,7 +1,7 @@
-"""The stages of Vose's map. Each takes and gives genotype distributions, one to a row.
+"""These are the stages of Vose's map. Each takes and gives genotype distributions, one to a row.
 
-Variation only adds and multiplies non-negative numbers, so tiny probabilities keep their relative
-accuracy and zeros stay exact. Likelihoods need both, which rules out the Walsh transform.
+Variation only adds and multiplies non-negative numbers, so tiny probabilities keep their relative accuracy
+and zeros stay exact. Likelihoods need both, which rules out the Walsh transform.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,12 +21,13 @@ _CACHED_CELLS = 2**13
 
 
 def normalised(weights: Floats) -> Floats:
+    """Return the weights scaled to a sum of 1 along the last axis."""
     shares: Floats = weights / weights.sum(axis=-1, keepdims=True)
     return shares
 
 
 class FitnessClasses:
-    """The genotypes in classes of exactly equal fitness, from the worst class to the best."""
+    """This sorts the genotypes into classes of exactly equal fitness, from the worst class to the best."""
 
     def __init__(self, fitness: Floats) -> None:
         _, self._class_of, sizes = np.unique(fitness, return_inverse=True, return_counts=True)
@@ -34,15 +35,22 @@ class FitnessClasses:
         self._starts = np.cumsum(sizes) - sizes
 
     def masses(self, x: Floats) -> Floats:
+        """Return the total share of each class, as (rows, classes), for shares `x` of shape (rows,
+        genotypes).
+        """
         return np.add.reduceat(x.take(self._order, axis=1), self._starts, axis=1)
 
     def scaled(self, x: Floats, masses: Floats, new_masses: Floats) -> Floats:
-        """Give each class its new mass, shared among its genotypes in proportion to x."""
+        """Return the rows of `x` with each class scaled from its mass to its new mass, and normalised."""
         within = _ratio(x, masses.take(self._class_of, axis=1))
         return normalised(within * new_masses.take(self._class_of, axis=1))
 
 
 def truncation(x: Floats, classes: FitnessClasses, keep: float) -> Floats:
+    """Return the shares after truncation selection, which keeps the fittest share `keep` of each row.
+
+    `x` and the result have the shape (rows, genotypes). Ties at the cut are kept in proportion to `x`.
+    """
     masses = classes.masses(x)
     left = np.full_like(masses, keep)
     left[:, :-1] -= np.cumsum(masses[:, :0:-1], axis=1)[:, ::-1]
@@ -51,6 +59,10 @@ def truncation(x: Floats, classes: FitnessClasses, keep: float) -> Floats:
 
 
 def tournament(x: Floats, classes: FitnessClasses, size: float) -> Floats:
+    """Return the distribution of the winner of a tournament among `size` individuals, any real from 1 up.
+
+    `x` holds the shares that they are drawn from. It and the result have the shape (rows, genotypes).
+    """
     masses = classes.masses(x)
     no_better = np.cumsum(masses, axis=1)
     # C^t − (C − m)^t, in a form that does not cancel when the class's mass m is tiny.
@@ -60,6 +72,10 @@ def tournament(x: Floats, classes: FitnessClasses, size: float) -> Floats:
 
 
 def proportional(x: Floats, fitness: Floats, power: float) -> Floats:
+    """Return the shares `x`, of shape (rows, genotypes), weighted by fitness ** power and normalised.
+
+    Raise InputError if a genotype that is present has negative fitness, or all in a row have fitness 0.
+    """
     present = np.where(x > 0, fitness, 0.0)
     best = present.max(axis=1, keepdims=True)
     if present.min() < 0 or best.min() == 0:
@@ -71,14 +87,19 @@ def proportional(x: Floats, fitness: Floats, power: float) -> Floats:
 
 
 def segments(loci: int, crossover: str) -> Iterator[tuple[int, int]]:
-    """The equally likely ranges of loci that one-point or two-point crossover swaps."""
+    """Yield the equally likely ranges (start, stop) of loci that one-point or two-point crossover swaps."""
     if crossover == "one-point":
         return ((cut, loci) for cut in range(1, loci))
     return combinations(range(loci), 2)
 
 
 def crossed(selected: Floats, crossover: str, bias: float = 0.5) -> Floats:
-    """The child of two independent parents that are always crossed."""
+    """Return the distribution of the child of two independent parents that are always crossed.
+
+    `selected`, the parents' distribution, and the result have the shape (rows, genotypes). `crossover` is
+    "one-point", "two-point" or "uniform"; the last takes each locus from the second parent with chance
+    `bias`.
+    """
     loci = loci_of(selected)
     if loci == 1:
         return selected
@@ -88,13 +109,19 @@ def crossed(selected: Floats, crossover: str, bias: float = 0.5) -> Floats:
     total = np.zeros_like(columns)
     for start, stop in segments(loci, crossover):
         parts = columns.reshape(2**start, 2 ** (stop - start), 2 ** (loci - stop), -1)
-        inside, outside = np.einsum("abcr->br", parts), np.einsum("abcr->acr", parts)
+        inside = np.einsum("abcr->br", parts)
+        outside = np.einsum("abcr->acr", parts)
         total += (inside[None, :, None] * outside[:, None]).reshape(total.shape)
     return normalised(np.ascontiguousarray(total.T))
 
 
 def _uniform(a: Floats, b: Floats, bias: float) -> Floats:
-    """Uniform crossover of columns a and b, by three half-size problems for each locus."""
+    """Return the distribution of a child of uniform crossover, whose parents are drawn from `a` and `b`.
+
+    All three have the shape (genotypes, columns), with a distribution in each column. Each locus comes from
+    the second parent with chance `bias`. The first locus splits the work into three problems of half the
+    size.
+    """
     if len(a) == 1:
         return a * b
     half = len(a) // 2
@@ -109,7 +136,10 @@ def _uniform(a: Floats, b: Floats, bias: float) -> Floats:
 
 
 def projected(selected: Floats, cliques: Sequence[Sequence[int]], smoothing: float | None) -> Floats:
-    """The maximum-entropy distribution that has each row's marginals on the cliques."""
+    """Return, for each row, the maximum-entropy distribution that has its marginals on the `cliques` of loci.
+
+    `selected` and the result have the shape (rows, genotypes). `smoothing` is as for `MaxEntModel.fit`.
+    """
     genomes = to_bits(np.arange(selected.shape[1]), loci_of(selected))
     result = np.empty_like(selected)
     for row, weights in enumerate(selected):
@@ -122,7 +152,9 @@ def projected(selected: Floats, cliques: Sequence[Sequence[int]], smoothing: flo
 
 
 def mutated(x: Floats, rate: float) -> Floats:
-    loci, rows = loci_of(x), len(x)
+    """Return the distributions `x`, of shape (rows, genotypes), after each bit flips with chance `rate`."""
+    loci = loci_of(x)
+    rows = len(x)
     for done in range(0, loci, _LOCI_PER_PRODUCT):
         flips = _mutation_matrix(rate, min(_LOCI_PER_PRODUCT, loci - done))
         # Mutate the last loci and rotate them to the front; after l loci the order is restored.
@@ -132,6 +164,7 @@ def mutated(x: Floats, rate: float) -> Floats:
 
 @lru_cache
 def _mutation_matrix(rate: float, loci: int) -> Floats:
+    """Return the chance that mutation at `rate` turns each string of `loci` bits into each other one."""
     one_locus: Floats = np.array([[1 - rate, rate], [rate, 1 - rate]], float)
     if loci == 1:
         return one_locus
@@ -139,5 +172,6 @@ def _mutation_matrix(rate: float, loci: int) -> Floats:
 
 
 def _ratio(part: Floats, whole: Floats) -> Floats:
+    """Return part / whole, or 0 where `whole` is 0."""
     ratio: Floats = np.divide(part, whole, out=np.zeros_like(part), where=whole > 0)
     return ratio

@@ -1,8 +1,7 @@
-"""The parameters of a map that a fit may change, as one vector."""
+"""This module puts the parameters of a map that a fit may change into one vector."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -24,27 +23,43 @@ class Parameter:
     name: str
     low: float
     high: float
-    guesses: tuple[float, ...] = ()  # tried beside the starting value, in case that lies on a plateau
-    scale: float = 1.0  # a change of this size, or of the value's own size, is a large one
-    genotype: int | None = None  # for a fitness, which is held as its logarithm
+    guesses: tuple[float, ...]  # These are tried beside the starting value, in case that lies on a plateau.
+    why_undetermined: str  # what to tell the user if the data leave it open
 
 
-_MUTATION = Parameter("mutation", 0, 1, (0.003, 0.03, 0.3, 0.9))
-_CROSSOVER_RATE = Parameter("crossover_rate", 0, 1, (0.5,))
+_MUTATION = Parameter("mutation", 0, 1, (0.003, 0.03, 0.3, 0.9), "there are too few individuals")
+_CROSSOVER_RATE = Parameter(
+    "crossover_rate",
+    0,
+    1,
+    (0.5,),
+    "crossover changes too little in these populations: the selected parents are nearly alike, "
+    "or their loci nearly independent",
+)
+_TOO_ALIKE = "these populations differ too little in fitness for {} selection to show"
 _STRENGTHS = {
-    "truncation": Parameter("selection", 1e-9, 1, (0.1, 0.3, 0.6, 0.999)),
-    "tournament": Parameter("selection", 1, 1e9, (1.5, 4, 12)),
-    "proportional": Parameter("selection", 0, 1e9, (0.5, 3, 15)),
+    "truncation": Parameter("selection", 1e-9, 1, (0.1, 0.3, 0.6, 0.999), _TOO_ALIKE.format("truncation")),
+    "tournament": Parameter("selection", 1, 1e9, (1.5, 4, 12), _TOO_ALIKE.format("tournament")),
+    "proportional": Parameter("selection", 0, 1e9, (0.5, 3, 15), _TOO_ALIKE.format("proportional")),
 }
 _FIELDS = {"mutation": "mutation", "crossover_rate": "crossover_rate", "selection": "strength"}
 
 
 class ParametricMap:
-    """`model` as a function of the vector of its free parameters."""
+    """This is a map as a function of its free parameters. A fitness is held as its logarithm."""
 
     def __init__(self, model: GenotypeMap, free: Collection[str] | None, data: Transitions) -> None:
+        """Free the parameters of `model` that `free` names, out of NAMES; None frees the rates that it has.
+
+        Those that no data could give stay fixed, and are listed in `unknowable`. `data` decides which
+        genotype the others' fitness is relative to. Raise InputError for a wrong name, or data of another
+        length.
+        """
         names = _checked_names(model, free)
-        data.check_genotypes(len(model.fitness))
+        if data.genotypes != len(model.fitness):
+            raise InputError(
+                f"the populations have {data.genotypes} genotypes, but the map has {len(model.fitness)}"
+            )
         self.model = model
         self.reference: int | None = None  # the genotype whose fitness is the unit
         self.unknowable: dict[str, str] = {}  # parameters that were freed but that no data can give, and why
@@ -63,22 +78,29 @@ class ParametricMap:
         start = [getattr(model, _FIELDS[parameter.name]) for parameter in self.parameters]
         if "fitness" in names:
             start += self._add_fitness(data)
+        self.is_fitness = np.array([parameter.name not in _FIELDS for parameter in self.parameters], bool)
         self.low = np.array([parameter.low for parameter in self.parameters], float)
         self.high = np.array([parameter.high for parameter in self.parameters], float)
         self.given = np.array(start, float)
         # A search starts off the bounds, and with every genotype within a factor e of the reference.
-        self.start = self.inside(np.where(self.low < 0, self.given.clip(-1, 1), self.given), 1e-3)
+        self.start = self.inside(np.where(self.is_fitness, self.given.clip(-1, 1), self.given), 1e-3)
 
     def _add_fitness(self, data: Transitions) -> list[float]:
-        loci, fitness = self.model.loci, self.model.fitness
+        """Choose the reference genotype, and append a parameter for the fitness of every other one.
+
+        Return their values in the model: the logarithms of fitness over the reference's, or zeros if any
+        fitness is not positive.
+        """
+        loci = self.model.loci
+        fitness = self.model.fitness
         check_loci(loci, MAX_FITNESS_LOCI, "fitting the fitness table")
         # Only ratios of fitness show, so the reference is the genotype that most often competes with others.
         meetings = sum((x * (1 - x)).sum(axis=0) for _, x, _ in data.chunks())
         self.reference = int(np.argmax(meetings))
         others = [genotype for genotype in range(2**loci) if genotype != self.reference]
-        limit = _LOG_FITNESS_RANGE
+        why = "too seldom among the parents, or never selected"
         self.parameters += [
-            Parameter(fitness_name(genotype, loci), -limit, limit, scale=2, genotype=genotype)
+            Parameter(fitness_name(genotype, loci), -_LOG_FITNESS_RANGE, _LOG_FITNESS_RANGE, (), why)
             for genotype in others
         ]
         if fitness.min() <= 0:
@@ -86,25 +108,22 @@ class ParametricMap:
         return list(np.log(fitness[others] / fitness[self.reference]))
 
     def at(self, values: Floats) -> GenotypeMap:
-        changes: dict[str, Any] = {}
+        """Return the map whose free parameters have these values, in the order of `parameters`."""
+        pairs = zip(self.parameters, values.tolist(), strict=True)
+        changes = {_FIELDS[parameter.name]: value for parameter, value in pairs if parameter.name in _FIELDS}
         if self.reference is not None:
-            logs = values[len(values) - len(self.model.fitness) + 1 :]
-            changes["fitness"] = np.exp(np.insert(logs, self.reference, 0.0))
-        for parameter, value in zip(self.parameters, values, strict=True):
-            if parameter.genotype is None:
-                changes[_FIELDS[parameter.name]] = float(value)
+            changes["fitness"] = np.exp(np.insert(values[self.is_fitness], self.reference, 0.0))
         return replace(self.model, **changes)
 
     def inside(self, values: Floats, margin: float) -> Floats:
+        """Return the values clipped to lie at least `margin` inside their bounds."""
         return values.clip(self.low + margin, self.high - margin)
 
     def scales(self, values: Floats) -> Floats:
-        return np.array(
-            [
-                parameter.scale if parameter.genotype is not None else max(parameter.scale, value)
-                for parameter, value in zip(self.parameters, values, strict=True)
-            ]
-        )
+        """Return the size of a large change in each parameter: 2 for a log fitness, else at least 1 and its
+        value.
+        """
+        return np.where(self.is_fitness, 2.0, np.maximum(1.0, values))
 
 
 def fitness_name(genotype: int, loci: int) -> str:
@@ -112,12 +131,17 @@ def fitness_name(genotype: int, loci: int) -> str:
 
 
 def changed(values: Floats, index: int, value: float) -> Floats:
+    """Return a copy of `values` that has `value` at `index`."""
     result = values.copy()
     result[index] = value
     return result
 
 
 def _checked_names(model: GenotypeMap, free: Collection[str] | None) -> set[str]:
+    """Return the names in `free` as a set or, for None, the mutation rate and a GA's crossover rate.
+
+    Raise InputError for a name that is unknown, or that the model does not have.
+    """
     if free is None:
         return set(RATES) if model.crossover else {"mutation"}
     names = {free} if isinstance(free, str) else set(free)

@@ -1,4 +1,7 @@
-"""Passes over the data, a few rows at a time. Fits count them, since their number is not known beforehand."""
+"""This module makes passes over the data, a few rows at a time, and shows their count as progress.
+
+A fit cannot show a bar instead, since its number of passes is not known beforehand.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +14,7 @@ _advance: ContextVar[Advance | None] = ContextVar("advance", default=None)
 
 @contextmanager
 def counting_passes(quiet: bool) -> Iterator[None]:
+    """Within this context, show on stderr how many passes `row_chunks` has made, unless `quiet`."""
     with progress("passes over the data", None, quiet) as advance:
         token = _advance.set(advance)
         try:
@@ -20,8 +24,11 @@ def counting_passes(quiet: bool) -> Iterator[None]:
 
 
 def row_chunks(rows: int, step: int) -> Iterator[slice]:
-    """One pass over the rows, `step` or at least one at a time."""
-    step, advance = max(1, step), _advance.get()
+    """Yield slices that cover range(rows), each of `step` rows or at least one, and count the pass as
+    progress.
+    """
+    step = max(1, step)
+    advance = _advance.get()
     for start in range(0, rows, step):
         stop = min(start + step, rows)
         yield slice(start, stop)

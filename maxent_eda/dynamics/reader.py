@@ -1,4 +1,4 @@
-"""Reading a populations file, as a logger wrote it or as a spreadsheet saved it again."""
+"""This module reads a populations file, as a logger wrote it or as a spreadsheet saved it again."""
 
 import re
 from collections import Counter, defaultdict
@@ -24,7 +24,17 @@ _Key = tuple[str, int]  # a run and a generation
 
 
 def read_populations(path: str | Path, loci: int) -> Populations:
-    """Read the columns `run, generation, genotype, count`; `run` and `count` may be absent."""
+    """Read the populations in the CSV file `path`, whose genotypes have `loci` bits.
+
+    The columns are `run, generation, genotype, count`. Without `run` there is one run, and without `count`
+    each row is one individual. A file that is damaged or ambiguous raises InputError.
+
+    >>> from pathlib import Path
+    >>> from maxent_eda.dynamics import read_populations
+    >>> _ = Path("log.csv").write_text("generation,genotype\\n0,0b01\\n1,0b11\\n")
+    >>> read_populations("log.csv", loci=2).counts.toarray().tolist()
+    [[0, 1, 0, 0], [0, 0, 0, 1]]
+    """
     check_loci(loci)
     table = Table(Path(path), ("generation", "genotype"), ("run", "count"), MAX_FILE_BYTES)
     with table.naming_line():
@@ -39,12 +49,17 @@ def read_populations(path: str | Path, loci: int) -> Populations:
 
 
 def _tally(table: Table, loci: int) -> dict[_Key, Counter[int]]:
+    """Return how often each genotype occurs in each population of the table, by (run, generation).
+
+    Raise InputError for a bad cell, or if a file of totals has one genotype on two rows of a population.
+    """
     tallies: defaultdict[_Key, Counter[int]] = defaultdict(Counter)
-    has_run, has_count = "run" in table.columns, "count" in table.columns
+    has_run = "run" in table.columns
+    has_count = "count" in table.columns
     saw_repeat = saw_totals = False
     advice = "" if has_run else "If a new run starts here, name the runs in a column `run`"
     for generation, text, run, number in table.rows(refuse_joined=advice):
-        key = _run(run) if has_run else "", _whole(generation, "generation")
+        key = (_run(run) if has_run else "", _whole(generation, "generation"))
         genotype = _genotype(text, loci)
         count = _whole(number, "count") if has_count else 1
         if not count:
@@ -71,7 +86,7 @@ def _check_filled(text: str, column: str) -> None:
 
 @lru_cache(maxsize=2**12)
 def _run(text: str) -> str:
-    """A run's name. A whole number is the same run however it is spelt, as 1 and 1.0 are."""
+    """Return the run that a cell names. A whole number is one run however it is spelt, as 1 and 1.0 are."""
     _check_filled(text, "run")
     number = None if "_" in text else whole_number(text)
     return text if number is None else str(int(number))
@@ -79,6 +94,7 @@ def _run(text: str) -> str:
 
 @lru_cache(maxsize=2**12)
 def _whole(text: str, column: str) -> int:
+    """Return the whole number from 0 to 10^12 in a cell, or raise an InputError that names its `column`."""
     _check_filled(text, column)
     if may_be_thousands(text):
         raise InputError(
@@ -96,6 +112,10 @@ def _whole(text: str, column: str) -> int:
 
 @lru_cache(maxsize=2**16)
 def _genotype(text: str, loci: int) -> int:
+    """Return the index of the genotype in a cell, which must be `loci` bits, with or without `0b`.
+
+    Otherwise raise an InputError that names the likely cause, such as a spreadsheet's dropping of zeros.
+    """
     _check_filled(text, "genotype")
     plain = plain_genotype(text)
     bits = plain.removeprefix("0b")
@@ -120,6 +140,7 @@ def _genotype(text: str, loci: int) -> int:
 
 
 def _assemble(tallies: dict[_Key, Counter[int]], loci: int) -> Populations:
+    """Return the populations with these counts of genotypes, sorted by run (naturally) and generation."""
     places = {run: natsort_key(run) for run, _ in tallies}
     keys = sorted(tallies, key=lambda key: (places[key[0]], key))
     genotypes = np.fromiter(chain.from_iterable(tallies[key] for key in keys), np.int64)
@@ -131,20 +152,21 @@ def _assemble(tallies: dict[_Key, Counter[int]], loci: int) -> Populations:
 
 
 def _check_run_names(populations: Populations, path: str | Path) -> None:
-    """A damaged cell, such as NaN or #REF!, would silently take its row out of its population."""
+    """Raise InputError if some runs are numbered, but a run with another name has only one generation.
+
+    That is a damaged cell, such as NaN or #REF!, which would silently take its row out of its population.
+    """
     lengths = Counter(populations.runs)
-    words = [run for run in lengths if not run.isdigit()]
-    if len(words) < len(lengths):
-        for run in words:
-            if lengths[run] == 1:
-                raise InputError(
-                    f"{path}: the runs are numbered, but {run[:40]!r} stands in one generation's `run` "
-                    "column; give its rows their run's number, or remove them"
-                )
+    strays = [run for run, length in lengths.items() if length == 1 and not run.isdigit()]
+    if strays and any(run.isdigit() for run in lengths):
+        raise InputError(
+            f"{path}: the runs are numbered, but {strays[0][:40]!r} stands in one generation's `run` "
+            "column; give its rows their run's number, or remove them"
+        )
 
 
 def _warnings(table: Table, populations: Populations) -> Iterator[str]:
-    """What is allowed, but may not be what the user meant."""
+    """Yield a warning if `run` or `count` is absent while other columns are ignored, or if sizes differ."""
     ignored = ", ".join(repr(name[:40]) for name in table.header if name and name not in table.columns)
     for column, meaning in (("run", "all rows are one run"), ("count", "each row is one individual")):
         if ignored and column not in table.columns:

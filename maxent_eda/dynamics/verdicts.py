@@ -1,14 +1,15 @@
-"""The results of the commands in words."""
+"""This module puts the results of the commands into words."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from scipy.special import chdtri
 
-from maxent_eda.dynamics.experts import KINDS, Mixing
+from maxent_eda.dynamics.experts import Mixing
 from maxent_eda.dynamics.figures import Trajectories
 from maxent_eda.dynamics.fitting import Fit
 from maxent_eda.dynamics.goodness import Goodness
+from maxent_eda.dynamics.mixtures import KINDS
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import STRENGTH_KEYS
 from maxent_eda.report.display import RoundedTable, rounded
@@ -19,15 +20,18 @@ _MOST_ROWS = 20
 
 
 def simulation_text(simulated: Mapping[str, Trajectories]) -> str:
+    """Return a table of each algorithm's last mean fitness, in its runs and with an infinite population."""
     rows = [("algorithm", "population", "last generation", "mean fitness", "with infinite population")]
     for label, paths in simulated.items():
-        finite, infinite = mean_interval(paths.finite[:, -1, 0]).mean, paths.infinite[-1, 0]
+        finite = mean_interval(paths.finite[:, -1, 0]).mean
+        infinite = paths.infinite[-1, 0]
         last = len(paths.infinite) - 1
         rows.append((label, str(paths.population), str(last), rounded(finite, 0), rounded(infinite, 0)))
     return _table(rows)
 
 
 def fit_text(fit: Fit, goodness: Goodness, label: str) -> str:
+    """Return the text that reports a fit of the algorithm `label`: estimates, notes and goodness of fit."""
     model = fit.model
     titles = {"selection": f"selection ({model.selection} {STRENGTH_KEYS[model.selection]})"}
     rows = [("parameter", "estimate", "95% interval")]
@@ -39,6 +43,9 @@ def fit_text(fit: Fit, goodness: Goodness, label: str) -> str:
 
 
 def _fit_notes(fit: Fit) -> Iterator[str]:
+    """Yield a sentence for each note on an estimate. Undetermined parameters with one reason share a
+    sentence.
+    """
     by_note = defaultdict(list)
     for name, found in fit.estimates.items():
         if found.note and found.is_determined:
@@ -50,6 +57,7 @@ def _fit_notes(fit: Fit) -> Iterator[str]:
 
 
 def _verdict(fit: Fit, goodness: Goodness) -> str:
+    """Return a paragraph on whether the model fits, with the p-value and, for a misfit, what to check."""
     test = f"p = {goodness.p_value:.3g}, by parametric bootstrap"
     if goodness.children < fit.data.sizes.sum():
         test += f" on {goodness.children:,} of the children"
@@ -66,6 +74,7 @@ def _verdict(fit: Fit, goodness: Goodness) -> str:
 
 
 def mixing_text(mixing: Mixing, training: Transitions, held_out: Transitions) -> str:
+    """Return the report of a mixing: tables of the weights and held-out losses, and what they mean."""
     weights = {kind: mixing.fits[kind].weights for kind in KINDS}
     order = sorted(range(len(mixing.experts)), key=lambda row: -max(weights[kind][row] for kind in KINDS))
     experts = [("expert", *(f"{kind} weight" for kind in KINDS))]
@@ -85,6 +94,10 @@ def mixing_text(mixing: Mixing, training: Transitions, held_out: Transitions) ->
 
 
 def _mixing_notes(mixing: Mixing, best: str, training: Transitions) -> Iterator[str]:
+    """Yield sentences on which mixture wins, and on any reason to distrust the mixtures or their weights.
+
+    `best` is the name of the expert that does best alone.
+    """
     if mixing.winner:
         loser = max(mixing.mixtures.values(), key=lambda score: score.held_out)
         yield (
@@ -107,19 +120,25 @@ def _mixing_notes(mixing: Mixing, best: str, training: Transitions) -> Iterator[
 
 
 def _amount(data: Transitions) -> str:
+    """Return the size of the data in words, such as "140 transitions (14,000 children)"."""
     children = int(data.sizes.sum())
-    return f"{len(data):,} transition{'s' * (len(data) != 1)} ({children:,} child{'ren' * (children != 1)})"
+    transitions = "1 transition" if len(data) == 1 else f"{len(data):,} transitions"
+    return f"{transitions} (1 child)" if children == 1 else f"{transitions} ({children:,} children)"
 
 
 def _some(names: Sequence[str]) -> str:
+    """Return the names as a list in words. Of more than six, five are shown and the rest are counted."""
     return ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more"
 
 
-def _table(rows: Sequence[Sequence[str]], whole: str = "") -> str:
-    """Aligned columns. A long table is cut short if the file `whole` has the rest."""
+def _table(rows: Sequence[Sequence[str]], full_file: str = "") -> str:
+    """Return the rows, the first being the header, as text in aligned columns.
+
+    If `full_file` names a file that has all the rows, a long table is cut short and refers to it.
+    """
     header, *body = map(list, rows)
-    shown = body[:_MOST_ROWS] if whole else body
+    shown = body[:_MOST_ROWS] if full_file else body
     lines = [line.rstrip() for line in aligned(RoundedTable(header, shown, text_columns=len(header)))]
     if len(shown) < len(body):
-        lines.append(f"and {len(body) - len(shown)} more in {whole}")
+        lines.append(f"and {len(body) - len(shown)} more in {full_file}")
     return "\n".join(lines)

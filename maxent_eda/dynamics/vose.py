@@ -1,4 +1,4 @@
-"""Vose's map G: the distribution of one child, given the distribution of the population."""
+"""Vose's map G gives the distribution of one child from the distribution of the population."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,10 @@ STRENGTH_KEYS = {"truncation": "keep", "tournament": "size", "proportional": "po
 
 
 def modelled(settings: AlgorithmSettings, loci: int) -> GASettings | MaxEntSettings:
-    """The same settings, refused unless their children are independent draws from a map within the limits."""
+    """Return the same settings, or raise InputError if the algorithm has no map on strings of `loci` bits.
+
+    Only a GA or a maxent algorithm whose children are independent draws has one.
+    """
     if not isinstance(settings, GASettings | MaxEntSettings):
         raise InputError(f"dynamics has a map for the types ga and maxent, but none for {settings.type}")
     if settings.survival != "replace" or settings.unique:
@@ -44,9 +47,25 @@ def modelled(settings: AlgorithmSettings, loci: int) -> GASettings | MaxEntSetti
 
 @dataclass(frozen=True, eq=False)
 class GenotypeMap:
-    """G = mutation ∘ crossover ∘ selection; an EDA projects on its model where a GA crosses.
+    """A map gives the distribution of a child: G = mutation ∘ crossover ∘ selection.
 
-    Build one with `GenotypeMap.of`. Tables over genotypes have locus 0 as the highest bit of the index.
+    An EDA projects on its model where a GA crosses. Build a map with `GenotypeMap.of` or `Experiment.map`,
+    and call it on a population. Tables over genotypes have locus 0 as the highest bit of the index.
+
+    >>> from maxent_eda.dynamics import GenotypeMap
+    >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, fitness=[0, 1, 1, 2])
+    >>> print(model([0, 0, 0, 100]).round(2))
+    [0.01 0.09 0.09 0.81]
+
+    Attributes:
+        fitness: The fitness of each genotype, which is maximised.
+        classes: The genotypes in classes of equal fitness.
+        selection: "truncation", "tournament" or "proportional".
+        strength: The selection's `keep`, `size` or `power`.
+        mutation: The chance that each bit flips.
+        crossover: "one-point", "two-point" or "uniform"; None for an EDA.
+        crossover_rate, bias: A GA's settings of these names.
+        cliques, smoothing: An EDA's settings of these names, with the cliques as lists of loci.
     """
 
     fitness: Floats
@@ -67,9 +86,12 @@ class GenotypeMap:
         fitness: ArrayLike,
         blocks: Sequence[tuple[int, ...]] | None = None,
     ) -> "GenotypeMap":
-        """The map of an algorithm, written as in a config, on the fitness of all genotypes, maximised.
+        """Return the map of an algorithm, or raise InputError if it has none.
 
-        `blocks` are the loci of the problem's blocks, which `cliques: problem` needs.
+        Args:
+            algorithm: Its settings, written as in a config.
+            fitness: The fitness of each of the 2^l genotypes, which is maximised.
+            blocks: The loci of each of the problem's blocks. Only `cliques: problem` needs them.
         """
         table = np.asarray(fitness, float)
         loci = loci_of(table)
@@ -100,7 +122,9 @@ class GenotypeMap:
         return loci_of(self.fitness)
 
     def __call__(self, population: ArrayLike) -> Floats:
-        """G(x) for counts or shares of shape (..., 2^l)."""
+        """Return G(x), the distribution of one child, for a population's counts or shares of shape (...,
+        2^l).
+        """
         x = np.asarray(population, float)
         if x.shape[-1:] != self.fitness.shape or not np.isfinite(x).all() or (x < 0).any():
             raise InputError(f"a population is {len(self.fitness)} counts or shares, none of them negative")
@@ -110,26 +134,33 @@ class GenotypeMap:
         return self.children(*self.stages(shares)).reshape(x.shape)
 
     def path(self, generations: int, start: ArrayLike | None = None) -> Iterator[Floats]:
-        """An infinite population in generations 0 to `generations` − 1. It starts uniform by default."""
+        """Yield the genotypes' shares in an infinite population, in generations 0 to `generations` − 1.
+
+        `start` holds the counts or shares of generation 0, which is uniform by default.
+        """
         x = np.ones_like(self.fitness) if start is None else np.asarray(start, float)
         for generation in range(generations):
-            x = self(x) if generation else operators.normalised(x)
+            x = self(x) if generation > 0 else operators.normalised(x)
             yield x
 
     def select(self, x: Floats) -> Floats:
+        """Return the shares `x`, of shape (rows, genotypes), after selection."""
         if self.selection == "proportional":
             return operators.proportional(x, self.fitness, self.strength)
         by_rank = operators.truncation if self.selection == "truncation" else operators.tournament
         return by_rank(x, self.classes, self.strength)
 
     def stages(self, x: Floats) -> tuple[Floats, Floats]:
-        """Rows of shares after selection, and then after crossover at rate 1 or the EDA's projection."""
+        """Return the shares after selection, and those after crossover at rate 1 or the EDA's projection.
+
+        `x` and both results have the shape (rows, genotypes). `children` completes the map from them.
+        """
         selected = self.select(x)
         if self.crossover is None:
             return selected, operators.projected(selected, self.cliques, self.smoothing)
         return selected, operators.crossed(selected, self.crossover, self.bias)
 
     def children(self, selected: Floats, recombined: Floats) -> Floats:
-        """The rest of the map, which is all that depends on the two rates."""
+        """Return G(x) from the two results of `stages`, by applying the crossover rate and mutation."""
         rate = self.crossover_rate
         return operators.mutated((1 - rate) * selected + rate * recombined, self.mutation)

@@ -1,1 +1,1 @@
-"""Intervals and tests: arrays in, arrays out."""
+"""This folder holds intervals, tests and estimates. They work on arrays, and know nothing of studies."""

@@ -1,4 +1,4 @@
-"""Measures of a whole convergence curve."""
+"""This module measures a whole convergence curve."""
 
 import numpy as np
 
@@ -7,7 +7,10 @@ from maxent_eda.compute.arrays import Floats, Ints
 
 @np.errstate(invalid="ignore", divide="ignore", over="ignore")
 def progress(values: Floats, worst: Floats, best: Floats) -> Floats:
-    """How far each value lies on the way from `worst` to `best`, within [0, 1]. NaN without those bounds."""
+    """Return how far each value lies on the way from `worst` to `best`, clipped to [0, 1].
+
+    The three arrays are broadcast. The result is NaN where the bounds are equal or not finite.
+    """
     # Halving first keeps the differences finite.
     span = best / 2 - worst / 2
     share = np.clip((values / 2 - worst / 2) / span, 0, 1)
@@ -15,13 +18,15 @@ def progress(values: Floats, worst: Floats, best: Floats) -> Floats:
 
 
 def aocc(counts: Ints, at: Ints, to: Floats, budget: int, worst: Floats, best: Floats) -> Floats:
-    """Each trial's area over the convergence curve: the mean `progress` of its best value over the budget.
+    """Return each trial's area over the convergence curve: the mean `progress` of its best value so far.
 
-    Trial t improved `counts[t]` times. `at` and `to` hold all trials' improvements end to end.
+    The mean is over evaluations 1 to `budget`. Trial t improved counts[t] times, at least once, and has the
+    bounds worst[t] and best[t]. `at` and `to` hold the evaluation and the value of all improvements, trial by
+    trial.
     """
     ends = np.cumsum(counts)
     until = np.roll(at, -1)
     until[ends - 1] = budget + 1
-    heights = progress(to, np.repeat(worst, counts), np.repeat(best, counts))
-    areas: Floats = np.add.reduceat(heights * (until - at), ends - counts) / budget
+    shares = progress(to, np.repeat(worst, counts), np.repeat(best, counts))
+    areas: Floats = np.add.reduceat(shares * (until - at), ends - counts) / budget
     return areas

@@ -1,4 +1,4 @@
-"""What counts as one independent observation: a trial, or an instance that several trials share."""
+"""This module says what one independent observation is: a trial, or an instance that trials share."""
 
 from dataclasses import dataclass
 
@@ -11,13 +11,14 @@ from maxent_eda.stats.units import Units, safe_unit
 
 @dataclass(frozen=True)
 class Design:
-    """How trials are spread over instances."""
+    """A design says how trials are spread over instances."""
 
     trials: int
-    instances: int  # trial t met instance t mod this; at most `trials`
+    instances: int  # Trial t met instance t mod this. It is at most `trials`.
 
     @classmethod
     def of(cls, trials: int, instances: int | None) -> "Design":
+        """Return the design of `trials` trials that take turns on `instances`; None gives each its own."""
         return cls(trials, min(instances or trials, trials))
 
     @property
@@ -29,28 +30,32 @@ class Design:
         return trials % self.instances
 
     def trials_of(self, instances: Ints) -> Ints:
-        """How many trials met each of these instances."""
-        return self.trials // self.instances + (instances < self.trials % self.instances)
+        """Return how many trials met each of these instances."""
+        rounds, rest = divmod(self.trials, self.instances)
+        return np.where(instances < rest, rounds + 1, rounds)
 
     def observations(self, per_trial: Floats) -> Floats:
+        """Return the independent observations in a value per trial: the instances' means if grouped, else
+        itself.
+        """
         if not self.is_grouped:
             return per_trial
         unit = safe_unit(per_trial)
-        sums = np.bincount(self.instance_of(np.arange(self.trials)), per_trial / unit)
-        return sums / self.trials_of(np.arange(self.instances)) * unit
+        return self.totals(per_trial / unit) / self.trials_of(np.arange(self.instances)) * unit
 
     def totals(self, per_trial: Array) -> Floats:
-        """The sum over the trials of each observation."""
+        """Return the sum of a value per trial over the trials of each observation, as floats."""
         if not self.is_grouped:
             return per_trial.astype(float)
         return np.bincount(self.instance_of(np.arange(self.trials)), per_trial).astype(float)
 
     def mean_interval(self, per_trial: Floats) -> Interval:
+        """Return the mean of the independent observations in a value per trial, with its 95% interval."""
         return mean_interval(self.observations(per_trial))
 
 
 class CurveIntervals:
-    """`Design.mean_interval` for each column, where the trials arrive in chunks."""
+    """This computes `Design.mean_interval` for each column, where the trials arrive in chunks."""
 
     def __init__(self, design: Design, columns: int) -> None:
         self._design = design
@@ -60,6 +65,7 @@ class CurveIntervals:
 
     @np.errstate(invalid="ignore")
     def add(self, first_trial: int, rows: Floats) -> None:
+        """Add the curves of consecutive trials, of shape (trials, columns), from `first_trial` on."""
         if not self._design.is_grouped:
             self._moments.add(rows)
             return
@@ -68,10 +74,14 @@ class CurveIntervals:
         while len(rows):
             sums = self._instance_sums[instance : instance + len(rows)]
             sums += rows[: len(sums)]
-            instance, rows = 0, rows[len(sums) :]
+            instance = 0
+            rows = rows[len(sums) :]
 
     def finish(self) -> Floats:
-        """Three rows: the means, and the low and high ends of their intervals."""
+        """Return an array of shape (3, columns): the means, and the low and high ends of their 95% intervals.
+
+        Call it once, after all trials have been added.
+        """
         if self._design.is_grouped:
             self._instance_sums /= self._design.trials_of(np.arange(self._design.instances))[:, None]
             self._moments.add(self._instance_sums * self._units.size)
@@ -79,7 +89,9 @@ class CurveIntervals:
 
 
 class CurveMeans:
-    """The mean of each column over the trials that have a value there, with instances weighted alike."""
+    """This computes each column's mean over the trials that have a value there, with instances weighted
+    alike.
+    """
 
     def __init__(self, design: Design, columns: int) -> None:
         self._design = design
@@ -88,11 +100,14 @@ class CurveMeans:
 
     @np.errstate(invalid="ignore")
     def add(self, trials: Ints, rows: Floats) -> None:
+        """Add the curves, of shape (trials, columns), of the trials with these numbers. NaN is a missing
+        value.
+        """
         rows = self._units.convert(rows, self._sum)
         missing = np.isnan(rows)
         if self._design.is_grouped or missing.any():
             shares = self._design.trials_of(self._design.instance_of(trials))
-            weights = ~missing * (self._design.trials_of(np.array(0)) / shares)[:, None]
+            weights = np.where(missing, 0.0, (self._design.trials_of(np.array(0)) / shares)[:, None])
             self._sum += (np.where(missing, 0.0, rows) * weights).sum(axis=0)
             self._weight += weights.sum(axis=0)
         else:
@@ -101,4 +116,5 @@ class CurveMeans:
 
     @np.errstate(invalid="ignore")
     def finish(self) -> Floats:
+        """Return the mean of each column, or NaN where no trial had a value."""
         return self._sum / self._weight * self._units.size

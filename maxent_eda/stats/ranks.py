@@ -1,4 +1,6 @@
-"""Midranks, Wilcoxon's signed-rank test, Holm's correction, and Friedman's and Nemenyi's tests."""
+"""This module has midranks, Wilcoxon's signed-rank test, Holm's correction, and Friedman's and Nemenyi's
+tests.
+"""
 
 import math
 from typing import NamedTuple
@@ -12,9 +14,13 @@ MAX_EXACT_PAIRS = 50
 
 
 def midranks(values: Floats, tolerance: Floats | float = 0.0) -> Floats:
-    """Each value's rank, from 1 for the smallest. Neighbours within `tolerance` share their mean rank."""
+    """Return the rank of each value in a flat array, from 1 for the smallest. Ties share their mean rank.
+
+    Neighbours in sorted order tie if they are within `tolerance`, which is one number or one for each value.
+    """
     order = np.argsort(values, kind="stable")
-    ascending, tolerances = values[order], np.broadcast_to(tolerance, values.shape)[order]
+    ascending = values[order]
+    tolerances = np.broadcast_to(tolerance, values.shape)[order]
     is_larger = ascending[1:] > ascending[:-1] + np.maximum(tolerances[1:], tolerances[:-1])
     edges = np.concatenate([[0], np.flatnonzero(is_larger) + 1, [len(values)]])
     ranks = np.empty(len(values))
@@ -28,24 +34,31 @@ class RankTest(NamedTuple):
 
 
 def signed_rank_test(differences: Floats, tolerance: Floats) -> RankTest:
-    """Wilcoxon's test. Zeros are dropped, and sizes within `tolerance` of each other are tied."""
+    """Return the two-sided p-value and the direction of Wilcoxon's signed-rank test on paired differences.
+
+    `tolerance` has an entry for each. Differences within it of 0 are dropped, and sizes within it of each
+    other are tied. The p-value is exact up to MAX_EXACT_PAIRS pairs, and is 1 if none is left.
+    """
+    # SciPy's `wilcoxon` has no tolerance, and importing `scipy.stats` would slow the start of every run.
     kept = np.abs(differences) > tolerance
-    differences, tolerance = differences[kept], tolerance[kept]
+    differences = differences[kept]
+    tolerance = tolerance[kept]
     if len(differences) == 0:
         return RankTest(1.0, 0)
     ranks = midranks(np.abs(differences), tolerance)
-    positive, total = float(ranks[differences > 0].sum()), float(ranks.sum())
+    positive = float(ranks[differences > 0].sum())
+    total = float(ranks.sum())
     if len(ranks) <= MAX_EXACT_PAIRS:
         p_value = min(1.0, 2 * _exact_lower_tail(np.sort(ranks), min(positive, total - positive)))
     else:
-        deviation = math.sqrt(np.square(ranks).sum() / 4)  # this allows for ties
+        deviation = math.sqrt(np.square(ranks).sum() / 4)  # This allows for ties.
         p_value = math.erfc(abs(positive - total / 2) / deviation / math.sqrt(2))
     return RankTest(p_value, int(np.sign(positive - total / 2)))
 
 
 def _exact_lower_tail(ranks: Floats, rank_sum: float) -> float:
-    """The chance of a sum of at most `rank_sum` when a fair coin keeps or drops each rank."""
-    chances = np.zeros(round(2 * ranks.sum()) + 1)  # by twice the sum, which is whole
+    """Return the chance of a sum of at most `rank_sum` when a fair coin keeps or drops each midrank."""
+    chances = np.zeros(round(2 * ranks.sum()) + 1)  # The index is twice the sum, which is whole.
     chances[0] = 1.0
     for step in np.rint(2 * ranks).astype(int).tolist():
         chances[step:] = chances[step:] + chances[:-step]
@@ -54,6 +67,7 @@ def _exact_lower_tail(ranks: Floats, rank_sum: float) -> float:
 
 
 def holm(p_values: Floats) -> Floats:
+    """Return the p-values adjusted by Holm's method for being tested together, in the same order."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty_like(p_values)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(p_values), 0, -1))
@@ -61,22 +75,23 @@ def holm(p_values: Floats) -> Floats:
 
 
 def friedman_test(ranks: Floats) -> float:
-    """The p-value that no algorithm differs, from their midranks as (problems, algorithms)."""
-    from scipy.special import bdtr, chdtrc
+    """Return the p-value of Friedman's test that no algorithm differs, or of the sign test if there are two.
 
-    centred = ranks - (ranks.shape[1] + 1) / 2
-    if not centred.any():
+    `ranks` has the shape (problems, algorithms), with the midranks of each problem. All ties give 1.
+    """
+    from scipy.stats import binomtest, friedmanchisquare
+
+    if not np.ptp(ranks, axis=1).any():
         return 1.0
     if ranks.shape[1] == 2:
         # This is the sign test, and its chi-square limit would call four wins in a row significant.
-        wins, losses = np.count_nonzero(centred < 0, axis=0).tolist()
-        return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
-    freedom = ranks.shape[1] - 1
-    return float(chdtrc(freedom, freedom * np.square(centred.sum(axis=0)).sum() / np.square(centred).sum()))
+        wins, losses = np.count_nonzero(ranks == 1, axis=0).tolist()
+        return float(binomtest(wins, wins + losses).pvalue)
+    return float(friedmanchisquare(*ranks.T).pvalue)
 
 
 def critical_difference(algorithms: int, problems: int) -> float:
-    """Nemenyi's: two mean ranks that are further apart differ at the 5% level."""
+    """Return Nemenyi's critical difference: two mean ranks that are further apart differ at the 5% level."""
     from scipy.stats import studentized_range
 
     quantile = float(studentized_range.ppf(1 - LEVEL, algorithms, np.inf)) / math.sqrt(2)

@@ -1,4 +1,4 @@
-"""The expected running time (ERT), its ratios and its scaling exponent, with 95% intervals.
+"""This module gives the expected running time (ERT), its ratios and its scaling exponent, with 95% intervals.
 
 On the logarithm all three are weighted sums of log ERTs, so they share one studentised bootstrap.
 docs/statistics.md has its measured coverage.
@@ -18,16 +18,17 @@ from maxent_eda.stats.intervals import LEVEL, Interval, t_quantile
 from maxent_eda.stats.ranks import midranks
 
 RESAMPLES = 1999
-MAX_RESAMPLED = 2000  # observations; beyond, Student's t stands in for the bootstrap that converges to it
-MIN_SUCCESSES = 5  # observations with a success; with fewer, an ERT has no upper end
-FEW_OBSERVATIONS, LEVEL_FOR_FEW = 20, 0.02  # a smaller sample misses the long runs too often
+MAX_RESAMPLED = 2000  # With more observations, Student's t stands in for the bootstrap.
+MIN_SUCCESSES = 5  # If fewer observations have a success, an ERT has no upper end.
+FEW_OBSERVATIONS = 20
+LEVEL_FOR_FEW = 0.02  # A smaller sample misses the long runs too often, and so needs a stricter level.
 # One failure among quick successes gives resamples almost without spread, and so quantiles in the hundreds.
 MAX_WIDENING = math.log(3)
 
 
 @dataclass(frozen=True)
 class Runtimes:
-    """The evaluations spent and the successes of each independent observation."""
+    """This holds the evaluations spent and the successes of each independent observation."""
 
     spent: Floats
     successes: Floats
@@ -35,6 +36,9 @@ class Runtimes:
 
     @classmethod
     def of(cls, design: Design, spent: Ints, solved: Array) -> "Runtimes":
+        """Return the runtimes of trials, from the evaluations that each spent and whether it solved the
+        problem.
+        """
         return cls(design.totals(spent), design.totals(solved), design.trials)
 
     @property
@@ -44,6 +48,7 @@ class Runtimes:
 
     @cached_property
     def ert(self) -> Interval:
+        """The ERT with its 95% interval. Without a success, only the low end is finite."""
         if self.successes.any():
             return _around(self.mean, *_margins([self], np.ones(1)))
         # Clopper and Pearson's bound on the chance of a success, with successes that cost nothing.
@@ -52,27 +57,33 @@ class Runtimes:
 
 
 def ert_ratio(algorithm: Runtimes, baseline: Runtimes) -> Interval:
-    """Of paired observations."""
+    """Return the algorithm's ERT over the baseline's, with its 95% interval. Their observations are paired.
+
+    The ratio is 0 or infinite if one of them has no success, and NaN if neither has.
+    """
     ratio = algorithm.mean / baseline.mean
     if 0 < ratio < math.inf:
         return _around(ratio, *_margins([algorithm, baseline], np.array([1.0, -1.0])))
     with np.errstate(divide="ignore"):
-        low, high = np.divide(algorithm.ert[1:], baseline.ert[:0:-1]).tolist()
+        low, high = np.divide(
+            (algorithm.ert.low, algorithm.ert.high), (baseline.ert.high, baseline.ert.low)
+        ).tolist()
     return Interval(ratio, low, high)
 
 
 def runtime_ranks(algorithm: Floats, baseline: Floats) -> Floats:
-    """The ranks of both's times among them all, end to end: what the paired test compares.
+    """Return the midranks of both's running times among them all, with the algorithm's first.
 
-    An unsolved trial has no running time, but it has a rank: its time is infinite, behind every solved one.
+    The paired test compares these. An unsolved trial's time is infinite, and ranks behind every solved one.
     """
     return midranks(np.concatenate([algorithm, baseline]))
 
 
 def scaling_exponent(sizes: Sequence[int], runtimes: Sequence[Runtimes]) -> Interval:
-    """The least-squares slope of log ERT on log size. Every size has a success.
+    """Return the least-squares slope of log ERT on log size, with its 95% interval.
 
-    Observation i of all sizes is resampled as one, since trial i draws on one random stream at them all.
+    runtimes[i] belongs to sizes[i], and must have a success. Observation j of all sizes is resampled as one,
+    since trial j draws on one random stream at them all.
     """
     centred = np.log(sizes) - np.log(sizes).mean()
     weights = centred / np.square(centred).sum()
@@ -83,11 +94,16 @@ def scaling_exponent(sizes: Sequence[int], runtimes: Sequence[Runtimes]) -> Inte
 
 @np.errstate(over="ignore")
 def _around(value: float, below: float, above: float) -> Interval:
+    """Return the interval of a value whose logarithm may be `below` lower or `above` higher."""
     return Interval(value, *(value * np.exp([-below, above])).tolist())
 
 
 def _margins(runtimes: Sequence[Runtimes], weights: Floats) -> tuple[float, float]:
-    """How far the interval of the weighted sum of log ERTs reaches below it, and above it."""
+    """Return how far the 95% interval of Σ weights[i] · log ERT of runtimes[i] reaches below it, and above
+    it.
+
+    The observations are paired. Both are NaN for one observation, and too few successes make a side infinite.
+    """
     count = len(runtimes[0].spent)
     if count == 1:
         return math.nan, math.nan
@@ -100,9 +116,9 @@ def _margins(runtimes: Sequence[Runtimes], weights: Floats) -> tuple[float, floa
     student = t_quantile(count, level)
     plain = student * error
     scarce = weights[[np.count_nonzero(each.successes) < MIN_SUCCESSES for each in runtimes]]
-    scarce = scarce[np.abs(scarce) > 1e-9]  # the middle one of evenly spaced sizes has no say in the slope
+    scarce = scarce[np.abs(scarce) > 1e-9]  # The middle one of evenly spaced sizes has no say in the slope.
     if len(scarce):
-        return math.inf if scarce.min() < 0 else plain, math.inf if scarce.max() > 0 else plain
+        return (math.inf if scarce.min() < 0 else plain), (math.inf if scarce.max() > 0 else plain)
     if count > MAX_RESAMPLED or error == 0:
         return plain, plain
     pivots = _pivots(deviations, signed)
@@ -117,7 +133,12 @@ def _margins(runtimes: Sequence[Runtimes], weights: Floats) -> tuple[float, floa
 
 @np.errstate(invalid="ignore", divide="ignore")
 def _pivots(deviations: Floats, weights: Floats) -> Floats:
-    """Sorted: each resample's error in the weighted sum of log means, over its own standard error."""
+    """Return, sorted, each bootstrap resample's error in Σ weights · log(column mean), over its standard
+    error.
+
+    `deviations` has the shape (observations, columns), and holds each value over its column's mean, less 1.
+    Resamples in which a column's mean is 0 are left out.
+    """
     count, width = deviations.shape
     pairs = list(combinations_with_replacement(range(width), 2))
     products = [deviations[:, first] * deviations[:, second] for first, second in pairs]
@@ -133,7 +154,10 @@ def _pivots(deviations: Floats, weights: Floats) -> Floats:
 
 @lru_cache(maxsize=2)
 def _resamples(count: int) -> Floats:
-    """Each observation's share of each resample. The same for every interval, so that none sways another."""
+    """Return each of `count` observations' share of each bootstrap resample, as (count, RESAMPLES).
+
+    The resamples are the same for every interval, so that none sways another.
+    """
     # RandomState promises the same numbers in every version of NumPy.
     random = np.random.RandomState(0)
     shares = np.empty((RESAMPLES, count))

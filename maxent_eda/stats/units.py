@@ -1,4 +1,4 @@
-"""Powers of two to divide by, so that sums and squares neither overflow nor vanish."""
+"""This module finds powers of two to divide by, so that sums and squares neither overflow nor vanish."""
 
 import math
 
@@ -6,16 +6,17 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats
 
-SQUARABLE = 400  # as `max_exponent`, it leaves room for squares too
+SQUARABLE = 400  # As `max_exponent`, this leaves room for squares too.
 
 
 def safe_unit(values: Floats, max_exponent: int = 900) -> Floats:
-    """For each column, the power of two nearest 1 in which its largest finite size is within 2^±max_exponent.
+    """Return a power of two to divide each column by, so that its largest finite size is within
+    2^±max_exponent.
 
-    Dividing by it changes no digit, and leaves room for sums and differences at both ends of the floats.
-    A column of zeros fits any unit, and gets the smallest.
+    It is the one nearest 1, and the result has the shape values.shape[1:]. Dividing by it changes no digit,
+    and leaves room for sums and differences. A column of zeros fits any unit, and gets the smallest.
     """
-    # A shortcut for ordinary values: none is too large, and the first row shows that no column is too small.
+    # Ordinary values take a shortcut: none is too large, and the first row shows no column to be too small.
     limit = 2.0**max_exponent
     if values.size and -limit < values.min() and values.max() < limit and np.abs(values[0]).min() > 1 / limit:
         return np.ones(values.shape[1:])
@@ -33,13 +34,16 @@ def safe_mean(values: Floats) -> float:
 
 
 class Units:
-    """A safe unit for each column of rows that arrive in chunks."""
+    """This keeps a safe unit for each column of rows that arrive in chunks."""
 
     def __init__(self, columns: int) -> None:
         self.size = np.zeros(columns)
 
     def convert(self, rows: Floats, *totals: Floats) -> Floats:
-        """`rows` in the units. Where they need a larger one, the totals so far are converted in place."""
+        """Return `rows`, of shape (rows, columns), divided by each column's unit.
+
+        Where they need a larger unit, it is adopted, and the running `totals` are converted to it in place.
+        """
         size = np.maximum(self.size, safe_unit(rows, SQUARABLE))
         if (size != self.size).any():
             ratio = self.size / size
