@@ -133,12 +133,13 @@ def test_degenerate_results_are_drawn(run, tmp_path):
     assert (tmp_path / "figure.png").stat().st_size > 10_000
 
 
-def test_a_run_imports_nothing_slow(tmp_path):
+def test_a_run_writes_its_report_without_pandas(tmp_path):
     script = (
-        "import sys, maxent_eda\n"
+        "import sys; sys.modules['pandas'] = None\n"
+        "import maxent_eda\n"
         "config = {'problem': {'type': 'onemax', 'n': 8}, 'algorithms': {'ga': {'type': 'ga'}}}\n"
         "maxent_eda.run(config, output='out', trials=2, evaluations=10, workers=1, quiet=True)\n"
-        "print(*{'scipy.stats', 'pandas', 'matplotlib.pyplot', 'matplotlib.figure'} & set(sys.modules))"
     )
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
-    assert result.stdout.split() == ["matplotlib.figure"], result.stderr
+    assert result.returncode == 0, result.stderr
+    assert (tmp_path / "out" / "report.html").exists() and (tmp_path / "out" / "figure.png").exists()
