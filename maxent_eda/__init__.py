@@ -1,9 +1,9 @@
-"""Experiments with maximum-entropy EDAs and genetic algorithms.
+"""Run experiments with maximum-entropy EDAs and genetic algorithms, or optimise one function.
 
-import maxent_eda as me
-
-results = me.run("figure1", trials=100)
-best = me.maximize(lambda x: x.sum(), n=64, evaluations=500)
+>>> import maxent_eda as me
+>>> results = me.run("figure1", trials=10, workers=1, quiet=True)
+>>> me.maximize(lambda x: x.sum(), n=16, evaluations=200).fitness
+16.0
 """
 
 import importlib
@@ -51,6 +51,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    """Import the module that has this public name, and return the name's value."""
     if name == "dynamics":
         return importlib.import_module("maxent_eda.dynamics")
     if name not in _HOMES:

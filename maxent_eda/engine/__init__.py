@@ -1,1 +1,1 @@
-"""The trial loop, which alone evaluates strings and counts evaluations."""
+"""This package holds the trial loop, which alone evaluates strings and counts evaluations."""

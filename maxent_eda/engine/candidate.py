@@ -1,12 +1,12 @@
-"""The one string that a sequential algorithm changes and has evaluated, from inside its kernel.
+"""A sequential algorithm's kernel changes one string, its candidate, and has it evaluated.
 
     @kernel
     def step(state, candidate):
         while evaluate(candidate):
             ...  # look at fitness(candidate), then flip or set_letter as often as needed
 
-`evaluate` is false when the step must return: a Python objective is to be called, or the engine needs a
-turn. The step is then called again with the same string, so it keeps all that it knows in `state`.
+`evaluate` is false when the step must return: a Python objective is to be called, or the engine must check
+for Ctrl-C. The step is then called again with the same string, so it keeps all that it knows in `state`.
 A step that returns True has its search's `renew` called first.
 """
 
@@ -26,7 +26,7 @@ from maxent_eda.engine.rules import Rules, allows, is_limited, letter_width
 from maxent_eda.problems.evaluation.formula import ABSENT, Formula, formula_value, toggle_locus
 from maxent_eda.problems.evaluation.incremental import RunningSum, change_locus, current_value
 
-_SUPPLIED, _TOLD, _REPLACED = range(3)  # the entries of `mailbox`
+_SUPPLIED, _TOLD, _REPLACED = range(3)  # the entries of `scalars`
 
 
 class Candidate(NamedTuple):
@@ -34,11 +34,11 @@ class Candidate(NamedTuple):
 
     genome: Words
     bits: Ints  # the letter of each locus
-    kept: Words  # see `keep`
+    kept: Words  # the string that was last passed to `keep`
     rules: Rules | None
     # The string's value, if it came from outside and is not yet told, otherwise NaN; the last value that the
     # step was told; and 1 after `replace`. They share an array, since each array slows a call from Python.
-    mailbox: Floats
+    scalars: Floats
     total: RunningSum
     formula: Formula  # At most one of these two is present.
     ledger: Ledger
@@ -48,13 +48,18 @@ class Candidate(NamedTuple):
     def zeros(
         cls, space: Space, repair_stream: Words, tracker: RunningSum | Formula, ledger: Ledger, trial: int
     ) -> Self:
+        """Return the candidate of one trial, with letter 0 at every locus.
+
+        `tracker` keeps the string's value up to date, or is `RunningSum.absent()` if values come from Python.
+        `repair_stream` holds one random state, and `trial` is the trial's row of `ledger`.
+        """
         genome = np.zeros(space.words, np.uint64)
         return cls(
             genome=genome,
             bits=np.zeros(space.n, np.int64),
             kept=genome.copy(),
             rules=Rules.of(space, repair_stream),
-            mailbox=np.array([np.nan, 0, 0]),
+            scalars=np.array([np.nan, 0, 0]),
             total=tracker if isinstance(tracker, RunningSum) else RunningSum.absent(),
             formula=tracker if isinstance(tracker, Formula) else Formula.of(ABSENT, 0),
             ledger=ledger,
@@ -63,17 +68,23 @@ class Candidate(NamedTuple):
 
     @property
     def supplied(self) -> Floats:
-        """One value: the place for the string's, when it comes from outside."""
-        return self.mailbox[:_TOLD]
+        """A view of length 1, into which Python writes the string's value for the next `evaluate`."""
+        return self.scalars[:_TOLD]
 
     def replace(self, genome: Words, letters: Array) -> None:
-        """From outside the step, where values come from outside too."""
-        self.genome[:], self.bits[:], self.mailbox[_REPLACED] = genome, letters, 1
+        """Overwrite the string from Python, between steps. Use it only if values come from Python too."""
+        self.genome[:] = genome
+        self.bits[:] = letters
+        self.scalars[_REPLACED] = 1
 
 
 @subroutine
 def evaluate(candidate: Candidate) -> bool:
-    """A string outside the limit of `ones` is repaired first."""
+    """Evaluate and count the candidate's string, after repairing it if it is outside the limit of `ones`.
+
+    Return True if `fitness(candidate)` now has its value. Return False, with nothing counted, if the step
+    must return, because the trial has to pause or Python has yet to supply the value.
+    """
     _repair(candidate, candidate.rules)
     if len(candidate.total.sums):
         if not may_evaluate(candidate.ledger, candidate.trial):
@@ -84,23 +95,25 @@ def evaluate(candidate: Candidate) -> bool:
             return False
         value = formula_value(candidate.formula)
     else:
-        value, candidate.mailbox[_SUPPLIED] = candidate.mailbox[_SUPPLIED], np.nan
+        value = candidate.scalars[_SUPPLIED]
+        candidate.scalars[_SUPPLIED] = np.nan
         if np.isnan(value):
             return False
     if len(candidate.ledger.counts):  # An `Optimizer` has no ledger: its user does the counting.
         value = count_evaluation(candidate.ledger, candidate.trial, candidate.genome, value)
-    candidate.mailbox[_TOLD] = value
+    candidate.scalars[_TOLD] = value
     return True
 
 
 @subroutine
 def fitness(candidate: Candidate) -> Any:
-    """Of the string that was evaluated last."""
-    return candidate.mailbox[_TOLD]
+    """Return the value of the string that was evaluated last, as the algorithm may know it."""
+    return candidate.scalars[_TOLD]
 
 
 @subroutine
 def _repair(candidate: Candidate, rules: Rules | None) -> None:
+    """Change the candidate's string to one within the limit of `ones`, if it is outside."""
     if rules is None:
         return
     if is_limited(rules) and not allows(rules, ones_in(candidate.genome)):
@@ -111,19 +124,24 @@ def _repair(candidate: Candidate, rules: Rules | None) -> None:
 
 @subroutine
 def was_replaced(candidate: Candidate) -> bool:
-    """Whether, since this was last asked, a user has told a better string in place of the one asked for."""
-    answer, candidate.mailbox[_REPLACED] = candidate.mailbox[_REPLACED], 0
+    """Return whether a user has told a better string in place of the candidate since this was last asked."""
+    answer = candidate.scalars[_REPLACED]
+    candidate.scalars[_REPLACED] = 0
     return bool(answer)
 
 
 @subroutine
 def keep(candidate: Candidate, genome: Words) -> None:
-    """Copy it to `kept`. Repairs then spare, if they can, the loci where the candidate differs from it."""
+    """Copy the packed `genome` to `candidate.kept`.
+
+    Later repairs avoid, if they can, the loci where the candidate differs from it.
+    """
     copy_genome(genome, candidate.kept)
 
 
 @subroutine
 def set_letter(candidate: Candidate, locus: Any, letter: Any) -> None:
+    """Set one locus of the candidate to `letter`, and update its packed genome and running value."""
     old = candidate.bits[u64(locus)]
     new = candidate.bits[u64(locus)] = np.int64(letter)
     bit = u64(locus) * u64(letter_width(candidate.rules))
@@ -136,14 +154,18 @@ def set_letter(candidate: Candidate, locus: Any, letter: Any) -> None:
 
 @subroutine
 def flip(candidate: Candidate, locus: Any) -> None:
-    """Of a binary string."""
+    """Flip one locus of a binary candidate."""
     set_letter(candidate, locus, 1 - candidate.bits[u64(locus)])
 
 
 @subroutine
 def set_word(candidate: Candidate, word: Any, bits: Any) -> None:
-    """Give one word of the genome this value. Bits past the last locus are ignored."""
-    differing, width = candidate.genome[word] ^ bits, letter_width(candidate.rules)
+    """Set the candidate's 64-bit word number `word` to `bits`, with `set_letter` for each changed locus.
+
+    Bits past the last locus are ignored.
+    """
+    differing = candidate.genome[word] ^ bits
+    width = letter_width(candidate.rules)
     mask = (u64(1) << u64(width)) - u64(1)
     while differing:
         place = lowest_bit(differing) & -width
@@ -156,18 +178,20 @@ def set_word(candidate: Candidate, word: Any, bits: Any) -> None:
 
 @subroutine
 def assign(candidate: Candidate, genome: Words) -> None:
-    """It costs a pass over the words, and a `set_letter` for each locus that differs."""
+    """Change the candidate's string to the packed `genome`, with `set_letter` for each changed locus."""
     for word in range(len(genome)):
         set_word(candidate, word, genome[word])
 
 
 @subroutine
 def randomise(candidate: Candidate, stream: Words) -> None:
+    """Change the candidate to a uniformly random allowed string, drawn from the one state in `stream`."""
     _randomise(candidate, candidate.rules, stream)
 
 
 @subroutine
 def _randomise(candidate: Candidate, rules: Rules | None, stream: Words) -> None:
+    """Do the work of `randomise`. `rules` is `candidate.rules`: numba drops branches only on arguments."""
     if rules is None:
         for word in range(len(candidate.genome)):
             set_word(candidate, word, next_bits(stream))

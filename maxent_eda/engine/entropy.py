@@ -1,4 +1,4 @@
-"""`record: [entropy]`: how diverse the batches of a search are."""
+"""This module measures how diverse a batch is, for `record: [entropy]`."""
 
 from functools import reduce
 
@@ -9,7 +9,10 @@ from maxent_eda.compute.space import Space
 
 
 def entropy_per_locus(genomes: Words, space: Space) -> Floats:
-    """For each trial's batch, the mean over loci of the entropy of their frequencies, in bits."""
+    """Return for each trial the entropy of a locus's letters in its batch, in bits, averaged over the loci.
+
+    `genomes` has the shape (trials, words, individuals).
+    """
     from scipy.special import entr
 
     rows = space.unpack(genomes)

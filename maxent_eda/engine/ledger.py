@@ -1,4 +1,4 @@
-"""The counts and best strings of a batch of trials, and the kernels that enter each evaluation in them."""
+"""The ledger has the counts and best strings of a batch of trials. These kernels enter evaluations in it."""
 
 from typing import Any, NamedTuple, Self
 
@@ -15,7 +15,7 @@ _BEST_TOLD, NOISE = range(2)  # the columns of `levels`
 
 
 class Ledger(NamedTuple):
-    """A row for each trial. A trial's best string is the one with the highest value as told."""
+    """Each array has a row for each trial, whose best string is the one with the highest value as told."""
 
     counts: Ints
     levels: Floats
@@ -29,7 +29,12 @@ class Ledger(NamedTuple):
 
     @classmethod
     def blank(cls, stop_at: Floats, words: int, budget: int) -> Self:
-        trials, marks = len(stop_at), checkpoints(budget)
+        """Return the ledger of trials that have evaluated nothing yet, for genomes of so many `words`.
+
+        `stop_at` has for each trial the value at which it stops, or NaN if it never does.
+        """
+        trials = len(stop_at)
+        marks = checkpoints(budget)
         return cls(
             counts=np.zeros((trials, 5), np.int64),
             levels=np.tile([-np.inf, 0.0], (trials, 1)),
@@ -44,17 +49,22 @@ class Ledger(NamedTuple):
 
     @classmethod
     def absent(cls) -> Self:
+        """Return a ledger of no trials, for a step whose evaluations are not to be counted."""
         return cls.blank(np.empty(0), 1, 1)
 
 
 @subroutine
 def _note_best(ledger: Ledger, trial: int, evaluation: int, value: Any, told: Any) -> None:
+    """Append an improvement to the trial's row, and mark the trial as stopped if it reaches `stop_at`.
+
+    `evaluation` counts from 1. `value` is the true fitness, and `told` is that with any noise added.
+    """
     place = u64(ledger.counts[trial, IMPROVEMENTS])
     ledger.levels[trial, _BEST_TOLD] = told
     ledger.improvement_at[trial, place] = evaluation
     ledger.improvement_to[trial, place] = value
     ledger.counts[trial, IMPROVEMENTS] += 1
-    ledger.counts[trial, HAS_STOPPED] = value >= ledger.stop_at[trial]
+    ledger.counts[trial, HAS_STOPPED] = 1 if value >= ledger.stop_at[trial] else 0
 
 
 @subroutine
@@ -64,6 +74,7 @@ def _is_at_checkpoint(ledger: Ledger, trial: int) -> Any:
 
 @subroutine
 def _note_mean(ledger: Ledger, trial: int, mean: Any) -> None:
+    """Store `mean` as the population's mean at each checkpoint that the trial has newly reached."""
     while _is_at_checkpoint(ledger, trial):
         ledger.population_mean[trial, u64(ledger.counts[trial, _NEXT_CHECKPOINT])] = mean
         ledger.counts[trial, _NEXT_CHECKPOINT] += 1
@@ -71,12 +82,14 @@ def _note_mean(ledger: Ledger, trial: int, mean: Any) -> None:
 
 @subroutine
 def _mean(fitness: Floats, trial: int, count: int) -> float:
-    """Four running sums, which the CPU can add side by side."""
-    a = b = c = d = 0.0
+    """Return the mean of `fitness[trial, :count]`."""
+    a = b = c = d = 0.0  # The CPU can add four running sums side by side.
     for quad in range(count >> 2):
         i = u64(4 * quad)
-        a, b = a + fitness[trial, i], b + fitness[trial, i + u64(1)]
-        c, d = c + fitness[trial, i + u64(2)], d + fitness[trial, i + u64(3)]
+        a += fitness[trial, i]
+        b += fitness[trial, i + u64(1)]
+        c += fitness[trial, i + u64(2)]
+        d += fitness[trial, i + u64(3)]
     for i in range(count & ~3, count):
         a += fitness[trial, i]
     mean = (a + b + c + d) / count
@@ -89,13 +102,21 @@ def _mean(fitness: Floats, trial: int, count: int) -> float:
 
 @kernel
 def count_batch(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> bool:
-    """Returns whether all trials have stopped, or one may lack room for the improvements of another batch."""
-    room, is_full, stopped = ledger.improvement_at.shape[1] - fitness.shape[1], False, 0
+    """Enter a batch's evaluations, improvements and mean in the ledger, up to where each trial stops.
+
+    `genomes` is (trials, words, individuals). The true `fitness`, and the values `told` to the algorithm, are
+    (trials, individuals). Return True if all trials have stopped, or if one may lack room for the
+    improvements of another batch.
+    """
+    room = ledger.improvement_at.shape[1] - fitness.shape[1]
+    is_full = False
+    all_have_stopped = True
     for trial in range(len(fitness)):
         count = 0 if ledger.counts[trial, HAS_STOPPED] else fitness.shape[1]
-        spent, best = ledger.counts[trial, SPENT], ledger.levels[trial, _BEST_TOLD]
+        spent = ledger.counts[trial, SPENT]
+        best = ledger.levels[trial, _BEST_TOLD]
         improves = spent == 0
-        for i in range(count):
+        for i in range(count):  # This pass has no branch, so it is much faster than the next.
             improves |= told[trial, i] > best
         for i in range(count if improves else 0):
             if told[trial, i] > best or spent + i == 0:
@@ -110,12 +131,13 @@ def count_batch(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -
         if _is_at_checkpoint(ledger, trial):
             _note_mean(ledger, trial, _mean(fitness, trial, count))
         is_full |= ledger.counts[trial, IMPROVEMENTS] > room
-        stopped += ledger.counts[trial, HAS_STOPPED]
-    return is_full or stopped == len(fitness)
+        all_have_stopped &= ledger.counts[trial, HAS_STOPPED] != 0
+    return is_full or all_have_stopped
 
 
 @kernel
 def add_noise(ledger: Ledger, fitness: Floats, told: Floats) -> None:
+    """Fill `told` with `fitness` plus each trial's Gaussian noise. Both are (trials, individuals)."""
     for trial in range(len(fitness)):
         for i in range(fitness.shape[1]):
             told[trial, i] = fitness[trial, i] + _noise(ledger, trial, ledger.counts[trial, SPENT] + i)
@@ -133,7 +155,11 @@ def may_evaluate(ledger: Ledger, trial: Any) -> Any:
 
 @subroutine
 def count_evaluation(ledger: Ledger, row: Any, genome: Words, value: Any) -> Any:
-    """`count_batch` for a batch of one. Returns the value that the algorithm is told."""
+    """Enter one evaluation of the packed `genome`, whose true fitness is `value`, in the ledger's `row`.
+
+    Return the value that the algorithm is told, which includes any noise. The trial is paused if it has
+    reached `stop_at` or has no room for another improvement.
+    """
     trial = u64(row)
     spent = ledger.counts[trial, SPENT]
     told = value + _noise(ledger, trial, spent) if ledger.levels[trial, NOISE] else value

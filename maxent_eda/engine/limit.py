@@ -1,4 +1,4 @@
-"""`ones`: the limit on the number of ones, uniform strings within it, and the repair of those outside it.
+"""These functions draw strings within the limit on the number of ones, and repair those outside it.
 
 The repair flips as few loci as reach the limit, drawn uniformly. Given the string's parent, it first takes
 loci where the two agree, so that a mutation becomes a swap and is not undone.
@@ -16,7 +16,11 @@ from maxent_eda.compute.streams import below, next_bits, outcome
 
 
 def repaired(genomes: Words, space: Space, streams: Words, parents: Words | None = None) -> Words:
-    """A batch within the limit. Strings that were within it stay as they are, and draw no random numbers."""
+    """Return `genomes`, (trials, words, individuals), with those outside the limit on the ones repaired.
+
+    `streams` has a random state for each trial, which only a repair advances. Repairs avoid the loci where a
+    genome differs from its own in `parents`, which has the same shape. `genomes` is not changed.
+    """
     if not space.is_limited:
         return genomes
     genomes = genomes.copy()
@@ -33,13 +37,18 @@ def _repair_all(genomes: Words, parents: Words, limit: Limit, streams: Words) ->
 
 @subroutine
 def repair(genome: Words, parent: Words, limit: Limit, stream: Words) -> None:
-    """Without a parent, pass the genome itself or zeros."""
+    """Flip random loci of the packed `genome`, in place, until its number of ones is within `limit`.
+
+    Loci where it agrees with `parent` are flipped first. Without a parent, pass the genome itself or zeros.
+    `stream` holds one random state.
+    """
     ones = both = either = 0
     for word in range(len(genome)):
         ones += count_ones(genome[word])
         both += count_ones(genome[word] & parent[word])
         either += count_ones(genome[word] | parent[word])
-    wrong, agreeing = (1, both) if ones > limit.high else (0, limit.n - either)
+    wrong = 1 if ones > limit.high else 0  # the letter of which there are too many
+    agreeing = both if ones > limit.high else limit.n - either
     for done in range(max(ones - limit.high, limit.low - ones)):
         while True:
             locus = below(next_bits(stream), limit.n)
@@ -60,7 +69,11 @@ def ones_in(genome: Words) -> Any:
 
 @subroutine
 def draw_allowed(genome: Words, sizes: Ints, width: Any, limit: Limit, stream: Words) -> None:
-    """Make it any string of these letters, or else within the limit, each equally likely."""
+    """Overwrite the packed `genome` with a uniformly random allowed string, drawn from `stream`.
+
+    `sizes` has the number of letters of each locus, and `width` is the bits of a locus. A binary string keeps
+    within `limit`, which must then rule some strings out.
+    """
     for word in range(len(genome)):
         genome[word] = 0
     if width > 1:

@@ -1,4 +1,4 @@
-"""The trial loop. Every evaluation of every algorithm passes through here."""
+"""Every evaluation of every algorithm passes through this trial loop."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _CALLS_PER_TURN = 2**12  # of a Python objective; fewer for long genomes, which 
 
 @dataclass(frozen=True)
 class Setup:
-    """All that decides the trials of one algorithm on one problem."""
+    """This is all that decides the trials of one algorithm on one problem."""
 
     problem: Problem
     starter: Starter
@@ -41,15 +41,23 @@ class Setup:
 
 
 class Loop:
-    """One of the problem's batches of trials."""
+    """Runs one algorithm on a batch of trials of one problem."""
 
-    def __init__(self, setup: Setup, trials: Ints, poll: Poll = never_stop) -> None:
-        """`poll` is called many times a second, and can raise to end the loop."""
+    def __init__(
+        self, setup: Setup, trials: Ints, poll: Poll = never_stop, landscapes: Landscapes | None = None
+    ) -> None:
+        """Start the algorithm on the trials with these numbers. Nothing is evaluated yet.
+
+        `poll` is called many times a second, and can raise to end the loop. `landscapes` evaluates the
+        strings, and is by default what the problem opens for these trials.
+        """
         problem = setup.problem
         if setup.told_blocks and problem.scopes_vary and len(trials) > 1:
             raise ValueError("trials whose blocks differ cannot be told them in one batch")
-        self.setup, self.trials, self.poll = setup, trials, poll
-        self.landscapes = problem.open(setup.seed, trials)
+        self.setup = setup
+        self.trials = trials
+        self.poll = poll
+        self.landscapes = landscapes or problem.open(setup.seed, trials)
         self.space = problem.space(self.landscapes.n)
         blocks = self.landscapes.blocks(0) if setup.told_blocks else None
         scopes = blocks.scopes if blocks else None
@@ -57,9 +65,9 @@ class Loop:
         self.search = setup.starter(start)
         if problem.noise or (isinstance(problem, ObjectiveProblem) and problem.noisy):
             self.search.expect_noise()
-        self.recorder = Recorder(self.landscapes, self.space, setup.evaluations, setup.stop_at_optimum)
-        if setup.records_entropy:
-            self.recorder.add_entropy()
+        self.recorder = Recorder(
+            self.landscapes, self.space, setup.evaluations, setup.stop_at_optimum, setup.records_entropy
+        )
         if problem.noise:
             self.recorder.add_noise(problem.noise, setup.seed, trials)
         self.budget = setup.evaluations  # of the search; lowering it leaves the rest for `evaluate`
@@ -68,39 +76,50 @@ class Loop:
         self._repair_streams = new_streams(setup.seed, Purpose.REPAIR, trials)
 
     @property
+    def left(self) -> int:
+        """The evaluations that the search may still spend."""
+        return self.budget - self.recorder.spent
+
+    @property
     def finished(self) -> bool:
-        return self.recorder.has_stopped or self.recorder.spent >= self.budget
+        return self.recorder.has_stopped or self.left <= 0
 
     def run(self) -> Trials:
+        """Search until the budget is spent or all trials have stopped, and return their results."""
         self.advance(self.budget)
         learned = [self.search.learned().encode()] * len(self.trials)
         return self.recorder.result(self.trials, self.setup.problem.minimize, learned)
 
     def advance(self, until: int) -> None:
-        """Search until so many evaluations are spent. Only the budget cuts a batch short."""
-        search, landscapes = self.search, self.landscapes
-        if isinstance(search, SequentialSearch) and not self.watch:
-            if isinstance(landscapes, Objective):
-                return self._step_with_objective(search, landscapes, min(until, self.budget))
-            if landscapes.is_compiled and until >= self.budget:
-                return self._step_in_kernel(search, landscapes)
-        if landscapes.is_compiled and not (
-            self.watch or self.setup.records_entropy or self.setup.problem.noise
-        ):
-            self._step_by_tape(min(until, self.budget))
-        return self._step_in_batches(min(until, self.budget))
+        """Search until each trial has spent `until` evaluations in all, or has stopped.
+
+        The last batch may go past `until`, since only the budget cuts a batch short.
+        """
+        until = min(until, self.budget)
+        sequential = self.search if isinstance(self.search, SequentialSearch) and not self.watch else None
+        if sequential and isinstance(self.landscapes, Objective):
+            self._step_with_objective(sequential, self.landscapes, until)
+        elif sequential and self.landscapes.is_compiled and until == self.budget:
+            self._step_in_kernel(sequential)
+        else:
+            self._step_by_tape(until)
+            self._step_in_batches(until)
 
     def next_batch(self) -> Words:
+        """Return the batch that the search will evaluate next. Looking at it does not use it up."""
         if self._asked is None:
             self._asked = self.repaired(self.search.ask())
         return self._asked
 
     def repaired(self, genomes: Words) -> Words:
-        """A batch within `ones`. Whatever is evaluated must have passed through here."""
+        """Return the batch within `ones`. Whatever is evaluated must have passed through here."""
         return repaired(genomes, self.space, self._repair_streams) if self.space.is_limited else genomes
 
     def evaluate(self, genomes: Words) -> Floats:
-        """Spend evaluations on these genomes. Returns their values as an algorithm may know them."""
+        """Evaluate and count `genomes`, (trials, words, individuals), without telling the search.
+
+        Return their values as an algorithm may know them, with any noise, as (trials, individuals).
+        """
         self.poll()
         fitness = self.landscapes.evaluate(genomes, self.setup.stop_at_optimum)
         if self.watch:
@@ -108,76 +127,102 @@ class Loop:
         return self.recorder.record(genomes, fitness)
 
     def _step_by_tape(self, until: int) -> None:
-        """All but the last batch of `_step_in_batches`, or none if the search cannot go on a tape."""
-        recorder, poll, evaluation, breeding = self.recorder, self.poll, Tape(), Tape()
-        if self.finished or (genomes := self.next_batch()).shape[2] >= until - recorder.spent:
+        """Run all but the last batch before `until` evaluations, by replaying recorded kernel calls.
+
+        This is a faster way to the result of `_step_in_batches`. It evaluates nothing if the problem or the
+        search cannot be recorded, or if batches must be watched, measured or given noise.
+        """
+        needs_python = self.watch or self.setup.records_entropy or self.setup.problem.noise
+        if needs_python or not self.landscapes.is_compiled or self.finished:
             return
+        genomes = self.next_batch()
+        batches = (until - self.recorder.spent - 1) // genomes.shape[2]
+        if batches < 1:
+            return
+        evaluation = Tape()
+        breeding = Tape()
         fitness = self.landscapes.evaluate_by(genomes, evaluation.add)
         if self.setup.stop_at_optimum and len(fitness) > 1:
-            breeding.add(self._idle, fitness)
+            breeding.add(self._mask_stopped_trials, fitness)
         if not self.search.advance_by(genomes, fitness, breeding.add):
             return
-        record = recorder.recording(genomes, fitness)
-        for _ in range((until - recorder.spent - 1) // genomes.shape[2]):
-            poll()
+        record = self.recorder.recording(genomes, fitness)
+        for _ in range(batches):
+            self.poll()
             for call in evaluation:
                 call()
             if record():
-                if recorder.has_stopped:
+                if self.recorder.has_stopped:
                     return
-                record = recorder.recording(genomes, fitness)
+                record = self.recorder.recording(genomes, fitness)
             for call in breeding:
                 call()
 
-    def _idle(self, told: Floats) -> None:
-        """Trials that have stopped idle on with their batch, and must not fail it."""
+    def _mask_stopped_trials(self, told: Floats) -> None:
+        """Set the rows of stopped trials to 1. They breed on with their batch, and must not make it fail."""
         told[self.recorder.stopped_trials != 0] = 1.0
 
     def _step_in_batches(self, until: int) -> None:
-        """All trials advance in step, and so share Python's cost per generation."""
-        recorder, search, setup = self.recorder, self.search, self.setup
+        """Ask, evaluate and tell until the trials have spent `until` evaluations in all, or have stopped.
+
+        A batch that ends the budget is cut to fit it, and is not told.
+        """
+        recorder = self.recorder
         spent = until if recorder.has_stopped else recorder.spent
         while spent < until:
-            genomes, self._asked = self.next_batch(), None
-            if setup.records_entropy:
+            genomes = self.next_batch()
+            self._asked = None
+            if self.setup.records_entropy:
                 recorder.note_entropy(genomes)
             if genomes.shape[2] > self.budget - spent:
                 genomes = np.ascontiguousarray(genomes[:, :, : self.budget - spent])
             told = self.evaluate(genomes)
-            if (spent := recorder.spent) >= self.budget or recorder.has_stopped:
+            spent = recorder.spent
+            if spent >= self.budget or recorder.has_stopped:
                 return
-            if setup.stop_at_optimum and len(told) > 1:
-                self._idle(told := told.copy())
-            search.tell(genomes, told)
-            if (converged := search.has_converged()) is not None:
-                recorder.note_convergence(converged, isinstance(search, SequentialSearch))
+            if self.setup.stop_at_optimum and len(told) > 1:
+                told = told.copy()
+                self._mask_stopped_trials(told)
+            self.search.tell(genomes, told)
+            converged = self.search.has_converged()
+            if converged is not None:
+                recorder.note_convergence(converged, stop=isinstance(self.search, SequentialSearch))
                 if recorder.has_stopped:
                     return
 
-    def _step_in_kernel(self, search: SequentialSearch, landscapes: Landscapes) -> None:
-        recorder, step, turn = self.recorder, type(search).step, 1 + _LOCI_PER_TURN // landscapes.n
+    def _step_in_kernel(self, search: SequentialSearch) -> None:
+        """Run each trial in turn from its start to its end, with a compiled problem inside the kernel."""
+        turn = 1 + _LOCI_PER_TURN // self.space.n
         for row in range(len(self.trials)):
-            state, candidate = search.begin(row, landscapes.tracker(row), recorder.ledger)
-            while recorder.allow(row, self.budget, turn):
+            state, candidate = search.begin(row, self.landscapes.tracker(row), self.recorder.ledger)
+            while self.recorder.allow(row, self.budget, turn):
                 self.poll()
-                if step(state, candidate._replace(ledger=recorder.ledger)):
+                if type(search).step(state, candidate._replace(ledger=self.recorder.ledger)):
                     state = search.renew(row, state)
                     if state is None:
-                        recorder.note_convergence(self.trials == self.trials[row], stop=True)
+                        self.recorder.note_convergence(self.trials == self.trials[row], stop=True)
 
     def _step_with_objective(self, search: SequentialSearch, objective: Objective, until: int) -> None:
-        recorder, stop, value = self.recorder, self.setup.stop_at_optimum, objective.value
+        """Alternate a call of the Python objective with a step of the search, in a single trial.
+
+        It ends when the trial has spent `until` evaluations in all, or has stopped.
+        """
         turn = min(_CALLS_PER_TURN, 1 + _LOCI_PER_TURN // objective.n)
-        while count := recorder.allow(0, until, turn, all_may_improve=True):
+        while count := self.recorder.allow(0, until, turn, all_may_improve=True):
             self.poll()
-            step, candidate = search.counting_step(recorder.ledger)
-            supplied, string, key = candidate.supplied.data, candidate.bits.copy, candidate.genome.tobytes
+            step, candidate = search.counting_step(self.recorder.ledger)
+            # These are looked up once, since the loop below runs for every evaluation.
+            stops_at_optimum = self.setup.stop_at_optimum
+            value_of = objective.value
+            supplied = candidate.supplied.data
+            letters = candidate.bits.copy
+            key = candidate.genome.tobytes
             for _ in range(count):
-                supplied[0] = value(string(), key())  # type: ignore[call-overload]
+                supplied[0] = value_of(letters(), key())  # type: ignore[call-overload]
                 if step():
                     search.renew_until_waiting(0)
-                    recorder.note_convergence(search.has_converged(), stop=True)
+                    self.recorder.note_convergence(search.has_converged(), stop=True)
                     break
-                if stop and objective.reached:
+                if stops_at_optimum and objective.reached:
                     break
             objective.flush()

@@ -1,4 +1,4 @@
-"""Keeps the ledger of a batch of trials, and turns it into what is stored of them."""
+"""The recorder keeps the ledger of a batch of trials, and turns it into what is stored of them."""
 
 from collections.abc import Callable, Sequence
 
@@ -27,27 +27,36 @@ _LEAST_ROOM = 64  # for improvements
 
 
 class Recorder:
-    def __init__(self, landscapes: Landscapes, space: Space, budget: int, stop_at_optimum: bool) -> None:
-        self.landscapes, self.space = landscapes, space
+    def __init__(
+        self, landscapes: Landscapes, space: Space, budget: int, stop_at_optimum: bool, records_entropy: bool
+    ) -> None:
+        """Start an empty ledger, with a row for each trial of `landscapes`."""
+        self.landscapes = landscapes
+        self.space = space
         stop_at = landscapes.stop_at if stop_at_optimum else np.full(len(landscapes.optimum), np.nan)
         self.ledger = Ledger.blank(stop_at, space.words, budget)
-        self.stopped_trials = self.ledger.counts[:, HAS_STOPPED]
-        self._has_noise, self._budget = False, budget
+        self.stopped_trials = self.ledger.counts[:, HAS_STOPPED]  # a view: 1 for stopped, otherwise 0
+        self._has_noise = False
+        self._budget = budget
         self._converged_at = np.zeros(len(stop_at), np.int64)
-        self._entropy: Floats = np.empty((len(stop_at), 0))
-
-    def add_entropy(self) -> None:
-        self._entropy = np.full_like(self.ledger.population_mean, np.nan)
+        columns = self.ledger.population_mean.shape[1] if records_entropy else 0
+        self._entropy: Floats = np.full((len(stop_at), columns), np.nan)
 
     def note_entropy(self, genomes: Words) -> None:
-        """Of the batch that is about to be counted, whole even if the budget cuts it short."""
+        """Store the entropy of the next batch, (trials, words, individuals), at the checkpoints it spans.
+
+        Call it before `record`, with the whole batch even if the budget will cut that short.
+        """
         span = self.spent, self.spent + genomes.shape[2]
         first, end = np.searchsorted(self.ledger.checkpoints[:-1], span, side="right")
         if first < end and genomes.shape[2] > 1:
             self._entropy[:, first:end] = entropy_per_locus(genomes, self.space)[:, np.newaxis]
 
     def note_convergence(self, converged: Array, stop: bool) -> None:
-        """With `stop`, the trials that have converged evaluate no more."""
+        """Store the present count of evaluations for each trial that has newly converged.
+
+        `converged` has a bool for each trial. With `stop`, those trials evaluate no more.
+        """
         if converged.any():
             spent = self.ledger.counts[:, SPENT]
             is_new = (
@@ -57,13 +66,17 @@ class Recorder:
             self.stopped_trials[:] |= converged & stop
 
     def add_noise(self, deviation: float, seed: int, trials: Ints) -> None:
-        """Evaluation i of a trial gets the same noise whichever algorithm asks for it."""
-        self.ledger.levels[:, NOISE], self._has_noise = deviation, True
+        """Add Gaussian noise to all values that the algorithm is told from now on.
+
+        Evaluation i of a trial gets the same noise whichever algorithm asks for it.
+        """
+        self._has_noise = True
+        self.ledger.levels[:, NOISE] = deviation
         self.ledger.noise_streams[:] = new_streams(seed, Purpose.NOISE, trials)
 
     @property
     def spent(self) -> int:
-        """By the trials that have not stopped."""
+        """The number of evaluations of each trial that has not stopped."""
         return self._most(SPENT)
 
     @property
@@ -72,28 +85,35 @@ class Recorder:
         return bool(self.stopped_trials[0] and self.stopped_trials.all())
 
     def resume(self, spent: int) -> None:
-        """Go on after stopping, in the middle of a batch, at what was taken for the optimum."""
-        self.stopped_trials[:], self.ledger.counts[:, SPENT] = False, spent
+        """Undo a stop at what was taken for the optimum, and set the count of evaluations to `spent`."""
+        self.stopped_trials[:] = 0
+        self.ledger.counts[:, SPENT] = spent
 
     def record(self, genomes: Words, fitness: Floats) -> Floats:
-        """Count a batch. Returns the values that the algorithm is told."""
+        """Count a batch, and return the values that the algorithm is told: `fitness` plus any noise.
+
+        `genomes` is (trials, words, individuals), and the true `fitness` is (trials, individuals).
+        """
         self._make_room(self._most(IMPROVEMENTS) + fitness.shape[1])
-        told = fitness
+        told = np.empty_like(fitness) if self._has_noise else fitness
         if self._has_noise:
-            add_noise(self.ledger, fitness, told := np.empty_like(fitness))
+            add_noise(self.ledger, fitness, told)
         count_batch(self.ledger, genomes, fitness, told)
         return told
 
     def recording(self, genomes: Words, fitness: Floats) -> Callable[[], bool]:
-        """`record`, without noise, of whatever these arrays hold. Once it returns True, ask for another."""
+        """Return a fast function that counts whatever batch these arrays hold, without noise.
+
+        Once it returns True, all trials have stopped or it must be replaced by a new one.
+        """
         self._make_room(self._most(IMPROVEMENTS) + fitness.shape[1])
         return bound(count_batch, self.ledger, genomes, fitness, fitness)
 
     def allow(self, row: int, until: int, most: int, all_may_improve: bool = False) -> int:
-        """Let a sequential trial go on for at most so many evaluations. Returns how many; 0 if it is done.
+        """Let sequential trial `row` make up to `most` more evaluations, and no more than `until` in all.
 
-        A kernel that evaluates for itself pauses when it has no room for improvements. A Python objective's
-        calls cannot, so `all_may_improve` makes room for them all.
+        Return how many it may make, which is 0 if it is done. Pass `all_may_improve` for a Python objective,
+        whose calls cannot pause when the ledger has no room for another improvement.
         """
         spent, _, improvements, _, has_stopped = self.ledger.counts[row].tolist()
         count: int = 0 if has_stopped else max(0, min(most, until - spent))
@@ -106,6 +126,7 @@ class Recorder:
         return int(counts[0, column] if len(counts) == 1 else counts[:, column].max())
 
     def _make_room(self, improvements: int) -> None:
+        """Grow the ledger, if need be, so that each trial can hold so many improvements."""
         if improvements > self.ledger.improvement_at.shape[1]:
             self.ledger = self.ledger._replace(
                 improvement_at=grown(self.ledger.improvement_at, 2 * improvements, axis=1),
@@ -113,16 +134,26 @@ class Recorder:
             )
 
     def result(self, trials: Ints, minimize: bool, learned: Sequence[bytes]) -> Trials:
-        ledger, landscapes = self.ledger, self.landscapes
+        """Return what is stored of the trials, in the problem's own direction.
+
+        `trials` has their numbers, and `learned` the JSON of each. A Python objective is called again on the
+        best string, outside the budget, to test for noise and to estimate that string's value.
+        """
+        ledger = self.ledger
+        landscapes = self.landscapes
         counts = ledger.counts[:, IMPROVEMENTS].copy()
         filled = np.arange(counts.max()) < counts[:, np.newaxis]
         at = ledger.improvement_at[:, : counts.max()][filled]
         to = ledger.improvement_to[:, : counts.max()][filled]
         ends = np.cumsum(counts)
-        best, tolerance, estimated = to[ends - 1], np.zeros(len(trials)), np.zeros(len(trials), bool)
+        best = to[ends - 1]
+        tolerance = np.zeros(len(trials))
+        estimated = np.zeros(len(trials), bool)
         for row, genome in enumerate([] if landscapes.is_exact else ledger.best_genome):
-            if (estimate := landscapes.estimate(genome, float(best[row]))) is not None:
-                best[row], estimated[row] = estimate, True
+            estimate = landscapes.estimate(genome, float(best[row]))
+            if estimate is not None:
+                best[row] = estimate
+                estimated[row] = True
             tolerance[row] = landscapes.tolerance(genome, float(best[row]), row)
         with np.errstate(invalid="ignore", over="ignore"):
             is_optimal = np.repeat(landscapes.optimum, counts) - to <= np.repeat(tolerance, counts)
@@ -151,9 +182,10 @@ class Recorder:
 
 
 def _optimal_since(is_optimal: Array, at: Ints, ends: Ints) -> Ints:
-    """For each trial, the evaluation from which its best string stayed optimal, or 0.
+    """Return for each trial the evaluation from which its best string stayed optimal, or 0 if none.
 
-    Under noise a trial can give up the optimum for a string that was luckier.
+    `is_optimal` and the evaluation numbers `at` have all trials' improvements end to end, and trial i's end
+    before `ends[i]`. Under noise a trial can give up the optimum for a string that was luckier.
     """
     starts = np.append(0, ends[:-1])
     after_last_miss = np.maximum.reduceat(np.where(is_optimal, 0, np.arange(1, len(at) + 1)), starts)

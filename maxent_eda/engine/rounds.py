@@ -1,12 +1,23 @@
-"""Gets from one trial's search as many strings as a caller can evaluate at once, whatever its own batch."""
+"""This module decides what a batch is in a single search: how many strings it has, and which.
+
+An algorithm has batches of its own, its generations. `Portions` hands those out in any size that a caller
+wants. `Rounds` builds from portions the batches that `maximize` evaluates side by side.
+Genomes have the shape (words, individuals), except in the methods of `Search`.
+"""
 
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.bits import genome_bytes
+from maxent_eda.core.errors import InputError
+from maxent_eda.engine.loop import Loop
 from maxent_eda.engine.search import Search
+from maxent_eda.engine.sequential import SequentialSearch
+
+BATCH_ALGORITHMS = ("gibbs", "ga", "maxent", "umda", "pbil", "ecga", "hboa", "random")
 
 _MOST_IDLE_ASKS = 1000  # in a row, for strings that are all known
 
@@ -18,19 +29,37 @@ class Stop(Exception):
 class Portions:
     """Hands out a search's generations in portions, and tells it about a generation's worth at a time.
 
-    A population that was told four values would shrink to four. Genomes have the shape (words, individuals).
+    A population that was told four values would shrink to four.
     """
 
     def __init__(self, search: Search, generation: int, repair: Callable[[Words], Words]) -> None:
-        """`generation` is about the size of the search's first batch."""
-        self.search, self._generation, self._repair = search, generation, repair
+        """Wrap a single trial's `search`, whose first batch has about `generation` strings.
+
+        Each of its batches, (1, words, individuals), passes through `repair` before it is handed out.
+        """
+        self.search = search
+        self.is_sequential = isinstance(search, SequentialSearch)
         self.takes_any_count = type(search).ask_for is not Search.ask_for
+        self._generation = generation
+        self._repair = repair
         self._spare: Words | None = None  # asked for, and not yet handed out
-        self._held: list[tuple[Words, Floats]] = []
+        self._held: list[tuple[Words, Floats]] = []  # told, and not yet passed on
         self._held_count = 0
 
+    def check_count(self, count: int, algorithm: str) -> None:
+        """Raise InputError, which names the `algorithm`, if the search cannot give so many at once."""
+        if count > 1 and self.is_sequential:
+            raise InputError(
+                f"{algorithm} needs each value before it chooses a string, so it cannot give {count:,} at "
+                f"once. These can: {', '.join(BATCH_ALGORITHMS)}, and ea with several `children`"
+            )
+
     def ask(self, count: int | None = None) -> Words:
-        """By default a batch of the search's own size."""
+        """Return `count` genomes as (words, count), or by default the rest of the search's own batch.
+
+        A sequential search gives only one. The search is first told the held values, if they make about
+        a generation.
+        """
         # A generation ends with the portion that brings it nearest to its size.
         lacking = self._generation - self._held_count
         portion = min(count or self._generation, self._generation)
@@ -40,23 +69,26 @@ class Portions:
             asked: Words = self._repair(self.search.ask_for(count))[0]
             return asked
         genomes = self._own_batch() if self._spare is None else self._spare
-        while count and genomes.shape[1] < count:
+        while count and genomes.shape[1] < count and not self.is_sequential:
             genomes = np.hstack([genomes, self._own_batch()])
         self._spare = genomes[:, count:] if count and genomes.shape[1] > count else None
         return genomes[:, :count]
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
+        """Hold `genomes`, (words, individuals), and their values until they are passed on to the search."""
         if len(fitness):
             self._held.append((genomes, fitness))
             self._held_count += len(fitness)
 
     def pass_on(self) -> None:
-        """All that is held, as one generation."""
+        """Tell the search all held values as one generation, and drop the rest of its last batch."""
         if self._held:
             genomes, fitness = self._held[0]
             if len(self._held) > 1:
                 genomes, fitness = (np.concatenate(parts, -1) for parts in zip(*self._held, strict=True))
-            self._held, self._held_count, self._spare = [], 0, None
+            self._held = []
+            self._held_count = 0
+            self._spare = None
             self.search.tell(genomes[np.newaxis].copy(), fitness[np.newaxis].copy())
 
     def _own_batch(self) -> Words:
@@ -66,56 +98,95 @@ class Portions:
 
 
 class Rounds(Search):
-    """Fills each round with any repeats, then the user's strings, then the search's."""
+    """Fills each round with any repeats, then the user's strings, then the search's.
 
-    def __init__(self, portions: Portions, batch: int | None, workers: int, first: Words) -> None:
-        self.portions, self.batch, self._first = portions, batch, first
+    It takes the place of a loop's search only if it `is_needed`, since the search alone is faster.
+    """
+
+    def __init__(self, loop: Loop, portions: Portions, batch: int | None, workers: int, first: Words) -> None:
+        """Plan the rounds of `loop`, whose search is wrapped in `portions`.
+
+        A round has `batch` strings, or without that the search's own number, rounded up to a multiple of
+        `workers`. The genomes `first`, (words, individuals), come before any of the search's.
+        """
+        self._loop = loop
+        self.portions = portions
+        self._batch = batch
+        self._first = first
         self.unit = batch or workers  # Every round is a multiple of it, as far as the budget allows.
         self.size = self.unit  # of the latest round
-        self.room = 0  # in the budget
         self.known: dict[bytes, float] = {}  # The search gets these values for nothing.
         self.repeats: list[Words] = []  # for the next round, each of shape (words, 1)
-        self.repeats_of_first = 0  # of the next round's first string
-        self._repeated = 0
+        self.checks = 0  # The next round has one of its strings so many more times, to look for noise.
+        self._repeated = 0  # strings at the start of the latest round, which the search is not told
+
+    @property
+    def is_needed(self) -> bool:
+        """Whether the rounds differ from the search's own batches."""
+        is_resized = self.unit > 1 or (self._batch and not self.portions.is_sequential)
+        return bool(is_resized or self.known or self._first.size)
+
+    def tell_known(self, genomes: Words, fitness: Floats) -> None:
+        """Tell the search these values now, and again in place of any call that it wants on them."""
+        self.known = dict(zip(genome_bytes(genomes), fitness.tolist(), strict=True))
+        self.portions.tell(genomes, fitness)
 
     def ask(self) -> Words:
-        repeated = min(len(self.repeats) + self.repeats_of_first, min(self.unit, self.room) - 1)
-        most = min(self.batch or self.room, self.room) - repeated
-        genomes, self._first = self._first[:, :most], self._first[:, most:]
-        if not self.batch and not genomes.size:
-            genomes = self._new(None)
+        """Return the next round, as (1, words, individuals). Raise `Stop` if no new string can be had."""
+        room = self._loop.left
+        self._repeated = repeated = min(len(self.repeats) + self.checks, min(self.unit, room) - 1)
+        most = min(self._batch or room, room) - repeated
+        users, self._first = np.hsplit(self._first, [most])
+        genomes = users
+        if not self._batch and not users.size:
+            genomes = self._new(None, users)
             if repeated and not self.portions.takes_any_count:
                 genomes = genomes[:, : max(self.unit, genomes.shape[1]) - repeated]
         size = max(genomes.shape[1] + repeated, 1)
         size += -size % self.unit  # so that no worker idles
-        while (missing := min(size - repeated, most) - genomes.shape[1]) > 0:
-            genomes = np.hstack([genomes, self._new(missing)])
-        repeats = ([genomes[:, :1]] * self.repeats_of_first + self.repeats)[:repeated]
-        self.repeats, self.repeats_of_first, self._repeated = [], 0, repeated
+        wanted = min(size - repeated, most)
+        with suppress(Stop) if users.size else nullcontext():  # The user's may be the only new strings.
+            while genomes.shape[1] < wanted:
+                genomes = np.hstack([genomes, self._new(wanted - genomes.shape[1], users)])
+        checked = users.shape[1] if genomes.shape[1] > users.shape[1] else 0  # the search's first, if any
+        repeats = ([genomes[:, [checked]]] * self.checks + self.repeats)[:repeated]
+        self.repeats = []
+        self.checks = 0
         self.size = min(genomes.shape[1], most) + repeated
         return np.ascontiguousarray(np.hstack([*repeats, genomes[:, :most]])[np.newaxis])
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
         self.portions.tell(genomes[0, :, self._repeated :], fitness[0, self._repeated :])
 
+    def evaluate(self, genomes: Words, count: int) -> None:
+        """Make `count` calls, in rounds of their own, on the columns of `genomes` in turn.
+
+        They count toward the budget, but the search is not told their values.
+        """
+        calls = genomes[np.newaxis, :, np.arange(count) % genomes.shape[1]]
+        size = self._batch if self._batch and self._loop.search is self else count
+        for start in range(0, count, size):
+            self._loop.evaluate(np.ascontiguousarray(calls[:, :, start : start + size]))
+
     def expect_noise(self) -> None:
+        self.known = {}  # One value no longer settles what a string is worth.
         self.portions.search.expect_noise()
 
-    def recommendation(self) -> Words | None:
-        return self.portions.search.recommendation()
+    def _new(self, count: int | None, taken: Words) -> Words:
+        """Return from 1 to `count` of the search's genomes that are neither known nor among `taken`.
 
-    def learned(self) -> str:
-        return self.portions.search.learned()
-
-    def _new(self, count: int | None) -> Words:
-        """At least one string whose value is unknown, and at most `count`."""
+        With None, it asks for the search's own batch. Raise `Stop` if the search keeps giving no others.
+        """
+        in_round = set(genome_bytes(taken))
         for _ in range(_MOST_IDLE_ASKS + 100 * len(self.known)):
             genomes = self.portions.ask(count)
-            if not self.known:
+            if not self.known and not in_round:
                 return genomes
-            values = np.array([self.known.get(key, np.nan) for key in genome_bytes(genomes)])
-            is_new = np.isnan(values)
-            self.portions.tell(genomes[:, ~is_new], values[~is_new])
-            if is_new.any():
-                return genomes[:, is_new]
+            keys = genome_bytes(genomes)
+            values = np.array([self.known.get(key, np.nan) for key in keys])
+            is_known = ~np.isnan(values)
+            self.portions.tell(genomes[:, is_known], values[is_known])
+            new = genomes[:, [key not in self.known and key not in in_round for key in keys]]
+            if new.size:
+                return new
         raise Stop("the algorithm asks only for strings whose values are known")

@@ -1,4 +1,4 @@
-"""What a step must know of strings that have more than two letters, or a limit on their ones.
+"""`Rules` tell a step about strings that have more than two letters, or a limit on their ones.
 
 Plain binary strings have None in place of `Rules`. Numba drops the branches that None rules out, so their
 steps are compiled apart and pay nothing for the others.
@@ -22,6 +22,7 @@ class Rules(NamedTuple):
 
     @classmethod
     def of(cls, space: Space, stream: Words) -> Self | None:
+        """Return the space's rules, or None for plain binary strings. Repairs draw from `stream`."""
         if space.is_binary and not space.is_limited:
             return None
         return cls(space.sizes, space.width, space.limit, stream, np.zeros(space.words, np.uint64))
@@ -29,6 +30,7 @@ class Rules(NamedTuple):
 
 @subroutine
 def letter_width(rules: Rules | None) -> Any:
+    """Return the number of bits that a locus takes."""
     if rules is None:
         return 1
     return rules.width
@@ -36,6 +38,7 @@ def letter_width(rules: Rules | None) -> Any:
 
 @subroutine
 def letters_of(rules: Rules | None, locus: Any) -> Any:
+    """Return the number of letters that the locus has."""
     if rules is None:
         return 2
     return rules.sizes[u64(locus)]
@@ -50,7 +53,7 @@ def is_limited(rules: Rules | None) -> bool:
 
 @subroutine
 def allows(rules: Rules | None, ones: Any) -> bool:
-    """Whether a binary string may have so many."""
+    """Return whether a binary string may have this number of ones."""
     if rules is None:
         return True
     return bool(rules.limit.low <= ones <= rules.limit.high)

@@ -1,4 +1,4 @@
-"""What the trial loop needs of an algorithm."""
+"""This module defines what the trial loop needs of an algorithm, and what it tells the algorithm."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -11,32 +11,33 @@ from maxent_eda.compute.turns import Poll, never_stop
 
 
 class Search(ABC):
-    """One algorithm's state in a batch of trials that advance in step. It maximises."""
+    """A search is one algorithm's state in a batch of trials that advance in step. It maximises."""
 
     @abstractmethod
     def ask(self) -> Words:
-        """Packed genomes to evaluate, of shape (trials, words, individuals)."""
+        """Return packed genomes to evaluate, of shape (trials, words, individuals)."""
 
     def ask_for(self, count: int) -> Words:
-        """Exactly so many genomes. Some that were asked for earlier may still be waiting for their values.
+        """Return exactly `count` genomes, as (1, words, count), even while earlier ones lack their values.
 
-        A search that lacks this has its own batches handed out in portions; see rounds.py.
+        If a search does not define this, `Portions` hands out its own batches in portions.
         """
         raise NotImplementedError
 
     @abstractmethod
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        """The fitness, (trials, individuals), of what `ask` gave. The budget may cut the last batch short."""
+        """Take in the `fitness`, (trials, individuals), of the `genomes` that `ask` gave."""
 
     def advance_by(self, genomes: Words, fitness: Floats, do: Do) -> bool:
-        """`tell` and then `ask` for a tape, with the next batch in place of `genomes`. False if it cannot.
+        """Pass to `do` the kernel calls that `tell` this batch and overwrite `genomes` with the next one.
 
-        A search that can do it never converges, keeps within `ones`, and remembers only the last batch told.
+        Return False if the search cannot work so. One that can never converges, keeps within `ones`, and
+        remembers only the last batch that it was told.
         """
         return False
 
     def has_converged(self) -> Array | None:
-        """After `tell`: for each trial, whether it can make no new string. None if none ever converges."""
+        """Return for each trial whether it can make no new string, or None if no trial ever converges."""
         return None
 
     def expect_noise(self) -> None:  # noqa: B027
@@ -46,17 +47,17 @@ class Search(ABC):
         """
 
     def recommendation(self) -> Words | None:
-        """A single trial's best guess under noise, as (words, 1), if it knows better than the best value."""
+        """Return a single trial's best guess under noise, as (words, 1), or None if it has no model."""
         return None
 
     def learned(self) -> str:
-        """JSON for what a single trial found out about its problem; empty if the algorithm keeps no model."""
+        """Return as JSON what a single trial found out about its problem, or "" if it keeps no model."""
         return ""
 
 
 @dataclass(frozen=True)
 class Start:
-    """All that an algorithm is told."""
+    """This is all that an algorithm is told when it starts."""
 
     space: Space
     seed: int

@@ -1,4 +1,4 @@
-"""Algorithms that need each value before they choose the next string."""
+"""A sequential search needs each value before it chooses the next string."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -26,7 +26,8 @@ class SequentialSearch(Search):
     step: ClassVar[Callable[[Any, Candidate], bool | None]]
 
     def __init__(self, start: Start) -> None:
-        self.n, self.space = start.n, start.space
+        self.n = start.n
+        self.space = start.space
         self._repair_streams = new_streams(start.seed, Purpose.REPAIR, start.trials)
         self._best_told = [-np.inf] * len(start.trials)
         self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
@@ -37,33 +38,39 @@ class SequentialSearch(Search):
 
     @abstractmethod
     def new_state(self, stream: Words) -> Any:
-        """A NamedTuple of arrays and numbers for one trial. `stream` holds that trial's one random state."""
+        """Return one trial's first state: a NamedTuple of arrays and numbers.
+
+        `stream` holds that trial's one random state.
+        """
 
     def renew(self, row: int, state: Any) -> Any:
-        """Called when a step returns True, for work that needs Python, such as allocating arrays.
+        """Return the state with which trial `row` goes on after its step returned True, or None to end it.
 
-        Returns the state to go on with, or None to end the trial.
+        This is for work that needs Python, such as allocating arrays.
         """
         raise NotImplementedError
 
     def begin(self, row: int, tracker: RunningSum | Formula, ledger: Ledger) -> tuple[Any, Candidate]:
-        """The state and the candidate of a trial, before its first step."""
+        """Return the state and the candidate of trial `row`, before its first step."""
         state = self.new_state(self.streams[row : row + 1].copy())
         repairs = self._repair_streams[row : row + 1]
         return state, Candidate.zeros(self.space, repairs, tracker, ledger, row)
 
     @cached_property
     def waiting(self) -> list[tuple[Any, Candidate]]:
-        """Each trial, stepped to where it needs a value from outside."""
+        """The state and candidate of each trial, stepped to where it needs a value from Python."""
         trials = [self.begin(row, RunningSum.absent(), Ledger.absent()) for row in range(len(self.streams))]
         return [(self._stepped(row, *trial), trial[1]) for row, trial in enumerate(trials)]
 
     def has_converged(self) -> Array:
-        """Whether `renew` has ended each trial."""
+        """Return for each trial whether `renew` has ended it."""
         return np.array([state is None for state, _ in self.waiting])
 
     def counting_step(self, ledger: Ledger) -> tuple[Callable[[], bool | None], Candidate]:
-        """The step of the first of `waiting`, but counting in this ledger, and its candidate."""
+        """Return a function that steps the first trial and counts in `ledger`, and that trial's candidate.
+
+        Write the string's value into `candidate.supplied` before each call of the function.
+        """
         state, candidate = self.waiting[0]
         counted = self._latest_step.args[1] if self._latest_step else candidate
         if counted.ledger is not ledger or counted.genome is not candidate.genome:
@@ -71,7 +78,7 @@ class SequentialSearch(Search):
         return self._step_of(state, counted), counted
 
     def renew_until_waiting(self, row: int) -> None:
-        """After a step of one of `waiting` has returned True."""
+        """Renew trial `row`, whose step has returned True, and step it until it needs a value again."""
         state, candidate = self.waiting[row]
         self.waiting[row] = self._stepped(row, self.renew(row, state), candidate), candidate
 
@@ -79,14 +86,18 @@ class SequentialSearch(Search):
         return np.array([candidate.genome for _, candidate in self.waiting])[:, :, np.newaxis]
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        """A string that was not asked for takes the place of the one that was, if it is the best so far.
+        """Give each trial the value of the string that it asked for, and step it to its next string.
 
-        If the asked one then has no value, it gets that of the first string, which is taken to be its repair.
+        `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals). Another allowed
+        string takes the place of the asked one if it is the best so far. If the asked one is left without a
+        value, it gets that of the first string, which is taken to be its repair.
         """
         for row, values in enumerate(fitness.tolist()):
-            candidate, is_answered = self.waiting[row][1], False
+            candidate = self.waiting[row][1]
+            is_answered = False
             for column, value in enumerate(values):
-                if (genome := genomes[row, :, column]).tobytes() != candidate.genome.tobytes():
+                genome = genomes[row, :, column]
+                if genome.tobytes() != candidate.genome.tobytes():
                     letters = self.space.unpack(genome[:, np.newaxis])[0]
                     if value <= self._best_told[row] or not self.space.allows(letters):
                         continue
@@ -97,16 +108,20 @@ class SequentialSearch(Search):
                 self._supply(row, values[0])
 
     def _supply(self, row: int, value: float) -> None:
+        """Give trial `row` the value of its candidate, and step it until it needs the next value."""
         state, candidate = self.waiting[row]
-        candidate.supplied[0], self._best_told[row] = value, max(value, self._best_told[row])
+        candidate.supplied[0] = value
+        self._best_told[row] = max(value, self._best_told[row])
         self.waiting[row] = self._stepped(row, state, candidate), candidate
 
     def _stepped(self, row: int, state: Any, candidate: Candidate) -> Any:
+        """Step trial `row` until it needs a value. Return its state, or None if `renew` has ended it."""
         while state is not None and self._step_of(state, candidate)():
             state = self.renew(row, state)
         return state
 
     def _step_of(self, state: Any, candidate: Candidate) -> Callable[[], bool | None]:
+        """Return the step kernel bound to these arguments. The latest is reused, since binding is slow."""
         step = self._latest_step
         if not step or step.args[0] is not state or step.args[1] is not candidate:
             step = self._latest_step = bound(type(self).step, state, candidate)

@@ -1,4 +1,4 @@
-"""What is kept of each trial."""
+"""`Trials` holds what is kept of each trial."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -16,7 +16,7 @@ RAGGED = ("improvement_at", "improvement_to", "learned_text")  # hold all trials
 
 @lru_cache(maxsize=16)
 def checkpoints(budget: int) -> Ints:
-    """The evaluation counts at which curves are drawn: even steps, and 1, 2, 5, 10, ... before the first."""
+    """Return the evaluation counts at which curves are drawn: 1, 2, 5, 10, ..., and then 100 even steps."""
     even = {-(-budget * step // EVEN_CHECKPOINTS) for step in range(1, EVEN_CHECKPOINTS + 1)}
     early = {digit * 10**power for power in range(len(str(budget))) for digit in (1, 2, 5)}
     return np.array(sorted(even | {count for count in early if count < min(even)}), np.int64)
@@ -24,7 +24,7 @@ def checkpoints(budget: int) -> Ints:
 
 @dataclass(frozen=True)
 class Trials:
-    """Trials of one algorithm at one sweep point, a row each, in the problem's own units and direction."""
+    """Each row is a trial of one algorithm at one sweep point, in the problem's own units and direction."""
 
     trial: Ints
     best_fitness: Floats
@@ -47,7 +47,7 @@ class Trials:
 
     @classmethod
     def of(cls, columns: dict[str, Array]) -> Self:
-        """Columns that an earlier format lacked are left unknown."""
+        """Return the trials with these stored columns. Those that an earlier format lacked are unknown."""
         count = len(columns["trial"])
         unknown: dict[str, Array] = {
             "estimated": np.zeros(count, bool),
@@ -67,19 +67,26 @@ class Trials:
         return np.where(self.evaluations_to_optimum, self.evaluations_to_optimum, unsolved)
 
     def aocc_bounds(self, given: tuple[float, float] | None, minimize: bool) -> tuple[Floats, Floats]:
-        """Each trial's fitness values that count as 0 and as 1. They are NaN for a noisy objective."""
+        """Return for each trial the fitness that counts as 0 in the AOCC, and the one that counts as 1.
+
+        They are the `given` pair, in any order, or else the mean of random strings and the optimum. The first
+        is NaN where the objective is noisy, or the second is unknown or no better.
+        """
         if given:
             worst, best = (np.full(len(self), end) for end in sorted(given, reverse=minimize))
         else:
-            worst, best = self.random_mean, self.optimum
+            worst = self.random_mean
+            best = self.optimum
         is_ordered = worst > best if minimize else worst < best
         return np.where(is_ordered & ~self.estimated, worst, np.nan), best
 
     def aocc(self, budget: int, bounds: tuple[float, float] | None, minimize: bool) -> Floats:
+        """Return each trial's area over the convergence curve, with `bounds` as for `aocc_bounds`."""
         improvements = self.improvement_count, self.improvement_at, self.improvement_to
         return aocc(*improvements, budget, *self.aocc_bounds(bounds, minimize))
 
     def learned(self, row: int) -> str:
+        """Return as JSON what the trial in this row learned, or "" if its algorithm keeps no model."""
         start = self.learned_length[:row].sum()
         return self.learned_text[start : start + self.learned_length[row]].tobytes().decode()
 
@@ -93,6 +100,7 @@ class Trials:
         )
 
     def take(self, rows: Ints | slice) -> Self:
+        """Return the trials in these rows, which are positions and not the trials' numbers."""
         improvements = _spans(self.improvement_count, rows)
         ragged = {
             "improvement_at": improvements,
@@ -103,6 +111,7 @@ class Trials:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        """Return the trials of all `parts`, in that order, as one `Trials`."""
         if len(parts) == 1:
             return parts[0]
         tables = [part.columns() for part in parts]
@@ -112,14 +121,15 @@ class Trials:
 
 
 def joined_rows(genomes: Sequence[Words]) -> Words:
-    """One array of the shape (trials, words), in which shorter genomes are padded with zeros."""
+    """Concatenate arrays of shape (trials, words), and pad the shorter genomes with zeros."""
     words = max(part.shape[1] for part in genomes)
     return np.concatenate([part if part.shape[1] == words else grown(part, words, 1) for part in genomes])
 
 
 def _spans(lengths: Ints, rows: Ints | slice) -> Ints | slice:
-    """Where the entries of `rows` lie in a column that holds all rows' entries end to end."""
+    """Return where the entries of `rows` lie in a column that has `lengths[i]` entries for each row i."""
     if isinstance(rows, slice):
         return slice(lengths[: rows.start].sum(), lengths[: rows.stop].sum())
-    old_ends, kept = np.cumsum(lengths)[rows], lengths[rows]
+    old_ends = np.cumsum(lengths)[rows]
+    kept = lengths[rows]
     return np.repeat(old_ends - np.cumsum(kept), kept) + np.arange(kept.sum())

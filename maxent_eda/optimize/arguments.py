@@ -1,43 +1,113 @@
-"""Checks the arguments that `maximize` and `Optimizer` share."""
+"""This module checks the keywords of `maximize`, `minimize` and `Optimizer`."""
 
+import math
+import os
 from collections.abc import Mapping
+from concurrent.futures import Executor
+from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.compute.arrays import Array, Floats, Words
-from maxent_eda.compute.genome_text import from_user, key_text
+from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.space import Space
-from maxent_eda.config.loader import load_algorithm
+from maxent_eda.config.limits import MAX_EVALUATIONS
+from maxent_eda.config.loader import load_algorithm, load_space
 from maxent_eda.config.validate import misfits
 from maxent_eda.core.errors import InputError
-from maxent_eda.engine.search import Search
-from maxent_eda.engine.sequential import SequentialSearch
-from maxent_eda.problems.base import Problem
-from maxent_eda.problems.fitness_values import BadFitness, as_fitness
+from maxent_eda.core.settings import MAX_LOCI
+from maxent_eda.optimize.strings import users_fitness, users_genomes
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
+from maxent_eda.problems.blackbox.observations import BlackBox
+from maxent_eda.usercode.loading import parameters, taking_objects
+from maxent_eda.workers.call_pool import cluster_threads, size_of
 
 Algorithm = str | Mapping[str, Any]
 DEFAULT_ALGORITHM = "gibbs"
-BATCH_ALGORITHMS = ("gibbs", "ga", "maxent", "umda", "pbil", "ecga", "hboa", "random")
+MAX_BATCH = 1_000_000
+MAX_WORKERS = 10_000
+
+# For each keyword that is used as it was given: whether a value is valid, and the words for what is.
+_RULES: dict[str, tuple[Any, str]] = {
+    "f": (callable, "a function"),
+    "callback": (lambda value: not value or callable(value), "a function"),
+    "direction": (lambda value: value in ("maximize", "minimize"), "'maximize' or 'minimize'"),
+    "noisy": (lambda value: value in (True, False, "auto"), "True, False or 'auto'"),
+    "optimum": (lambda value: isinstance(value, Real | None), "a number"),
+    "scale": (lambda value: value is None or (_is_positive(value) and value < math.inf), "a positive number"),
+    "timeout": (lambda value: value is None or _is_positive(value), "a positive number of seconds"),
+    "log": (lambda value: isinstance(value, str | os.PathLike | None), "the path of a CSV file"),
+    "executor": (
+        lambda value: isinstance(value, Executor | None),
+        "a concurrent.futures.Executor (a Dask client gives one with .get_executor())",
+    ),
+}
 
 
-def algorithm_for(algorithm: Algorithm, problem: Problem) -> AlgorithmSettings:
-    settings = load_algorithm(algorithm)
-    if mistakes := [f"{key}: {cause}" if key else cause for key, cause in misfits(settings, problem)]:
-        raise InputError("\n".join(mistakes))
-    return settings
+class Arguments:
+    """The checked arguments that `maximize` and `Optimizer` share."""
 
-
-def check_batch(search: Search, name: str, count: int) -> None:
-    if count > 1 and isinstance(search, SequentialSearch):
-        raise InputError(
-            f"{name} needs each value before it chooses a string, so it cannot give {count:,} at once. "
-            f"These can: {', '.join(BATCH_ALGORITHMS)}, and ea with several `children`"
+    @taking_objects()
+    def __init__(self, given: Mapping[str, Any], minimize: bool) -> None:
+        """Check the arguments of a call, `given` by their names, and raise InputError for a bad one."""
+        for name, (is_valid, wanted) in _RULES.items():
+            if name in given and not is_valid(given[name]):
+                raise InputError(f"{name} must be {wanted}, not {given[name]!r}")
+        self.seed = whole_argument("seed", given["seed"], 0)
+        self.evaluations = whole_argument("evaluations", given["evaluations"], 1, MAX_EVALUATIONS)
+        self.log: str | Path | None = given["log"]
+        self.space = load_space(
+            whole_argument("n", given["n"], 1, MAX_LOCI), given["alphabet"], given["ones"]
         )
+        self.problem = BlackBox(
+            lengths=(self.space.n,),
+            alphabet=self.space.alphabet,
+            ones=self.space.ones,
+            minimize=minimize,
+            optimum=None if given.get("optimum") is None else float(given["optimum"]),
+            scale=None if given.get("scale") is None else float(given["scale"]),
+            noisy=None if given["noisy"] == "auto" else bool(given["noisy"]),
+        )
+        self.algorithm = load_algorithm(given["algorithm"])
+        mistakes = [
+            f"{key}: {cause}" if key else cause for key, cause in misfits(self.algorithm, self.problem)
+        ]
+        if mistakes:
+            raise InputError("\n".join(mistakes))
+        self.starter = self.algorithm.prepare().starter
+
+
+class MaximizeArguments(Arguments):
+    """The checked arguments of `maximize` or `minimize`."""
+
+    problem: ObjectiveProblem
+
+    def __init__(self, given: Mapping[str, Any], minimize: bool) -> None:
+        """Check the arguments of a call, `given` by their names, and raise InputError for a bad one."""
+        super().__init__(given, minimize)
+        self.f = given["f"]
+        self.problem = ObjectiveProblem(
+            **vars(self.problem), load=lambda: self.f, vectorized=given["vectorized"]
+        )
+        self.callback = given["callback"]
+        self.timeout = given["timeout"]
+        self.executor = given["executor"]
+        self.first, self.known = _initial_strings(given["initial"], self.space, minimize)
+        self.batch = _optional_count("batch", given["batch"], MAX_BATCH)
+        self.workers = _optional_count("workers", given["workers"], MAX_WORKERS)
+        self.parallel_calls = self.workers or size_of(self.executor) or cluster_threads(self.executor) or 1
+        # Whether a batch is finished whatever its calls give.
+        self.in_rounds = bool(self.batch or self.executor or self.parallel_calls > 1)
+        if given["vectorized"] and self.batch and self.parallel_calls > 1 and "rng" in parameters(self.f):
+            raise InputError(
+                "what a vectorized function draws from `rng` would depend on how the workers split a batch. "
+                "Let it take one string at a time, or leave out `batch` or the workers"
+            )
 
 
 def whole_argument(name: str, value: Any, lowest: int, highest: float = np.inf) -> int:
+    """Return `value` as an int, or raise InputError unless it is whole and from `lowest` to `highest`."""
     is_number = isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
     if not is_number or not lowest <= value <= highest or value % 1 != 0:
         upto = "up" if highest == np.inf else f"to {highest:,}"
@@ -45,33 +115,37 @@ def whole_argument(name: str, value: Any, lowest: int, highest: float = np.inf) 
     return int(value)
 
 
-def users_genomes(genomes: Any, space: Space) -> Words:
-    """Packed, as (words, individuals)."""
-    rows = from_user(genomes, space)
-    check_ones(rows, space)
-    return space.pack(rows)
+def _optional_count(name: str, value: Any, highest: int) -> int | None:
+    return None if value is None else whole_argument(name, value, 1, highest)
 
 
-def check_ones(rows: Array, space: Space) -> None:
-    """Raise InputError unless the space allows every row of letters."""
-    if space.ones and not space.allows(rows).all():
-        first = rows[~space.allows(rows)][:1]
-        genome = key_text(space.pack(first).tobytes(), space)
-        raise InputError(f"{genome:.200} has {first.sum():,} ones, but `ones` is {list(space.ones)}")
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, Real) and float(value) > 0
 
 
-def users_fitness(fitness: Any, count: int, minimize: bool) -> Floats:
-    """In the problem's own direction."""
+def _initial_strings(
+    initial: Any, space: Space, minimize: bool
+) -> tuple[list[bytes], list[tuple[bytes, float]]]:
+    """Return from the keyword `initial` the distinct strings to evaluate first, and the known values.
+
+    Strings are the bytes of packed genomes, and values are in the problem's own direction. At least one of
+    the two lists is empty.
+    """
+    genomes, fitness = initial if _is_pair(initial) else (initial, None)
+    if genomes is None or (hasattr(genomes, "__len__") and not len(genomes)):
+        return [], []
     try:
-        return as_fitness(fitness, count)
-    except BadFitness as error:
-        where = "" if error.row is None else f" in row {error.row}"
-        raise InputError(
-            f"fitness must be {count} numbers, one for each genome, with {'inf' if minimize else '-inf'} for "
-            f"the infeasible; found {error}{where}"
-        ) from None
+        keys = genome_bytes(users_genomes(genomes, space))
+        if fitness is None:
+            return list(dict.fromkeys(keys)), []
+        return [], list(zip(keys, users_fitness(fitness, len(keys), minimize).tolist(), strict=True))
+    except InputError as error:
+        raise InputError(f"initial: {error}") from None
 
 
-def packed(keys: list[bytes], space: Space) -> Words:
-    """The inverse of `genome_bytes`."""
-    return np.frombuffer(b"".join(keys), np.uint64).reshape(len(keys), space.words).T.copy()
+def _is_pair(initial: Any) -> bool:
+    """Return whether `initial` is (genomes, values), and not two genomes or one genome of two letters."""
+    if not isinstance(initial, tuple | list) or len(initial) != 2 or isinstance(initial[1], str):
+        return False
+    genomes, fitness = (np.asarray(part, object) for part in initial)
+    return not genomes.size or isinstance(genomes.flat[0], str) or genomes.ndim > min(1, fitness.ndim)

@@ -1,4 +1,4 @@
-"""One call of `maximize` or `minimize`, from its arguments to its result."""
+"""A job is one call of `maximize` or `minimize`, from its checked arguments to its result."""
 
 import hashlib
 import json
@@ -10,36 +10,35 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import key_text
 from maxent_eda.config.writer import plain_settings
-from maxent_eda.core.errors import InputError, RunError, notices
+from maxent_eda.core.errors import RunError, notices
 from maxent_eda.core.progress import progress_on_terminal
-from maxent_eda.engine.loop import Setup
+from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.rounds import Portions, Rounds, Stop
-from maxent_eda.engine.sequential import SequentialSearch
-from maxent_eda.optimize.arguments import algorithm_for, check_batch, packed, users_genomes
+from maxent_eda.optimize.arguments import MaximizeArguments
 from maxent_eda.optimize.best import Best, SearchRecord
 from maxent_eda.optimize.log import opened
 from maxent_eda.optimize.noisy import NoisySearch
-from maxent_eda.optimize.request import Request
-from maxent_eda.optimize.resuming import Diverged, Replay
-from maxent_eda.optimize.supervised import Supervised, SupervisedProblem, Supervision
-from maxent_eda.problems.blackbox.objective import Coverage
+from maxent_eda.optimize.resuming import Replay
+from maxent_eda.optimize.strings import packed, users_genomes
+from maxent_eda.optimize.supervised import Supervised
+from maxent_eda.problems.blackbox.objective import Objective
 from maxent_eda.problems.fitness_values import signed
 from maxent_eda.usercode.fingerprint import name_of
-from maxent_eda.usercode.loading import parameters
-from maxent_eda.workers.call_pool import CallPool, cluster_threads, size_of
+from maxent_eda.workers.call_pool import CallPool, size_of
 
 _SHOWN_LOCI = 10_000
 _MOST_COUNTED_STRINGS = 2**20  # of a space, to notice that all have been seen
+_ONE_TRIAL = np.zeros(1, np.int64)
 
 
-def optimized(request: Request, minimize: bool) -> Best:
-    job = _Job(request, minimize)
+def run_job(arguments: MaximizeArguments) -> Best:
+    """Run the search, and return its result. Any exception gets the result so far as its `.best`."""
+    job = _Job(arguments)
     try:
         with ExitStack() as held:
-            job.supervise(held)
+            job.open_log_and_workers(held)
             return job.run()
     except BaseException as error:
         job.attach_result(error)
@@ -47,147 +46,156 @@ def optimized(request: Request, minimize: bool) -> Best:
 
 
 class _Job:
-    def __init__(self, request: Request, minimize: bool) -> None:
-        self.request, self.deadline = request, time.monotonic() + (request.timeout or math.inf)
-        self.problem = request.problem(minimize)
-        self.space = self.problem.space()
-        self.algorithm = algorithm_for(request.algorithm, self.problem)
-        self.starter = self.algorithm.prepare().starter
-        genomes, values = request.initial_strings(self.space, minimize)
-        keys = genome_bytes(genomes)
-        self.first = list(dict.fromkeys(keys)) if values is None else []  # to evaluate before any other
-        self.given = [] if values is None else list(zip(keys, values.tolist(), strict=True))
-        self.most_at_once = request.workers or size_of(request.executor)  # A cluster may yet grow.
-        self.workers = self.most_at_once or cluster_threads(request.executor) or 1
+    def __init__(self, arguments: MaximizeArguments) -> None:
+        """Start the clock of the `timeout`. Nothing is opened or called yet."""
+        self.arguments = arguments
+        self.deadline = time.monotonic() + (arguments.timeout or math.inf)
+        self.pool: CallPool | None = None  # Without one, the function is called directly, which is faster.
         self.replay: Replay | None = None
         self.search: NoisySearch | None = None
-        self.record: SearchRecord
         self.reported = 0  # the length of the history when the callback last saw it
 
-    def supervise(self, held: ExitStack) -> None:
-        """Open the log and start the workers, if the request needs more than plain calls."""
-        request, minimize = self.request, self.problem.minimize
-        in_rounds = bool(request.batch or request.executor or self.workers > 1)
-        seeds_each_call = in_rounds or request.log is not None
-        if not (seeds_each_call or request.timeout or request.callback):
-            return
-        if request.vectorized and request.batch and self.workers > 1 and "rng" in parameters(request.f):
-            raise InputError(
-                "what a vectorized function draws from `rng` would depend on how the workers split a batch. "
-                "Let it take one string at a time, or leave out `batch` or the workers"
-            )
-        function = request.f
-        if request.log is not None:
-            log = held.enter_context(opened(request.log, self.space, minimize, name_of(request.f)))
-            self.replay = Replay(log, request.f, self._settings())
-            function = self.replay.function.watched
+    def open_log_and_workers(self, held: ExitStack) -> None:
+        """Open the log and the pool of workers, if the arguments need them, until `held` closes.
+
+        Raise InputError if the log is of another problem, or if the function no longer gives its values.
+        """
+        arguments = self.arguments
+        if arguments.log is not None:
+            log = opened(arguments.log, arguments.space, arguments.problem.minimize, name_of(arguments.f))
+            self.replay = Replay(held.enter_context(log), arguments.f, self._settings())
             held.callback(self.replay.function.note_end_of_calls)
-        pool = held.enter_context(CallPool(function, self.most_at_once, request.executor))
-        supervision = Supervision(
-            pool, self.workers, in_rounds, seeds_each_call, self.deadline, self.replay, self._call_back
-        )
-        self.problem = problem = SupervisedProblem(**vars(self.problem), supervision=supervision)
+        if self.replay or arguments.in_rounds or arguments.timeout or arguments.callback:
+            function = self.replay.function.watched if self.replay else arguments.f
+            most_at_once = arguments.workers or size_of(arguments.executor)  # None: a cluster may yet grow.
+            self.pool = held.enter_context(CallPool(function, most_at_once, arguments.executor))
         if self.replay and self.replay.function.doubt:
-            Supervised(problem, request.seed).check_log(self.replay.function.doubt)
+            self._supervised().check_log(self.replay.function.doubt)
 
     def run(self) -> Best:
-        while True:
-            with suppress(Diverged):
-                search = self._search()
-                if not (self.replay and self.replay.has_unread_rows):
-                    break
-            assert self.replay
+        """Search, and return the result. Where the log cannot be replayed, start again from its rows."""
+        search = self._search()
+        if self.replay and self.replay.unread:
             self.replay.start_afresh()
+            search = self._search()
         self._call_back()
-        best = self.record.best(search.loop.search.learned())
+        best = search.record.best(search.algorithm.learned())
         assert best is not None
-        _check(best, search)
+        _check_result(best, search.objective)
         return best
 
     def attach_result(self, error: BaseException) -> None:
-        learned, search = "", self.search
+        """Set `error.best` to the result so far, or None before the first value, and add notes about it."""
+        learned = ""
         with suppress(Exception):  # The algorithm may have been interrupted in the middle of a change.
-            learned = search.loop.search.learned() if search else ""
-        error.__dict__["best"] = best = self.record.best(learned) if search else None
+            learned = self.search.algorithm.learned() if self.search else ""
+        error.__dict__["best"] = best = self.search.record.best(learned) if self.search else None
         if best:
-            text = key_text(users_genomes(best.x, self.space).tobytes(), self.space)
+            text = key_text(users_genomes(best.x, self.arguments.space).tobytes(), self.arguments.space)
             error.add_note(
                 f"The best of {best.evaluations:,} evaluations was {best.fitness!r}, at "
-                f"{text[:_SHOWN_LOCI]}{'...' * (len(text) > _SHOWN_LOCI)}. "
+                f"{text[:_SHOWN_LOCI]}{'...' if len(text) > _SHOWN_LOCI else ''}. "
                 "This exception's `.best` has the result so far, and `.best.history` every call."
             )
             if self.replay:
                 error.add_note(f"The same call goes on from {self.replay.log.path}.")
 
     def _search(self) -> NoisySearch:
-        request, space = self.request, self.space
+        """Run one search from the known values, which are those in `initial` and the log, and return it.
+
+        It ends early if it asks for another string than the log has in that place.
+        """
+        arguments = self.arguments
         logged = [(row.key, row.value) for row in self.replay.earlier] if self.replay else []
         in_log = set(logged)
-        known = [each for each in self.given if each not in in_log] + logged
-        keys, left = [key for key, _ in known], request.evaluations - len(logged)
-        setup = Setup(self.problem, self.starter, request.seed, max(1, left), True, never_ends=True)
-        search = NoisySearch(setup, check=self.problem.noisy is None)
-        self.record = SearchRecord(search.objective, self.problem.minimize, len(known) - len(logged))
-        self.search, self.reported, loop, seen = search, self.record.free, search.loop, set(keys)
-        # An executor may have more workers than this search is meant to use.
-        is_sequential = isinstance(loop.search, SequentialSearch)
-        workers = 1 if is_sequential and not request.workers else self.workers
-        check_batch(loop.search, self.algorithm.type, request.batch or workers)
-        if known or self.first or (not is_sequential and (request.batch or workers > 1)):
-            portions = Portions(loop.search, self.algorithm.batch_size, loop.repaired)
-            first = packed([key for key in self.first if key not in seen], space)
-            values = signed(np.array([value for _, value in known]), self.problem.minimize)
-            search.go_in_rounds(Rounds(portions, request.batch, workers, first), packed(keys, space), values)
-        if (size := space.count(min(left + len(seen), _MOST_COUNTED_STRINGS))) is not None:
-            search.objective.coverage = Coverage(size, seen)
-        is_all_known = size == len(seen) and not search.objective.noisy
-        if left > 0 and not is_all_known:
+        known = [each for each in arguments.known if each not in in_log] + logged
+        left = arguments.evaluations - len(logged)
+        self.reported = free = len(known) - len(logged)
+        self.search = search = self._new_search(known, free, max(1, left))
+        is_all_known = search.objective.space_size == len(search.objective.seen)
+        if left > 0 and (search.objective.noisy or not is_all_known):
             with (
                 progress_on_terminal(
-                    "evaluations", request.evaluations, lambda: search.objective.calls - self.record.free
+                    "evaluations", arguments.evaluations, lambda: search.objective.calls - free
                 ),
                 suppress(Stop),
             ):
                 search.run()
         return search
 
+    def _new_search(self, known: list[tuple[bytes, float]], free: int, budget: int) -> NoisySearch:
+        """Return a search of `budget` calls that has been told the `known` values, and has called nothing.
+
+        `known` pairs packed genomes' bytes with values in the problem's own direction. Its first `free`
+        entries are the user's, which the result does not count as calls.
+        """
+        arguments = self.arguments
+        problem = arguments.problem
+        objective = self._supervised() if self.pool else problem.open(arguments.seed, _ONE_TRIAL)
+        setup = Setup(
+            problem, arguments.starter, arguments.seed, budget, stop_at_optimum=True, never_ends=True
+        )
+        loop = Loop(setup, _ONE_TRIAL, landscapes=objective)
+        portions = Portions(loop.search, arguments.algorithm.batch_size, loop.repaired)
+        # An executor may have more workers than a sequential search is meant to use.
+        workers = 1 if portions.is_sequential and not arguments.workers else arguments.parallel_calls
+        portions.check_count(arguments.batch or workers, arguments.algorithm.type)
+        keys = [key for key, _ in known]
+        values = signed(np.array([value for _, value in known]), problem.minimize)
+        objective.seen = set(keys)
+        first = packed([key for key in arguments.first if key not in objective.seen], arguments.space)
+        rounds = Rounds(loop, portions, arguments.batch, workers, first)
+        rounds.tell_known(packed(keys, arguments.space), values)
+        if rounds.is_needed:
+            loop.search = rounds
+        record = SearchRecord(objective, free)
+        objective.note(keys, values.tolist())
+        objective.flush()
+        objective.space_size = arguments.space.count(min(budget + len(objective.seen), _MOST_COUNTED_STRINGS))
+        return NoisySearch(loop, rounds, objective, record, check=problem.noisy is None)
+
+    def _supervised(self) -> Supervised:
+        assert self.pool
+        return Supervised(self.arguments, self.pool, self.replay, self.deadline, self._call_back)
+
     def _settings(self) -> dict[str, Any]:
-        request = self.request
-        initial = repr((self.first, self.given)).encode()
+        """Return, as JSON data for the log, the arguments that decide which strings are asked for."""
+        arguments = self.arguments
+        initial = repr((arguments.first, arguments.known)).encode()
         settings = {
-            "evaluations": request.evaluations,
-            "seed": request.seed,
-            "algorithm": plain_settings(self.algorithm, Path.cwd()),
-            "batch": request.batch or f"own, for {self.workers}",
-            "optimum": self.problem.optimum,
-            "scale": self.problem.scale,
-            "noisy": self.problem.noisy,
-            "initial": hashlib.sha256(initial).hexdigest()[:16] if self.first or self.given else None,
+            "evaluations": arguments.evaluations,
+            "seed": arguments.seed,
+            "algorithm": plain_settings(arguments.algorithm, Path.cwd()),
+            "batch": arguments.batch or f"own, for {arguments.parallel_calls}",
+            "optimum": arguments.problem.optimum,
+            "scale": arguments.problem.scale,
+            "noisy": arguments.problem.noisy,
+            "initial": hashlib.sha256(initial).hexdigest()[:16]
+            if arguments.first or arguments.known
+            else None,
         }
         return {name: json.loads(json.dumps(value)) for name, value in settings.items() if value is not None}
 
     def _call_back(self) -> bool:
-        """Whether the user wants to stop. The callback sees each state of the history once."""
-        search = self.search
-        if not self.request.callback or not search or search.history.calls <= self.reported:
+        """Show the user's callback the result, if there are new calls, and return whether it says to stop."""
+        if not self.arguments.callback or not self.search or self.search.history.calls <= self.reported:
             return False
-        self.reported = search.history.calls
-        best = self.record.best("", may_lag=True)
-        assert best is not None
-        return bool(self.request.callback(best))
+        self.reported = self.search.history.calls
+        return bool(self.arguments.callback(self.search.record.best("", may_lag=True)))
 
 
-def _check(best: Best, search: NoisySearch) -> None:
-    objective, minimize = search.objective, search.loop.setup.problem.minimize
+def _check_result(best: Best, objective: Objective) -> None:
+    """Raise RunError if no string was feasible, and warn if the best beats the declared optimum."""
     if objective.best == -math.inf:
         raise RunError(
             f"none of the {best.evaluations:,} strings that were evaluated was feasible. Give infeasible "
             f"strings a penalty that shrinks as they come closer to feasible, in place of {best.fitness}"
         )
-    value, optimum = signed(best.fitness, minimize), objective.rounding.optimum
+    value = signed(best.fitness, objective.minimize)
+    optimum = objective.rounding.optimum
     if value > optimum and not objective.noisy and not objective.rounding.are_equal(value, optimum):
         notices.warning(
             "The search stopped at %r, which beats the declared optimum %r.",
             best.fitness,
-            signed(optimum, minimize),
+            signed(optimum, objective.minimize),
         )

@@ -1,21 +1,26 @@
-"""A row of the log, to and from its cells.
+"""This module turns a row of the log into a line of its file, and back.
 
-Its value comes before its genome, whose length is known. So a row that a crash has cut is never read as a
-shorter number, not even after a spreadsheet has padded it.
+A row's value comes before its genome, whose length is known. So a row that a crash has cut is never read as
+a shorter number, not even after a spreadsheet has padded it.
 """
 
+import csv
+import io
 import math
 import zlib
+from collections.abc import Mapping
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from maxent_eda.compute.genome_text import from_text, key_text
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
-from maxent_eda.optimize.arguments import check_ones
+from maxent_eda.optimize.strings import check_ones
 from maxent_eda.tabular.numerals import check_mark, decimal_mark, may_be_thousands, plain_number, whole_number
+
+COLUMNS = ("evaluation", "fitness", "genome", "check", "settings")
 
 _INFEASIBLE = "infeasible"  # A spreadsheet takes -inf for a formula.
 _LEAST_ROUNDING = 5e-324
@@ -32,14 +37,24 @@ class Row(NamedTuple):
 
 
 class Notation:
-    """How one file writes its rows."""
+    """Reads and writes rows with one file's columns, separator and decimal mark."""
 
-    def __init__(self, space: Space, minimize: bool, separator: str, numbers: list[str]) -> None:
-        """`numbers` are the values that it has so far."""
-        self.space, self._worst = space, math.inf if minimize else -math.inf
+    def __init__(
+        self, space: Space, minimize: bool, header: list[str], separator: str, numbers: list[str]
+    ) -> None:
+        """Follow a file with these columns, and with the decimal mark that its values, `numbers`, show."""
+        self.space = space
+        self.header = header
+        self.separator = separator
+        self._worst = math.inf if minimize else -math.inf
         self._mark = decimal_mark([number.lstrip("'") for number in numbers], separator)
 
     def row(self, fitness: str, genome: str, evaluation: str, check: str) -> Row:
+        """Return the row that has these four cells, or raise InputError if one of them is unclear.
+
+        An empty or failed `fitness` gives the value NaN. A value that `check` does not confirm gets the
+        `rounding` of its last digit.
+        """
         try:
             letters = np.array([from_text(genome, self.space)], np.uint8)
         except InputError as error:
@@ -59,46 +74,60 @@ class Notation:
             return row
         if word == _INFEASIBLE or word in _INFINITE:
             row = row._replace(value=self._worst if word == _INFEASIBLE else float(word.replace("−", "-")))
-            return row if check == _check(row) else row._replace(rounding=_LEAST_ROUNDING)
-        if not (number := plain_number(word)) or math.isinf(float(number)):
+            return row if check == _checksum(row) else row._replace(rounding=_LEAST_ROUNDING)
+        number = plain_number(word)
+        if not number or math.isinf(float(number)):
             raise InputError(
                 f"the fitness {fitness!r:.60} is not a plain number. Write one, `{_INFEASIBLE}` or `failed`"
             )
         row = row._replace(value=float(number))
-        if check == _check(row):
+        if check == _checksum(row):
             return row
         if check and (may_be_thousands(word) or number.lstrip("-").isdigit()):
             digits = number.replace(".", "")
-            if check == _check(thousands := row._replace(value=float(digits))):
-                return thousands
+            if check == _checksum(row._replace(value=float(digits))):  # The mark was one of thousands.
+                return row._replace(value=float(digits))
             _check_point(row, digits, check)
         check_mark(word, self._mark)
         exponent = int(Decimal(number).as_tuple().exponent)
         return row._replace(rounding=max(10.0 ** min(exponent, 300), _LEAST_ROUNDING))
 
     def cells(self, row: Row) -> dict[str, str]:
+        """Return the row's cells by column, without `settings`. A pending row has no `fitness` or `check`."""
         cells = {"evaluation": str(row.evaluation or ""), "genome": key_text(row.key, self.space)}
         if not row.is_pending:
-            cells |= {"fitness": self._value_text(row.value), "check": "" if row.rounding else _check(row)}
+            number = repr(row.value).removesuffix(".0").replace("nan", "failed").replace(".", self._mark)
+            cells["fitness"] = _INFEASIBLE if row.value == self._worst else number
+            cells["check"] = "" if row.rounding else _checksum(row)
         return cells
 
-    def _value_text(self, value: float) -> str:
-        text = (
-            _INFEASIBLE if value == self._worst else repr(value).removesuffix(".0").replace("nan", "failed")
-        )
-        return text.replace(".", self._mark)
+    def line(self, cells: Mapping[str, str]) -> str:
+        """Return the file's line for these cells, given by column. Other columns are empty."""
+        return self.joined([cells.get(name, "") for name in self.header])
+
+    def joined(self, cells: list[str]) -> str:
+        """Return the cells as one line of CSV, with its line end."""
+        # Between spaces, an empty cell shows only in quotes.
+        quoting: Literal[0, 1] = csv.QUOTE_ALL if self.separator == " " else csv.QUOTE_MINIMAL
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.separator, lineterminator="\n", quoting=quoting).writerow(cells)
+        return text.getvalue()
 
 
 def _check_point(row: Row, digits: str, check: str) -> None:
-    """A spreadsheet with decimal commas takes our point for a mark of thousands: 1.23456 becomes 123.456."""
+    """Raise InputError if `check` fits the row with a decimal point at some place among the `digits`.
+
+    A spreadsheet with decimal commas takes our point for a mark of thousands: 1.23456 becomes 123.456.
+    """
     for places in range(3, 21):
-        if check == _check(row._replace(value=(written := float(f"{digits}e-{places}")))):
+        written = float(f"{digits}e-{places}")
+        if check == _checksum(row._replace(value=written)):
             raise InputError(
                 f"the fitness was written as {written!r}, and its decimal point has moved, as when a "
                 "spreadsheet expects decimal commas. Restore it, or empty `check` if the change is meant"
             )
 
 
-def _check(row: Row) -> str:
-    """It shows whether a row is still as we wrote it. The letter keeps it text in a spreadsheet."""
+def _checksum(row: Row) -> str:
+    """Return the checksum that shows whether a row was edited. Its first letter keeps it text."""
     return f"x{zlib.crc32(repr((row.evaluation, row.key, row.value + 0.0)).encode()):08x}"

@@ -1,48 +1,136 @@
-"""Optimising one function in one call."""
+"""`maximize` and `minimize` optimise one function in one call.
 
-import inspect
-from collections.abc import Callable
-from typing import ParamSpec
+To add a keyword, give it to both functions here, check it in `arguments.py`, and use it in `job.py`.
+"""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Any, Literal
+
+from maxent_eda.optimize.arguments import DEFAULT_ALGORITHM, Algorithm, MaximizeArguments
 from maxent_eda.optimize.best import Best
-from maxent_eda.optimize.job import optimized
-from maxent_eda.optimize.request import Request
-from maxent_eda.usercode.loading import taking_objects
-
-Arguments = ParamSpec("Arguments")
+from maxent_eda.optimize.job import run_job
 
 
-def _entry(request: Callable[Arguments, Request], name: str, doc: str) -> Callable[Arguments, Best]:
-    """A function with the signature of `Request`."""
-    signature = inspect.signature(request).replace(return_annotation=Best)
+def maximize(
+    f: Callable[..., Any],
+    n: int,
+    evaluations: int = 5000,
+    seed: int = 1,
+    *,
+    algorithm: Algorithm = DEFAULT_ALGORITHM,
+    alphabet: int | Sequence[int] | str = 2,
+    ones: int | Sequence[int] | None = None,
+    vectorized: bool = False,
+    optimum: float | None = None,
+    scale: float | None = None,
+    noisy: bool | Literal["auto"] = "auto",
+    log: str | Path | None = None,
+    initial: Any = None,
+    batch: int | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    timeout: float | None = None,
+    callback: Callable[[Best], object] | None = None,
+) -> Best:
+    """Search for the string of n letters at which `f` is highest.
 
-    @taking_objects()
-    def optimize(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Best:
-        try:
-            signature.bind(*arguments, **keywords)
-        except TypeError as error:
-            raise TypeError(f"{name}() {error}") from None
-        return optimized(request(*arguments, **keywords), minimize=name == "minimize")
+    >>> import maxent_eda as me
+    >>> best = me.maximize(lambda x: x[:3].sum() - x[3:].sum(), n=6, evaluations=100)
+    >>> best.x.tolist(), best.fitness
+    ([1, 1, 1, 0, 0, 0], 3.0)
 
-    optimize.__name__ = optimize.__qualname__ = name
-    optimize.__doc__, optimize.__dict__["__signature__"] = inspect.cleandoc(doc), signature
-    return optimize
+    Args:
+        f: The function. It gets an int64 array of n letters, or a `str` if `alphabet` is text, and returns
+            a number, or -inf for an infeasible string. A parameter named `rng` gets a seeded generator.
+        n: The length of the strings.
+        evaluations: The budget of calls. Without noise, the search also ends once it has seen every string.
+        seed: The seed of the search. The same seed gives the same strings.
+        algorithm: A type's name, or its settings, such as {"type": "maxent", "order": 4}.
+        alphabet: The number of letters, a number for each locus, or the letters as text, such as "ACGT".
+        ones: The number of ones that a binary string must have, or [least, most].
+        vectorized: Whether `f` takes many strings, as (rows, n) or a list of `str`, and gives a value each.
+        optimum: A value at which to stop, unless `f` is noisy.
+        scale: The size of the largest numbers that `f` adds up, which sets the tolerance for rounding.
+        noisy: Whether one string can have different values. "auto" repeats a few calls to find out.
+        log: A CSV file that records each call. The same search with the same log goes on from there.
+        initial: Strings to evaluate first, or (strings, values) if their values are known.
+        batch: How many strings to ask for at once. By default the algorithm chooses.
+        workers: The number of processes that make calls, or the most calls at a time in `executor`.
+        executor: A `concurrent.futures.Executor` that makes the calls.
+        timeout: The seconds after which no more calls start.
+        callback: A function that gets the `Best` so far after each call or batch, and returns true to stop.
+
+    Returns:
+        A `Best`, with the string `x`, its `fitness`, and the `history` of calls. Under noise, `fitness` is
+        an unbiased estimate.
+
+    Raises:
+        InputError: An argument or the log is not valid.
+        RunError: A call failed, or no string was feasible. Whatever ends the search, Ctrl-C too, carries
+            the result so far as `.best`.
+    """
+    return run_job(MaximizeArguments(locals(), minimize=False))
 
 
-maximize = _entry(
-    Request,
-    "maximize",
-    """The best string of n letters found for `f`.
+def minimize(
+    f: Callable[..., Any],
+    n: int,
+    evaluations: int = 5000,
+    seed: int = 1,
+    *,
+    algorithm: Algorithm = DEFAULT_ALGORITHM,
+    alphabet: int | Sequence[int] | str = 2,
+    ones: int | Sequence[int] | None = None,
+    vectorized: bool = False,
+    optimum: float | None = None,
+    scale: float | None = None,
+    noisy: bool | Literal["auto"] = "auto",
+    log: str | Path | None = None,
+    initial: Any = None,
+    batch: int | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    timeout: float | None = None,
+    callback: Callable[[Best], object] | None = None,
+) -> Best:
+    """Search for the string of n letters at which `f` is lowest. It visits the strings of maximising -f.
 
-        best = maximize(lambda x: x[:10].sum() - x[10:].sum(), n=20, evaluations=500)
+    >>> import maxent_eda as me
+    >>> def mismatches(word):
+    ...     return sum(a != b for a, b in zip(word, "GATC"))
+    >>> me.minimize(mismatches, n=4, alphabet="ACGT", optimum=0).x
+    'GATC'
 
-    `f` takes an array of 0s and 1s, or of other integers, or a `str`, as `alphabet` says; with `vectorized`,
-    many of them. The search spends `evaluations`, unless it reaches a given `optimum`, has seen every string,
-    or is stopped by `timeout` or `callback`. If `f` is noisy, `best.fitness` is an unbiased estimate.
-    Whatever is raised, Ctrl-C too, carries the result so far as `.best`. With a `log`, the same call goes on
-    from where it was interrupted.
-    """,
-)
-minimize = _entry(
-    Request, "minimize", "As `maximize`, for the lowest value. It visits the same strings as maximising -f."
-)
+    Args:
+        f: The function. It gets an int64 array of n letters, or a `str` if `alphabet` is text, and returns
+            a number, or inf for an infeasible string. A parameter named `rng` gets a seeded generator.
+        n: The length of the strings.
+        evaluations: The budget of calls. Without noise, the search also ends once it has seen every string.
+        seed: The seed of the search. The same seed gives the same strings.
+        algorithm: A type's name, or its settings, such as {"type": "maxent", "order": 4}.
+        alphabet: The number of letters, a number for each locus, or the letters as text, such as "ACGT".
+        ones: The number of ones that a binary string must have, or [least, most].
+        vectorized: Whether `f` takes many strings, as (rows, n) or a list of `str`, and gives a value each.
+        optimum: A value at which to stop, unless `f` is noisy.
+        scale: The size of the largest numbers that `f` adds up, which sets the tolerance for rounding.
+        noisy: Whether one string can have different values. "auto" repeats a few calls to find out.
+        log: A CSV file that records each call. The same search with the same log goes on from there.
+        initial: Strings to evaluate first, or (strings, values) if their values are known.
+        batch: How many strings to ask for at once. By default the algorithm chooses.
+        workers: The number of processes that make calls, or the most calls at a time in `executor`.
+        executor: A `concurrent.futures.Executor` that makes the calls.
+        timeout: The seconds after which no more calls start.
+        callback: A function that gets the `Best` so far after each call or batch, and returns true to stop.
+
+    Returns:
+        A `Best`, with the string `x`, its `fitness`, and the `history` of calls. Under noise, `fitness` is
+        an unbiased estimate.
+
+    Raises:
+        InputError: An argument or the log is not valid.
+        RunError: A call failed, or no string was feasible. Whatever ends the search, Ctrl-C too, carries
+            the result so far as `.best`.
+    """
+    return run_job(MaximizeArguments(locals(), minimize=True))

@@ -1,4 +1,4 @@
-"""Spends the budget of one search on a function that may be noisy.
+"""This module spends the budget of one search on a function that may be noisy.
 
 A few repeats look for noise. Once it is known, the search now and then repeats its leading string, so that
 it has an honest estimate whenever it is stopped. The end of the budget goes to a race among the leading
@@ -10,11 +10,11 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Words
+from maxent_eda.compute.arrays import Array, Words
 from maxent_eda.compute.bits import genome_bytes
-from maxent_eda.engine.loop import Loop, Setup
+from maxent_eda.engine.loop import Loop
 from maxent_eda.engine.rounds import Rounds
-from maxent_eda.problems.blackbox.history import History
+from maxent_eda.optimize.best import SearchRecord
 from maxent_eda.problems.blackbox.objective import Exhausted, Objective
 from maxent_eda.stats.noise import RUNS_TRIED, rank_strings
 
@@ -80,27 +80,24 @@ def leaders(calls: Array) -> Words:
 class NoisySearch:
     """One search of `maximize`, with the repeats that it needs to find noise and to see through it."""
 
-    def __init__(self, setup: Setup, check: bool) -> None:
-        """With `check`, a few calls are repeated to find out whether there is noise."""
-        self.loop = Loop(setup, np.zeros(1, np.int64))
-        assert isinstance(self.loop.landscapes, Objective)
-        self.objective = self.loop.landscapes
-        self.history = self.objective.history = History(self.loop.space.words)
-        self.budget = setup.evaluations
-        self.check = check and self.budget >= _LEAST_BUDGET_TO_CHECK
-        self._rounds: Rounds | None = None
-        self._unit = 1  # Calls are made so many at a time.
-        self._given = 0  # values at the start of the history, which cost nothing
+    def __init__(
+        self, loop: Loop, rounds: Rounds, objective: Objective, record: SearchRecord, check: bool
+    ) -> None:
+        """Take charge of a new `loop`, which evaluates `objective` and whose batches `rounds` plans.
 
-    def go_in_rounds(self, rounds: Rounds, known: Words, values: Floats) -> None:
-        """Put `rounds` in the place of the loop's search, and tell it the `known` strings' `values`."""
-        self.loop.search = self._rounds = rounds
-        self._unit = rounds.unit
-        self._given = len(values)
-        self.objective.note(genome_bytes(known), values.tolist())
-        self.objective.flush()
-        rounds.known = dict(zip(genome_bytes(known), values.tolist(), strict=True))
-        rounds.portions.tell(known, values)
+        What is already in the history of `record` cost no calls. With `check`, a few calls are repeated to
+        find out whether there is noise.
+        """
+        self.loop = loop
+        self.algorithm = rounds.portions.search
+        self.objective = objective
+        self.record = record
+        self.history = record.history
+        self.budget = loop.budget
+        self.check = check and self.budget >= _LEAST_BUDGET_TO_CHECK
+        self._rounds = rounds
+        self._unit = rounds.unit  # Calls are made so many at a time.
+        self._given = self.history.calls
 
     def run(self) -> None:
         """Search until the budget is spent, the optimum is reached, or every string has been seen."""
@@ -113,14 +110,16 @@ class NoisySearch:
         self._checks_at = sorted(moments[: self.budget // _CALLS_PER_CHECK]) if self.check else []
         if self.objective.reached:
             return
+        # A first repeat looks for noise, or shows how large declared noise is.
+        measures_noise = not self._given and self.budget >= _LEAST_GAP
         try:
-            if self._needs_first_repeat:
+            if (self.objective.noisy and measures_noise) or (self.check and not self.objective.noisy):
                 self._check_first_string()
             self._search()
             if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
                 self._make_sure(_REPEATS_TO_BE_SURE)
         except Exhausted:
-            self.objective.coverage = None
+            self.objective.space_size = None
             self._make_sure(len(self._checks_at))
         if self.objective.noisy and self._left:
             self._race()
@@ -133,22 +132,13 @@ class NoisySearch:
     def _left(self) -> int:
         return self.budget - self._spent
 
-    @property
-    def _needs_first_repeat(self) -> bool:
-        """Whether the search should begin with a repeat, to find noise or to learn how large it is."""
-        if self.objective.noisy:
-            return not self._given and self.budget >= _LEAST_GAP
-        return self.check
-
     def _check_first_string(self) -> None:
-        """Call the search's first string in advance, so that its value in the first batch is a repeat."""
+        """Repeat the search's first string: within the first round, or else by calling it in advance."""
         may_stop = not math.isnan(self.objective.rounding.optimum)
         repeats = min(_REPEATS_TO_BE_SURE, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
-        if self._rounds and self._unit > 1:
-            self._rounds.repeats_of_first = repeats
+        if self._unit > 1:
+            self._rounds.checks = repeats
             return
-        if self._rounds:
-            self._rounds.room = self.budget
         batch = self.loop.next_batch()[0]
         if repeats == 1 and self._checks_at and batch.shape[1] > self.budget // 2:
             # Noise must show before so large a batch, which would leave no calls to deal with it.
@@ -167,7 +157,7 @@ class NoisySearch:
         return is_beyond_optimum or math.isinf(values[0]) or len(np.unique(values)) <= 2
 
     def _make_sure(self, repeats: int) -> None:
-        """Repeat the best string before the search ends early, and go on searching if that shows noise."""
+        """Call the best string up to `repeats` times before an early end, and search on if it is noisy."""
         self.objective.flush()
         self.loop.recorder.resume(self._spent)
         repeats = min(repeats, self._left) if self._spent else 0
@@ -183,6 +173,7 @@ class NoisySearch:
             self._search_with_repeats()
 
     def _search_with_checks(self) -> None:
+        """Search until the loop finishes or noise shows, and repeat the best string at the planned checks."""
         loop = self.loop
         if self._unit == 1 and self.budget - 1 in self._checks_at:
             loop.budget = self.budget - 1  # Otherwise the algorithm's last batch would take that call.
@@ -196,11 +187,10 @@ class NoisySearch:
             self._call(self._highest(), 1)
 
     def _search_with_repeats(self) -> None:
+        """Search a noisy function until it is time for the race, and repeat the leader when that is due."""
         loop = self.loop
-        loop.search.expect_noise()
+        self._rounds.expect_noise()
         loop.budget = self._race_at
-        if self._rounds:
-            self._rounds.known = {}
         planned_until = 0
         while not loop.finished:
             horizon = self._horizon
@@ -216,27 +206,23 @@ class NoisySearch:
 
     @property
     def _horizon(self) -> int:
-        """Repeats that are planned for an earlier call than this are due. None is due before any value."""
+        """The number of the call before which planned repeats are due now. It is 0 before any value."""
         spent = self.loop.recorder.spent
-        next_round = self._rounds.size if self._rounds and self._unit > 1 else 0
+        next_round = self._rounds.size if self._unit > 1 else 0
         return spent + next_round + 1 if spent else 0
 
     def _advance(self, until: int) -> None:
-        """Search until at least `until` calls are spent, or for one round."""
-        spent = self.loop.recorder.spent
-        if self._rounds:
-            self._rounds.room = self.loop.budget - spent
-            until = spent + 1
-        self.loop.advance(max(until, spent + 1))
+        """Search for at least one batch and until `until` calls are spent, but in rounds for just one."""
+        next_call = self.loop.recorder.spent + 1
+        self.loop.advance(next_call if self.loop.search is self._rounds else max(until, next_call))
 
     def _repeat(self, genomes: Words) -> None:
-        """Call known strings during the search."""
+        """Call `genomes`, (words, individuals), again: in whole rounds, or as a part of the next round."""
         count = genomes.shape[1]
         if count >= self._unit:
-            self._call(genomes, min(count - count % self._unit, self.loop.budget - self.loop.recorder.spent))
+            self._call(genomes, min(count - count % self._unit, self.loop.left))
         else:
             # They take places in the next round, since a round of their own would leave workers idle.
-            assert self._rounds
             self._rounds.repeats = np.hsplit(genomes, count)
             self._advance(0)
 
@@ -248,12 +234,9 @@ class NoisySearch:
         return genome
 
     def _call(self, genomes: Words, count: int) -> None:
-        """Make `count` calls, on the columns of `genomes` in turn."""
-        calls = genomes[np.newaxis, :, np.arange(count) % genomes.shape[1]]
-        size = self._rounds.batch if self._rounds and self._rounds.batch else count
+        """Make `count` calls, on the columns of `genomes` in turn, without telling the algorithm."""
         with self.history.keeping_all() if self.objective.noisy else nullcontext():
-            for start in range(0, count, size):
-                self.loop.evaluate(np.ascontiguousarray(calls[:, :, start : start + size]))
+            self._rounds.evaluate(genomes, count)
 
     def _race(self) -> None:
         """Spend the rest of the budget on choosing among the best strings, and then on the winner.
@@ -280,7 +263,7 @@ class NoisySearch:
             self._call(leaders(self.history.rows())[:, :1], self._left)
 
     def _candidates(self, calls: int) -> Words:
-        """Return the strings for a race of so many calls.
+        """Return the strings for a race of so many calls, as (words, strings).
 
         They are the leaders, and two strings that pool many calls: the leaders' consensus and the
         algorithm's own recommendation.
@@ -292,7 +275,7 @@ class NoisySearch:
         letters = space.unpack(ranked[:, :voter_count])
         votes = np.array([(letters == letter).sum(axis=0) for letter in range(space.sizes.max())])
         pooled = [space.pack(votes.argmax(axis=0)[np.newaxis])]
-        recommendation = self.loop.search.recommendation()
+        recommendation = self.algorithm.recommendation()
         if recommendation is not None:
             pooled.insert(0, recommendation)
         allowed = self.loop.repaired(np.hstack(pooled)[np.newaxis])[0]

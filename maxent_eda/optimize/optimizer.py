@@ -1,6 +1,7 @@
-"""Optimising step by step, in a loop of the user's."""
+"""An `Optimizer` searches step by step, in a loop of the user's."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
@@ -14,30 +15,18 @@ from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.streams import Purpose, new_streams
-from maxent_eda.core.errors import InputError
 from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.rounds import Portions
 from maxent_eda.engine.search import Start
-from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.models.learned import Learned
-from maxent_eda.optimize.arguments import (
-    DEFAULT_ALGORITHM,
-    Algorithm,
-    algorithm_for,
-    check_batch,
-    packed,
-    users_fitness,
-    users_genomes,
-    whole_argument,
-)
+from maxent_eda.optimize.arguments import DEFAULT_ALGORITHM, MAX_BATCH, Algorithm, Arguments, whole_argument
 from maxent_eda.optimize.best import Best, SearchRecord
 from maxent_eda.optimize.log import Log, opened
 from maxent_eda.optimize.log_rows import Row
 from maxent_eda.optimize.noisy import due_repeats, repeats_between
-from maxent_eda.optimize.request import MAX_BATCH, Request
-from maxent_eda.problems.blackbox.history import History
+from maxent_eda.optimize.strings import packed, users_fitness, users_genomes
+from maxent_eda.problems.blackbox.observations import Observations
 from maxent_eda.problems.fitness_values import signed
-from maxent_eda.usercode.loading import taking_objects
 
 _TRIES_FOR_NEW_STRINGS = 20
 _TOLD_IN_BULK = 1000
@@ -52,18 +41,30 @@ class _Asked(NamedTuple):
 
 
 class Optimizer:
-    """An algorithm for a loop of your own. It can be pickled between calls, or keep its state in a `log`.
+    """An algorithm for a loop of your own: `ask` for strings, evaluate them, and `tell` their values.
 
-    optimizer = Optimizer(n=64, algorithm={"type": "maxent", "order": 4}, seed=1)
-    genomes = optimizer.ask()
-    optimizer.tell(genomes, genomes.sum(axis=1))
+    It can be pickled between calls, or keep its state in a `log`.
+
+    >>> import maxent_eda as me
+    >>> optimizer = me.Optimizer(n=10, evaluations=80)
+    >>> for _ in range(10):
+    ...     genomes = optimizer.ask(8)
+    ...     optimizer.tell(genomes, genomes.sum(axis=1))
+    >>> optimizer.best.fitness, optimizer.best.evaluations
+    (10.0, 80)
+
+    Args:
+        n: The length of the strings.
+        algorithm: A type's name, or its settings, such as {"type": "maxent", "order": 4}.
+        seed: The seed of the search. The same seed and values give the same strings.
+        evaluations: How many values you mean to tell. Some algorithms plan by it, but it is no limit.
+        alphabet: The number of letters, a number for each locus, or the letters as text, such as "ACGT".
+        ones: The number of ones that a binary string must have, or [least, most].
+        direction: "maximize" or "minimize".
+        noisy: With True, batches include repeats. With "auto", only repeats that you tell can show noise.
+        log: A CSV file with a row for each string. People and other processes may fill in its values.
     """
 
-    _latest: _Asked | None  # awaited, beside `_pending`. Told back as it is, it needs no checks or counts.
-    _repeats: list[bytes]  # strings that are still to be asked for again, under noise
-    _planned_until: int  # Repeats have been planned for all earlier calls.
-
-    @taking_objects()
     def __init__(
         self,
         n: int,
@@ -77,70 +78,91 @@ class Optimizer:
         noisy: bool | Literal["auto"] = "auto",
         log: str | Path | None = None,
     ) -> None:
-        """`evaluations` is a plan, for algorithms that pace themselves, and not a limit."""
-        if direction not in ("maximize", "minimize"):
-            raise InputError(f"direction must be 'maximize' or 'minimize', not {direction!r}")
-        # `sum` is never called.
-        request = Request(sum, n, evaluations, seed, alphabet=alphabet, ones=ones, noisy=noisy)
-        self.n, self.direction, self._seed, self._planned = (
-            request.n,
-            direction,
-            request.seed,
-            request.evaluations,
-        )
-        self._problem = request.problem(minimize=direction == "minimize")
-        self._space = self._problem.space()
-        self._algorithm = algorithm_for(algorithm, self._problem)
-        self._starter = self._algorithm.prepare().starter
-        self._log, self._logged = log, ""  # and the rows of it that the search is up to date with
+        """Start a search for strings of n letters, from the rows of `log` if it has any.
+
+        `evaluations` is a plan, for algorithms that pace themselves, and not a limit.
+        """
+        self._arguments = Arguments(locals(), minimize=direction == "minimize")
+        self._space = self._arguments.space
+        self.n = self._space.n
+        self.direction = direction
+        self._log = log
+        self._logged = ""  # the rows of the log that the search is up to date with
         self._start([])
         with self._up_to_date() as opened_log:
             self._log = opened_log.path if opened_log else None
 
-    def ask(self, count: int | None = None) -> Any:
-        """Strings to evaluate: the rows of an array, or a list of `str`. By default, its own batch.
+    def _start(self, rows: list[Row]) -> None:
+        """Start the algorithm afresh, tell it the values in a log's `rows`, and await the pending ones."""
+        arguments = self._arguments
+        trial = np.array([len(rows)])  # Each length of log has its own random numbers, so rounds differ.
+        search = arguments.starter(
+            Start(self._space, arguments.seed, trial, arguments.evaluations, never_ends=True)
+        )
+        repair = partial(
+            repaired, space=self._space, streams=new_streams(arguments.seed, Purpose.REPAIR, trial)
+        )
+        self._portions = Portions(search, arguments.algorithm.batch_size, repair)
+        self._told = Observations(arguments.problem)
+        self._record = SearchRecord(self._told)
+        self._repeats: list[bytes] = []  # strings that are still to be asked for again, under noise
+        self._planned_until = len(rows)  # Repeats have been planned for all earlier calls.
+        self._pending = Counter(row.key for row in rows if row.is_pending)
+        self._latest: _Asked | None = None  # the last batch, which is awaited beside `_pending`
+        valued = [row for row in rows if not math.isnan(row.value)]
+        keys = [row.key for row in valued]
+        self._note(packed(keys, self._space), keys, np.array([row.value for row in valued]))
 
-        Strings that were asked for earlier may still be waiting for their values.
+    def ask(self, count: int | None = None) -> Any:
+        """Return `count` strings to evaluate, or by default a batch of the algorithm's own size.
+
+        They are the rows of an int64 array, or a list of `str` if the alphabet is text. Strings that were
+        asked for earlier may still be waiting for their values.
         """
         with self._up_to_date() as log:
             if count is None:
                 self._portions.pass_on()
             else:
                 count = whole_argument("count", count, 1, MAX_BATCH)
-                check_batch(self._portions.search, self._algorithm.type, count)
-            self._count_latest()
-            if self._is_sequential:
+                self._portions.check_count(count, self._arguments.algorithm.type)
+            self._move_latest_to_pending()
+            if self._portions.is_sequential:
                 self._pending.clear()  # It asks for one string until it is told something.
-            if self._problem.noisy:
-                keys = self._with_repeats(count, log)
-            else:
-                keys = self._from_search(count, log)
+            keys = (
+                self._with_repeats(count, log)
+                if self._arguments.problem.noisy
+                else self._from_search(count, log)
+            )
             genomes = packed(keys, self._space)
             shown = self._shown(genomes)
             self._latest = _Asked(genomes, keys, self._content_of(shown))
             if log:
-                waiting = {row.key for row in log.rows if row.is_pending and self._is_sequential}
-                self._add(log, [(key, math.nan) for key in keys if key not in waiting])
+                waiting = {row.key for row in log.rows if row.is_pending and self._portions.is_sequential}
+                self._add_rows(log, [(key, math.nan) for key in keys if key not in waiting])
         return shown
 
     def tell(self, genomes: ArrayLike, fitness: ArrayLike) -> None:
-        """Any strings, in any order. All that is told before the next `ask()` is one generation."""
-        told = self._latest
+        """Take in the `fitness` of one string or of many, in any order, whether or not they were asked for.
+
+        `genomes` are written as `ask` gives them. All that is told before the next `ask()` is one generation.
+        """
+        told = self._latest  # If it comes back as it was given, it needs no checks or counts.
         if not (told and told.content and told.content == self._content_of(genomes)):
             words = users_genomes(genomes, self._space)
             told = _Asked(words, genome_bytes(words), b"")
-        values = users_fitness(fitness, len(told.keys), self._problem.minimize)
+        values = users_fitness(fitness, len(told.keys), self._told.minimize)
         with self._up_to_date() as log:
             if log:
-                self._add(log, log.fill(list(zip(told.keys, values.tolist(), strict=True))))
+                self._add_rows(log, log.fill(list(zip(told.keys, values.tolist(), strict=True))))
             self._note(told.genomes, told.keys, values)
             if told is self._latest:
                 self._latest = None
                 return
-            self._count_latest()
+            self._move_latest_to_pending()
             for key in told.keys:
-                if (left := self._pending.pop(key, 0) - 1) > 0:
-                    self._pending[key] = left
+                times = self._pending.pop(key, 0)
+                if times > 1:
+                    self._pending[key] = times - 1
 
     @property
     def best(self) -> Best | None:
@@ -152,97 +174,85 @@ class Optimizer:
     def pending(self) -> Any:
         """The strings that were asked for, and have no value yet."""
         with self._up_to_date():
-            self._count_latest()
-            keys = [key for key, count in self._pending.items() for _ in range(count)]
-            return self._shown(packed(keys, self._space))
+            self._move_latest_to_pending()
+            return self._shown(packed(list(self._pending.elements()), self._space))
 
     @property
     def learned(self) -> Learned | None:
-        """As of the last `ask`. Reading it does not change the search."""
+        """What the algorithm had found out at the last `ask`, or None if it keeps no model."""
         return self._record.learned(self._portions.search.learned())
 
     def _from_search(self, count: int | None, log: Log | None) -> list[bytes]:
-        """Return the algorithm's next strings. Tell it first if repeats have shown noise."""
-        if not self._is_sequential:
+        """Return the packed bytes of the algorithm's next `count` strings, or of its own batch for None.
+
+        The algorithm is first told if repeats have shown noise. Strings that the log has are avoided.
+        """
+        if not self._portions.is_sequential:
             self._told.flush()
         if self._told.noisy:
             self._portions.search.expect_noise()
         keys = genome_bytes(self._portions.ask(count))
-        return self._not_in(log, keys) if log and not self._is_sequential else keys
+        return self._not_in(log, keys) if log and not self._portions.is_sequential else keys
 
     def _with_repeats(self, count: int | None, log: Log | None) -> list[bytes]:
-        """Return a batch that begins with any repeats of the leading string that are due."""
+        """Return the packed bytes of `count` strings: any repeats that are due, and then the algorithm's.
+
+        For None, the repeats come before a whole batch of the algorithm's own size.
+        """
         self._told.flush()
-        if self._is_sequential:
+        if self._portions.is_sequential:
             count = 1
-        stop = self._history.calls + sum(self._pending.values()) + (count or self._algorithm.batch_size)
+        size = count or self._arguments.algorithm.batch_size
         start = self._planned_until
+        stop = self._told.calls + self._pending.total() + size
         self._planned_until = max(start, stop)
-        if not self._history.calls:
+        if not self._told.calls:
             # There is no leader yet, but any string's repeats show how large the noise is.
-            due = min(repeats_between(start, stop), (count or self._algorithm.batch_size) // 4)
-            keys = self._from_search(count and count - due, log)
+            due = min(repeats_between(start, stop), size // 4)
+            keys = self._from_search(count - due if count else None, log)
             return keys[:1] * due + keys
         if not self._repeats:
-            due_keys = genome_bytes(due_repeats(self._history.rows(), start, stop))
+            due_keys = genome_bytes(due_repeats(self._record.history.rows(), start, stop))
             self._repeats = [key for key in due_keys if key not in self._pending]
         repeats = self._repeats[:count]
-        if not self._is_sequential:
+        if not self._portions.is_sequential:
             del self._repeats[:count]
         if len(repeats) == count:
             return repeats
-        return repeats + self._from_search(count and count - len(repeats), log)
+        return repeats + self._from_search(count - len(repeats) if count else None, log)
 
-    def _start(self, rows: list[Row]) -> None:
-        """From a log's rows. Each length of log has its own random numbers, so no round repeats another."""
-        trial, space = np.array([len(rows)]), self._space
-        search = self._starter(Start(space, self._seed, trial, self._planned, never_ends=True))
-        repair = partial(repaired, space=space, streams=new_streams(self._seed, Purpose.REPAIR, trial))
-        self._portions = Portions(search, self._algorithm.batch_size, repair)
-        self._is_sequential = isinstance(search, SequentialSearch)
-        self._told = self._problem.open(self._seed, trial)  # It notices noise, and is never called.
-        self._history = self._told.history = History(space.words)
-        self._record = SearchRecord(self._told, self._problem.minimize)
-        self._repeats = []
-        self._planned_until = len(rows)
-        self._pending: dict[bytes, int] = {}  # how often each is awaited
-        self._latest = None
-        valued = [row for row in rows if not math.isnan(row.value)]
-        keys = [row.key for row in valued]
-        self._note(packed(keys, space), keys, np.array([row.value for row in valued]))
-        self._await([row.key for row in rows if row.is_pending])
-
-    def _await(self, keys: list[bytes]) -> None:
-        for key in keys:
-            self._pending[key] = self._pending.get(key, 0) + 1
-
-    def _count_latest(self) -> None:
+    def _move_latest_to_pending(self) -> None:
         if self._latest:
-            self._await(self._latest.keys)
+            self._pending.update(self._latest.keys)
             self._latest = None
 
     def _content_of(self, genomes: Any) -> bytes:
-        """Of an array such as `ask` gives, or one of its rows; otherwise empty."""
+        """Return the bytes of `genomes` if it is an array such as `ask` gives, or one row; otherwise b""."""
         is_like_ours = type(genomes) is np.ndarray and genomes.dtype == _INT64 and genomes.ndim <= 2
         return genomes.tobytes() if is_like_ours and genomes.shape[-1:] == (self.n,) else b""
 
     def _note(self, genomes: Words, keys: list[bytes], values: Floats) -> None:
-        values = signed(values, self._problem.minimize)
-        if self._is_sequential and self._repeats and keys == self._repeats[:1]:
+        """Give values, in the problem's own direction, to the algorithm and the history.
+
+        `genomes` is (words, individuals), and `keys` has the bytes of each of them.
+        """
+        values = signed(values, self._told.minimize)
+        if self._portions.is_sequential and self._repeats and keys == self._repeats[:1]:
             self._repeats.pop(0)  # The algorithm would take this value for that of its own string.
         else:
             self._portions.tell(genomes, values)
         self._told.note(keys, values.tolist())
-        if self._told.calls > self._history.calls + _TOLD_IN_BULK:
+        if self._told.calls > self._record.history.calls + _TOLD_IN_BULK:
             self._told.flush()
 
     def _up_to_date(self) -> AbstractContextManager[Log | None]:
+        """Return a context that gives the locked log, or None without one, with the search up to date."""
         return _NO_LOG if self._log is None else self._following(self._log)
 
     @contextmanager
     def _following(self, path: str | Path) -> Iterator[Log]:
-        """A person or another process may have written to the log."""
-        with opened(path, self._space, self._problem.minimize, None) as log:
+        """Lock the log and yield it. If someone else has changed its rows, first start afresh from them."""
+        with opened(path, self._space, self._told.minimize, None) as log:
             if self._logged != _content(log):
                 self._start(log.rows)
             self._logged = ""  # in case what follows fails
@@ -250,23 +260,30 @@ class Optimizer:
             self._logged = _content(log)
 
     def _not_in(self, log: Log, keys: list[bytes]) -> list[bytes]:
-        """Others in place of strings that the log has, unless few are left or repeats have shown noise."""
+        """Return as many packed strings as `keys`, with new ones in place of those that the log has.
+
+        Strings with values may come again under noise, and any string may if the algorithm gives too few
+        others.
+        """
         self._told.flush()
         taken = {row.key for row in log.rows if math.isnan(row.value) or not self._told.noisy}
-        count, new = len(keys), list(dict.fromkeys(key for key in keys if key not in taken))
+        count = len(keys)
+        new = list(dict.fromkeys(key for key in keys if key not in taken))
         for _ in range(_TRIES_FOR_NEW_STRINGS):
             if len(new) < count:
                 more = genome_bytes(self._portions.ask(count - len(new)))
                 new = list(dict.fromkeys(new + [key for key in more if key not in taken]))
         return (new + keys)[:count]
 
-    def _add(self, log: Log, calls: list[tuple[bytes, float]]) -> None:
+    def _add_rows(self, log: Log, calls: list[tuple[bytes, float]]) -> None:
+        """Append a numbered row for each (packed genome, value). The value NaN makes a pending row."""
         rows = [
             Row(number, key, value, math.isnan(value))
             for number, (key, value) in enumerate(calls, log.last + 1)
         ]
         if rows:
-            log.add(rows, None if log.settings else {"algorithm": self._algorithm.type, "seed": self._seed})
+            settings = {"algorithm": self._arguments.algorithm.type, "seed": self._arguments.seed}
+            log.add(rows, None if log.settings else settings)
 
     def _shown(self, genomes: Words) -> Any:
         return for_user(self._space.unpack(genomes), self._space)

@@ -1,10 +1,10 @@
-"""An objective whose calls are logged, shared among workers, timed, or watched by a callback."""
+"""A supervised objective's calls are logged, shared among workers, timed, or watched by a callback."""
 
 import copy
+import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,56 +15,53 @@ from maxent_eda.compute.genome_text import for_user
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.engine.rounds import Stop
-from maxent_eda.optimize.arguments import packed
+from maxent_eda.optimize.arguments import MaximizeArguments
+from maxent_eda.optimize.log_check import check_logged_values
 from maxent_eda.optimize.resuming import Replay
-from maxent_eda.problems.blackbox.objective import Objective, ObjectiveProblem
+from maxent_eda.optimize.strings import packed
+from maxent_eda.problems.blackbox.objective import Objective
 from maxent_eda.problems.fitness_values import signed
 from maxent_eda.usercode.inputs import in_words
-from maxent_eda.usercode.loading import describe, parameters
+from maxent_eda.usercode.loading import describe
 from maxent_eda.workers.call_pool import Call, CallPool
 
-_ASIDE = 2**62  # added to the number of a call, for a seed that no call of a search has
-
-
-@dataclass
-class Supervision:
-    pool: CallPool
-    workers: int  # A vectorized function's batch is split into so many parts.
-    in_rounds: bool  # A batch is finished whatever its calls give.
-    seeds_each_call: bool  # so that `rng` does not depend on the calls before it
-    deadline: float
-    replay: Replay | None = None
-    wants_stop: Callable[[], bool] = bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class SupervisedProblem(ObjectiveProblem):
-    supervision: Supervision
-
-    def open(self, seed: int, trials: Ints) -> "Supervised":
-        return Supervised(self, seed)
+_OUTSIDE_SEARCH = 2**62  # Calls that check the log are numbered from here, so that their seeds are new.
 
 
 class Supervised(Objective):
-    def __init__(self, problem: SupervisedProblem, seed: int) -> None:
-        self._rng = new_generator(seed, Purpose.OBJECTIVE, 0)
-        super().__init__(problem, 0, self._rng)
-        self._seed, self._minimize, self._supervision = seed, problem.minimize, problem.supervision
-        self._parameters, self._replay = parameters(problem.load()), problem.supervision.replay
+    """A key is the bytes of a packed genome, and the search's calls are numbered from 1."""
+
+    def __init__(
+        self,
+        arguments: MaximizeArguments,
+        pool: CallPool,
+        replay: Replay | None,
+        deadline: float,
+        wants_stop: Callable[[], bool],
+    ) -> None:
+        """Make the objective of one search, which takes values from the log's `replay` or else from `pool`.
+
+        Evaluating raises `Stop` once `time.monotonic()` is past `deadline`, or `wants_stop()` is true.
+        """
+        super().__init__(arguments.problem, 0, new_generator(arguments.seed, Purpose.OBJECTIVE, 0))
+        self._arguments = arguments
+        self._pool = pool
+        self._replay = replay
+        self._deadline = deadline
+        self._wants_stop = wants_stop
         self._number = 0  # of the latest call that was asked for
-        self._declared_noisy = problem.noisy
-        self._calls_aside = 0
+        self._spare_numbers = itertools.count(_OUTSIDE_SEARCH + 1)
         self._checked_changes: set[str] = set()  # inputs that changed during the search, and did no harm
         self._ended = 0  # calls of the present batch
-        if self._replay:
-            self.rounding.epsilon = self._replay.epsilon or self.rounding.epsilon
+        if replay and replay.epsilon:
+            self.rounding.epsilon = replay.epsilon
 
     @property
     def calls(self) -> int:
         return super().calls + self._ended
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        if self.vectorized or self._supervision.in_rounds:
+        if self.vectorized or self._arguments.in_rounds:
             return self._obtain(genome_bytes(genomes[0]))[np.newaxis]
         return super().evaluate(genomes, stop)
 
@@ -72,59 +69,77 @@ class Supervised(Objective):
         return float(self._obtain([key])[0])
 
     def check_log(self, doubt: str) -> None:
-        """Refuse the log if the function no longer gives its values. `doubt` says why it may not."""
+        """Raise InputError if the function no longer gives the log's values. `doubt` says why it may not."""
         assert self._replay
-        self._replay.check_values(doubt, self._aside, copy.deepcopy(self.rounding), self._declared_noisy)
+        rounding = copy.deepcopy(self.rounding)
+        check_logged_values(
+            self._replay, doubt, self._call_outside_search, rounding, self._arguments.problem.noisy
+        )
 
-    def _aside(self, key: bytes, number: int | None) -> float:
-        """Make one call that is no part of the search. The value is in the problem's own direction."""
+    def _call_outside_search(self, key: bytes, number: int | None) -> float:
+        """Return the function's value at one packed genome, in its own direction, without recording it.
+
+        The call gets the `rng` of the logged call of this `number`, or a new one for None.
+        """
         assert self._replay
-        self._calls_aside += 1
-        call = self._call([key], self._replay.seed, number or _ASIDE + self._calls_aside)
-        ((_, outcome),) = self._supervision.pool.outcomes([call])
-        values, failure = self._outcome(outcome, [key])
+        spare_number = next(self._spare_numbers)
+        ((_, outcome),) = self._pool.outcomes(
+            [self._new_call([key], self._replay.seed, number or spare_number)]
+        )
+        values, failure = self._read_outcome(outcome, [key])
         if failure:
             raise failure
-        return float(signed(values[0], self._minimize))
+        return float(signed(values[0], self.minimize))
 
     def _obtain(self, keys: list[bytes]) -> Floats:
-        self._expect(keys)
-        numbers, values = self._number + 1 + np.arange(len(keys)), np.full(len(keys), np.nan)
+        """Return the maximised values of the search's next strings, from the log or else from calls.
+
+        `keys` are their packed bytes. The values that are obtained reach the history even if it raises.
+        """
+        self._cover(keys)
+        numbers = self._number + 1 + np.arange(len(keys))
         self._number += len(keys)
+        values = np.full(len(keys), np.nan)
         if self._replay:
-            values = signed(np.array(list(map(self._replay.recall, numbers.tolist(), keys))), self._minimize)
+            values = signed(np.array(list(map(self._replay.recall, numbers.tolist(), keys))), self.minimize)
         try:
             if np.isnan(values).any():
-                self._complete(keys, numbers, values)
+                self._call_missing(keys, numbers, values)
         finally:
             self._ended = 0
             self.note(keys, values.tolist())
             self.flush()
         return values
 
-    def _complete(self, keys: list[bytes], numbers: Ints, values: Floats) -> None:
-        """Call the function where `values` has NaN."""
-        supervision, missing = self._supervision, np.flatnonzero(np.isnan(values))
-        if supervision.wants_stop():
-            raise Stop
-        parts = (
-            np.array_split(missing, min(supervision.workers, len(missing)))
-            if self.vectorized
-            else missing[:, None]
-        )
+    def _call_missing(self, keys: list[bytes], numbers: Ints, values: Floats) -> None:
+        """Fill each NaN in `values`, in place, by calling the function on that key, and log each call.
 
+        `numbers` has each key's number in the search. All calls that were started finish before a failure
+        is raised. Raise `Stop` if the callback or the timeout ends the search.
+        """
+        if self._wants_stop():
+            raise Stop
+        missing = np.flatnonzero(np.isnan(values))
+        # A part has the places of the strings that go into one call.
+        parts: Any = missing[:, np.newaxis]
+        if self.vectorized:
+            parts = np.array_split(missing, min(self._arguments.parallel_calls, len(missing)))
         start = self._replay.start if self._replay else 0
         unlogged: list[Exception] = []  # Once the log fails no call starts, but those under way finish.
 
         def calls() -> Iterator[Call]:
             for part in parts:
-                if unlogged or (time.monotonic() > supervision.deadline and (self.calls or part[0])):
+                # The search's first call is made however late it is, so that there is a result.
+                if unlogged or (time.monotonic() > self._deadline and (self.calls > 0 or part[0] > 0)):
                     return
-                yield self._call([keys[place] for place in part], self._seed, start + int(numbers[part[0]]))
+                number = start + int(numbers[part[0]])
+                yield self._new_call([keys[place] for place in part], self._arguments.seed, number)
 
         def log(places: Ints) -> None:
-            if self._replay and len(good := places[~np.isnan(values[places])]):
-                made = [(int(numbers[i]), keys[i], float(signed(values[i], self._minimize))) for i in good]
+            """Write the calls at these places of `values` to the log, and keep any error in `unlogged`."""
+            if self._replay:
+                valued = places[~np.isnan(values[places])]
+                made = [(int(numbers[i]), keys[i], float(signed(values[i], self.minimize))) for i in valued]
                 try:
                     self._replay.record(made, self.rounding.epsilon)
                 except (InputError, RunError) as error:
@@ -132,9 +147,9 @@ class Supervised(Objective):
 
         failures = {}
         doubtful: list[int] = []  # the places of calls that ended after an input had changed
-        for index, outcome in supervision.pool.outcomes(calls()):
+        for index, outcome in self._pool.outcomes(calls()):
             part = parts[index]
-            values[part], failure = self._outcome(outcome, [keys[place] for place in part])
+            values[part], failure = self._read_outcome(outcome, [keys[place] for place in part])
             self._ended += len(part)
             if failure:
                 failures[index] = failure
@@ -160,17 +175,25 @@ class Supervised(Objective):
             raise Stop
 
     def _new_changes(self) -> set[str]:
+        """Return the names of the function's inputs that changed during the search, and are unchecked."""
         return self._replay.function.changed_meanwhile - self._checked_changes if self._replay else set()
 
-    def _call(self, keys: list[bytes], seed: int, number: int) -> Call:
+    def _new_call(self, keys: list[bytes], seed: int, number: int) -> Call:
+        """Return the arguments of a call on these packed genomes: one, unless the function is vectorized.
+
+        In rounds or with a log, `seed` and `number` seed its `rng`, so that no other call affects that.
+        """
         genomes = for_user(self.space.unpack(packed(keys, self.space)), self.space)
-        offered = {"trial": 0, "rng": self._rng}
-        if "rng" in self._parameters and self._supervision.seeds_each_call:
-            offered["rng"] = new_generator(seed, Purpose.OBJECTIVE, number)
-        keywords = {name: value for name, value in offered.items() if name in self._parameters}
+        keywords = dict(self._keywords)
+        if "rng" in keywords and (self._arguments.in_rounds or self._replay):
+            keywords["rng"] = new_generator(seed, Purpose.OBJECTIVE, number)
         return Call(genomes if self.vectorized else genomes[0], keywords, (seed, number))
 
-    def _outcome(self, outcome: Callable[[], Any], keys: list[bytes]) -> tuple[Floats, RunError | None]:
+    def _read_outcome(self, outcome: Callable[[], Any], keys: list[bytes]) -> tuple[Floats, RunError | None]:
+        """Return the maximised values of a call on `keys`, with NaN for those it lost, and any error.
+
+        `outcome()` returns or raises what the call did. The error is returned, and not raised.
+        """
         try:
             returned = outcome()
         except (Exception, SystemExit) as error:

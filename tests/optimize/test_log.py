@@ -203,6 +203,22 @@ def test_rows_that_cannot_be_replayed_count_and_are_not_paid_for_again(log, chan
     assert not set(first) & set(second + third)
 
 
+def test_a_log_of_release_0_2_0_is_replayed(log):
+    calls = []
+
+    def f(x):
+        calls.append(x)
+        return x @ np.arange(10) / 4
+
+    log.write_bytes((ROOT / "tests/optimize/log-0.2.0.csv").read_bytes())
+    logged = [row[2] for row in cells(log)[1:]]
+    best = me.maximize(f, 10, 12, algorithm="random", noisy=False, log=log)
+    assert len(logged) == 8 and len(calls) == 5 + 4  # Five check that the function is the same.
+    whole = me.maximize(f, 10, 12, algorithm="random", noisy=False)
+    assert best.history["genome"][:8].tolist() == logged
+    np.testing.assert_equal(best.history, whole.history)
+
+
 def test_a_smaller_budget_calls_nothing(log):
     whole, _ = search(log)
     best, calls = search(log, 10)

@@ -17,7 +17,7 @@ from maxent_eda.compute.genome_text import for_user, from_text, from_user, key_t
 from maxent_eda.compute.space import Space
 from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.core import progress
-from maxent_eda.optimize.arguments import BATCH_ALGORITHMS
+from tests.support import all_genomes
 
 
 def ones(x):
@@ -90,6 +90,11 @@ def test_no_call_leaves_the_limit_even_in_the_race(batch):
         ({"initial": ([[1, 1, 0, 0, 0]], [1, 2])}, "initial: fitness must be 1 numbers"),
         ({"batch": 0}, "batch must be"),
         ({"timeout": -1}, "timeout must be"),
+        ({"scale": np.inf}, "scale must be"),
+        ({"optimum": "5"}, "optimum must be"),
+        ({"noisy": "yes"}, "noisy must be"),
+        ({"callback": 4}, "callback must be"),
+        ({"log": 4}, "log must be"),
         ({"executor": 4}, "executor must be"),
         ({"batch": 2, "algorithm": "hill-climber"}, "needs each value.*These can: gibbs"),
     ],
@@ -99,16 +104,19 @@ def test_bad_arguments_are_named(keywords, cause):
         me.maximize(ones, 5, **{"algorithm": "ga", **keywords})
 
 
-def test_the_algorithms_that_are_named_can_give_batches():
-    assert set(BATCH_ALGORITHMS) <= set(ALGORITHMS)
-    for name in BATCH_ALGORITHMS:
-        assert me.Optimizer(8, name).ask(7).shape == (7, 8)
+def test_the_refusal_of_a_batch_names_the_algorithms_that_can_give_one():
+    able, refusal = set(), ""
+    for name in set(ALGORITHMS) - {"python"}:
+        try:
+            assert me.Optimizer(8, name).ask(7).shape == (7, 8)
+            able.add(name)
+        except me.InputError as error:
+            refusal = str(error)
+    assert set(re.search("These can: (.*), and ea", refusal)[1].split(", ")) == able
 
 
 def test_minimize_has_the_signature_of_maximize():
     assert inspect.signature(me.minimize) == inspect.signature(me.maximize)
-    with pytest.raises(TypeError, match=r"minimize\(\) got an unexpected keyword argument 'worker'"):
-        me.minimize(ones, 5, worker=2)
 
 
 @pytest.mark.parametrize("algorithm", ["gibbs", "ga"])
@@ -148,11 +156,28 @@ def test_known_values_are_used_and_never_paid_for(algorithm):
 def test_a_search_goes_on_from_its_initial_strings():
     start = np.arange(200) > 3
     for initial in (start, (start, 196), ([start], [196])):
-        assert me.maximize(ones, 200, 20, algorithm="hill-climber", initial=initial).fitness >= 196
+        best = me.maximize(ones, 200, 20, algorithm="hill-climber", initial=initial)
+        assert best.history["fitness"].min() == 195  # Every call is on that string or a neighbour.
     best = me.maximize(
         len, 3, 8, alphabet="ACGT", algorithm="ga", initial=("CAT", "TAG"), batch=4, noisy=False
     )
     assert best.history["genome"][:2].tolist() == ["CAT", "TAG"] and best.evaluations == 8
+
+
+@pytest.mark.parametrize("algorithm", ["gibbs", "ga", "random"])
+@pytest.mark.parametrize("noisy", [False, "auto"])
+def test_an_initial_string_comes_once_in_its_batch(algorithm, noisy):
+    initial = all_genomes(4)[:10].tolist()
+    for seed in range(5):
+        rounds = []
+        keywords = {"algorithm": algorithm, "noisy": noisy, "initial": initial, "batch": 14}
+        me.maximize(recording(ones, rounds), 4, 14, seed, vectorized=True, **keywords)
+        assert len(rounds[0]) == 14 and [rounds[0].tolist().count(x) for x in initial] == [1] * 10
+
+
+def test_initial_strings_are_evaluated_even_if_no_other_can_fill_their_batch():
+    best = me.maximize(ones, 2, algorithm="random", initial=all_genomes(2), batch=8, noisy=False)
+    assert (best.evaluations, best.fitness) == (4, 2)
 
 
 @pytest.mark.parametrize(("batch", "calls"), [(None, 30), (8, 32)])

@@ -1,14 +1,13 @@
-"""Every call of an objective, kept packed."""
+"""A history keeps every call of an objective, with the genomes packed."""
 
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array
+from maxent_eda.compute.arrays import Array, grown
 
 MAX_HISTORY_BYTES = 2**28
 _MOST_WAITING_BYTES = 2**16
@@ -18,14 +17,21 @@ class History:
     """Past MAX_HISTORY_BYTES it keeps only improvements, and past twice that only the last of them."""
 
     def __init__(self, words: int) -> None:
-        self.calls, self._size, self._best = 0, 0, -math.inf
-        self._top = self._written = 0
-        self._keeps_all = False
+        """Start an empty history for packed genomes of so many words."""
+        self.calls = 0
         self._waiting: list[tuple[Sequence[bytes], list[float]]] = []  # Rows are cheaper to write in bulk.
+        self._written = 0  # calls that are no longer waiting
         self._rows = np.empty(0, [("evaluation", "i8"), ("fitness", "f8"), ("genome", "u8", (words,))])
+        self._size = 0  # rows in use
+        self._best = -math.inf
+        self.top = 0  # the place in `rows()` of the first call with that value
+        self._keeps_all = False
 
     def extend(self, genomes: Sequence[bytes], values: list[float], after: int) -> None:
-        """Add the calls that came after so many. Repeating it, as after Ctrl-C, does no harm."""
+        """Add calls, as the bytes of their packed genomes and their values, that follow `after` others.
+
+        If they have been added already, as may happen after Ctrl-C, they are not added again.
+        """
         if self.calls <= after:
             calls = after + len(values)
             self._waiting += [(genomes, values)]  # Ctrl-C cannot come between this line and the next.
@@ -45,31 +51,36 @@ class History:
             self._keeps_all = False
 
     def rows(self) -> Array:
-        """A view, with `evaluation`, from 1; `fitness`, as maximised; and the packed `genome`."""
+        """Return a view of the kept calls: `evaluation`, from 1; `fitness`, as maximised; and `genome`."""
         self._write()
         return self._rows[: self._size]
 
-    def top(self) -> Any:
-        """The first row with the highest value."""
-        return self.rows()[self._top]
-
     def _write(self) -> None:
+        """Move the waiting calls into the array of rows. Once that is too large, keep only improvements."""
         if not self._waiting:
             return
         genomes, values = (list(chain.from_iterable(column)) for column in zip(*self._waiting, strict=True))
-        rows, size = np.empty(len(values), self._rows.dtype), self._size
-        rows["evaluation"], rows["fitness"] = self._written + 1 + np.arange(len(values)), values
+        rows = np.empty(len(values), self._rows.dtype)
+        rows["evaluation"] = self._written + 1 + np.arange(len(values))
+        rows["fitness"] = values
         rows["genome"] = np.frombuffer(b"".join(genomes), np.uint64).reshape(len(values), -1)
+        start = self._size
         room = math.inf if self._keeps_all else math.ceil(MAX_HISTORY_BYTES / rows.itemsize)
-        if size + len(rows) > room:
+        if start + len(rows) > room:
             improves = rows["fitness"] > np.maximum.accumulate([self._best, *values[:-1]])
-            rows = rows[improves | (size + np.arange(len(rows)) < room)]
-        if size >= 2 * room and len(rows):
-            size, rows = size - 1, rows[-1:]
-        if (end := size + len(rows)) > len(self._rows):
-            larger = np.empty(2 * end, rows.dtype)
-            larger[:size] = self._rows[:size]
-            self._rows = larger
-        self._rows[size:end], best = rows, max(self._best, max(values))
-        top = size + int(rows["fitness"].argmax()) if best > self._best else self._top
-        self._size, self._written, self._waiting, self._best, self._top = end, self.calls, [], best, top
+            rows = rows[improves | (start + np.arange(len(rows)) < room)]
+        if start >= 2 * room and len(rows):
+            start -= 1
+            rows = rows[-1:]
+        end = start + len(rows)
+        if end > len(self._rows):
+            self._rows = grown(self._rows[:start], 2 * end)
+        self._rows[start:end] = rows
+        best = max(self._best, max(values))
+        top = start + int(rows["fitness"].argmax()) if best > self._best else self.top
+        # Ctrl-C cannot come between these five lines, since they make no call.
+        self._size = end
+        self._written = self.calls
+        self._waiting = []
+        self._best = best
+        self.top = top

@@ -1,11 +1,11 @@
-"""Calls a Python function as the fitness, holds it to its contract, and notices if it is noisy."""
+"""An objective calls a Python function as the fitness, and checks what it returns."""
 
 import copy
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,15 @@ from maxent_eda.compute.genome_text import for_user, key_text
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
-from maxent_eda.problems.base import Landscapes, Problem
-from maxent_eda.problems.blackbox.history import History
+from maxent_eda.problems.base import Landscapes
+from maxent_eda.problems.blackbox.observations import BlackBox, Observations
 from maxent_eda.problems.fitness_values import BadFitness, as_fitness
-from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER, BlackBoxRounding
+from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 from maxent_eda.stats.units import safe_mean
 from maxent_eda.usercode.loading import describe, parameters
 
 FINAL_CALLS = 30  # on the final string of a noisy trial
 
-_REMEMBERED_BYTES = 2**23  # of the latest genomes, to notice when one of them gives another value
 _LOCI_PER_ARRAY = 2**13  # A function that keeps one row of an array keeps all of it in memory.
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.int64, np.bool_])
 _LARGEST_PLAIN = float(LARGEST_EXACT_INTEGER)  # Floats compare faster with floats.
@@ -38,69 +37,55 @@ class Exhausted(Exception):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ObjectiveProblem(Problem):
+class ObjectiveProblem(BlackBox):
     load: Callable[[], Function]  # called once for each trial
     vectorized: bool
     takes_one_string: bool = False  # of shape (n,), although it is vectorized
     options: Mapping[str, Any] = field(default_factory=dict)  # keywords for the function
-    optimum: float | None  # as declared, in the problem's own direction
     random_mean: float = math.nan  # Finding it for a user's objective would cost calls.
-    scale: float | None = None
-    noisy: bool | None = False  # None: not known to be, so repeated strings are compared
-    has_blocks: bool = False
-    runs_python: bool = True
 
     def open(self, seed: int, trials: Ints) -> "Objective":
         (trial,) = trials
         return Objective(self, int(trial), new_generator(seed, Purpose.OBJECTIVE, trial))
 
 
-@dataclass
-class Coverage:
-    size: int  # of the space
-    seen: set[bytes]
-
-
-class Objective(Landscapes):
-    """The function in one trial. Values are maximised."""
+class Objective(Observations, Landscapes):
+    """Calls the function in one trial. Values are maximised, and a key is the bytes of a packed genome."""
 
     is_exact = False
 
     def __init__(self, problem: ObjectiveProblem, trial: int, rng: np.random.Generator) -> None:
-        (self.n,) = problem.lengths
-        self.space, self.trial, self.vectorized = problem.space(), trial, problem.vectorized
-        function, offered = problem.load(), {"trial": trial, "rng": rng}
-        extras = {name: offered[name] for name in parameters(function) if name in offered}
-        extras |= copy.deepcopy(dict(problem.options))  # A trial that changes them must not affect the next.
-        self._function = partial(function, **extras) if extras else function
+        """Load the problem's function. It will get `trial` and `rng` if it has parameters of those names."""
+        super().__init__(problem)
+        self.n = self.space.n
+        self.trial = trial
+        self.vectorized = problem.vectorized
+        function = problem.load()
+        offered = {"trial": trial, "rng": rng}
+        self._keywords = {name: offered[name] for name in parameters(function) if name in offered}
+        # A trial that changes its options must not affect the next.
+        self._keywords |= copy.deepcopy(dict(problem.options))
+        self._function = partial(function, **self._keywords) if self._keywords else function
         if self.space.letters:
             self._function = partial(_on_text, self._function, self.space)
         is_for_rows = problem.vectorized and not problem.takes_one_string
         self._of_one = partial(_as_batch, self._function) if is_for_rows else self._function
-        self._sign = -1.0 if problem.minimize else 1.0
-        declared = math.inf if problem.optimum is None else float(problem.optimum)
-        optimum = self._sign * declared if math.isfinite(declared) else math.nan
-        self.optimum, self.stop_at = np.array([optimum]), np.array([np.nan])
+        self.optimum = np.array([self.rounding.optimum])
         self._random_mean = self._sign * problem.random_mean
-        self.rounding = BlackBoxRounding(self.n, optimum, problem.scale)
-        self.history: History | None = None
-        self.noisy = bool(problem.noisy)
-        self.is_tested = problem.noisy is not None  # Noise was declared, or a repeat has tested for it.
-        self.reached = False  # a noise-free value has reached the optimum
-        self.best = -math.inf  # the highest value so far
-        self._remembered: dict[bytes, float] | None = {} if problem.noisy is None else None
-        self._most_remembered = max(16, _REMEMBERED_BYTES // (128 + 8 * self.space.words))
-        # The calls that `flush` has yet to see: a key, its value, the next key, and so on.
-        self._unflushed: list[Any] = []
-        self._flushed = 0
-        self.coverage: Coverage | None = None  # With it, a call raises `Exhausted` once no string is new.
-        # A higher value may be the optimum, so `flush` must see it before the next call.
-        self._flush_above = math.inf if math.isnan(optimum) else -math.inf
+        # Once a caller sets the number of strings, a call raises `Exhausted` after all have been seen.
+        self.space_size: int | None = None
+        self.seen: set[bytes] = set()
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        rows, keys = self.space.unpack(genomes[0]), genome_bytes(genomes[0])
+        """Call the function on `genomes`, (1, words, individuals), and return the values, (1, individuals).
+
+        With `stop`, a function that takes one string at a time is not called after the optimum, and the
+        remaining values are -inf. A call that fails raises RunError.
+        """
+        rows = self.space.unpack(genomes[0])
+        keys = genome_bytes(genomes[0])
         if self.vectorized:
-            self._expect(keys)
+            self._cover(keys)
             try:
                 returned = self._function(rows.astype(np.int64))
             except (Exception, SystemExit) as error:
@@ -109,32 +94,38 @@ class Objective(Landscapes):
             self.note(keys, fitness.tolist())
             self.flush()
             return fitness[np.newaxis]
-        values, value, step, before = [], self.value, 1 + _LOCI_PER_ARRAY // self.n, self.best
+        values = []
+        value_of = self.value
+        best_before = self.best
+        step = 1 + _LOCI_PER_ARRAY // self.n
         strings = chain.from_iterable(
             rows[at : at + step].astype(np.int64) for at in range(0, len(rows), step)
         )
         for x, key in zip(strings, keys, strict=True):
-            values.append(value(x, key))
-            if stop and self.reached and self.best > before:  # A trial stops only at an improvement.
+            values.append(value_of(x, key))
+            if stop and self.reached and self.best > best_before:  # A trial stops only at an improvement.
                 values += [-math.inf] * (len(keys) - len(values))
                 break
         self.flush()
         return np.array(values, float, ndmin=2)
 
     def value(self, x: Ints, key: bytes) -> float:
-        """Of one genome, as an array that the function may keep, and packed. Call `flush` later."""
-        if self.coverage:
-            self._expect([key])
+        """Call the function on one string, and return its maximised value. Call `flush` later.
+
+        `x` has the n letters, in an array that the function may keep. `key` is the packed genome's bytes. A
+        call that fails raises RunError.
+        """
+        if self.space_size:
+            self._cover([key])
         try:
-            number = returned = self._of_one(x)
+            returned = self._of_one(x)
         except (Exception, SystemExit) as error:
             raise self._failure(f"raised {describe(error)}", [key]) from error
         # The usual kinds of number skip the slower checks.
         try:
-            if type(number) in _PLAIN_NUMBERS or type(number := _lone_item(returned)) in _PLAIN_NUMBERS:
-                value = self._sign * float(number)
-            else:
-                value = math.nan
+            value = self._sign * float(
+                returned if type(returned) in _PLAIN_NUMBERS else _lone_number(returned)
+            )
         except OverflowError:
             value = math.nan
         if not abs(value) < _LARGEST_PLAIN:
@@ -144,46 +135,40 @@ class Objective(Landscapes):
             self.flush()
         return value
 
-    def note(self, keys: list[bytes], values: list[float]) -> None:
-        """Calls that were made elsewhere. Those that gave NaN are left out. Call `flush` later."""
-        if math.isnan(sum(values)):
-            has_value = [not math.isnan(value) for value in values]
-            keys, values = list(compress(keys, has_value)), list(compress(values, has_value))
-        calls: list[Any] = keys * 2
-        calls[::2], calls[1::2] = keys, values
-        self._unflushed += calls
-
-    @property
-    def calls(self) -> int:
-        return self._flushed + len(self._unflushed) // 2
-
     def repeat(self, genome: Words, count: int) -> Floats:
+        """Call the function `count` times on one packed genome, (words,), and return the values."""
         return self.evaluate(np.tile(genome[np.newaxis, :, np.newaxis], count)).ravel()
 
     def random_mean(self) -> Floats:
         return np.array([self._random_mean])
 
     def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
-        rounding = self.rounding
-        to_optimum = abs(value - rounding.optimum) if rounding.are_equal(value, rounding.optimum) else 0.0
-        return max(rounding.tolerance(value), to_optimum)
+        """Return how far `value` may be off through rounding. It covers the optimum if the two are equal."""
+        is_optimal = self.rounding.are_equal(value, self.rounding.optimum)
+        return max(self.rounding.tolerance(value), abs(value - self.rounding.optimum) if is_optimal else 0.0)
 
     def estimate(self, genome: Words, value: float) -> float | None:
+        """Return the mean of fresh calls on the packed `genome` if the function is noisy, and otherwise None.
+
+        While noise is in doubt, one fresh call is first compared with `value`, the genome's earlier one.
+        """
         if self._remembered is not None:
             # Noise may be rare, or show only on good strings. Either way, the best string shows it soonest.
             self._remembered[genome.tobytes()] = value
             self.repeat(genome, 1)  # `flush` compares the two values.
         return safe_mean(self.repeat(genome, FINAL_CALLS)) if self.noisy else None
 
-    def _expect(self, keys: list[bytes]) -> None:
-        if self.coverage:
-            if len(self.coverage.seen) >= self.coverage.size:
+    def _cover(self, keys: list[bytes]) -> None:
+        """Count strings that are about to be called as seen, or raise `Exhausted` if all have been."""
+        if self.space_size:
+            if len(self.seen) >= self.space_size:
                 self.flush()
                 if not self.noisy:
                     raise Exhausted
-            self.coverage.seen.update(keys)
+            self.seen.update(keys)
 
     def _values(self, returned: Any, keys: list[bytes]) -> Floats:
+        """Return as maximised values what the function `returned` for these strings, or raise RunError."""
         values, failure = self._read(returned, keys)
         if failure:
             self.note(keys, values.tolist())  # The history keeps the rest of the batch.
@@ -191,7 +176,10 @@ class Objective(Landscapes):
         return values
 
     def _read(self, returned: Any, keys: list[bytes]) -> tuple[Floats, RunError | None]:
-        """The values, with NaN for those that are lost, and what was wrong."""
+        """Return as maximised values what the function `returned` for these strings, and any error.
+
+        A value that is lost is NaN. The error, which is not raised, is None if all values are valid.
+        """
         if getattr(returned, "dtype", None) == np.float32:
             self.rounding.epsilon = 2.0**-23
         try:
@@ -202,34 +190,8 @@ class Objective(Landscapes):
                 f"returned {error}", keys if error.row is None else [keys[error.row]]
             )
 
-    def flush(self) -> None:
-        """Note the latest calls: in the history, for noise, and for the optimum. It is cheaper in bulk."""
-        if not self._unflushed:
-            return
-        keys, values = self._unflushed[::2], self._unflushed[1::2]
-        if self.history is not None:
-            self.history.extend(keys, values, after=self._flushed)
-        self._unflushed, self._flushed = [], self._flushed + len(keys)
-        self.rounding.observe(values)
-        if self._remembered is not None:
-            count_if_all_new = len(self._remembered) + len(keys)
-            earlier = list(map(self._remembered.setdefault, keys, values))
-            self.is_tested |= len(self._remembered) < count_if_all_new
-            if earlier != values and not all(map(self.rounding.are_equal, earlier, values)):
-                self.noisy, self._remembered = True, None
-            elif len(self._remembered) > self._most_remembered:
-                self._remembered = {}
-        self.best, optimum = max(self.best, max(values)), self.rounding.optimum
-        if self.noisy or math.isnan(optimum):
-            self.reached, self.stop_at[0], self._flush_above = False, np.nan, math.inf
-        elif not self.reached:
-            self.reached = self.best >= optimum or self.rounding.may_stop_at(self.best)
-            self.stop_at[0], self._flush_above = (
-                min(self.best, optimum) if self.reached else np.nan,
-                self.best,
-            )
-
     def _failure(self, what: str, keys: list[bytes]) -> RunError:
+        """Return the error that says `what` the objective did on these strings, such as "returned NaN"."""
         genome = f"genome {key_text(keys[0], self.space)}"
         where = genome if len(keys) == 1 else f"the {len(keys)} genomes that start with {genome}"
         return RunError(f"trial {self.trial}: the objective {what} on {where}")
@@ -239,13 +201,15 @@ def _as_batch(function: Function, x: Ints) -> Any:
     return function(x[np.newaxis])
 
 
-def _lone_item(returned: Any) -> Any:
-    """None unless it is a plain sequence of one."""
+def _lone_number(returned: Any) -> Any:
+    """Return the plain number that is alone in a tuple, list or array, or NaN for anything else."""
     kind = type(returned)
     is_lone = returned.shape == (1,) if kind is np.ndarray else kind in (tuple, list) and len(returned) == 1
-    return returned[0] if is_lone else None
+    number = returned[0] if is_lone else None
+    return number if type(number) in _PLAIN_NUMBERS else math.nan
 
 
 def _on_text(function: Function, space: Space, x: Ints) -> Any:
+    """Call a function of text on the letters `x`: with a `str` for shape (n,), or a list for (rows, n)."""
     words = for_user(np.atleast_2d(x), space)
     return function(words if x.ndim == 2 else words[0])

@@ -1,4 +1,4 @@
-"""The pseudo-Boolean functions of IOHprofiler, from the `ioh` package."""
+"""An `ioh` problem is one of IOHprofiler's pseudo-Boolean functions."""
 
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -29,6 +29,7 @@ class IOHSettings(BuiltInSettings):
         return Space(self.n, ones=self.ones)
 
     def build(self) -> Problem:
+        """Return the problem that calls ioh's function, with its optimum and the mean of random strings."""
         return ObjectiveProblem(
             name=f"F{self.id} {ioh_problem(self).meta_data.name}",
             load=partial(ioh_problem, self),
@@ -42,6 +43,7 @@ class IOHSettings(BuiltInSettings):
 
 
 def ioh_problem(settings: IOHSettings) -> Any:
+    """Return a new callable problem from the `ioh` package. Raise InputError if it cannot give one."""
     try:
         import ioh
     except ImportError:
@@ -55,18 +57,23 @@ def ioh_problem(settings: IOHSettings) -> Any:
 
 
 def _optimum(settings: IOHSettings) -> float | None:
-    """ioh's value of an optimal string. The optima that it declares are wrong for functions 22 to 24."""
+    """Return ioh's value of an optimal string, or None if none is known or `ones` rules it out.
+
+    The optima that ioh declares are wrong for functions 22 to 24.
+    """
     problem = ioh_problem(settings)
-    string = optimal_string(settings.id, settings.n)
-    if string is None or (string := _for_instance(string, settings)) is None:
-        return None
-    if not settings.space().allows(string):
+    plain = optimal_string(settings.id, settings.n)
+    string = None if plain is None else _for_instance(plain, settings)
+    if string is None or not settings.space().allows(string):
         return None
     return float(problem(string.tolist()))
 
 
 def _for_instance(string: Ints, settings: IOHSettings) -> Ints | None:
-    """The string that the instance turns into `string`, if it only flips and moves loci."""
+    """Return the input that the instance's transformation turns into `string`.
+
+    Return None if the transformation does more than flip and move loci.
+    """
     onemax = ioh_problem(settings.model_copy(update={"id": 1}))  # the cheapest; all transform alike
 
     def transformed(probe: Ints) -> Ints:

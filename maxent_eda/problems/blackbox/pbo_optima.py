@@ -1,4 +1,4 @@
-"""Optimal strings of the PBO functions as `ioh` computes them, before an instance flips or moves loci."""
+"""These are optimal strings of `ioh`'s PBO functions, before an instance flips or moves loci."""
 
 import math
 
@@ -6,11 +6,12 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Ints
 
-LABS, NK_LANDSCAPE = 18, 25
+LABS = 18
+NK_LANDSCAPE = 25
 
 
 def optimal_string(function: int, n: int) -> Ints | None:
-    """None where only a search could find one."""
+    """Return n bits that maximise the PBO function of this number, or None if that needs a search."""
     if function in (LABS, NK_LANDSCAPE):
         return None
     if function not in _ONES:
@@ -21,33 +22,39 @@ def optimal_string(function: int, n: int) -> Ints | None:
 
 
 def _epistasis(n: int) -> list[int]:
-    """Each group of four loci, and a shorter last one, maps 1000 to all ones."""
+    """Return the loci that are 1 in an optimum. Each group of up to four loci maps 1000 to all ones."""
     return list(range(0, n, 4))
 
 
 def _independent_set(n: int) -> list[int]:
-    """Two rows of vertices, each joined to both in the next column: take every other column."""
+    """Return the loci that are 1 in an optimum: every other column of the graph's two rows of vertices."""
     columns = n // 2
     return [row * columns + column for row in (0, 1) for column in range(0, columns, 2)]
 
 
 def _queens(n: int) -> list[int]:
-    """An attack costs at least what a queen earns, so the most queens that do not attack are optimal."""
+    """Return the squares, numbered row by row, of the most queens that fit unattacked on n squares.
+
+    That is optimal, since an attack costs at least what a queen earns.
+    """
     side = math.isqrt(n)
     if side < 4:
         return [0, 5] if side == 3 else [0]
     # Two staircases of knight's moves, adjusted for the sides at which they would share a diagonal.
-    first, second = list(range(1, side, 2)), list(range(0, side, 2))
+    first = list(range(1, side, 2))
+    second = list(range(0, side, 2))
     if side % 6 == 2:
         second = [2, 0, *second[3:], 4]
     elif side % 6 == 3:
-        first, second = [*first[1:], 1], [*second[2:], 0, 2]
+        first = [*first[1:], 1]
+        second = [*second[2:], 0, 2]
     return [row * side + column for row, column in enumerate(first + second)]
 
 
 def _traps(n: int) -> list[int]:
-    """Traps of five loci, then a last trap for the n mod 5 `spare` loci.
+    """Return the loci that are 1 in an optimum of ioh's concatenated traps on n loci.
 
+    There are traps of five loci, and then a last trap for the n mod 5 `spare` loci.
     `ioh` starts that one too early, at locus 4 * (n // 5). It gives 1 for exactly `spare` ones, and each
     one beyond costs at least 1/4. Ones earn a trap of five only 1/5 more than zeros, so the traps that it
     overlaps hold zeros, except one that it overlaps in at most `spare` loci.

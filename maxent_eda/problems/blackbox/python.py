@@ -1,4 +1,4 @@
-"""A user's own objective."""
+"""These are the settings of a `python` problem, which is a user's own objective."""
 
 from typing import Annotated, ClassVar, Literal
 
@@ -29,6 +29,7 @@ class PythonProblemSettings(ProblemSettings):
     libraries: ClassVar[tuple[str, ...]] = ("numpy",)
 
     def prepare(self) -> Problem:
+        """Return the problem, with its code read and hashed but not yet imported."""
         if mistake := space_mistake(self.n, self.alphabet, self.ones):
             raise InputError("`{}` {}".format(*mistake))
         code = UserCode.read(self.function)

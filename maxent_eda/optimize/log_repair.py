@@ -1,0 +1,63 @@
+"""This module mends a log whose last line has no line end.
+
+A spreadsheet or an editor may have left it so, and then it is whole. Or a crash cut it as we wrote it.
+"""
+
+import csv
+from contextlib import suppress
+
+from maxent_eda.compute.genome_text import from_text
+from maxent_eda.compute.space import Space
+from maxent_eda.core.errors import InputError, notices
+from maxent_eda.optimize.log_rows import COLUMNS, Notation
+from maxent_eda.tabular.table import Table
+
+
+def mended_last_line(text: str, table: Table, space: Space, minimize: bool, settings: str) -> str:
+    """Return what should stand for the last line of a log's `text`, which has no line end.
+
+    That is the line itself, or our whole line if it was cut after the genome, each with a line end. It is
+    "", with a notice, if it was cut earlier. `table` has the header, and `settings` fills a lost cell.
+    Raise InputError if the line ends in a value that may have been cut.
+    """
+    lines = [line + "\n" for line in text.split("\n")]
+    last = lines[-1]
+    if len(lines) <= table.header_line or "check" not in table.header:
+        return last  # We never wrote it.
+    # The empty line at the end comes as a row of its own, unless a quote is open.
+    *rows, end = csv.reader(
+        [*lines[table.header_line :], "\n"], delimiter=table.separator, skipinitialspace=True
+    )
+    is_open = bool(end)
+    if "\n" in ("".join(end).removesuffix("\n\n") if is_open else "".join(rows[-1])):
+        return last  # None of our rows spans lines.
+    cells = dict(zip(table.header, end if is_open else rows[-1], strict=False))
+    last_column = list(cells)[-1]
+    notation = Notation(space, minimize, table.header, table.separator, [cells.get("fitness", "")])
+    is_unclosed = is_open or (cells[last_column].startswith("{") and not cells[last_column].endswith("}"))
+    if last_column == "settings" and is_unclosed and _has_genome(cells, space):
+        return notation.line(cells | {"settings": settings})
+    is_short = not is_open and len(cells) < len(table.header) and not _has_genome(cells, space)
+    if is_short or (is_open and last_column in COLUMNS):  # A user's own column is never ours to cut.
+        notices.warning("The last line of %s was cut short, and is left out: %.200s", table.path, last[:-1])
+        return ""
+    if is_open or not cells.get("fitness"):
+        return last
+    try:
+        row = notation.row(*(cells.get(name, "") for name in ("fitness", "genome", "evaluation", "check")))
+    except InputError:  # It is named with the other rows.
+        return last
+    if row.rounding and last_column == "fitness":
+        raise InputError(
+            f"the file ends with the fitness {cells['fitness']!r}. If a crash cut this row short, "
+            "delete it; if the value is whole, add a line end"
+        )
+    ours = notation.line(notation.cells(row._replace(rounding=0)) | {"settings": settings})
+    return ours if row.evaluation and ours.startswith(last[:-1]) else last
+
+
+def _has_genome(cells: dict[str, str], space: Space) -> bool:
+    """Return whether the cell under `genome` is a whole string of the space."""
+    with suppress(InputError):
+        return bool(from_text(cells.get("genome", "").strip(), space))
+    return False
