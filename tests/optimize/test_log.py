@@ -219,6 +219,20 @@ def test_a_log_of_release_0_2_0_is_replayed(log):
     np.testing.assert_equal(best.history, whole.history)
 
 
+def test_a_search_that_started_from_earlier_rows_resumes_as_an_uninterrupted_one(log):
+    interrupted(log, 15)
+    earlier = log.read_bytes()
+    whole = search(log, seed=2)[1]
+    log.write_bytes(earlier)
+    assert interrupted(log, 25, seed=2) + search(log, seed=2)[1] == whole
+
+
+def test_calls_that_extend_a_log_draw_new_noise(log):
+    for evaluations in (10, 20):
+        best = me.maximize(lambda x, rng: rng.random(), 24, evaluations, algorithm="random", log=log)
+    assert len(set(best.history["fitness"])) == 20
+
+
 def test_a_smaller_budget_calls_nothing(log):
     whole, _ = search(log)
     best, calls = search(log, 10)

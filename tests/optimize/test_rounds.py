@@ -227,6 +227,14 @@ def test_an_optimizer_minimises_and_keeps_count_of_what_is_outstanding():
         me.Optimizer(30, "annealing").ask(2)
 
 
+def test_a_string_that_was_asked_for_several_times_needs_a_value_for_each():
+    optimizer = me.Optimizer(1, "random")
+    waiting = optimizer.ask(7).tolist()
+    while waiting:
+        optimizer.tell(waiting.pop(), 0)
+        assert sorted(optimizer.pending.tolist()) == sorted(waiting)
+
+
 def test_initial_may_be_the_columns_of_a_table():
     mixed = np.array([[True, 0, 1.0], [False, 1, 1.0]], object)  # as pandas gives columns of several types
     best = me.maximize(ones, 3, 1, algorithm="ga", initial=(mixed, [[5], [6]]))
