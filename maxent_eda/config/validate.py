@@ -156,7 +156,7 @@ class Validator:
 
     def _prepare(self, draft: Draft, key: Key, settings: ProblemSettings | AlgorithmSettings) -> Any:
         """Return `settings.prepare()`, computed once. If it fails, record that at `key` and return None."""
-        identity = repr(settings)
+        identity = repr(vars(settings))  # This is several times quicker than pydantic's repr.
         if identity not in self._prepared:
             try:
                 self._prepared[identity] = settings.prepare()
@@ -174,7 +174,7 @@ class Validator:
         If it is told blocks that vary by instance, those of the run's trials are checked too, and with
         `is_tuned` those of the tuning trials.
         """
-        identity = (repr(settings), id(problem))
+        identity = (repr(vars(settings)), id(problem))
         if identity not in self._misfits:
             self._misfits[identity] = list(misfits(settings, problem))
         found = self._misfits[identity]
