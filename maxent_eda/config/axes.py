@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.config.algorithm_types import ALGORITHMS
@@ -53,13 +54,16 @@ class DraftPoint:
     draft: Draft  # with the chosen values in place
     tuned: dict[str, list[Axis]]  # by the label of each algorithm, tuned or not
 
-    def inherited(self, label: str) -> list[str]:
-        """Return the top-level keys whose values the algorithm with this label takes."""
-        kind = self.draft.type_at(("algorithms", label), ALGORITHMS)
-        if kind is None or not issubclass(ALGORITHMS[kind], GenerationalSettings):
-            return []
-        own = [*self.draft.mapping("algorithms", label), *(axis.key[2] for axis in self.tuned[label])]
-        return [name for name in SHARED_KEYS if name not in own]
+    @cached_property
+    def inherited(self) -> dict[str, list[str]]:
+        """Return, by the label of each `ga` or `maxent`, the top-level keys whose values it takes."""
+        inherited = {}
+        for label, axes in self.tuned.items():
+            kind = self.draft.type_at(("algorithms", label), ALGORITHMS)
+            if kind and issubclass(ALGORITHMS[kind], GenerationalSettings):
+                own = [*self.draft.mapping("algorithms", label), *(axis.key[2] for axis in axes)]
+                inherited[label] = [name for name in SHARED_KEYS if name not in own]
+        return inherited
 
 
 def read_axes(draft: Draft, section: Key) -> list[Axis]:
@@ -223,7 +227,9 @@ def _tuned_axes(draft: Draft, label: str, swept: list[Axis]) -> list[Axis]:
     A key that the algorithm also sets, or that an axis of `swept` varies, is recorded as a mistake.
     """
     entry = ("algorithms", label)
-    axes = read_axes(draft, (*entry, "tune")) if draft.type_at(entry, ALGORITHMS) else []
+    if not draft.has(*entry, "tune") or not draft.type_at(entry, ALGORITHMS):
+        return []
+    axes = read_axes(draft, (*entry, "tune"))
     if _count(axes) > MAX_GRID:
         cause = f"has more combinations than the limit of {MAX_GRID:,}"
         raise draft.mistakes.fatal(axes[0].written.origin, (*entry, "tune"), cause)

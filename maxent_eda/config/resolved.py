@@ -105,7 +105,8 @@ def _resolved_point(source: DraftPoint, validator: Validator) -> tuple[Point, Do
     for label, axes in source.tuned.items():
         if axes:
             document["algorithms"][label], grids[label] = _resolved_grid(draft, axes, configurations[label])
-        for name in source.inherited(label):  # They stay at the top level, to be swept or overridden there.
+        # Inherited keys stay at the top level, so that they can be swept or overridden there.
+        for name in source.inherited.get(label, ()):
             del document["algorithms"][label][name]
     evaluations = (budget or run).evaluations
     point = Point(
@@ -146,8 +147,8 @@ def _shared_document(
     common = _common(documents)
     # Where `type` is swept, another type's default must not replace an inherited value.
     for source in sources:
-        for label in source.tuned:
-            for name in source.inherited(label):
+        for label, names in source.inherited.items():
+            for name in names:
                 _remove(common, ("algorithms", label, name))
     for axis, listed in values.items():
         if axis.section != ("sweep",):

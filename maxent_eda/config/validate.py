@@ -95,7 +95,7 @@ def check_shared_keys(draft: Draft, swept: list[Axis], points: list[tuple[DraftP
 
     An override of such a key gets a notice. `points` has each point before and after validation.
     """
-    used = {name for source, _ in points for label in source.tuned for name in source.inherited(label)}
+    used = {name for source, _ in points for names in source.inherited.values() for name in names}
     for name in SHARED_KEYS:
         passed_by = {
             label: f"algorithms.{label}.{name}"
@@ -145,7 +145,7 @@ class Validator:
         `draft` is the point's, with one choice of tuned values. `run` has the point's top-level settings.
         """
         key = ("algorithms", label)
-        inherited = {name: getattr(run, name) for name in point.inherited(label)}
+        inherited = {name: getattr(run, name) for name in point.inherited.get(label, ())}
         settings = build_typed(draft, key, ALGORITHMS, ("tune",), **inherited)
         if settings and self._prepare(draft, key, settings) and problem:
             where = "" if point.problem is None else f" (on the problem {point.problem!r})"
