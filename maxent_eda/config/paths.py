@@ -28,12 +28,13 @@ def resolve(text: str, mark: HoldsPath, folders: tuple[Path, ...]) -> str:
     if not _holds_file(text, mark):
         return text
     try:
+        text = os.path.expanduser(text)  # noqa: PTH111  # Path would read "./~name" as a home folder too.
         if not mark.suffix:
-            patterns = [_pattern(Path(text).expanduser(), folder) for folder in folders]
+            patterns = [_pattern(Path(text), folder) for folder in folders]
             found = (p for p in patterns if len(patterns) > 1 and next(glob.iglob(p), None))  # noqa: PTH207
             return next(found, patterns[0])
         file, _, name = text.rpartition(":")
-        files = [folder / Path(file).expanduser() for folder in folders]
+        files = [folder / file for folder in folders]
         path = next((path for path in files if path.exists()), files[0])
         return f"{path.parent.resolve() / path.name}:{name}"
     except (OSError, ValueError, RuntimeError) as error:

@@ -168,6 +168,16 @@ def test_a_file_named_with_a_tilde_is_not_taken_for_a_home_folder(load, tmp_path
     assert_round_trip(study, tmp_path)
 
 
+def test_a_tilde_is_the_home_folder(load, tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "mine.py").touch()
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(home))
+    study = load("problem: {type: python, function: '~/mine.py:f', n: 4}\nalgorithms: ga")
+    assert study.points[0].problem_settings.function == f"{home.resolve() / 'mine.py'}:f"
+
+
 def test_defaults_are_written_out(tmp_path):
     document = yaml.safe_load(config_text(load_study("figure1"), tmp_path))
     assert document["problem"]["neighbours"] == "adjacent"
