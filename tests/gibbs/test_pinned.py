@@ -1,0 +1,109 @@
+"""The strings that `gibbs` evaluates over whole runs, which between them reach each of its stages.
+
+If one of these fails, stored trials and new ones no longer match. Raise `GibbsSettings.revision`, and then
+pin the new digests.
+
+Linear algebra rounds differently on other CPUs, which changes some runs, above all those that probe. These
+seeds give the same strings with OPENBLAS_CORETYPE set to Haswell, Sandybridge or Nehalem, and also when the
+last bits of the fits and of `Partners.learn` are changed at random. Choose new ones in the same way.
+"""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from maxent_eda.compute.space import Space
+from maxent_eda.gibbs.search import Gibbs
+from tests.support import table_index
+
+
+def tables(n, width, shuffle=False, letters=2):
+    """Return a sum of random tables on the windows of a ring, as a function of rows."""
+    rng = np.random.default_rng(n)
+    loci = rng.permutation(n) if shuffle else np.arange(n)
+    scopes = loci[(np.arange(n)[:, None] + np.arange(width)) % n]
+    cells = rng.random((n, letters**width))
+    strides = letters ** np.arange(width)
+    return lambda rows: sum(cells[np.arange(n), rows[:, scopes] @ strides].T) / n
+
+
+def warped(f):
+    """Return the eighth power of `f`, by products, which round alike on every CPU."""
+    return lambda rows: np.square(np.square(np.square(f(rows))))
+
+
+def with_noise(f):
+    """Return `f` plus noise that is a hash of the string, so that it needs no generator."""
+    keys = np.random.default_rng(1).integers(2**40, size=64)
+    return lambda rows: f(rows) + 2e-6 * (rows @ keys[: rows.shape[1]] % 10_007)
+
+
+def with_gaps(f):
+    return lambda rows: np.where(rows[:, 0] == 1, -np.inf, f(rows))
+
+
+def traps(rows):
+    ones = rows.reshape(len(rows), -1, 4).sum(axis=2)
+    return sum((np.where(ones == 4, 4, 3 - ones) * np.sqrt(2 + np.arange(ones.shape[1]))).T)
+
+
+def plateaus(rows):
+    return rows.cumprod(axis=1).sum(axis=1) // 3
+
+
+def random_table(n):
+    values = np.random.default_rng(n).random(2**n)
+    return lambda rows: values[table_index(rows)]
+
+
+class Run(NamedTuple):
+    f: object
+    space: Space
+    budget: int
+    digest: str
+    seed: int = 0
+    batch: int | None = None
+    noisy: bool = False
+    without: str | None = None
+
+
+RUNS = {
+    "windows": Run(tables(24, 3), Space(24), 400, "3ac6d60efd53"),
+    "probing": Run(tables(24, 3, shuffle=True), Space(24), 600, "0773382ce9fa", seed=15),
+    "probing in batches": Run(tables(20, 3, shuffle=True), Space(20), 600, "29b73ed6a259", seed=8, batch=4),
+    "deception": Run(traps, Space(24), 600, "b5c12a749d89", seed=24),
+    "regression with noise": Run(with_noise(tables(20, 2)), Space(20), 300, "125d52d66336", noisy=True),
+    "link": Run(warped(tables(20, 2)), Space(20), 400, "bbd77c81e337"),
+    "sparse": Run(tables(16, 2, shuffle=True), Space(16), 320, "23c3934a30e3", batch=40),
+    "annealing": Run(tables(100, 4, shuffle=True), Space(100), 700, "65ea153452b3", seed=39),
+    "tabu search and GA": Run(tables(80, 4, shuffle=True), Space(80), 300, "b2eabf6e2ff4"),
+    "P3 on plateaus": Run(plateaus, Space(30), 1500, "b932500e0d3d", seed=10, without="regression"),
+    "a space that is used up": Run(random_table(7), Space(7), 120, "f2b6f2ff9944", without="regression"),
+    "letters": Run(tables(6, 2, True, 5), Space(6, 5), 96, "0571daa9d71a", batch=12),
+    "infeasible letters": Run(with_gaps(tables(6, 1, letters=4)), Space(6, 4), 64, "96b0efbd5ef5", batch=8),
+    "windows of letters": Run(tables(16, 2, letters=3), Space(16, 3), 200, "c9e456a8fabe", batch=10),
+    "ones": Run(tables(20, 2, shuffle=True), Space(20, 2, (3, 6)), 60, "9ba4308c8013"),
+    "letters without a model": Run(
+        tables(10, 3, True, 3), Space(10, 3), 800, "65d9310de483", without="regression"
+    ),
+}
+
+
+def evaluated(run):
+    """Return the algorithm after the run, and a digest of the strings that it evaluated, in their order."""
+    gibbs = Gibbs(run.space, run.budget, np.random.default_rng(run.seed), run.without)
+    digest = hashlib.sha256()
+    if run.noisy:
+        gibbs.expect_noise()
+    while gibbs.evaluations < run.budget:
+        rows = gibbs.ask_for(run.batch) if run.batch else gibbs.ask()
+        digest.update(rows.astype(np.uint8).tobytes())
+        gibbs.tell(rows, np.asarray(run.f(rows.astype(np.int64)), float))
+    return gibbs, digest.hexdigest()[:12]
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_whole_run_evaluates_the_same_strings(name):
+    assert evaluated(RUNS[name])[1] == RUNS[name].digest
