@@ -54,7 +54,7 @@ PINNED_ALGORITHMS = {
     ),
     "lambda-lambda": (1, "aaa9a7bc90bd", [{}]),
     "annealing": (1, "22f5e22b4294", [{}, {"start": 0.01, "end": 0.001}]),
-    "gibbs": (3, "86ad1c843d46", [{}]),
+    "gibbs": (3, "9c68a9a304e7", [{}]),
     "python": (
         1,
         "03e2ef64363e",
@@ -98,6 +98,7 @@ PINNED_PROBLEMS = {
     "ioh": (1, "789e0845cba1", [{"id": number, "n": 16} for number in (2, 22, 24)]),
 }
 # Its fits round differently on other CPUs. So its digest covers the start of a trial, and its constants.
+# tests/gibbs/test_pinned.py covers some whole runs.
 EVALUATIONS = {"gibbs": 40, "gomea": 5000, "p3": 5000}
 
 
@@ -112,11 +113,11 @@ def trials_bytes(problem, algorithm, evaluations):
 
 
 def constants(package):
-    nodes = (node for path in package.glob("*.py") for node in ast.walk(ast.parse(path.read_bytes())))
+    nodes = (node for path in package.rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes())))
     numbers = [
         node.value for node in nodes if isinstance(node, ast.Constant) and type(node.value) in (int, float)
     ]
-    return repr(sorted(number for number in numbers if number not in (0, 1, 2)))
+    return repr(sorted(float(number) for number in numbers if number not in (0, 1, 2)))
 
 
 def digest(texts):
@@ -128,7 +129,7 @@ def test_an_algorithm_that_changes_has_a_new_revision(name):
     revision, pinned, cases = PINNED_ALGORITHMS[name]
     problem = {"type": "nk", "n": 70, "k": 1, "shuffle": True}
     texts = [trials_bytes(problem, {"type": name, **case}, EVALUATIONS.get(name, 700)) for case in cases]
-    texts.append(constants(ROOT / "maxent_eda/algorithms" / name))
+    texts.append(constants(ROOT / "maxent_eda" / name))  # Only gibbs has a folder, and the others add "[]".
     assert (ALGORITHMS[name].revision, digest(texts)) == (revision, pinned)
 
 

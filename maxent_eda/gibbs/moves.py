@@ -1,4 +1,4 @@
-"""Random strings and changes that stay within a space, on rows of letters."""
+"""Random strings and changes that stay within a space. Strings are rows of letters."""
 
 import numpy as np
 
@@ -10,20 +10,22 @@ from maxent_eda.operators.uniform import random_genomes
 
 class Moves:
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
-        self.space, self.rng = space, rng
-        self.is_limited = space.is_limited
-        self.is_plain = space.is_binary and not self.is_limited  # any string of bits is allowed
-        self._ends = np.cumsum(space.sizes - 1)
-        self.count = int(self._ends[-1])  # of ways to change one letter
+        self.space = space
+        self.rng = rng
+        self.is_plain = space.is_binary and not space.is_limited  # Any string of bits is allowed.
 
     def uniform(self, count: int) -> Array:
+        """Return `count` uniformly random allowed strings."""
         if self.is_plain:
             return self.rng.integers(0, 2, (count, self.space.n), np.uint8)
         return self.space.unpack(random_genomes(self._stream(), self.space, count)[0])
 
     def balanced(self, count: int) -> Array:
-        """Uniform too, but each locus has its letters equally often, so that a first round misses none."""
-        if self.is_limited:
+        """Return `count` random strings, as rows, in which each locus has its letters about equally often.
+
+        A first round then misses no letter. With a limit on the ones, the strings are simply uniform.
+        """
+        if self.space.is_limited:
             return self.uniform(count)
         sizes = self.space.sizes
         letters = self.rng.random((self.space.n, sizes.max()))
@@ -31,22 +33,22 @@ class Moves:
         in_turn = np.take_along_axis(letters.argsort(axis=1), np.arange(count) % sizes[:, None], axis=1)
         return np.ascontiguousarray(self.rng.permuted(in_turn, axis=1).T, np.uint8)
 
-    def changed(self, genomes: Array, where: Array) -> Array:
-        """With another letter, any alike, wherever `where` is true. One genome serves for all its rows."""
-        if self.space.is_binary:
-            return self.allowed(genomes ^ where, genomes)
-        children = np.broadcast_to(genomes, where.shape).copy()
-        sizes = np.broadcast_to(self.space.sizes, where.shape)[where]
-        children[where] = (children[where] + self.rng.integers(1, np.maximum(sizes, 2))) % sizes
-        return children
-
     def neighbours(self, genomes: Array) -> Array:
-        """One for each row: a letter is changed or, at a limit on the ones, two are swapped."""
-        loci = np.searchsorted(self._ends, self.rng.integers(self.count, size=len(genomes)), "right")
-        return self.changed(genomes, loci[:, None] == np.arange(self.space.n))
+        """Return a copy of the rows with one random letter changed in each.
 
-    def allowed(self, genomes: Array, parents: Array) -> Array:
-        if not self.is_limited:
+        Where that would break the limit on the ones, a one and a zero are swapped.
+        """
+        sizes = self.space.sizes
+        changes = self.rng.integers(self.space.neighbours, size=len(genomes))
+        loci = np.searchsorted(np.cumsum(sizes - 1), changes, "right")
+        rows = np.arange(len(genomes))
+        children = genomes.copy()
+        children[rows, loci] = (genomes[rows, loci] + self.rng.integers(1, sizes[loci])) % sizes[loci]
+        return self.repaired(children, genomes)
+
+    def repaired(self, genomes: Array, parents: Array) -> Array:
+        """Return the rows, brought within the limit on the ones. `parents` are the strings they came from."""
+        if not self.space.is_limited:
             return genomes
         own, theirs = (self.space.pack(rows[None]) for rows in np.broadcast_arrays(genomes, parents))
         return self.space.unpack(repaired(own, self.space, self._stream(), theirs)[0])

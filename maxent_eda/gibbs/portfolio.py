@@ -1,17 +1,17 @@
 """Shares the evaluations among the model and the searches that need none, by what each has found."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from maxent_eda.algorithms.hill_climber import HillClimberSettings
 from maxent_eda.algorithms.p3 import P3Settings
-from maxent_eda.compute.arrays import Array, Floats
-from maxent_eda.gibbs.borrowed import STRONG_GA, Borrowed
+from maxent_eda.compute.arrays import Array
 from maxent_eda.gibbs.limits import MAX_MIXED_CHANGES
+from maxent_eda.gibbs.model_free.borrowed import STRONG_GA, Borrowed
+from maxent_eda.gibbs.model_free.opening import Opening
+from maxent_eda.gibbs.model_free.tabu import Tabu
 from maxent_eda.gibbs.moves import Moves
-from maxent_eda.gibbs.opening import Opening
-from maxent_eda.gibbs.settings import Part
-from maxent_eda.gibbs.tabu import Tabu
+from maxent_eda.gibbs.strategy import Part, Strategy
 
 
 class _Claim(NamedTuple):
@@ -26,93 +26,103 @@ class _Claim(NamedTuple):
     least_budget: float
 
 
-_TABU, _GA = _Claim(1, 0.5, 0), _Claim(1.5, 0.5, 0)
+_CLIMBER_CLAIM = _Claim(1, 0.5, 0)
+_GA_CLAIM = _Claim(1.5, 0.5, 0)
 _GA_WHEN_MISLED = _Claim(15, 0.5, 0)  # Its children differ in several loci.
-_PYRAMID = _Claim(100, 8, 30)  # P3 has nothing to show until it has climbed several times.
-_PYRAMID_ON_NESTED = _Claim(10_000, 8, 30)  # Mixing is made for blocks of blocks, and then gets most.
-_PYRAMID_WHEN_BLIND = _Claim(1, 8, 30)  # Its climbs stop at the first plateau.
-_MEMORY = 0.8  # of all wins and costs, at each new win; early ones say little about what follows
-# Annealing starts at so many typical losses, and ends at this share of the budget or after so many sweeps.
-_HEAT, _COLD_AT, _HOT_SWEEPS = 0.5, 0.85, 25
-_MODEL, _CLIMBER, _MIXER, _BREEDER = range(4)
-
-
-class Source(Protocol):
-    def ask(self, count: int) -> Array:
-        """About so many strings, or as many as it can choose before it has their values."""
-
-    def tell(self, genomes: Array, fitness: Floats) -> None:
-        """Of strings that it asked for."""
-
-
-class Member(Source, Protocol):
-    @property
-    def batch(self) -> int:
-        """The size that it likes."""
+_P3_CLAIM = _Claim(100, 8, 30)  # P3 has nothing to show until it has climbed several times.
+_P3_WHEN_NESTED = _Claim(10_000, 8, 30)  # Mixing is made for blocks of blocks, and then gets most.
+_P3_WHEN_BLIND = _Claim(1, 8, 30)  # Its climbs stop at the first plateau.
+_MEMORY = 0.8  # Each new win scales all wins and costs by this, since early ones say little of what follows.
+_FIRST_TEMPERATURE = 0.5  # in typical losses
+# Annealing ends at this share of the budget, or after so many sweeps.
+_COLD_AT = 0.85
+_HOT_SWEEPS = 25
+_MODEL, _CLIMBER, _P3, _GA = range(4)  # the places of the members
 
 
 class Portfolio:
-    def __init__(self, modeller: Member, moves: Moves, budget: int, without: Part | None) -> None:
-        self.tabu, self.ga = Tabu(moves), Borrowed(STRONG_GA, moves)
+    def __init__(self, modeller: Strategy, moves: Moves, budget: int, without: Part | None) -> None:
+        """Set up the members: `modeller`, a climber, P3 and a GA. `without` names a part to leave out."""
+        self.tabu = Tabu(moves)
+        self.ga = Borrowed(STRONG_GA, moves)
         self.opening = Opening(self.tabu)
         self.climber = Borrowed(HillClimberSettings(), moves) if without == "tabu" else self.tabu
-        self.members: list[Member] = [modeller, self.climber, Borrowed(P3Settings(), moves), self.ga]
-        self.places: dict[object, int] = {member: place for place, member in enumerate(self.members)}
-        has_mixer = without != "p3" and moves.count <= MAX_MIXED_CHANGES
-        self.is_used = [without != "regression", True, has_mixer, without != "ga"]
-        self.climber_alone = [float(member is self.climber) for member in self.members]
-        self.neighbours, self.budget = moves.count, budget
-        self.costs, self.wins = [0.0] * len(self.members), [0.0] * len(self.members)
+        self.members: list[Strategy] = [modeller, self.climber, Borrowed(P3Settings(), moves), self.ga]
+        self.neighbours = moves.space.neighbours
+        self.budget = budget
+        has_p3 = without != "p3" and self.neighbours <= MAX_MIXED_CHANGES
+        self.is_used = [without != "regression", True, has_p3, without != "ga"]
+        self.climber_alone = [1.0 if member is self.climber else 0.0 for member in self.members]
+        self.costs = [0.0] * len(self.members)
+        self.wins = [0.0] * len(self.members)
         self.owed = moves.rng.random(len(self.members)).tolist()  # evaluations
-        self.spent, self.heated_at = 0, 0
+        self.spent = 0
+        self.annealing_from = 0  # evaluations; 0 until it begins
         self.may_anneal = without not in ("tabu", "annealing")
 
-    def shares(self, model: float, is_nested: bool = False) -> list[float]:
-        """`model` is the share that the model asks for."""
-        model *= self.is_used[_MODEL]
-        mixer = (
-            _PYRAMID_WHEN_BLIND if self.opening.is_blind else _PYRAMID_ON_NESTED if is_nested else _PYRAMID
-        )
-        breeder = _GA_WHEN_MISLED if self.opening.is_misled else _GA
-        weights = self._weight(_CLIMBER, _TABU), self._weight(_MIXER, mixer), self._weight(_BREEDER, breeder)
-        return [model, *((1 - model) * weight / sum(weights) for weight in weights)]
+    def shares(self, model_share: float, is_nested: bool = False) -> list[float]:
+        """Return the shares of the model, the climber, P3 and the GA, which sum to 1.
 
-    def anneals(self, evaluations: int) -> bool:
-        """Tabu search cools from the first call on. It wins late, so it must get every evaluation."""
+        The model gets `model_share`, and the others divide the rest by their recent wins. `is_nested` says
+        that the function has blocks of blocks, which favours P3.
+        """
+        if not self.is_used[_MODEL]:
+            model_share = 0.0
+        p3 = _P3_WHEN_NESTED if is_nested else _P3_CLAIM
+        weights = (
+            self._weight(_CLIMBER, _CLIMBER_CLAIM),
+            self._weight(_P3, _P3_WHEN_BLIND if self.opening.is_blind else p3),
+            self._weight(_GA, _GA_WHEN_MISLED if self.opening.is_misled else _GA_CLAIM),
+        )
+        return [model_share, *((1 - model_share) * weight / sum(weights) for weight in weights)]
+
+    def anneal(self, evaluations: int) -> bool:
+        """Set the tabu search's temperature for this point of the run, and return whether it is above 0.
+
+        It cools from the first call on. Annealing wins late, so until then it must get every evaluation.
+        """
         if not self.may_anneal:
             return False
-        self.heated_at = self.heated_at or evaluations
-        end = min(_COLD_AT * self.budget, self.heated_at + _HOT_SWEEPS * self.neighbours)
-        self.tabu.heat = _HEAT * (end - evaluations) / (end - self.heated_at) if evaluations < end else 0.0
-        return self.tabu.heat > 0
+        start = self.annealing_from = self.annealing_from or evaluations
+        end = min(_COLD_AT * self.budget, start + _HOT_SWEEPS * self.neighbours)
+        is_hot = evaluations < end
+        self.tabu.temperature = _FIRST_TEMPERATURE * (end - evaluations) / (end - start) if is_hot else 0.0
+        return is_hot
 
-    def in_turn(self, shares: list[float]) -> Iterator[tuple[Member, int, float]]:
-        """With their batches and shares: who is owed most comes first. The model can always fill a batch."""
+    def in_turn(self, shares: list[float]) -> Iterator[tuple[Strategy, float]]:
+        """Yield each member that has a share, with that share, beginning with the one that is owed most.
+
+        The model comes last if it has no share, since it can always fill a batch.
+        """
         for place in sorted(range(len(shares)), key=lambda place: (not shares[place], -self.owed[place])):
             if shares[place] or place == _MODEL:
-                yield self.members[place], self.members[place].batch, shares[place]
+                yield self.members[place], shares[place]
 
-    def charge(self, source: Source, count: int, shares: list[float]) -> None:
-        place = self.places[source]
+    def charge(self, member: Strategy, count: int, shares: list[float]) -> None:
+        """Record that a member used `count` evaluations, of which each member was owed its share."""
+        place = self.members.index(member)
         self.spent += count
         self.costs[place] += count
         if shares[place]:
             self.owed = [owed + count * share for owed, share in zip(self.owed, shares, strict=True)]
             self.owed[place] -= count
 
-    def note_best(self, source: Source | None, genome: Array, fitness: float) -> None:
-        """The others go on from it, but for P3, whose strength is its own variety."""
-        if source in self.places:
+    def note_best(self, finder: Strategy | None, genome: Array, fitness: float) -> None:
+        """Credit `finder` with a new best string if it is a member, and offer that to the climber and the GA.
+
+        P3 is not offered it, since its strength is its own variety.
+        """
+        if finder is not None and finder in self.members:
             self.costs = [_MEMORY * cost for cost in self.costs]
             self.wins = [_MEMORY * wins for wins in self.wins]
-            self.wins[self.places[source]] += 1
+            self.wins[self.members.index(finder)] += 1
         for search in (self.climber, self.ga):
-            if search is not source:
+            if search is not finder:
                 search.offer(genome, fitness)
 
     def _weight(self, place: int, claim: _Claim) -> float:
+        """Return the weight of members[place] by its wins and costs, or 0 if it is unused or unaffordable."""
         if not self.is_used[place] or max(self.budget, self.spent) < claim.least_budget * self.neighbours:
             return 0.0
-        return (
-            claim.prior * ((1 + self.wins[place]) / (claim.start + self.costs[place] / self.neighbours)) ** 2
-        )
+        rate = (1 + self.wins[place]) / (claim.start + self.costs[place] / self.neighbours)
+        return claim.prior * rate**2

@@ -8,190 +8,217 @@ from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.engine.search import Search, Start
-from maxent_eda.gibbs.exact import LEAST_BUDGET, ExactLearning, Pace
+from maxent_eda.gibbs.archive import Archive
+from maxent_eda.gibbs.exact.learning import LEAST_BUDGET, ExactLearning
 from maxent_eda.gibbs.limits import MAX_BATCH
-from maxent_eda.gibbs.memory import Seen
-from maxent_eda.gibbs.modeller import IDLE_SHARE, Modeller
 from maxent_eda.gibbs.moves import Moves
-from maxent_eda.gibbs.portfolio import Portfolio, Source
-from maxent_eda.gibbs.process_modeller import ProcessModeller
-from maxent_eda.gibbs.settings import Part
-from maxent_eda.gibbs.summary import summarise
+from maxent_eda.gibbs.portfolio import Portfolio
+from maxent_eda.gibbs.process.modeller import ProcessModeller
+from maxent_eda.gibbs.regression.modeller import IDLE_SHARE, RegressionModeller
+from maxent_eda.gibbs.strategy import Part, Strategy
 from maxent_eda.models.learned import Learned
 
-_MOST_KNOWN = 50  # answers from memory in a row; then the next source has its turn
-_MOST_LOST = 3  # strings, and one in a hundred; each holds up probing for a while
-_BLIND_SHARE = 0.2  # the most for models after a blind opening, since they are a long shot then
+_MOST_KNOWN = 50  # After so many batches in a row of known strings, the next strategy has its turn.
+_MOST_LOST = 3  # Each lost string holds up probing. It ends once so many, and one in a hundred, are lost.
+_BLIND_SHARE = 0.2  # After a blind opening a model is unlikely to be found, and gets at most this share.
 
-# A source, the size of its batch, and the portfolio's shares if it is one of those.
-Turn = tuple[Source, int, list[float] | None]
+# A turn is a strategy, the size of its batch, and the portfolio's shares if it is a member of that.
+Turn = tuple[Strategy, int, list[float] | None]
 
 
 class Gibbs:
+    """One run of the algorithm, on rows of letters. It maximises."""
+
     def __init__(
         self, space: Space, budget: int, rng: np.random.Generator, without: Part | None = None
     ) -> None:
-        self.n, self.budget, self.without = space.n, budget, without
-        self.moves = moves = Moves(space, rng)
-        self.seen = seen = Seen(moves)
+        """Start a run that plans for `budget` evaluations. `without` names a part to leave out."""
+        self.budget = budget
+        self.without = without
+        moves = Moves(space, rng)
+        self.archive = Archive(moves)
         self.modeller = (
-            Modeller(seen, budget, without) if moves.is_plain else ProcessModeller(moves, seen, budget)
+            RegressionModeller(self.archive, budget, without)
+            if moves.is_plain
+            else ProcessModeller(self.archive, budget)
         )
         self.portfolio = Portfolio(self.modeller, moves, budget, without)
+        self.opening = self.portfolio.opening
         self.exact: ExactLearning | None = None
         self.evaluations = 0
-        self.opening = self.portfolio.opening
-        self.sources: dict[bytes, Source] = {}  # of the genomes that were asked for and not yet told
-        self.latest: Array | None = None  # the last batch; if it is told at once, it need not be awaited
-        self.round = 1  # the strings that the caller evaluates side by side
+        self.proposers: dict[bytes, Strategy] = {}  # of the genomes that were asked for and not yet told
+        self.round_size = 1  # the strings that the caller evaluates side by side
 
     def ask(self) -> Array:
-        """A batch of its own size."""
-        self._await_untold()
-        return self._proposals(None)
+        """Return the next strings to evaluate, as rows, in a batch of the size that suits the search."""
+        return self._next_batch(None)
 
     def ask_for(self, count: int) -> Array:
-        """Exactly so many genomes. None is known or waiting for its value, until the space has no others."""
-        batches, left, self.round = [], count, count
-        while left:
-            self._await_untold()
-            batches.append(self._proposals(min(left, MAX_BATCH)))
-            left -= len(batches[-1])
+        """Return exactly `count` strings, as rows. None is known or waiting until the space has no others."""
+        self.round_size = count
+        batches = []
+        while count:
+            batches.append(self._next_batch(min(count, MAX_BATCH)))
+            count -= len(batches[-1])
         return np.vstack(batches)
 
     def tell(self, genomes: Array, fitness: Floats) -> None:
-        """In any order. Genomes that it did not ask for go to the model."""
+        """Learn the values of these rows. They may come in any order, and need not have been asked for."""
         genomes = genomes.astype(np.uint8)
-        if self.latest is not None and genomes.tobytes() == self.latest.tobytes():
-            self.latest = None
-        self._await_untold()
-        self.seen.stop_waiting(genomes)
-        sources = [self.sources.pop(genome.tobytes(), None) for genome in genomes]
-        if len(self.sources) > 2 * len(self.seen.waiting):  # Some were lost.
-            self.sources = {key: source for key, source in self.sources.items() if key in self.seen.waiting}
-        for source in (distinct := dict.fromkeys(sources)):
-            rows = [own is source for own in sources] if len(distinct) > 1 else slice(None)
-            self._learn(source, genomes[rows], fitness[rows])
+        self.archive.stop_waiting(genomes)
+        proposers = [self.proposers.pop(genome.tobytes(), None) for genome in genomes]
+        waiting = self.archive.waiting
+        if len(self.proposers) > 2 * len(waiting):  # Some were lost.
+            self.proposers = {key: proposer for key, proposer in self.proposers.items() if key in waiting}
+        distinct = dict.fromkeys(proposers)
+        for proposer in distinct:
+            rows = [own is proposer for own in proposers] if len(distinct) > 1 else slice(None)
+            self._learn(proposer, genomes[rows], fitness[rows])
 
     def expect_noise(self) -> None:
         """Plan for noisy values from now on. No model of those can be exact."""
-        self.seen.is_noisy = True
+        self.archive.is_noisy = True
         self._end_exact_learning()
 
     def learned(self) -> Learned | None:
-        exact, modeller = self.exact, self.modeller
-        if (
-            isinstance(modeller, Modeller)
-            and modeller.model
-            and not (exact and (exact.is_active or exact.is_sparse))
-        ):
-            return summarise(modeller.model, modeller.unseen(), self.seen)
-        return exact.learned() if exact else None
+        """Return a summary of the best model so far, or None if there is no model of Walsh terms.
 
-    def _await_untold(self) -> None:
-        if self.latest is not None:
-            self.seen.wait_for([genome.tobytes() for genome in self.latest])
-            self.latest = None
+        That is the exact one while it is being learned or was right as far as it went, else the regression.
+        """
+        is_exact_better = self.exact and (self.exact.is_active or self.exact.is_sparse)
+        if isinstance(self.modeller, RegressionModeller) and self.modeller.model and not is_exact_better:
+            return self.modeller.learned()
+        return self.exact.learned() if self.exact else None
 
-    def _proposals(self, room: int | None) -> Array:
-        """From the first source that has any new strings; at most `room` of them."""
-        for source, count, shares in () if self.seen.is_exhausted else self._turns(room):
-            if len(genomes := self._new(source, min(count, MAX_BATCH))[:room]):
+    def _next_batch(self, room: int | None) -> Array:
+        """Return new strings from the first strategy that has any, or else uniform ones.
+
+        There is at least one row, and at most `room` unless that is None. They are noted as handed out.
+        """
+        for strategy, count, shares in self._turns(room):
+            genomes = self._new_strings(strategy, min(count, MAX_BATCH))[:room]
+            if len(genomes):
                 for genome in genomes:
-                    self.sources[genome.tobytes()] = source
+                    self.proposers[genome.tobytes()] = strategy
                 if shares:
-                    self.portfolio.charge(source, len(genomes), shares)
+                    self.portfolio.charge(strategy, len(genomes), shares)
                 break
         else:
-            genomes = self.seen.any_new(room or MAX_BATCH)
-        self.latest = genomes.astype(np.uint8)
+            genomes = self.archive.any_new(room or MAX_BATCH)
+        self.archive.wait_for(genomes)
         return genomes
 
     def _turns(self, room: int | None) -> Iterator[Turn]:
-        """The sources in the order of their claims."""
-        exact = self.exact
-        if self.seen.is_flat:  # Nothing can be climbed, and uniform strings search best.
+        """Yield (strategy, strings to ask it for, the portfolio's shares or None), in the order to try them.
+
+        `room` is the most strings that the caller wants, or None for any number.
+        """
+        if self.archive.is_exhausted:
+            return
+        if self.archive.is_flat:  # Nothing can be climbed, and uniform strings search best.
             yield self.modeller, room or max(2, self.evaluations // 4), None
+        exact = self.exact
         if exact and exact.is_active and exact.share <= self._most_for_models:
-            yield exact, room or 0, None
+            yield exact, room or exact.batch, None
             if exact.checker and exact.checker.is_due:
                 yield exact.checker, room or exact.checker.batch, None
         shares = self._shares()
-        for source, batch, share in self.portfolio.in_turn(shares):
-            yield source, min(room, max(batch, round(room * (share or 1)))) if room else batch, shares
+        for strategy, share in self.portfolio.in_turn(shares):
+            count = min(room, max(strategy.batch, round(room * (share or 1)))) if room else strategy.batch
+            yield strategy, count, shares
 
     @property
     def _most_for_models(self) -> float:
-        return _BLIND_SHARE if self.opening.is_blind and not self.seen.is_noisy else 1.0
+        return _BLIND_SHARE if self.opening.is_blind and not self.archive.is_noisy else 1.0
 
     def _shares(self) -> list[float]:
-        exact, modeller, portfolio, opening = self.exact, self.modeller, self.portfolio, self.opening
+        """Return the share of the evaluations that each member of the portfolio should get at this stage.
+
+        It also sets the tabu search's temperature, and tells the regression whether it is favoured.
+        """
+        exact = self.exact
+        portfolio = self.portfolio
         if exact and exact.is_active:
             return portfolio.shares(0.0)
-        if not opening.is_over and not modeller.has_data:
-            return portfolio.shares(0.0) if opening.is_blind else portfolio.climber_alone
+        if not self.opening.is_over and not self.modeller.has_data:
+            return portfolio.shares(0.0) if self.opening.is_blind else portfolio.climber_alone
         if exact and exact.is_sparse:
             # A sum of many small parts, which it cannot afford to learn, is best annealed.
-            if not (exact.is_nested or opening.is_blind) and portfolio.anneals(self.evaluations):
+            if not (exact.is_nested or self.opening.is_blind) and portfolio.anneal(self.evaluations):
                 return portfolio.climber_alone
             # Regression cannot afford more terms than probing could, but it may see a trend.
             return portfolio.shares(IDLE_SHARE, exact.is_nested)
-        if exact and isinstance(modeller, Modeller):
-            modeller.is_favoured = exact.needs_regression
-        return portfolio.shares(min(modeller.share, self._most_for_models))
+        if exact and isinstance(self.modeller, RegressionModeller):
+            self.modeller.is_favoured = exact.needs_regression
+        return portfolio.shares(min(self.modeller.share, self._most_for_models))
 
-    def _new(self, source: Source, count: int) -> Array:
-        """A source is told at once the values that are known already."""
+    def _new_strings(self, strategy: Strategy, count: int) -> Array:
+        """Ask the strategy for `count` strings, and return the new ones as rows. There may be none.
+
+        It is told at once the values that are known already, and is asked again while it has nothing new.
+        """
         for _ in range(_MOST_KNOWN):
-            genomes = source.ask(count)
-            if all(new := self.seen.are_new(genomes)):
+            genomes = strategy.ask(count)
+            new = self.archive.are_new(genomes)
+            if all(new):
                 return genomes
-            values = self.seen.values(genomes)
-            if (known := ~np.isnan(values)).any():
-                source.tell(genomes[known], values[known])
+            values = self.archive.values(genomes)
+            known = ~np.isnan(values)
+            if known.any():
+                strategy.tell(genomes[known], values[known])
             if new.any() or not known.any():
                 break
         return np.asarray(genomes[new])
 
-    def _learn(self, source: Source | None, genomes: Array, fitness: Floats) -> None:
-        seen, exact, modeller = self.seen, self.exact, self.modeller
+    def _learn(self, proposer: Strategy | None, genomes: Array, fitness: Floats) -> None:
+        """Pass the values of rows to their proposer, the archive and the models, and move to the next stage.
+
+        `proposer` is None for strings that no strategy chose.
+        """
+        archive = self.archive
         self.evaluations += len(fitness)
-        if source and source is not exact:
-            source.tell(genomes, fitness)
-        best_before, was_flat = seen.best_fitness, seen.is_flat
-        new = seen.add(genomes, fitness)
-        if improved := seen.best_fitness > best_before:
-            self.portfolio.note_best(source, seen.best, seen.best_fitness)
-        if exact and not exact.checker and seen.lost > _MOST_LOST + seen.count // 100:
+        if proposer and proposer is not self.exact:
+            proposer.tell(genomes, fitness)
+        best_before = archive.best_fitness
+        was_flat = archive.is_flat
+        new = archive.add(genomes, fitness)
+        improved = archive.best_fitness > best_before
+        if improved:
+            self.portfolio.note_best(proposer, archive.best, archive.best_fitness)
+        if self.exact and not self.exact.checker and archive.lost > _MOST_LOST + archive.count // 100:
             self._end_exact_learning()
-        if not all(new):
-            genomes, fitness = genomes[new], fitness[new]
-        if len(fitness):
-            modeller.note(genomes, fitness, source in (None, modeller), improved)
+        if any(new):
+            rows = slice(None) if all(new) else new
+            self.modeller.note(genomes[rows], fitness[rows], proposer in (None, self.modeller), improved)
             if self.exact:
-                self.exact.note(genomes, fitness, source)
-        if not self.opening.is_over and source and not was_flat:
+                self.exact.note(genomes[rows], fitness[rows], proposer)
+        if not self.opening.is_over and proposer and not was_flat:
             self.opening.note(len(new), improved, self.evaluations)
             if self.opening.is_over:
                 self._begin_exact_learning()
 
     def _begin_exact_learning(self) -> None:
-        can_be_exact = self.moves.is_plain and not self.seen.is_noisy
-        if can_be_exact and self.budget - self.evaluations >= LEAST_BUDGET * self.n:
+        """Start to seek an exact model, if any bits are allowed, there is no noise, and enough is left."""
+        moves = self.archive.moves
+        left = self.budget - self.evaluations
+        if moves.is_plain and not self.archive.is_noisy and left >= LEAST_BUDGET * moves.space.n:
             self.exact = ExactLearning(
-                self.seen, Pace(self.evaluations, self.budget, self.round), self.without
+                self.archive, self.evaluations, self.budget, self.round_size, self.without
             )
 
     def _end_exact_learning(self) -> None:
         self.exact = None
-        self.portfolio.tabu.heat = 0.0
+        self.portfolio.tabu.temperature = 0.0
 
 
 class GibbsTrial(Search):
+    """It lets the engine, which has packed genomes, run `Gibbs` as one trial."""
+
     def __init__(self, start: Start, without: Part | None) -> None:
         (trial,) = start.trials
         rng = new_generator(start.seed, Purpose.SEARCH, trial)
-        self.algorithm, self.space = Gibbs(start.space, start.evaluations, rng, without), start.space
+        self.algorithm = Gibbs(start.space, start.evaluations, rng, without)
+        self.space = start.space
 
     def ask(self) -> Words:
         return self.space.pack(self.algorithm.ask()[np.newaxis])
@@ -206,7 +233,7 @@ class GibbsTrial(Search):
         self.algorithm.expect_noise()
 
     def recommendation(self) -> Words | None:
-        """The choice of the model, which has averaged the noise of all evaluations."""
+        """Return the best string of the model, which has averaged the noise, or None if there is no model."""
         choice = self.algorithm.modeller.recommendation()
         return None if choice is None else self.space.pack(choice)
 

@@ -6,13 +6,12 @@ from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.gibbs.limits import MAX_BATCH, MAX_HISTORY_LOCI, MAX_MODELLED_LOCI, MAX_SAMPLE
-
-Part = Literal["windows", "probing", "regression", "link", "sparse", "tabu", "annealing", "p3", "ga"]
+from maxent_eda.gibbs.strategy import Part
 
 
 class GibbsSettings(AlgorithmSettings):
     type: Literal["gibbs"] = "gibbs"
-    without: Part | None = None  # for ablations
+    without: Part | None = None  # the part to leave out, for an ablation
 
     revision: ClassVar[int] = 3
     is_binary: ClassVar[bool] = False
@@ -25,6 +24,7 @@ class GibbsSettings(AlgorithmSettings):
         return GibbsTrial(start, self.without)
 
     def trial_bytes(self, space: Space) -> int:
+        """Return about the most memory that one trial takes: its regression, its history and a batch."""
         strings = space.count(MAX_SAMPLE) or MAX_SAMPLE
         model = 24 * strings**2 if space.n <= MAX_MODELLED_LOCI else 0
         return model + MAX_HISTORY_LOCI + 4 * MAX_BATCH * space.n

@@ -13,7 +13,15 @@ from maxent_eda.core.errors import InputError
 
 @dataclass(frozen=True, repr=False)
 class Learned:
-    """A summary of the last fitted model, a sum of parity terms.
+    """What `gibbs` learned of a function: a summary of its last model, which is a sum of parity terms.
+
+    >>> import maxent_eda as me
+    >>> learned = me.maximize(lambda x: x.sum() + 4 * x[2] * x[9], n=14, evaluations=300).learned
+    >>> learned.exact, learned.interactions
+    (True, [(2, 9, 1.0)])
+
+    `interactions` lists (locus, locus, strength), strongest first, and `effects` has the strength of each
+    locus alone. If `exact`, `predict` gives the value of any string. docs/gibbs.md describes every field.
 
     A strength is the root of the summed squares of the terms that it covers: the standard deviation
     that they add on uniformly random strings. It is in the fitness's units, or, if the fitness was
@@ -24,10 +32,10 @@ class Learned:
     order: int  # the most loci in one term
     terms: int
     evaluations: int  # when it was fitted; if `exact`, the strings that it had been told
-    transformed: bool  # it models an increasing function of the fitness
+    transformed: bool  # It models an increasing function of the fitness.
     effects: list[float]  # the strength of each locus alone
     interactions: list[tuple[int, int, float]]  # two loci and the strength of all terms with both
-    # The latest strings, each predicted by a model that had not seen it. Both lists are in standard
+    # Each of the latest strings was predicted by a model that had not seen it. Both lists are in standard
     # deviations of the actual values from their mean, after any transformation; higher is better.
     unseen_actual: list[float]
     unseen_predicted: list[float]
@@ -46,14 +54,14 @@ class Learned:
         return len(self.effects)
 
     def matrix(self) -> Floats:
-        """The interactions as a symmetric (n, n) array, with the effects on its diagonal."""
+        """Return the interactions as a symmetric (n, n) array, with the effects on its diagonal."""
         matrix = np.diag(self.effects)
         for first, second, strength in self.interactions:
             matrix[first, second] = matrix[second, first] = strength
         return matrix
 
     def predict(self, strings: ArrayLike) -> Any:
-        """The exact model's value of a string of 0s and 1s, or of each row of an array.
+        """Return the exact model's value of a string of 0s and 1s, or of each row of an array.
 
         A term adds its weight where an even number of its loci are 1, and takes it away elsewhere.
         """
@@ -66,7 +74,7 @@ class Learned:
         return sum(weight * signs[loci].prod(axis=0, dtype=np.int8) for loci, weight in self.walsh)
 
     def checked(self, strings: Array, fitness: Floats) -> Self:
-        """Without its claim to be exact, if these values contradict that."""
+        """Return this summary, without its claim to be exact if the values of these rows contradict it."""
         if self.tolerance is None or (np.abs(self.predict(strings) - fitness) <= self.tolerance).all():
             return self
         return replace(self, exact=False, tolerance=None, optimum=None, walsh=[])
@@ -76,8 +84,9 @@ class Learned:
 
     @classmethod
     def from_json(cls, text: str, minimize: bool = False) -> Self:
-        """The text is of a search, which maximises. With `minimize`, its values are negated."""
-        values, sign = json.loads(text), -1 if minimize else 1
+        """Read what `to_json` wrote for a search, which maximises. With `minimize`, negate the model."""
+        values = json.loads(text)
+        sign = -1 if minimize else 1
         values["interactions"] = [tuple(row) for row in values["interactions"]]
         values["walsh"] = [(loci, sign * weight) for loci, weight in values.get("walsh", ())]
         if values.get("optimum"):
@@ -85,13 +94,10 @@ class Learned:
         return cls(**values)
 
     def __repr__(self) -> str:
+        """Return one line that counts the interacting pairs, and says how well the model predicts."""
         r2 = "unknown" if self.unseen_r2 is None else f"{self.unseen_r2:.3f}"
-        pairs = len(self.interactions)
         verdict = "exact" if self.exact else f"R² on unseen strings {r2}"
         optimum = "" if self.optimum is None else f", with the optimum {self.optimum:.12g}"
-        loci = (
-            f"{self.n - len(self.unprobed)} probed loci out of {self.n}"
-            if self.unprobed
-            else f"{self.n} loci"
-        )
-        return f"<Learned: {pairs} interacting pairs of {loci}, {verdict}{optimum}>"
+        probed = self.n - len(self.unprobed)
+        loci = f"{probed} probed loci out of {self.n}" if self.unprobed else f"{self.n} loci"
+        return f"<Learned: {len(self.interactions)} interacting pairs of {loci}, {verdict}{optimum}>"

@@ -17,14 +17,14 @@ from maxent_eda.compute.kernel import kernel
 # The mean of all strings is unknown, and that of a search's strings is too high an estimate of it.
 MEAN_VARIANCE = 1.0
 
-# Normal priors on logarithms, as (mean, deviation). They matter most for the first few dozen values.
+# These are normal priors on logarithms, as (mean, deviation). They matter most while values are few.
 _ADDITIVE = (-2.0, 1.5)  # little beyond what the exponential gives single loci, unless the values show more
 _NOISE = (-4.0, 2.0)  # a few percent
 # Strings that differ everywhere are nearly unrelated. This one is narrow, or large weights would mimic noise.
 _TOTAL_WEIGHT = (0.9, 0.4)
-_LOCUS_DEVIATION = 0.7  # some loci matter several times more than others
+_LOCUS_DEVIATION = 0.7  # Some loci matter several times more than others.
 _MOST_DEVIATIONS = 5.0  # from a prior's mean; this keeps the noise well above rounding error
-_STEPS = 8  # of one fit; the next goes on from there
+_STEPS = 8  # in one fit; the next goes on from there
 
 
 class Covariance(Protocol):
@@ -32,14 +32,15 @@ class Covariance(Protocol):
     def noise(self) -> float: ...
 
     def between(self, rows: Array, columns: Array) -> Floats:
-        """Of the noise-free values of two sets of strings. All strings have the same variance."""
+        """Return the covariance matrix of two sets of strings, without noise. All variances are equal."""
 
 
 class Process:
-    """The posterior, given the values of some strings."""
-
     def __init__(self, covariance: Covariance, genomes: Array, values: Floats) -> None:
-        self.covariance, self.genomes, self.values = covariance, genomes, values
+        """Work out the posterior, given a value for each row of `genomes`."""
+        self.covariance = covariance
+        self.genomes = genomes
+        self.values = values
         matrix = covariance.between(genomes, genomes)
         self.variance = float(matrix[0, 0])
         matrix.flat[:: len(matrix) + 1] += covariance.noise
@@ -53,12 +54,14 @@ class Process:
         return float(-len(self.values) * np.log(self.scale) / 2 - np.log(self.factor.diagonal()).sum())
 
     def solve(self, right: Floats) -> Floats:
+        """Return C⁻¹·right, where C is the covariance of the known values, with their noise."""
         return np.asarray(cho_solve((self.factor, True), right, check_finite=False))
 
     def mean(self, genomes: Array) -> Floats:
         return self.covariance.between(genomes, self.genomes) @ self.loads
 
     def predict(self, genomes: Array) -> "Prediction":
+        """Return the joint posterior of the noise-free values of these rows."""
         cross = self.covariance.between(genomes, self.genomes)
         mean = cross @ self.loads
         explained = solve_triangular(self.factor, cross.T, lower=True, overwrite_b=True, check_finite=False)
@@ -72,7 +75,7 @@ class Prediction:
     process: Process
     genomes: Array
     mean: Floats
-    explained: Floats  # the inner products of its rows are what the values took from the prior covariance
+    explained: Floats  # The inner products of its rows are what the values took from the prior covariance.
 
     @cached_property
     def variance(self) -> Floats:
@@ -80,13 +83,14 @@ class Prediction:
         return np.asarray(self.process.scale * np.maximum(left, 0))
 
     def covariance_with(self, row: int) -> Floats:
+        """Return the posterior covariance of genomes[row] with each of the genomes."""
         prior = self.process.covariance.between(self.genomes[row : row + 1], self.genomes)[0]
         return np.asarray(self.process.scale * (prior - self.explained @ self.explained[row]))
 
 
 @dataclass(frozen=True)
 class Hamming:
-    """A function of d, the summed weights of the loci at which two strings differ.
+    """The covariance is a function of d, the summed weights of the loci at which two strings differ.
 
     exp(−d) holds interactions of every order, and a part linear in d adds to the effects of single loci.
     """
@@ -111,6 +115,7 @@ class Hamming:
         return np.asarray(np.exp(each) / len(each))
 
     def between(self, rows: Array, columns: Array) -> Floats:
+        """Return the covariance matrix of two sets of strings, each of shape (strings, n), without noise."""
         distances = self._distances(rows, columns)
         result = np.exp(-distances)
         result += MEAN_VARIANCE + self.additive
@@ -118,9 +123,9 @@ class Hamming:
         return result
 
     def fitted(self, genomes: Array, values: Floats) -> "Hamming":
-        """Some steps towards the most probable settings."""
+        """Return a covariance whose settings are some steps nearer the most probable for these values."""
         found = minimize(
-            lambda scores, *_: Hamming(scores).surprise(genomes, values),
+            lambda scores, *_: Hamming(scores).negative_log_posterior(genomes, values),
             self.scores,
             method="L-BFGS-B",
             jac=True,
@@ -129,14 +134,15 @@ class Hamming:
         )
         return Hamming(found.x)
 
-    def surprise(self, genomes: Array, values: Floats) -> tuple[float, Floats]:
-        """The negative log posterior of the scores, and its gradient."""
+    def negative_log_posterior(self, genomes: Array, values: Floats) -> tuple[float, Floats]:
+        """Return the negative log posterior of `scores`, given these rows and values, and its gradient."""
         process = Process(self, genomes, values)
         lower = lapack.dpotri(process.factor, lower=True)[0]
-        # The derivative by each entry of the covariance matrix.
+        # This is the derivative by each entry of the covariance matrix.
         slopes = lower + np.tril(lower, -1).T - np.outer(process.loads, process.loads / process.scale)
         slopes /= 2
-        distances, total = self._distances(genomes, genomes), self.weights.sum()
+        distances = self._distances(genomes, genomes)
+        total = self.weights.sum()
         along = float(np.vdot(slopes, distances)) / total
         by_locus = np.zeros((len(self.weights), len(values)))
         by_distance = -slopes * (np.exp(-distances) + self.additive / total)
@@ -151,6 +157,7 @@ class Hamming:
         return float(self.scores @ self.scores / 2 - process.log_evidence), gradient
 
     def _distances(self, rows: Array, columns: Array) -> Floats:
+        """Return the weighted Hamming distance of each string of `rows` from each of `columns`."""
         distances = np.zeros((len(rows), len(columns)))
         _add_distances(np.ascontiguousarray(rows), np.ascontiguousarray(columns.T), self.weights, distances)
         return distances
@@ -158,21 +165,29 @@ class Hamming:
 
 @kernel
 def _add_distances(rows: Array, by_locus: Array, weights: Floats, distances: Floats) -> None:
+    """Add to distances[i, j] the weights of the loci at which rows[i] and by_locus[:, j] differ."""
     for row in range(len(rows)):
         for locus in range(len(weights)):
-            letter, weight = rows[row, locus], weights[locus]
-            letters, own = by_locus[locus], distances[row]
+            letter = rows[row, locus]
+            weight = weights[locus]
+            letters = by_locus[locus]
+            own = distances[row]
             for column in range(u64(len(own))):
                 own[column] += weight if letters[column] != letter else 0.0
 
 
 @kernel
 def _add_where_different(by_locus: Array, entries: Floats, totals: Floats) -> None:
-    """For each locus and column, the entries of the rows that have another letter there."""
+    """Add to totals[locus, j] each entries[i, j] whose strings i and j differ at that locus.
+
+    `by_locus` holds the strings as columns.
+    """
     for row in range(len(entries)):
         for locus in range(len(by_locus)):
             letter = by_locus[locus, row]
-            letters, own, total = by_locus[locus], entries[row], totals[locus]
+            letters = by_locus[locus]
+            own = entries[row]
+            total = totals[locus]
             for column in range(u64(len(own))):
                 entry = own[column]
                 total[column] += entry if letters[column] != letter else 0.0

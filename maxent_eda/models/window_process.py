@@ -12,14 +12,15 @@ from maxent_eda.models.process import MEAN_VARIANCE, Process
 
 @dataclass(frozen=True)
 class Windows:
-    """Each cell of each table has variance 1/n."""
+    """It is the covariance of such a sum, in which each cell of each table has variance 1/n."""
 
-    sizes: Ints  # of each locus's alphabet
+    sizes: Ints  # the number of letters of each locus
     width: int
     noise: float
 
     @cached_property
     def scopes(self) -> Ints:
+        """The loci of each window, in an array (n, width)."""
         n = len(self.sizes)
         return (np.arange(n)[:, None] + np.arange(self.width)) % n
 
@@ -31,32 +32,38 @@ class Windows:
         return self.between_cells(self.cells(rows), self.cells(columns))
 
     def between_cells(self, rows: Array, columns: Array) -> Floats:
+        """Return the covariance matrix of two sets of strings, each given as `cells` returns it."""
         result = np.full((len(rows), len(columns)), MEAN_VARIANCE)
         _add_shared(rows, np.ascontiguousarray(columns.T), result)
         return result
 
     def tables_of(self, cells: Array, loads: Floats) -> Floats:
-        """For each column of `loads`, tables whose sum is the weighted covariance with these strings."""
+        """Return a column of tables, end to end, for each column of `loads`, which weights some strings.
+
+        `cells` has a row for each of those strings. On any string, the tables sum to its covariance with
+        them, weighted by the loads.
+        """
         tables = np.zeros((self.table_sizes.sum(), loads.shape[1])) + MEAN_VARIANCE * loads.sum(axis=0)
         _add_loads(cells, np.ascontiguousarray(loads), tables)
         return np.asarray(tables / len(self.sizes))
 
-    def draw_tables(self, process: Process, count: int, heat: float, rng: np.random.Generator) -> Floats:
-        """A row for each posterior draw: the tables end to end, with the spread multiplied by `heat`.
+    def draw_tables(self, process: Process, count: int, spread: float, rng: np.random.Generator) -> Floats:
+        """Return `count` draws from the posterior `process`, each a row of all the tables end to end.
 
-        A draw is the mean plus a prior draw, less the estimate of that from its own noisy values.
+        `spread` multiplies their deviations from the mean.
         """
-        cells, n = self.cells(process.genomes), len(self.sizes)
-        spread = heat * np.sqrt(process.scale)
-        drawn = rng.normal(0, spread / np.sqrt(n), (self.table_sizes.sum(), count))
-        errors = rng.normal(0, spread * np.sqrt(self.noise), (len(cells), count))
-        errors += rng.normal(0, spread * np.sqrt(MEAN_VARIANCE), count)
+        # A draw is the mean plus a prior draw, less the estimate of that from its own noisy values.
+        cells = self.cells(process.genomes)
+        deviation = spread * np.sqrt(process.scale)
+        drawn = rng.normal(0, deviation / np.sqrt(len(self.sizes)), (self.table_sizes.sum(), count))
+        errors = rng.normal(0, deviation * np.sqrt(self.noise), (len(cells), count))
+        errors += rng.normal(0, deviation * np.sqrt(MEAN_VARIANCE), count)
         values = sum(drawn[column] for column in cells.T) + errors
         loads = process.loads[:, None] - process.solve(values)
         return (drawn + self.tables_of(cells, loads)).T
 
     def cells(self, genomes: Array) -> Array:
-        """For each string, its place in each table, counted from the start of the first."""
+        """Return each row's cell in each table, as (strings, n) indices into all the tables end to end."""
         cells = np.zeros(genomes.shape, np.int64)
         for loci in self.scopes.T:
             cells = cells * self.sizes[loci] + genomes[:, loci]
@@ -65,17 +72,20 @@ class Windows:
 
 @kernel
 def _add_shared(rows: Array, by_table: Array, totals: Floats) -> None:
+    """Add to totals[i, j] the share of tables in which rows[i] and by_table[:, j] have the same cell."""
     share = 1 / len(by_table)
     for row in range(len(rows)):
         for table in range(len(by_table)):
             cell = rows[row, table]
-            cells, own = by_table[table], totals[row]
+            cells = by_table[table]
+            own = totals[row]
             for column in range(u64(len(own))):
                 own[column] += share if cells[column] == cell else 0.0
 
 
 @kernel
 def _add_loads(cells: Array, loads: Floats, tables: Floats) -> None:
+    """Add loads[i] to each row of `tables` that cells[i] lists."""
     for row in range(len(cells)):
         for cell in cells[row]:
             for column in range(u64(loads.shape[1])):

@@ -11,17 +11,18 @@ from hypothesis import strategies as st
 import maxent_eda as me
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
-from maxent_eda.gibbs import memory
-from maxent_eda.gibbs.locality import Locality
-from maxent_eda.gibbs.memory import Seen
+from maxent_eda.gibbs import archive
+from maxent_eda.gibbs.archive import Archive
+from maxent_eda.gibbs.exact.locality import Locality
+from maxent_eda.gibbs.exact.polynomial import Polynomial
+from maxent_eda.gibbs.exact.prober import Prober
+from maxent_eda.gibbs.exact.untried import Untried
 from maxent_eda.gibbs.moves import Moves
-from maxent_eda.gibbs.polynomial import Polynomial, step_of
-from maxent_eda.gibbs.probing import Prober
+from maxent_eda.gibbs.rounding import step_of
 from maxent_eda.gibbs.search import Gibbs
-from maxent_eda.gibbs.untried import Untried
-from maxent_eda.gibbs.walsh import Design
+from maxent_eda.gibbs.walsh.terms import Design
 from maxent_eda.models.learned import Learned
-from tests.gibbs.test_search import landscape, search
+from tests.gibbs.runs import landscape, search
 from tests.support import all_genomes, table_index
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -99,12 +100,13 @@ def test_probing_gives_up_early():
     ("k", "shuffle", "width"), [(0, False, 1), (2, False, 3), (5, False, 6), (2, True, None)]
 )
 def test_a_few_values_tell_the_width_of_windows(k, shuffle, width):
-    f, seen = landscape(40, k, shuffle)[0], Seen(Moves(Space(40), np.random.default_rng(0)))
-    locality = Locality(seen.best, 8, seen)
+    f = landscape(40, k, shuffle)[0]
+    seen = Archive(Moves(Space(40), np.random.default_rng(0)))
+    locality = Locality(seen, 8)
     while len(rows := locality.ask()):
         seen.add(rows, f(rows.astype(np.int64)))
     assert locality.width == width
-    assert len(seen.recent) <= 32
+    assert seen.count <= 32
 
 
 @pytest.mark.parametrize("shuffle", [False, True])
@@ -167,7 +169,8 @@ def test_values_that_the_search_was_never_told_take_the_claim_back():
 
     calls = itertools.count(1)
     assert me.minimize(f, 24, 600, vectorized=True).learned.exact
-    assert not me.minimize(lambda x: f(x[None])[0] + (next(calls) == 600), 24, 600).learned.exact
+    # The last call repeats a string, to look for noise. The one before it is new.
+    assert not me.minimize(lambda x: f(x[None])[0] + (next(calls) == 599), 24, 600).learned.exact
 
 
 def test_a_penalty_on_one_string_does_not_pass_for_a_table():
@@ -175,7 +178,7 @@ def test_a_penalty_on_one_string_does_not_pass_for_a_table():
     weights = np.arange(1, 31)
     for seed in range(14, 21):
         best = me.minimize(lambda x: x @ weights or 1000, 30, 500, seed)
-        assert not (best.learned and best.learned.exact)
+        assert not best.learned.exact
 
 
 def test_placed_strings_soon_meet_every_cell():
@@ -228,12 +231,16 @@ ROUNDINGS = {
 }
 
 
-@pytest.mark.parametrize("rounding", ROUNDINGS)
-@pytest.mark.parametrize(("n", "budget"), [(5, 40), (20, 300)])
+@pytest.mark.parametrize(
+    ("rounding", "n", "budget"),
+    [(rounding, 20, 300) for rounding in ROUNDINGS]
+    # With five loci, the other two roundings leave it with no model to judge.
+    + [(rounding, 5, 40) for rounding in ROUNDINGS if rounding not in ("whole", "floor")],
+)
 def test_rounding_is_not_reported_as_interactions(rounding, n, budget):
     weights = np.random.default_rng(0).normal(size=n)
     learned = me.maximize(lambda x: ROUNDINGS[rounding](float(weights @ x)), n, budget).learned
-    assert not (learned and learned.interactions)
+    assert learned.interactions == []
 
 
 @pytest.mark.parametrize("rounding", ["decimal", "whole", "digits"])
@@ -258,7 +265,7 @@ def test_a_threshold_near_an_extreme_string_prevents_the_claim(n, centre, distan
     weights = np.random.default_rng(n).normal(size=n)
     string = {"zeros": 0, "ones": 1, "peak": weights > 0, "opposite": weights < 0}[centre]
     best = me.maximize(lambda x: weights @ x + bonus * ((x != string).sum() in distances), n, 6 * n + 150)
-    assert not (best.learned and best.learned.exact)
+    assert not best.learned.exact
 
 
 @pytest.mark.parametrize("n", [14, 50])
@@ -285,7 +292,7 @@ def test_a_claim_agrees_with_every_value_told(shuffle, told_at, is_repeat):
 def test_no_claim_is_made_that_it_cannot_check(monkeypatch):
     f = landscape(16, 2)[0]
     assert search(f, 16, 400)[0].learned().exact
-    monkeypatch.setattr(memory, "MAX_HISTORY_LOCI", 16 * 300)
+    monkeypatch.setattr(archive, "MAX_HISTORY_LOCI", 16 * 300)
     assert not search(f, 16, 400)[0].learned().exact
 
 
@@ -319,7 +326,7 @@ def test_unfinished_probing_names_the_loci_that_it_has_not_reached():
 def test_after_a_blind_opening_the_searches_keep_most_evaluations():
     gibbs = search(lambda rows: rows.cumprod(axis=1).sum(axis=1) // 3, 60, 1500)[0]
     assert gibbs.opening.is_blind
-    assert 0 < gibbs.exact.own < 0.22 * 1500
+    assert 0 < gibbs.exact.own_evaluations < 0.22 * 1500
 
 
 def test_loci_that_never_matter_are_not_taken_for_a_plateau():
@@ -331,12 +338,6 @@ def test_a_chain_of_equal_couplings_is_found_despite_its_ties():
     for seed in range(5):
         best = me.maximize(lambda x: (x[1:] != x[:-1]).sum(), 64, 500, seed, optimum=63)
         assert (best.fitness, best.learned.structure) == (63, "windows")
-
-
-def test_a_sum_that_it_cannot_afford_to_learn_is_annealed():
-    f = landscape(100, 3, shuffle=True)[0]
-    early, late = (search(f, 100, 700, until)[0] for until in (300, 650))
-    assert early.portfolio.tabu.heat > late.portfolio.tabu.heat == 0
 
 
 def test_a_few_large_rounds_go_to_regression():

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from maxent_eda.compute.space import Space
-from maxent_eda.gibbs.search import Gibbs
+from tests.gibbs.runs import search
 from tests.support import table_index
 
 
@@ -93,15 +93,10 @@ RUNS = {
 
 def evaluated(run):
     """Return the algorithm after the run, and a digest of the strings that it evaluated, in their order."""
-    gibbs = Gibbs(run.space, run.budget, np.random.default_rng(run.seed), run.without)
-    digest = hashlib.sha256()
-    if run.noisy:
-        gibbs.expect_noise()
-    while gibbs.evaluations < run.budget:
-        rows = gibbs.ask_for(run.batch) if run.batch else gibbs.ask()
-        digest.update(rows.astype(np.uint8).tobytes())
-        gibbs.tell(rows, np.asarray(run.f(rows.astype(np.int64)), float))
-    return gibbs, digest.hexdigest()[:12]
+    gibbs, visited = search(
+        run.f, run.space, run.budget, run.batch, run.seed, noisy=run.noisy, without=run.without
+    )
+    return gibbs, hashlib.sha256(visited.astype(np.uint8).tobytes()).hexdigest()[:12]
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from maxent_eda.gibbs.link import best_link, straight_link
-from maxent_eda.gibbs.model import Model
-from maxent_eda.gibbs.posterior import Posterior, Regression
-from maxent_eda.gibbs.sparse import SparseHypothesis
-from maxent_eda.gibbs.walsh import Design
-from maxent_eda.gibbs.windows import WindowHypothesis, window_terms
+from maxent_eda.gibbs.regression.link_fitting import best_link
+from maxent_eda.gibbs.regression.posterior import Posterior, Regression
+from maxent_eda.gibbs.regression.sparse import SparseHypothesis
+from maxent_eda.gibbs.regression.windows import WindowHypothesis, window_terms
+from maxent_eda.gibbs.walsh.link import Link
+from maxent_eda.gibbs.walsh.model import Model
+from maxent_eda.gibbs.walsh.terms import Design
 from tests.support import all_genomes
 
 
@@ -94,9 +95,9 @@ def test_peaks_are_the_maxima(n, width, exact, monkeypatch):
     terms = np.sort(np.append(rng.permutation(n), n)[window_terms(n, width)[0]], axis=1)
     weights = rng.normal(size=(len(terms), 20))
     if not exact:
-        monkeypatch.setattr("maxent_eda.gibbs.peaks.MAX_TREE_CELLS", 0)
+        monkeypatch.setattr("maxent_eda.gibbs.walsh.peaks.MAX_TREE_CELLS", 0)
     for own in weights.T[: 20 if exact else 5]:
-        model = Model.plain("sparse", terms, own, np.zeros((len(terms), 1)), n, 0)
+        model = Model.noise_free("sparse", terms, own, np.zeros((len(terms), 1)), n, 0)
         assert (model.peaks.tree is not None) == exact
         found = own @ naive_signs(terms, model.peak(1, np.zeros(n, np.uint8), rng)[None])
         assert found == pytest.approx((own @ naive_signs(terms, all_genomes(n))).max())
@@ -124,7 +125,7 @@ def test_the_link_undoes_a_bend_and_leaves_a_line_alone():
     assert np.corrcoef(link(bent), values)[0, 1] > 0.9995
     assert link.inverse(link(bent)) == pytest.approx(bent)
     assert not best_link(posterior, 7 * values + 3).is_bent
-    assert straight_link(7 * values + 3).unit == pytest.approx(7)
+    assert Link.straight(7 * values + 3).unit == pytest.approx(7)
 
 
 def test_sparse_terms_are_recovered_exactly():

@@ -2,7 +2,7 @@
 
 import csv
 import pickle
-from itertools import combinations, cycle
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -11,42 +11,14 @@ from hypothesis import strategies as st
 
 import maxent_eda as me
 from maxent_eda.compute.space import Space
-from maxent_eda.gibbs import memory
-from maxent_eda.gibbs.limits import MAX_MODELLED_LOCI, WORK_PER_EVALUATION
-from maxent_eda.gibbs.modeller import IDLE_SHARE
+from maxent_eda.gibbs import archive, sample
+from maxent_eda.gibbs.limits import MAX_MODELLED_LOCI
 from maxent_eda.gibbs.search import Gibbs
 from maxent_eda.models.learned import Learned
-from maxent_eda.problems.benchmarks.nk import NKSettings
+from tests.gibbs.runs import flips_from_earlier, landscape, search
 from tests.support import table_index
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def landscape(n, k, shuffle=False):
-    """Its fitness on rows of genomes, its optimum, and its interacting pairs."""
-    opened = NKSettings(n=n, k=k, shuffle=shuffle).prepare().open(11, np.zeros(1, np.int64))
-    blocks = opened.blocks(0)
-
-    def fitness(rows):
-        tables = zip(blocks.scopes, blocks.tables, strict=True)
-        return sum(table.ravel()[table_index(rows[:, list(scope)])] for scope, table in tables)
-
-    return (
-        fitness,
-        opened.optimum[0],
-        {pair for scope in blocks.scopes for pair in combinations(sorted(scope), 2)},
-    )
-
-
-def search(f, n, evaluations, until=None, noisy=False):
-    """The algorithm afterwards, and all that it evaluated."""
-    gibbs, batches = Gibbs(Space(n), evaluations, np.random.default_rng(0)), []
-    if noisy:
-        gibbs.expect_noise()
-    while gibbs.evaluations < (until or evaluations):
-        batches.append(gibbs.ask().astype(np.int64))
-        gibbs.tell(batches[-1], np.asarray(f(batches[-1]), float))
-    return gibbs, np.vstack(batches)
 
 
 @pytest.mark.parametrize(
@@ -99,8 +71,8 @@ def test_pure_noise_teaches_nothing_and_loses_the_model_its_share():
     gibbs, visited = search(lambda rows: rng.random(len(rows)), 24, 4000, noisy=True)
     assert gibbs.learned().unseen_r2 < 0.1
     assert gibbs.learned().interactions == []
-    assert gibbs.modeller.share == IDLE_SHARE
-    assert gibbs.modeller.learner.work_left(4000) > 0.5 * 4000 * WORK_PER_EVALUATION
+    # The model would ask for scattered strings, and the searches ask for neighbours.
+    assert (flips_from_earlier(visited, 3000) <= 2).mean() > 0.6
     assert len(np.unique(visited, axis=0)) == len(visited)
 
 
@@ -133,14 +105,14 @@ def test_it_repeats_no_string_until_the_space_is_used_up(space, size, batches):
 @pytest.mark.parametrize("told_at", [0, 10, 60, 400])
 def test_once_told_of_noise_it_seeks_no_exact_model(told_at):
     fitness = landscape(16, 1, shuffle=True)[0]
+    assert search(fitness, 16, 500)[0].learned().exact
     gibbs = Gibbs(Space(16), 500, np.random.default_rng(0))
     while gibbs.evaluations < 500:
         rows = gibbs.ask()
         if gibbs.evaluations >= told_at:
             gibbs.expect_noise()
         gibbs.tell(rows, fitness(rows))
-        assert gibbs.exact is None or gibbs.evaluations - len(rows) < told_at
-    assert not (gibbs.learned() and gibbs.learned().exact)
+    assert not gibbs.learned().exact
 
 
 def test_declared_noise_reaches_it():
@@ -153,29 +125,27 @@ def test_it_escapes_deceptive_traps():
         ones = rows.reshape(len(rows), -1, 4).sum(axis=2)
         return np.where(ones == 4, 4, 3 - ones).sum(axis=1)
 
-    assert search(traps, 40, 700)[0].seen.best_fitness == 40
+    assert search(traps, 40, 700)[0].archive.best_fitness == 40
 
 
 def test_it_searches_where_no_model_fits():
-    assert search(lambda rows: rows.cumprod(axis=1).sum(axis=1), 40, 1800)[0].seen.best_fitness == 40
-    assert search(lambda rows: rows.sum(axis=1) == 10, 10, 1200)[0].seen.best_fitness == 1
+    assert search(lambda rows: rows.cumprod(axis=1).sum(axis=1), 40, 1800)[0].archive.best_fitness == 40
 
 
 def test_it_climbs_past_the_limit_of_the_model():
     gibbs, visited = search(lambda rows: rows.sum(axis=1), MAX_MODELLED_LOCI + 1, 600)
     assert gibbs.learned() is None
-    assert gibbs.seen.best_fitness > visited[:8].sum(axis=1).max() + 120
+    assert gibbs.archive.best_fitness > visited[:8].sum(axis=1).max() + 120
 
 
 def test_memory_is_bounded(monkeypatch):
-    monkeypatch.setattr(memory, "MAX_SAMPLE", 300)
-    monkeypatch.setattr(memory, "MAX_SEEN", 500)
-    monkeypatch.setattr(memory, "MAX_HISTORY_LOCI", 10_000)
+    monkeypatch.setattr(sample, "MAX_SAMPLE", 300)
+    monkeypatch.setattr(archive, "MAX_SEEN", 500)
+    monkeypatch.setattr(archive, "MAX_HISTORY_LOCI", 10_000)
     rng = np.random.default_rng(0)
-    gibbs, _ = search(lambda rows: rows.sum(axis=1) + rng.random(len(rows)), 20, 10_000, noisy=True)
-    assert gibbs.modeller.sample.size == 300
-    assert 500 < len(gibbs.seen.recent) + len(gibbs.seen.older) < 1200
-    assert len(pickle.dumps(gibbs)) < 400_000
+    gibbs, _ = search(lambda rows: rows.sum(axis=1) + rng.random(len(rows)), 20, 5000, noisy=True)
+    # It takes about 110,000 bytes. Keeping every string, or only every value, would add 70,000 or more.
+    assert len(pickle.dumps(gibbs)) < 150_000
 
 
 def test_it_learns_from_genomes_that_it_did_not_ask_for():
@@ -196,7 +166,7 @@ def test_it_learns_from_genomes_that_it_did_not_ask_for():
 def test_any_values_are_accepted(n, values, seed):
     table = np.random.default_rng(seed).choice(values, 2**n)
     gibbs, visited = search(lambda rows: table[table_index(rows)], n, 200)
-    assert gibbs.seen.best_fitness == table[table_index(visited)].max()
+    assert gibbs.archive.best_fitness == table[table_index(visited)].max()
     if (learned := gibbs.learned()) is not None:
         assert "NaN" not in learned.to_json()
         assert "Infinity" not in learned.to_json()

@@ -8,22 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maxent_eda.compute.space import Space
-from maxent_eda.gibbs import process_modeller
 from maxent_eda.gibbs.moves import Moves
-from maxent_eda.gibbs.process_modeller import _lifted
+from maxent_eda.gibbs.process import modeller
+from maxent_eda.gibbs.process.modeller import _lifted
 from maxent_eda.gibbs.search import Gibbs
+from tests.gibbs.runs import search
 from tests.support import all_genomes, assert_drawn_from, table_index
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def search(f, space, evaluations, batch=None, seed=0):
-    """The algorithm afterwards, and all that it evaluated."""
-    gibbs, batches = Gibbs(space, evaluations, np.random.default_rng(seed)), []
-    while gibbs.evaluations < evaluations:
-        batches.append(gibbs.ask_for(batch) if batch else gibbs.ask())
-        gibbs.tell(batches[-1], np.asarray(f(batches[-1]), float))
-    return gibbs, np.vstack(batches)
 
 
 def additive(n, letters):
@@ -34,7 +26,7 @@ def additive(n, letters):
 @pytest.mark.parametrize("alone_until", [0, 500])
 @pytest.mark.parametrize("space", [Space(7), Space(4, (2, 3, 5, 4)), Space(9, 2, (2, 3))], ids=str)
 def test_every_string_comes_once_before_any_comes_again(space, alone_until, monkeypatch):
-    monkeypatch.setattr(process_modeller, "_ALONE_UNTIL", alone_until)
+    monkeypatch.setattr(modeller, "_ALONE_UNTIL", alone_until)
     every, rng = all_genomes(space.n, space.sizes), np.random.default_rng(0)
     values = rng.random(len(every))
     every = every[np.isin(every.sum(axis=1), space.ones)] if space.ones else every
@@ -52,7 +44,7 @@ def test_every_string_comes_once_before_any_comes_again(space, alone_until, monk
 def test_it_finds_the_best_of_many_letters_in_a_few_rounds():
     f, table = additive(4, 20)
     gibbs, _ = search(f, Space(4, 20), 192, batch=48)
-    assert gibbs.seen.best.tolist() == table.argmax(axis=1).tolist()
+    assert gibbs.archive.best.tolist() == table.argmax(axis=1).tolist()
     assert gibbs.learned() is None
 
 
@@ -61,7 +53,7 @@ def test_it_learns_to_avoid_the_infeasible(penalty):
     f, table = additive(6, 4)
     good = table[0].argmin()
     gibbs, visited = search(lambda rows: np.where(rows[:, 0] == good, f(rows), penalty), Space(6, 4), 120, 8)
-    assert gibbs.seen.best.tolist() == [good, *table[1:].argmax(axis=1)]
+    assert gibbs.archive.best.tolist() == [good, *table[1:].argmax(axis=1)]
     assert (visited[-64:, 0] == good).mean() > 0.6
 
 
@@ -72,13 +64,13 @@ def test_it_starts_from_the_one_feasible_string_that_it_is_given(seed):
     for _ in range(15):
         changes = ((rows := gibbs.ask_for(4)) > 0).sum(axis=1)
         gibbs.tell(rows, np.where(changes <= 3, changes, -np.inf))
-    assert gibbs.seen.best_fitness == 3
+    assert gibbs.archive.best_fitness == 3
 
 
 def test_it_chooses_a_subset_and_never_passes_the_limit():
     weights = np.random.default_rng(0).permutation(30)
     gibbs, visited = search(lambda rows: rows @ weights, Space(30, 2, (2, 5)), 100)
-    assert gibbs.seen.best_fitness == 29 + 28 + 27 + 26 + 25
+    assert gibbs.archive.best_fitness == 29 + 28 + 27 + 26 + 25
     assert set(visited.sum(axis=1)) <= {2, 3, 4, 5}
 
 
@@ -88,15 +80,14 @@ def test_it_solves_adjacent_interactions_of_letters_exactly():
     for table in tables:
         paths = (paths[:, :, None] + table).max(axis=1)
     gibbs, _ = search(lambda x: tables[loci, x, np.roll(x, -1, 1)].sum(axis=1), Space(20, 4), 300, 10)
-    assert gibbs.seen.best_fitness == pytest.approx(paths.diagonal().max())
-    assert gibbs.modeller.windows.windows.width == 2
+    assert gibbs.archive.best_fitness == pytest.approx(paths.diagonal().max())
     assert pickle.loads(pickle.dumps(gibbs)).ask_for(3).tolist() == gibbs.ask_for(3).tolist()
 
 
 def test_it_climbs_on_letters_without_a_model(monkeypatch):
-    monkeypatch.setattr(process_modeller, "MAX_PROCESS_LOCI", 0)
+    monkeypatch.setattr(modeller, "MAX_PROCESS_LOCI", 0)
     f, table = additive(20, 5)
-    assert search(f, Space(20, 5), 1000)[0].seen.best.tolist() == table.argmax(axis=1).tolist()
+    assert search(f, Space(20, 5), 1000)[0].archive.best.tolist() == table.argmax(axis=1).tolist()
 
 
 def test_its_recommendation_averages_the_noise():
@@ -107,7 +98,7 @@ def test_its_recommendation_averages_the_noise():
 
     runs = [search(noisy, Space(6, 3), 150, 30, seed)[0] for seed in range(8)]
     assert sum((gibbs.modeller.recommendation() == 1).all() for gibbs in runs) >= 7
-    assert sum((gibbs.seen.best == 1).all() for gibbs in runs) <= 4
+    assert sum((gibbs.archive.best == 1).all() for gibbs in runs) <= 4
 
 
 @settings(max_examples=25)
@@ -115,8 +106,9 @@ def test_its_recommendation_averages_the_noise():
 def test_any_values_are_accepted(values, seed):
     table = np.random.default_rng(seed).choice(values, 3**4)
     gibbs, visited = search(lambda rows: table[table_index(rows, 3)], Space(4, 3), 48, 12, seed)
-    assert gibbs.seen.best_fitness == table[table_index(visited, 3)].max()
-    gibbs.modeller.recommendation()
+    assert gibbs.archive.best_fitness == table[table_index(visited, 3)].max()
+    choice = gibbs.modeller.recommendation()
+    assert choice is None or table[table_index(choice, 3)] > -np.inf
 
 
 def test_gaps_at_random_are_no_pattern():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from maxent_eda.compute.space import Space
+from maxent_eda.gibbs.model_free.tabu import Tabu
 from maxent_eda.gibbs.moves import Moves
-from maxent_eda.gibbs.tabu import Tabu
 
 
 @pytest.mark.parametrize("count", [1, 4])
@@ -35,9 +35,9 @@ def test_where_only_ties_turn_into_gains_it_leaves_the_losses_alone():
     assert spent / 10 < 0.8 * 60**2 / 4
 
 
-def test_with_heat_it_takes_a_loss_with_the_chance_of_annealing():
+def test_with_a_temperature_it_takes_a_loss_with_the_chance_of_annealing():
     tabu, taken = Tabu(Moves(Space(8), np.random.default_rng(0))), 0
-    tabu.heat, trials = 0.5, 2000
+    tabu.temperature, trials = 0.5, 2000
     for _ in range(trials):
         tabu.offer(np.zeros(8, np.uint8), 0.0)
         tabu.losses[:], tabu.free_at[:] = 2.0**-40, 0

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
-from maxent_eda.gibbs.window_peaks import ring_maxima
+from maxent_eda.gibbs.process.window_peaks import ring_maxima
 from maxent_eda.models.process import MEAN_VARIANCE, Hamming, Process
 from maxent_eda.models.window_process import Windows
 from tests.support import all_genomes, table_index
@@ -52,9 +52,11 @@ def test_the_posterior_is_that_of_the_definition(covariance, naive):
     assert process.log_evidence == pytest.approx(density + 15 * np.log(2 * np.pi * np.e))
 
 
-def test_the_gradient_is_that_of_the_surprise():
-    expected = approx_fprime(HAMMING.scores, lambda scores: Hamming(scores).surprise(GENOMES, VALUES)[0])
-    assert HAMMING.surprise(GENOMES, VALUES)[1] == pytest.approx(expected, abs=1e-3)
+def test_the_gradient_is_that_of_the_log_posterior():
+    expected = approx_fprime(
+        HAMMING.scores, lambda scores: Hamming(scores).negative_log_posterior(GENOMES, VALUES)[0]
+    )
+    assert HAMMING.negative_log_posterior(GENOMES, VALUES)[1] == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_fit_finds_the_loci_that_matter_whatever_the_letters_are_called():

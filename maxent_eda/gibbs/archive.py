@@ -1,0 +1,114 @@
+"""The strings that have been evaluated, and those that wait for their values, in bounded memory."""
+
+import math
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.gibbs.limits import MAX_BATCH, MAX_HISTORY_LOCI, MAX_SEEN
+from maxent_eda.gibbs.moves import Moves
+
+_DRAWS_PER_KNOWN = 25  # So many uniform draws miss the last new genome with a chance of exp(−25).
+# A genome is taken as lost once so many later ones have been told. Probing would wait for it for ever.
+_PATIENCE = 100
+_PATIENCE_PER_WAITING = 10
+
+
+class Archive:
+    """It keeps the best genome, and the values of the latest by their hashes, so none is paid for twice."""
+
+    def __init__(self, moves: Moves) -> None:
+        self.moves = moves
+        self.keys = moves.rng.integers(0, 2**64, moves.space.n, np.uint64)  # A hash is genome @ keys.
+        self.waiting: dict[bytes, int] = {}  # each genome without a value, and the `count` to give it up at
+        self.count = 0  # distinct genomes that were told
+        self.lost = 0  # genomes that were given up
+        self.recent: dict[int, float] = {}  # values by hash; when it is full, it replaces `older`
+        self.older: dict[int, float] = {}
+        self.space_size = moves.space.count(2 * MAX_SEEN) or math.inf
+        self.best: Array = moves.uniform(1)[0]
+        self.best_fitness = -math.inf
+        self.worst_fitness = math.inf
+        self.is_noisy = False  # Only the engine says that it is.
+        self.has_whole_history = True
+        self._told_letters = bytearray()
+        self._told_values: list[float] = []
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether all values so far are equal."""
+        return self.worst_fitness >= self.best_fitness
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether every string of the space has a value or waits for one."""
+        return len(self.recent) + len(self.waiting) >= self.space_size
+
+    def add(self, genomes: Array, fitness: Floats) -> list[bool]:
+        """Record the rows of `genomes` with their values, and return for each whether it was new."""
+        values = fitness.tolist()
+        new = []
+        for key, value in zip((genomes @ self.keys).tolist(), values, strict=True):
+            new.append(key not in self.recent and key not in self.older)
+            self.recent[key] = value
+        self.count += sum(new)
+        self.has_whole_history &= len(self._told_letters) + genomes.size <= MAX_HISTORY_LOCI
+        if self.has_whole_history:
+            self._told_letters += genomes.tobytes()
+            self._told_values += values
+        if len(self.recent) > MAX_SEEN:
+            self.older = self.recent
+            self.recent = {}
+        self.worst_fitness = min(self.worst_fitness, *values)
+        if (top := max(values)) > self.best_fitness:
+            self.best = genomes[values.index(top)].copy()
+            self.best_fitness = top
+        return new
+
+    def history(self) -> tuple[Array, Floats]:
+        """Return the genomes that were told, as rows, and their values. Past a limit, only the first ones."""
+        genomes = np.array(self._told_letters, np.uint8).reshape(-1, len(self.keys))
+        return genomes, np.array(self._told_values)
+
+    def values(self, genomes: Array) -> Floats:
+        """Return the latest value of each row, or NaN where none is known."""
+        keys = (genomes @ self.keys).tolist()
+        return np.array([self.recent.get(key, self.older.get(key, math.nan)) for key in keys])
+
+    def wait_for(self, genomes: Array) -> None:
+        """Note that these rows were handed out, so that they no longer count as new."""
+        due = self.count + _PATIENCE + _PATIENCE_PER_WAITING * (len(self.waiting) + len(genomes))
+        self.waiting.update({genome.tobytes(): due for genome in genomes})
+
+    def stop_waiting(self, genomes: Array) -> None:
+        """Stop waiting for these rows, whose values have come, and give up any others that are overdue."""
+        for genome in genomes:
+            self.waiting.pop(genome.tobytes(), None)
+        while self.waiting and next(iter(self.waiting.values())) < self.count:
+            del self.waiting[next(iter(self.waiting))]
+            self.lost += 1
+
+    def waiting_genomes(self) -> Array:
+        return np.frombuffer(b"".join(self.waiting), np.uint8).reshape(-1, len(self.keys))
+
+    def are_new(self, genomes: Array) -> Array:
+        """Return for each row whether it is neither known, nor waiting, nor a copy of a row above it."""
+        above: set[int] = set()
+        new = np.empty(len(genomes), bool)
+        for row, key in enumerate((genomes @ self.keys).tolist()):
+            new[row] = key not in self.recent and key not in above and key not in self.older
+            above.add(key)
+        if self.waiting:
+            new &= np.array([genome.tobytes() not in self.waiting for genome in genomes], bool)
+        return new
+
+    def any_new(self, count: int) -> Array:
+        """Return from one to `count` uniform genomes, as rows. They are new if the space has any left."""
+        known = len({*self.recent, *self.older, *(self.waiting_genomes() @ self.keys).tolist()})
+        is_exhausted = self.moves.space.count(known) is not None
+        draws = 0 if is_exhausted else _DRAWS_PER_KNOWN * (known + 1)
+        for _ in range(0, draws, MAX_BATCH):
+            genomes = self.moves.uniform(MAX_BATCH)
+            if (new := self.are_new(genomes)).any():
+                return np.asarray(genomes[new][:count])
+        return self.moves.uniform(count)

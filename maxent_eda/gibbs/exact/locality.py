@@ -1,0 +1,77 @@
+"""Finds out, from about thirty exact values, whether each locus interacts only with those beside it."""
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array
+from maxent_eda.gibbs.archive import Archive
+from maxent_eda.gibbs.rounding import float_error
+
+_LOCI_TESTED = 3  # One alone may be spared by chance, or by terms that cancel.
+
+
+class _Unknown(Exception):
+    """It carries the strings whose values are needed."""
+
+
+class Locality:
+    """A locus lies in windows of some width if what it adds is the same with all farther loci flipped."""
+
+    def __init__(self, archive: Archive, widest: int, step: float = 0.0) -> None:
+        """Test widths up to `widest` around the archive's best string. Values may be rounded to `step`."""
+        self.archive = archive
+        self.base = archive.best.copy()
+        self.widest = widest
+        self.step = step
+        self.loci = archive.moves.rng.permutation(len(self.base))[:_LOCI_TESTED].tolist()
+        self.width: int | None = None
+
+    def ask(self) -> Array:
+        """Return the strings that it needs next, as rows. Once there are none, `width` holds the answer."""
+        try:
+            self.width = self._width()
+        except _Unknown as unknown:
+            return np.asarray(unknown.args[0])
+        return np.empty((0, len(self.base)), np.uint8)
+
+    def _width(self) -> int | None:
+        """Return the width of the windows, found by bisection, or None if the tested loci show no one width.
+
+        It raises `_Unknown` where it needs values that the archive lacks.
+        """
+        first, *others = self.loci
+        if self._reaches(first, self.widest):
+            return None
+        low = 0
+        width = self.widest
+        while width - low > 1:
+            middle = (low + width) // 2
+            if self._reaches(first, middle):
+                low = middle
+            else:
+                width = middle
+        agree = all(
+            not self._reaches(locus, width) and (not low or self._reaches(locus, low)) for locus in others
+        )
+        return width if agree else None
+
+    def _reaches(self, locus: int, distance: int) -> bool:
+        """Return whether the locus interacts with loci that are at least `distance` away on the ring."""
+        n = len(self.base)
+        offsets = (np.arange(n) - locus) % n
+        own = offsets == 0
+        far = np.minimum(offsets, n - offsets) >= distance
+        # Equal couplings on the two sides can cancel, so one side is also flipped alone.
+        return self._interact(own, far) or self._interact(own, far & (2 * offsets <= n))
+
+    def _interact(self, own: Array, far: Array) -> bool:
+        """Return whether flipping the loci `far` changes what flipping `own` adds. Both are masks of loci.
+
+        It raises `_Unknown` if the archive lacks any of the four values.
+        """
+        genomes = self.base ^ np.array([own & far, own, far, own | far])
+        values = self.archive.values(genomes)
+        if np.isnan(values).any():
+            raise _Unknown(genomes[np.isnan(values)])
+        base, alone, others, both = (values / 4).tolist()  # Quarters cannot overflow.
+        tolerance = float_error(float(np.abs(values).max()), 0) + self.step
+        return not abs(both - others - alone + base) <= tolerance < np.inf

@@ -1,0 +1,157 @@
+"""Learns the fitness exactly, from strings that are chosen so that each error points to a term.
+
+Loci join one at a time. With the polynomial exact on the earlier ones, it flips them all and the new one.
+Any error is narrowed down by bisection to a smallest set, whose error is its coefficient. Heckendorn and
+Wright's Efficient Linkage Discovery by Limited Probing is a predecessor.
+
+Equal coefficients can cancel, so no test is final: every evaluated string is kept, and an error on any of
+them is followed up once all loci have joined.
+"""
+
+import math
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.gibbs.exact.probe import Knowledge, Probe, TooDeep
+from maxent_eda.gibbs.limits import MAX_PROBES
+from maxent_eda.gibbs.rounding import LARGEST_VALUE
+from maxent_eda.gibbs.walsh.model import Model
+
+_ALL_INTERACT = 4  # If every subset of the first so many loci is a term, the function has no sparse model.
+_SPARSITY = 8  # A sparse function has at least so many sets for each term.
+_COST_DOUBT = 4  # This times the root of a cost is about 1.5 standard errors, at 7 evaluations for a term.
+_LEAST_POWER = 2.0  # The cost grows with the number of pairs, or faster.
+# A power that rests on so many evaluations can be off by so much.
+_ENOUGH_TO_COMPARE = 150
+_POWER_DOUBT = 0.8
+_REPAIRS = 3.0  # Terms that were missed while the loci joined may cost so many times as much as that did.
+_JOINED_PER_PROBE = 3  # Loci that join side by side learn nothing from each other, so they must be few.
+
+
+class Prober:
+    def __init__(self, base: Array, budget: int, rng: np.random.Generator, step: float = 0.0) -> None:
+        """Probe by flips from the string `base`, with `budget` evaluations left.
+
+        The values may have been rounded to multiples of `step`.
+        """
+        self.base = base.copy()
+        self.n = len(base)
+        self.budget = budget
+        self.knowledge = Knowledge(self.n, step)
+        self.polynomial = self.knowledge.polynomial
+        self.to_join = rng.permutation(self.n).tolist()
+        self.joined = 0  # the set on whose subsets it knows of no error
+        self.probes = [Probe(self.knowledge, 0)]
+        self.spent = 0
+        self.spent_by_count: list[int] = []  # when so many loci had joined
+        self.has_failed = self.is_too_deep = False
+
+    @property
+    def joined_count(self) -> int:
+        return self.joined.bit_count()
+
+    @property
+    def unprobed(self) -> list[int]:
+        return [locus for locus in range(self.n) if not self.joined >> locus & 1]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all loci have joined, and the polynomial has no error on any evaluated string."""
+        return not (self.probes or self.to_join or self.has_failed)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether few of the possible terms were found. Noise or warping would make nearly all appear."""
+        count = self.joined_count
+        return count > _ALL_INTERACT and bool(len(self.polynomial.terms.sets) < 2**count // _SPARSITY)
+
+    def ask(self, count: int) -> Array:
+        """Return the next strings as rows, `count` or more if it can, and no rows once it has ended."""
+        try:
+            wanted = self._wanted(count)
+        except TooDeep:
+            wanted = []
+            self.has_failed = self.is_too_deep = True
+        size = (self.n + 7) // 8
+        octets = np.frombuffer(b"".join([flips.to_bytes(size, "little") for flips in wanted]), np.uint8)
+        return np.asarray(np.unpackbits(octets.reshape(-1, size), 1, self.n, "little") ^ self.base)
+
+    def tell(self, genomes: Array, fitness: Floats) -> None:
+        """Record the values of any rows. An error reopens finished probing, and a huge value ends it."""
+        rows = np.packbits(genomes ^ self.base, 1, "little")
+        for octets, value in zip(rows, fitness.tolist(), strict=True):
+            flips = int.from_bytes(octets.tobytes(), "little")
+            self.has_failed |= not abs(value) < LARGEST_VALUE
+            if not self.has_failed and flips not in self.polynomial:
+                self.polynomial.note(flips, value)
+                if self.is_complete and self.polynomial.errs_on(flips):
+                    self.probes.append(Probe(self.knowledge, 0))
+
+    def charge(self, evaluations: int, is_own: bool) -> None:
+        """Take evaluations from the budget, and set `has_failed` if the rest would cost more than is left.
+
+        `is_own` says that they were spent on the prober's own strings.
+        """
+        self.budget -= evaluations
+        if self.is_complete:
+            return
+        self.spent += evaluations if is_own else 0
+        self.has_failed |= self.budget < self.n // 4  # The last evaluations go to what it has learned.
+        if self.joined_count == self.n:
+            self.has_failed |= self.spent > (1 + _REPAIRS) * self.spent_by_count[-1]
+        elif self.joined_count >= _ALL_INTERACT:
+            self.has_failed |= self._expected_cost() > min(self.spent + self.budget, MAX_PROBES)
+
+    def model(self, evaluations: int) -> Model:
+        """Return the polynomial so far as a model of Walsh terms, dated at so many evaluations."""
+        terms, weights = self.polynomial.walsh(self.base)
+        return Model.noise_free("sparse", terms, weights, np.zeros((len(terms), 1)), self.n, evaluations)
+
+    def _wanted(self, count: int) -> list[int]:
+        """Advance the probes, and return the unevaluated sets of flips, as bit masks, that they need next.
+
+        It starts probes of further loci to reach `count` sets. The list is empty once probing has ended.
+        """
+        wanted: list[int] = []
+        place = 0
+        while not self.has_failed:
+            if place == len(self.probes):
+                is_full = len(wanted) >= count or place > self.joined_count // _JOINED_PER_PROBE
+                if not self.to_join or (place and (is_full or self.joined_count < _ALL_INTERACT)):
+                    return [flips for flips in dict.fromkeys(wanted) if flips not in self.polynomial]
+                self.probes.append(Probe(self.knowledge, 1 << self.to_join.pop()))
+                wanted.append(self.probes[-1].newcomer | self.joined)
+            if more := self.probes[place].wanted(self.joined):
+                wanted += more
+                place += 1
+            else:
+                self._join(self.probes.pop(place).newcomer)
+        return []
+
+    def _join(self, newcomer: int) -> None:
+        """Add a finished probe's locus, a bit mask that may be 0, to those on which the polynomial is exact.
+
+        Probing fails if the first few loci all interact. After the last locus, a probe seeks missed terms.
+        """
+        self.joined |= newcomer
+        count = self.knowledge.partners.probed_loci = self.joined_count
+        if len(self.spent_by_count) == count:
+            self.spent_by_count.append(self.spent)
+        self.has_failed = count == _ALL_INTERACT < self.n and len(self.polynomial.terms.sets) == 2**count
+        if newcomer and count == self.n:
+            self.probes.append(Probe(self.knowledge, 0))
+
+    def _expected_cost(self) -> float:
+        """Return a low estimate of the evaluations, with those spent, that it takes for all loci to join.
+
+        Each locus costs two, and the rest grows as a power of the number of loci.
+        """
+        count = self.joined_count + len(self.probes) / 2
+        rest = self.spent - 2 * count
+        earlier = 2 * self.joined_count // 3
+        earlier_rest = self.spent_by_count[earlier] - 2 * earlier
+        power = _LEAST_POWER
+        if _ENOUGH_TO_COMPARE <= earlier_rest < rest:
+            power = max(power, math.log(rest / earlier_rest, count / earlier) - _POWER_DOUBT)
+        return float(2 * self.n + (rest - _COST_DOUBT * abs(rest) ** 0.5) * (self.n / count) ** power)

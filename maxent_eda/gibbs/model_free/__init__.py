@@ -1,0 +1,1 @@
+"""Strategies that need no model of the fitness: tabu search, and the package's own algorithms."""
