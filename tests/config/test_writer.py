@@ -162,9 +162,10 @@ def test_depends_is_a_list_of_paths(load, tmp_path, depends):
         assert plain_settings(each, tmp_path / "results")["depends"] == ["../data/*.csv"]
 
 
-def test_a_file_named_with_a_tilde_is_not_taken_for_a_home_folder(load, tmp_path):
-    (tmp_path / "~g.txt").write_text("2 1\n1 2 1")
-    study = load(f"problem: {{type: file, format: maxcut, path: '{tmp_path}/~g.txt'}}\nalgorithms: ga")
+def test_a_folder_named_with_a_tilde_is_not_taken_for_a_home_folder(load, tmp_path):
+    (tmp_path / "~").mkdir()
+    (tmp_path / "~" / "g.txt").write_text("2 1\n1 2 1")
+    study = load(f"problem: {{type: file, format: maxcut, path: '{tmp_path}/~/g.txt'}}\nalgorithms: ga")
     assert_round_trip(study, tmp_path)
 
 
