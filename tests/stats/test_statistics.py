@@ -84,6 +84,13 @@ def test_holm():
     assert holm(np.array([0.6, 0.7])).tolist() == [1, 1]
 
 
+@pytest.mark.parametrize("trials", [6, 7, 8])
+def test_an_observation_is_the_mean_of_its_instances_trials(trials):
+    values = np.arange(1.0, trials + 1) ** 2
+    expected = [values[instance::3].mean() for instance in range(3)]
+    assert Design.of(trials, 3).observations(values) == pytest.approx(expected)
+
+
 def simulated_fitness(rng, trials, instances):
     """Instances differ far more than the trials on one instance do. The true mean is 0."""
     return np.resize(rng.normal(0, 1, instances or trials), trials) + rng.normal(0, 0.3, trials)
