@@ -1,7 +1,7 @@
 """The min-fill order always eliminates the locus whose neighbours lack the fewest edges."""
 
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,8 +67,8 @@ def min_fill_order(
         if outcome == _TOO_WIDE or (outcome == _NO_ROOM and edges == most_edges):
             return None
     members = loci[: starts[-1]].tolist()
-    spans = pairwise(starts[len(scopes) :].tolist())
-    return {locus: set(members[start:end]) for locus, (start, end) in zip(order.tolist(), spans, strict=True)}
+    ends = starts[len(scopes) :].tolist()
+    return {locus: set(members[ends[step] : ends[step + 1]]) for step, locus in enumerate(order.tolist())}
 
 
 @kernel

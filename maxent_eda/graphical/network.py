@@ -224,9 +224,9 @@ def _sample(runs: Runs, tables: Floats, streams: Words, scratch: tuple[Array, ..
             size = offsets[node + 1] - offset
             part = size // fields[own, RADIX] if letters > 2 else size >> 1  # A division is slow.
             lowest, highest = _possible_letters(table, offset, part, letters)
-            if lowest > 0:
-                for column in range(0, columns, LANES):
-                    store(planes, at + column, load(planes, at + column, LANES) + lowest * one)
+            # An empty range makes the whole kernel measurably faster than an `if` around this loop does.
+            for column in range(0, columns if lowest else 0, LANES):
+                store(planes, at + column, load(planes, at + column, LANES) + lowest * one)
             if lowest == highest:
                 continue
             _find_limits(table, offset, part, highest + 1, sums, limits)
