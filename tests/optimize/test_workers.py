@@ -6,14 +6,12 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
+from itertools import count
 
 import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.optimize import job, supervised
-from maxent_eda.optimize import log as log_module
 
 
 def test_given_a_batch_neither_workers_nor_timing_change_the_result():
@@ -83,10 +81,14 @@ def test_a_worker_that_is_replaced_for_its_memory_gets_the_function_too():
 
 def test_no_call_waits_in_an_executor_past_the_timeout(monkeypatch):
     calls = []
-    monkeypatch.setattr(job, "time", clock := SimpleNamespace(monotonic=lambda: len(calls)))
-    monkeypatch.setattr(supervised, "time", clock)
+    monkeypatch.setattr(time, "monotonic", lambda: len(calls))  # Each call takes one second.
+
+    def f(x):
+        time.sleep(0.01)
+        calls.append(x)
+        return 1
+
     with ThreadPoolExecutor(1) as thread:
-        f = lambda x: time.sleep(0.01) or calls.append(x) or 1  # noqa: E731
         assert me.maximize(f, 20, 40, algorithm="ga", executor=thread, timeout=2.5).evaluations == 3
 
 
@@ -104,7 +106,7 @@ def test_when_the_disk_is_full_the_calls_under_way_finish_and_no_other_starts(tm
     def fill_disk(_best):
         monkeypatch.setattr(os, "fsync", fail)
 
-    monkeypatch.setattr(log_module, "_SYNC_SECONDS", -1)
+    monkeypatch.setattr(time, "monotonic", count(0, 60).__next__)  # Calls are slow, so each one is synced.
     calls, log = [], tmp_path / "calls.csv"
     keywords = {"algorithm": "ga", "batch": 8, "log": log, "callback": fill_disk}
     with ThreadPoolExecutor(3) as threads, pytest.raises(me.RunError, match="No space left") as caught:

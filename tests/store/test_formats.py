@@ -90,6 +90,17 @@ def test_a_run_into_an_earlier_format_computes_its_trials_and_keeps_the_old_ones
     assert run(FIRST_STUDY, folder) == 20
 
 
+def test_an_archive_still_finds_the_problem_files_of_its_study(tmp_path):
+    folder = copy("format-1-mixed", tmp_path)
+    run(FIRST_STUDY, folder)
+    archive = StoredRun(folder / "store/format-1")
+    paths = [point.problem["path"] for point in archive.manifest.points if "path" in point.problem]
+    assert [(archive.folder / path).resolve() for path in paths] == [
+        folder / "cut.txt",
+        folder / "penalty.txt",
+    ]
+
+
 @pytest.mark.parametrize("name", ["format-1", "format-2"])
 def test_cleaning_an_earlier_format_keeps_what_its_tables_use(tmp_path, name):
     folder = copy(name, tmp_path)
