@@ -2,7 +2,7 @@
 
 import gc
 import time
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -83,7 +83,9 @@ def run_task(job: Job, trials: range) -> TaskResult:
     parts: list[Trials] = []
     result = TaskResult(trials[:0])
     deadline = time.monotonic() + TASK_SECONDS
-    with imports.running(job.run, job.codes) if job.runs_python else nullcontext({}) as result.inputs:
+    watching: AbstractContextManager[dict[str, Inputs]]
+    watching = imports.running(job.run, job.codes) if job.runs_python else nullcontext({})
+    with watching as result.inputs:
         try:
             for start in range(0, len(trials), job.width):
                 batches = job.setup.problem.batches(np.array(trials[start : start + job.width]))
