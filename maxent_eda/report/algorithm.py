@@ -21,6 +21,7 @@ from maxent_eda.store.manifest import StoredPoint
 
 # These columns of `Trials` are kept whole. The curves are averaged as they are read.
 _PER_TRIAL = (
+    "best_genome",
     "best_fitness",
     "optimum",
     "tolerance",
@@ -52,22 +53,17 @@ class AlgorithmResults:
     design: Design
     sign: int  # 1 when maximising, -1 when minimising
     curve: Curve
+    is_estimated: bool  # The objective is noisy, so final values are means of fresh calls.
     best_genome: Words
     best_fitness: Floats
     optimum: Floats
     tolerance: Floats
-    estimated: Array
     evaluations: Ints
     evaluations_to_optimum: Ints  # 0 for a trial that did not reach it
     converged_at: Ints  # 0 for a trial that did not converge
     search_evaluations: Ints
     n: Ints
     areas: Floats  # each trial's AOCC
-
-    @cached_property
-    def is_estimated(self) -> bool:
-        """Whether the objective is noisy, so that final values are means of fresh calls."""
-        return bool(self.estimated.any())
 
     @property
     def best(self) -> Interval:
@@ -177,63 +173,38 @@ class AlgorithmResults:
         )
 
 
+@np.errstate(invalid="ignore", over="ignore")
 def read_algorithm(
     label: str, point: StoredPoint, design: Design, chunks: Iterable[Trials]
 ) -> AlgorithmResults:
     """Return the results of the algorithm with this label, from all its trials in order, chunk by chunk."""
-    curves = _CurveSums(point, design)
+    marks = checkpoints(point.evaluations)
+    best = CurveIntervals(design, len(marks))
+    means = {name: CurveMeans(design, len(marks)) for name in ("population_mean", "entropy", "progress")}
     kept = defaultdict(list)
-    genomes = []
     for chunk in chunks:
-        curves.add(chunk)
         for name in _PER_TRIAL:
             kept[name].append(getattr(chunk, name).copy())  # A view would keep the whole chunk alive.
         kept["areas"].append(chunk.aocc(point.evaluations, point.bounds, point.minimize))
-        genomes.append(chunk.best_genome.copy())
+        latest = latest_improvements(chunk, marks)
+        best.add(int(chunk.trial[0]), chunk.improvement_to[latest])
+        means["population_mean"].add(chunk.trial, chunk.population_mean)
+        if chunk.entropy.size:
+            means["entropy"].add(chunk.trial, chunk.entropy)
+        bounds = np.array(chunk.aocc_bounds(point.bounds, point.minimize))
+        if np.isfinite(bounds).all():
+            shares = progress(chunk.improvement_to, *np.repeat(bounds, chunk.improvement_count, axis=1))
+            means["progress"].add(chunk.trial, shares[latest])
     algorithm = AlgorithmResults(
         label=label,
         design=design,
         sign=-1 if point.minimize else 1,
-        curve=curves.finish(),
-        best_genome=joined_rows(genomes),
+        curve=Curve(marks, best.finish(), **{name: mean.finish() for name, mean in means.items()}),
+        is_estimated=bool(np.concatenate(kept.pop("estimated")).any()),
+        best_genome=joined_rows(kept.pop("best_genome")),
         **{name: np.concatenate(parts) for name, parts in kept.items()},
     )
     return algorithm.without_optimum(~np.isfinite(algorithm.optimum), point)
-
-
-class _CurveSums:
-    """The running sums from which a `Curve` is made."""
-
-    def __init__(self, point: StoredPoint, design: Design) -> None:
-        self._point = point
-        self._marks = checkpoints(point.evaluations)
-        self._best = CurveIntervals(design, len(self._marks))
-        self._population = CurveMeans(design, len(self._marks))
-        self._entropy = CurveMeans(design, len(self._marks))
-        self._progress = CurveMeans(design, len(self._marks))
-
-    @np.errstate(invalid="ignore", over="ignore")
-    def add(self, chunk: Trials) -> None:
-        """Add the next chunk of trials to the sums of best fitness, population mean, entropy and progress."""
-        latest = latest_improvements(chunk, self._marks)
-        self._best.add(int(chunk.trial[0]), chunk.improvement_to[latest])
-        self._population.add(chunk.trial, chunk.population_mean)
-        if chunk.entropy.size:
-            self._entropy.add(chunk.trial, chunk.entropy)
-        bounds = np.array(chunk.aocc_bounds(self._point.bounds, self._point.minimize))
-        if np.isfinite(bounds).all():
-            worst, best = np.repeat(bounds, chunk.improvement_count, axis=1)
-            self._progress.add(chunk.trial, progress(chunk.improvement_to, worst, best)[latest])
-
-    def finish(self) -> Curve:
-        """Return the mean curves of all the trials that were added."""
-        return Curve(
-            evaluations=self._marks,
-            best=self._best.finish(),
-            population_mean=self._population.finish(),
-            entropy=self._entropy.finish(),
-            progress=self._progress.finish(),
-        )
 
 
 def latest_improvements(trials: Trials, marks: Ints) -> Ints:

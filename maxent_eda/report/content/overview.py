@@ -41,7 +41,10 @@ def overview_table(results: StudyResults, best_is: str, max_rows: int | None = N
 
 
 def wins_table(points: Sequence[PointResults]) -> RoundedTable | None:
-    """Return how often each algorithm beats each other, if all pairs of three or more were tested."""
+    """Return how often each algorithm beats each other.
+
+    Return None unless all pairs of three algorithms or more were tested.
+    """
     names = algorithm_names(points)
     if not points[0].compares_all_pairs or len(names) < 3:
         return None
@@ -89,9 +92,9 @@ def _cells(point: PointResults) -> dict[str, Marked]:
 
 def _ert_text(algorithm: AlgorithmResults) -> str:
     """Return the ERT in short, in brackets if under half of the trials were solved, or `inf` if none was."""
-    text = short_count_text(algorithm.ert.mean)
     if not algorithm.successes:
         return "inf"
+    text = short_count_text(algorithm.ert.mean)
     return text if algorithm.mostly_succeeds else f"({text})"
 
 

@@ -62,8 +62,10 @@ def leaders(point: PointResults, metric: Metric) -> list[AlgorithmResults]:
     There are none if every score is missing or infinitely bad.
     """
     leader = max(point.algorithms, key=lambda each: each.merit(metric))
-    least = leader.merit(metric) - float(leader.tolerances(metric).max())
-    return [each for each in point.algorithms if each.merit(metric) >= least > -math.inf]
+    best = leader.merit(metric)
+    margin = float(leader.tolerances(metric).max())
+    scored = [each for each in point.algorithms if each.merit(metric) > -math.inf]
+    return [each for each in scored if math.isclose(each.merit(metric), best, rel_tol=0, abs_tol=margin)]
 
 
 def two_fastest(point: PointResults) -> list[AlgorithmResults]:

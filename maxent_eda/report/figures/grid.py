@@ -1,7 +1,6 @@
 """The layout of figures that have many panels."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
@@ -52,7 +51,7 @@ def panel_grid(
     labels take at the left of the page, in letters. `sharey` gives all panels one y axis.
     """
     count = len(titles)
-    columns = min(count, most_columns, _square_columns(count))
+    columns = min(count, most_columns, _suited_columns(count))
     rows = math.ceil(count / columns)
     letters = (PAGE_LETTERS - margin_letters) // columns
     distinct = dict.fromkeys(titles)
@@ -68,9 +67,11 @@ def panel_grid(
         yield PanelGrid(figure, all_axes[:count], columns, letters, height)
 
 
-def _square_columns(count: int) -> int:
-    """Return the columns for `count` panels: 2 for 4, else 3 for up to 9, 4 for up to 20, and then 5."""
-    return 2 if count == 4 else 3 + bisect_left([9, 20], count)
+def _suited_columns(count: int) -> int:
+    """Return the number of columns that makes a grid of `count` panels nearly square, and at most 5."""
+    if count <= 9:
+        return 2 if count == 4 else 3
+    return 4 if count <= 20 else 5
 
 
 def evenly_spaced(items: Sequence[T], most: int = MAX_PANELS) -> list[T]:

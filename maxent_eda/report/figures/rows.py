@@ -28,7 +28,7 @@ def draw_rows(panels: Sequence[Panel], stem: Path) -> None:
     points = [panel.points[0] for panel in panels]
     names = series_names(points)
     is_roomy = len(panels) <= _FEW_PANELS
-    margin = max(len(line) for name in names.values() for line in name.splitlines() or [""])
+    margin = max(len(line) for name in names.values() for line in name.split("\n"))
     lines = max(name.count("\n") + 1 for name in names.values()) * (1.6 if is_roomy else 1)
     height = _TITLES_HEIGHT + max(1.2 if is_roomy else 0.7, _LINE_HEIGHT * lines * len(names))
     most_columns = (PAGE_LETTERS - margin) // _PANEL_LETTERS
