@@ -294,3 +294,10 @@ def test_a_labelled_problem_is_one_function_at_all_sizes(tmp_path):
     export_ioh(sweep_of([*sweep, {"problem": "b"}]), tmp_path)
     functions = set(loaded(tmp_path).overview.select("function_id", "function_name").rows())
     assert functions == {(101, "a (problem.k=1)"), (102, "a (problem.k=2)"), (103, "b")}
+
+
+def test_the_index_says_when_each_run_found_its_best(tmp_path):
+    trials = trials_ending_at([1.0, 2.0, 3.0], steps=4)
+    _, index = export_ioh(SimulatedRun([point({"a": trials})], chunk=2), tmp_path)
+    [scenario] = json.loads(index.read_text())["scenarios"]
+    assert [run["best"]["evals"] for run in scenario["runs"]] == trials.improvement_at[3::4].tolist()

@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 import matplotlib
 import numpy as np
 import pytest
+from matplotlib import pyplot
 
 from maxent_eda.models.learned import Learned
 from maxent_eda.report.figures import curves as figure
@@ -143,3 +144,16 @@ def test_a_run_writes_its_report_without_pandas(tmp_path):
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "out" / "report.html").exists() and (tmp_path / "out" / "figure.png").exists()
+
+
+def test_a_report_leaves_the_users_pyplot_alone(tmp_path):
+    backend = matplotlib.get_backend()
+    figures = pyplot.get_fignums()
+    write_outputs(run_of({"a": FINALS[0]}, folder=tmp_path))
+    assert pyplot.get_fignums() == figures and matplotlib.get_backend() == backend
+
+
+def test_reading_results_does_not_wait_for_matplotlib_to_load():
+    script = "import sys, maxent_eda.api.studies, maxent_eda.report.text; print('matplotlib' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.strip() == "False", done.stderr

@@ -167,3 +167,10 @@ def test_no_label_passes_for_one_that_was_told_the_blocks():
     labels = ["a *", "a", "a (told the blocks)"]
     rows = text_of(dict.fromkeys(labels, BASE), told_blocks=["a"]).splitlines()[1:4]
     assert [row.split("  ")[0] for row in rows] == ["a *", "a (told the blocks)", "a (told the blocks) (2)"]
+
+
+def test_a_difference_must_survive_holms_correction():
+    # Six wins in six trials have p = 1/32, which the correction for two comparisons doubles.
+    finals = {"ga": BASE[:6], "eda": 2 * BASE[:6] + 1}
+    assert "eda beats ga" in text_of(finals)
+    assert "eda against ga is unclear" in text_of(finals | {"other": 2 * BASE[:6] + 2})

@@ -351,3 +351,11 @@ def test_the_page_folds_each_problem_and_keeps_names_as_text(tmp_path):
 def test_large_counts_keep_three_digits():
     counts = (9999, 10_000, 123_456, 999_600, 4.56e9)
     assert list(map(short_count_text, counts)) == ["9,999", "10.0k", "123k", "1.00M", "4.56G"]
+
+
+@pytest.mark.parametrize("factor", [0.25, 4])
+def test_a_factor_of_speed_lies_within_its_interval(factor):
+    text = text_of(at({"ga": SPREAD, "eda": (factor * SHUFFLED).astype(int)}))
+    numbers = re.search(r"factor of (\S+) in ERT \(95% interval (\S+) to (\S+);", text).groups()
+    mean, low, high = map(float, numbers)
+    assert 3.5 < low < mean < high < 4.5

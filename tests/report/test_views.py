@@ -221,3 +221,9 @@ def test_a_subset_in_place_says_how_to_get_all_back(stored, caplog):
     assert f"`maxent-eda report {stored}`" in caplog.text and contents(stored) != whole
     reports.report(stored, stored, False)
     assert contents(stored) == whole
+
+
+def test_the_summary_has_each_mean_between_the_ends_of_its_interval():
+    summary = read_results(SimulatedRun([timed({"a": [0, 0, *range(100, 900, 50)]})])).summary
+    assert summary["ert_ci_low"] < summary["ert"] < summary["ert_ci_high"] < INF
+    assert summary["best_ci_low"] < summary["best_mean"] < summary["best_ci_high"]
