@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -186,15 +186,15 @@ def read_algorithm(
         for name in _PER_TRIAL:
             kept[name].append(getattr(chunk, name).copy())  # A view would keep the whole chunk alive.
         kept["areas"].append(chunk.aocc(point.evaluations, point.bounds, point.minimize))
-        latest = latest_improvements(chunk, marks)
-        best.add(int(chunk.trial[0]), chunk.improvement_to[latest])
+        latest = latest_at_marks(chunk, marks)
+        best.add(int(chunk.trial[0]), latest(chunk.improvement_to))
         means["population_mean"].add(chunk.trial, chunk.population_mean)
         if chunk.entropy.size:
             means["entropy"].add(chunk.trial, chunk.entropy)
-        bounds = np.array(chunk.aocc_bounds(point.bounds, point.minimize))
+        bounds = chunk.aocc_bounds(point.bounds, point.minimize)
         if np.isfinite(bounds).all():
-            shares = progress(chunk.improvement_to, *np.repeat(bounds, chunk.improvement_count, axis=1))
-            means["progress"].add(chunk.trial, shares[latest])
+            worst, top = (np.repeat(bound, chunk.improvement_count) for bound in bounds)
+            means["progress"].add(chunk.trial, latest(progress(chunk.improvement_to, worst, top)))
     algorithm = AlgorithmResults(
         label=label,
         design=design,
@@ -207,13 +207,13 @@ def read_algorithm(
     return algorithm.without_optimum(~np.isfinite(algorithm.optimum), point)
 
 
-def latest_improvements(trials: Trials, marks: Ints) -> Ints:
-    """Return which improvement each trial had last made after each of the ascending evaluations `marks`.
+def latest_at_marks(trials: Trials, marks: Ints) -> Callable[[Floats], Floats]:
+    """Return a function that turns a value for each improvement into an array (trials, marks).
 
-    The result has the shape (trials, marks), and holds indices into `trials.improvement_to`.
+    That array has the value of the last improvement that a trial had made by each of the evaluations `marks`.
     """
-    # In the flattened result, each improvement is repeated until the next one starts.
+    # In the flattened array, each improvement is repeated until the next one starts.
     row_starts = np.repeat(np.arange(len(trials)) * len(marks), trials.improvement_count)
     first_cells = row_starts + np.searchsorted(marks, trials.improvement_at)
     repeats = np.diff(first_cells, append=len(trials) * len(marks))
-    return np.repeat(np.arange(len(repeats)), repeats).reshape(len(trials), len(marks))
+    return lambda values: np.repeat(values, repeats).reshape(len(trials), len(marks))

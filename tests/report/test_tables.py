@@ -10,7 +10,7 @@ from scipy import stats
 
 from maxent_eda.compute.bits import unpack
 from maxent_eda.engine.trials import checkpoints
-from maxent_eda.report.algorithm import latest_improvements
+from maxent_eda.report.algorithm import latest_at_marks
 from maxent_eda.report.csvfile import write_columns, write_csv
 from maxent_eda.report.results import read_results
 from tests.report.simulated import (
@@ -65,7 +65,7 @@ def test_the_files_hold_exactly_the_tables(tmp_path):
 def test_values_at_checkpoints_match_their_naive_twin(budget, steps):
     trials, marks = trials_ending_at([1.0, 2.0, 3.0], budget=budget, steps=steps), checkpoints(budget)
     np.testing.assert_array_equal(
-        trials.improvement_to[latest_improvements(trials, marks)], naive_best_so_far(trials, marks)
+        latest_at_marks(trials, marks)(trials.improvement_to), naive_best_so_far(trials, marks)
     )
 
 

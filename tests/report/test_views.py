@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import maxent_eda as me
 from maxent_eda.api import reports
 from maxent_eda.cli.commands import report
-from maxent_eda.report.algorithm import latest_improvements
+from maxent_eda.report.algorithm import latest_at_marks
 from maxent_eda.report.results import read_results
 from maxent_eda.store.manifest import StoredTuning, Tried
 from tests.report.simulated import SimulatedRun, point, read_csv, run_of, sweep_of, trials_ending_at
@@ -136,7 +136,7 @@ def test_areas_and_curves_match_their_naive_twins(sign, bounds):
     run = run_of({"a": finals[0], "b": finals[1]}, optimum, evaluations=100, minimize=sign < 0, bounds=bounds)
     results = read_results(run, metric="aocc")
     best = np.array(
-        [trials.improvement_to[latest_improvements(trials, marks)] for trials in run.points[0][1].values()]
+        [latest_at_marks(trials, marks)(trials.improvement_to) for trials in run.points[0][1].values()]
     )
     worst, top = bounds[::sign] if bounds else (optimum - sign * 0.3, optimum)
     shares, [only] = np.clip((best - worst) / (top - worst), 0, 1), results.points
