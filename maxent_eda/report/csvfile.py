@@ -26,6 +26,8 @@ _NUMBERS = TypeAdapter(list[Any])  # It writes None, NaN and infinities as null.
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Write a table as a UTF-8 CSV file, in which floats keep every digit.
 
+        from pathlib import Path
+
         write_csv(Path("gaps.csv"), ["algorithm", "gap"], [("ga", 0.25), ("ea", None)])
 
     Args:

@@ -20,6 +20,9 @@ _PIXELS = 256  # With more loci than this, a pixel shows the strongest of severa
 def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
     """Draw what `gibbs` learned as a PNG file, and return the file's path.
 
+        from pathlib import Path
+        import maxent_eda as me
+
         best = me.maximize(lambda x: float((x[:-1] == x[1:]).sum()), n=12, evaluations=200)
         me.draw_learned(best.learned, Path("learned"))  # writes learned.png
 

@@ -67,6 +67,8 @@ def new_figure(
 ) -> Iterator[tuple["Figure", list["Axes"]]]:
     """Open a matplotlib figure in our style for a `with` block, which gets it and its axes, row by row.
 
+        from pathlib import Path
+
         with new_figure(size=(3.4, 2.2)) as (figure, [axes]):
             axes.plot([1, 2, 3], [2, 4, 5], **series_style(0))
             save_figure(figure, Path("growth"))
@@ -92,6 +94,8 @@ def new_figure(
 
 def save_figure(figure: "Figure", stem: Path, formats: Sequence[str] = ("png", "pdf")) -> list[Path]:
     """Write the figure in each format, and return the paths. The same figure gives the same bytes.
+
+        from pathlib import Path
 
         with new_figure() as (figure, [axes]):
             save_figure(figure, Path("empty"))  # writes empty.png and empty.pdf
