@@ -17,7 +17,7 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.lanes import load, repeat, store, where
 from maxent_eda.compute.pool import Pool
-from maxent_eda.compute.space import Space, letter_at
+from maxent_eda.compute.space import Space
 from maxent_eda.graphical.layout import Layout
 from maxent_eda.models.cliques import largest_clique
 
@@ -274,6 +274,19 @@ def _read_clique(nodes: _Nodes, trial: int, node: int, genomes: Words, cells: Wo
 
 
 @subroutine
+def _unpack(genomes: Words, n: int, width: int, letters: Array) -> None:
+    """Fill each row of `letters` with the n letters, of `width` bits, of that column of packed `genomes`."""
+    per_word = 64 // width
+    mask = u64((1 << width) - 1)
+    for individual in range(len(letters)):
+        for word in range(len(genomes)):
+            bits = genomes[word, individual]  # Shifting it along is faster than `letter_at`.
+            for place in range(u64(word * per_word), u64(min(word * per_word + per_word, n))):
+                letters[individual, place] = bits & mask
+                bits >>= u64(width)
+
+
+@subroutine
 def _freedom(letters: Array, column: int, size: int) -> int:
     """Return how many of a locus's `size` letters occur in its column, less one, but at least 1."""
     found = 0
@@ -303,8 +316,7 @@ def _grow_trees(pool: Pool, order: int, waiting: _Waiting, scratch: _Scratch, no
         for individual in range(members):
             scratch.cells[individual] = 0
             scratch.weights[individual] = pool.weights[trial, individual]
-            for column in range(n):
-                letters[individual, column] = letter_at(genomes[:, individual], column, nodes.width)
+        _unpack(genomes, n, nodes.width, letters)
         for column in range(n):
             waiting.freedoms[column] = _freedom(letters, column, nodes.sizes[column])
         sample_size = _scale_to_sample_size(scratch.weights[:members])

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
-from maxent_eda.compute.bits import copy_genome
 from maxent_eda.compute.hashing import register
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.operators.ranking import threshold
@@ -88,18 +87,20 @@ def _admit(
     lacks = False
     for trial in range(len(known)):
         rows = known[trial].T
+        own_slots = slots[trial]
         column = filled[trial]
         if column == size:
             streams[trial] = before[trial]  # A trial must not feel how long the others in its batch take.
         while column < size - count:  # The first call enters the parents.
-            register(rows, u64(column), slots[trial])
+            register(rows, u64(column), own_slots)
             column += 1
         for candidate in range(count):
             if column == size:
                 break
-            copy_genome(candidates[trial, :, candidate], rows[u64(column)])
+            for word in range(known.shape[1]):
+                rows[u64(column), word] = candidates[trial, word, candidate]
             no_more_to_spare = last_try and count - candidate <= size - column
-            if register(rows, u64(column), slots[trial]) or no_more_to_spare:
+            if register(rows, u64(column), own_slots) or no_more_to_spare:
                 column += 1
         filled[trial] = column
         lacks |= column < size
