@@ -156,3 +156,26 @@ def test_they_solve_traps_and_can_be_cancelled_while_they_learn(name):
     search.tell(search.ask(), np.arange(10.0)[None])
     with pytest.raises(KeyboardInterrupt):
         search.ask()
+
+
+@pytest.mark.parametrize("name", ["ecga", "hboa"])
+def test_a_run_that_keeps_its_variety_makes_way_after_n_generations(name):
+    search = load_algorithm(name).start(Start(Space(2), 1, np.arange(1)))
+    sizes = []
+    for _ in range(4):
+        sizes.append(search.ask().shape[2])
+        search.tell(pack(np.resize(all_genomes(2), (1, sizes[-1], 2))), np.zeros((1, sizes[-1])))
+    assert sizes == [10, 10, 10, 20]
+
+
+def test_too_few_children_replace_the_oldest_members_of_ecga():
+    search = load_algorithm({"type": "ecga", "population": 40}).start(Start(Space(8), 1, np.arange(1)))
+
+    def share_of_ones_after(count, bit):
+        search.tell(pack(np.full((1, count, 8), bit)), np.full((1, count), float(bit)))
+        return unpack(search.ask(), 8).mean()
+
+    assert share_of_ones_after(40, 0) == 0
+    assert share_of_ones_after(10, 1) > 0.9
+    assert share_of_ones_after(30, 0) > 0.9
+    assert share_of_ones_after(10, 0) == 0
