@@ -18,6 +18,7 @@ class Archive:
     """It keeps the best genome, and the values of the latest by their hashes, so none is paid for twice."""
 
     def __init__(self, moves: Moves) -> None:
+        """Start with no values, in the space of `moves`. Until one comes, `best` is a random string."""
         self.moves = moves
         self.keys = moves.rng.integers(0, 2**64, moves.space.n, np.uint64)  # A hash is genome @ keys.
         self.waiting: dict[bytes, int] = {}  # each genome without a value, and the `count` to give it up at

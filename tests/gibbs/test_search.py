@@ -63,6 +63,7 @@ def test_strengths_are_in_the_units_of_the_fitness():
     expected[1, 1] = 2
     expected[[4, 15, 4, 9, 9, 15], [15, 4, 9, 4, 15, 9]] = 5, 5, 4, 4, 4, 4
     assert learned.matrix() == pytest.approx(expected, abs=1e-3)
+    assert [strength for _, _, strength in learned.interactions] == pytest.approx([5, 4, 4], abs=1e-3)
     assert Learned.from_json(learned.to_json()) == learned
 
 
@@ -146,6 +147,18 @@ def test_memory_is_bounded(monkeypatch):
     gibbs, _ = search(lambda rows: rows.sum(axis=1) + rng.random(len(rows)), 20, 5000, noisy=True)
     # It takes about 110,000 bytes. Keeping every string, or only every value, would add 70,000 or more.
     assert len(pickle.dumps(gibbs)) < 150_000
+
+
+@pytest.mark.parametrize("batch", [1, 3])
+def test_a_full_sample_replaces_rows_and_keeps_each_with_its_value(batch, monkeypatch):
+    monkeypatch.setattr(sample, "MAX_SAMPLE", 10)
+    kept = sample.Sample(1, np.random.default_rng(0))
+    for numbers in np.arange(30).reshape(-1, batch):
+        kept.add(numbers[:, None], numbers / 2, numbers % 2 == 0)
+        assert len(set(kept.fitness)) == min(numbers[-1] + 1, 10)
+        assert numbers[-1] in kept.genomes
+    assert kept.fitness.tolist() == (kept.genomes[:, 0] / 2).tolist()
+    assert kept.scattered.tolist() == (kept.genomes[:, 0] % 2 == 0).tolist()
 
 
 def test_it_learns_from_genomes_that_it_did_not_ask_for():
