@@ -9,7 +9,6 @@ from maxent_eda.algorithms.ga import GASettings
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.engine.rounds import Portions
 from maxent_eda.engine.search import Start
-from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.gibbs.moves import Moves
 from maxent_eda.operators.selection import Tournament
 
@@ -38,8 +37,7 @@ class Borrowed:
         if self.offered:
             self.tell(*self.offered)
             self.offered = None
-        is_sequential = isinstance(self.portions.search, SequentialSearch)
-        return self.space.unpack(self.portions.ask(1 if is_sequential else count))
+        return self.space.unpack(self.portions.ask(count))
 
     def tell(self, genomes: Array, fitness: Floats) -> None:
         self.portions.tell(self.space.pack(genomes), fitness)
