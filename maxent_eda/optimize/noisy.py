@@ -16,7 +16,7 @@ from maxent_eda.engine.loop import Loop
 from maxent_eda.engine.rounds import Rounds
 from maxent_eda.optimize.best import SearchRecord
 from maxent_eda.problems.blackbox.objective import Exhausted, Objective
-from maxent_eda.stats.noise import RUNS_TRIED, rank_strings
+from maxent_eda.stats.noise import RUNS_TRIED, outlier_limit, rank_strings
 
 _FINAL_SHARE = 0.25  # of the budget
 _MOST_FINAL_CALLS = 10_000
@@ -33,7 +33,8 @@ _SLICES = 100  # of the budget, after each of which newly found noise is heeded
 
 _LEAST_GAP = 12  # calls between one run of repeats and the next
 _MOST_REPEATS = 10  # in one run
-_RECENT_CALLS = 256  # among which an outlier is looked for
+_RECENT_CALLS = 256  # among which outliers, or values of only two kinds, are looked for
+_MOST_OUTLIERS = 2  # that are repeated at once
 
 
 def repeats_between(start: int, stop: int) -> int:
@@ -51,21 +52,19 @@ def repeats_between(start: int, stop: int) -> int:
     return min(count, _MOST_REPEATS)
 
 
-@np.errstate(over="ignore")
 def due_repeats(calls: Array, start: int, stop: int) -> Words:
     """Return the strings that a noisy search should repeat now, as (words, repeats).
 
     `calls` are the rows of its `History`. The leader is repeated as `repeats_between(start, stop)` says.
-    A recent value that stands far above all others may be rare noise, so its string is repeated at once.
+    Recent values that stand far above the others may be rare noise, so their strings are repeated at once.
     """
     count = repeats_between(start, stop)
     repeats: Words = calls["genome"][:0].T
     if count:
         repeats = np.tile(leaders(calls)[:, :1], count)
     recent = calls[-_RECENT_CALLS:]
-    values = np.sort(recent["fitness"][np.isfinite(recent["fitness"])])
-    if len(values) > _LEAST_GAP and values[-1] - values[-2] > values[-2] - values[len(values) // 2] > 0:
-        outlier = recent["genome"][recent["fitness"].argmax()]
+    outliers = recent["genome"][recent["fitness"] > outlier_limit(recent["fitness"])]
+    for outlier in outliers[-_MOST_OUTLIERS:]:
         if (recent["genome"] == outlier).all(axis=1).sum() == 1:
             repeats = np.hstack([repeats, outlier[:, np.newaxis]])
     return repeats
@@ -177,14 +176,40 @@ class NoisySearch:
         loop = self.loop
         if self._unit == 1 and self.budget - 1 in self._checks_at:
             loop.budget = self.budget - 1  # Otherwise the algorithm's last batch would take that call.
+        has_leapt = False
         while not loop.finished and not self.objective.noisy:
             if self._checks_at and self._checks_at[0] < self._horizon:
                 self._checks_at.pop(0)
-                self._repeat(self._highest())
-            else:
-                self._advance(min([loop.recorder.spent + self.budget // _SLICES, *self._checks_at[:1]]))
+                self._repeat(self._to_check())
+                continue
+            before = self.objective.best
+            self._advance(min([loop.recorder.spent + self.budget // _SLICES, *self._checks_at[:1]]))
+            if self._checks_at and not has_leapt and self._is_leap(before):
+                has_leapt = True
+                self._checks_at.insert(0, loop.recorder.spent)
         if not self.objective.noisy and not loop.recorder.has_stopped and self._left:
             self._call(self._highest(), 1)
+
+    def _is_leap(self, before: float) -> bool:
+        """Return whether the best value has risen from `before` by twice all earlier progress.
+
+        Rare large noise does that, and should be found before a callback or an error ends the search.
+        """
+        rise = self.objective.best - before
+        if not rise or self._spent <= 2 * _LEAST_GAP:
+            return False
+        return rise > 2 * (before - float(self.history.rows()["fitness"][self._given])) > 0
+
+    def _to_check(self) -> Words:
+        """Return the strings to repeat in a check for noise, as (words, strings).
+
+        That is the best one. If the values are pass or fail, a pass may repeat by chance. A failure is then
+        repeated too, and is unlikely to do so as well.
+        """
+        recent = self.history.rows()[self._given :][-_RECENT_CALLS:]
+        if len(np.unique(recent["fitness"])) != 2:
+            return self._highest()
+        return np.hstack([self._highest(), recent["genome"][recent["fitness"].argmin(), :, np.newaxis]])
 
     def _search_with_repeats(self) -> None:
         """Search a noisy function until it is time for the race, and repeat the leader when that is due."""

@@ -20,6 +20,8 @@ from maxent_eda.stats.units import SQUARABLE, safe_mean, safe_unit
 RUNS_TRIED = 4  # Each costs a ranking, and most others are an algorithm's chance repeats.
 _ERRORS_TO_REFUTE = 2  # A smaller margin would often discard low estimates, and so bias the rest.
 _OUTLIER_MEDIANS = 6  # which is four standard deviations of a Gaussian
+_LEAST_VALUES = 12  # among which one can be called an outlier
+_ERRORS_IN_INTERVAL = 2.2  # not 2, since strings are repeated for lucky values, which widens their spread
 _CAUTION = 0.7  # about one standard error of the deviation, times the root of the repeats
 _STEPS_PER_DEVIATION = 6  # of the grid on which the distribution of true values is fitted
 _MOST_GRID_POINTS = 120  # Strings below the grid are too poor to matter.
@@ -44,14 +46,19 @@ class Ranking(NamedTuple):
 def estimate_best(genomes: Array, values: Floats) -> Estimate:
     """Return the best string of a history that has at least one call, with its fitness and error."""
     ranking = rank_strings(genomes, values)
-    error = ranking.deviation / math.sqrt(ranking.counts[0])
-    shrunk = Estimate(int(ranking.first_calls[0]), float(ranking.fitness[0]), error)
+    deviation = ranking.deviation or math.nan  # Values that are all equal say nothing of the noise.
+    leader = int(ranking.first_calls[0])
+    shrunk = Estimate(leader, float(ranking.fitness[0]), deviation / math.sqrt(ranking.counts[0]))
+    limit = outlier_limit(ranking.fitness)
+    if ranking.counts[0] == 1 and shrunk.fitness > limit:
+        # Only a repeat could tell a great string from a rare large draw, so the error covers both.
+        return Estimate(leader, limit, shrunk.error + (shrunk.fitness / 2 - limit / 2))
     for start in _starts_of_runs(genomes):
         own_calls = np.flatnonzero((genomes == genomes[start]).all(axis=1))
         if rank_strings(genomes[:start], values[:start]).first_calls[0] != own_calls[0]:
             continue
         fresh_values = values[own_calls[own_calls >= start]]
-        error = ranking.deviation / math.sqrt(len(fresh_values))
+        error = deviation / math.sqrt(len(fresh_values))
         fresh = Estimate(int(own_calls[0]), safe_mean(fresh_values), error)
         margin = _ERRORS_TO_REFUTE * math.hypot(fresh.error, shrunk.error)
         if fresh.call == shrunk.call or shrunk.fitness - fresh.fitness < margin:
@@ -79,11 +86,29 @@ def rank_strings(genomes: Array, values: Floats) -> Ranking:
         # Understating the noise leaves luck in the leader, which does more harm than overstating it.
         cautious = deviation * (1 + _CAUTION / math.sqrt(1 + repeats))
         fitness[is_finite] = _shrunk(means[is_finite], counts[is_finite], cautious)
-    # Rare, large noise defeats the shrinking. So a string must also stand without one such draw.
+    # Rare, large noise defeats the shrinking. Once it has shown, a repeated string counts without its
+    # highest value, and any other must lead by twice as much as the largest such draw.
+    scores = fitness
     outlier = _largest_outlier(residuals, counts[strings][is_repeated])
-    scores = np.minimum(fitness, means - outlier / counts) if outlier else fitness
+    if outlier:
+        highest = np.full(len(means), -np.inf)
+        np.maximum.at(highest, strings, scaled)
+        fitness = np.fmin(fitness, means - (highest - means) / np.maximum(counts - 1, 1))
+        scores = np.where(counts > 1, fitness, fitness - 2 * outlier)
     order = np.lexsort((first_calls, -means, -scores))
     return Ranking(first_calls[order], fitness[order] * unit, counts[order], deviation * unit)
+
+
+@np.errstate(over="ignore")
+def outlier_limit(values: Floats) -> float:
+    """Return the highest of the ordinary values if a few others stand far above them, and else infinity."""
+    ordered = np.sort(values[np.isfinite(values)])
+    if len(ordered) <= _LEAST_VALUES:
+        return math.inf
+    top = ordered[-2 - len(ordered) // 10 :]
+    above_median = top[:-1] - ordered[len(ordered) // 2]
+    below_gaps = top[:-1][(np.diff(top) > 2 * above_median) & (above_median > 0)]
+    return float(below_gaps.min(initial=math.inf))
 
 
 def _noise_deviation(residuals: Floats, repeats: int, means: Floats) -> float:
@@ -97,7 +122,7 @@ def _noise_deviation(residuals: Floats, repeats: int, means: Floats) -> float:
         # No repeat has disagreed yet. Taking half of the variance for noise limits the harm either way.
         return spread / math.sqrt(2 * (1 + repeats))
     pooled = math.sqrt(residuals @ residuals / repeats)
-    return max(pooled, min(pooled * t_quantile(repeats + 1) / 2, spread))
+    return max(pooled, min(pooled * t_quantile(repeats + 1) / _ERRORS_IN_INTERVAL, spread))
 
 
 def _largest_outlier(residuals: Floats, counts: Ints) -> float:

@@ -4,6 +4,7 @@ Every copy of such a generator starts in the same state. Without new seeds, the 
 different processes would draw the same noise.
 """
 
+import copy
 import gc
 import pickle
 import random
@@ -96,7 +97,7 @@ def _state(generator: Generator) -> Any:
         return generator.getstate()
     if isinstance(generator, np.random.RandomState):
         return generator.get_state(legacy=False)
-    return generator.state
+    return copy.deepcopy(generator.__getstate__())  # Unlike `state`, this covers what `spawn` will give.
 
 
 def _set_state(generator: Generator, state: Any) -> None:
@@ -106,7 +107,7 @@ def _set_state(generator: Generator, state: Any) -> None:
     elif isinstance(generator, np.random.RandomState):
         generator.set_state(state)
     else:
-        generator.state = state
+        generator.__setstate__(state)
 
 
 def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
@@ -116,7 +117,7 @@ def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
     elif isinstance(generator, np.random.RandomState):
         generator.set_state(getattr(np.random, _state(generator)["bit_generator"])(seed).state)
     else:
-        generator.state = type(generator)(seed).state
+        generator.__setstate__(type(generator)(seed).__getstate__())
 
 
 def _reachable_generators(function: Any) -> Iterator[Generator]:

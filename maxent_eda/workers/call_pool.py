@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from multiprocessing import parent_process
 from queue import SimpleQueue
 from typing import Any, NamedTuple, Self
 
 from maxent_eda.core.errors import InputError
-from maxent_eda.usercode.generators import KeptGenerators
+from maxent_eda.usercode.generators import GLOBAL_GENERATORS, KeptGenerators
 from maxent_eda.workers.pool import new_processes
 
 _pickles: dict[str, bytes] = {}  # in one of our processes, the function that it serves, by the pool's name
@@ -141,7 +142,9 @@ def _call_copy(name: str, pickled: bytes, call: Call) -> Any:
     """
     if getattr(_latest, "name", None) != name:
         _latest.function = pickle.loads(pickled or _pickles[name])
-        _latest.generators = KeptGenerators(_latest.function)
+        # Forked processes begin with equal global generators. Threads share theirs, and need no seeds.
+        is_alone = threading.current_thread() is threading.main_thread() and bool(parent_process())
+        _latest.generators = KeptGenerators(_latest.function, GLOBAL_GENERATORS if is_alone else ())
         _latest.name = name
         _latest.has_returned = False
     # Every worker has a copy of each generator, so without new seeds all would draw the same noise.

@@ -1,5 +1,8 @@
 """`best.fitness` is no lucky draw, however a noisy search ends."""
 
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -76,3 +79,43 @@ def test_a_history_that_is_too_long_to_keep_still_has_the_winners_calls(monkeypa
     monkeypatch.setattr(history, "MAX_HISTORY_BYTES", 24 * 100)
     best = me.maximize(lambda x, rng: x.sum() + rng.normal(), 20, 2000, algorithm=SMALL_GA)
     assert abs(best.fitness - best.x.sum()) < 3 * best.error < 0.5
+
+
+def test_rare_large_draws_are_not_reported_when_a_callback_stops_the_search():
+    def f(x, rng):
+        return x.sum() + 100 * (rng.random() < 0.02)
+
+    stop = {"callback": lambda best: best.evaluations >= 300, "algorithm": SMALL_GA}
+    found = [me.maximize(f, 20, 600, seed, **stop) for seed in range(12)]
+    assert all(best.error > 0 for best in found)
+    assert abs(np.mean([best.fitness - best.x.sum() - 2 for best in found])) < 7  # The deviation is 14.
+
+
+def test_a_lone_value_far_above_the_rest_is_believed_only_once_it_is_repeated():
+    optimizer, rng = me.Optimizer(30, "random", noisy=True), np.random.default_rng(0)
+    genomes = optimizer.ask(40)
+    optimizer.tell(genomes, [*rng.normal(size=39), 100])
+    best = optimizer.best
+    assert (best.x == genomes[-1]).all() and best.fitness < 5 and best.fitness + 2 * best.error > 100
+    again = optimizer.ask(12)
+    optimizer.tell(again, 100 * (again == genomes[-1]).all(axis=1) + rng.normal(size=12))
+    assert optimizer.best.fitness == pytest.approx(100, abs=3) and optimizer.best.error < 2
+
+
+def test_passing_or_failing_at_random_is_noticed():
+    found = [
+        me.maximize(lambda x, rng: rng.random() < 0.7, 20, 100, s, algorithm=SMALL_GA) for s in range(60)
+    ]
+    assert sum(best.error > 0 for best in found) >= 56
+
+
+def test_declared_noise_of_unknown_size_has_no_error():
+    optimizer = me.Optimizer(8, "random", noisy=True)
+    optimizer.tell(optimizer.ask(8), np.ones(8))
+    assert np.isnan(optimizer.best.error)
+
+
+def test_forked_workers_do_not_share_the_draws_of_a_global_generator():
+    with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as workers:
+        best = me.maximize(lambda x: np.random.normal(), 20, 40, algorithm="random", executor=workers)
+    assert len(set(best.history["fitness"])) >= 39  # Each worker's first draw shows that it is drawn from.

@@ -50,6 +50,6 @@ def test_the_estimate_follows_the_scale_of_the_values(calls, data):
     scale = data.draw(st.sampled_from([2.0**-1000, 2.0**-20, 2.0**1000]))
     plain, scaled = estimate(strings, values), estimate(strings, values * scale)
     assert scaled.call == plain.call
-    assert (scaled.fitness / scale, scaled.error / scale) == pytest.approx(plain[1:])
+    assert (scaled.fitness / scale, scaled.error / scale) == pytest.approx(plain[1:], nan_ok=True)
     is_feasible = [np.isfinite(values[strings == string]).all() for string in set(strings)]
     assert np.isfinite(plain.fitness) == any(is_feasible)

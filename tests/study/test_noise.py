@@ -9,6 +9,7 @@ import maxent_eda as me
 
 KEEPERS = {
     "generator": "rng = np.random.default_rng(0)\ndef f(x): return rng.normal()",
+    "spawning": "rng = np.random.default_rng(0)\ndef f(x): return rng.spawn(1)[0].normal()",
     "method": "draw = np.random.RandomState(0).normal\ndef f(x): return draw()",
     "global": "random.seed(0)\ndef f(x): return random.gauss(0, 1)",
     "numpy's global": "np.random.seed(0)\ndef f(x): return np.random.normal()",
