@@ -11,7 +11,9 @@ FOLDER = Path("results/dynamics_convergence")
 LABELS = ("ga", "order-2")
 POPULATIONS = (30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 DRAWN = (100, 1000, 10_000, 100_000)
-RUNS, GENERATIONS, COMPARED = 40, 21, 10
+RUNS = 40
+GENERATIONS = 21
+COMPARED = 10
 
 
 def distances(label: str, population: int) -> np.ndarray:

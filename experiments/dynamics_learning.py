@@ -14,7 +14,8 @@ TRUTH = {"mutation": 0.02, "crossover_rate": 0.7, "selection": 2.0}
 TITLES = ("mutation rate 0.02", "crossover rate 0.7", "tournament size 2")
 LOSSES: tuple[Literal["kl", "squared"], ...] = ("kl", "squared")
 AMOUNTS = (10, 30, 100, 300)  # transitions
-REPEATS, STEPS = 300, 10  # a run has this many transitions
+REPEATS = 300
+STEPS = 10  # A run has this many transitions.
 
 
 class Row(NamedTuple):
@@ -30,7 +31,8 @@ class Row(NamedTuple):
 def measure(amount: int) -> list[Row]:
     settings = {"problem.n": 6, "trials": REPEATS * amount // STEPS, "evaluations": 100 * (STEPS + 1)}
     experiment = Experiment("dynamics", settings)
-    truth, data = experiment.map("ga"), experiment.simulate("ga").transitions()
+    truth = experiment.map("ga")
+    data = experiment.simulate("ga").transitions()
     bounds = cramer_rao_bound(truth, data, TRUTH)
     start = replace(truth, mutation=0.01, crossover_rate=1, strength=3)
     rows = []

@@ -9,7 +9,8 @@ from maxent_eda.dynamics import Experiment, GenotypeMap, Mixing, Transitions, ho
 from maxent_eda.publishing import GREY, PAGE_WIDTH, new_figure, save_figure, series_style, write_csv
 
 FOLDER = Path("results/dynamics_mixtures")
-LOCI, RUNS = 6, 100
+LOCI = 6
+RUNS = 100
 SHOWN = 5
 
 
@@ -52,7 +53,8 @@ def draw(cases: dict[str, tuple[Mixing, dict[str, float]]]) -> None:
     with new_figure(1, 2, (PAGE_WIDTH, 3.2)) as (figure, axes):
         for panel, (case, (mixing, truth)) in zip(axes, cases.items(), strict=True):
             shown = np.argsort(-sum(fit.weights for fit in mixing.fits.values()), kind="stable")[:SHOWN]
-            places, names = np.arange(len(shown)), [mixing.experts[expert] for expert in shown]
+            places = np.arange(len(shown))
+            names = [mixing.experts[expert] for expert in shown]
             for index, (kind, fit) in enumerate(mixing.fits.items()):
                 colour = series_style(index + 1)["color"]
                 panel.bar(places + 0.4 * index - 0.2, fit.weights[shown], 0.4, color=colour, label=kind)
@@ -71,7 +73,8 @@ def main() -> None:
         "hidden pairs of loci": (hidden_pairs(), {"swap 1 3": 0.6, "swap 0 4": 0.4}),
         "an operator picked at random": (random_operator(), {"crossover": 0.7, "mutation": 0.3}),
     }
-    weights, losses = [], []
+    weights = []
+    losses = []
     for case, (mixing, truth) in cases.items():
         for kind, fit in mixing.fits.items():
             pairs = zip(mixing.experts, fit.weights.round(4), strict=True)

@@ -13,6 +13,8 @@ from experiments.tables import write_columns
 from maxent_eda.publishing import write_csv
 
 FOLDER = Path("results/gibbs")
+STUDY = "gibbs"
+LANDSCAPE = {"n": 64, "k": 3}
 SEED = 700  # No landscape of this seed was used to choose gibbs's constants.
 
 
@@ -34,7 +36,7 @@ def calls_under_noise(landscape, seed):
 
 
 def views():
-    landscapes = nk_landscapes(SEED, 50, n=64, k=3)
+    landscapes = nk_landscapes(SEED, 50, **LANDSCAPE)
     config = {"problems": {name: viewed(landscapes, name) for name in VIEWS}, "algorithms": ["gibbs"]}
     summary = me.run(config, seed=SEED, trials=len(landscapes), stop_at_optimum=True).summary
     columns = ["problem", "trials", "success_rate", "median_evaluations_to_optimum"]
@@ -56,14 +58,18 @@ def labs():
 
 
 def draw_learned():
-    (landscape,) = nk_landscapes(SEED, 1, n=64, k=3, shuffle=True)
+    (landscape,) = nk_landscapes(SEED, 1, **LANDSCAPE, shuffle=True)
     best = me.maximize(landscape, landscape.n, 1500, SEED, vectorized=True)
     me.draw_learned(best.learned, FOLDER / "shuffled", "shuffled NK")
 
 
-if __name__ == "__main__":
-    me.run("gibbs", FOLDER, overwrite=True)
+def main():
+    me.run(STUDY, FOLDER, overwrite=True)
     views()
     labs()
     draw_learned()
     write_csv(FOLDER / "cpu.csv", gibbs_cpu.HEADER, list(gibbs_cpu.rows(SEED)))
+
+
+if __name__ == "__main__":
+    main()

@@ -10,7 +10,8 @@ from experiments.landscapes import nk_landscapes
 from experiments.tables import write_columns
 
 FOLDER = Path("results/gibbs-ablation")
-SEED, TRIALS = 700, 20
+SEED = 700
+TRIALS = 20
 PARTS = ("windows", "probing", "regression", "link", "sparse", "tabu", "annealing", "p3", "ga")
 HIDDEN = {"shuffle": True, "flip": True}
 
@@ -32,10 +33,14 @@ def problems():
     }
 
 
-if __name__ == "__main__":
+def main():
     algorithms = {"gibbs": "gibbs"} | {f"no {part}": {"type": "gibbs", "without": part} for part in PARTS}
     config = {"name": FOLDER.name, "problems": problems(), "algorithms": algorithms, "stop_at_optimum": True}
     summary = me.run(config, FOLDER, seed=SEED, trials=TRIALS, overwrite=True).summary
     summary["best_mean"][summary["best_mean"] > 1e20] = np.nan  # A view's values are not the fitness.
     columns = ["problem", "algorithm", "best_mean", "success_rate", "median_evaluations_to_optimum"]
     write_columns(FOLDER / "parts.csv", summary, columns)
+
+
+if __name__ == "__main__":
+    main()

@@ -12,12 +12,14 @@ SHOWN = ["algorithm", "difference", "p_value", "wins", "losses"]
 
 
 def lead(rival):
-    """1 if the rival is significantly better than gibbs, −1 if it is significantly worse, and else 0."""
-    return 0 if not rival["p_value"] < LEVEL else 1 if rival["wins"] > rival["losses"] else -1
+    """Return 1 if the rival is significantly better than gibbs, −1 if significantly worse, and else 0."""
+    if rival["p_value"] < LEVEL:
+        return 1 if rival["wins"] > rival["losses"] else -1
+    return 0
 
 
 def write_verdicts(comparisons, folder):
-    """Each point gets a row, with the rival that did best against gibbs."""
+    """Write a row for each point, with the rival that did best against gibbs."""
     points = defaultdict(list)
     for row in zip(*comparisons.values(), strict=True):
         rival = dict(zip(comparisons, row, strict=True))

@@ -23,7 +23,9 @@ class Meter:
 
     def __init__(self, landscape):
         self.landscape = landscape
-        self.calls, self.hit, self.seconds = 0, np.inf, 0.0
+        self.calls = 0
+        self.hit = np.inf
+        self.seconds = 0.0
 
     def __call__(self, rows):
         started = time.process_time()
@@ -45,16 +47,15 @@ def _gomea(meter, seed):
             return meter(variables[None])[0]
 
     # gomea does not keep these two alive itself.
-    problem, linkage = (
-        BlackBox(meter.landscape.n, value_to_reach=meter.landscape.target),
-        gomea.linkage.LinkageTree(),
-    )
+    problem = BlackBox(meter.landscape.n, value_to_reach=meter.landscape.target)
+    linkage = gomea.linkage.LinkageTree()
     limits = {"max_number_of_evaluations": 3_000_000, "random_seed": seed}
     gomea.DiscreteGOMEA(fitness=problem, linkage_model=linkage, **limits).run()
 
 
 def _trial(search, landscape, seed):
-    meter, started = Meter(landscape), time.process_time()
+    meter = Meter(landscape)
+    started = time.process_time()
     search(meter, seed)
     return meter.hit, time.process_time() - started - meter.seconds
 

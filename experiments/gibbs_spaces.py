@@ -23,11 +23,12 @@ FEATURE_TASKS = (("digits-neighbour", 10), ("breast_cancer-neighbour", 5), ("win
 
 
 def compare(title, count, rivals):
-    """Each rival is a function of the seed."""
+    """Print each rival's mean result over `count` seeds. A rival is a function of the seed."""
     for name, rival in rivals.items():
         began = time.process_time()
         results = [rival(seed) for seed in range(FIRST_SEED, FIRST_SEED + count)]
-        mean, error = np.mean(results), np.std(results, ddof=1) / np.sqrt(count)
+        mean = np.mean(results)
+        error = np.std(results, ddof=1) / np.sqrt(count)
         seconds = (time.process_time() - began) / count
         print(
             f"{title}, {name}: mean {mean:.4f} ± {error:.4f}, median {np.median(results):.4f}, "
@@ -83,7 +84,8 @@ def sequences(options):
             config = {"problem": problem, "algorithms": [name], "evaluations": 2000}
             began = time.process_time()
             trials = me.run(config, trials=options.seeds, seed=FIRST_SEED, workers=1, quiet=True).trials
-            best, seconds = trials["best_fitness"], (time.process_time() - began) / options.seeds
+            best = trials["best_fitness"]
+            seconds = (time.process_time() - began) / options.seeds
             print(
                 f"n={n}, k={k}, shuffle={shuffle}, {name}: {best.mean():.4f} "
                 f"± {best.std(ddof=1) / np.sqrt(len(best)):.4f} of {trials['optimum'].mean():.4f}, "
@@ -105,7 +107,7 @@ def batches(options):
     compare("evaluations to the optimum", options.seeds, rivals)
 
 
-if __name__ == "__main__":
+def main():
     parts = {part.__name__: part for part in (table, proteins, features, sequences, batches)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
@@ -114,3 +116,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
     parts[arguments.part](arguments)
+
+
+if __name__ == "__main__":
+    main()

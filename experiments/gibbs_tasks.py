@@ -35,7 +35,8 @@ def protein_like(seed: int, n: int = 4, letters: int = 20) -> Floats:
     properties = rng.normal(size=(letters, 3))
     likeness = np.exp(-((properties[:, None] - properties) ** 2).sum(axis=2) / 4)
     mixing = np.linalg.cholesky(0.75 * likeness + 0.25 * np.eye(letters))
-    importance, epistasis = rng.lognormal(0, 0.4, n), rng.uniform(0.3, 1.0)
+    importance = rng.lognormal(0, 0.4, n)
+    epistasis = rng.uniform(0.3, 1.0)
     energy = np.zeros([letters] * n)
     for order in (1, 2, 3):
         scopes = list(combinations(range(n), order))
@@ -63,7 +64,8 @@ def rough_process(table: Floats, rounds: int, batch: int, seed: int) -> float:
     places = rng.choice(table.size, batch, replace=False)
     for _ in range(rounds - 1):
         known = places[np.isfinite(table.flat[places])]
-        genomes, values = np.column_stack(np.unravel_index(known, table.shape)), table.flat[known]
+        genomes = np.column_stack(np.unravel_index(known, table.shape))
+        values = table.flat[known]
         values = (values - values.mean()) / values.std()
         distances = (genomes[:, None] != genomes).sum(axis=2)
         fits = []
@@ -110,7 +112,10 @@ def feature_task(name: str) -> tuple[Callable[[Ints], float], int]:
         x = np.column_stack([x, *(a * b for a, b in combinations(((x - x.mean(0)) / x.std(0)).T, 2))])
     if data != "digits":
         x = (x - x.mean(axis=0)) / x.std(axis=0)
-    train, test, labels, truth = x[::2], x[1::2], y[::2], y[1::2]
+    train = x[::2]
+    test = x[1::2]
+    labels = y[::2]
+    truth = y[1::2]
     centres = np.array([train[labels == label].mean(axis=0) for label in np.unique(y)])
     within = np.cov((train - centres[labels]).T) + 1e-3 * np.eye(x.shape[1])
 
@@ -121,7 +126,8 @@ def feature_task(name: str) -> tuple[Callable[[Ints], float], int]:
             weights = np.linalg.solve(within[np.ix_(chosen, chosen)], own.T)
             guesses = (test[:, chosen] @ weights - (own * weights.T).sum(axis=1) / 2).argmax(axis=1)
         else:
-            own, asked = train[:, chosen].astype(np.float32), test[:, chosen].astype(np.float32)
+            own = train[:, chosen].astype(np.float32)
+            asked = test[:, chosen].astype(np.float32)
             scores = asked @ own.T
             scores -= (own**2).sum(axis=1) / 2
             guesses = labels[scores.argmax(axis=1)]
@@ -134,7 +140,9 @@ def swapping_ea(f: Callable[[Ints], float], n: int, ones: int, evaluations: int,
     """A (1+1) EA that swaps a one with a zero, accepts ties, and pays for no string twice."""
     rng = np.random.default_rng(seed)
     parent = (rng.permutation(n) < ones).astype(np.int64)
-    best, seen, repeats = f(parent), {parent.tobytes()}, 0
+    best = f(parent)
+    seen = {parent.tobytes()}
+    repeats = 0
     while len(seen) < evaluations:
         child = parent.copy()
         for _ in range(1 + repeats // 50):  # more swaps once single ones are used up
@@ -143,5 +151,6 @@ def swapping_ea(f: Callable[[Ints], float], n: int, ones: int, evaluations: int,
         if not repeats:
             seen.add(child.tobytes())
             if (value := f(child)) >= best:
-                parent, best = child, value
+                parent = child
+                best = value
     return best

@@ -19,7 +19,8 @@ class Landscape:
         blocks = np.array(lines).reshape(count, -1)
         self.scopes = np.array([block[0].split()[1:] for block in blocks], int)
         self.tables = np.array([line.split()[1] for line in blocks[:, 1:].ravel()], float).reshape(count, -1)
-        self.optimum, self.target = optimum, optimum - 1e-12  # A value that reaches the second is optimal.
+        self.optimum = optimum
+        self.target = optimum - 1e-12  # A value that reaches this is optimal.
         self._strides = 1 << np.arange(self.scopes.shape[1])[::-1]
         self._starts = np.arange(count) * self.tables.shape[1]
 
@@ -28,10 +29,11 @@ class Landscape:
 
 
 def nk_landscapes(seed, count, **settings):
-    """Those that the first trials of a study meet."""
+    """Return the landscapes that the first `count` trials of a study meet."""
     config = {"problem": {"type": "nk", **settings}, "algorithms": ["ga"], "evaluations": 1}
     with tempfile.TemporaryDirectory() as scratch:
-        run, files = Path(scratch, "run"), Path(scratch, "instances")
+        run = Path(scratch, "run")
+        files = Path(scratch, "instances")
         optima = me.run(config, run, seed=seed, trials=count, workers=1, quiet=True).trials["optimum"]
         command = [sys.executable, "-m", "maxent_eda", "export", run, "--to", "instances", "-o", files]
         subprocess.run(command, check=True, capture_output=True)

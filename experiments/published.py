@@ -45,7 +45,8 @@ def measure(problem, case, published):
     algorithm = {"type": name} | ({"population": population} if population else {})
     config = {"problem": problem, "algorithms": {"it": algorithm}, "evaluations": BUDGET, "trials": TRIALS}
     found = me.run(config, stop_at_optimum=True, quiet=True).summary
-    median, rate = found["median_evaluations_to_optimum"][0], found["success_rate"][0]
+    median = found["median_evaluations_to_optimum"][0]
+    rate = found["success_rate"][0]
     label = " ".join(f"{key}={value}" for key, value in problem.items()).removeprefix("type=")
     row = [label, name, population, rate, median, published, round(median / published, 2)]
     print(*row, flush=True)

@@ -43,9 +43,11 @@ def measure(row, seconds):
     """The work grows until it takes about so long. If the least work takes longer, it gets fewer rounds."""
     if row.interface != "CLI":
         row.work(1)  # It pays for imports and compilation.
-    amount, work = 1, row.work(1)
+    amount = 1
+    work = row.work(1)
     while work.seconds < 0.6 * seconds and row.interface != "CLI":
-        amount, spent = math.ceil(amount * seconds / max(work.seconds, seconds / 30)), work.evaluations
+        amount = math.ceil(amount * seconds / max(work.seconds, seconds / 30))
+        spent = work.evaluations
         if (work := row.work(amount)).evaluations == spent:
             break  # Its one trial has converged.
     rounds = [(*work, numpy_seconds())]
@@ -98,7 +100,8 @@ def main():
     options = parser.parse_args()
     is_wanted = re.compile("|".join(options.names)).search
 
-    measures, costs = {}, {}
+    measures = {}
+    costs = {}
     for name, group in whole_program.GROUPS.items():
         for measure_name, value in (group(numpy_seconds) if is_wanted(name) else {}).items():
             measures[measure_name] = rounded(value)

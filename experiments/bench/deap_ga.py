@@ -22,7 +22,8 @@ def run(tables, seed):
 
 
 def _trial(evaluate):
-    population, best = [Individual(random.choices((0, 1), k=64)) for _ in range(100)], 0.0
+    population = [Individual(random.choices((0, 1), k=64)) for _ in range(100)]
+    best = 0.0
     for _ in range(50):
         values = evaluate(np.frombuffer(b"".join(map(bytes, population)), np.uint8).reshape(100, 64))
         for individual, value in zip(population, values.tolist(), strict=True):

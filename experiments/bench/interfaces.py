@@ -102,7 +102,8 @@ def optimizer(algorithm, evaluations, options, searches):
             while spent < (seed + 1) * evaluations:
                 genomes = stepper.ask()
                 stepper.tell(genomes, linear(genomes))
-                spent, asks = spent + len(genomes), asks + 1
+                spent = spent + len(genomes)
+                asks = asks + 1
         return spent, asks
 
     (spent, asks), seconds = timed(search)
@@ -131,7 +132,8 @@ def gomea_package(name, n, options, trials):
     import gomea
 
     def trial(seed):
-        problem, linkage = getattr(gomea.fitness, name)(n, **options), gomea.linkage.LinkageTree()
+        problem = getattr(gomea.fitness, name)(n, **options)
+        linkage = gomea.linkage.LinkageTree()
         search = gomea.DiscreteGOMEA(
             fitness=problem, linkage_model=linkage, max_number_of_evaluations=10**7, random_seed=seed
         )

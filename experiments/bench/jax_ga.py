@@ -51,7 +51,8 @@ def _trial(tables, key):
         best, chosen = jax.lax.top_k(_evaluate(windows, genomes), 20)
         choice = _below(jax.random.bits(keys[0], (100,), jnp.uint32), 20 * 20 * 63)
         parents = genomes[chosen]
-        first, second = parents[choice % 20], parents[choice // 20 % 20]
+        first = parents[choice % 20]
+        second = parents[choice // 20 % 20]
         tail = (ONE << (choice // 400 + 1).astype(jnp.uint64)) - ONE
         return (first & ~tail | second & tail) ^ _flips(keys[1]), best[0]
 

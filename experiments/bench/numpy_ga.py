@@ -11,18 +11,22 @@ def run(tables, seed):
 
 def evaluator(flat):
     """The fitness of rows of bits; a matrix product finds every block's index."""
-    loci, weights = np.arange(64), np.zeros((64, 64), np.float32)
+    loci = np.arange(64)
+    weights = np.zeros((64, 64), np.float32)
     for j in range(4):
         weights[(loci + j) % 64, loci] = 8 >> j
     return lambda genomes: flat[(genomes.astype(np.float32) @ weights).astype(np.intp) + 16 * loci].sum(1)
 
 
 def _trial(flat, rng):
-    evaluate, loci = evaluator(flat), np.arange(64)
-    genomes, best = rng.random((100, 64)) < 0.5, 0.0
+    evaluate = evaluator(flat)
+    loci = np.arange(64)
+    genomes = rng.random((100, 64)) < 0.5
+    best = 0.0
     for _ in range(50):
         fitness = evaluate(genomes)
-        best, parents = max(best, fitness.max()), genomes[np.argsort(-fitness)[:20]]
+        best = max(best, fitness.max())
+        parents = genomes[np.argsort(-fitness)[:20]]
         a, b = rng.integers(0, 20, (2, 100))
         genomes = np.where(loci < rng.integers(1, 64, (100, 1)), parents[a], parents[b])
         genomes ^= rng.random((100, 64)) < 0.01

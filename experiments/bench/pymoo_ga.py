@@ -15,7 +15,8 @@ from experiments.bench.numpy_ga import evaluator
 class Landscape(Problem):
     def __init__(self, tables):
         super().__init__(n_var=64, n_obj=1, xl=0, xu=1, vtype=bool)
-        self.fitness, self.best = evaluator(tables.ravel()), 0.0
+        self.fitness = evaluator(tables.ravel())
+        self.best = 0.0
 
     def _evaluate(self, genomes, out, *args, **kwargs):
         values = self.fitness(genomes)

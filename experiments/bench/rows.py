@@ -38,7 +38,8 @@ WITH_POPULATION = ("ga", "maxent", "umda", "pbil", "cga", "ecga", "hboa", "gomea
 GIBBS_EVALUATIONS = 100  # It is meant for objectives that cost far more than it does.
 PEERS = ("JAX", "NumPy", "DEAP", "pymoo")
 
-FIGURE_1, LONG_TRIAL = "NK, n=64", "NK, one long trial"
+FIGURE_1 = "NK, n=64"
+LONG_TRIAL = "NK, one long trial"
 # Every algorithm runs each of these configs that it can. NK has n=64 and k=3 unless stated.
 CASES = {
     FIGURE_1: {"problem": nk()},
@@ -74,7 +75,8 @@ VARIANTS = {
     "maxent, learned cliques": {"type": "maxent", "cliques": "learned"},
 }
 TO_OPTIMUM = {"evaluations": 10**7, "stop_at_optimum": True}
-TRAPS_SOLVED, HIFF_SOLVED = "traps, n=100, to the optimum", "HIFF, n=128, to the optimum"
+TRAPS_SOLVED = "traps, n=100, to the optimum"
+HIFF_SOLVED = "HIFF, n=128, to the optimum"
 
 
 def _config(settings, case):

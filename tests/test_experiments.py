@@ -1,0 +1,154 @@
+"""Each script in experiments/ gets a tiny run, in an empty folder."""
+
+import csv
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import maxent_eda as me
+from experiments import (
+    dynamics_convergence,
+    dynamics_learning,
+    dynamics_mixtures,
+    gibbs,
+    gibbs_ablation,
+    gibbs_cpu,
+    gibbs_spaces,
+    noise,
+    published,
+)
+from experiments.bench import __main__ as bench
+from experiments.bench import interfaces, rows, whole_program
+
+pytestmark = pytest.mark.usefixtures("tables_only")
+
+TRIALS = 2
+EVALUATIONS = 60
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def tiny_studies(monkeypatch):
+    """Cut every study down to a few short trials."""
+    run = me.run
+
+    def tiny_run(config, output=None, **settings):
+        settings |= {"trials": TRIALS, "workers": 1, "quiet": True}
+        if "sweep" not in settings:
+            settings["evaluations"] = EVALUATIONS
+        return run(config, output, **settings)
+
+    monkeypatch.setattr(me, "run", tiny_run)
+
+
+def column(path, name):
+    with Path("results", path).open(newline="") as file:
+        return [row[name] for row in csv.DictReader(file)]
+
+
+def numbers(path, name):
+    return np.array(column(path, name), float)
+
+
+def test_noise():
+    noise.main(budgets=[40], seeds=range(3))
+    assert len(column("noise/estimates.csv", "bias")) == len(noise.NOISES) * len(noise.ENDINGS)
+
+
+def test_published(tiny_studies, monkeypatch):
+    monkeypatch.setattr(published, "ROWS", [({"type": "onemax", "n": 4}, {"p3": 10, ("ltga", 8): 20})])
+    published.main()
+    ratios = numbers("published/medians.csv", "median") / [10, 20]
+    assert numbers("published/medians.csv", "ratio") == pytest.approx(ratios, abs=0.01)
+
+
+def test_gibbs(tiny_studies, monkeypatch):
+    monkeypatch.setattr(gibbs, "STUDY", {"problem": {"type": "onemax", "n": 8}, "algorithms": ["gibbs"]})
+    monkeypatch.setattr(gibbs, "LANDSCAPE", {"n": 12, "k": 1})
+    monkeypatch.setattr(gibbs_cpu, "CASES", {"tiny": (TRIALS, {"n": 12, "k": 1})})
+    gibbs.main()
+    assert column("gibbs/views.csv", "problem")[0] == "noise"
+    assert numbers("gibbs/views.csv", "success_rate")[0] == 1
+    assert column("gibbs/cpu.csv", "solved") == ["2", "2"]
+    assert (numbers("gibbs/labs.csv", "best_mean") > 1).all()
+    assert Path("results/gibbs/shuffled.png").exists()
+
+
+def test_gibbs_ablation(tiny_studies, monkeypatch):
+    problems = {name: each | {"evaluations": EVALUATIONS} for name, each in gibbs_ablation.problems().items()}
+    monkeypatch.setattr(gibbs_ablation, "problems", lambda: problems)
+    gibbs_ablation.main()
+    assert len(column("gibbs-ablation/parts.csv", "problem")) == len(problems) * (
+        1 + len(gibbs_ablation.PARTS)
+    )
+
+
+def test_gibbs_budgets(monkeypatch):
+    Path("tiny.yaml").write_text(
+        "trials: 12\nsweep: {evaluations: [150]}\nreport: {metric: fitness}\nalgorithms: [gibbs, random]\n"
+        "problems: {OneMax: {type: onemax, n: 30}, NK: {type: nk, n: 30, k: 1}}"
+    )
+    monkeypatch.setattr(sys, "argv", ["gibbs_budgets", "tiny.yaml"])
+    runpy.run_module("experiments.gibbs_budgets", run_name="__main__")
+    assert column("tiny/verdicts.csv", "gibbs_is") == ["ahead", "ahead"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "lines"),
+    [("proteins", 2), ("table landscape.csv", 2), ("features", 2), ("sequences", 12), ("batches", 3)],
+)
+def test_gibbs_spaces(arguments, lines, tiny_studies, monkeypatch, capsys):
+    values = (f"{a}{b}{c},{ord(a) * ord(b) % 7 + ord(c)}\n" for a in "ACGT" for b in "ACGT" for c in "ACGT")
+    Path("landscape.csv").write_text("sequences,fitness\n" + "".join(values))
+    monkeypatch.setattr(gibbs_spaces, "FEATURE_TASKS", [("wine-lda", 1)])
+    monkeypatch.setattr(sys, "argv", ["gibbs_spaces", *arguments.split(), "--batch=6", f"--seeds={TRIALS}"])
+    gibbs_spaces.main()
+    printed = capsys.readouterr().out
+    assert len(printed.splitlines()) == lines and "nan" not in printed
+
+
+def test_dynamics_convergence(monkeypatch):
+    for name, value in {"POPULATIONS": (30, 3000), "DRAWN": (30, 3000), "RUNS": 4}.items():
+        monkeypatch.setattr(dynamics_convergence, name, value)
+    dynamics_convergence.main()
+    small, large = numbers("dynamics_convergence/distances.csv", "distance").reshape(2, 2).T
+    assert (large < small / 2).all()
+
+
+def test_dynamics_learning(monkeypatch):
+    monkeypatch.setattr(dynamics_learning, "AMOUNTS", (30,))
+    monkeypatch.setattr(dynamics_learning, "REPEATS", 3)
+    dynamics_learning.main()
+    errors = numbers("dynamics_learning/errors.csv", "error")
+    assert len(errors) == 6 and (errors < 5 * numbers("dynamics_learning/errors.csv", "cramer_rao")).all()
+
+
+def test_dynamics_mixtures(monkeypatch):
+    monkeypatch.setattr(dynamics_mixtures, "RUNS", 10)
+    dynamics_mixtures.main()
+    assert numbers("dynamics_mixtures/weights.csv", "weight").sum() == pytest.approx(4, abs=0.01)
+
+
+def test_bench(monkeypatch):
+    wanted = {row.interface: row for row in rows.all_rows() if row.algorithm == "ga"}
+    peers = [row for row in rows.all_rows() if row.algorithm in ("NumPy's GA", "DEAP's GA")]
+    monkeypatch.setattr(bench, "all_rows", lambda: [wanted["maximize"], wanted["Optimizer"], *peers])
+    monkeypatch.setattr(whole_program, "GROUPS", {})
+    monkeypatch.setattr(interfaces, "_LANDSCAPES", 2)
+    monkeypatch.setattr("os.sched_setaffinity", lambda *_: None)
+    monkeypatch.setattr(sys, "argv", ["bench", "--seconds=0.0001"])
+    bench.main()
+    assert column("bench/costs.csv", "interface") == ["maximize", "Optimizer", "peer", "peer"]
+    assert (numbers("bench/costs.csv", "gap_mean")[2:] < 0.06).all()
+
+
+def test_bench_runs_a_study_from_python_and_as_a_command():
+    config = {"problem": rows.nk(), "algorithms": ["ga"], "evaluations": 200}
+    assert interfaces.study(config, 3).evaluations == interfaces.command(config, 3).evaluations == 600
