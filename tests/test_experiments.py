@@ -107,7 +107,7 @@ def test_gibbs_budgets(monkeypatch):
 def test_gibbs_spaces(arguments, lines, tiny_studies, monkeypatch, capsys):
     values = (f"{a}{b}{c},{ord(a) * ord(b) % 7 + ord(c)}\n" for a in "ACGT" for b in "ACGT" for c in "ACGT")
     Path("landscape.csv").write_text("sequences,fitness\n" + "".join(values))
-    monkeypatch.setattr(gibbs_spaces, "FEATURE_TASKS", [("wine-lda", 1)])
+    monkeypatch.setattr(gibbs_spaces, "FEATURE_TASKS", [("wine-lda", 2)])
     monkeypatch.setattr(sys, "argv", ["gibbs_spaces", *arguments.split(), "--batch=6", f"--seeds={TRIALS}"])
     gibbs_spaces.main()
     printed = capsys.readouterr().out
