@@ -63,7 +63,7 @@ def test_noise():
 
 
 def test_published(tiny_studies, monkeypatch):
-    monkeypatch.setattr(published, "ROWS", [({"type": "onemax", "n": 4}, {"p3": 10, ("ltga", 8): 20})])
+    monkeypatch.setattr(published, "ROWS", [({"type": "onemax", "n": 4}, {"p3": 10, ("ltga", 40): 20})])
     published.main()
     ratios = numbers("published/medians.csv", "median") / [10, 20]
     assert numbers("published/medians.csv", "ratio") == pytest.approx(ratios, abs=0.01)
