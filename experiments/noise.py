@@ -16,8 +16,9 @@ import maxent_eda as me
 from maxent_eda.publishing import write_csv
 
 N = 20
-BUDGETS = (30, 300, 3000)
-SEEDS = range(500, 600)
+FOLDER = Path("results/noise")
+SEARCHES = {30: 200, 300: 100, 3000: 25}  # at each budget
+FIRST_SEED = 5000  # Constants were chosen on lower ones.
 STOP_SHARE = 0.6  # of the budget, after which a search is interrupted
 PLATE = 12
 SMALL_GA = {"type": "ga", "population": 20}  # It is much quicker than gibbs.
@@ -111,14 +112,15 @@ def measure(noise, ending, budget, algorithm, seeds):
     return [noise, ending, budget, len(misses), *(round(float(figure), 3) for figure in figures)]
 
 
-def main(folder=Path("results/noise"), budgets=BUDGETS, seeds=SEEDS, algorithm=SMALL_GA):
+def main(searches=SEARCHES):
     header = ["noise", "ending", "budget", "searches", "bias", "bias_error", "coverage", "error", "worth"]
     rows = []
-    for noise, ending, budget in itertools.product(NOISES, ENDINGS, budgets):
-        rows.append(measure(noise, ending, budget, algorithm, seeds))
+    for noise, ending, budget in itertools.product(NOISES, ENDINGS, searches):
+        seeds = range(FIRST_SEED, FIRST_SEED + searches[budget])
+        rows.append(measure(noise, ending, budget, SMALL_GA, seeds))
         print(*rows[-1], sep="\t", flush=True)
-    folder.mkdir(parents=True, exist_ok=True)
-    write_csv(folder / "estimates.csv", header, rows)
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    write_csv(FOLDER / "estimates.csv", header, rows)
 
 
 if __name__ == "__main__":

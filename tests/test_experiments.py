@@ -40,7 +40,7 @@ def tiny_studies(monkeypatch):
     run = me.run
 
     def tiny_run(config, output=None, **settings):
-        settings |= {"trials": TRIALS, "workers": 1, "quiet": True}
+        settings |= {"trials": min(TRIALS, settings.get("trials", TRIALS)), "workers": 1, "quiet": True}
         if "sweep" not in settings:
             settings["evaluations"] = EVALUATIONS
         return run(config, output, **settings)
@@ -58,7 +58,7 @@ def numbers(path, name):
 
 
 def test_noise():
-    noise.main(budgets=[40], seeds=range(3))
+    noise.main({40: 3})
     assert len(column("noise/estimates.csv", "bias")) == len(noise.NOISES) * len(noise.ENDINGS)
 
 
@@ -146,7 +146,7 @@ def test_bench(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["bench", "--seconds=0.0001"])
     bench.main()
     assert column("bench/costs.csv", "interface") == ["maximize", "Optimizer", "peer", "peer"]
-    assert (numbers("bench/costs.csv", "gap_mean")[2:] < 0.06).all()
+    assert all(0 < float(gap) < 0.06 for gap in column("bench/costs.csv", "gap_mean")[2:])
 
 
 def test_bench_runs_a_study_from_python_and_as_a_command():
