@@ -45,8 +45,8 @@ class Crossover(TapeBreeder):
         """Overwrite `children`, (trials, words, count), with crosses of the last pool that `fit` got."""
         if not self.mating.cuts:
             do(self._draw_masks, children, streams)
-        ends, parents = np.empty((2, 2, children.shape[2]), np.uint32)
-        do(_mate, self.pool, *self._tables, self.mating, streams, ends, parents, children)
+        scratch = np.empty((2, 2, children.shape[2]), np.uint32)
+        do(_mate, self.pool, self._tables, self.mating, streams, scratch, children)
 
     def _draw_masks(self, masks: Words, streams: Words) -> None:
         """Fill `masks`, (trials, words, count), with 1s at the loci that come from the second parent."""
@@ -65,21 +65,16 @@ def _bits_from(position: Any) -> Any:
 
 @kernel
 def _mate(
-    pool: Pool,
-    stay: Floats,
-    alias: Array,
-    mating: _Mating,
-    streams: Words,
-    ends: Array,
-    parents: Array,
-    children: Words,
+    pool: Pool, tables: tuple[Floats, Array], mating: _Mating, streams: Words, scratch: Array, children: Words
 ) -> None:
     """Overwrite `children`, (trials, words, count), with crosses of two parents drawn from each trial's pool.
 
     For uniform crossover, `children` must come in as masks of the loci that the second parent gives.
-    `stay` and `alias` are from `alias_tables`. `ends` and `parents` are scratch of the shape (2, count).
+    `tables` is from `alias_tables`, and `scratch` has the shape (2, 2, count).
     Each trial's state in `streams` advances.
     """
+    ends = scratch[0]
+    parents = scratch[1]
     trials, words, count = children.shape
     segments = count if mating.cuts else 0  # Cuts give each child one segment of its second parent.
     shift = u64(lowest_bit(u64(mating.width)))
@@ -93,7 +88,7 @@ def _mate(
             ends[0, child] = first << shift
             ends[1, child] = (second + u64(1) if second >= first else second) << shift
         state = skip(state, segments)
-        draw_parents(pool.weights, trial, pool.sizes[trial], state, stay, alias, parents)
+        draw_parents(pool.weights, trial, pool.sizes[trial], state, tables[0], tables[1], parents)
         if mating.rate < 1:
             for child in range(count):
                 if unit(draw(state, 2 * count + child)) >= mating.rate:

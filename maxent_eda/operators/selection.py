@@ -61,7 +61,7 @@ class Tournament(Settings):
         _raise_to(wins, float(self.size))
         do(np.copyto, ascending, fitness)
         do(ascending.sort)
-        do(_tournament_weights, fitness, ascending, wins, *np.empty((2, size), np.uint64), weights)
+        do(_tournament_weights, fitness, ascending, wins, np.empty((2, size), np.uint64), weights)
         return _pool(genomes, weights, do)
 
 
@@ -165,16 +165,17 @@ def _truncate(
 
 @kernel
 def _tournament_weights(
-    fitness: Floats, ascending: Floats, wins: Floats, last_tie: Words, first_tie: Words, weights: Floats
+    fitness: Floats, ascending: Floats, wins: Floats, ranks: Words, weights: Floats
 ) -> None:
     """Fill `weights` with each individual's chance to win a tournament. Those who tie share their chances.
 
     `fitness` and `weights` are (trials, individuals), and `ascending` is the fitness with each row sorted.
-    `wins[i]` is the chance that one of the worst i wins. `last_tie` and `first_tie` are scratch,
-    (individuals,).
+    `wins[i]` is the chance that one of the worst i wins. `ranks` is scratch, (2, individuals).
     """
     # Sorting and searching is faster than `argsort`. Comparisons are used as numbers, to avoid branches.
     size = fitness.shape[1]
+    last_tie = ranks[0]
+    first_tie = ranks[1]
     for trial in range(len(fitness)):
         # For each rank, find the first rank with the same fitness.
         first = u64(0)
