@@ -64,7 +64,9 @@ def contradiction(
             differing.append(sample)
     if not differing:
         return None
-    if not noisy and not _shows_noise(differing, are_equal) and not draws():
+    # Noise that is too rare to be met again explains one odd value, and no more.
+    odd_values = sum(len(sample.stored) for sample in differing)
+    if not noisy and not _shows_noise(differing, are_equal) and (odd_values > 1 or not draws()):
         return differing[0]
     while True:
         variance = _usual_variance([*repeats, *(sample.fresh for sample in samples)])

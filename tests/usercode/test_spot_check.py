@@ -36,3 +36,9 @@ def test_noise_that_the_stored_values_did_not_show_is_found():
     draws = iter([1, 1, 1, 0, *[0, 1] * 10])
     assert contradiction([Sample([0], lambda: next(draws))], operator.eq, None) is None
     assert contradiction([Sample([0], lambda: 1)], operator.eq, None)
+
+
+@pytest.mark.parametrize(("odd", "holds"), [([[9]], True), ([[9], [9]], False), ([[9, 9]], False)])
+def test_draws_that_show_no_noise_explain_only_one_odd_value(odd, holds):
+    samples = [Sample(stored, lambda: 1) for stored in [*odd, [1], [1], [1], [1]][:5]]
+    assert (contradiction(samples, operator.eq, None, draws=lambda: True) is None) == holds
