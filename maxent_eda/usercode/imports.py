@@ -1,21 +1,23 @@
 """Imports the code of a study afresh for each run, since a notebook or a Dask worker outlives many runs."""
 
+import ast
 import hashlib
 import importlib
+import linecache
 import os
 import pickle
 import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from maxent_eda.usercode.inputs import Inputs
 from maxent_eda.usercode.listings import stamp_of
-from maxent_eda.usercode.sources import is_older_than_its_source, modules_from
+from maxent_eda.usercode.sources import is_older_than_its_source, modules_from, tested_paths
 from maxent_eda.usercode.watcher import Watcher, listeners
 
 if TYPE_CHECKING:
@@ -62,7 +64,7 @@ class Imports(Watcher):
         with self._turn:
             self.begin_run(run)
             for code in codes.values():
-                self._unload_if_edited(code)
+                self._meet(code)
             self._watched = {file for code in codes.values() for file in (str(code.path), *code.written_in)}
             try:
                 with self._listening() if codes else nullcontext():
@@ -108,12 +110,22 @@ class Imports(Watcher):
             listeners().remove(self)
             sys.dont_write_bytecode = wrote_none
 
-    def _unload_if_edited(self, code: "UserCode") -> None:
-        """On first meeting a code, unload all its modules if one was edited after a script imported it."""
+    def _meet(self, code: "UserCode") -> None:
+        """On first meeting a code, unload all its modules if one was edited after a script imported it.
+
+        If it was given as an object, also note the paths whose existence it tests.
+        """
         if str(code.path) not in self._reached_from:
             reached = self.reach(code.path, code.source, were_unwatched=True)
             if any(map(is_older_than_its_source, modules_from(reached).values())):
                 self._unload(reached)
+            for file in code.written_in:
+                with suppress(SyntaxError, ValueError):
+                    linecache.checkcache(file)
+                    tree = ast.parse("".join(linecache.getlines(file)))  # It has a notebook's cells too.
+                    self._add_probes(
+                        str(code.path), tested_paths(tree, str(code.path.parent), only_definitions=True)
+                    )
             self._imported_by.pop(str(code.path), None)  # Its package is known only once it is loaded.
 
     def _unload(self, paths: set[str]) -> None:

@@ -1,4 +1,7 @@
-"""A *listing* records a folder that a user's code lists, as a glob pattern and a digest of its matches."""
+"""A *listing* records a folder that a user's code lists, as a glob pattern and a digest of its matches.
+
+A *probe* is a listing of one path. It records whether a file that the code looks for is there.
+"""
 
 # ruff: noqa: PTH109, PTH110, PTH113, PTH115, PTH118, PTH119, PTH120, PTH206, PTH207, PTH208 (a call of the objective may list a folder, and strings are cheaper)
 
@@ -18,6 +21,7 @@ LISTING_EVENTS = ("os.listdir", "os.scandir", "glob.glob/2", "pathlib.Path.glob"
 _ALL = " (all names)"
 _VISIBLE = " (visible names)"
 _FILES = " (the names that match)"  # Release 0.2.0 recorded only the files, and not where they were.
+PROBE = " (whether it exists)"  # This follows a plain path, and not a pattern.
 
 _IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "zipimport", "pkg_resources")
 _LOCKS = (".lock", ".lease")
@@ -25,7 +29,7 @@ _BY_PRODUCT = re.compile(rf"__pycache__|(\..+)?\.(lock|lease)|{re.escape(PARTIAL
 
 
 def is_listing(name: str) -> bool:
-    return name.endswith((_ALL, _VISIBLE, _FILES))
+    return name.endswith((_ALL, _VISIBLE, _FILES, PROBE))
 
 
 def listing_name(event: str, arguments: tuple[Any, ...]) -> str:
@@ -53,9 +57,11 @@ def lists_for_itself(frame: FrameType, event: str) -> bool:
 def listing_digest(name: str) -> str:
     """Return a SHA-256 of the names that a listing matches now, except those that we or Python wrote.
 
-    `name` is from `listing_name`.
+    `name` is from `listing_name`. For a probe, return "present" or "absent".
     """
     pattern = name.rpartition(" (")[0]
+    if name.endswith(PROBE):
+        return "present" if os.path.isfile(pattern) and not is_output(pattern) else "absent"
     matches = glob.glob(pattern, recursive=True, include_hidden=name.endswith(_ALL))
     if name.endswith(_FILES):
         names = [os.path.basename(match) for match in matches if os.path.isfile(match)]
@@ -68,8 +74,8 @@ def listing_digest(name: str) -> str:
 
 def stamp_of(name: str) -> Stamp:
     """Return a value that is quick to find, and changes whenever the file or listing of this name does."""
-    if not is_listing(name):
-        return file_stamp(name)
+    if name.endswith(PROBE) or not is_listing(name):
+        return file_stamp(name.removesuffix(PROBE))
     pattern = name.rpartition(" (")[0]
     folder = os.path.dirname(pattern)
     if glob.escape(folder) == folder and "**" not in pattern:

@@ -1,16 +1,20 @@
 """Finds the source of a loaded module, and what that source says about the other files that it needs."""
 
-# ruff: noqa: PTH100, PTH113, PTH118 (any text may come, and pathlib raises on some)
+# ruff: noqa: PTH100, PTH118 (any text may come, and pathlib raises on some)
 
 import ast
 import importlib.util
 import os
 import struct
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import permutations
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+_TESTS_OF_EXISTENCE = ("exists", "isfile", "is_file")
 
 
 def file_of(module: object) -> str:
@@ -40,13 +44,61 @@ def named_files(tree: ast.AST, folder: str) -> set[str]:
 
     A relative name is tried from `folder` and from the working folder.
     """
-    texts = {
-        node.value
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return set(filter(os.path.isfile, _paths(_texts([tree]), folder)))
+
+
+def tested_paths(tree: ast.Module, folder: str, only_definitions: bool = False) -> set[str]:
+    """Return the absolute paths that this source may pass to `os.path.exists` and its like.
+
+    Python raises no audit event for those. A path is one or two string literals, from the call or from the
+    assignments to its variables, and is tried as in `named_files`. A script's main program does not count,
+    and with `only_definitions`, nor does any other call outside a function or class.
+    """
+    calls = [
+        node
+        for statement in tree.body
+        if not _is_main_program(statement, only_definitions)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(_TESTS_OF_EXISTENCE)
+    ]
+    assignments = [node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.AnnAssign)]
+    groups = [_texts(_with_assigned_values(call, assignments)) for call in calls]
+    joined = [
+        os.path.join(*parts) for texts in groups for size in (1, 2) for parts in permutations(texts, size)
+    ]
+    return _paths(joined, folder)
+
+
+def _is_main_program(statement: ast.stmt, only_definitions: bool) -> bool:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return statement.name == "main"
+    return only_definitions or ast.unparse(statement).startswith("if __name__ ==")
+
+
+def _with_assigned_values(call: ast.Call, assignments: list[ast.Assign | ast.AnnAssign]) -> list[ast.AST]:
+    """Return the call, the values that are assigned to its variables, those assigned to theirs, and so on."""
+    found: list[ast.AST] = [call]
+    for expression in found:  # The list grows meanwhile.
+        used = {ast.unparse(node) for node in ast.walk(expression)}
+        for each in assignments:
+            target = each.targets[0] if isinstance(each, ast.Assign) else each.target
+            if each.value and each.value not in found and ast.unparse(target) in used:
+                found.append(each.value)
+    return found
+
+
+def _texts(trees: list[ast.AST]) -> set[str]:
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    return {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+
+
+def _paths(texts: Iterable[str], folder: str) -> set[str]:
+    return {
+        os.path.abspath(os.path.join(start, text))
+        for text in texts
+        if "\0" not in text
+        for start in (folder, "")
     }
-    paths = {os.path.abspath(os.path.join(start, text)) for text in texts for start in (folder, "")}
-    return {path for path in paths if os.path.isfile(path)}
 
 
 def imported_modules(tree: ast.AST, package: str | None) -> set[str]:

@@ -3,6 +3,7 @@
 An audit hook credits each file that Python opens, and each folder that it lists, to the nearest local file on
 the call stack. A module that is already loaded is not opened again, so import statements are followed too. If
 it was loaded before we watched, what it read is unknown, so any file that its source names counts.
+A file that the code fails to open, or whose existence its source tests, is recorded by a probe.
 """
 
 # ruff: noqa: PTH100, PTH109, PTH110, PTH113, PTH117, PTH120 (the hook runs at every open, and strings are cheaper)
@@ -10,6 +11,7 @@ it was loaded before we watched, what it read is unknown, so any file that its s
 import ast
 import importlib.util
 import os
+import re
 import sys
 import threading
 import time
@@ -26,13 +28,14 @@ from maxent_eda.core.files import Stamp
 from maxent_eda.usercode.inputs import FROM_WORKING_FOLDER, OUR_FOLDER, Inputs, file_digest, is_local
 from maxent_eda.usercode.listings import (
     LISTING_EVENTS,
+    PROBE,
     is_listing,
     is_output,
     listing_name,
     lists_for_itself,
     stamp_of,
 )
-from maxent_eda.usercode.sources import file_of, imported_modules, modules_from, named_files
+from maxent_eda.usercode.sources import file_of, imported_modules, modules_from, named_files, tested_paths
 
 _UNSEEN = {  # by audit event, where data may come from without Python opening a file
     "subprocess.Popen": "a subprocess",
@@ -43,6 +46,7 @@ _UNSEEN = {  # by audit event, where data may come from without Python opening a
     "socket.connect": "a network connection",
 }
 _EVENTS = frozenset(["open", "os.rename", "os.mkdir", *LISTING_EVENTS, *_UNSEEN])
+_HIDDEN = re.compile(r"(^|[/\\])\.\w")  # Libraries look for their settings and caches under such names.
 
 
 @dataclass
@@ -95,9 +99,13 @@ class Watcher:
         with self._lock:
             inputs = Inputs(unseen=set(self._unseen))
             for path in sorted(self.reach(code, source) - {str(code)}):
+                if path.endswith(PROBE):
+                    self._note(path)
                 file = self._files[path]
                 name = file.name or _name_from(code, source, path)
-                if path in self._written or (file.changed and self._may_list_own_output(path)):
+                if path.removesuffix(PROBE) in self._written or (
+                    file.changed and self._may_list_own_output(path)
+                ):
                     inputs.written.add(name)
                 elif file.digest:
                     inputs.digests[name] = file.digest
@@ -122,12 +130,14 @@ class Watcher:
                     tree = ast.parse(source if path == str(code) else Path(path).read_bytes())
                     module = next(iter(modules_from({path}).values()), None)
                     self._imported_by[path] = imported_modules(tree, getattr(module, "__package__", None))
+                    self._add_probes(path, tested_paths(tree, os.path.dirname(path)))
                     if module and were_unwatched and path != self._sole_code:
                         named = named_files(tree, os.path.dirname(path))
                         self._opened_by[path].update(filter(is_local, named))
             imported = [file_of(sys.modules.get(name)) for name in self._imported_by.get(path, ())]
             for found in {*filter(is_local, imported), *self._opened_by.get(path, ())} - reached:
-                if found not in self._files:
+                # A probe waits for `inputs_of`, since the code may be about to make the file.
+                if found not in self._files and not found.endswith(PROBE):
                     self._note(found)
                 reached.add(found)
                 pending.append(found)
@@ -145,8 +155,10 @@ class Watcher:
             return
         given, is_write = _access(event, arguments)
         path = os.path.abspath(given)
-        reader = self._caller(frame, event) if is_local(path) and "__pycache__" not in path else ""
-        if not reader:
+        fails = event == "open" and not is_write and is_local(path) and not os.path.exists(path)
+        cause = "failed open" if fails else event
+        reader = self._caller(frame, cause) if is_local(path) and "__pycache__" not in path else ""
+        if not reader or (fails and _is_librarys_own(path, frame, reader)):
             return
         folder = os.path.dirname(path)
         with self._lock:
@@ -155,20 +167,27 @@ class Watcher:
                 if path not in self._written and not (event == "os.mkdir" and os.path.exists(path)):
                     self._written.add(path)
                     self._written_folders.add(folder)
-                    if path in self._files:
+                    if path in self._files or path + PROBE in self._files:
                         self.news += 1
-            elif os.path.isfile(path) or (
-                is_listing(path) and folder not in self._written and not is_output(folder)
+            elif (
+                fails
+                or os.path.isfile(path)
+                or (is_listing(path) and folder not in self._written and not is_output(folder))
             ):
-                self._opened_by[reader].add(path)
-                self._note(path)
+                ending = PROBE if fails else ""
+                self._opened_by[reader].add(path + ending)
+                self._note(path + ending)
                 if not os.path.isabs(given) and os.getcwd() == self._working_folder:
-                    self._files[path].name = FROM_WORKING_FOLDER + given
+                    self._files[path + ending].name = FROM_WORKING_FOLDER + given + ending
+
+    def _add_probes(self, reader: str, paths: set[str]) -> None:
+        """Note that the source file `reader` tests whether these paths exist."""
+        self._opened_by[reader].update(path + PROBE for path in paths if is_local(path))
 
     def _caller(self, frame: FrameType | None, event: str) -> str:
         """Return the user's source file that caused an audit event, searching the stack up from `frame`.
 
-        Return "" if this package caused it, or if it is a library's listing for its own purposes.
+        Return "" if this package caused it, or a library's listing or search for its own purposes.
         """
         while frame and frame.f_code is not Watcher.call.__code__:
             file = frame.f_code.co_filename
@@ -209,11 +228,17 @@ class Watcher:
     def _forget_temporary_files(self) -> None:
         """Drop all record of files that were made during the run and are gone, to bound the memory."""
         made = {path for path, file in self._files.items() if not file.digest} | self._written
-        gone = {path for path in made if not stamp_of(path)}
+        gone = {path + ending for path in made if not stamp_of(path) for ending in ("", PROBE)}
         for paths in (self._written, *self._opened_by.values()):
             paths -= gone
         for path in gone:
             self._files.pop(path, None)
+
+
+def _is_librarys_own(path: str, frame: FrameType, reader: str) -> bool:
+    """Return whether a library's frame seeks a hidden file, as in ~/.config. `reader` is the user's file."""
+    is_hidden = _HIDDEN.search(os.path.relpath(path, os.path.dirname(reader)))
+    return bool(is_hidden) and not is_local(frame.f_code.co_filename)
 
 
 def _name_from(code: Path, source: bytes, path: str) -> str:

@@ -149,6 +149,29 @@ def test_one_rare_draw_is_no_change_if_the_function_draws(workers):
     assert len(rows()) == len(table)
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "def W():\n try: return int(open('over' + 'ride.txt').read())\n except OSError: return 1",
+        "def W(): return -1 if os.path.exists('override.txt') else 1",
+    ],
+)
+def test_an_optional_file_that_appears_is_a_change(top):
+    search("W() * x.sum()", top)
+    assert search("W() * x.sum()", top) == 0
+    Path("override.txt").write_text("-1")
+    with pytest.raises(me.InputError, match=r"a change in override\.txt"):
+        search("W() * x.sum()", top)
+
+
+def test_a_librarys_search_for_its_own_settings_is_not_recorded():
+    value = "x.sum() + 0 * len(configparser.ConfigParser().read('.config/' + 'tool.ini'))"
+    search(value, "import configparser")
+    Path(".config").mkdir()
+    Path(".config/tool.ini").write_text("")
+    assert search(value, "import configparser") == 0
+
+
 def test_neither_the_log_nor_an_import_changes_a_listed_folder():
     value = "x.sum() + 0 * len([*os.listdir(), *glob.glob('*.csv'), __import__('logged_helper')])"
     search(value)

@@ -68,6 +68,51 @@ def test_an_edited_input_starts_a_new_cell_and_undoing_it_brings_the_old_back(tm
     assert run(function) == (first, 0)
 
 
+OPTIONAL = {
+    "failed open": "def W():\n try: return len(open('w' + '.txt').read())\n except OSError: return 0",
+    "exists": "import os\ndef W(): return int(os.path.exists('w.txt'))",
+    "variables": "UP = HERE / '.'\nFLAG = UP / 'w.txt'\nON = FLAG.is_file()\ndef W(): return int(ON)",
+}
+
+
+@pytest.mark.parametrize("way", OPTIONAL)
+def test_an_optional_file_that_comes_or_goes_starts_a_new_cell(tmp_path, way):
+    write_goal(tmp_path, OPTIONAL[way], "W()")
+    without, _ = run()
+    (tmp_path / "unrelated.txt").write_text("1")
+    assert run() == (without, 0)
+    (tmp_path / "w.txt").write_text("1")
+    values, computed = run()
+    assert computed == 3 and values != without
+    (tmp_path / "w.txt").unlink()
+    assert run() == (without, 0)
+
+
+def test_an_optional_file_of_a_function_that_is_given_as_an_object(tmp_path):
+    write_goal(tmp_path, OPTIONAL["exists"], "W()")
+    function = importlib.import_module("grown_goal").f
+    without, _ = run(function)
+    (tmp_path / "w.txt").write_text("1")
+    assert run(function)[0] != without
+
+
+OWN_FILES = """import os, subprocess
+def W():
+ try: open('cache.txt').read()
+ except OSError: open('cache.txt', 'w').write('1')
+ if not os.path.exists('made.txt'): subprocess.run(['touch', 'made.txt'])
+ os.path.exists('out/summary.csv')
+ return 1
+if __name__ == '__main__': os.path.exists('plot.png')"""
+
+
+def test_files_that_the_code_or_the_run_makes_cost_no_trials(tmp_path):
+    write_goal(tmp_path, OWN_FILES, "W()")
+    first, _ = run()
+    (tmp_path / "plot.png").write_text("1")
+    assert run() == (first, 0)
+
+
 def test_a_module_that_the_script_had_imported_counts_too(tmp_path):
     write_goal(tmp_path, *READERS["package"][:2])
     (tmp_path / "grown_helper.py").write_text("W = 1")
