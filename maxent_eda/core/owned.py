@@ -1,6 +1,8 @@
 """A folder lists the files that we wrote there, and we replace or delete no others.
 
 The list has the SHA-256 of each file, so one that the user has edited or replaced is theirs from then on.
+In a folder without a list we can only presume which files are ours. Those are never deleted unless we write
+the same content again, but are kept in a subfolder.
 """
 
 import hashlib
@@ -8,7 +10,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -26,6 +28,10 @@ CONFIG = "config.yaml"
 PROVENANCE = "run.json"
 REPORT = "report"  # what `report -o` writes
 DYNAMICS = "dynamics"
+_PRESUMED = "presumed"  # Files that were found without a list are in this group, as well as their own.
+
+_WAITING = ".maxent-eda-earlier"  # Presumed files wait in this subfolder until the new ones are all written.
+_KEPT = "earlier-files"
 
 # An entry is a group, a file's name relative to the folder, and the SHA-256 of its content.
 _ENTRIES = TypeAdapter(list[tuple[str, str, str]])
@@ -45,10 +51,11 @@ class OwnedFiles:
             self._entries = set(_ENTRIES.validate_json((folder / LIST).read_bytes()))
         except (OSError, ValueError):
             self._entries = {
-                (group, name, digest)
+                (each, name, digest)
                 for group, names in unlisted(folder).items()
                 for name in names
                 if (digest := self._digest(name))
+                for each in (group, _PRESUMED)
             }
 
     def names(self, group: str) -> set[str]:
@@ -67,7 +74,7 @@ class OwnedFiles:
         """Delete the group's files except those in `keep`, and any subfolder that this empties."""
         for name in self.names(group).difference(keep):
             path = self.folder / name
-            path.unlink()
+            self._discard(name)
             if path.parent != self.folder:
                 with suppress(OSError):
                     path.parent.rmdir()
@@ -96,6 +103,7 @@ class OwnedFiles:
         *,
         overwrite: bool,
         supersede: bool = True,
+        is_last: bool = True,
         kept_name: Callable[[Path], str] = _your_name,
     ) -> Iterator[Path]:
         """Yield an empty folder to write in. Unless there is an error, its files then move into place.
@@ -103,6 +111,7 @@ class OwnedFiles:
         They are listed under `group`. With `supersede`, they replace the group's earlier files, and the rest
         of those are deleted. Any other file that is in the way, and differs, raises InputError before any
         moves. With `overwrite`, it is instead replaced if it is ours, or else renamed to `kept_name(path)`.
+        `is_last` says that the command writes nothing after these.
         """
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -125,7 +134,9 @@ class OwnedFiles:
             self.save()
             for name in new:
                 path = self.folder / name
-                if os.path.lexists(path) and name not in ours and name not in equal:
+                if (_PRESUMED, name, present[name]) in self._entries:
+                    self._discard(name)
+                elif os.path.lexists(path) and name not in ours and name not in equal:
                     set_aside(path, kept_name(path))
                 path.parent.mkdir(parents=True, exist_ok=True)
                 (stage / name).replace(path)
@@ -137,6 +148,30 @@ class OwnedFiles:
                 if name not in new and os.path.lexists(self.folder / name)
             }
             self.save()
+        if is_last:
+            self._keep_earlier_files()
+
+    def _discard(self, name: str) -> None:
+        """Delete a file of ours. If it is only presumed to be ours, move it to wait in a subfolder."""
+        path = self.folder / name
+        if (_PRESUMED, name, self._digest(name)) in self._entries:
+            (self.folder / _WAITING).mkdir(exist_ok=True)
+            path.rename(_unused(self.folder / _WAITING / name))
+        else:
+            path.unlink()
+
+    def _keep_earlier_files(self) -> None:
+        """Delete the waiting files that we have written again. Keep the others, and say where."""
+        waiting = self.folder / _WAITING
+        for path in list(waiting.glob("*")):
+            if self._digest(f"{_WAITING}/{path.name}") == self._digest(path.name):
+                path.unlink()
+        with suppress(OSError):
+            waiting.rmdir()
+        if waiting.exists():
+            store = self.folder / "store"
+            kept = waiting.rename(_unused((store if store.is_dir() else self.folder) / _KEPT))
+            notices.warning("Earlier files are kept in %s, in case you had edited any.", kept)
 
     def _digest(self, name: str) -> str | None:
         """Return the file's SHA-256, or None unless it is a plain file inside the folder, behind no link."""
@@ -154,12 +189,13 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _unused(wanted: Path) -> Path:
+    """Return this path, with a number added if it is taken."""
+    numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
+    return next(path for path in chain([wanted], numbered) if not os.path.lexists(path))
+
+
 def set_aside(path: Path, name: str) -> None:
     """Rename a user's file to `name`, with a number added if that is taken, and tell them."""
-    wanted = path.with_name(name)
-    numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
-    kept = wanted
-    while os.path.lexists(kept):
-        kept = next(numbered)
-    path.rename(kept)
+    kept = path.rename(_unused(path.with_name(name)))
     notices.warning("%s is in the way and may hold work of yours, so it is kept as %s.", path, kept.name)

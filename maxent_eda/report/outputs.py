@@ -17,7 +17,7 @@ def write_outputs(run: StoredRun, results: Results | None = None) -> Results:
     results = results or read_results(run)
     owned = owned_files(run.folder)
     # The CSVs go first, so that they survive a failure to draw.
-    with owned.writing(OUTPUTS, overwrite=True) as stage:
+    with owned.writing(OUTPUTS, overwrite=True, is_last=False) as stage:
         results.write_csvs(stage)
     with owned.writing(OUTPUTS, overwrite=True, supersede=False) as stage:
         write_report(run, results, stage)

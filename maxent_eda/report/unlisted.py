@@ -1,13 +1,12 @@
 """Working out which files we wrote in a folder that has no list of them: one from before 0.3, or a clone.
 
-A file counts only if the folder's study called for it, and it still looks as we wrote it.
+A file counts if the folder's study called for it. The user may have edited it, so `OwnedFiles` keeps it.
 """
 
 import base64
 import csv
 import hashlib
 import json
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -29,25 +28,6 @@ _FIGURE_FILES = (
     "scaling.tex",
 )
 _FEWEST_COLUMNS = 4  # Earlier releases wrote only the first of today's columns.
-_SECONDS_OF_SLACK = 2  # Some file systems keep times only so well.
-
-# What a whole file looks like, by its name or else its suffix. Our figures name no program that made them.
-_TEX_COMMENTS = rb"(?:(?:%|\\providecommand)[^\n]*\n)*"
-_PATTERNS = {
-    ".png": rb"\x89PNG.{33}pHYs.{17}IDAT.*IEND.{4}",
-    ".pdf": rb"%PDF-1\.4\n%\xac\xdc.*obj\n<< >>\nendobj\nxref\n.*%%EOF\n",
-    ".tex": _TEX_COMMENTS + rb"\\begin\{table\*\}.*\\resizebox\{\\ifdim.*\\end\{table\*\}\s*",
-    "summary.tex": _TEX_COMMENTS + rb"\\begin\{tabular\}\{l*r*\}\s+\\hline.*\\hline\s+\\end\{tabular\}\s*",
-    "report.html": rb"<!DOCTYPE html>.* maxent-eda</title>.*</html>\s*",
-    "run.json": rb'\{\s+"format_version": .*"maxent-eda": .*\}\s*',
-    "populations.csv": rb"run,generation,genotype,count\s.*",
-    "expected.csv": rb"generation,genotype,probability\s.*",
-    "fit.csv": rb"parameter,estimate,ci_low,ci_high\s.*",
-    "calibration.csv": rb"probability,observed,expected,range_low,range_high\s.*",
-    "weights.csv": rb"mixture,expert,weight\s.*",
-    "losses.csv": rb"mixture,expert,training_loss,.*",
-    "verdict.txt": rb"[^\n]* transitions? .*",
-}
 
 
 def owned_files(folder: Path) -> OwnedFiles:
@@ -68,10 +48,9 @@ def _unlisted(folder: Path) -> dict[str, list[str]]:
     for group, name, key in ((DYNAMICS, DYNAMICS_RECORD, "request"), (REPORT, REPORT_RECORD, "of")):
         record = read_record(folder / name)
         if key in record and isinstance(record.get("files"), list):
-            recorded = [each for each in map(str, record["files"]) if _looks_ours(folder / each)]
-            return {group: [*_not_newer(folder, recorded, name), name]}
+            return {group: [path.name for path in folder.iterdir() if path.name in [*record["files"], name]]}
     # Where the user wrote the config.yaml, run.json shows that a run was here.
-    is_run = has_store(folder) or _has_our_header(folder / CONFIG) or _looks_ours(folder / PROVENANCE)
+    is_run = has_store(folder) or _has_our_header(folder / CONFIG) or _has_our_provenance(folder)
     return _files_of_run(folder) if is_run else {}
 
 
@@ -81,56 +60,41 @@ def _files_of_run(folder: Path) -> dict[str, list[str]]:
     summary = _algorithm_column(folder / "summary.csv") or []
     rows = [label for point in manifest.points for label in point.algorithms] if manifest else summary
     has_several_points = len(rows) > len(set(rows))
-    labels = {name: _algorithm_column(folder / name) for name in _COLUMNS}
+    # Whether the study called for a table is plain from the table itself.
+    names = _COLUMNS.keys() - (() if has_several_points else ("ranks.csv", "scaling.csv"))
+    labels = {name: _algorithm_column(folder / name) for name in names}
     tables = [name for name, column in labels.items() if column is not None and set(column) <= set(rows)]
-    if not has_several_points:
-        tables = [name for name in tables if name not in ("ranks.csv", "scaling.csv")]
     config = _content(folder / CONFIG)
     has_figure = {
         "figure": bool(rows),
         "scaling": "scaling.csv" in tables,
         "ranks": "ranks.csv" in tables,
-        "ecdf": has_several_points,
+        "ecdf": has_several_points and (folder / "ecdf.png").exists(),
         "entropy": b"entropy" in config,
         "learned": "interactions.csv" in tables or b"type: gibbs" in config,
     }
-    if _looks_ours(folder / "report.html"):  # It holds a copy of each PNG that was drawn with it.
-        page = _content(folder / "report.html")
+    page = _content(folder / "report.html")
+    if b" maxent-eda</title>" in page:  # It holds a copy of each PNG that was drawn with it.
         for stem in has_figure:
             picture = _content(folder / f"{stem}.png")
             has_figure[stem] = base64.b64encode(picture) in page if picture else has_figure[stem]
     others = ["report.html", "summary.tex", "overview.tex"] if rows else []
     others += [name for name in _FIGURE_FILES if has_figure[Path(name).stem]]
-    outputs = tables + [name for name in others if _looks_ours(folder / name)]
     if manifest:
         is_our_config = hashlib.sha256(config).hexdigest()[:12] == manifest.config_digest
     else:
         # Without the manifest's digest, only a comment shows an edit.
-        is_plain = _has_our_header(folder / CONFIG) and config.count(b"#") == 1
-        is_our_config = is_plain and bool(summary) and not has_store(folder)
+        is_our_config = (
+            _has_our_header(folder / CONFIG)
+            and config.count(b"#") == 1
+            and bool(summary)
+            and not has_store(folder)
+        )
     return {
-        OUTPUTS: _not_newer(folder, outputs, "report.html"),
+        OUTPUTS: tables + others,
         CONFIG: [CONFIG] if is_our_config else [],
-        PROVENANCE: [PROVENANCE] if _looks_ours(folder / PROVENANCE) else [],
+        PROVENANCE: [PROVENANCE] if _has_our_provenance(folder) else [],
     }
-
-
-def _not_newer(folder: Path, names: list[str], last: str) -> list[str]:
-    """Return the names of the files that have not been saved since `last`, which we wrote after them."""
-    if not (folder / last).exists():
-        return names
-    limit = (folder / last).stat().st_mtime + _SECONDS_OF_SLACK
-    return [name for name in names if (folder / name).stat().st_mtime <= limit]
-
-
-def _looks_ours(path: Path) -> bool:
-    """Return whether the file has the form that we give a file of its name, or is empty."""
-    if path.name in _COLUMNS:
-        return _algorithm_column(path) is not None
-    pattern = _PATTERNS.get(path.name) or _PATTERNS.get(path.suffix)
-    if pattern is None or not path.is_file():
-        return False
-    return path.stat().st_size == 0 or bool(re.fullmatch(pattern, _content(path), re.DOTALL))
 
 
 def _algorithm_column(path: Path) -> list[str] | None:
@@ -148,6 +112,10 @@ def _algorithm_column(path: Path) -> list[str] | None:
 
 def _has_our_header(config: Path) -> bool:
     return _content(config).startswith(CONFIG_HEADER.strip().encode())
+
+
+def _has_our_provenance(folder: Path) -> bool:
+    return b'"maxent-eda": ' in _content(folder / PROVENANCE)
 
 
 def _content(path: Path) -> bytes:

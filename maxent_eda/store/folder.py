@@ -106,7 +106,7 @@ class ResultsFolder:
         self._owned.remove(OUTPUTS)
         self._write_manifest_and_config()
         archive_segments(self.path)
-        with self._owned.writing(PROVENANCE, overwrite=True) as stage:
+        with self._owned.writing(PROVENANCE, overwrite=True, is_last=False) as stage:
             write_text(stage / PROVENANCE, json.dumps(provenance, indent=2, ensure_ascii=False) + "\n")
         tell_of_unused_trials(self.path, self.previous, self.manifest)
 
@@ -166,7 +166,9 @@ class ResultsFolder:
     def _write_manifest_and_config(self) -> None:
         write_manifest(self.path, self.manifest)
         if not self._keeps_config:
-            with self._owned.writing(CONFIG, overwrite=True, kept_name=_edited_config_name) as stage:
+            with self._owned.writing(
+                CONFIG, overwrite=True, is_last=False, kept_name=_edited_config_name
+            ) as stage:
                 write_text(stage / CONFIG, self._config)
 
     def _check_users_config(self, is_results_folder: bool) -> bool:

@@ -184,15 +184,15 @@ def test_a_folder_tells_our_files_from_the_users(is_listed):
     dynamics("fit small.yaml log.csv -o out")
     if not is_listed:  # as an earlier release left it
         Path("out/.maxent-eda-files").unlink()
-        record = Path("out/dynamics.json")
-        record.write_text(record.read_text().replace('"fit.csv"', '"fit.csv", "notes.txt"'))
     for name in ("weights.csv", "calibration.csv", "notes.txt"):
         Path("out", name).write_text("mine")
-    assert "calibration.csv exists" in dynamics("fit small.yaml log.csv -o out", 2)
+    if is_listed:
+        assert "calibration.csv exists" in dynamics("fit small.yaml log.csv -o out", 2)
     dynamics("mix small.yaml log.csv -o out --overwrite")
-    files = {path.name: path.read_bytes() for path in Path("out").glob("[!.]*")}
+    files = {path.name: path.read_bytes() for path in Path("out").glob("[!.]*.*")}
     mine = {name for name in files if files[name] == b"mine"}
-    assert mine == {"your-weights.csv", "calibration.csv", "notes.txt"}
+    assert mine - {"calibration.csv"} == {"your-weights.csv", "notes.txt"}
+    assert Path("out", "" if is_listed else "earlier-files", "calibration.csv").read_text() == "mine"
     ours = {"weights.csv", "losses.csv", "verdict.txt", "figure.png", "figure.pdf", "dynamics.json"}
     assert files.keys() - mine == ours
 

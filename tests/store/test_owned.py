@@ -2,18 +2,15 @@
 
 import hashlib
 import json
-import os
 import shutil
 from itertools import count
 from pathlib import Path
 
 import pytest
-from matplotlib.figure import Figure
 
 import maxent_eda as me
 from maxent_eda.api.reports import report
 from maxent_eda.core.owned import LIST, OUTPUTS
-from maxent_eda.publishing import save_figure
 from maxent_eda.report.unlisted import owned_files
 from maxent_eda.store.clean import Cleaning
 from tests.support import ROOT
@@ -34,6 +31,10 @@ def kept_copies(folder):
     return {path.name: path.read_bytes() for path in [*folder.glob("your-*"), *folder.glob("config-*")]}
 
 
+def earlier_files(folder):
+    return contents(folder / "store/earlier-files")
+
+
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     path = tmp_path_factory.mktemp("finished")
@@ -52,11 +53,10 @@ def folder(request, finished, tmp_path, tables_only):
 
 @pytest.mark.parametrize("overwrite", [False, True])
 def test_our_files_go_and_the_users_stay(folder, overwrite):
-    mine = dict.fromkeys(["entropy.pdf", "learned.png", "tuning.csv", "scaling.pdf", "ranks.csv"], b"mine")
+    mine = dict.fromkeys(["entropy.pdf", "learned.png", "tuning.csv", "ranks.pdf", "ranks.csv"], b"mine")
     for name, content in mine.items():
         (folder / name).write_bytes(content)
     (folder / "ranks.png").unlink()
-    (folder / "ranks.pdf").unlink()
     run(PLAIN, folder, overwrite=overwrite)
     tables = {f"{name}.csv" for name in ("trials", "curves", "summary", "comparisons", "runtimes")}
     assert contents(folder).keys() == {*mine, *tables, "config.yaml", "run.json"}
@@ -80,15 +80,36 @@ def test_a_name_that_the_study_starts_to_write(tmp_path, tables_only):
     assert kept_copies(tmp_path) == {"your-ranks.csv": b"mine"}
 
 
-def test_redrawn_and_edited_files_are_the_users(folder):
-    Figure().savefig(folder / "figure.pdf")
-    save_figure(Figure(), folder / "scaling")  # in our own style
-    table = folder / "summary.tex"
-    table.write_text(table.read_text().replace("ga", "GA"))
-    os.utime(table, (0, (folder / "report.html").stat().st_mtime + 60))
-    ours = owned_files(folder).names(OUTPUTS)
-    assert not ours & {"figure.pdf", "scaling.png", "scaling.pdf", "summary.tex"}
-    assert ours >= {"figure.png", "ranks.pdf", "ecdf.png", "overview.tex", "scaling.csv", "report.html"}
+@pytest.mark.parametrize("command", ["report", "run", "overwrite"])
+def test_an_edit_survives_in_a_copy_that_has_lost_its_times(folder, tmp_path, command):
+    edits = {}
+    for name, old, new in [
+        ("summary.tex", b"ga", b"GA"),
+        ("summary.csv", b"6", b"7"),
+        ("ecdf.pdf", b"1", b"2"),
+    ]:
+        edits[name] = (folder / name).read_bytes().replace(old, new)
+        (folder / name).write_bytes(edits[name])
+    copy = shutil.copytree(folder, tmp_path / "moved", copy_function=shutil.copy)
+    if command == "report":
+        report(copy, None, False)
+    else:
+        run(PLAIN, copy, overwrite=command == "overwrite")
+    assert set(edits.values()) <= {*contents(copy).values(), *earlier_files(copy).values()}
+
+
+def test_only_earlier_files_that_differ_are_kept_with_one_notice(tmp_path, tables_only, caplog):
+    run(SWEEP, tmp_path)
+    (tmp_path / LIST).unlink()
+    report(tmp_path, None, False)
+    assert not [*tmp_path.rglob("*earlier*")]
+    assert "are kept in" not in caplog.text
+    (tmp_path / LIST).unlink()
+    before = contents(tmp_path)
+    run(PLAIN, tmp_path)
+    run(SWEEP, tmp_path)
+    assert earlier_files(tmp_path) == before
+    assert caplog.text.count("Earlier files are kept in") == 1
 
 
 def test_a_link_is_never_written_through(folder, tmp_path):
