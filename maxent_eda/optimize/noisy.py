@@ -191,9 +191,10 @@ class NoisySearch:
             self._call(self._highest(), 1)
 
     def _is_leap(self, before: float) -> bool:
-        """Return whether the best value has risen from `before` by twice all earlier progress.
+        """Return whether the best value has risen from `before` by more than twice all earlier progress.
 
-        Rare large noise does that, and should be found before a callback or an error ends the search.
+        Rare large noise does that, and should be found before a callback or an error ends the search. It is
+        false in the first two dozen calls, and until there has been some progress to compare with.
         """
         rise = self.objective.best - before
         if not rise or self._spent <= 2 * _LEAST_GAP:

@@ -107,7 +107,7 @@ def _set_state(generator: Generator, state: Any) -> None:
     elif isinstance(generator, np.random.RandomState):
         generator.set_state(state)
     else:
-        generator.__setstate__(state)
+        generator.__setstate__(state)  # type: ignore[attr-defined]
 
 
 def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
@@ -117,7 +117,7 @@ def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
     elif isinstance(generator, np.random.RandomState):
         generator.set_state(getattr(np.random, _state(generator)["bit_generator"])(seed).state)
     else:
-        generator.__setstate__(type(generator)(seed).__getstate__())
+        _set_state(generator, _state(type(generator)(seed)))
 
 
 def _reachable_generators(function: Any) -> Iterator[Generator]:
