@@ -6,8 +6,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.space import Space
-from maxent_eda.compute.streams import Purpose, new_generator
-from maxent_eda.engine.search import Search, Start
+from maxent_eda.engine.search import Search
 from maxent_eda.gibbs.archive import Archive
 from maxent_eda.gibbs.exact.learning import LEAST_BUDGET, ExactLearning
 from maxent_eda.gibbs.limits import MAX_BATCH
@@ -16,7 +15,6 @@ from maxent_eda.gibbs.portfolio import Portfolio
 from maxent_eda.gibbs.process.modeller import ProcessModeller
 from maxent_eda.gibbs.regression.modeller import IDLE_SHARE, RegressionModeller
 from maxent_eda.gibbs.strategy import Part, Strategy
-from maxent_eda.models.learned import Learned
 
 _MOST_KNOWN = 50  # After so many batches in a row of known strings, the next strategy has its turn.
 _MOST_LOST = 3  # Each lost string holds up probing. It ends once so many, and one in a hundred, are lost.
@@ -26,13 +24,14 @@ _BLIND_SHARE = 0.2  # After a blind opening a model is unlikely to be found, and
 Turn = tuple[Strategy, int, list[float] | None]
 
 
-class Gibbs:
-    """One run of the algorithm, on rows of letters. It maximises."""
+class Gibbs(Search):
+    """One trial of the algorithm. The engine has packed genomes, and the strategies have rows of letters."""
 
     def __init__(
         self, space: Space, budget: int, rng: np.random.Generator, without: Part | None = None
     ) -> None:
         """Start a run that plans for `budget` evaluations. `without` names a part to leave out."""
+        self.space = space
         self.budget = budget
         self.without = without
         moves = Moves(space, rng)
@@ -49,46 +48,56 @@ class Gibbs:
         self.proposers: dict[bytes, Strategy] = {}  # of the genomes that were asked for and not yet told
         self.round_size = 1  # the strings that the caller evaluates side by side
 
-    def ask(self) -> Array:
-        """Return the next strings to evaluate, as rows, in a batch of the size that suits the search."""
-        return self._next_batch(None)
+    def ask(self) -> Words:
+        """Return the next genomes, as (1, words, individuals), in a batch of a size that suits the search."""
+        return self.space.pack(self._next_batch(None)[np.newaxis])
 
-    def ask_for(self, count: int) -> Array:
-        """Return exactly `count` strings, as rows. None is known or waiting until the space has no others."""
+    def ask_for(self, count: int) -> Words:
+        """Return genomes as (1, words, count). None is known or waiting until the space has no others."""
         self.round_size = count
         batches = []
         while count:
             batches.append(self._next_batch(min(count, MAX_BATCH)))
             count -= len(batches[-1])
-        return np.vstack(batches)
+        return self.space.pack(np.vstack(batches)[np.newaxis])
 
-    def tell(self, genomes: Array, fitness: Floats) -> None:
-        """Learn the values of these rows. They may come in any order, and need not have been asked for."""
-        genomes = genomes.astype(np.uint8)
-        self.archive.stop_waiting(genomes)
-        proposers = [self.proposers.pop(genome.tobytes(), None) for genome in genomes]
+    def tell(self, genomes: Words, fitness: Floats) -> None:
+        """Learn the `fitness`, (1, individuals), of `genomes`, (1, words, individuals).
+
+        They may come in any order, and need not have been asked for.
+        """
+        strings = self.space.unpack(genomes[0])
+        values = fitness[0].copy()
+        self.archive.stop_waiting(strings)
+        proposers = [self.proposers.pop(string.tobytes(), None) for string in strings]
         waiting = self.archive.waiting
         if len(self.proposers) > 2 * len(waiting):  # Some were lost.
             self.proposers = {key: proposer for key, proposer in self.proposers.items() if key in waiting}
         distinct = dict.fromkeys(proposers)
         for proposer in distinct:
             rows = [own is proposer for own in proposers] if len(distinct) > 1 else slice(None)
-            self._learn(proposer, genomes[rows], fitness[rows])
+            self._learn(proposer, strings[rows], values[rows])
 
     def expect_noise(self) -> None:
         """Plan for noisy values from now on. No model of those can be exact."""
         self.archive.is_noisy = True
         self._end_exact_learning()
 
-    def learned(self) -> Learned | None:
-        """Return a summary of the best model so far, or None if there is no model of Walsh terms.
+    def recommendation(self) -> Words | None:
+        """Return the best string of the model, which has averaged the noise, or None if there is no model."""
+        choice = self.modeller.recommendation()
+        return None if choice is None else self.space.pack(choice)
+
+    def learned(self) -> str:
+        """Return as JSON a summary of the best model so far, or "" if there is no model of Walsh terms.
 
         That is the exact one while it is being learned or was right as far as it went, else the regression.
         """
         is_exact_better = self.exact and (self.exact.is_active or self.exact.is_sparse)
         if isinstance(self.modeller, RegressionModeller) and self.modeller.model and not is_exact_better:
-            return self.modeller.learned()
-        return self.exact.learned() if self.exact else None
+            return self.modeller.learned().to_json()
+        learned = self.exact.learned() if self.exact else None
+        return learned.to_json() if learned else ""
 
     def _next_batch(self, room: int | None) -> Array:
         """Return new strings from the first strategy that has any, or else uniform ones.
@@ -199,9 +208,8 @@ class Gibbs:
 
     def _begin_exact_learning(self) -> None:
         """Start to seek an exact model, if any bits are allowed, there is no noise, and enough is left."""
-        moves = self.archive.moves
         left = self.budget - self.evaluations
-        if moves.is_plain and not self.archive.is_noisy and left >= LEAST_BUDGET * moves.space.n:
+        if self.archive.moves.is_plain and not self.archive.is_noisy and left >= LEAST_BUDGET * self.space.n:
             self.exact = ExactLearning(
                 self.archive, self.evaluations, self.budget, self.round_size, self.without
             )
@@ -209,34 +217,3 @@ class Gibbs:
     def _end_exact_learning(self) -> None:
         self.exact = None
         self.portfolio.tabu.temperature = 0.0
-
-
-class GibbsTrial(Search):
-    """It lets the engine, which has packed genomes, run `Gibbs` as one trial."""
-
-    def __init__(self, start: Start, without: Part | None) -> None:
-        (trial,) = start.trials
-        rng = new_generator(start.seed, Purpose.SEARCH, trial)
-        self.algorithm = Gibbs(start.space, start.evaluations, rng, without)
-        self.space = start.space
-
-    def ask(self) -> Words:
-        return self.space.pack(self.algorithm.ask()[np.newaxis])
-
-    def ask_for(self, count: int) -> Words:
-        return self.space.pack(self.algorithm.ask_for(count)[np.newaxis])
-
-    def tell(self, genomes: Words, fitness: Floats) -> None:
-        self.algorithm.tell(self.space.unpack(genomes[0]), fitness[0].copy())
-
-    def expect_noise(self) -> None:
-        self.algorithm.expect_noise()
-
-    def recommendation(self) -> Words | None:
-        """Return the best string of the model, which has averaged the noise, or None if there is no model."""
-        choice = self.algorithm.modeller.recommendation()
-        return None if choice is None else self.space.pack(choice)
-
-    def learned(self) -> str:
-        learned = self.algorithm.learned()
-        return learned.to_json() if learned else ""

@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.space import Space
+from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.gibbs.limits import MAX_BATCH, MAX_HISTORY_LOCI, MAX_MODELLED_LOCI, MAX_SAMPLE
 from maxent_eda.gibbs.strategy import Part
@@ -19,9 +20,11 @@ class GibbsSettings(AlgorithmSettings):
     libraries: ClassVar[tuple[str, ...]] = ("numpy", "scipy")
 
     def start(self, start: Start) -> Search:
-        from maxent_eda.gibbs.search import GibbsTrial  # It loads SciPy, which takes a while.
+        from maxent_eda.gibbs.search import Gibbs  # It loads SciPy, which takes a while.
 
-        return GibbsTrial(start, self.without)
+        (trial,) = start.trials
+        rng = new_generator(start.seed, Purpose.SEARCH, trial)
+        return Gibbs(start.space, start.evaluations, rng, self.without)
 
     def trial_bytes(self, space: Space) -> int:
         """Return about the most memory that one trial takes: its regression, its history and a batch."""

@@ -60,27 +60,22 @@ class Process:
     def mean(self, genomes: Array) -> Floats:
         return self.covariance.between(genomes, self.genomes) @ self.loads
 
-    def predict(self, genomes: Array) -> "Prediction":
-        """Return the joint posterior of the noise-free values of these rows."""
-        cross = self.covariance.between(genomes, self.genomes)
-        mean = cross @ self.loads
-        explained = solve_triangular(self.factor, cross.T, lower=True, overwrite_b=True, check_finite=False)
-        return Prediction(self, genomes, mean, explained.T)
 
-
-@dataclass(frozen=True)
 class Prediction:
     """The joint posterior of some strings' noise-free values."""
 
-    process: Process
-    genomes: Array
-    mean: Floats
-    explained: Floats  # The inner products of its rows are what the values took from the prior covariance.
-
-    @cached_property
-    def variance(self) -> Floats:
-        left = self.process.variance - np.einsum("ij,ij->i", self.explained, self.explained)
-        return np.asarray(self.process.scale * np.maximum(left, 0))
+    def __init__(self, process: Process, genomes: Array) -> None:
+        """Work out the `mean` and the `variance` that the process gives each row of `genomes`."""
+        self.process = process
+        self.genomes = genomes
+        cross = process.covariance.between(genomes, process.genomes)
+        self.mean: Floats = cross @ process.loads
+        # The inner products of its rows are what the known values took from the prior covariance.
+        self.explained = solve_triangular(
+            process.factor, cross.T, lower=True, overwrite_b=True, check_finite=False
+        ).T
+        left = process.variance - np.einsum("ij,ij->i", self.explained, self.explained)
+        self.variance: Floats = process.scale * np.maximum(left, 0)
 
     def covariance_with(self, row: int) -> Floats:
         """Return the posterior covariance of genomes[row] with each of the genomes."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.search import Gibbs
+from maxent_eda.models.learned import Learned
 from maxent_eda.problems.benchmarks.nk import NKSettings
 from tests.support import table_index
 
@@ -26,10 +27,27 @@ def landscape(n, k, shuffle=False):
     )
 
 
+class GibbsOnRows(Gibbs):
+    """It takes and gives rows of letters in place of packed genomes, and `Learned` in place of JSON."""
+
+    def ask(self):
+        return self.space.unpack(super().ask()[0])
+
+    def ask_for(self, count):
+        return self.space.unpack(super().ask_for(count)[0])
+
+    def tell(self, rows, fitness):
+        super().tell(self.space.pack(rows[None]), fitness[None])
+
+    def learned(self):
+        text = super().learned()
+        return Learned.from_json(text) if text else None
+
+
 def search(f, space, evaluations, batch=None, seed=0, until=None, noisy=False, without=None):
     """Return the algorithm afterwards, and all that it evaluated. `space` may be a number of bits."""
     space = Space(space) if isinstance(space, int) else space
-    gibbs = Gibbs(space, evaluations, np.random.default_rng(seed), without)
+    gibbs = GibbsOnRows(space, evaluations, np.random.default_rng(seed), without)
     batches = []
     if noisy:
         gibbs.expect_noise()

@@ -19,10 +19,9 @@ from maxent_eda.gibbs.exact.prober import Prober
 from maxent_eda.gibbs.exact.untried import Untried
 from maxent_eda.gibbs.moves import Moves
 from maxent_eda.gibbs.rounding import step_of
-from maxent_eda.gibbs.search import Gibbs
 from maxent_eda.gibbs.walsh.terms import Design
 from maxent_eda.models.learned import Learned
-from tests.gibbs.runs import landscape, search
+from tests.gibbs.runs import GibbsOnRows, landscape, search
 from tests.support import all_genomes, table_index
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -279,7 +278,7 @@ def test_those_budgets_are_enough_for_a_true_claim(n):
 @pytest.mark.parametrize("is_repeat", [False, True])
 def test_a_claim_agrees_with_every_value_told(shuffle, told_at, is_repeat):
     f, odd = landscape(24, 2, shuffle)[0], np.arange(24)[None] % 2
-    gibbs = Gibbs(Space(24), 600, np.random.default_rng(0))
+    gibbs = GibbsOnRows(Space(24), 600, np.random.default_rng(0))
     for until, errors in ((told_at, [0, 1e-6] if is_repeat else [1e-6]), (600, [])):
         while gibbs.evaluations < until:
             rows = gibbs.ask()

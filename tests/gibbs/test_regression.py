@@ -14,7 +14,7 @@ from maxent_eda.gibbs.regression.sparse import SparseHypothesis
 from maxent_eda.gibbs.regression.windows import WindowHypothesis, window_terms
 from maxent_eda.gibbs.walsh.link import Link
 from maxent_eda.gibbs.walsh.model import Model
-from maxent_eda.gibbs.walsh.terms import Design
+from maxent_eda.gibbs.walsh.terms import Design, inner_products
 from tests.support import all_genomes
 
 
@@ -62,7 +62,7 @@ def test_the_design_and_its_products(size, seed):
     terms, genomes = window_terms(20, 3)[0], rng.integers(0, 2, (size, 20))
     design, signs = Design(terms, genomes), naive_signs(terms, genomes)
     assert (design.signs == signs).all()
-    assert (design.gram == signs @ signs.T).all()
+    assert (inner_products(design.packed, design.packed, design.size) == signs @ signs.T).all()
     weights, values = rng.random((len(terms), 2)), rng.random(size)
     assert design.predict(weights) == pytest.approx(signs.T @ weights)
     assert design.correlate(values) == pytest.approx(signs @ values)

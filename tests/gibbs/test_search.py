@@ -13,9 +13,8 @@ import maxent_eda as me
 from maxent_eda.compute.space import Space
 from maxent_eda.gibbs import archive, sample
 from maxent_eda.gibbs.limits import MAX_MODELLED_LOCI
-from maxent_eda.gibbs.search import Gibbs
 from maxent_eda.models.learned import Learned
-from tests.gibbs.runs import flips_from_earlier, landscape, search
+from tests.gibbs.runs import GibbsOnRows, flips_from_earlier, landscape, search
 from tests.support import table_index
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -107,7 +106,7 @@ def test_it_repeats_no_string_until_the_space_is_used_up(space, size, batches):
 def test_once_told_of_noise_it_seeks_no_exact_model(told_at):
     fitness = landscape(16, 1, shuffle=True)[0]
     assert search(fitness, 16, 500)[0].learned().exact
-    gibbs = Gibbs(Space(16), 500, np.random.default_rng(0))
+    gibbs = GibbsOnRows(Space(16), 500, np.random.default_rng(0))
     while gibbs.evaluations < 500:
         rows = gibbs.ask()
         if gibbs.evaluations >= told_at:

@@ -11,8 +11,7 @@ from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.moves import Moves
 from maxent_eda.gibbs.process import modeller
 from maxent_eda.gibbs.process.modeller import _lifted
-from maxent_eda.gibbs.search import Gibbs
-from tests.gibbs.runs import search
+from tests.gibbs.runs import GibbsOnRows, search
 from tests.support import all_genomes, assert_drawn_from, table_index
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -30,7 +29,7 @@ def test_every_string_comes_once_before_any_comes_again(space, alone_until, monk
     every, rng = all_genomes(space.n, space.sizes), np.random.default_rng(0)
     values = rng.random(len(every))
     every = every[np.isin(every.sum(axis=1), space.ones)] if space.ones else every
-    gibbs, asked, waiting = Gibbs(space, 200, rng), [every[:5]], every[:0]
+    gibbs, asked, waiting = GibbsOnRows(space, 200, rng), [every[:5]], every[:0]
     gibbs.tell(every[:5], values[table_index(every[:5], space.sizes)])
     while left := len(every) - sum(map(len, asked)):
         asked.append(gibbs.ask_for(count := min(left, rng.integers(1, 12))))
@@ -59,7 +58,7 @@ def test_it_learns_to_avoid_the_infeasible(penalty):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_it_starts_from_the_one_feasible_string_that_it_is_given(seed):
-    gibbs = Gibbs(Space(30, 4), 60, np.random.default_rng(seed))
+    gibbs = GibbsOnRows(Space(30, 4), 60, np.random.default_rng(seed))
     gibbs.tell(np.zeros((1, 30)), np.zeros(1))
     for _ in range(15):
         changes = ((rows := gibbs.ask_for(4)) > 0).sum(axis=1)

@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 from maxent_eda.gibbs.process.window_peaks import ring_maxima
-from maxent_eda.models.process import MEAN_VARIANCE, Hamming, Process
+from maxent_eda.models.process import MEAN_VARIANCE, Hamming, Prediction, Process
 from maxent_eda.models.window_process import Windows
 from tests.support import all_genomes, table_index
 
@@ -43,7 +43,7 @@ def test_the_posterior_is_that_of_the_definition(covariance, naive):
     prior = np.array([[naive(x, y) for y in both] for x in both])
     noisy, cross = prior[:30, :30] + covariance.noise * np.eye(30), prior[30:, :30]
     process = Process(covariance, GENOMES, VALUES)
-    prediction = process.predict(ALL[:9])
+    prediction = Prediction(process, ALL[:9])
     expected = process.scale * (prior[30:, 30:] - cross @ np.linalg.solve(noisy, cross.T))
     assert prediction.mean == pytest.approx(cross @ np.linalg.solve(noisy, VALUES))
     assert prediction.variance == pytest.approx(expected.diagonal())
@@ -70,7 +70,7 @@ def test_a_fit_finds_the_loci_that_matter_whatever_the_letters_are_called():
 def test_drawn_tables_have_the_posteriors_mean_and_spread():
     process = Process(WINDOWS, GENOMES, VALUES)
     drawn = summed(WINDOWS, WINDOWS.draw_tables(process, 4000, 0.5, np.random.default_rng(2)))
-    prediction = process.predict(ALL)
+    prediction = Prediction(process, ALL)
     # Tables leave out the constant, so compare differences from the first string.
     differences = (drawn - drawn[:, :1])[:, 1:]
     variance = (prediction.variance + prediction.variance[0] - 2 * prediction.covariance_with(0))[1:] / 4

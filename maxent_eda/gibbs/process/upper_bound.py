@@ -48,7 +48,7 @@ class UpperBound:
             children = children[archive.are_new(np.vstack([found, children]))[len(found) :]]
             if not len(children):
                 break
-            prediction = self.process.predict(children)
+            prediction = Prediction(self.process, children)
             bounds = np.append(bounds, self._bounds(prediction, prediction.variance, self._chances(children)))
             order = np.argsort(-bounds, kind="stable")
             parents = found = np.vstack([found, children])[order]
@@ -61,7 +61,7 @@ class UpperBound:
         The first `waiting` rows count as chosen already, and are not returned. What a value will take from
         the others' variances is known before the value is.
         """
-        prediction = self.process.predict(genomes)
+        prediction = Prediction(self.process, genomes)
         chances = self._chances(genomes)
         variance = prediction.variance
         noise = self.process.scale * self.process.covariance.noise

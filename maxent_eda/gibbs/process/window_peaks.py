@@ -45,13 +45,10 @@ class WindowPeaks:
 
     def contest(self, rival: Process) -> None:
         """Use the windows with most evidence on the rival's sample if they clearly beat it, else none."""
-        self.windows = self.process = None
-        most = rival.log_evidence + _LEAD
-        for windows in self.candidates:
-            evidence = Process(windows, rival.genomes, rival.values).log_evidence
-            if evidence > most:
-                self.windows = windows
-                most = evidence
+        self.process = None
+        evidence = [Process(windows, rival.genomes, rival.values).log_evidence for windows in self.candidates]
+        has_winner = max(evidence, default=-np.inf) > rival.log_evidence + _LEAD
+        self.windows = self.candidates[np.argmax(evidence)] if has_winner else None
 
     def ask(self, count: int, genomes: Array, values: Floats) -> Array:
         """Return, as rows, the new ones among the maxima of `count` posterior draws. There may be none.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
 from maxent_eda.compute.arrays import Floats
-from maxent_eda.gibbs.walsh.terms import Design, add_inner_products, packed_signs
+from maxent_eda.gibbs.walsh.terms import Design, add_inner_products, inner_products, packed_signs
 
 LEAST_NOISE = 1e-8  # This share of the values' variance keeps every factorisation clear of rounding error.
 CONSTANT_VARIANCE = 2.0  # the prior variance of the term with no loci
@@ -23,7 +23,9 @@ class Regression:
         self.design = design
         self.variances = variances
         self.by_terms = by_terms or len(variances) <= design.size
-        self.products = design.gram if self.by_terms else self._covariance()
+        self.products = (
+            inner_products(design.packed, design.packed, design.size) if self.by_terms else self._covariance()
+        )
 
     def _covariance(self) -> Floats:
         """Return the prior covariance of the noise-free values, with a row and a column for each genome."""

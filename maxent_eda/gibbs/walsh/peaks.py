@@ -1,6 +1,7 @@
 """The maxima of sums of Walsh terms: exact on a junction tree if that is narrow, else by a search."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,10 +19,10 @@ from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.evaluation.additive import FixedInstances
 
 
+@dataclass
 class Peaks:
-    def __init__(self, terms: Ints, n: int) -> None:
-        self.terms = terms
-        self.n = n
+    terms: Ints  # a row of loci for each term, padded with n
+    n: int
 
     @cached_property
     def tables(self) -> tuple[list[tuple[int, ...]], csr_array]:

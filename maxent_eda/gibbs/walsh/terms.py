@@ -50,11 +50,6 @@ class Design:
     def packed(self) -> Words:
         return packed_signs(self.signs)
 
-    @cached_property
-    def gram(self) -> Floats:
-        """The inner product of each pair of terms on the sample."""
-        return inner_products(self.packed, self.packed, self.size)
-
     def predict(self, weights: Floats) -> Floats:
         """Return the weighted sum of the terms on each genome, for a vector of weights or for each column."""
         values = np.zeros((self.size, *weights.shape[1:]))
