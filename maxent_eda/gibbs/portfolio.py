@@ -81,11 +81,9 @@ class Portfolio:
 
         It cools from the first call on. Annealing wins late, so until then it must get every evaluation.
         """
-        if not self.may_anneal:
-            return False
         start = self.annealing_from = self.annealing_from or evaluations
         end = min(_COLD_AT * self.budget, start + _HOT_SWEEPS * self.neighbours)
-        is_hot = evaluations < end
+        is_hot = self.may_anneal and evaluations < end
         self.tabu.temperature = _FIRST_TEMPERATURE * (end - evaluations) / (end - start) if is_hot else 0.0
         return is_hot
 

@@ -13,7 +13,7 @@ from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.gibbs import archive
 from maxent_eda.gibbs.archive import Archive
-from maxent_eda.gibbs.exact.locality import Locality
+from maxent_eda.gibbs.exact.locality import Locality, MissingValues
 from maxent_eda.gibbs.exact.polynomial import Polynomial
 from maxent_eda.gibbs.exact.prober import Prober
 from maxent_eda.gibbs.exact.untried import Untried
@@ -102,9 +102,13 @@ def test_a_few_values_tell_the_width_of_windows(k, shuffle, width):
     f = landscape(40, k, shuffle)[0]
     seen = Archive(Moves(Space(40), np.random.default_rng(0)))
     locality = Locality(seen, 8)
-    while len(rows := locality.ask()):
-        seen.add(rows, f(rows.astype(np.int64)))
-    assert locality.width == width
+    for _ in range(32):
+        try:
+            locality.width()
+        except MissingValues as missing:
+            rows = missing.args[0]
+            seen.add(rows, f(rows.astype(np.int64)))
+    assert locality.width() == width
     assert seen.count <= 32
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.gibbs.archive import Archive
 from maxent_eda.gibbs.exact.checker import Checker
-from maxent_eda.gibbs.exact.locality import Locality
+from maxent_eda.gibbs.exact.locality import Locality, MissingValues
 from maxent_eda.gibbs.exact.polynomial import Polynomial
 from maxent_eda.gibbs.exact.prober import Prober
 from maxent_eda.gibbs.exact.windows import ExactWindows
@@ -95,9 +95,10 @@ class ExactLearning:
         model is being checked, since the checker takes its own turns, or once every stage has failed.
         """
         if self.locality:
-            if len(genomes := self.locality.ask()):
-                return genomes
-            self._start_windows(self.locality.width)
+            try:
+                self._start_windows(self.locality.width())
+            except MissingValues as missing:
+                return np.asarray(missing.args[0])
             self.locality = None
         if self.windows:
             if len(genomes := self.windows.ask(count or self.windows.batch)):

@@ -9,8 +9,8 @@ from maxent_eda.gibbs.rounding import float_error
 _LOCI_TESTED = 3  # One alone may be spared by chance, or by terms that cancel.
 
 
-class _Unknown(Exception):
-    """It carries the strings whose values are needed."""
+class MissingValues(Exception):
+    """Its argument has, as rows, the strings whose values are needed."""
 
 
 class Locality:
@@ -23,20 +23,11 @@ class Locality:
         self.widest = widest
         self.step = step
         self.loci = archive.moves.rng.permutation(len(self.base))[:_LOCI_TESTED].tolist()
-        self.width: int | None = None
 
-    def ask(self) -> Array:
-        """Return the strings that it needs next, as rows. Once there are none, `width` holds the answer."""
-        try:
-            self.width = self._width()
-        except _Unknown as unknown:
-            return np.asarray(unknown.args[0])
-        return np.empty((0, len(self.base)), np.uint8)
-
-    def _width(self) -> int | None:
+    def width(self) -> int | None:
         """Return the width of the windows, found by bisection, or None if the tested loci show no one width.
 
-        It raises `_Unknown` where it needs values that the archive lacks.
+        It raises `MissingValues` where it needs values that the archive lacks. Call it again once it has.
         """
         first, *others = self.loci
         if self._reaches(first, self.widest):
@@ -66,12 +57,12 @@ class Locality:
     def _interact(self, own: Array, far: Array) -> bool:
         """Return whether flipping the loci `far` changes what flipping `own` adds. Both are masks of loci.
 
-        It raises `_Unknown` if the archive lacks any of the four values.
+        It raises `MissingValues` if the archive lacks any of the four values.
         """
         genomes = self.base ^ np.array([own & far, own, far, own | far])
         values = self.archive.values(genomes)
         if np.isnan(values).any():
-            raise _Unknown(genomes[np.isnan(values)])
+            raise MissingValues(genomes[np.isnan(values)])
         base, alone, others, both = (values / 4).tolist()  # Quarters cannot overflow.
         tolerance = float_error(float(np.abs(values).max()), 0) + self.step
         return not abs(both - others - alone + base) <= tolerance < np.inf

@@ -67,7 +67,6 @@ class _Sets:
 class Polynomial:
     def __init__(self, n: int, step: float = 0.0) -> None:
         """Start with no terms on n loci. The values may have been rounded to multiples of `step`."""
-        self.n = n
         self.step = step
         self.terms = _Sets(n)  # with their coefficients
         self.evaluated = _Sets(n)  # with the errors on them
@@ -130,7 +129,7 @@ class Polynomial:
 
         Each term is a row of loci, padded with n. The constant comes first, and every single locus is listed.
         """
-        n = self.n
+        n = len(base)
         weights = dict.fromkeys([0, *(1 << locus for locus in range(n))], 0.0)
         coefficients = zip(self.terms.sets, self.terms.numbers.tolist(), strict=False)
         weights |= {flips: number for flips, number in coefficients if abs(number) > self.tolerance}

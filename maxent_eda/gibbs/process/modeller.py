@@ -96,8 +96,7 @@ class ProcessModeller(Strategy):
             deviations=_LAST_DEVIATIONS if is_last else _DEVIATIONS,
             steps=_STEPS if feasible[-_LOST_AFTER:].any() else 1,
         )
-        chosen = bound.choose(count, waiting[-MAX_HAMMING_SAMPLE:], self.archive)
-        return chosen if len(chosen) else moves.uniform(count)
+        return bound.choose(count, waiting[-MAX_HAMMING_SAMPLE:], self.archive)
 
     def note(self, genomes: Array, fitness: Floats, is_own: bool, improved: bool) -> None:
         """Add newly evaluated rows to the sample.

@@ -22,13 +22,13 @@ class UpperBound:
     steps: int  # Candidates are at most so many changes from the best strings.
 
     def choose(self, count: int, waiting: Array, archive: Archive) -> Array:
-        """Return at most `count` new strings with high bounds, as rows. There may be none.
+        """Return at most `count` new strings with high bounds, as rows, or uniform ones if it finds none.
 
         They are unlike each other, and unlike the rows of `waiting`, whose values have yet to come.
         """
         finalists = self._candidates(count, archive)[: _FINALISTS_PER_CHOICE * count]
         if not len(finalists):
-            return finalists
+            return archive.moves.uniform(count)
         genomes = np.vstack([waiting, finalists])
         return np.asarray(genomes[self._one_by_one(genomes, len(waiting), min(count, len(finalists)))])
 
