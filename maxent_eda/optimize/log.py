@@ -65,18 +65,17 @@ class Log:
             text = ",".join(COLUMNS) + "\n"
         lines = text.split("\n")
         if lines[-1]:
-            table = self._table(text)
-            with self._naming(len(lines)):
+            table = self._table_of(text)
+            with table.naming_line(len(lines)):
                 lines[-1:] = mended_last_line(
                     text, table, self.space, self.minimize, self._problem_cell
                 ).split("\n")
-        table = self._table("\n".join(lines))
+        self._table = table = self._table_of("\n".join(lines))
         with table.naming_line():
             records = [(table.line, cells) for cells in table.rows()]
         missing = [name for name in _OUR_COLUMNS if name not in table.header]
         numbers = [cells[0] for _, cells in records]
         self._notation = Notation(self.space, self.minimize, table.header + missing, table.separator, numbers)
-        self._header_line = table.header_line
         self._read_settings(records)  # first, since they say best why rows do not fit
         self._read_rows(records)
         lines[table.header_line - 1] += "".join(table.separator + name for name in missing)
@@ -90,19 +89,19 @@ class Log:
         self.settings: dict[str, Any] = {}
         first_lines = {cells[-1]: line for line, cells in reversed(records) if cells[-1]}
         for cell, line in sorted(first_lines.items(), key=lambda each: each[1]):
-            with self._naming(line):
+            with self._table.naming_line(line):
                 settings = _parsed_settings(cell, self._problem)
             if settings.get("serial", 0) > self.settings.get("serial", 0):
                 self.settings = settings
 
     def _read_rows(self, records: list[tuple[int, list[str]]]) -> None:
-        """Set `rows` and their lines from (line, cells) pairs, whose cells are in the order of `_table`.
+        """Set `rows` and their lines from (line, cells) pairs, whose cells are in the order of `_table_of`.
 
         A numbered row that was pasted twice is one call, and a pending row gives way to its answer.
         """
         found: dict[Any, tuple[Row, int]] = {}
         for line, cells in records:
-            with self._naming(line):
+            with self._table.naming_line(line):
                 row = self._notation.row(*cells[:4])
             found.setdefault((*row[:2], cells[0]) if row.evaluation else line, (row, line))
         answered = {row[:2] for row, _ in found.values() if row.evaluation and not row.is_pending}
@@ -111,16 +110,8 @@ class Log:
         self.rows: list[Row] = [row for row, _ in kept]
         self._lines = [line for _, line in kept]
 
-    def _table(self, text: str) -> Table:
+    def _table_of(self, text: str) -> Table:
         return Table(self.path, ["fitness", "genome"], ["evaluation", "check", "settings"], text=text)
-
-    @contextmanager
-    def _naming(self, line: int) -> Iterator[None]:
-        """Put the file's path and this line in front of any error about the file's content."""
-        try:
-            yield
-        except (InputError, csv.Error) as error:
-            raise InputError(f"{self.path}:{line}: {error}") from None
 
     @property
     def last(self) -> int:
@@ -175,7 +166,7 @@ class Log:
         return left
 
     def amend(self, settings: Mapping[str, Any]) -> None:
-        """Change some of the latest settings, in the last row of the file if it has any."""
+        """Change some of the latest settings, and write them in the log's latest row, if it has any rows."""
         self._load()
         if self._lines:
             self._change({self._lines[-1]: {"settings": self._next_settings({**self.settings, **settings})}})
@@ -194,10 +185,10 @@ class Log:
         """Rewrite the file with new cells, given by the line on which their row ends and then by column."""
         header = self._notation.header
         lines = io.StringIO(self._text)
-        text = "".join(lines.readline() for _ in range(self._header_line))
+        text = "".join(lines.readline() for _ in range(self._table.header_line))
         reader = csv.reader(lines, delimiter=self._notation.separator, skipinitialspace=True)
         for cells in reader:
-            for name, cell in changes.get(self._header_line + reader.line_num, {}).items():
+            for name, cell in changes.get(self._table.header_line + reader.line_num, {}).items():
                 cells += [""] * (len(header) - len(cells))
                 cells[header.index(name)] = cell
             text += self._notation.joined(cells)

@@ -80,12 +80,12 @@ class Table:
         return self.header_line + self._reader.line_num
 
     @contextmanager
-    def naming_line(self) -> Iterator[None]:
-        """Put the file and line in front of any InputError, the caller's own included."""
+    def naming_line(self, line: int | None = None) -> Iterator[None]:
+        """Put the file and `line`, by default the last one read, in front of any InputError in the block."""
         try:
             yield
         except (InputError, csv.Error) as error:
-            raise InputError(f"{self.path}:{self.line}: {error}") from None
+            raise InputError(f"{self.path}:{line or self.line}: {error}") from None
 
     def rows(self, refuse_joined: str = "", refuse_short: str = "") -> Iterator[list[str]]:
         """Yield each row's cells, as text, for the required and then the optional columns.
