@@ -31,8 +31,8 @@ class Search(ABC):
     def advance_by(self, genomes: Words, fitness: Floats, do: Do) -> bool:
         """Pass to `do` the kernel calls that `tell` this batch and overwrite `genomes` with the next one.
 
-        Return False if the search cannot work so. One that can never converges, keeps within `ones`, and
-        remembers only the last batch that it was told.
+        Return False if the search cannot work so. A search that returns True must never converge, must keep
+        within `ones`, and must remember only the last batch that it was told.
         """
         return False
 

@@ -1,7 +1,7 @@
 """`Trials` holds what is kept of each trial."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
@@ -91,13 +91,7 @@ class Trials:
         return self.learned_text[start : start + self.learned_length[row]].tobytes().decode()
 
     def columns(self) -> dict[str, Array]:
-        return {column.name: getattr(self, column.name) for column in fields(self)}
-
-    def equals(self, other: Self) -> bool:
-        columns = self.columns()
-        return all(
-            np.array_equal(data, getattr(other, name), equal_nan=True) for name, data in columns.items()
-        )
+        return dict(vars(self))
 
     def take(self, rows: Ints | slice) -> Self:
         """Return the trials in these rows, which are positions and not the trials' numbers."""

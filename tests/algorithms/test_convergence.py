@@ -98,4 +98,5 @@ def test_a_trial_does_not_feel_others_converge(algorithm, restart):
     together = Loop(setup, np.arange(5)).run()
     assert restart or together.converged_at.any()
     for row in range(5):
-        assert together.take(slice(row, row + 1)).equals(Loop(setup, np.array([row])).run())
+        alone = Loop(setup, np.array([row])).run()
+        np.testing.assert_equal(together.take(slice(row, row + 1)).columns(), alone.columns())

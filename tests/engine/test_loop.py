@@ -106,4 +106,5 @@ def test_generations_on_a_tape_are_those_of_ask_and_tell(algorithm, stop, nk):
     setup = Setup(NKSettings(k=2, **nk).prepare(), load_algorithm(algorithm).start, 1, 1234, stop)
     loop = Loop(setup, np.arange(4))
     loop.search.tell = None  # Only the last batch is left over, and that is never told.
-    assert loop.run().equals(watched_run(algorithm, 1234, stop, k=2, **nk)[0])
+    watched = watched_run(algorithm, 1234, stop, k=2, **nk)[0]
+    np.testing.assert_equal(loop.run().columns(), watched.columns())
