@@ -165,8 +165,7 @@ def _flipped(table: Table, inverted: list[int]) -> Table:
     """Return the table as it reads once the loci of its block that have a 1 in `inverted` are inverted."""
     if isinstance(table, Counts):
         return Counts(table.values, tuple(np.not_equal(table.negated, inverted).tolist()))
-    flipped: Floats = table[np.arange(len(table)) ^ table_index(inverted)]
-    return flipped
+    return table.take(np.arange(len(table)) ^ table_index(inverted))
 
 
 @kernel

@@ -5,6 +5,7 @@ Two values are equal if they differ by no more than the larger of their toleranc
 
 import math
 import statistics
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -31,21 +32,17 @@ def sum_tolerance(terms: Floats, value: float) -> float:
     return float(np.spacing(np.abs(inexact)).sum()) + 2 * abs(math.fsum([*terms.tolist(), -value]))
 
 
+@dataclass
 class BlackBoxRounding:
     """It infers the tolerance of an objective's values from those that it returns in one trial."""
 
-    def __init__(self, n: int, optimum: float, scale: float | None) -> None:
-        self.n = n
-        self.optimum = optimum
-        self.scale = scale or 0.0
-        self.epsilon = 2.0**-52
-        # In units of the last place. A sum of n terms errs by about √n at random, and by up to n / 4 of
-        # the part that varies, when all its terms are alike.
-        self._units_of_value = 2 + math.sqrt(n) / 2
-        self._units_of_range = n / 4
-        self._first: list[float] = []
-        self._leaders: list[float] = []  # the best distinct values, ascending
-        self._grain = math.inf  # the largest power of two that divides every value observed
+    n: int
+    optimum: float  # as maximised; NaN where unknown
+    scale: float | None  # as the user gave it
+    epsilon: float = 2.0**-52
+    _first: list[float] = field(default_factory=list)
+    _leaders: list[float] = field(default_factory=list)  # the best distinct values, ascending
+    _grain: float = math.inf  # the largest power of two that divides every value observed
 
     def observe(self, values: list[float]) -> None:
         """Take note of new maximised values of the trial, from which later tolerances are inferred."""
@@ -64,11 +61,13 @@ class BlackBoxRounding:
         If the user gave a `scale`, that decides instead. Whole numbers that a float holds and infinities have
         none.
         """
-        size = max(abs(value), self.scale)
+        size = max(abs(value), self.scale or 0.0)
         if not math.isfinite(value) or (value.is_integer() and size <= LARGEST_EXACT_INTEGER):
             return 0.0
-        per_value = self.epsilon * self._units_of_value
-        per_range = self.epsilon * self._units_of_range
+        # In units of the last place, a sum of n terms errs by about √n at random, and by up to n / 4 of
+        # the part that varies, when all its terms are alike.
+        per_value = self.epsilon * (2 + math.sqrt(self.n) / 2)
+        per_range = self.epsilon * (self.n / 4)
         if self.scale:
             return (per_value + per_range) * size
         to_typical = abs(value - statistics.median_low(self._first or [value]))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -104,7 +104,10 @@ class NK(Generated):
 
     def draw(self, seed: int, numbers: Ints) -> Landscapes:
         """Return the landscapes of the seed's instances with these numbers, with their optima."""
-        layout = _instance_layout(self.settings, seed, int(numbers[0]))
+        layout = _layout(self.settings)
+        if _shapes_vary(self.settings):  # The batch is then one trial, which needs a layout of its own.
+            scopes = _instance_scopes(self.settings, seed, int(numbers[0]))
+            layout = SlotLayout(layout.space, np.array(scopes), relabelled=False)
         tables = _tables(layout, seed, numbers)
         loci = _locus_of_slot(self.settings, seed, numbers)
         optimum = _cheap_optima(self.settings, tables)
@@ -117,13 +120,14 @@ class NK(Generated):
 
 
 class _NKLandscapes(GeneratedLandscapes):
-    def new_evaluator(self) -> Evaluator:
-        """Return the AVX-512 evaluator if the CPU and the blocks suit it, and otherwise the general one."""
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        """The AVX-512 evaluator if the CPU and the blocks suit it, and otherwise the general one."""
         blocks, size = self.layout.slots.shape
         is_ring_of_bits = self.layout.space.is_binary and self.locus_of_slot is None
         if is_ring_of_bits and size <= MAX_WINDOW_LOCI and has_avx512():
             return WindowEvaluator(self.n, self.tables.reshape(len(self.tables), blocks, -1))
-        return super().new_evaluator()
+        return super().evaluator
 
 
 def _shapes_vary(nk: NKSettings) -> bool:
@@ -142,12 +146,6 @@ def _layout(nk: NKSettings) -> SlotLayout:
     else:
         slots = np.arange(nk.n * (nk.k + 1)).reshape(nk.n, -1)
     return SlotLayout(nk.space(), slots, relabelled=nk.scopes_vary)
-
-
-def _instance_layout(nk: NKSettings, seed: int, number: int) -> SlotLayout:
-    if _shapes_vary(nk):
-        return SlotLayout(nk.space(), np.array(_instance_scopes(nk, seed, number)), relabelled=False)
-    return _layout(nk)
 
 
 @lru_cache(maxsize=8)

@@ -30,15 +30,16 @@ class IOHSettings(BuiltInSettings):
 
     def build(self) -> Problem:
         """Return the problem that calls ioh's function, with its optimum and the mean of random strings."""
+        function = ioh_problem(self)
         return ObjectiveProblem(
-            name=f"F{self.id} {ioh_problem(self).meta_data.name}",
+            name=f"F{self.id} {function.meta_data.name}",
             load=partial(ioh_problem, self),
             lengths=(self.n,),
             ones=self.ones,
             vectorized=True,
             takes_one_string=True,
-            optimum=_optimum(self),
-            random_mean=sampled_mean(self.space(), ioh_problem(self)),
+            optimum=_optimum(self, function),
+            random_mean=sampled_mean(self.space(), function),
         )
 
 
@@ -56,17 +57,16 @@ def ioh_problem(settings: IOHSettings) -> Any:
         raise InputError(f"ioh refuses function {settings.id} with n={settings.n}: {error}") from None
 
 
-def _optimum(settings: IOHSettings) -> float | None:
-    """Return ioh's value of an optimal string, or None if none is known or `ones` rules it out.
+def _optimum(settings: IOHSettings, function: Any) -> float | None:
+    """Return the value of ioh's `function` at an optimal string, or None if none is known within `ones`.
 
     The optima that ioh declares are wrong for functions 22 to 24.
     """
-    problem = ioh_problem(settings)
     plain = optimal_string(settings.id, settings.n)
     string = None if plain is None else _for_instance(plain, settings)
     if string is None or not settings.space().allows(string):
         return None
-    return float(problem(string.tolist()))
+    return float(function(string.tolist()))
 
 
 def _for_instance(string: Ints, settings: IOHSettings) -> Ints | None:

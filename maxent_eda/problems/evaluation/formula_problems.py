@@ -48,16 +48,15 @@ def measured_problem(
     """Return a problem that looks fitness up, with one instance for each table.
 
     A table is its distinct genotypes, as letter numbers (rows, n), and their fitness in the problem's own
-    direction. A genotype that is absent, or whose fitness is NaN, is infeasible. Each table needs a feasible
-    one, and must have none outside `ones`. `file_hashes` has the SHA-256 of each file, by name.
+    direction. A genotype that is absent is infeasible. Each table needs at least one, and must have none
+    outside `ones`. `file_hashes` has the SHA-256 of each file, by name.
     """
     formulas = []
     optima = []
     for genotypes, fitness in tables:
-        is_known = ~np.isnan(fitness)
         space = Space(genotypes.shape[1], alphabet)
-        words = space.pack(genotypes[is_known])
-        values = signed(fitness, minimize)[is_known]
+        words = space.pack(genotypes)
+        values = signed(fitness, minimize)
         rows = np.vstack([words, values.view(np.uint64)]).T[np.lexsort(words[::-1])]
         formulas.append(Formula.of(MEASURED, space.n, np.ascontiguousarray(rows), space.width))
         optima.append(float(values.max()))

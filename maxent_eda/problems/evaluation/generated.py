@@ -84,15 +84,12 @@ class GeneratedLandscapes(Landscapes):
         self.locus_of_slot = locus_of_slot
         self.optimum = self.stop_at = optimum
 
-    def new_evaluator(self) -> Evaluator:
+    @cached_property
+    def evaluator(self) -> Evaluator:
         return self.layout.lookups.evaluator(self.tables, self.locus_of_slot)
 
-    @cached_property
-    def _evaluator(self) -> Evaluator:
-        return self.new_evaluator()
-
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
-        return self._evaluator(genomes, do)
+        return self.evaluator(genomes, do)
 
     def random_mean(self) -> Floats:
         """Return each trial's exact mean fitness over uniformly random allowed strings."""

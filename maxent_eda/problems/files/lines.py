@@ -128,12 +128,18 @@ class Lines:
         if format := _FORMATS.get(" ".join(fields[:2]).lower()):
             raise self.error(f"expected the header '{layout}', found {shown(fields)}; write format: {format}")
 
-    def finish(self, declared: str) -> None:
-        """Raise InputError if any line is left. `declared` is what the header promised, as in "12 edges"."""
+    def records(self, count: int, plural: str, what: str, size: int | None = None) -> Iterator[list[str]]:
+        """Yield the fields of the line that begins each of the `count` records in the rest of the file.
+
+        It raises InputError if a record is missing, if that line has not `size` fields, or if more
+        follows. Messages call the records `plural`, and one of them `what`, where {} becomes "3 of 12".
+        """
+        for number in range(1, count + 1):
+            yield self.take(what.format(f"{number:,} of {count:,}"), size)
         if fields := next(self._rows, None):
             raise self.error(
-                f"found {shown(fields)} after the {declared} that the header declares; if the file holds "
-                "several instances, save each as a file of its own"
+                f"found {shown(fields)} after the {count:,} {plural} that the header declares; if the file "
+                "holds several instances, save each as a file of its own"
             )
 
     def integer(self, field: str, what: str, low: int, high: int) -> int:

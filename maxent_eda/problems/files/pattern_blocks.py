@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats
 from maxent_eda.problems.blocks import Block
 from maxent_eda.problems.evaluation.additive import MAX_BLOCK_LOCI
 from maxent_eda.problems.files.lines import Lines, shown
@@ -11,19 +10,15 @@ from maxent_eda.problems.files.lines import Lines, shown
 def read_block(lines: Lines, variables: list[str], n: int) -> Block:
     """Return the scope and the table of the block whose `variables`, counted from 0 to n - 1, were just read.
 
-    It reads the table's rows from `lines`, and raises InputError for a bad variable or row.
+    It reads the table's rows, in any order, from `lines`, and raises InputError for a bad variable or row.
     """
-    if len(variables) > MAX_BLOCK_LOCI:
-        raise lines.error(f"this block has {len(variables):,} variables, past the limit of {MAX_BLOCK_LOCI}")
-    lines.reserve(2 ** len(variables))
+    size = len(variables)
+    if size > MAX_BLOCK_LOCI:
+        raise lines.error(f"this block has {size:,} variables, past the limit of {MAX_BLOCK_LOCI}")
+    lines.reserve(2**size)
     scope = tuple(lines.integer(field, "a variable", 0, n - 1) for field in variables)
-    if len(set(scope)) < len(scope):
+    if len(set(scope)) < size:
         raise lines.error(f"a block lists a variable twice: {shown(variables)}")
-    return scope, _read_table(lines, len(scope))
-
-
-def _read_table(lines: Lines, size: int) -> Floats:
-    """Read 2**size rows of a pattern and its value, in any order, and return the values by pattern."""
     table = np.empty(2**size)
     row_lines: dict[str, int] = {}
     what = f"""one of the {len(table):,} rows '"pattern" value' of the block on line {lines.number}"""
@@ -35,4 +30,4 @@ def _read_table(lines: Lines, size: int) -> Floats:
             raise lines.error(f"the pattern {pattern} is given twice (first on line {row_lines[pattern]})")
         row_lines[pattern] = lines.number
         table[int(pattern, 2)] = lines.value(value)
-    return table
+    return scope, table

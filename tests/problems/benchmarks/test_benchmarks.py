@@ -261,8 +261,7 @@ def test_a_measured_landscape_has_only_its_rows(n, sign):
     rng = np.random.default_rng(n)
     rows = rng.permutation(np.unique(samples(n), axis=0))
     fitness = rng.normal(size=len(rows))
-    fitness[0] = np.nan
-    problem = measured_problem([(rows[:1], np.ones(1)), (rows[:-2], fitness[:-2])], {}, minimize=sign < 0)
+    problem = measured_problem([(rows[:1], np.ones(1)), (rows[1:-2], fitness[1:-2])], {}, minimize=sign < 0)
     landscapes, expected = problem.open(1, np.array([3])), [-np.inf, *sign * fitness[1:-2], -np.inf, -np.inf]
     np.testing.assert_array_equal(evaluate(landscapes, rows)[0], expected)
     assert landscapes.optimum[0] == max(expected)

@@ -9,14 +9,12 @@ def read_gomea(lines: Lines) -> Blocks:
     """Read a whole file in the gomea format and return its sum of tables, or raise InputError."""
     n, count = lines.sizes(lines.header("variables blocks"), "blocks")
     blocks = []
-    for block in range(count):
-        size, *variables = lines.take(f"block {block + 1:,} of {count:,}")
+    for size, *variables in lines.records(count, "blocks", "block {}"):
         if not variables or size.lstrip("0") != str(len(variables)):
             raise lines.error(
                 f"expected a block's size and that many variables, found {shown([size, *variables])}"
             )
         blocks.append(read_block(lines, variables, n))
-    lines.finish(f"{count:,} blocks")
     return Blocks.of(n, blocks)
 
 

@@ -27,14 +27,12 @@ def read_ising(lines: Lines) -> Blocks:
     count = lines.integer(field, "the number of couplings", 0, MAX_BLOCKS)
     scopes = []
     couplings = []
-    for number in range(count):
-        *ends, field = lines.take(f"coupling {number + 1:,} of {count:,} as 'i j J'", 3)
+    for *ends, field in lines.records(count, "couplings", "coupling {} as 'i j J'", 3):
         i, j = (lines.integer(end, f"a spin (the string has {n:,})", 0, n - 1) for end in ends)
         if i == j:
             raise lines.error(f"spin {i} is coupled to itself; this format has no external field")
         scopes.append((i, j))
         couplings.append(lines.value(field))
-    lines.finish(f"{count:,} couplings")
     if flaw := _why_not_least(recorded, string, scopes, couplings):
         lines.doubt(header_line, f"the recorded energy is not used, as {flaw}; the file may be damaged")
     else:

@@ -15,9 +15,5 @@ def read_ltga(lines: Lines) -> Blocks:
         raise lines.error(f"expected an optimal string of {n:,} zeros and ones, found {shown([optimal])}")
     # The stored fitness is in single precision, too coarse to tell whether a trial has reached it.
     lines.value(",".join(lines.take("the optimal fitness")))  # alone on a line, a decimal comma splits it
-    blocks = []
-    for block in range(count):
-        variables = lines.take(f"the {size} variables of block {block + 1:,} of {count:,}", size)
-        blocks.append(read_block(lines, variables, n))
-    lines.finish(f"{count:,} blocks")
-    return Blocks.of(n, blocks)
+    scopes = lines.records(count, "blocks", f"the {size} variables of block {{}}", size)
+    return Blocks.of(n, [read_block(lines, variables, n) for variables in scopes])

@@ -11,8 +11,7 @@ def read_maxcut(lines: Lines) -> Blocks:
     n, count = lines.sizes(lines.header("vertices edges", other_sizes=(3,)), "edges")
     blocks = []
     edge_lines: dict[tuple[int, int, float], int] = {}
-    for edge in range(count):
-        *ends, field = lines.take(f"edge {edge + 1:,} of {count:,} as 'i j weight'", 3)
+    for *ends, field in lines.records(count, "edges", "edge {} as 'i j weight'", 3):
         i, j = (lines.integer(end, "a vertex", 1, n) for end in ends)
         weight = lines.value(field)
         if i == j:  # nothing else tells a QUBO file from a graph
@@ -27,5 +26,4 @@ def read_maxcut(lines: Lines) -> Blocks:
                 "list each edge once, in one direction, with its whole weight"
             )
         blocks.append(((i - 1, j - 1), np.array([0, weight, weight, 0], float)))
-    lines.finish(f"{count:,} edges")
     return Blocks.of(n, blocks)

@@ -3,6 +3,8 @@
 They differ in their headers, and in whether an entry off the diagonal counts once or twice.
 """
 
+from itertools import filterfalse
+
 import numpy as np
 
 from maxent_eda.core.settings import MAX_LOCI
@@ -59,8 +61,7 @@ def read_qubo(lines: Lines) -> Blocks:
     header_line = lines.number
     entries: _Entries = {}
     triangles: dict[bool, int] = {}  # the first line in the upper one, and in the lower one
-    for entry in range(count):
-        fields = lines.take(f"entry {entry + 1:,} of {count:,} as 'i j q'", 3)
+    for fields in lines.records(count, "entries", "entry {} as 'i j q'", 3):
         i, j = _add_entry(lines, entries, fields, range(1, n + 1))
         if i != j:
             triangles.setdefault(i < j, lines.number)
@@ -69,7 +70,6 @@ def read_qubo(lines: Lines) -> Blocks:
                 f"the entry {i} {j} and that on line {triangles[i > j]} lie on opposite sides of the "
                 "diagonal, but a QUBO file lists one triangle of a symmetric matrix"
             )
-    lines.finish(f"{count:,} entries")
     if entries and all(len(scope) == 2 for scope in entries):
         cause = "no entry is on the diagonal, which is rare in a QUBO; if it is a graph, write format: maxcut"
         lines.doubt(header_line, cause)
@@ -90,9 +90,7 @@ def read_qbsolv(lines: Lines) -> Blocks:
     declared = {"on": on, "off": off}
     found = {"on": 0, "off": 0}
     entries: _Entries = {}
-    for fields in lines:
-        if is_comment(fields):
-            continue
+    for fields in filterfalse(is_comment, lines):
         if len(fields) != 3:
             raise lines.error(f"expected an entry 'i j q', found {shown(fields)}")
         i, j = _add_entry(lines, entries, fields, range(n))

@@ -1,4 +1,4 @@
-"""Every file format is listed here: in `Format`, in `READERS`, and in `MINIMISED` if it is."""
+"""Every file format is listed here: in `Format`, in `READERS`, and in `MINIMISED` if it is minimised."""
 
 from collections.abc import Callable
 from contextlib import suppress

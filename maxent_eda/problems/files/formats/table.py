@@ -114,13 +114,11 @@ def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, 
         for cell, value in table.rows(refuse_short=_CUT_SHORT):
             spelling = _genotype(cell, letters)
             genotype = spelling.translate(in_their_case)
-            if not line_of:
-                n = len(genotype)
-                first_line = table.line
-            if len(genotype) != n:
+            first = next(iter(line_of), genotype)
+            if len(genotype) != len(first):
                 raise InputError(
                     f"the genotype {shown([cell])} has {len(genotype):,} loci, "
-                    f"but that on line {first_line} has {n:,}"
+                    f"but that on line {line_of[first]} has {len(first):,}"
                     + (f". {_AS_TEXT}" if genotype.isdigit() else "")
                 )
             if spellings.setdefault(genotype, spelling) != spelling:

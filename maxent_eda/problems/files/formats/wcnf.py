@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.problems.blocks import Blocks
@@ -81,9 +82,7 @@ def _clauses_without_header(lines: Lines, count: int | None) -> Iterator[Clause]
     It raises InputError for any other line, or if `count` is given and is not the number of clauses.
     """
     found = 0
-    for fields in lines:
-        if is_comment(fields):
-            continue
+    for fields in filterfalse(is_comment, lines):
         # There may be no count to check, so only a rule of one clause on each line makes a lost 0 show.
         if len(fields) < 2 or (fields[-1] != "0" and whole_number(fields[-1]) != 0):
             raise lines.error(f"expected one clause, as 'weight literals 0', found {shown(fields)}")
