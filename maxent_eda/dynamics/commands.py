@@ -21,7 +21,7 @@ from maxent_eda.dynamics.folder import DynamicsFolder
 from maxent_eda.dynamics.genotypes import genotype_names
 from maxent_eda.dynamics.loss import LossName
 from maxent_eda.dynamics.mixtures import KINDS
-from maxent_eda.dynamics.passes import counting_passes
+from maxent_eda.dynamics.passes import counting_passes, row_chunks
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.reader import read_populations
 from maxent_eda.dynamics.vose import GenotypeMap
@@ -89,7 +89,7 @@ def _check_path_rows(experiment: Experiment, label: str) -> None:
 def _simulate(
     experiment: Experiment, label: str, model: GenotypeMap, folder: Path, quiet: bool
 ) -> figures.Trajectories:
-    """Run the algorithm `label`, follow its map `model`, and return both's fitness and share of optima.
+    """Run the algorithm `label`, follow its map `model`, and return the trajectories of both.
 
     `folder` is made, and gets populations.csv and expected.csv. `quiet` hides the progress bars.
     """
@@ -109,9 +109,8 @@ def _simulate(
         for generation, x in enumerate(model.path(generations)):
             present = np.flatnonzero(x)
             infinite.append(x[present] @ measures[present])
-            for start in range(0, len(x), _ROWS_AT_ONCE):
-                part = x[start : start + _ROWS_AT_ONCE]
-                yield generation, genotype_names(start + np.arange(len(part)), model.loci), part
+            for part in row_chunks(len(x), _ROWS_AT_ONCE):
+                yield generation, genotype_names(np.arange(part.start, part.stop), model.loci), x[part]
             advance(1)
 
     with progress("generations", generations, quiet) as advance:

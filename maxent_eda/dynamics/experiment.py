@@ -12,10 +12,11 @@ import numpy as np
 
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
-from maxent_eda.compute.bits import pack, unpack
+from maxent_eda.compute.bits import pack
 from maxent_eda.config.loader import load_study
 from maxent_eda.core.errors import InputError
-from maxent_eda.dynamics.genotypes import check_loci, from_bits, to_bits
+from maxent_eda.dynamics.genotypes import check_loci, from_packed, to_bits
+from maxent_eda.dynamics.passes import row_chunks
 from maxent_eda.dynamics.populations import Populations
 from maxent_eda.dynamics.vose import GenotypeMap, modelled
 from maxent_eda.engine.loop import Loop, Setup
@@ -151,9 +152,8 @@ class Experiment:
         generations = self.generations(label)
         trials = self.study.trials
         genotypes = np.empty((trials, generations, settings.population), np.int32)
-        step = max(1, _BATCH_INDIVIDUALS // settings.population)
-        for start in range(0, trials, step):
-            runs = np.arange(start, min(start + step, trials))
+        for batch in row_chunks(trials, _BATCH_INDIVIDUALS // settings.population):
+            runs = np.arange(batch.start, batch.stop)
             genotypes[runs] = self._run(settings, runs, generations)
             if progress:
                 progress(len(runs))
@@ -171,14 +171,13 @@ class Experiment:
             problem, settings.start, self.point.seed, evaluations, told_blocks=settings.is_told_blocks
         )
         loop = Loop(setup, runs)
-        loop.watch = lambda genomes, _: seen.append(_indices(genomes, self.loci))
+        loop.watch = lambda genomes, _: seen.append(from_packed(genomes, self.loci))
         loop.advance(evaluations)
         return np.stack(seen, axis=1)
 
     def _evaluate(self, genotypes: Ints) -> Floats:
         genomes = pack(to_bits(genotypes, self.loci)[None])
-        fitness: Floats = self._instance.evaluate(genomes)[0]
-        return fitness
+        return self._instance.evaluate(genomes).ravel()
 
 
 @contextmanager
@@ -208,11 +207,7 @@ class _TableLandscapes(Landscapes):
         self.optimum = self.stop_at = np.full(trials, np.nan)
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
-        return self._problem.table[_indices(genomes, self.n)]
+        return self._problem.table[from_packed(genomes, self.n)]
 
     def blocks(self, row: int) -> Blocks | None:
         return self._problem.instance.blocks(0)
-
-
-def _indices(genomes: Words, loci: int) -> Ints:
-    return from_bits(unpack(genomes, loci))

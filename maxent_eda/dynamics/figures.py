@@ -88,8 +88,13 @@ def draw_fit(fit: Fit, goodness: Goodness, stem: Path) -> None:
         births.plot(predicted[visible], observed[visible], ".", color=_BLUE, markersize=3, rasterized=True)
         births.set_xscale("symlog", linthresh=1, linscale=0.4)
         births.set_yscale("symlog", linthresh=1, linscale=0.4)
-        births.set(xlabel="children predicted", ylabel="children observed", title="Each genotype, in all")
-        births.set(xlim=(-0.3, top), ylim=(-0.3, top))
+        births.set(
+            title="Each genotype, in all",
+            xlabel="children predicted",
+            ylabel="children observed",
+            xlim=(-0.3, top),
+            ylim=(-0.3, top),
+        )
         _draw_calibration(rarity, goodness.calibration)
         verdict = "No misfit found" if goodness.fits else "The model does not fit"
         figure.suptitle(f"{verdict} (p = {goodness.p_value:.3g})")
@@ -101,15 +106,25 @@ def _draw_calibration(panel: "Axes", calibration: Floats) -> None:
 
     `calibration` is that of a `Goodness`. Classes with fewer than two expected children are left out.
     """
-    panel.set_title("Children by how likely the model found them")
-    panel.set(xlabel="predicted probability of the child's genotype", ylabel="observed / predicted")
+    panel.set(
+        title="Children by how likely the model found them",
+        xlabel="predicted probability of the child's genotype",
+        ylabel="observed / predicted",
+    )
     probability, seen, expected, low, high = calibration[calibration[:, 2] >= 2].T
     if not len(probability):
         panel.text(0.5, 0.5, "nothing to compare", ha="center", transform=panel.transAxes)
         return
     panel.axhline(1, color=GREY, linewidth=0.6)
-    band = {"color": _BLUE, "alpha": 0.25, "linewidth": 7, "label": "95% range if the model is right"}
-    panel.vlines(probability, low / expected, high / expected, **band)
+    panel.vlines(
+        probability,
+        low / expected,
+        high / expected,
+        color=_BLUE,
+        alpha=0.25,
+        linewidth=7,
+        label="95% range if the model is right",
+    )
     panel.plot(probability, seen / expected, "o", color="black", label="the data")
     panel.set_xscale("log")
     panel.figure.legend(loc="outside lower right", ncols=2)

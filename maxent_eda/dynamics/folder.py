@@ -25,7 +25,7 @@ class DynamicsFolder:
     inputs: Sequence[Path]
 
     def check(self) -> OwnedFiles:
-        """Return the list of our files in the folder, or raise InputError if it may not take the new ones.
+        """Return the `OwnedFiles` of the folder, or raise InputError if it may not take the new files.
 
         It may not if it holds the results of `run`, or if an input would be lost. Without `overwrite`, it
         also may not if it holds another request's results, or a user's file is in the way.

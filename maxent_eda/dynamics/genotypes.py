@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Ints
-from maxent_eda.compute.bits import pack
+from maxent_eda.compute.arrays import Array, Ints, Words
+from maxent_eda.compute.bits import pack, unpack
 from maxent_eda.compute.genome_text import genome_texts
 from maxent_eda.core.errors import InputError
 
@@ -33,10 +33,10 @@ def to_bits(genotypes: Ints, loci: int) -> Array:
     return np.unpackbits(octets, axis=-1)[..., 32 - loci :]
 
 
-def from_bits(bits: Array) -> Ints:
-    """Return the genotype of each row of 0/1 values."""
-    indices: Ints = bits @ (1 << np.arange(bits.shape[-1] - 1, -1, -1))
-    return indices
+def from_packed(genomes: Words, loci: int) -> Ints:
+    """Return the genotypes, (..., individuals), of packed genomes of shape (..., words, individuals)."""
+    genotypes: Ints = unpack(genomes, loci) @ (1 << np.arange(loci - 1, -1, -1))
+    return genotypes
 
 
 def genotype_names(genotypes: Array, loci: int) -> Array:

@@ -201,8 +201,7 @@ def _burst_evidence(model: GenotypeMap, stages: tuple[Floats, Floats], expected:
     rate = min(_BURST * model.mutation, 0.5)
     spared, hit = (replace(model, mutation=mutation).children(*stages) for mutation in (0, rate))
     rival = spared + model.mutation / rate * (hit - spared)
-    evidence: Floats = np.log(np.maximum(rival, 1e-300) / np.maximum(expected, 1e-300))
-    return evidence
+    return np.log(np.maximum(rival, 1e-300) / np.maximum(expected, 1e-300))
 
 
 def _thinned(data: Transitions, rng: np.random.Generator) -> tuple[Floats, Ints]:
@@ -226,8 +225,7 @@ def _thinned(data: Transitions, rng: np.random.Generator) -> tuple[Floats, Ints]
 def _cumulative(distributions: Floats) -> Floats:
     """Return flat cumulative sums, with row r rising from r to r + 1, so one search serves all rows."""
     sums = np.cumsum(distributions, axis=1)
-    flat: Floats = (sums / sums[:, -1:] + np.arange(len(sums))[:, None]).ravel()
-    return flat
+    return (sums / sums[:, -1:] + np.arange(len(sums))[:, None]).ravel()
 
 
 def _independent_bits(loci: int, chance: float) -> Floats:

@@ -132,7 +132,12 @@ def minimise(loss: Loss) -> Point:
     possible.
     """
     parametric = loss.parametric
-    best = _search(loss, _best_guess(loss))
+    # The search starts from the best of each parameter's guesses, which are tried in turn.
+    best = loss.point(parametric.start)
+    for index, parameter in enumerate(parametric.parameters):
+        for guess in parameter.guesses:
+            best = min(best, loss.point(changed(best.values, index, guess)), key=_BY_LOSS)
+    best = _search(loss, best)
     names = [parameter.name for parameter in parametric.parameters]
     if parametric.model.selection == "truncation" and "selection" in names:
         # Truncation puts kinks in the loss, and local minima with them, so search again from a grid.
@@ -143,17 +148,6 @@ def minimise(loss: Loss) -> Point:
             if not found.loss < best.loss - 0.01:
                 break
             best = found
-    return best
-
-
-def _best_guess(loss: Loss) -> Point:
-    """Return a starting point, found by trying each parameter's guesses in turn and keeping any that is
-    better.
-    """
-    best = loss.point(loss.parametric.start)
-    for index, parameter in enumerate(loss.parametric.parameters):
-        for guess in parameter.guesses:
-            best = min(best, loss.point(changed(best.values, index, guess)), key=_BY_LOSS)
     return best
 
 

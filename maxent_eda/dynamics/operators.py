@@ -165,13 +165,12 @@ def mutated(x: Floats, rate: float) -> Floats:
 @lru_cache
 def _mutation_matrix(rate: float, loci: int) -> Floats:
     """Return the chance that mutation at `rate` turns each string of `loci` bits into each other one."""
-    one_locus: Floats = np.array([[1 - rate, rate], [rate, 1 - rate]], float)
-    if loci == 1:
-        return one_locus
+    if loci == 0:
+        return np.ones((1, 1))
+    one_locus = [[1 - rate, rate], [rate, 1 - rate]]
     return np.asarray(np.kron(one_locus, _mutation_matrix(rate, loci - 1)), float)
 
 
 def _ratio(part: Floats, whole: Floats) -> Floats:
     """Return part / whole, or 0 where `whole` is 0."""
-    ratio: Floats = np.divide(part, whole, out=np.zeros_like(part), where=whole > 0)
-    return ratio
+    return np.divide(part, whole, out=np.zeros_like(part), where=whole > 0)

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 
 from maxent_eda.core.progress import Advance, progress
 
-_advance: ContextVar[Advance | None] = ContextVar("advance", default=None)
+_advance: ContextVar[Advance] = ContextVar("advance", default=lambda _: None)
 
 
 @contextmanager
@@ -32,5 +32,4 @@ def row_chunks(rows: int, step: int) -> Iterator[slice]:
     for start in range(0, rows, step):
         stop = min(start + step, rows)
         yield slice(start, stop)
-        if advance:
-            advance((stop - start) / rows)
+        advance((stop - start) / rows)

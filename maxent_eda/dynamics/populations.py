@@ -38,7 +38,7 @@ class Transitions:
 
     parents: csr_array
     children: csr_array
-    names: Sequence[str]  # where each row of children came from, for messages
+    names: Sequence[str]
 
     @classmethod
     def from_counts(cls, parents: ArrayLike, children: ArrayLike) -> "Transitions":

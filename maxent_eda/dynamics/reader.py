@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -43,8 +42,7 @@ def read_populations(path: str | Path, loci: int) -> Populations:
         raise InputError(f"{path}: has no individuals below its header")
     populations = _assemble(tallies, loci)
     _check_run_names(populations, path)
-    for warning in _warnings(table, populations):
-        notices.warning(f"{path}: {warning}")
+    _warn_of_doubts(table, populations)
     return populations
 
 
@@ -165,15 +163,17 @@ def _check_run_names(populations: Populations, path: str | Path) -> None:
         )
 
 
-def _warnings(table: Table, populations: Populations) -> Iterator[str]:
-    """Yield a warning if `run` or `count` is absent while other columns are ignored, or if sizes differ."""
+def _warn_of_doubts(table: Table, populations: Populations) -> None:
+    """Warn if `run` or `count` is absent while other columns are ignored, or if sizes differ."""
     ignored = ", ".join(repr(name[:40]) for name in table.header if name and name not in table.columns)
     for column, meaning in (("run", "all rows are one run"), ("count", "each row is one individual")):
         if ignored and column not in table.columns:
-            yield f"there is no column `{column}`, so {meaning}; ignored columns: {ignored}"
+            notices.warning(
+                f"{table.path}: there is no column `{column}`, so {meaning}; ignored columns: {ignored}"
+            )
     sizes = populations.counts.sum(axis=1)
     if sizes.min() != sizes.max():
-        yield (
-            f"populations differ in size, from {sizes.min()} in {populations.name(int(sizes.argmin()))} "
-            f"to {sizes.max()}; each is taken to be complete"
+        notices.warning(
+            f"{table.path}: populations differ in size, from {sizes.min()} in "
+            f"{populations.name(int(sizes.argmin()))} to {sizes.max()}; each is taken to be complete"
         )

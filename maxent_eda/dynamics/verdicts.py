@@ -12,6 +12,7 @@ from maxent_eda.dynamics.goodness import Goodness
 from maxent_eda.dynamics.mixtures import KINDS
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import STRENGTH_KEYS
+from maxent_eda.report.content.phrases import counted
 from maxent_eda.report.display import RoundedTable, rounded
 from maxent_eda.report.text import aligned
 from maxent_eda.stats.intervals import mean_interval
@@ -122,8 +123,7 @@ def _mixing_notes(mixing: Mixing, best: str, training: Transitions) -> Iterator[
 def _amount(data: Transitions) -> str:
     """Return the size of the data in words, such as "140 transitions (14,000 children)"."""
     children = int(data.sizes.sum())
-    transitions = "1 transition" if len(data) == 1 else f"{len(data):,} transitions"
-    return f"{transitions} (1 child)" if children == 1 else f"{transitions} ({children:,} children)"
+    return counted(len(data), "transition") + (" (1 child)" if children == 1 else f" ({children:,} children)")
 
 
 def _some(names: Sequence[str]) -> str:

@@ -71,9 +71,9 @@ class GenotypeMap:
     fitness: Floats
     classes: operators.FitnessClasses
     selection: str
-    strength: float  # the selection's `keep`, `size` or `power`
+    strength: float
     mutation: float
-    crossover: str | None = None  # None for an EDA
+    crossover: str | None = None
     crossover_rate: float = 1.0
     bias: float = 0.5
     cliques: Sequence[Sequence[int]] = ()

@@ -3,6 +3,7 @@
 For N strings, that length is N·Σ H(group) + log₂(N + 1)·Σ(2^size − 1) bits.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -35,13 +36,13 @@ class _Merging(NamedTuple):
     begun: Ints  # one value: how many slots have been compared with those before them
 
 
+@dataclass(eq=False)
 class GroupProduct:
     """This is a breeder for one trial. The pool's weights must be whole numbers of copies."""
 
-    def __init__(self, space: Space, stream: Words, poll: Poll) -> None:
-        self.space = space
-        self.stream = stream
-        self.poll = poll
+    space: Space
+    stream: Words
+    poll: Poll
 
     def fit(self, pool: Pool) -> None:
         self.group_of = self._learn(pool.genomes[0], pool.weights[0].astype(np.int64))

@@ -115,5 +115,4 @@ def _newton_step(tree: JunctionTree, targets: Targets, conditionals: Floats) -> 
         return scale * (scope_moments(tree, conditionals, marginals, change, 0.0) + damping * change)
 
     hessian = LinearOperator((len(free), len(free)), curvature, dtype=np.float64)
-    step: Floats = scale * cg(hessian, scale * gradient, rtol=1e-6, maxiter=_MAX_GRADIENT_STEPS)[0]
-    return step
+    return scale * cg(hessian, scale * gradient, rtol=1e-6, maxiter=_MAX_GRADIENT_STEPS)[0]
