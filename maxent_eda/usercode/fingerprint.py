@@ -42,8 +42,7 @@ class Fingerprint:
         """Hash a function, class or other object, with all of the user's code and data that it refers to."""
         self.parts: dict[str, list[str]] = defaultdict(list)  # digests by the name of a variable or function
         self.modules: set[ModuleType] = set()  # those of the user's that it comes from
-        self.files: set[str] = set()  # the files, or notebook cells, that it was written in
-        self.home = ""  # the first of those
+        self.files: list[str] = []  # the file, or notebook cell, of each of its functions, in order
         self.imports: set[str] = set()  # the modules that it imports when it runs
         self.environment: set[str] = set()  # the environment variables that its code names
         self.opaque: set[str] = set()  # what it holds whose content cannot be read
@@ -146,8 +145,7 @@ class Fingerprint:
         self._is_users(function.__module__)
         if not self._is_users(function.__globals__.get("__name__", "")):
             return function.__module__, name, self._of(variables)
-        self.files.add(function.__code__.co_filename)
-        self.home = self.home or function.__code__.co_filename
+        self.files.append(function.__code__.co_filename)
         module = ""
         for step in _steps(function.__code__):
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:

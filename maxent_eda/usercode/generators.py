@@ -50,14 +50,13 @@ class KeptGenerators:
 
     def note_use(self) -> bool:
         """Mark the generators that have been drawn from, and return whether any was not marked before."""
-        used = [
-            place
+        unused_before = len(self._unused)
+        self._unused = {
+            place: state
             for place, state in self._unused.items()
-            if pickle.dumps(_state(self._generators[place])) != state
-        ]
-        for place in used:
-            del self._unused[place]
-        return bool(used)
+            if pickle.dumps(_state(self._generators[place])) == state
+        }
+        return len(self._unused) < unused_before
 
     def is_used(self) -> bool:
         """Return whether any of the generators has been drawn from."""
@@ -88,26 +87,14 @@ def restoring(
     finally:
         if is_wanted():
             for generator, state in zip(generators, states, strict=True):
-                _set_state(generator, state)
+                generator.__setstate__(state)  # type: ignore[union-attr]
 
 
 def _state(generator: Generator) -> Any:
-    """Return the state of any kind of generator, as `_set_state` takes it."""
-    if isinstance(generator, random.Random):
-        return generator.getstate()
-    if isinstance(generator, np.random.RandomState):
-        return generator.get_state(legacy=False)
-    return copy.deepcopy(generator.__getstate__())  # Unlike `state`, this covers what `spawn` will give.
-
-
-def _set_state(generator: Generator, state: Any) -> None:
-    """Put any kind of generator, in place, into a state that `_state` gave."""
-    if isinstance(generator, random.Random):
-        generator.setstate(state)
-    elif isinstance(generator, np.random.RandomState):
-        generator.set_state(state)
-    else:
-        generator.__setstate__(state)  # type: ignore[attr-defined]
+    """Return the state of any kind of generator, as its `__setstate__` takes it."""
+    state = generator.__getstate__()
+    # That of a bit generator covers what `spawn` will give, in an object that the generator goes on changing.
+    return copy.deepcopy(state) if isinstance(generator, np.random.BitGenerator) else state
 
 
 def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
@@ -117,7 +104,7 @@ def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
     elif isinstance(generator, np.random.RandomState):
         generator.set_state(getattr(np.random, _state(generator)["bit_generator"])(seed).state)
     else:
-        _set_state(generator, _state(type(generator)(seed)))
+        generator.__setstate__(_state(type(generator)(seed)))  # type: ignore[attr-defined]
 
 
 def _reachable_generators(function: Any) -> Iterator[Generator]:

@@ -141,7 +141,7 @@ def reference_to(code: Any) -> str:
     source = "\n".join([f"# {found.digest()}", *(f"import {module}" for module in sorted(found.imports))])
     pickled = pickle_by_value(code, found.modules, "Write it in a file, and name it as 'file.py:name'")
     given[f"{location}:{name}"] = GivenCode(
-        location, name, source.encode(), tuple(sorted(found.files)), folder=Path.cwd(), pickled=pickled
+        location, name, source.encode(), tuple(sorted(set(found.files))), folder=Path.cwd(), pickled=pickled
     )
     return f"{location}:{name}"
 

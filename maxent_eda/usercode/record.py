@@ -181,8 +181,8 @@ def _home_and_source(fingerprint: Fingerprint) -> tuple[Path, bytes]:
 
     One without a file, as in a notebook, gets function.py in the working folder, and its imports as content.
     """
-    with suppress(OSError):
-        home = Path(fingerprint.home).absolute()
+    with suppress(IndexError, OSError):
+        home = Path(fingerprint.files[0]).absolute()
         return home, home.read_bytes()
     imports = "\n".join(f"import {module}" for module in sorted(fingerprint.imports))
     return Path.cwd() / "function.py", imports.encode()
