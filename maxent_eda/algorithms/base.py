@@ -4,12 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
+from pydantic import Field
+
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.settings import Mistake, Settings
 from maxent_eda.engine.search import Search, Start, Starter
 from maxent_eda.problems.base import Problem
 from maxent_eda.usercode.loading import UserCode
+
+MAX_POPULATION = 10_000_000
 
 
 class Prepared(NamedTuple):
@@ -29,6 +33,7 @@ class AlgorithmSettings(Settings, ABC):
     revision: ClassVar[int] = 1
     is_binary: ClassVar[bool] = True  # It takes no other alphabet.
     runs_python: ClassVar[bool] = False  # It holds the GIL, and takes one trial at a time.
+    runs_alone: ClassVar[bool] = False  # It takes one trial at a time, even without `runs_python`.
     libraries: ClassVar[tuple[str, ...]] = ()  # libraries whose version may change a trial's numbers
 
     @abstractmethod
@@ -48,11 +53,6 @@ class AlgorithmSettings(Settings, ABC):
     def may_converge(self) -> bool:
         """Whether a trial might come to where it can make no new string."""
         return False
-
-    @property
-    def runs_alone(self) -> bool:
-        """Whether it takes one trial at a time."""
-        return self.runs_python
 
     @property
     def batch_size(self) -> int:
@@ -91,6 +91,16 @@ class ConvergingSettings(AlgorithmSettings):
     restart: bool = False  # whether to start afresh, within the budget, once no new string is possible
 
     last_keys: ClassVar[tuple[str, ...]] = ("restart",)
+
+
+class DoublingSettings(ConvergingSettings):
+    """Without a `population`, these algorithms make runs of doubling size, and so never converge."""
+
+    population: int | None = Field(None, ge=2, le=MAX_POPULATION)
+
+    @property
+    def may_converge(self) -> bool:
+        return self.population is not None
 
 
 class PopulationSearch(Search):

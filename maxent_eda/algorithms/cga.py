@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.algorithms.base import ConvergingSettings
-from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.algorithms.base import MAX_POPULATION, ConvergingSettings
 from maxent_eda.compute.arrays import Floats, Ints, Words, grown, u64
 from maxent_eda.compute.bits import copy_genome
 from maxent_eda.compute.kernel import kernel, subroutine

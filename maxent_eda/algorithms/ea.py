@@ -9,8 +9,7 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.algorithms.base import AlgorithmSettings, PopulationSearch
-from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.algorithms.base import MAX_POPULATION, AlgorithmSettings, PopulationSearch
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.space import Space

@@ -1,6 +1,6 @@
 """The simple GA follows Goldberg, Genetic Algorithms in Search, Optimization, and Machine Learning."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from pydantic import ValidationInfo, field_validator
 
@@ -17,8 +17,6 @@ class GASettings(GenerationalSettings):
     crossover: CrossoverKind = "one-point"
     crossover_rate: Probability = 1.0
     bias: Probability = 0.5
-
-    is_binary: ClassVar[bool] = False
 
     @field_validator("bias")
     @classmethod

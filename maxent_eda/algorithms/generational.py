@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.algorithms.base import ConvergingSettings, PopulationSearch
+from maxent_eda.algorithms.base import MAX_POPULATION, ConvergingSettings, PopulationSearch
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.bits import are_clones
 from maxent_eda.compute.pool import Breeder, TapeBreeder
@@ -23,8 +23,6 @@ from maxent_eda.operators.survival import plus_survivors, unique_children
 from maxent_eda.operators.uniform import random_genomes
 from maxent_eda.problems.base import Problem
 
-MAX_POPULATION = 10_000_000
-
 
 class GenerationalSettings(ConvergingSettings):
     population: int = Field(100, ge=1, le=MAX_POPULATION)
@@ -32,6 +30,8 @@ class GenerationalSettings(ConvergingSettings):
     mutation: Rate = 0.01
     survival: Literal["replace", "plus"] = "replace"
     unique: bool = False
+
+    is_binary: ClassVar[bool] = False
 
     @abstractmethod
     def breeder(self, start: Start) -> Breeder:
@@ -102,8 +102,7 @@ class Generations(PopulationSearch):
         With `restart`, note the trials that are now all clones, so that `ask` gives them random strings.
         """
         if self.settings.survival == "plus" and self.population is not None:
-            if len(self.restarting):
-                self.population[1][self.restarting] = -np.inf  # Children win ties, so no parent stays.
+            self.population[1][self.restarting] = -np.inf  # Children win ties, so no parent stays.
             genomes, fitness = plus_survivors(self.population, genomes, fitness, self.settings.population)
         self.population = genomes, fitness
         if self.converges and self.settings.restart:

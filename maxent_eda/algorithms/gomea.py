@@ -7,10 +7,9 @@ from functools import partial
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
-from maxent_eda.algorithms.base import ConvergingSettings
-from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.algorithms.base import DoublingSettings
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.bits import copy_genome, genome_bytes
 from maxent_eda.compute.kernel import kernel
@@ -35,9 +34,8 @@ from maxent_eda.operators.uniform import random_genomes
 _MEMBER, _HAS_BEGUN = range(2)  # the entries of `progress`
 
 
-class GOMEASettings(ConvergingSettings):
+class GOMEASettings(DoublingSettings):
     type: Literal["gomea", "ltga"] = "gomea"
-    population: int | None = Field(None, ge=2, le=MAX_POPULATION)
 
     revision: ClassVar[int] = 2
     is_binary: ClassVar[bool] = False
@@ -49,10 +47,6 @@ class GOMEASettings(ConvergingSettings):
 
     def start(self, start: Start) -> Search:
         return GOMEA(self, start)
-
-    @property
-    def may_converge(self) -> bool:
-        return self.population is not None
 
     def trial_bytes(self, space: Space) -> int:
         return 2 * tree_bytes(space) + (self.population or 0) * (space.n + 16 * space.words + 150)

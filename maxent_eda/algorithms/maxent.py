@@ -7,7 +7,7 @@ Distribution Algorithm Based on Maximum Entropy.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -40,8 +40,6 @@ class MaxEntSettings(GenerationalSettings):
     wrap: bool = False
     cliques: tuple[Clique, ...] | Literal["problem", "learned"] | None = None
     smoothing: Probability | None = None  # None means 0 where the model has a closed form, otherwise 0.001.
-
-    is_binary: ClassVar[bool] = False
 
     @property
     def is_told_blocks(self) -> bool:

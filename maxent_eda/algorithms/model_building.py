@@ -3,12 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
-from pydantic import Field
 
-from maxent_eda.algorithms.base import ConvergingSettings, PopulationSearch
-from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.algorithms.base import DoublingSettings, PopulationSearch
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.bits import are_clones, word_count
 from maxent_eda.compute.pool import Breeder
@@ -24,16 +23,8 @@ from maxent_eda.operators.uniform import random_genomes
 from maxent_eda.problems.base import Problem
 
 
-class ModelBuildingSettings(ConvergingSettings):
-    population: int | None = Field(None, ge=2, le=MAX_POPULATION)
-
-    @property
-    def may_converge(self) -> bool:
-        return self.population is not None
-
-    @property
-    def runs_alone(self) -> bool:
-        return True
+class ModelBuildingSettings(DoublingSettings):
+    runs_alone: ClassVar[bool] = True
 
     @property
     def batch_size(self) -> int:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.algorithms.base import MAX_POPULATION
 from maxent_eda.algorithms.umda import Univariate, UnivariateSettings
 from maxent_eda.engine.search import Search, Start
 

@@ -8,8 +8,7 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from maxent_eda.algorithms.base import ConvergingSettings, PopulationSearch
-from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.algorithms.base import MAX_POPULATION, ConvergingSettings, PopulationSearch
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError

@@ -29,8 +29,8 @@ class Doubling(Generic[Run]):
     def __init__(self, new_run: Callable[[int], Run], population: int | None) -> None:
         """`new_run(size)` makes a run. With a `population`, there is one run of that size at a time."""
         self._new_run = new_run
-        self._is_fixed = population is not None
-        self._next_size = population or FIRST_POPULATION
+        self._fixed_size = population
+        self._next_size = FIRST_POPULATION
         self._runs: list[Run] = []  # smallest first
         self._generations: list[int] = []  # how many each has made since the next larger made one
         self._turn = 0  # the index of the run that `next_run` gave last
@@ -47,14 +47,13 @@ class Doubling(Generic[Run]):
         """
         self._drop_losers()
         self._turn = 0
-        if not self._is_fixed and _GENERATIONS_PER_TURN in self._generations:
+        if not self._fixed_size and _GENERATIONS_PER_TURN in self._generations:
             self._turn = self._generations.index(_GENERATIONS_PER_TURN) + 1
             self._generations[self._turn - 1] = 0
         if self._turn == len(self._runs):
-            self._runs.append(self._new_run(self._next_size))
+            self._runs.append(self._new_run(self._fixed_size or self._next_size))
             self._generations.append(0)
-            if not self._is_fixed:
-                self._next_size = min(2 * self._next_size, LARGEST_POPULATION)
+            self._next_size = min(2 * self._next_size, LARGEST_POPULATION)
         self._generations[self._turn] += 1
         return self._runs[self._turn]
 

@@ -49,7 +49,11 @@ def batch_width(point: Point, settings: AlgorithmSettings) -> int:
     """Return how many trials of this algorithm at this point should advance together, which is at least 1."""
     problem = point.problem
     n = max(problem.lengths)
-    if settings.runs_alone or problem.runs_python or (settings.is_told_blocks and problem.scopes_vary):
+    if (
+        settings.runs_alone
+        or runs_python(point, settings)
+        or (settings.is_told_blocks and problem.scopes_vary)
+    ):
         return 1
     bounds = (
         _BATCH_GENOMES // settings.batch_size,

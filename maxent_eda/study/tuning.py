@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.algorithms.generational import MAX_POPULATION
+from maxent_eda.algorithms.base import MAX_POPULATION, AlgorithmSettings
 from maxent_eda.config.limits import FIRST_TUNING_TRIAL, TUNING_SEED_OFFSET
 from maxent_eda.config.study import Configuration, Grid, Metric, Point, Study
 from maxent_eda.config.validate import lack_of_memory

@@ -102,7 +102,7 @@ def test_a_trial_does_not_feel_its_batch(algorithm):
     settings, problem = load_algorithm(algorithm), NKSettings(n=66, k=2, shuffle=True).prepare()
     setup = Setup(problem, settings.start, 1, 330)
     # Those that take one trial at a time could still keep something from the trial before.
-    batches = [[3], [4], [5]] if settings.runs_alone else [[3, 4, 5]]
+    batches = [[3], [4], [5]] if settings.runs_alone or settings.runs_python else [[3, 4, 5]]
     alone = Loop(setup, np.array([5])).run()
     together = Trials.join([Loop(setup, np.array(batch)).run() for batch in batches]).take(slice(2, 3))
     np.testing.assert_equal(together.columns(), alone.columns())
