@@ -4,8 +4,6 @@ Locus i is bit i % 64 of word i // 64, and bits past the last locus are 0. A bat
 (trials, words, individuals): loops over individuals then read consecutive memory and vectorise.
 """
 
-from typing import Any
-
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Words
@@ -14,11 +12,6 @@ from maxent_eda.compute.kernel import subroutine
 
 def word_count(n: int) -> int:
     return (n + 63) // 64
-
-
-def last_word_mask(n: int) -> Any:
-    """Return a word with a 1 at each bit that a genome of n bits uses in its last word."""
-    return np.uint64(2 ** ((n - 1) % 64 + 1) - 1)
 
 
 @subroutine

@@ -60,14 +60,12 @@ def _text(genome: Any, space: Space) -> str:
     return f"{genome}" if space.letters.isalpha() and not _WORDS.fullmatch(genome) else f"[{genome}]"
 
 
-def from_text(text: str, space: Space) -> list[int]:
-    """Return the letter numbers of a genome that `genome_texts` or a person wrote, or raise InputError."""
-    letters: list[int] = _read(text, space, reprlib.repr(text)).tolist()
-    return letters
+def from_text(text: str, space: Space, name: str = "") -> Array:
+    """Return the n letter numbers, as uint8, of a genome that `genome_texts` or a person wrote.
 
-
-def _read(text: str, space: Space, name: str) -> Array:
-    """Parse one genome's text into n letter numbers, or raise an InputError that calls the genome `name`."""
+    If it is no string of the space, raise an InputError that calls it `name`, or else quotes it.
+    """
+    name = name or reprlib.repr(text)
     symbols = _symbols(text, space)
     if len(symbols) != space.n:
         raise _refusal(name, space, f"its length is {len(symbols):,}")
@@ -135,7 +133,7 @@ def from_user(values: Any, space: Space) -> Array:
         rows = np.empty(0)
     is_column = rows.shape[1:] in ((), (1,))
     if rows.dtype.kind in "UO" and is_column and all(isinstance(text, str) for text in rows.flat):
-        rows = np.array([_read(str(text), space, f"genome {row}") for row, text in enumerate(rows.flat)])
+        rows = np.array([from_text(str(text), space, f"genome {row}") for row, text in enumerate(rows.flat)])
     rows = np.atleast_2d(rows)
     if rows.shape[1:] == (space.n,) and len(rows) and rows.dtype.kind in "biufO":
         numbers = _as_numbers(rows) if rows.dtype == object else rows

@@ -107,17 +107,13 @@ def cache_key(module: str) -> str:
 
     The imports count because a kernel holds the machine code of its callees.
     """
-    modules = set()
-    pending = [module]
-    while pending:
-        name = pending.pop()
-        if name not in modules:
-            modules.add(name)
-            pending += _imports(name)
-    digest = hashlib.sha256(module.encode())
-    for name in sorted(modules):
-        digest.update(_source(name))
-    return digest.hexdigest()[:16]
+    modules: set[str] = set()
+    new = {module}
+    while new:
+        modules |= new
+        new = {imported for name in new for imported in _imports(name)} - modules
+    sources = b"".join(map(_source, sorted(modules)))
+    return hashlib.sha256(module.encode() + sources).hexdigest()[:16]
 
 
 @cache

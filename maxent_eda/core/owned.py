@@ -37,10 +37,6 @@ _KEPT = "earlier-files"
 _ENTRIES = TypeAdapter(list[tuple[str, str, str]])
 
 
-def _your_name(path: Path) -> str:
-    return f"your-{path.name}"
-
-
 class OwnedFiles:
     """These are the files in a folder that we wrote, and that have not changed since."""
 
@@ -104,7 +100,7 @@ class OwnedFiles:
         overwrite: bool,
         supersede: bool = True,
         is_last: bool = True,
-        kept_name: Callable[[Path], str] = _your_name,
+        kept_name: Callable[[Path], str] = lambda path: f"your-{path.name}",
     ) -> Iterator[Path]:
         """Yield an empty folder to write in. Unless there is an error, its files then move into place.
 

@@ -126,7 +126,7 @@ def read_schema(schema: Any, space: Space) -> dict[int, int]:
         raise InputError(
             f"a schema is a string of {described(space)}, with * for any, not {schema!r}"
         ) from None
-    return {locus: letters[locus] for locus, symbol in enumerate(symbols) if symbol != "*"}
+    return {locus: int(letters[locus]) for locus, symbol in enumerate(symbols) if symbol != "*"}
 
 
 def read_schemata(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from maxent_eda.compute.arrays import Ints, Words
-from maxent_eda.compute.bits import last_word_mask, word_count
+from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.space import Limit, Space
 from maxent_eda.compute.streams import random_words
@@ -37,7 +37,7 @@ def random_bits(streams: Words, n: int, count: int, probability: float = 0.5) ->
     for place in range(lowest_one, _DIGITS):
         combine = np.bitwise_or if digits >> place & 1 else np.bitwise_and
         combine(genomes, random_words(streams, shape[1] * count).reshape(shape), out=genomes)
-    genomes[:, -1] &= last_word_mask(n)
+    genomes[:, -1] &= np.uint64(2**64 - 1) >> np.uint64(-n % 64)  # The bits past the last locus must be 0.
     return genomes
 
 

@@ -59,5 +59,5 @@ def mended_last_line(text: str, table: Table, space: Space, minimize: bool, sett
 def _has_genome(cells: dict[str, str], space: Space) -> bool:
     """Return whether the cell under `genome` is a whole string of the space."""
     with suppress(InputError):
-        return bool(from_text(cells.get("genome", "").strip(), space))
+        return len(from_text(cells.get("genome", "").strip(), space)) == space.n
     return False

@@ -56,7 +56,7 @@ class Notation:
         `rounding` of its last digit.
         """
         try:
-            letters = np.array([from_text(genome, self.space)], np.uint8)
+            letters = from_text(genome, self.space)[np.newaxis]
         except InputError as error:
             raise InputError(f"{error}. If a crash cut this row short, delete it") from None
         check_ones(letters, self.space)

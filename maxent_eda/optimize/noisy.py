@@ -114,7 +114,9 @@ class NoisySearch:
         try:
             if (self.objective.noisy and measures_noise) or (self.check and not self.objective.noisy):
                 self._check_first_string()
-            self._search()
+            self._search_with_checks()
+            if self.objective.noisy:
+                self._search_with_repeats()
             if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
                 self._make_sure(_REPEATS_TO_BE_SURE)
         except Exhausted:
@@ -162,12 +164,6 @@ class NoisySearch:
         repeats = min(repeats, self._left) if self._spent else 0
         for start in range(0, repeats, self._unit):
             self._call(self._highest(), min(self._unit, repeats - start))
-        if self.objective.noisy:
-            self._search()
-
-    def _search(self) -> None:
-        """Search with checks for noise until some is found, and from then on with repeats of the leader."""
-        self._search_with_checks()
         if self.objective.noisy:
             self._search_with_repeats()
 

@@ -11,8 +11,8 @@ from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.study import Metric
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.stats.intervals import LEVEL, Interval, mean_interval
-from maxent_eda.stats.ranks import holm, signed_rank_test
-from maxent_eda.stats.runtime import ert_ratio, runtime_ranks
+from maxent_eda.stats.ranks import holm, midranks, signed_rank_test
+from maxent_eda.stats.runtime import ert_ratio
 from maxent_eda.stats.units import safe_unit
 
 Pair = tuple[AlgorithmResults, AlgorithmResults]  # an algorithm and its baseline
@@ -117,4 +117,5 @@ def _tested_values(algorithm: AlgorithmResults, baseline: AlgorithmResults, metr
         return np.concatenate([algorithm.best_fitness, baseline.best_fitness])
     if metric == "aocc":
         return np.concatenate([algorithm.areas, baseline.areas])
-    return runtime_ranks(algorithm.solving_times, baseline.solving_times)
+    # An unsolved trial's time is infinite, and ranks behind every solved one.
+    return midranks(np.concatenate([algorithm.solving_times, baseline.solving_times]))

@@ -173,9 +173,8 @@ def _starts_of_runs(genomes: Array) -> list[int]:
     items = _as_items(genomes)
     starts = np.flatnonzero(np.append(True, items[1:] != items[:-1]))
     lengths = np.diff(starts, append=len(items))
-    is_repeat = np.ones(len(items), bool)
-    is_repeat[np.unique(items, return_index=True)[1]] = False
-    is_run = (lengths > 1) & is_repeat[starts]
+    _, first_calls = np.unique(items, return_index=True)
+    is_run = (lengths > 1) & ~np.isin(starts, first_calls)
     order = np.argsort(-(lengths * starts)[is_run], kind="stable")
     main_starts: list[int] = starts[is_run][order[:RUNS_TRIED]].tolist()
     return main_starts

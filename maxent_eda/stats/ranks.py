@@ -43,8 +43,6 @@ def signed_rank_test(differences: Floats, tolerance: Floats) -> RankTest:
     kept = np.abs(differences) > tolerance
     differences = differences[kept]
     tolerance = tolerance[kept]
-    if len(differences) == 0:
-        return RankTest(1.0, 0)
     ranks = midranks(np.abs(differences), tolerance)
     positive = float(ranks[differences > 0].sum())
     total = float(ranks.sum())

@@ -15,7 +15,6 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats, Ints
 from maxent_eda.stats.design import Design
 from maxent_eda.stats.intervals import LEVEL, Interval, t_quantile
-from maxent_eda.stats.ranks import midranks
 
 RESAMPLES = 1999
 MAX_RESAMPLED = 2000  # With more observations, Student's t stands in for the bootstrap.
@@ -69,14 +68,6 @@ def ert_ratio(algorithm: Runtimes, baseline: Runtimes) -> Interval:
             (algorithm.ert.low, algorithm.ert.high), (baseline.ert.high, baseline.ert.low)
         ).tolist()
     return Interval(ratio, low, high)
-
-
-def runtime_ranks(algorithm: Floats, baseline: Floats) -> Floats:
-    """Return the midranks of both's running times among them all, with the algorithm's first.
-
-    The paired test compares these. An unsolved trial's time is infinite, and ranks behind every solved one.
-    """
-    return midranks(np.concatenate([algorithm, baseline]))
 
 
 def scaling_exponent(sizes: Sequence[int], runtimes: Sequence[Runtimes]) -> Interval:

@@ -34,7 +34,7 @@ def test_a_genome_comes_back_from_its_text_and_from_no_part_of_it(alphabet, data
     space = Space(3, alphabet)
     row = [data.draw(st.integers(0, int(size) - 1)) for size in space.sizes]
     text = key_text(space.pack(np.array([row])).tobytes(), space)
-    assert from_text(text, space) == row
+    assert from_text(text, space).tolist() == row
     assert from_user(for_user(np.array([row]), space), space).tolist() == [row]
     assert re.match(r"0b|\[|[^\W\d]+$", text)  # so a spreadsheet sees no number, date or formula
     for length in range(len(text)) if alphabet != "[]=" else ():

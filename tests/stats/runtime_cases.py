@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_eda.stats.design import Design
-from maxent_eda.stats.ranks import signed_rank_test
-from maxent_eda.stats.runtime import Runtimes, ert_ratio, runtime_ranks, scaling_exponent
+from maxent_eda.stats.ranks import midranks, signed_rank_test
+from maxent_eda.stats.runtime import Runtimes, ert_ratio, scaling_exponent
 
 SIZES = (16, 32, 64, 128)
 
@@ -72,7 +72,7 @@ def measure(case, repeats, seed=0):
             for each, truth in zip(intervals, truths, strict=True)
         ]
         design, times = case.times(rng, [1, 1])
-        differences = design.observations(np.subtract(*runtime_ranks(*times).reshape(2, -1)))
+        differences = design.observations(np.subtract(*midranks(np.concatenate(times)).reshape(2, -1)))
         outcomes.append([*covered, signed_rank_test(differences, np.zeros(len(differences))).p_value < 0.05])
     return 100 * np.nanmean(outcomes, axis=0)
 
