@@ -181,12 +181,18 @@ def _key_names(*classes: type[Settings]) -> dict[str, str]:
     return {fold(name): name for name in (*names, *SECTIONS, "tune")}
 
 
-def _assigned(data: Data, key: Key, value: Data, origin: Origin) -> Data:
-    """Return a copy of `data` with `value`, written at `origin`, at `key`. What is untouched is shared."""
-    if not key:
+def _assigned(data: Data, key: Key, value: Data, origin: Origin, depth: int = 0) -> Data:
+    """Return a copy of `data` with `value`, written at `origin`, at `key`. What is untouched is shared.
+
+    `data` is what the first `depth` parts of the key lead to.
+    """
+    if depth == len(key):
         return value
     mapping = data if isinstance(data, dict) else {}
-    is_kept = key[1:] and key[0] in mapping
-    name = Text(key[0], written_key(mapping, key[0]).origin if is_kept else origin, assigned=True)
-    renamed = {name if old == name else old: item for old, item in mapping.items()}
-    return renamed | {name: _assigned(mapping.get(name), key[1:], value, origin)}
+    part = key[depth]
+    inner = _assigned(mapping.get(part), key, value, origin, depth + 1)
+    is_kept = depth + 1 < len(key) and part in mapping
+    if is_kept and depth == 1 and key[0] in LABELLED:
+        return mapping | {part: inner}  # A label needs no mark, and marking one among thousands is slow.
+    name = Text(part, written_key(mapping, part).origin if is_kept else origin, assigned=True)
+    return {name if old == name else old: item for old, item in mapping.items()} | {name: inner}
