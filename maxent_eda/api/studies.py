@@ -5,7 +5,6 @@ import shutil
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,17 +27,6 @@ from maxent_eda.study.tasks import prepare_worker
 from maxent_eda.usercode.loading import UserCode, taking_objects
 from maxent_eda.workers.cluster import Cluster
 from maxent_eda.workers.pool import Pool, usable_cores
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """The keywords of `run` that say how to run, and not what."""
-
-    workers: int | None
-    scheduler: str | None
-    overwrite: bool
-    reuse: Sequence[Path]
-    quiet: bool
 
 
 def run(
@@ -81,10 +69,17 @@ def run(
         RunError: Your code or a worker failed. The finished trials are kept.
     """
     folders = [reuse] if isinstance(reuse, str | os.PathLike) else reuse
-    options = RunOptions(workers, scheduler, overwrite, list(map(Path, folders)), quiet)
     with taking_objects():
         study = load_study(config, overrides)
-        return _run_in_scratch(study, options) if output is None else run_into(Path(output), study, options)
+        start = _run_in_scratch if output is None else partial(run_into, Path(output))
+        return start(
+            study,
+            workers=workers,
+            scheduler=scheduler,
+            overwrite=overwrite,
+            reuse=list(map(Path, folders)),
+            quiet=quiet,
+        )
 
 
 def load(
@@ -120,23 +115,26 @@ def load(
     return read_results(StoredRun(Path(folder)), metric, baseline, only)
 
 
-def run_into(path: Path, study: Study, options: RunOptions) -> Results:
-    """Run the trials that the folder at `path` lacks, write its tables and report, and return the tables."""
+def run_into(path: Path, study: Study, **options: Any) -> Results:
+    """Run the trials that the folder at `path` lacks, write its tables and report, and return the tables.
+
+    `options` are all the keywords of `run` from `workers` to `quiet`, with `reuse` as a list of paths.
+    """
     with locked(path):
-        folder = _store_trials(path, study, options)
+        folder = _store_trials(path, study, **options)
         results = write_outputs(StoredRun(path))
         folder.close()
         return results
 
 
-def _run_in_scratch(study: Study, options: RunOptions) -> Results:
-    """Run the study in a temporary folder, and return its tables.
+def _run_in_scratch(study: Study, **options: Any) -> Results:
+    """Run the study in a temporary folder, with `options` as for `run_into`, and return its tables.
 
     The folder is deleted, unless the run fails after some trials. A note on the error then names it.
     """
     scratch = Path(tempfile.mkdtemp(prefix="maxent-eda-"))
     try:
-        _store_trials(scratch, study, options)
+        _store_trials(scratch, study, **options)
         results = read_results(StoredRun(scratch))
     except BaseException as error:
         if list_segments(scratch):
@@ -148,21 +146,30 @@ def _run_in_scratch(study: Study, options: RunOptions) -> Results:
     return results
 
 
-def _store_trials(path: Path, study: Study, options: RunOptions) -> ResultsFolder:
+def _store_trials(
+    path: Path,
+    study: Study,
+    *,
+    workers: int | None,
+    scheduler: str | None,
+    overwrite: bool,
+    reuse: Sequence[Path],
+    quiet: bool,
+) -> ResultsFolder:
     """Give the folder at `path` all of the study's trials, its manifest and run.json, and return it.
 
-    The caller still has to write the tables, and `close` it.
+    The keywords are those of `run`. The caller still has to write the tables, and `close` it.
     """
-    cores = usable_cores() if options.workers is None else options.workers
+    cores = usable_cores() if workers is None else workers
     if cores < 1:
         raise InputError(f"workers must be at least 1, not {cores}")
     started = time.monotonic()
-    folder = ResultsFolder(owned_files(path), study, options.overwrite)
+    folder = ResultsFolder(owned_files(path), study, overwrite)
     connect = None
-    if options.scheduler:
+    if scheduler:
         find_versions = partial(versions, list(folder.manifest.libraries))
-        connect = partial(Cluster, options.scheduler, find_versions, (Problem, UserCode))
+        connect = partial(Cluster, scheduler, find_versions, (Problem, UserCode))
     with Pool(cores, prepare_worker, connect) as pool:
-        work = complete(folder, options.reuse, pool, options.quiet)
+        work = complete(folder, reuse, pool, quiet)
     folder.finish(provenance(folder.manifest, "dask" if connect else cores, work, time.monotonic() - started))
     return folder

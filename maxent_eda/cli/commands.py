@@ -34,14 +34,14 @@ def run(config: str, output: Path | None, overrides: tuple[str, ...], **options:
 
     CONFIG is a YAML file or the name of a bundled config.
     """
-    from maxent_eda.api.studies import RunOptions, run_into
+    from maxent_eda.api.studies import run_into
     from maxent_eda.config.loader import load_study
     from maxent_eda.report.text import summary_text
 
     gc.freeze()  # Python's exit would search these imports for garbage, several times over.
     study = load_study(config, overrides)
     output = output or Path("results", study.name)
-    click.echo(summary_text(run_into(output, study, RunOptions(**options))))
+    click.echo(summary_text(run_into(output, study, **options)))
     notices.info("The tables, figure.png and report.html are in %s.", output)
 
 

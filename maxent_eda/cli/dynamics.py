@@ -1,6 +1,5 @@
 """These commands predict, fit and mix the dynamics of algorithms on small problems."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,12 +16,6 @@ _free_option = click.option(
 )
 
 
-def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (quiet_option, overwrite_option, set_option, output_option):
-        command = option(command)
-    return command
-
-
 @click.group()
 def dynamics() -> None:
     """Predict an algorithm exactly, learn one from its logs, or mix several.
@@ -34,7 +27,10 @@ def dynamics() -> None:
 
 @dynamics.command()
 @config_argument
-@_shared_options
+@output_option
+@set_option
+@overwrite_option
+@quiet_option
 def simulate(**shared: Any) -> None:
     """Run each algorithm beside its infinite-population path.
 
@@ -55,7 +51,10 @@ def simulate(**shared: Any) -> None:
     help="kl (the default) is maximum likelihood; squared is least squares.",
 )
 @_free_option
-@_shared_options
+@output_option
+@set_option
+@overwrite_option
+@quiet_option
 def fit(populations: Path, loss: Literal["kl", "squared"], free: tuple[str, ...], **shared: Any) -> None:
     """Estimate an algorithm's parameters from logged populations.
 
@@ -80,7 +79,10 @@ def fit(populations: Path, loss: Literal["kl", "squared"], free: tuple[str, ...]
     help="Experts: the first algorithm, fitted to each of M parts of the data.",
 )
 @_free_option
-@_shared_options
+@output_option
+@set_option
+@overwrite_option
+@quiet_option
 def mix(populations: Path, permute: bool, subsets: int | None, free: tuple[str, ...], **shared: Any) -> None:
     """Find the blend of algorithms that explains logged populations.
 

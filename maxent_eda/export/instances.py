@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from maxent_eda.config.paths import resolve
+from maxent_eda.config.schema import keys_of
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import safe_names
-from maxent_eda.core.settings import HoldsPath
 from maxent_eda.export.writing import TextFile, write_export
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.evaluation.additive import MAX_BLOCK_LOCI
@@ -72,10 +72,9 @@ def _rebuild(point: StoredPoint, folder: Path) -> Problem:
             "release that ran them, or run the config into its folder again."
         )
     settings = dict(point.problem)
-    for name, field in kind.model_fields.items():
-        for mark in field.metadata:
-            if isinstance(mark, HoldsPath):
-                settings[name] = resolve(settings[name], mark, (folder.resolve(),))
+    for name, allowed in keys_of(kind).items():
+        if allowed.path:
+            settings[name] = resolve(settings[name], allowed.path, (folder.resolve(),))
     problem = kind.model_validate(settings).prepare()
     if not problem.has_blocks:
         raise InputError(

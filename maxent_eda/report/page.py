@@ -39,14 +39,13 @@ def report_html(
     The page also quotes config.yaml and run.json, which it reads from `run_folder`.
     """
     points = results.points
-    template = jinja2.Template(
-        files("maxent_eda.report").joinpath("page.html.jinja").read_text("utf-8"),
+    template = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-    )
-    page: str = template.render(
+    ).from_string(files("maxent_eda.report").joinpath("page.html.jinja").read_text("utf-8"))
+    return template.render(
         name=results.name,
         trials=points[0].design.trials,
         measure=MEASURES[results.metric],
@@ -61,7 +60,6 @@ def report_html(
         details=_details(points),
         quoted={name: _quoted(run_folder / name) for name in ("config.yaml", "run.json")},
     )
-    return page
 
 
 def _details(points: Sequence[PointResults]) -> list[dict[str, Any]]:

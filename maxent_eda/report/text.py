@@ -33,9 +33,8 @@ def aligned(table: RoundedTable) -> list[str]:
     """Return the lines of the table, without its caption, with text flush left and numbers flush right."""
     header: list[str | Marked] = list(table.header)
     if any(isinstance(cell, Marked) for row in table.rows for cell in row):
-        header[table.text_columns :] = map(
-            Marked, table.header[table.text_columns :]
-        )  # to leave room for marks
+        # The headings leave room for marks too.
+        header[table.text_columns :] = map(Marked, table.header[table.text_columns :])
     rows = [[_cell_text(cell) for cell in row] for row in [header, *table.rows, *table.footer]]
     widths = [max(map(wcwidth.width, column)) for column in zip(*rows, strict=True)]
     pads = [wcwidth.ljust if column < table.text_columns else wcwidth.rjust for column in range(len(widths))]

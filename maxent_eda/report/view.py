@@ -15,9 +15,7 @@ from maxent_eda.store.manifest import Manifest
 class View:
     metric: Metric
     baseline: str | None  # a label, ALL_PAIRS, or None for the first algorithm that is shown
-    only: tuple[
-        str, ...
-    ]  # labels of algorithms and problems; if it has none of a kind, all of those are shown
+    only: tuple[str, ...]  # labels of algorithms and problems; with none of a kind, all of those are shown
 
 
 def choose_view(

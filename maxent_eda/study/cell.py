@@ -32,15 +32,10 @@ class Cell:
     may_fail: bool = False  # `ZeroFitness` leaves its trials missing, and does not end the run
 
     @property
-    def is_noisy(self) -> bool:
+    def noisy(self) -> bool | None:
+        """Return whether it has a noisy objective of the user's, or None if that is not yet known."""
         problem = self.job.setup.problem
-        return isinstance(problem, ObjectiveProblem) and bool(problem.noisy)
-
-    @property
-    def may_be_noisy(self) -> bool:
-        """Return whether it has a user's objective that is not declared to be noisy or exact."""
-        problem = self.job.setup.problem
-        return isinstance(problem, ObjectiveProblem) and problem.noisy is None
+        return problem.noisy if isinstance(problem, ObjectiveProblem) else False
 
     def lacks(self, trials: range) -> list[range]:
         """Return the runs of these trials that are wanted and not stored."""
@@ -71,10 +66,16 @@ def new_cell(
     problem = point.problem
     starter, hashes, algorithm_code = settings.prepare()
     codes = {"problem": problem.code, "algorithm": algorithm_code}
-    rules = point.seed, point.evaluations, point.stop_at_optimum
     job = Job(
         run=run,
-        setup=Setup(problem, starter, *rules, told_blocks=settings.is_told_blocks),
+        setup=Setup(
+            problem,
+            starter,
+            point.seed,
+            point.evaluations,
+            point.stop_at_optimum,
+            told_blocks=settings.is_told_blocks,
+        ),
         codes={role: each for role, each in codes.items() if each},
         runs_python=runs_python(point, settings),
         width=batch_width(point, settings),

@@ -3,6 +3,7 @@
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
+from dataclasses import dataclass
 
 from maxent_eda.core.errors import notices
 from maxent_eda.core.progress import Advance
@@ -10,19 +11,17 @@ from maxent_eda.operators.selection import ZeroFitness
 from maxent_eda.study.cell import Cell
 from maxent_eda.study.plan import Plan, StartAgain
 from maxent_eda.study.tasks import TASK_SECONDS, TaskResult, run_task
-from maxent_eda.workers.pool import Pool
 
 MAX_TASK_TRIALS = 4096
 
 
+@dataclass
 class Dispatcher:
     """A task is offered more trials than it may finish in its time. The rest go back into the queue."""
 
-    def __init__(self, plan: Plan, pool: Pool) -> None:
-        self.pool = pool
-        self.computed = 0  # trials, in all calls of `run`
-        self._plan = plan
-        self._has_told_of_optima = False
+    plan: Plan
+    computed: int = 0  # trials, in all calls of `run`
+    _has_told_of_optima: bool = False
 
     def run(self, cells: list[Cell], advance: Advance) -> None:
         """Compute and store the missing trials of these cells, telling `advance` each number that is done.
@@ -36,7 +35,7 @@ class Dispatcher:
         self._running: dict[Future[TaskResult], tuple[Cell, range]] = {}
         try:
             while self._queue or self._running:
-                workers = self.pool.count()
+                workers = self.plan.pool.count()
                 while self._queue and len(self._running) < workers:
                     self._submit(workers)
                 # The timeout lets workers that have just joined a cluster get a task.
@@ -58,7 +57,7 @@ class Dispatcher:
         size = min(MAX_TASK_TRIALS, max(share, one_batch, 1))
         if trials[size:]:
             self._queue.appendleft((cell, trials[size:]))
-        self._running[self.pool.submit(run_task, cell.job, trials[:size])] = cell, trials[:size]
+        self._running[self.plan.pool.submit(run_task, cell.job, trials[:size])] = cell, trials[:size]
 
     def _collect(self, future: Future[TaskResult]) -> None:
         """Store a finished task's trials, queue those that it did not reach, and raise any failure in it.
@@ -68,17 +67,17 @@ class Dispatcher:
         """
         cell, trials = self._running.pop(future)
         result = future.result()
-        if result.found_noise and not cell.is_noisy:
-            if cell.objective_key not in self._plan.noisy:
+        if result.found_noise and not cell.noisy:
+            if cell.objective_key not in self.plan.noisy:
                 notices.warning(
                     "%s met noise in the objective, so its trials start again as noisy.", cell.label
                 )
-            self._plan.noisy.add(cell.objective_key)
+            self.plan.noisy.add(cell.objective_key)
             raise StartAgain
         for role, read in result.inputs.items():
-            self._plan.inputs.add(cell.job.codes[role], read)
+            self.plan.inputs.add(cell.job.codes[role], read)
         if result.done:
-            cell.segments.append(self._plan.folder.add(cell.name, result.done, result.content))
+            cell.segments.append(self.plan.folder.add(cell.name, result.done, result.content))
             self.computed += len(result.done)
             self._unfinished -= len(result.done)
             self._advance(len(result.done))

@@ -11,7 +11,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Words
 from maxent_eda.problems.blackbox.objective import FINAL_CALLS, Objective, ObjectiveProblem
 from maxent_eda.problems.fitness_values import signed
-from maxent_eda.study.noise import is_noisy, kept_generators
+from maxent_eda.study.noise import call_on_random_strings, kept_generators
 from maxent_eda.study.tasks import Job
 from maxent_eda.study.variants import Variant
 from maxent_eda.usercode.imports import imports
@@ -20,6 +20,7 @@ from maxent_eda.usercode.spot_check import MOST_STRINGS, Sample, contradiction
 
 # A stored mean may hold a rare large draw, and it takes many calls to meet another.
 _MOST_CALLS = 5 * FINAL_CALLS
+_REPEATED_STRINGS = 4
 _NO_TRIAL = 2**62  # in place of a trial's number, for draws that no trial has made
 
 
@@ -85,7 +86,7 @@ def spot_check(
 
 
 def shows_noise(job: Job) -> bool:
-    """Return whether a few calls show that the job's objective is noisy."""
+    """Call the job's objective twice on a few random strings, and return whether any gave two values."""
     assert isinstance(job.setup.problem, ObjectiveProblem)
     with imports.running(job.run, {"problem": job.codes["problem"]}):
-        return is_noisy(job.setup.problem)
+        return call_on_random_strings(job.setup.problem, _REPEATED_STRINGS, times=2).noisy

@@ -12,14 +12,7 @@ from maxent_eda.operators.uniform import random_genomes
 from maxent_eda.problems.blackbox.objective import Objective, ObjectiveProblem
 from maxent_eda.usercode.generators import GLOBAL_GENERATORS, KeptGenerators
 
-_REPEATED_STRINGS = 4
-
 _latest: list[tuple[object, KeptGenerators]] = []  # the function that this process ran last
-
-
-def is_noisy(problem: ObjectiveProblem) -> bool:
-    """Call the objective twice on a few random strings, and return whether any of them gave two values."""
-    return _call_on_random_strings(problem, _REPEATED_STRINGS, times=2).noisy
 
 
 def kept_generators(problem: ObjectiveProblem) -> KeptGenerators:
@@ -30,7 +23,7 @@ def kept_generators(problem: ObjectiveProblem) -> KeptGenerators:
     function = problem.load()
     if not _latest or _latest[0][0] != function:
         generators = KeptGenerators(function, GLOBAL_GENERATORS)
-        _call_on_random_strings(problem, 1, times=1)
+        call_on_random_strings(problem, 1, times=1)
         generators.look_for_new()
         generators.note_use()
         _latest[:] = [(function, generators)]
@@ -53,7 +46,7 @@ def with_own_noise(
             return result
 
 
-def _call_on_random_strings(problem: ObjectiveProblem, count: int, times: int) -> Objective:
+def call_on_random_strings(problem: ObjectiveProblem, count: int, times: int) -> Objective:
     """Call the objective `times` times on each of `count` random strings, ignoring any `RunError`.
 
     Return the `Objective` that made the calls, whose `noisy` says whether a string gave two values.

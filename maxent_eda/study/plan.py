@@ -39,7 +39,7 @@ class Plan:
         self.inputs = RunInputs(pool)
         self.noisy: set[str] = set()  # the keys of the objectives that have been found to be noisy
         self._reuse = reuse
-        self._pool = pool
+        self.pool = pool
         self._last_names = _names_of_cells(folder.previous) if folder.previous else {}
         self._must_examine = False  # Some trial of a user's objective is to be added.
         if folder.previous and not folder.starts_afresh:
@@ -93,7 +93,7 @@ class Plan:
 
     def has_noise(self) -> bool:
         """Return whether any of the user's objectives is known to be noisy."""
-        return bool(self.noisy) or any(cell.is_noisy for cell in self._cells.values())
+        return bool(self.noisy) or any(cell.noisy for cell in self._cells.values())
 
     def _has_same_inputs(self, variant: Variant, cell: Cell) -> bool:
         """Return whether all that the cell's code read for this variant is unchanged.
@@ -137,15 +137,15 @@ class Plan:
         """
         first = cells[0]
         is_in_use = first.objective_key in self._objectives_in_use()
-        noisy = first.is_noisy or any(variant.is_noisy for cell in cells for variant in cell.variants)
+        noisy = first.noisy or any(variant.is_noisy for cell in cells for variant in cell.variants)
         for cell in cells:
             cell.variants = [
                 each for each in cell.variants if each.is_noisy == noisy and self._holds(each, cell)
             ]
         # Trials that hold were made after the same search for noise, so it is needed only without them.
-        if not is_in_use and not noisy and first.may_be_noisy and not all(cell.variants for cell in cells):
-            noisy = self._pool.call(shows_noise, first.job)
-        if noisy and not first.is_noisy:
+        if not is_in_use and not noisy and first.noisy is None and not all(cell.variants for cell in cells):
+            noisy = self.pool.call(shows_noise, first.job)
+        if noisy and not first.noisy:
             self.noisy.add(first.objective_key)
             if is_in_use:
                 raise StartAgain
@@ -162,7 +162,7 @@ class Plan:
 
         If they do, set the variant's `confirmation`. If not, warn, unless the last run had left it out too.
         """
-        difference, read = self._pool.call(
+        difference, read = self.pool.call(
             spot_check, cell.job, bests_to_check(variant), variant.is_noisy, bool(variant.unconfirmed)
         )
         if not difference:

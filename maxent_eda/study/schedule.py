@@ -42,7 +42,7 @@ def complete(folder: ResultsFolder, reuse: Sequence[Path], pool: Pool, quiet: bo
     `quiet` hides the progress bar.
     """
     plan = Plan(folder, reuse, pool)
-    dispatcher = Dispatcher(plan, pool)
+    dispatcher = Dispatcher(plan)
     while True:
         plan.begin()
         with suppress(StartAgain), restoring(GLOBAL_GENERATORS, plan.has_noise):
@@ -63,7 +63,7 @@ def _tune(plan: Plan, dispatcher: Dispatcher, quiet: bool) -> list[Point]:
     if any(tuners):
         # The same workers serve the whole run, so they are chosen for all of it.
         cases = [(point, settings) for point in study.points for settings in point.algorithms.values()]
-        _expect(dispatcher.pool, cases, (study.trials + study.tuning_trials) * len(cases))
+        _expect(plan.pool, cases, (study.trials + study.tuning_trials) * len(cases))
         # All tuners take their rounds together, to keep the workers busy.
         all_rounds = [tuner.rounds for of_point in tuners for tuner in of_point.values()]
         with progress("tuning trials", None, quiet) as advance:
@@ -101,7 +101,7 @@ def _run_reported(plan: Plan, points: list[Point], dispatcher: Dispatcher, quiet
             "%s already holds %s of the %s trials.", folder.path, f"{total - missing:,}", f"{total:,}"
         )
     if missing:
-        _expect(dispatcher.pool, [(cell.point, cell.settings) for cell in cells], missing)
+        _expect(plan.pool, [(cell.point, cell.settings) for cell in cells], missing)
         with progress("trials", total, quiet, done=total - missing, at_once=True) as advance:
             dispatcher.run(cells, advance)
     return total

@@ -4,6 +4,7 @@ import hashlib
 import io
 import pickle
 import threading
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 MAX_KEPT_BYTES = 2**28  # the size of the pickles that a worker keeps, beside those of the present call
@@ -18,11 +19,11 @@ class LacksPayloads(NamedTuple):
     worker: str
 
 
+@dataclass
 class Packer:
-    def __init__(self, payload_types: tuple[type, ...]) -> None:
-        self._payload_types = payload_types
-        # This has each payload's hash, by its id. Holding the payload keeps that id from being reused.
-        self._known: dict[int, tuple[str, Any]] = {}
+    payload_types: tuple[type, ...]
+    # This has each payload's hash, by its id. Holding the payload keeps that id from being reused.
+    _known: dict[int, tuple[str, Any]] = field(default_factory=dict)
 
     def pack(self, *call: Any) -> tuple[bytes, dict[str, Any]]:
         """Return a pickle of a function and its arguments without their payloads, and those by hash."""
@@ -30,7 +31,7 @@ class Packer:
 
         def set_aside(item: Any) -> str | None:
             """Add a payload to `payloads` and return its hash. Return None for any other object."""
-            if not isinstance(item, self._payload_types):
+            if not isinstance(item, self.payload_types):
                 return None
             if id(item) not in self._known:
                 self._known[id(item)] = hashlib.sha256(pickle.dumps(item)).hexdigest(), item

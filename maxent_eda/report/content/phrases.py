@@ -66,14 +66,14 @@ def omission(shown: int, total: int, noun: str, file: str) -> list[str]:
     return [f"These are the first {shown:,} of {total:,} {noun}s; {file} has all."] if shown < total else []
 
 
-def problem_identity(point: PointResults) -> str:
+def problem_family(point: PointResults) -> str:
     """Return a text that all sizes and settings of one problem share, whatever their labels."""
     return json.dumps(list(map(point.settings.problem.get, _IDENTIFYING_KEYS)))
 
 
 def problem_count(points: Sequence[PointResults]) -> int:
     """Return the number of problems, where two with different labels count as two."""
-    return len({(problem_label(point.settings), problem_identity(point)) for point in points})
+    return len({(problem_label(point.settings), problem_family(point)) for point in points})
 
 
 def point_noun(points: Sequence[PointResults]) -> str:

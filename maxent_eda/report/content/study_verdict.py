@@ -13,7 +13,7 @@ from maxent_eda.report.content.phrases import (
     first_few,
     listed,
     point_noun,
-    problem_identity,
+    problem_family,
     score_rounding,
 )
 from maxent_eda.report.content.point_verdict import (
@@ -79,7 +79,7 @@ def _rank_sentences(results: StudyResults, ranking: Ranking) -> Iterator[str]:
             f"Friedman's test detects no difference in rank ({p_phrase(ranking.friedman_p)}): "
             "the order may be chance."
         )
-    problems = len(set(map(problem_identity, results.points)))
+    problems = len(set(map(problem_family, results.points)))
     if problems < len(results.points):
         yield (
             f"The points are sizes or settings of {counted(problems, 'problem')}, not independent "

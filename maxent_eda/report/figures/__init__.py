@@ -1,1 +1,1 @@
-"""The figures. Of these modules, `style`, `scale` and `learned` import matplotlib only when they draw."""
+"""The figures. Of these modules, only `style`, `scale` and `learned` load without matplotlib."""

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from maxent_eda.report.figures.axis import mark_evaluations
 from maxent_eda.report.figures.curves import plot_curves
+from maxent_eda.report.figures.grid import evenly_spaced
 from maxent_eda.report.figures.scale import AxisScale
 from maxent_eda.report.figures.series import MAX_SERIES
 from maxent_eda.report.figures.style import NO_METADATA, new_figure, rule_lightly, series_style
@@ -68,7 +69,7 @@ def _svg(figure: Figure, plot: Plot, point: PointResults) -> str:
 def plot_distribution(axes: Axes, point: PointResults) -> None:
     """Draw each algorithm's cumulative distribution of final gaps or, without optima, of final fitness."""
     trials = point.design.trials
-    ranks = np.unique(np.linspace(0, trials - 1, _QUANTILES).round().astype(int))
+    ranks = np.array(evenly_spaced(range(trials), _QUANTILES))
     finals = [
         each.gaps() if point.knows_optima else each.best_fitness for each in point.algorithms[:MAX_SERIES]
     ]
