@@ -72,8 +72,7 @@ def due_repeats(calls: Array, start: int, stop: int) -> Words:
 
 def leaders(calls: Array) -> Words:
     """Return the distinct strings of a noisy `History`'s rows, best first, as (words, strings)."""
-    genomes: Words = calls["genome"][rank_strings(calls["genome"], calls["fitness"]).first_calls].T
-    return genomes
+    return calls["genome"][rank_strings(calls["genome"], calls["fitness"]).first_calls].T
 
 
 class NoisySearch:
@@ -252,8 +251,7 @@ class NoisySearch:
         """Return the string with the highest value among this search's own calls, as (words, 1)."""
         # A string that came with its value must not be paid for.
         calls = self.history.rows()[self._given :]
-        genome: Words = calls["genome"][calls["fitness"].argmax(), :, np.newaxis].copy()
-        return genome
+        return calls["genome"][calls["fitness"].argmax(), :, np.newaxis].copy()
 
     def _call(self, genomes: Words, count: int) -> None:
         """Make `count` calls, on the columns of `genomes` in turn, without telling the algorithm."""

@@ -28,5 +28,4 @@ def aocc(counts: Ints, at: Ints, to: Floats, budget: int, worst: Floats, best: F
     until = np.roll(at, -1)
     until[ends - 1] = budget + 1
     shares = progress(to, np.repeat(worst, counts), np.repeat(best, counts))
-    areas: Floats = np.add.reduceat(shares * (until - at), ends - counts) / budget
-    return areas
+    return np.add.reduceat(shares * (until - at), ends - counts) / budget

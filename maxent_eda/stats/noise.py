@@ -164,8 +164,7 @@ def _shrunk(means: Floats, counts: Ints, deviation: float) -> Floats:
     luck[is_on_grid] = (
         (likelihoods * distances * noise_variance / variance) @ weights / (likelihoods @ weights)
     )
-    shrunk: Floats = means - step * luck[group_of]
-    return shrunk
+    return means - step * luck[group_of]
 
 
 def _starts_of_runs(genomes: Array) -> list[int]:

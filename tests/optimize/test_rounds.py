@@ -131,11 +131,11 @@ def test_rounds_are_whole_with_and_without_noise(algorithm, deviation):
 @pytest.mark.parametrize("batch", [12, 60])
 def test_a_noisy_result_in_rounds_is_unbiased(batch):
     rng, misses = np.random.default_rng(0), []
-    for seed in range(100):
+    for seed in range(400):
         f = lambda x: ones(x) + rng.normal(0, 3, len(x))  # noqa: E731
         best = me.maximize(f, 32, 180, seed, batch=batch, vectorized=True, algorithm="random")
         misses.append(best.fitness - best.x.sum())
-    assert abs(np.mean(misses)) < 2.5 * np.std(misses) / 10
+    assert abs(np.mean(misses)) < 2.5 * np.std(misses) / 20
 
 
 def test_a_small_batch_leaves_a_population_as_it_is():
