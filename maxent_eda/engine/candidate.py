@@ -113,7 +113,10 @@ def fitness(candidate: Candidate) -> Any:
 
 @subroutine
 def _repair(candidate: Candidate, rules: Rules | None) -> None:
-    """Change the candidate's string to one within the limit of `ones`, if it is outside."""
+    """Change the candidate's string to one within the limit of `ones`, if it is outside.
+
+    `rules` is `candidate.rules`. Random loci are flipped, first those that agree with `candidate.kept`.
+    """
     if rules is None:
         return
     if is_limited(rules) and not allows(rules, ones_in(candidate.genome)):
@@ -191,7 +194,10 @@ def randomise(candidate: Candidate, stream: Words) -> None:
 
 @subroutine
 def _randomise(candidate: Candidate, rules: Rules | None, stream: Words) -> None:
-    """Do the work of `randomise`. `rules` is `candidate.rules`: numba drops branches only on arguments."""
+    """Change the candidate to a uniformly random allowed string, drawn from the one state in `stream`.
+
+    `rules` is `candidate.rules`. It is passed apart because numba drops branches only on arguments.
+    """
     if rules is None:
         for word in range(len(candidate.genome)):
             set_word(candidate, word, next_bits(stream))

@@ -45,7 +45,8 @@ class Recorder:
     def note_entropy(self, genomes: Words) -> None:
         """Store the entropy of the next batch, (trials, words, individuals), at the checkpoints it spans.
 
-        Call it before `record`, with the whole batch even if the budget will cut that short.
+        Call it before `record`, with the whole batch even if the budget will cut that short. It stores
+        nothing for a batch of one individual.
         """
         span = self.spent, self.spent + genomes.shape[2]
         first, end = np.searchsorted(self.ledger.checkpoints[:-1], span, side="right")
@@ -55,7 +56,8 @@ class Recorder:
     def note_convergence(self, converged: Array, stop: bool) -> None:
         """Store the present count of evaluations for each trial that has newly converged.
 
-        `converged` has a bool for each trial. With `stop`, those trials evaluate no more.
+        `converged` has a bool for each trial. No count is stored for a trial that has already stopped or
+        spent its budget. With `stop`, the converged trials evaluate no more.
         """
         if converged.any():
             spent = self.ledger.counts[:, SPENT]
@@ -68,7 +70,8 @@ class Recorder:
     def add_noise(self, deviation: float, seed: int, trials: Ints) -> None:
         """Add Gaussian noise to all values that the algorithm is told from now on.
 
-        Evaluation i of a trial gets the same noise whichever algorithm asks for it.
+        `deviation` is its standard deviation, and `trials` has the trials' numbers. Evaluation i of a trial
+        gets the same noise whichever algorithm asks for it.
         """
         self._has_noise = True
         self.ledger.levels[:, NOISE] = deviation
@@ -104,7 +107,9 @@ class Recorder:
     def recording(self, genomes: Words, fitness: Floats) -> Callable[[], bool]:
         """Return a fast function that counts whatever batch these arrays hold, without noise.
 
-        Once it returns True, all trials have stopped or it must be replaced by a new one.
+        They are (trials, words, individuals) and (trials, individuals), and are to be refilled in place
+        between calls. The function returns True if all trials have stopped, or if the ledger may be full. In
+        the second case, call `recording` again for a new function.
         """
         self._make_room(self._most(IMPROVEMENTS) + fitness.shape[1])
         return bound(count_batch, self.ledger, genomes, fitness, fitness)

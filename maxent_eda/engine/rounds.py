@@ -47,7 +47,7 @@ class Portions:
         self._held_count = 0
 
     def check_count(self, count: int, algorithm: str) -> None:
-        """Raise InputError, which names the `algorithm`, if the search cannot give so many at once."""
+        """Raise InputError, naming the `algorithm`, if `count` is above 1 and the search is sequential."""
         if count > 1 and self.is_sequential:
             raise InputError(
                 f"{algorithm} needs each value before it chooses a string, so it cannot give {count:,} at "
@@ -57,8 +57,8 @@ class Portions:
     def ask(self, count: int | None = None) -> Words:
         """Return `count` genomes as (words, count), or by default the rest of the search's own batch.
 
-        A sequential search gives only one. The search is first told the held values, if they make about
-        a generation.
+        A sequential search gives only one. The search is first given the values that `tell` has held back, if
+        they make about a generation or if it defines `ask_for`.
         """
         # A generation ends with the portion that brings it nearest to its size.
         lacking = self._generation - self._held_count
@@ -81,7 +81,11 @@ class Portions:
             self._held_count += len(fitness)
 
     def pass_on(self) -> None:
-        """Tell the search all held values as one generation, and drop the rest of its last batch."""
+        """Tell the search, as one generation, all the values that `tell` has held back.
+
+        The genomes of its last batch that were not yet handed out are dropped. With no values, it does
+        nothing.
+        """
         if self._held:
             genomes, fitness = self._held[0]
             if len(self._held) > 1:
@@ -132,7 +136,11 @@ class Rounds(Search):
         self.portions.tell(genomes, fitness)
 
     def ask(self) -> Words:
-        """Return the next round, as (1, words, individuals). Raise `Stop` if no new string can be had."""
+        """Return the next packed genomes to evaluate side by side, as (1, words, individuals).
+
+        Planned repeats come first, then the user's initial strings, and then the search's, within the budget
+        that is left. Raise `Stop` if the search gives only strings whose values are known.
+        """
         room = self._loop.left
         self._repeated = repeated = min(len(self.repeats) + self.checks, min(self.unit, room) - 1)
         most = min(self._batch or room, room) - repeated
@@ -159,9 +167,10 @@ class Rounds(Search):
         self.portions.tell(genomes[0, :, self._repeated :], fitness[0, self._repeated :])
 
     def evaluate(self, genomes: Words, count: int) -> None:
-        """Make `count` calls, in rounds of their own, on the columns of `genomes` in turn.
+        """Make `count` calls of the objective, cycling through the packed `genomes`, (words, individuals).
 
-        They count toward the budget, but the search is not told their values.
+        The calls form batches of their own. They count toward the budget, but the search is not told their
+        values.
         """
         calls = genomes[np.newaxis, :, np.arange(count) % genomes.shape[1]]
         size = self._batch if self._batch and self._loop.search is self else count
@@ -173,9 +182,11 @@ class Rounds(Search):
         self.portions.search.expect_noise()
 
     def _new(self, count: int | None, taken: Words) -> Words:
-        """Return from 1 to `count` of the search's genomes that are neither known nor among `taken`.
+        """Return packed genomes from the search, as (words, individuals), that still need to be evaluated.
 
-        With None, it asks for the search's own batch. Raise `Stop` if the search keeps giving no others.
+        It asks for `count`, or for the search's own batch if that is None. It leaves out those in `taken`,
+        which is (words, individuals) too, and those with a value in `self.known`, which the search is told
+        instead. It asks again until at least one is left, and raises `Stop` after too many tries.
         """
         in_round = set(genome_bytes(taken))
         for _ in range(_MOST_IDLE_ASKS + 100 * len(self.known)):

@@ -47,7 +47,11 @@ class Trials:
 
     @classmethod
     def of(cls, columns: dict[str, Array]) -> Self:
-        """Return the trials with these stored columns. Those that an earlier format lacked are unknown."""
+        """Return the trials with these stored columns, which are keyed by the names of the fields.
+
+        Where an earlier format lacked them, `estimated` is False, `converged_at` is 0, `random_mean` is NaN,
+        and `entropy` has no columns.
+        """
         count = len(columns["trial"])
         unknown: dict[str, Array] = {
             "estimated": np.zeros(count, bool),
@@ -69,8 +73,9 @@ class Trials:
     def aocc_bounds(self, given: tuple[float, float] | None, minimize: bool) -> tuple[Floats, Floats]:
         """Return for each trial the fitness that counts as 0 in the AOCC, and the one that counts as 1.
 
-        They are the `given` pair, in any order, or else the mean of random strings and the optimum. The first
-        is NaN where the objective is noisy, or the second is unknown or no better.
+        The AOCC is the area over the convergence curve. The bounds are the `given` pair, in any order, or
+        else the mean of random strings and the optimum. The first is NaN for a trial whose objective is
+        noisy, and for one whose second bound is unknown or no better than the first.
         """
         if given:
             worst, best = (np.full(len(self), end) for end in sorted(given, reverse=minimize))
@@ -94,7 +99,10 @@ class Trials:
         return dict(vars(self))
 
     def take(self, rows: Ints | slice) -> Self:
-        """Return the trials in these rows, which are positions and not the trials' numbers."""
+        """Return the trials in these rows, which are positions and not the trials' numbers.
+
+        A slice must have an explicit start and no step.
+        """
         improvements = _spans(self.improvement_count, rows)
         ragged = {
             "improvement_at": improvements,
@@ -121,7 +129,11 @@ def joined_rows(genomes: Sequence[Words]) -> Words:
 
 
 def _spans(lengths: Ints, rows: Ints | slice) -> Ints | slice:
-    """Return where the entries of `rows` lie in a column that has `lengths[i]` entries for each row i."""
+    """Return where the entries of `rows` lie in a column that has `lengths[i]` entries for each row i.
+
+    The column holds all rows' entries end to end. An array of rows gives an array of indices. A slice gives a
+    slice, and must have an explicit start and no step.
+    """
     if isinstance(rows, slice):
         return slice(lengths[: rows.start].sum(), lengths[: rows.stop].sum())
     old_ends = np.cumsum(lengths)[rows]

@@ -46,7 +46,10 @@ class Archive:
         return len(self.recent) + len(self.waiting) >= self.space_size
 
     def add(self, genomes: Array, fitness: Floats) -> list[bool]:
-        """Record the rows of `genomes` with their values, and return for each whether it was new."""
+        """Record `genomes`, (strings, n) letters, and their values. Return for each whether it was new.
+
+        A string that was told before takes its latest value. The best string and the history are updated too.
+        """
         values = fitness.tolist()
         new = []
         for key, value in zip((genomes @ self.keys).tolist(), values, strict=True):
@@ -82,7 +85,10 @@ class Archive:
         self.waiting.update({genome.tobytes(): due for genome in genomes})
 
     def stop_waiting(self, genomes: Array) -> None:
-        """Stop waiting for these rows, whose values have come, and give up any others that are overdue."""
+        """Take the rows of `genomes`, (strings, n) letters, off the strings that wait for their values.
+
+        Other strings are given up, and counted in `lost`, once too many later ones have been told.
+        """
         for genome in genomes:
             self.waiting.pop(genome.tobytes(), None)
         while self.waiting and next(iter(self.waiting.values())) < self.count:
@@ -93,7 +99,10 @@ class Archive:
         return np.frombuffer(b"".join(self.waiting), np.uint8).reshape(-1, len(self.keys))
 
     def are_new(self, genomes: Array) -> Array:
-        """Return for each row whether it is neither known, nor waiting, nor a copy of a row above it."""
+        """Return for each row of `genomes`, (strings, n) letters, whether it is new.
+
+        It is new unless it has a value, was handed out and waits for one, or is a copy of a row above it.
+        """
         above: set[int] = set()
         new = np.empty(len(genomes), bool)
         for row, key in enumerate((genomes @ self.keys).tolist()):
@@ -104,7 +113,10 @@ class Archive:
         return new
 
     def any_new(self, count: int) -> Array:
-        """Return from one to `count` uniform genomes, as rows. They are new if the space has any left."""
+        """Return from one to `count` uniformly random strings, as (strings, n) letters.
+
+        If the space has any left, they are strings that neither have a value nor wait for one.
+        """
         known = len({*self.recent, *self.older, *(self.waiting_genomes() @ self.keys).tolist()})
         is_exhausted = self.moves.space.count(known) is not None
         draws = 0 if is_exhausted else _DRAWS_PER_KNOWN * (known + 1)

@@ -34,7 +34,7 @@ class Moves:
         return np.ascontiguousarray(self.rng.permuted(in_turn, axis=1).T, np.uint8)
 
     def neighbours(self, genomes: Array) -> Array:
-        """Return a copy of the rows with one random letter changed in each.
+        """Return a copy of `genomes`, (strings, n) letters, with one random letter changed in each row.
 
         Where that would break the limit on the ones, a one and a zero are swapped.
         """

@@ -79,7 +79,9 @@ class Portfolio:
     def anneal(self, evaluations: int) -> bool:
         """Set the tabu search's temperature for this point of the run, and return whether it is above 0.
 
-        It cools from the first call on. Annealing wins late, so until then it must get every evaluation.
+        `evaluations` is the total of the run so far. The first call starts the cooling, which is linear.
+        Annealing wins late, so while this returns True the caller should give the tabu search every
+        evaluation.
         """
         start = self.annealing_from = self.annealing_from or evaluations
         end = min(_COLD_AT * self.budget, start + _HOT_SWEEPS * self.neighbours)
@@ -88,16 +90,21 @@ class Portfolio:
         return is_hot
 
     def in_turn(self, shares: list[float]) -> Iterator[tuple[Strategy, float]]:
-        """Yield each member that has a share, with that share, beginning with the one that is owed most.
+        """Yield (strategy, share) for each member with a share above 0, the furthest behind its share first.
 
-        The model comes last if it has no share, since it can always fill a batch.
+        `shares` is as the method `shares` returns it. The model comes last if it has no share, since it can
+        always fill a batch.
         """
         for place in sorted(range(len(shares)), key=lambda place: (not shares[place], -self.owed[place])):
             if shares[place] or place == _MODEL:
                 yield self.members[place], shares[place]
 
     def charge(self, member: Strategy, count: int, shares: list[float]) -> None:
-        """Record that a member used `count` evaluations, of which each member was owed its share."""
+        """Record that the strategy `member` used `count` evaluations, so that later turns keep to `shares`.
+
+        `shares` has a fraction for each member. Each is owed that fraction of `count` more, and `member` is
+        owed `count` less. If `member` has no share, only its cost is recorded.
+        """
         place = self.members.index(member)
         self.spent += count
         self.costs[place] += count

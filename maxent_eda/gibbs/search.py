@@ -53,7 +53,11 @@ class Gibbs(Search):
         return self.space.pack(self._next_batch(None)[np.newaxis])
 
     def ask_for(self, count: int) -> Words:
-        """Return genomes as (1, words, count). None is known or waiting until the space has no others."""
+        """Return exactly `count` packed genomes, as (1, words, count), and note that they await values.
+
+        No genome has been evaluated or handed out before, unless the space has no others. `count` is also
+        kept as the number of strings that the caller evaluates side by side.
+        """
         self.round_size = count
         batches = []
         while count:
@@ -102,7 +106,8 @@ class Gibbs(Search):
     def _next_batch(self, room: int | None) -> Array:
         """Return new strings from the first strategy that has any, or else uniform ones.
 
-        There is at least one row, and at most `room` unless that is None. They are noted as handed out.
+        They are (strings, n) letters. There is at least one row, and at most `room` unless that is None. They
+        are noted as waiting for their values, and are charged to the strategy that chose them.
         """
         for strategy, count, shares in self._turns(room):
             genomes = self._new_strings(strategy, min(count, MAX_BATCH))[:room]
@@ -141,9 +146,12 @@ class Gibbs(Search):
         return _BLIND_SHARE if self.opening.is_blind and not self.archive.is_noisy else 1.0
 
     def _shares(self) -> list[float]:
-        """Return the share of the evaluations that each member of the portfolio should get at this stage.
+        """Return the fractions of the next evaluations for the model, the climber, P3 and the GA, in order.
 
-        It also sets the tabu search's temperature, and tells the regression whether it is favoured.
+        They sum to 1. The model gets none during exact learning, or during the opening sweep while it lacks
+        data. If exact learning has given up on a sparse function, this may set the tabu search's temperature,
+        and the climber gets all while that is above 0. If it has given up on any other, this sets the
+        regression's `is_favoured`, which lengthens its trial period, to `exact.needs_regression`.
         """
         exact = self.exact
         portfolio = self.portfolio
@@ -164,7 +172,9 @@ class Gibbs(Search):
     def _new_strings(self, strategy: Strategy, count: int) -> Array:
         """Ask the strategy for `count` strings, and return the new ones as rows. There may be none.
 
-        It is told at once the values that are known already, and is asked again while it has nothing new.
+        The rows have n letters, and neither have a value nor wait for one. The strategy is told at once any
+        values that are known already. If that leaves nothing new, it is asked again, a limited number of
+        times.
         """
         for _ in range(_MOST_KNOWN):
             genomes = strategy.ask(count)
@@ -180,9 +190,10 @@ class Gibbs(Search):
         return np.asarray(genomes[new])
 
     def _learn(self, proposer: Strategy | None, genomes: Array, fitness: Floats) -> None:
-        """Pass the values of rows to their proposer, the archive and the models, and move to the next stage.
+        """Pass `genomes`, (strings, n) letters, and their values to the proposer, archive and models.
 
-        `proposer` is None for strings that no strategy chose.
+        `proposer` is None for strings that no strategy chose. It starts exact learning if these values end
+        the opening sweep, and ends it if too many strings that were handed out never got values.
         """
         archive = self.archive
         self.evaluations += len(fitness)
@@ -207,7 +218,11 @@ class Gibbs(Search):
                 self._begin_exact_learning()
 
     def _begin_exact_learning(self) -> None:
-        """Start to seek an exact model, if any bits are allowed, there is no noise, and enough is left."""
+        """Set `exact` to a new attempt to learn the fitness exactly, where that can work.
+
+        It does nothing unless the strings are binary with no limit on the ones, no noise is known, and at
+        least `LEAST_BUDGET` evaluations per locus are left.
+        """
         left = self.budget - self.evaluations
         if self.archive.moves.is_plain and not self.archive.is_noisy and left >= LEAST_BUDGET * self.space.n:
             self.exact = ExactLearning(

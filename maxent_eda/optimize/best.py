@@ -102,7 +102,8 @@ class SearchRecord:
     def learned(self, text: str) -> Learned | None:
         """Return the model in the algorithm's JSON `text`, or None if that is empty.
 
-        A claim to be exact is checked against every value in the history.
+        If it claims to be exact, it is checked against every value in the history, and loses the claim if it
+        fails.
         """
         seen = self._observations
         learned = Learned.from_json(text, seen.minimize) if text else None
@@ -114,7 +115,11 @@ class SearchRecord:
 
 
 def _table_of_calls(rows: Array, space: Space, minimize: bool, free: int) -> dict[str, Array]:
-    """Return the columns of `Best.history` from the rows of a `History`, without the first `free`."""
+    """Return the columns of `Best.history` from the rows of a `History`, without the first `free`.
+
+    The first `free` evaluations are values that the user gave, and the rest are numbered again from 1.
+    Genomes become text, and `fitness` is in the problem's own direction.
+    """
     calls = rows[rows["evaluation"] > free]
     texts = []
     if space.letters:

@@ -103,7 +103,9 @@ class _Job:
     def _search(self) -> NoisySearch:
         """Run one search from the known values, which are those in `initial` and the log, and return it.
 
-        It ends early if it asks for another string than the log has in that place.
+        It is also stored in `self.search`. It ends early if it asks for another string than the log has in
+        that place. It calls nothing if the log has used up the budget, or if there is no noise and every
+        string is known.
         """
         arguments = self.arguments
         logged = [(row.key, row.value) for row in self.replay.earlier] if self.replay else []

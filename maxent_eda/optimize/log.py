@@ -59,7 +59,12 @@ class Log:
         self._load()
 
     def _load(self) -> None:
-        """Read the rows and settings. If they are valid, save the file with our columns and a line end."""
+        """Read the file into `rows` and `settings`, or create it if there is none.
+
+        A last line that was cut is mended, and any missing columns `check`, `evaluation` and `settings` are
+        added. The file is saved if that changes it. Raise InputError, and leave it as it is, if it is
+        invalid.
+        """
         text = read_text(self.path) if self.path.exists() else ""
         if ",".join(COLUMNS).startswith(text.strip()):
             text = ",".join(COLUMNS) + "\n"
@@ -82,9 +87,10 @@ class Log:
         self._write("\n".join(lines))
 
     def _read_settings(self, records: list[tuple[int, list[str]]]) -> None:
-        """Set `settings` to the latest among (line, cells) pairs, whose last cell is that under `settings`.
+        """Set `settings` to the JSON object with the highest `serial` in that column, or else to {}.
 
-        Raise InputError if a cell is damaged, or names another problem.
+        `records` has (line number, cells) for each row, and that column is the last cell. Raise InputError if
+        a cell is damaged, or names another problem.
         """
         self.settings: dict[str, Any] = {}
         first_lines = {cells[-1]: line for line, cells in reversed(records) if cells[-1]}
@@ -95,9 +101,11 @@ class Log:
                 self.settings = settings
 
     def _read_rows(self, records: list[tuple[int, list[str]]]) -> None:
-        """Set `rows` and their lines from (line, cells) pairs, whose cells are in the order of `_table_of`.
+        """Set `rows`, sorted by evaluation, and their line numbers from `records` of (line number, cells).
 
-        A numbered row that was pasted twice is one call, and a pending row gives way to its answer.
+        The cells begin with fitness, genome, evaluation and check. A numbered row that was pasted twice
+        counts once, and one with an empty fitness is dropped if a copy has that filled in. Raise InputError
+        for a bad row.
         """
         found: dict[Any, tuple[Row, int]] = {}
         for line, cells in records:
@@ -146,7 +154,8 @@ class Log:
     def fill(self, values: Sequence[tuple[bytes, float]]) -> list[tuple[bytes, float]]:
         """Write each (packed genome, value) into a pending row of that genome, and return those left over.
 
-        Only the rows that were there when the log was opened are filled.
+        A pending row is one whose fitness is empty. The file is rewritten at once. Only the rows that were
+        there when the log was opened are filled.
         """
         waiting: dict[bytes, list[int]] = {}
         for place, row in enumerate(self.rows[: len(self._lines)]):
@@ -182,7 +191,10 @@ class Log:
         return json.dumps(self.settings, ensure_ascii=False)
 
     def _change(self, changes: dict[int, dict[str, str]]) -> None:
-        """Rewrite the file with new cells, given by the line on which their row ends and then by column."""
+        """Rewrite the file with some cells replaced. `changes` is {line number: {column name: new text}}.
+
+        A row's number is that of the line on which it ends, from 1. `rows` is not updated.
+        """
         header = self._notation.header
         lines = io.StringIO(self._text)
         text = "".join(lines.readline() for _ in range(self._table.header_line))
@@ -195,7 +207,10 @@ class Log:
         self._write(text)
 
     def _write(self, text: str) -> None:
-        """Replace the file with `text` in one step, if it differs. Raise InputError if that fails."""
+        """Replace the file with `text` in one step, if it differs. Raise InputError if that fails.
+
+        The step is atomic. A byte order mark is put first if the text or the alphabet is not ASCII.
+        """
         try:
             # Excel reads UTF-8 as such only after the mark.
             content = text if (text + self.space.letters).isascii() else _BOM + text

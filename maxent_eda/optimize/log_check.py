@@ -59,10 +59,11 @@ def check_logged_values(
 
 
 def _strings_to_check(strings: list[list[Row]], noisy: bool, log: Log) -> list[list[Row]]:
-    """Return a few of these strings, each given as its rows, that show many kinds of change.
+    """Return a few logged strings to evaluate again, chosen to expose any change in the function.
 
-    Without noise the best and the worst come first. With noise those are lucky and unlucky draws, so
-    the one with the most values does. Each other one adds the letters that were least used at their loci.
+    Each entry of `strings`, and of the result, lists the log's rows of one string. Without noise the best and
+    the worst come first. With noise those are lucky and unlucky draws, so the one with the most values does.
+    Each other one adds the letters that were least used at their loci.
     """
     by_value = sorted(strings, key=lambda rows: signed(rows[0].value, log.minimize))
     first = [max(strings, key=len)] if noisy else [by_value[-1], by_value[0]][: len(strings)]

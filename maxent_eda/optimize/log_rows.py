@@ -115,9 +115,10 @@ class Notation:
 
 
 def _check_point(row: Row, digits: str, check: str) -> None:
-    """Raise InputError if `check` fits the row with a decimal point at some place among the `digits`.
+    """Raise InputError if the checksum `check` shows that the row's value has lost its decimal point.
 
-    A spreadsheet with decimal commas takes our point for a mark of thousands: 1.23456 becomes 123.456.
+    `digits` is the fitness cell without any point, and it tries 3 to 20 decimal places. A spreadsheet with
+    decimal commas takes our point for a mark of thousands: 1.23456 becomes 123.456.
     """
     for places in range(3, 21):
         written = float(f"{digits}e-{places}")

@@ -40,7 +40,8 @@ _MOST_OUTLIERS = 2  # that are repeated at once
 def repeats_between(start: int, stop: int) -> int:
     """Return how often a noisy search repeats its leading string, from call `start` to just before `stop`.
 
-    The repeats take a sixth of the first fifty calls, then a twelfth, and ever less after five hundred.
+    The repeats take a sixth of the first fifty calls, then a twelfth, and ever less after five hundred. The
+    result is at most `_MOST_REPEATS`.
     """
     moment = 0
     count = 0
@@ -98,7 +99,11 @@ class NoisySearch:
         self._given = self.history.calls
 
     def run(self) -> None:
-        """Search until the budget is spent, the optimum is reached, or every string has been seen."""
+        """Search until the budget is spent, the optimum is reached, or every string has been seen.
+
+        Some calls repeat strings, to look for noise. If there is noise, the end of the budget goes to
+        choosing among the best strings and measuring the winner. The result is then in `record`.
+        """
         final_calls = min(max(2, round(_FINAL_SHARE * self.budget)), _MOST_FINAL_CALLS, self.budget - 1)
         search_rounds = min(round((self.budget - final_calls) / self._unit), (self.budget - 1) // self._unit)
         self._race_at = min(self.budget, max(1, search_rounds) * self._unit)
@@ -133,7 +138,11 @@ class NoisySearch:
         return self.budget - self._spent
 
     def _check_first_string(self) -> None:
-        """Repeat the search's first string: within the first round, or else by calling it in advance."""
+        """Have the search's first string evaluated a few extra times, to look for noise or to measure it.
+
+        If calls are made side by side, the repeats are only planned, as part of the first round. Otherwise
+        they are made now, and stop once noise shows. They count toward the budget.
+        """
         may_stop = not math.isnan(self.objective.rounding.optimum)
         repeats = min(_REPEATS_TO_BE_SURE, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
         if self._unit > 1:
@@ -157,7 +166,10 @@ class NoisySearch:
         return is_beyond_optimum or math.isinf(values[0]) or len(np.unique(values)) <= 2
 
     def _make_sure(self, repeats: int) -> None:
-        """Call the best string up to `repeats` times before an early end, and search on if it is noisy."""
+        """Test for noise before the search ends early, by calling the best string up to `repeats` more times.
+
+        It first undoes any stop at the optimum. If the function proves noisy, the search goes on.
+        """
         self.objective.flush()
         self.loop.recorder.resume(self._spent)
         repeats = min(repeats, self._left) if self._spent else 0
@@ -167,7 +179,11 @@ class NoisySearch:
             self._search_with_repeats()
 
     def _search_with_checks(self) -> None:
-        """Search until the loop finishes or noise shows, and repeat the best string at the planned checks."""
+        """Search until the loop finishes or noise shows, and repeat the best string at the planned checks.
+
+        Those repeats look for noise. They come at the call numbers in `_checks_at`, and once after a sudden
+        rise of the best value. If the function is known to be noisy already, it does nothing.
+        """
         loop = self.loop
         if self._unit == 1 and self.budget - 1 in self._checks_at:
             loop.budget = self.budget - 1  # Otherwise the algorithm's last batch would take that call.
@@ -208,7 +224,11 @@ class NoisySearch:
         return np.hstack([self._highest(), recent["genome"][recent["fitness"].argmin(), :, np.newaxis]])
 
     def _search_with_repeats(self) -> None:
-        """Search a noisy function until it is time for the race, and repeat the leader when that is due."""
+        """Search a noisy function, and now and then evaluate its leading string and any outliers again.
+
+        It tells the algorithm to expect noise, and lowers `loop.budget` so that the last calls are left for
+        `_race`, which chooses among the best strings.
+        """
         loop = self.loop
         self._rounds.expect_noise()
         loop.budget = self._race_at
@@ -238,7 +258,11 @@ class NoisySearch:
         self.loop.advance(next_call if self.loop.search is self._rounds else max(until, next_call))
 
     def _repeat(self, genomes: Words) -> None:
-        """Call `genomes`, (words, individuals), again: in whole rounds, or as a part of the next round."""
+        """Evaluate the packed `genomes`, (words, individuals), again, without telling the algorithm.
+
+        A round is the calls that are made side by side. If they fill a round, only whole rounds within the
+        budget are called, and the rest are dropped. Fewer join the search's next round, which is run now.
+        """
         count = genomes.shape[1]
         if count >= self._unit:
             self._call(genomes, min(count - count % self._unit, self.loop.left))
@@ -283,10 +307,10 @@ class NoisySearch:
             self._call(leaders(self.history.rows())[:, :1], self._left)
 
     def _candidates(self, calls: int) -> Words:
-        """Return the strings for a race of so many calls, as (words, strings).
+        """Return the distinct packed strings, (words, strings), to compare in the last `calls` noisy calls.
 
-        They are the leaders, and two strings that pool many calls: the leaders' consensus and the
-        algorithm's own recommendation.
+        The best-ranked string comes first. Then come the algorithm's recommendation if it has one, the
+        majority vote of the top strings at each locus, and the next in rank. More calls allow more strings.
         """
         count = min(max(2, calls // _CALLS_PER_CANDIDATE), _MOST_CANDIDATES)
         space = self.loop.space

@@ -117,7 +117,9 @@ class Optimizer:
         """Return `count` strings to evaluate, or by default a batch of the algorithm's own size.
 
         They are the rows of an int64 array, or a list of `str` if the alphabet is text. Strings that were
-        asked for earlier may still be waiting for their values.
+        asked for earlier may still be waiting for their values. With a log, each string gets a row with an
+        empty fitness. An algorithm that needs each value before its next string raises InputError for a
+        `count` above 1.
         """
         with self._up_to_date() as log:
             if count is None:
@@ -185,7 +187,9 @@ class Optimizer:
     def _from_search(self, count: int | None, log: Log | None) -> list[bytes]:
         """Return the packed bytes of the algorithm's next `count` strings, or of its own batch for None.
 
-        The algorithm is first told if repeats have shown noise. Strings that the log has are avoided.
+        If noise is known, the algorithm is first told to expect it. With a `log`, strings that it already has
+        are replaced as `_not_in` describes. A sequential algorithm is the exception: it gives one string,
+        which is returned even if the log has it, and the latest values are not first examined for noise.
         """
         if not self._portions.is_sequential:
             self._told.flush()
@@ -197,7 +201,9 @@ class Optimizer:
     def _with_repeats(self, count: int | None, log: Log | None) -> list[bytes]:
         """Return the packed bytes of `count` strings: any repeats that are due, and then the algorithm's.
 
-        For None, the repeats come before a whole batch of the algorithm's own size.
+        A repeat is an earlier string that is asked for again, to average out noise. For None, the repeats
+        come before a whole batch of the algorithm's own size. Before any value is known, the repeats are
+        copies of the batch's first string. A sequential algorithm always gives one string in all.
         """
         self._told.flush()
         if self._portions.is_sequential:
@@ -234,7 +240,8 @@ class Optimizer:
     def _note(self, genomes: Words, keys: list[bytes], values: Floats) -> None:
         """Give values, in the problem's own direction, to the algorithm and the history.
 
-        `genomes` is (words, individuals), and `keys` has the bytes of each of them.
+        `genomes` is (words, individuals), and `keys` has the bytes of each of them. The value of a repeat
+        that a sequential algorithm did not choose goes only to the history.
         """
         values = signed(values, self._told.minimize)
         if self._portions.is_sequential and self._repeats and keys == self._repeats[:1]:

@@ -45,7 +45,8 @@ class Replay:
     def recall(self, number: int, key: bytes) -> float:
         """Return the logged value of the search's call of this `number`, from 1, or NaN if there is none.
 
-        Raise `Stop` if that call was on another packed genome than `key`. Its row then stays `unread`.
+        The value is in the problem's own direction, and its row is removed from `unread`. Raise `Stop`, and
+        keep the row, if that call was on another genome than the one whose packed bytes are `key`.
         """
         row = self.unread.get(self.start + number)
         if row and row.key != key:

@@ -69,7 +69,11 @@ class Supervised(Objective):
         return float(self._obtain([key])[0])
 
     def check_log(self, doubt: str) -> None:
-        """Raise InputError if the function no longer gives the log's values. `doubt` says why it may not."""
+        """Raise InputError if the function no longer gives the log's values. `doubt` says why it may not.
+
+        It calls the function on a few logged strings, outside the budget. If their values hold, a notice says
+        so, and the log records the function as it now is.
+        """
         assert self._replay
         rounding = copy.deepcopy(self.rounding)
         check_logged_values(
@@ -94,7 +98,9 @@ class Supervised(Objective):
     def _obtain(self, keys: list[bytes]) -> Floats:
         """Return the maximised values of the search's next strings, from the log or else from calls.
 
-        `keys` are their packed bytes. The values that are obtained reach the history even if it raises.
+        `keys` are their packed bytes, and the values are negated for a minimised function. It raises `Stop`
+        if the log has other strings in their places, or if the callback or the timeout ends the search. The
+        values of calls that were made reach the history even if another call fails.
         """
         self._cover(keys)
         numbers = self._number + 1 + np.arange(len(keys))
@@ -114,8 +120,9 @@ class Supervised(Objective):
     def _call_missing(self, keys: list[bytes], numbers: Ints, values: Floats) -> None:
         """Fill each NaN in `values`, in place, by calling the function on that key, and log each call.
 
-        `numbers` has each key's number in the search. All calls that were started finish before a failure
-        is raised. Raise `Stop` if the callback or the timeout ends the search.
+        `keys` are packed genomes' bytes, and `values` are negated for a minimised function. `numbers` has
+        each key's number in the search. All calls that were started finish before a failure is raised. Raise
+        `Stop` if the callback or the timeout ends the search.
         """
         if self._wants_stop():
             raise Stop
@@ -192,7 +199,8 @@ class Supervised(Objective):
     def _read_outcome(self, outcome: Callable[[], Any], keys: list[bytes]) -> tuple[Floats, RunError | None]:
         """Return the maximised values of a call on `keys`, with NaN for those it lost, and any error.
 
-        `outcome()` returns or raises what the call did. The error is returned, and not raised.
+        `outcome()` returns or raises what the call did. There is a value for each packed genome in `keys`,
+        negated for a minimised function. The error, or None, is returned and not raised.
         """
         try:
             returned = outcome()

@@ -51,9 +51,11 @@ class Checker(Strategy):
         return 2 + self.passed // 4  # It is small at first, when a failure is likely.
 
     def ask(self, count: int) -> Array:
-        """Return up to `count` rows to check: first the peak, then extreme strings, and then random ones.
+        """Return up to `count` strings of n bits, as rows, on which to test the model's predictions.
 
-        Half of the random ones are uniform. The rest lie at any distance from the peak or the empty string.
+        The model's maximum, `peak`, comes first, and then strings at or near it, its opposite, all zeros and
+        all ones. Random strings follow. Once enough have passed, they are changed to meet the untried cells
+        of the model's tables. If `peak` may not be exact, some calls search for it again and return only it.
         """
         rng = self.archive.moves.rng
         untold = self.extremes[self.archive.are_new(self.extremes)]
@@ -72,7 +74,8 @@ class Checker(Strategy):
     def passes(self, genomes: Array, fitness: Floats, is_own: bool) -> bool:
         """Record a check on newly evaluated rows, and return whether all predictions are within tolerance.
 
-        `is_own` says that the checker proposed them. Only those count towards trusting the model.
+        `genomes` is (strings, n) bits. `is_own` says that the checker proposed them. Only those count towards
+        trusting the model. An error above `rounding` clears `is_exact`, even if it is within tolerance.
         """
         predicted = self.model.predict(genomes)
         self.unseen.add(fitness, predicted)
@@ -122,7 +125,8 @@ class Checker(Strategy):
 def _near_extremes(peak: Array, rng: np.random.Generator) -> Array:
     """Return rows at and near the peak, its opposite, all zeros and all ones, with the peak first.
 
-    Uniform strings never come near these, so they would miss a bonus or a penalty past a threshold.
+    `peak` and each row are strings of n bits. Uniform strings never come near these, so they would miss a
+    bonus or a penalty past a threshold.
     """
     n = len(peak)
     distances = np.append(np.arange(_NEAR), _NEAR << np.arange(n.bit_length()))

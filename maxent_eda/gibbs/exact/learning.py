@@ -91,8 +91,10 @@ class ExactLearning:
     def ask(self, count: int) -> Array:
         """Return the strings that the current stage needs, as rows, and move on from stages that have ended.
 
-        `count` strings can be evaluated side by side, or any number if it is 0. There are no rows while a
-        model is being checked, since the checker takes its own turns, or once every stage has failed.
+        The stages are a test for windows of adjacent loci, the learning of their tables, and probing. `count`
+        strings can be evaluated side by side, or any number if it is 0. There are no rows while a model is
+        being checked, since the checker takes its own turns, or once every stage has failed. Each row has n
+        bits, and there may be more or fewer than `count`.
         """
         if self.locality:
             try:
@@ -126,7 +128,11 @@ class ExactLearning:
             self.prober.tell(genomes, fitness)
 
     def note(self, genomes: Array, fitness: Floats, proposer: object) -> None:
-        """Learn from newly evaluated rows, whichever strategy proposed them. They may refute the model."""
+        """Learn from newly evaluated rows, whichever strategy proposed them. They may refute the model.
+
+        `genomes` is (strings, n) bits, and `proposer` is that strategy or None. A finished model that
+        mispredicts a value is moved to `unfinished`, and its checks end.
+        """
         self.evaluations += len(fitness)
         if proposer is not None and proposer in (self, self.checker):
             self.own_evaluations += len(fitness)
@@ -155,9 +161,10 @@ class ExactLearning:
         return replace(self._summary(self.unfinished), unprobed=self.unprobed) if self.unfinished else None
 
     def _summary(self, model: Model, is_tested: bool = False) -> Learned:
-        """Describe a model without the pairs that rounded values could have made.
+        """Return the user's summary of `model`, without the pairs of loci that rounding could have made.
 
-        `is_tested` says that it is finished and has never erred, which shows that nothing was rounded.
+        `is_tested` says that it is finished and has never erred. If it also has few terms for the size of the
+        space, that shows that nothing was rounded.
         """
         is_unrounded = is_tested and _SPARSITY * len(model.terms) < self.archive.space_size
         step = 0.0 if is_unrounded else step_of(self.archive.history()[1])
@@ -166,9 +173,10 @@ class ExactLearning:
         return summarise(model, self.unseen, step, clear_terms, is_tested)
 
     def _start_windows(self, width: int | None) -> None:
-        """Begin to learn tables on windows of this width, from all values so far.
+        """Set `windows` to learn a table on each run of `width` adjacent loci, from all values so far.
 
-        It does nothing if the width is None, the values are constant or huge, or the tree would be too large.
+        It does nothing if the width is None, the values are constant or huge, or the junction tree would be
+        too large.
         """
         genomes, fitness = self.archive.history()
         if width and np.abs(fitness).max() < LARGEST_VALUE and fitness.max() > fitness.min():
@@ -181,8 +189,8 @@ class ExactLearning:
     def _probe(self, prober: Prober, count: int) -> Array:
         """Return the prober's next strings as rows, about `count` of them, or deal with its end.
 
-        If it has finished, checks begin and there are no rows. If it has failed, this records why, and
-        returns the best string of what it had learned.
+        If it has finished, `checker` is set to test its model, and there are no rows. If it has failed, it is
+        dropped, its model is kept in `unfinished`, and the one row is that model's best string.
         """
         was_complete = prober.is_complete  # If so, a check has failed where the polynomial sees no error.
         saw_rounding = self._takes_rounding_for_terms(prober.polynomial)
@@ -216,7 +224,11 @@ class ExactLearning:
 
 
 def _rounding_of(values: Floats) -> tuple[float, bool]:
-    """Return the step to which these values may have been rounded, or 0, and whether to assume they were."""
+    """Return the step to which these values may have been rounded, or 0, and whether to assume they were.
+
+    The step is 0 too if it is so coarse, beside the typical change between values, that they are more likely
+    to be exact. Rounding is assumed only for a very fine step.
+    """
     changes = np.abs(np.diff(values))
     if not changes.any():
         return 0.0, False

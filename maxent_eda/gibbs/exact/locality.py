@@ -25,9 +25,10 @@ class Locality:
         self.loci = archive.moves.rng.permutation(len(self.base))[:_LOCI_TESTED].tolist()
 
     def width(self) -> int | None:
-        """Return the width of the windows, found by bisection, or None if the tested loci show no one width.
+        """Return the least width w such that loci w or more apart on the ring do not interact, or None.
 
-        It raises `MissingValues` where it needs values that the archive lacks. Call it again once it has.
+        It tests three loci by bisection, and gives None if they disagree or need more than `widest`. It
+        raises `MissingValues` where it needs values that the archive lacks. Call it again once it has.
         """
         first, *others = self.loci
         if self._reaches(first, self.widest):
@@ -46,7 +47,10 @@ class Locality:
         return width if agree else None
 
     def _reaches(self, locus: int, distance: int) -> bool:
-        """Return whether the locus interacts with loci that are at least `distance` away on the ring."""
+        """Return whether the locus interacts with loci that are at least `distance` away on the ring.
+
+        It judges by flips of the base string, and raises `MissingValues` if the archive lacks their values.
+        """
         n = len(self.base)
         offsets = (np.arange(n) - locus) % n
         own = offsets == 0
@@ -55,9 +59,10 @@ class Locality:
         return self._interact(own, far) or self._interact(own, far & (2 * offsets <= n))
 
     def _interact(self, own: Array, far: Array) -> bool:
-        """Return whether flipping the loci `far` changes what flipping `own` adds. Both are masks of loci.
+        """Return whether flipping the loci `far` of the base string changes what flipping `own` adds.
 
-        It raises `MissingValues` if the archive lacks any of the four values.
+        Both are bool arrays of length n. It raises `MissingValues` if the archive lacks any of the four
+        values.
         """
         genomes = self.base ^ np.array([own & far, own, far, own | far])
         values = self.archive.values(genomes)

@@ -30,7 +30,7 @@ class Partners:
         return (int(self.degrees.sum()) + 2) / (self.probed_loci + 1) ** 2
 
     def add(self, term: int) -> None:
-        """Record that each pair of the loci in this bit mask interacts."""
+        """Record that each pair of the loci in `term`, an int with bit i for locus i, interacts."""
         for first, second in combinations(loci_of(term), 2):
             if not self.joined[first, second]:
                 self.joined[first, second] = self.joined[second, first] = True
@@ -38,9 +38,11 @@ class Partners:
                 self.degrees[second] += 1
 
     def classes(self, part: int, candidates: Ints) -> Ints:
-        """Classify the loci that may join the bit mask `part` in a term, in an array (2, candidates).
+        """Return two class numbers for each of the loci `candidates`, as an array (2, candidates).
 
-        Row 0 says how near each is to the known partners of `part`, and row 1 how many partners it has.
+        Each candidate may share a term with the loci in the bit mask `part`. Two loci are partners if they
+        share a known term. Row 0 codes how near the candidate is to the partners of `part`, and row 1 is its
+        own number of partners, up to a cap. The result is for `weights` and `learn`.
         """
         loci = loci_of(part)
         is_partner = np.asarray(self.joined[loci].any(axis=0))
@@ -63,9 +65,10 @@ class Partners:
         return np.asarray(factors[0, classes[0]] * factors[1, classes[1]])
 
     def learn(self, classes: Ints, chosen: int) -> None:
-        """Update the weights, given that the candidate in column `chosen` of `classes` was in the term.
+        """Update how likely each class of locus is to complete a term, given the one locus that did.
 
-        Each factor is what was found in a class over what the other factor alone would expect.
+        `classes` is the (2, candidates) result of the method `classes`, and `chosen` is that locus's column.
+        A class's factor is how often it was found, over how often the other row's factors would expect that.
         """
         factors = self.found / self.expected
         for own, other in ((0, 1), (1, 0)):

@@ -28,7 +28,7 @@ def loci_of(flips: int) -> list[int]:
 
 
 def subsets_of(flips: int) -> list[int]:
-    """Return the bit masks that have one locus fewer than this one."""
+    """Return the subsets of the bit mask `flips` that lack exactly one of its loci, as bit masks."""
     subsets = []
     rest = flips
     while rest:
@@ -82,7 +82,11 @@ class Polynomial:
         return flips in self.evaluated.rows
 
     def note(self, flips: int, value: float) -> None:
-        """Record the error on the string with the loci in the bit mask `flips` flipped, from its value."""
+        """Record a string's fitness, `value`, as its error: that value less the polynomial's prediction.
+
+        The string is the base string with the loci in the bit mask `flips` flipped. No coefficient changes,
+        but `tolerance` is updated.
+        """
         terms = self.terms
         row = self.evaluated.row(flips)
         predicted = _sum_within(terms.words, terms.numbers, len(terms.sets), self.evaluated.words[row])
@@ -103,7 +107,11 @@ class Polynomial:
         return [loci_of(terms.sets[row]) for row in np.flatnonzero(is_clear)]
 
     def correct(self, flips: int) -> None:
-        """Add the error on an evaluated set to its own coefficient, and update the errors on all sets."""
+        """Make the polynomial exact on the evaluated string whose flipped loci are the bit mask `flips`.
+
+        Its error is added to the coefficient of the term with those loci, which is created if need be. The
+        recorded errors of all strings that flip those loci change to match.
+        """
         evaluated = self.evaluated
         error = evaluated.numbers[evaluated.rows[flips]]
         row = self.terms.row(flips)

@@ -67,8 +67,9 @@ class Probe:
     def wanted(self, others: int) -> list[int]:
         """Add the terms that the known values reveal, and return the sets whose values it needs next.
 
-        Sets are bit masks of flipped loci. The list is empty once the polynomial has no error on any
-        evaluated set within the newcomer and the loci `others`.
+        A set is a bit mask of the loci to flip in the base string. It has an error if the polynomial
+        mispredicts its value. The list is empty once no evaluated subset of the masks `self.newcomer` and
+        `others` together has one. Raise `TooDeep` if a term has too many loci.
         """
         within = self.newcomer | others
         while True:
@@ -89,9 +90,11 @@ class Probe:
                 return []
 
     def _settle_suspects(self) -> list[int]:
-        """Drop the suspects that have no error, and make terms of those whose error is their own.
+        """Work through `suspects`, the sets of flipped loci that may be terms, until one lacks its value.
 
-        Return the suspects, as bit masks, that still need values. Raise `TooDeep` if a term is too large.
+        A set that the polynomial predicts is dropped. A mispredicted set becomes a term if all its subsets
+        with one locus fewer are predicted, and otherwise those are examined first. Return the unevaluated
+        suspects as bit masks, or [] if none is left. Raise `TooDeep` if a mispredicted set has too many loci.
         """
         polynomial = self.polynomial
         suspects = self.suspects
@@ -113,9 +116,11 @@ class Probe:
         return []
 
     def _add_term(self, term: int, smaller: list[int]) -> None:
-        """Add a set's error to its coefficient and, if it is a new interaction, guess at terms around it.
+        """Change the coefficient of `term` so that the polynomial is exact with those loci flipped.
 
-        `term` is a bit mask of loci, and `smaller` lists its subsets with one locus fewer.
+        `term` is a bit mask of loci, and `smaller` lists its subsets with one locus fewer. If the term is new
+        and has several loci, its pairs are recorded as interacting. Its union with each known term that
+        differs from it in one locus is then added to `guesses`, to be tried as a term later.
         """
         is_new = term not in self.polynomial.terms.rows
         self.narrowed = None
@@ -128,9 +133,12 @@ class Probe:
                 others.append(term ^ part)
 
     def _suspect_guesses(self) -> bool:
-        """Make suspects of some guessed terms, of a kind that has often been right. Return whether any were.
+        """Move a few sets of loci from `guesses` to `suspects`, to test as terms. Return whether any moved.
 
-        It first scores the last guesses. It takes a few of a kind at first, and more as they prove right.
+        A guess is the union of two known terms that differ in one locus. Guesses are grouped by their size,
+        and by whether all their subsets with one locus fewer are terms. It first counts how many of those
+        moved last time proved to be terms, and discards the groups that seldom do. It then takes from the
+        first group left: two sets, and one more for each of that group's successes.
         """
         hits = self.knowledge.hits
         tries = self.knowledge.tries
@@ -152,9 +160,11 @@ class Probe:
         return bool(hopeful)
 
     def _start_bisection(self, part: int, flips: int) -> None:
-        """Begin to look for one more locus of a term that has the loci `part`, within the erring set `flips`.
+        """Set `bisection` to look for one more locus of an unknown term that has the loci `part`.
 
-        Both are bit masks. If no set between them is known to be free of error, `part` becomes a suspect.
+        The term lies within `flips`, a set of flipped loci whose value the polynomial mispredicts. Both are
+        bit masks. If no evaluated set between them is predicted rightly, there is no bisection, and `part`
+        itself is queued in `suspects` to be tested as a term.
         """
         partners = self.knowledge.partners
         self.narrowed = None
@@ -176,8 +186,8 @@ class Probe:
     def _bisect(self, search: _Bisection) -> list[int]:
         """Advance the bisection as far as the known values allow, and return a list of the one set it needs.
 
-        Once it has found the next locus of the term, the enlarged part becomes the suspect, and the list is
-        empty. Sets are bit masks.
+        A set is a bit mask of loci to flip. Once the next locus of the term is found, the bisection ends and
+        the list is empty. `search.part` with that locus is then queued in `suspects`, to be tested as a term.
         """
         expected = search.expected
         while search.high - search.low > 1:

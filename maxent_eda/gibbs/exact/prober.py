@@ -67,7 +67,10 @@ class Prober:
         return count > _ALL_INTERACT and bool(len(self.polynomial.terms.sets) < 2**count // _SPARSITY)
 
     def ask(self, count: int) -> Array:
-        """Return the next strings as rows, `count` or more if it can, and no rows once it has ended."""
+        """Return the strings whose values it needs next, as (strings, n) bits: `count` or more if it can.
+
+        There are no rows once it has finished or failed. A term of too many loci sets `has_failed`.
+        """
         try:
             wanted = self._wanted(count)
         except TooDeep:
@@ -78,7 +81,11 @@ class Prober:
         return np.asarray(np.unpackbits(octets.reshape(-1, size), 1, self.n, "little") ^ self.base)
 
     def tell(self, genomes: Array, fitness: Floats) -> None:
-        """Record the values of any rows. An error reopens finished probing, and a huge value ends it."""
+        """Record the values of any strings, (strings, n) bits, whether or not it asked for them.
+
+        If probing had finished, a value that the polynomial mispredicts starts it again. A huge or infinite
+        value sets `has_failed`, and nothing more is recorded after that.
+        """
         rows = np.packbits(genomes ^ self.base, 1, "little")
         for octets, value in zip(rows, fitness.tolist(), strict=True):
             flips = int.from_bytes(octets.tobytes(), "little")
@@ -111,7 +118,8 @@ class Prober:
     def _wanted(self, count: int) -> list[int]:
         """Advance the probes, and return the unevaluated sets of flips, as bit masks, that they need next.
 
-        It starts probes of further loci to reach `count` sets. The list is empty once probing has ended.
+        A probe finds the terms of one more locus. It starts further probes to reach `count` sets, but may
+        return more or fewer. The list is empty once probing has finished or failed. It can raise `TooDeep`.
         """
         wanted: list[int] = []
         place = 0
@@ -130,9 +138,10 @@ class Prober:
         return []
 
     def _join(self, newcomer: int) -> None:
-        """Add a finished probe's locus, a bit mask that may be 0, to those on which the polynomial is exact.
+        """Add the locus whose terms have just been found to `joined`, the loci on which the model is exact.
 
-        Probing fails if the first few loci all interact. After the last locus, a probe seeks missed terms.
+        `newcomer` is a bit mask of that locus, or 0 for none. It sets `has_failed` if every subset of the
+        first four loci is a term. After the last locus, it starts one more probe, to look for missed terms.
         """
         self.joined |= newcomer
         count = self.knowledge.partners.probed_loci = self.joined_count
@@ -143,9 +152,10 @@ class Prober:
             self.probes.append(Probe(self.knowledge, 0))
 
     def _expected_cost(self) -> float:
-        """Return a low estimate of the evaluations, with those spent, that it takes for all loci to join.
+        """Return a low estimate of all the evaluations, past and future, that probing every locus takes.
 
-        Each locus costs two, and the rest grows as a power of the number of loci.
+        It extrapolates from the loci so far. Each locus costs two, and the rest grows as a power of the
+        number of loci.
         """
         count = self.joined_count + len(self.probes) / 2
         rest = self.spent - 2 * count

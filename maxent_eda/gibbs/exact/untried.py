@@ -28,7 +28,11 @@ class Untried:
         self.count = int(self.cells.sum())
 
     def placed_in(self, genomes: Array, rng: np.random.Generator) -> Array:
-        """Change each row in place to meet as many untried cells as it can, and return the rows."""
+        """Change each row of `genomes`, (strings, n) bits, in place to meet many untried cells. Return them.
+
+        A cell is one setting of the loci of one of the model's tables. Cells are taken in random order where
+        they do not conflict. They count as tried only after `note`.
+        """
         left = rng.permutation(np.argwhere(self.cells)).tolist()
         for genome in genomes:
             fixed: dict[int, int] = {}

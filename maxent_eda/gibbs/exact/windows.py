@@ -71,7 +71,8 @@ class ExactWindows:
     def ask(self, count: int) -> Array:
         """Return the maxima of `count` posterior draws as rows, with uniform strings in place of known ones.
 
-        It first learns from the queued values. There are no rows once the model is refuted or complete.
+        Each row has n bits. It first learns from the values that `note` has queued. There are no rows once a
+        value has contradicted the model, or the values have determined all its tables.
         """
         moves = self.archive.moves
         while self.queued and not self.is_refuted:
@@ -88,7 +89,10 @@ class ExactWindows:
 
     @one_blas_thread
     def model(self, evaluations: int) -> Model:
-        """Return the posterior as a model of Walsh terms, dated at so many evaluations."""
+        """Return the posterior as a model of Walsh terms, which stores `evaluations` as the time of its fit.
+
+        Values that `note` has queued since the last `ask` are not in it.
+        """
         n, width = self.windows.scopes.shape
         tables = self.tables.copy()
         if self.is_complete:
@@ -108,7 +112,7 @@ class ExactWindows:
         return Model.noise_free("windows", terms[::-1], columns[::-1, 0], deviations, n, evaluations)
 
     def _condition_on(self, genomes: Array, fitness: Floats) -> None:
-        """Update the posterior's mean and draws with the values of these rows.
+        """Update the posterior's mean and draws with the `fitness` of `genomes`, (strings, n) bits.
 
         It sets `is_refuted` if a value contradicts the earlier ones, or is so large that it would swamp them.
         """

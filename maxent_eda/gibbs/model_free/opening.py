@@ -28,8 +28,10 @@ class Opening:
         return self.left <= 0
 
     def note(self, count: int, improved: bool, evaluations: int) -> None:
-        """Count `count` more evaluations, judge whether the opening is blind or misled, and prolong it if so.
+        """Count `count` more evaluations against the opening sweep of single flips, and judge the sweep.
 
+        It sets `is_misled` if nearly every flip has lost. It sets `is_blind` then too, or if by the end few
+        flips have gained or made a difference. A blind opening is prolonged, and again by each improvement.
         `improved` says that they held a new best string. `evaluations` is the total of the run so far.
         """
         tabu = self.tabu

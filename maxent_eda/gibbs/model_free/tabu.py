@@ -75,10 +75,11 @@ class Tabu:
         return min(1 + self.evaluations // _EVALUATIONS_PER_STRING, 1 + self.n // 8)
 
     def ask(self, count: int) -> Array:
-        """Return up to `count` rows: the neighbours of the centre whose losses may be least.
+        """Return up to `count` neighbours of the current string, as rows of letters, likeliest gain first.
 
-        While the best change has already been measured here, it first moves the centre by that change. It
-        returns one uniform string if it has no centre, or if every change is tabu.
+        If the most promising change of a letter has already been evaluated here, the search first moves by
+        it, even downhill. In a batch, the first row may combine several changes that gained before. It
+        returns one uniform string if there is no current string yet, or if every change is tabu.
         """
         while True:
             bounds = self._least_losses()
@@ -105,9 +106,10 @@ class Tabu:
         return self._noted(genomes, changes)
 
     def tell(self, genomes: Array, fitness: Floats) -> None:
-        """Record the loss of the change behind each row, and move to the best row if it is acceptable.
+        """Record how much fitness each row lost against the current string, and perhaps move to the best row.
 
-        It accepts a gain, a tie after the first sweep, and at a temperature above 0 sometimes a loss.
+        `genomes` is (strings, n) letters. It moves on a gain, on a tie once every change has been tried, at a
+        temperature above 0 sometimes on a loss, and to a random restart if every change is tabu.
         """
         self.evaluations += len(fitness)
         values = [min(value, sys.float_info.max) * _SCALE for value in fitness.tolist()]
@@ -150,9 +152,10 @@ class Tabu:
         return float(np.abs(self.losses).sum()) / len(self.losses) or 1.0
 
     def _least_losses(self) -> Floats:
-        """Return for each change the least that it may lose by now: its last loss, less a drift with age.
+        """Return for each change of one letter a hopeful estimate of the fitness that it would now lose.
 
-        That is −∞ for a change that was never tried, and +∞ for one that is tabu.
+        That is its last measured loss, less an amount that grows with the moves since, with ties broken at
+        random. It is −∞ for a change that was never tried, and +∞ for one that is tabu.
         """
         # Where only ties turn into gains, a loss is likely to stay a loss.
         odds = min(self.after_loss.rate / self.after_tie.rate, 1) if self.after_tie.gains else 1
@@ -176,10 +179,11 @@ class Tabu:
         return genomes
 
     def _move(self, loci: Ints, letters: Array, value: float) -> None:
-        """Give the centre these letters at these loci, and the scaled fitness `value`.
+        """Give the current string, `centre`, these letters at these loci, and the scaled fitness `value`.
 
-        Each change that is made gives its place to the one that would undo it. After a single step, the
-        changed loci are tabu for a while.
+        `value` is the fitness times `_SCALE`. In the table of changes, each one that is made is replaced by
+        its reverse. After a single change or swap, the changed loci are tabu for a while. The neighbours that
+        were asked for or measured from the old string are forgotten.
         """
         most_in_step = 2 if self.moves.space.is_limited else 1
         is_step = len(loci) <= most_in_step and self.value > -np.inf

@@ -72,7 +72,8 @@ class ProcessModeller(Strategy):
     def ask(self, count: int) -> Array:
         """Refit the model if that is due, and return up to `count` rows that it finds promising.
 
-        Until it has enough values that differ, the rows are random.
+        Each row has n letters. Until it has enough values that differ, the rows are random, or are neighbours
+        of the best string if only feasibility has varied.
         """
         moves = self.archive.moves
         fitness = self.sample.fitness
@@ -99,9 +100,10 @@ class ProcessModeller(Strategy):
         return bound.choose(count, waiting[-MAX_HAMMING_SAMPLE:], self.archive)
 
     def note(self, genomes: Array, fitness: Floats, is_own: bool, improved: bool) -> None:
-        """Add newly evaluated rows to the sample.
+        """Add newly evaluated strings, as rows of letters, to the sample, unless n is too large to model.
 
-        `is_own` says that it or the user chose them, and `improved` that they hold a new best string.
+        `is_own` says that it or the user chose them, and `improved` that they hold a new best string. If both
+        are true, the time is kept in `improved_at`, which can prolong the model's share of the evaluations.
         """
         if is_own and improved:
             self.improved_at = self.archive.count
@@ -120,7 +122,11 @@ class ProcessModeller(Strategy):
         return len(np.unique(self.sample.fitness[np.isfinite(self.sample.fitness)])) > 1
 
     def _refit(self) -> None:
-        """Fit the covariances of the values and of feasibility, and let windows contest the first."""
+        """Fit the covariances of the values and of feasibility, and set the time of the next fit.
+
+        It also decides whether tables on windows of adjacent loci explain the values clearly better, and
+        whether the infeasible strings show a pattern.
+        """
         self.refit_at = _GROWTH * self.archive.count
         self.value_covariance = self.value_covariance.fitted(*self._value_data())
         self.windows.contest(Process(self.value_covariance, *self._value_data(lift=False)))
@@ -131,7 +137,9 @@ class ProcessModeller(Strategy):
     def _value_data(self, lift: bool = True) -> tuple[Array, Floats]:
         """Return the best and the latest feasible strings, as rows, and their standardised values.
 
-        With `lift`, a root spreads out the values first, if most of them lie near the lowest.
+        Values far below the rest are raised first. With `lift`, a root then spreads them out if most lie near
+        the lowest. The scale is that of all feasible strings in the sample, of which a limited number is
+        returned.
         """
         rows = np.flatnonzero(self.sample.fitness > -np.inf)
         values = _fenced(self.sample.fitness[rows], _FENCE)

@@ -22,9 +22,10 @@ class UpperBound:
     steps: int  # Candidates are at most so many changes from the best strings.
 
     def choose(self, count: int, waiting: Array, archive: Archive) -> Array:
-        """Return at most `count` new strings with high bounds, as rows, or uniform ones if it finds none.
+        """Return at most `count` new strings with high upper confidence bounds, as rows of letters.
 
-        They are unlike each other, and unlike the rows of `waiting`, whose values have yet to come.
+        They are unlike each other, and unlike the rows of `waiting`, whose values have yet to come. `archive`
+        says which strings are new. If it finds none, it returns `count` uniform strings.
         """
         finalists = self._candidates(count, archive)[: _FINALISTS_PER_CHOICE * count]
         if not len(finalists):
@@ -35,7 +36,8 @@ class UpperBound:
     def _candidates(self, count: int, archive: Archive) -> Array:
         """Return many new strings near the best ones, as rows, from which a batch of `count` can be chosen.
 
-        The highest bound comes first. Each step changes one letter in the best of those so far.
+        The rows have n letters, and are sorted by upper confidence bound, the highest first. Each of `steps`
+        rounds changes one letter in the best strings so far. There are no rows if `archive` knows them all.
         """
         parents = self.process.genomes[np.argsort(-self.process.values, kind="stable")]
         found = parents[:0]
@@ -58,8 +60,9 @@ class UpperBound:
     def _one_by_one(self, genomes: Array, waiting: int, count: int) -> list[int]:
         """Return the indices of `count` rows, each with the highest bound given the rows chosen before it.
 
-        The first `waiting` rows count as chosen already, and are not returned. What a value will take from
-        the others' variances is known before the value is.
+        `genomes` is (strings, n) letters, and a bound is an upper confidence bound. The first `waiting` rows
+        count as chosen already, and are not returned. What a value will take from the others' variances is
+        known before the value is.
         """
         prediction = Prediction(self.process, genomes)
         chances = self._chances(genomes)

@@ -53,7 +53,9 @@ class WindowPeaks:
     def ask(self, count: int, genomes: Array, values: Floats) -> Array:
         """Return, as rows, the new ones among the maxima of `count` posterior draws. There may be none.
 
-        `genomes` and their standardised `values` are the sample, which is refitted if it has grown enough.
+        `genomes`, (strings, n) letters, and their standardised `values` are the sample, which is refitted if
+        it has grown enough. Call it only after `contest` has chosen windows. It updates `novelty`, the recent
+        share of new maxima, and widens later draws if most were known.
         """
         assert self.windows is not None
         rng = self.archive.moves.rng

@@ -48,8 +48,9 @@ class Learner:
     ) -> Model:
         """Return a new model of these rows and values, going on from the `last` one, if there is any.
 
-        `scattered` marks the rows that were drawn far from the others. `fitness` must be finite, and must
-        vary on those. `evaluations` is the total of the run so far, which limits the work.
+        `genomes` is (strings, n) bits. The bool array `scattered` marks the rows that were drawn far from the
+        others. `fitness` must be finite, and must vary on those. `evaluations` is the total of the run so
+        far, which limits the work.
         """
         link = last.link.standardised(fitness) if last and last.link.is_bent else Link.straight(fitness)
         posterior = self._fit_leader(genomes, link(fitness), scattered, evaluations)
@@ -77,10 +78,11 @@ class Learner:
         )
 
     def _fit_leader(self, genomes: Array, values: Floats, scattered: Array, evaluations: int) -> Posterior:
-        """Return the posterior of the leading hypothesis, windows or sparse terms, and set `sparse_leads`.
+        """Fit the hypothesis with more evidence, windows or sparse terms, and return its posterior.
 
-        When a contest is due after so many `evaluations`, it fits both and compares their evidence. `values`
-        are standardised. A sparse posterior is of only those rows that `scattered` marks.
+        It refits the last winner. When the run's `evaluations` reach `contest_at`, it fits both, compares
+        them, and sets `sparse_leads` and the next `contest_at`. `genomes` is (strings, n) bits, and `values`
+        are standardised. A sparse posterior is of only those rows that the bool array `scattered` marks.
         """
         # Wide windows may take more work than is left.
         is_too_costly = self.sparse_leads and self.work_left(evaluations) < 4 * len(values) ** 3

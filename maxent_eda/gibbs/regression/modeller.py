@@ -87,7 +87,9 @@ class RegressionModeller(Strategy):
     def share(self) -> float:
         """Return the share of the next evaluations that regression deserves, from 0 to 1.
 
-        It gets most of them for a trial, and afterwards only while its model is good and its peaks are new.
+        It gets up to all of them in a first trial period and while it learns fast. After that it gets more
+        than `IDLE_SHARE` only if it predicts well enough and its maxima are new strings. The share is 0 if n
+        is too large, or if there is no model yet and the budget is too small for one.
         """
         if self.n > MAX_MODELLED_LOCI:
             return 0.0
@@ -108,7 +110,10 @@ class RegressionModeller(Strategy):
 
     @one_blas_thread
     def ask(self, count: int) -> Array:
-        """Refit the model if that is due, and return `count` rows: new peaks, and then scattered strings."""
+        """Refit the model if that is due, and return `count` strings of n bits, as rows.
+
+        Unevaluated maxima of posterior draws come first, if there is a model. Random strings fill the rest.
+        """
         earlier = self.model
         if self.own >= self.refit_at and self.learner.work_left(self.archive.count) >= 0:
             self._refit()
@@ -124,8 +129,9 @@ class RegressionModeller(Strategy):
     def note(self, genomes: Array, fitness: Floats, is_own: bool, improved: bool) -> None:
         """Add newly evaluated rows to the sample. `improved` says that they hold a new best string.
 
-        `is_own` says that it or the user chose them. Other strategies' strings lie close together, and are
-        added only early in the run.
+        `genomes` is (strings, n) bits. `is_own` says that it or the user chose them. Other strategies'
+        strings lie close together, and are added only early in the run. Nothing is added if n is too large to
+        model.
         """
         if self.n > MAX_MODELLED_LOCI or not (is_own or self.archive.count < 2 * self.least_sample):
             return
@@ -145,7 +151,10 @@ class RegressionModeller(Strategy):
         return self.model.peak(1, self.archive.best, self.rng)[None] if self.model else None
 
     def _unseen(self) -> Unseen:
-        """Return the values of its latest strings, each with the prediction of the model before it came."""
+        """Return the latest of its own strings' values, each paired with a prediction that had not seen it.
+
+        Each prediction is by the model that was current when the value came. Nothing is changed.
+        """
         unseen = copy(self.unseen_before)
         if self.model and self.since_fit:
             genomes, fitness = (
@@ -166,7 +175,11 @@ class RegressionModeller(Strategy):
         return _ROUGH_PEAKS
 
     def _new_peaks(self, model: Model, count: int) -> Array:
-        """Return the new ones among the maxima of `count` posterior draws, and adapt the draws' spread."""
+        """Return, as rows of bits, the new strings among the maxima of `count` posterior draws of `model`.
+
+        There may be none. It updates `novelty`, the recent share of maxima that were new, and `spread`, which
+        widens later draws while that share is low.
+        """
         peaks = model.draw_peaks(count, self.spread, self.rng)
         new = self.archive.are_new(peaks)
         weight = min(count / _NOVELTY_MEMORY, 0.5)
@@ -175,8 +188,9 @@ class RegressionModeller(Strategy):
         return np.asarray(peaks[new])
 
     def _scouts(self, count: int) -> Array:
-        """Return `count` rows to learn from: uniform, or early on near the best if the model is poor.
+        """Return `count` random strings to learn from, as rows of bits.
 
+        They are uniform, except that early in the run a poor sparse model gets strings near the best one.
         Near one genome, terms of many loci act as pairs, which a sparse model finds more easily. Only uniform
         genomes tell those terms apart, and show what a deceptive problem hides.
         """

@@ -61,7 +61,11 @@ class Posterior:
         return np.asarray((self.variances * self.design.correlate(self._solve(values)).T).T)
 
     def misfit(self, values: Floats) -> Floats:
-        """Return valuesᵀ·C⁻¹·values, where C is their prior covariance. Columns of values give a matrix."""
+        """Return valuesᵀ·C⁻¹·values, where C is their prior covariance. Columns of values give a matrix.
+
+        `values` has an entry for each genome, which gives one number, or is (genomes, k), which gives (k, k).
+        C includes the noise.
+        """
         if not self.by_terms:
             return values.T @ self._solve(values)
         weights = self.weights(values)
@@ -69,7 +73,10 @@ class Posterior:
         return np.asarray(residuals.T @ residuals / self.noise + (weights.T / self.variances) @ weights)
 
     def log_evidence(self, values: Floats) -> float:
-        """Return the log density of the genomes' values at the best common scale, but for a constant."""
+        """Return the log marginal likelihood of `values`, one for each genome, up to an additive constant.
+
+        The prior variances and the noise are all scaled by the one factor that makes it highest.
+        """
         size = self.design.size
         log_determinant = 2 * np.log(self.factor.diagonal()).sum()
         if self.by_terms:
@@ -77,7 +84,10 @@ class Posterior:
         return float(-(size * np.log(self.misfit(values) / size) + log_determinant) / 2)
 
     def deviations(self, values: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """Return `count` posterior draws of the weights less their mean, in an array (terms, count)."""
+        """Return `count` posterior draws of the weights less their mean, in an array (terms, count).
+
+        `values` has the observed value of each genome.
+        """
         # Each is a draw from the prior, less its estimate from its own noisy values.
         drawn = np.sqrt(self.variances)[:, None] * rng.standard_normal((len(self.variances), count))
         noise = np.sqrt(self.noise) * rng.standard_normal((self.design.size, count))

@@ -45,7 +45,8 @@ class SparseHypothesis:
     def fit(self, genomes: Array, values: Floats, work_left: float) -> Posterior:
         """Improve the terms of the last fit on these rows, and return their posterior.
 
-        `values` are standardised. It stops early once it has taken `work_left` arithmetic operations.
+        `genomes` is (strings, n) bits, and `values` are standardised. It takes at least one step, and stops
+        early once it has taken `work_left` arithmetic operations. The new terms are kept for the next fit.
         """
         posterior = self._posterior(genomes)
         work_limit = self.work + work_left
@@ -64,7 +65,13 @@ class SparseHypothesis:
         return Posterior(Regression(Design(self.terms, genomes), self.variances, by_terms=True), self.noise)
 
     def _step(self, posterior: Posterior, genomes: Array, values: Floats) -> None:
-        """Update the noise, and choose the terms anew from those of `posterior` and a shortlist of others."""
+        """Take one step of the search for Walsh terms, which replaces `terms`, their `variances` and `noise`.
+
+        `posterior` must be that of the current terms on `genomes`, (strings, n) bits, whose standardised
+        fitness is `values`. The noise is estimated from its residuals. The current terms then compete with
+        promising ones that differ from them in one locus, and the likeliest are kept. The priors on terms are
+        updated too. `posterior` is not changed, so the caller must make a new one.
+        """
         weights = posterior.weights(values)
         residuals = values - posterior.design.predict(weights)
         inverse = lapack.dtrtri(posterior.factor, lower=1)[0]
@@ -87,8 +94,9 @@ class SparseHypothesis:
     def _shortlist(self, design: Design, genomes: Array, residuals: Floats, error: float) -> Ints:
         """Return new terms that may explain the residuals, as padded rows of loci, the best first.
 
-        Each is a current term with one locus added or taken away. `design` has the current terms on
-        `genomes`, and `error` is the variance of a weight's estimate.
+        Each is a current term with one locus added or taken away, and is padded with n. `design` has the
+        current terms on `genomes`, (strings, n) bits, and `residuals` has what they leave unexplained of each
+        value. `error` is the variance of a weight's estimate.
         """
         n = self.n
         terms = self.terms
@@ -108,7 +116,9 @@ class SparseHypothesis:
     def _scores(self, design: Design, genomes: Array, residuals: Floats, error: float) -> Floats:
         """Return rough log odds that the product of each term with each locus is a term, as (terms, n).
 
-        `design` has the current terms on `genomes`, and `error` is the variance of a weight's estimate.
+        That product is the term with the locus added, or taken away if it has it. `design` has the current
+        terms on `genomes`, (strings, n) bits, and `residuals` has what they leave unexplained of each value.
+        `error` is the variance of a weight's estimate.
         """
         weighted = ((1 - 2.0 * genomes) * (residuals / np.sqrt(error))[:, None]).astype(np.float32)
         squares = (design.signs.astype(np.float32) @ weighted).astype(float) ** 2
@@ -125,10 +135,11 @@ class SparseHypothesis:
         return scores
 
     def _choose(self, terms: Ints, estimates: Floats, errors: Floats, most_terms: int) -> None:
-        """Keep at most `most_terms` of these terms, the likeliest, and update the priors that they inform.
+        """Set `self.terms` and their variances to the likeliest of `terms`, and update the priors on terms.
 
-        Each term, a padded row of loci, is either absent or drawn from a Gaussian slab. `estimates` are the
-        terms' weights by the data alone, and `errors` are the variances of those.
+        It keeps at most `most_terms`, but always the first n + 1, which must be the constant and the single
+        loci. Each term, a padded row of loci, is either absent or drawn from a Gaussian slab. `estimates` are
+        the terms' weights by the data alone, and `errors` are the variances of those.
         """
         order = orders(terms, self.n)
         slab = np.maximum(self.slab[order], (estimates**2 - errors) / 4)  # This gives it a heavy tail.
@@ -154,10 +165,11 @@ class SparseHypothesis:
         self.penalty = -float((present * np.log(prior))[kept[self.fixed :]].sum()) / 2
 
     def _learn_orders(self, order: Ints, present: Floats, support: Floats, squares: Floats) -> None:
-        """Update, for each order, the variance of a present term and the share of cliques that are terms.
+        """Update `slab` and `filled`, the priors that are kept for each number of loci in a term.
 
-        The arguments give for each term its number of loci, its chance of being present, the chance that all
-        its pairs interact, and its expected squared weight if it is present.
+        `slab` is the variance of a present term's weight, and `filled` is the chance that loci whose pairs
+        all interact form a term. The arguments give for each term its number of loci, its chance of being
+        present, the chance that all its pairs interact, and its expected squared weight if it is present.
         """
 
         def by_order(amounts: Floats) -> Floats:
@@ -181,7 +193,11 @@ def _log_factors(squares: Floats, ratios: Floats) -> Floats:
 
 
 def _estimates(posterior: Posterior, offered: Design, residuals: Floats) -> tuple[Floats, Floats]:
-    """Return the weight that each offered term would take beside the posterior's terms, and its variance."""
+    """Return the weight that each offered term would take beside the posterior's terms, and its variance.
+
+    They are two arrays with an entry for each term of `offered`, which is a design on the posterior's
+    genomes. `residuals` has each genome's value less the posterior's prediction.
+    """
     if not len(offered.terms):
         return np.empty(0), np.empty(0)
     overlaps = inner_products(offered.packed, posterior.design.packed, offered.size)

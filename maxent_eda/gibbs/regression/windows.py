@@ -58,8 +58,8 @@ class WindowHypothesis:
     def fit(self, genomes: Array, values: Floats, evaluations: int) -> Posterior:
         """Return the posterior with the most evidence on these rows and their standardised values.
 
-        It goes on from the width and noise of the last fit. Trying other widths costs several fits, so that
-        mostly waits until the run's `evaluations` have grown by a fifth.
+        `genomes` is (strings, n) bits. It goes on from the width and noise of the last fit. Trying other
+        widths costs several fits, so that mostly waits until the run's `evaluations` have grown by a fifth.
         """
         best = self._best_noise(genomes, values, self.width, self.level)
         terms = len(best.posterior.variances)
@@ -82,7 +82,8 @@ class WindowHypothesis:
     def _try_exact(self, genomes: Array, values: Floats, width: int, best: _Candidate) -> _Candidate:
         """Return the noise-free fit of this width if it has more evidence than `best`, and else `best`.
 
-        A width that cannot reproduce the values is remembered, and neither it nor any less is tried again.
+        `genomes` is (strings, n) bits, and `values` are standardised. A width that cannot reproduce the
+        values is remembered, and neither it nor any less is tried again.
         """
         if width <= self.refuted:
             return best
@@ -96,7 +97,8 @@ class WindowHypothesis:
     def _best_width(self, genomes: Array, values: Floats, best: _Candidate) -> _Candidate:
         """Return the fit that is reached by changing the width of `best` while the evidence rises.
 
-        An exact fit is only narrowed.
+        `genomes` is (strings, n) bits, and `values` are standardised. A noise-free fit is only narrowed. Any
+        other has its noise fitted again at each width.
         """
         if best.level == 0:
             while (narrower := self._try_exact(genomes, values, best.width - 1, best)) is not best:
@@ -111,7 +113,11 @@ class WindowHypothesis:
         return _climb(best, range(best.width - 1, 0, -1), fit_width) if wider is best else wider
 
     def _best_noise(self, genomes: Array, values: Floats, width: int, start: int) -> _Candidate:
-        """Return the fit of this width, with the noise moved from level `start` while the evidence rises."""
+        """Return the fit of windows of this width at the level of noise where the evidence stops rising.
+
+        It climbs from `start`, an index into `_NOISES`, and stays at 0 if the values need no noise. `genomes`
+        is (strings, n) bits, and `values` are standardised.
+        """
         regression = self._regression(genomes, width)
         best = self._fit(regression, values, width, start)
         if start == 0 and not _needs_noise(best.posterior, values):
@@ -141,7 +147,11 @@ class WindowHypothesis:
 def _climb(
     best: _Candidate, settings: range, fit: Callable[[int, _Candidate], _Candidate], margin: float = 0.0
 ) -> _Candidate:
-    """Call fit(setting, best so far) for each setting while the evidence gains `margin`. Return the best."""
+    """Try `settings` in order with fit(setting, best so far), and return the last fit that was accepted.
+
+    It stops at the first fit whose evidence is less than `margin` above the best so far. If that is the first
+    one, `best` itself is returned.
+    """
     for setting in settings:
         other = fit(setting, best)
         if other.evidence < best.evidence + margin:

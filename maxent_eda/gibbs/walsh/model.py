@@ -61,7 +61,8 @@ class Model:
     def peak(self, effort: int, rival: Array, rng: np.random.Generator) -> Array:
         """Return the string with the highest prediction, which is exact if the model has a junction tree.
 
-        Otherwise it is the best of the string `rival` and of searches whose length `effort` multiplies.
+        The string has n bits. Without a tree, it is the best of the string `rival` and of heuristic searches,
+        whose length `effort` multiplies.
         """
         searches: list[tuple[AlgorithmSettings, int]] = [(AnnealingSettings(), effort * _ANNEALING_SWEEPS)]
         if self.peaks.n <= MAX_MIXED_CHANGES:

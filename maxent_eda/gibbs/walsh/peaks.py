@@ -40,8 +40,9 @@ class Peaks:
     ) -> Array:
         """Return, as rows, a string that maximises the sum of the terms for each column of `weights`.
 
-        If the terms have no junction tree, each column gives a row for each of `searches`: the best string
-        that this algorithm finds with so many evaluations per locus.
+        `weights` is (terms, sums), and each row of the result has n bits. If the terms have no junction tree,
+        each column gives a row for each of `searches`: the best string that this algorithm finds with so many
+        evaluations per locus.
         """
         scopes, table_map = self.tables
         tables = (table_map @ weights).T

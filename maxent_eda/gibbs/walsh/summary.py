@@ -82,7 +82,10 @@ def _interactions(
 
 
 def _in_deviations(pairs: Floats) -> Floats:
-    """Return rows of (actual, predicted) in standard deviations of the actual values from their mean."""
+    """Return rows of (actual, predicted) in standard deviations of the actual values from their mean.
+
+    `pairs` and the result are (strings, 2). If the actual values are all equal, they become 0.
+    """
     if not pairs[:, 0].any():
         return pairs
     with np.errstate(over="ignore"):
