@@ -56,7 +56,7 @@ def relative_to(data: Any, folder: Path) -> Any:
 
 
 def without_common_folder(data: Any) -> Any:
-    """Return plain data with each marked path relative to the deepest folder that holds them all.
+    """Return plain data with each `Located` path in it relative to the deepest folder that holds them all.
 
     What is left tells the paths apart, and is the same wherever the files and the results are.
     """
@@ -70,7 +70,7 @@ def without_common_folder(data: Any) -> Any:
 
 
 def _map_paths(data: Any, change: Callable[[Located], Any]) -> Any:
-    """Return a copy of nested dicts and lists with `change` applied to each marked path."""
+    """Return a copy of nested dicts and lists with `change` applied to each path of the class `Located`."""
     if isinstance(data, dict):
         return {name: _map_paths(value, change) for name, value in data.items()}
     if isinstance(data, list):

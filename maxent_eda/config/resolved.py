@@ -173,9 +173,10 @@ def _placed(point: Point, source: DraftPoint, shown: dict[Axis, list[Any]], boun
 
 
 def _axis_values(draft: Draft, made: Iterable[tuple[Choice, str | None, Document]]) -> dict[Axis, list[Any]]:
-    """Return each axis's values as validated plain data, and refuse an axis that repeats one or is undone.
+    """Return each axis's values as validated plain data.
 
-    `made` has each choice of values, the label of its problem if any, and the resolved config that it gave.
+    `made` has each choice of values, the label of its problem if any, and the resolved config that it gave. A
+    mistake is recorded for an axis that lists a value twice, or whose value another axis overwrites.
     """
     seen: dict[Axis, dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for choice, problem, document in made:

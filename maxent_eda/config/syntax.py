@@ -136,7 +136,7 @@ class Reader:
         raise self.mistakes.fatal(self.origin, key, cause + hint)
 
     def check(self, value: object, key: Key = (), depth: int = 0, count: int = 1) -> None:
-        """Add `count` values to the size, and more for a long text.
+        """Add `count` to `size`, the number of values read so far, and more if `value` is a long text.
 
         Raise InputError, naming `key`, if the size or `depth` is past its limit, or a text is not Unicode.
         """

@@ -91,9 +91,11 @@ def report_settings(draft: Draft, algorithms: Collection[str]) -> ReportSettings
 
 
 def check_shared_keys(draft: Draft, swept: list[Axis], points: list[tuple[DraftPoint, Point]]) -> None:
-    """Refuse an axis of `swept` that varies a top-level default which some algorithm's rows would not use.
+    """Record a mistake for each axis of `swept` that varies one of the SHARED_KEYS in vain.
 
-    An override of such a key gets a notice. `points` has each point before and after validation.
+    Those are the top-level keys that `ga` and `maxent` inherit. It is in vain if no algorithm inherits the
+    key, or if one that has such a setting keeps its own default. An override of such a key gets only a
+    notice. `points` has each point before and after validation.
     """
     used = {name for source, _ in points for names in source.inherited.values() for name in names}
     for name in SHARED_KEYS:
@@ -126,7 +128,11 @@ class Validator:
     _misfits: dict[object, list[Mistake]] = field(default_factory=dict)
 
     def problem(self, draft: Draft, key: Key) -> tuple[ProblemSettings | None, Problem | None]:
-        """Return the settings at `key` and the problem that they make. A recorded mistake can give None."""
+        """Return the problem's settings at `key`, and the problem that they make.
+
+        Mistakes are recorded in the draft. The problem, or both results, are then None if they cannot be
+        made.
+        """
         if not draft.has(*key):
             draft.refuse(key, f"is missing; add for example 'problem: {_EXAMPLES['problem']}'")
             return None, None
@@ -212,7 +218,10 @@ def misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]:
 
 
 def lack_of_memory(problem: Problem, settings: AlgorithmSettings | None = None) -> str:
-    """Return the message for a trial of the problem, and any algorithm, that is too large, or else ""."""
+    """Return a message if one trial would need more than MAX_TRIAL_BYTES of memory, and else "".
+
+    The problem's memory counts, and that of the algorithm with these `settings` if they are given.
+    """
     needed = problem.trial_bytes + (settings.trial_bytes(problem.space()) if settings else 0)
     if needed <= MAX_TRIAL_BYTES:
         return ""

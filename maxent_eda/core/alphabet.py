@@ -63,7 +63,10 @@ else:
 def space_mistake(
     n: int, alphabet: Alphabet | tuple[str, ...], ones: tuple[int, ...] | None
 ) -> Mistake | None:
-    """Return the conflict between n, alphabet and ones as (key, cause), or None. Each is valid alone."""
+    """Return (key, cause) for the first conflict between `n`, `alphabet` and `ones`, or None if they agree.
+
+    Each of the three must already have been validated on its own.
+    """
     if isinstance(alphabet, tuple) and len(alphabet) != n:
         return "alphabet", f"needs one number for each of the {n:,} loci, but has {len(alphabet):,}"
     sizes = set(alphabet) if isinstance(alphabet, tuple) else {alphabet}

@@ -67,7 +67,10 @@ class OwnedFiles:
         write_text(self.folder / LIST, _ENTRIES.dump_json(sorted(self._entries), indent=1).decode() + "\n")
 
     def remove(self, group: str, keep: Iterable[str] = ()) -> None:
-        """Delete the group's files except those in `keep`, and any subfolder that this empties."""
+        """Delete our files of this `group`, except those in `keep`, and any subfolder that this empties.
+
+        A file that is only presumed to be ours is moved into a subfolder instead.
+        """
         for name in self.names(group).difference(keep):
             path = self.folder / name
             self._discard(name)
@@ -157,7 +160,11 @@ class OwnedFiles:
             path.unlink()
 
     def _keep_earlier_files(self) -> None:
-        """Delete the waiting files that we have written again. Keep the others, and say where."""
+        """Deal with the files that `_discard` set aside because they were only presumed to be ours.
+
+        Those that we have written again with the same content are deleted. The rest move to a lasting
+        subfolder, which a warning names.
+        """
         waiting = self.folder / _WAITING
         for path in list(waiting.glob("*")):
             if self._digest(f"{_WAITING}/{path.name}") == self._digest(path.name):

@@ -104,7 +104,8 @@ def draw_fit(fit: Fit, goodness: Goodness, stem: Path) -> None:
 def _draw_calibration(panel: "Axes", calibration: Floats) -> None:
     """Draw observed over predicted children for each class of probability, with the model's 95% range.
 
-    `calibration` is that of a `Goodness`. Classes with fewer than two expected children are left out.
+    `calibration` has a row for each class: its probability, the observed and the expected number of children,
+    and the range's low and high end. Classes with fewer than two expected children are left out.
     """
     panel.set(
         title="Children by how likely the model found them",

@@ -112,9 +112,10 @@ class _TestedChildren:
         self._flips = _independent_bits(model.loci, model.mutation)
 
     def measure(self, children: Ints) -> tuple[Floats, Ints]:
-        """Return a statistic for each of the DEPARTURES, and the number of children in each class of rarity.
+        """Return a statistic for each kind of misfit in DEPARTURES, and the children's counts by rarity.
 
-        `children` has an entry for each child: transition × genotypes + its genotype.
+        A larger statistic is a worse fit. A class of rarity holds the children of similar predicted
+        probability. `children` has an entry for each child: transition × genotypes + its genotype.
         """
         cells, counts = np.unique(children, return_counts=True)
         by_rarity = np.bincount(self._rarity[children], minlength=_RARITY_CLASSES)
@@ -159,8 +160,9 @@ class _TestedChildren:
         return np.where(self._rng.random(count) < self.model.crossover_rate, masks, 0)
 
     def _draw(self, cumulative: Floats, numbers: Ints) -> Ints:
-        """Draw numbers[r] cells from each row r of a table that `_cumulative` made, and return their flat
-        indices.
+        """Draw numbers[r] genotypes for each transition r, each as the index r × genotypes + genotype.
+
+        `cumulative` is the flat table of cumulative probabilities that `_cumulative` made.
         """
         rows = np.repeat(np.arange(len(numbers)), numbers)
         points = np.minimum(rows + self._rng.random(len(rows)), np.nextafter(rows + 1, 0))

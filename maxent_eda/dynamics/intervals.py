@@ -75,7 +75,8 @@ def estimates(loss: Loss, values: Floats) -> dict[str, Estimate]:
 def _variances(loss: Loss, values: Floats) -> _Variances:
     """Return, for each parameter, two variances of its estimate and its effective number of transitions.
 
-    They are taken at the parameters `values`. One assumes independent children, and one is the sandwich.
+    They are taken at the parameters `values`. The first assumes independent children. The second is the
+    sandwich estimate, from how far the observed transitions lie from their predictions.
     """
     inverse = np.linalg.inv(loss.derivatives(values)[1])
     shifts = []

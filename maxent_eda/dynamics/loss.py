@@ -79,7 +79,10 @@ class Loss:
         return total
 
     def linearised(self, values: Floats) -> Iterator[Linearised]:
-        """Yield, a few transitions at a time, the predictions and their slopes at these parameters."""
+        """Yield, a few transitions at a time, the predicted shares of children and their slopes at `values`.
+
+        The slopes are by each free parameter, and have the shape (parameters, transitions, genotypes).
+        """
         # The slopes are finite differences. A parameter that ends at 1 may be tiny, and gets finer steps.
         steps = _RELATIVE_STEP * np.maximum(np.abs(values), np.where(self.parametric.high == 1, 1e-3, 1))
         steps[values + steps > self.parametric.high] *= -1
@@ -128,8 +131,9 @@ class Loss:
 
 
 def minimise(loss: Loss) -> Point:
-    """Return the parameters with the least loss found. The loss is infinite if no guess makes the data
-    possible.
+    """Return the parameter values with the least loss that a local search finds, together with that loss.
+
+    The loss is infinite if every starting value that was tried gives some observed child probability 0.
     """
     parametric = loss.parametric
     # The search starts from the best of each parameter's guesses, which are tried in turn.
@@ -173,7 +177,10 @@ def _search(loss: Loss, point: Point) -> Point:
 
 
 def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
-    """Return the bounded step from `values` that minimises the loss's quadratic model, and its fall."""
+    """Return a step of Fisher scoring from the parameters `values`, and the fall in loss that it predicts.
+
+    The step minimises the loss's quadratic model, is limited in length, and stops short of the bounds.
+    """
     parametric = loss.parametric
     gradient, curvature = loss.derivatives(values)
     units = 1 / np.sqrt(np.diag(curvature))

@@ -43,7 +43,10 @@ def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list
 
 
 def _problem_folders(run: StoredRun) -> dict[str, StoredPoint]:
-    """Return one point for each distinct problem and seed, by its subfolder with a slash, or "" for none."""
+    """Return one point for each distinct problem and seed, by the subfolder that its instances go into.
+
+    A subfolder is named after the swept values, and ends in a slash. It is "" if no swept key matters.
+    """
     distinct: dict[str, StoredPoint] = {}
     for point in run.manifest.points:
         distinct.setdefault(json.dumps([point.problem, point.seed], sort_keys=True), point)

@@ -112,7 +112,10 @@ def _side(interval: Interval, value: float) -> int:
 
 
 def _tested_values(algorithm: AlgorithmResults, baseline: AlgorithmResults, metric: Metric) -> Floats:
-    """Return a value for each of the algorithm's trials and then the baseline's. Running times are ranked."""
+    """Return the metric's value in each of the algorithm's trials and then the baseline's, as one flat array.
+
+    For "evaluations" the values are the joint ranks of the running times, with unsolved trials last.
+    """
     if metric == "fitness":
         return np.concatenate([algorithm.best_fitness, baseline.best_fitness])
     if metric == "aocc":

@@ -139,7 +139,11 @@ def _problem_name(point: StoredPoint, telling_keys: Sequence[str]) -> str:
 
 
 def _swept_texts(point: StoredPoint, telling_keys: Sequence[str]) -> dict[str, str]:
-    """Return the text of each swept value by key. A whole problem shows only its `telling_keys`."""
+    """Return the text that shows each of the point's swept values, by key.
+
+    Where a value is a whole problem, its text has only the type and the settings named in `telling_keys`. A
+    `problem.id` shows as the function's name.
+    """
     texts = {key: value_label(value) for key, value in point.swept.items()}
     for key, value in point.swept.items():
         if key.lower() == "problem" and isinstance(value, dict):

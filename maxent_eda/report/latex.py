@@ -73,9 +73,10 @@ def _caption(table: RoundedTable) -> str:
 
 
 def _tabular(table: RoundedTable, rules: Sequence[str], turned: bool = False) -> list[str]:
-    """Return the lines of a `tabular` for the table.
+    """Return the lines of a LaTeX `tabular` for the table.
 
-    `rules` has the commands for the top, middle and bottom rule. `turned` sets the numbers' headings upright.
+    `rules` has the commands for the top, middle and bottom rule. `turned` rotates the headings of the columns
+    of numbers by 90 degrees.
     """
     top, middle, bottom = rules
     split = table.text_columns

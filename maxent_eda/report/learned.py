@@ -37,7 +37,10 @@ def _models(results: StudyResults) -> Iterator[tuple[PointResults, str, int, Lea
 
 
 def _interaction_rows(results: StudyResults) -> Rows:
-    """Yield the rows of interactions.csv, a model at a time. A locus with itself is its own effect."""
+    """Yield each learned model's point and its rows of interactions.csv, as columns.
+
+    A row gives the strength of a pair of loci. One that names a locus twice gives that locus's own effect.
+    """
     for point, label, trial, learned in _models(results):
         alone = [(locus, locus, effect) for locus, effect in enumerate(learned.effects)]
         columns = map(np.array, zip(*sorted(alone + learned.interactions), strict=True))

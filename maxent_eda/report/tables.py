@@ -70,7 +70,10 @@ def _summary_rows(results: StudyResults) -> Rows:
 
 
 def _comparison_rows(results: StudyResults, metric: Metric) -> Rows:
-    """Yield a row for each pair that is compared in the metric. The AOCC has rows only if it is judged."""
+    """Yield the point and a row of a table of comparisons, for each pair that is compared in the metric.
+
+    For "aocc" there are rows only if that is the study's metric.
+    """
     if metric != "aocc" or results.metric == "aocc":
         for point in results.points:
             for pair in point.compared_by(metric):

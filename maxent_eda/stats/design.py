@@ -35,7 +35,9 @@ class Design:
         return np.where(instances < rest, rounds + 1, rounds)
 
     def observations(self, per_trial: Floats) -> Floats:
-        """Return the independent observations in a value per trial: the instances' means if grouped, else
+        """Return the independent observations in a flat array that has a value for each trial.
+
+        They are the mean of each instance if trials share instances (`is_grouped`), and else the array
         itself.
         """
         if not self.is_grouped:

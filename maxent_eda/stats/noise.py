@@ -44,7 +44,11 @@ class Ranking(NamedTuple):
 
 
 def estimate_best(genomes: Array, values: Floats) -> Estimate:
-    """Return the best string of a history that has at least one call, with its fitness and error."""
+    """Return the best string in a history of noisy calls, with its estimated fitness and standard error.
+
+    `genomes` has a row for each call, of which there must be at least one, and `values` has their results,
+    which are maximised. The string is given as the index of its first call.
+    """
     ranking = rank_strings(genomes, values)
     deviation = ranking.deviation or math.nan  # Values that are all equal say nothing of the noise.
     leader = int(ranking.first_calls[0])
@@ -68,7 +72,11 @@ def estimate_best(genomes: Array, values: Floats) -> Estimate:
 
 @np.errstate(invalid="ignore", over="ignore")
 def rank_strings(genomes: Array, values: Floats) -> Ranking:
-    """Rank the distinct strings of a history. One that was ever infeasible counts as infeasible."""
+    """Rank the distinct strings in a history of noisy calls, best first, by their means corrected for luck.
+
+    `genomes` has a row for each call, and `values` has their results, which are maximised. A string is given
+    as the index of its first call. One that ever gave -inf or NaN gets the fitness -inf.
+    """
     _, first_calls, strings, counts = np.unique(
         _as_items(genomes), return_index=True, return_inverse=True, return_counts=True
     )
@@ -101,7 +109,11 @@ def rank_strings(genomes: Array, values: Floats) -> Ranking:
 
 @np.errstate(over="ignore")
 def outlier_limit(values: Floats) -> float:
-    """Return the highest of the ordinary values if a few others stand far above them, and else infinity."""
+    """Return the highest value that is no outlier if the flat array has high outliers, and else infinity.
+
+    Outliers lie in about the top tenth, above a gap that is over twice as wide as its distance from the
+    median. Only finite values count, and too few of them give infinity.
+    """
     ordered = np.sort(values[np.isfinite(values)])
     if len(ordered) <= _LEAST_VALUES:
         return math.inf
@@ -114,8 +126,10 @@ def outlier_limit(values: Floats) -> float:
 def _noise_deviation(residuals: Floats, repeats: int, means: Floats) -> float:
     """Return the standard deviation of the noise, pooled over all repeated strings.
 
-    Few repeats may understate it by chance. So it is widened until two errors make a 95% interval, though
-    not beyond the spread of the strings' means, of which the noise is only a part.
+    `residuals` has each of their values less its string's mean, `repeats` counts the calls after each
+    string's first, and `means` has every string's mean. Few repeats may understate the noise, so it is
+    widened until two errors make a 95% interval, though not beyond the spread of `means`. If no repeat has
+    differed, it is a fraction of that spread.
     """
     spread = float(means.std()) if len(means) else 0.0
     if not residuals.any():
@@ -126,9 +140,10 @@ def _noise_deviation(residuals: Floats, repeats: int, means: Floats) -> float:
 
 
 def _largest_outlier(residuals: Floats, counts: Ints) -> float:
-    """Return how far the luckiest repeat lay above its string's other calls, or 0 if a Gaussian explains it.
+    """Return how far the luckiest call lay above its string's other calls, or 0 if that is not unusually far.
 
-    `counts` has, for each residual, the number of calls on its string.
+    `residuals` has each value of a repeated string less that string's mean, and `counts` has, for each
+    residual, the number of calls on its string.
     """
     if not len(residuals):
         return 0.0
@@ -168,7 +183,11 @@ def _shrunk(means: Floats, counts: Ints, deviation: float) -> Floats:
 
 
 def _starts_of_runs(genomes: Array) -> list[int]:
-    """Return where runs of calls on one known string begin: a few of them, the longest and latest first."""
+    """Return the rows of `genomes` at which a string that was seen before starts to be repeated in a row.
+
+    `genomes` has a row for each call. At most RUNS_TRIED are returned, by falling product of the run's length
+    and its starting row.
+    """
     items = _as_items(genomes)
     starts = np.flatnonzero(np.append(True, items[1:] != items[:-1]))
     lengths = np.diff(starts, append=len(items))

@@ -47,7 +47,10 @@ class Runtimes:
 
     @cached_property
     def ert(self) -> Interval:
-        """The ERT with its 95% interval. Without a success, only the low end is finite."""
+        """Return the expected running time with its 95% interval.
+
+        Without a success, only the low end is finite.
+        """
         if self.successes.any():
             return _around(self.mean, *_margins([self], np.ones(1)))
         # Clopper and Pearson's bound on the chance of a success, with successes that cost nothing.

@@ -18,7 +18,10 @@ def archive_path(folder: Path, version: int) -> Path:
 
 
 def archive_manifest(folder: Path, manifest: Manifest) -> None:
-    """Copy the folder's old manifest into its format's archive, with paths that work from there."""
+    """Write a manifest of an earlier store format into the results folder's archive for that format.
+
+    The copy's relative paths are changed to work from there, and `manifest` itself is left as it is.
+    """
     manifest = manifest.model_copy(deep=True)
     for settings in manifest.all_settings():
         for key in settings.keys() & PATH_KEYS:

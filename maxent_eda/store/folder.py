@@ -164,6 +164,10 @@ class ResultsFolder:
         return read_manifest(self.path)
 
     def _write_manifest_and_config(self) -> None:
+        """Write the study's manifest and its config.yaml, unless the folder keeps the user's own config.yaml.
+
+        Any other config.yaml that the user has edited is renamed first.
+        """
         write_manifest(self.path, self.manifest)
         if not self._keeps_config:
             with self._owned.writing(

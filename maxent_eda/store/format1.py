@@ -66,9 +66,10 @@ def find_segments(folder: Path, manifest: Manifest) -> dict[str, list[Segment]]:
 
 
 def restore_manifest(folder: Path, guess: Manifest) -> bool:
-    """Write `guess`, in format 1, as the folder's lost manifest if the segments' checksums confirm it.
+    """Write `guess` as the lost manifest of a folder in format 1 if it fits, and return whether it did.
 
-    Return whether they did. `guess` describes a study in today's format, and is left unchanged.
+    `guess` is today's manifest of a study that may have made them. It fits if the checksum of some cell's
+    first segment agrees with its settings. A copy in format 1 is written, and `guess` is left unchanged.
     """
     guess = guess.model_copy(update={"format_version": 1, "stream_version": 1}, deep=True)
     for settings in guess.all_settings():

@@ -34,9 +34,10 @@ class StoredBest(NamedTuple):
 
 
 def bests_to_check(variant: Variant) -> list[StoredBest]:
-    """Return the best strings of a few of the variant's trials, evenly spread.
+    """Return the best string and its fitness for a few evenly spread trials of a stored cell, `variant`.
 
-    Return those of all its trials if release 0.2.0 took them for exact, since any may be a lucky draw.
+    Return those of all its trials if release 0.2.0 stored them as free of noise and they have not been
+    checked since, because any may be a lucky draw.
     """
     by_trial = {
         int(trial): StoredBest(int(trial), genome, float(fitness), float(tolerance))

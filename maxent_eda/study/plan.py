@@ -106,10 +106,10 @@ class Plan:
         return not changed
 
     def _trust_last_run(self, cells: list[Cell]) -> bool:
-        """Return whether these cells of users' objectives can be used without calling those.
+        """Return whether the last run's trials complete all these cells, so that no objective need be called.
 
-        They can if the last run's variant of each has all its trials, and it then becomes the cell's only
-        variant. Once that fails it is False for the whole run, and cells trusted earlier raise `StartAgain`.
+        If so, the stored cell that the last run used becomes each cell's only entry in `variants`. If not,
+        the answer stays False from then on, and `StartAgain` is raised if other cells were already trusted.
         """
         if self._must_examine:
             return False
@@ -158,9 +158,10 @@ class Plan:
         return {cell.objective_key for cell in self._cells.values() if cell.name and cell.objective_key}
 
     def _holds(self, variant: Variant, cell: Cell) -> bool:
-        """Call the cell's objective on the variant's best strings, and return whether their values hold.
+        """Return whether the cell's objective still gives the values of the best strings stored in `variant`.
 
-        If they do, set the variant's `confirmation`. If not, warn, unless the last run had left it out too.
+        If so, what it read is added to the run's inputs and kept as the variant's `confirmation`. If not, a
+        warning is given, unless the last run used another stored cell in its place.
         """
         difference, read = self.pool.call(
             spot_check, cell.job, bests_to_check(variant), variant.is_noisy, bool(variant.unconfirmed)
@@ -173,7 +174,11 @@ class Plan:
         return not difference
 
     def _name(self, cell: Cell) -> None:
-        """Give the cell the name and the own segments of its first variant, or a new name if it has none."""
+        """Set the cell's `name` and `segments` to those of the first stored cell in its `variants`, if any.
+
+        That one's files from release 0.2.0 are rewritten if they have just been checked. A cell without
+        variants is named by its key, with a new suffix if it runs a user's code.
+        """
         if cell.variants:
             variant = cell.variants[0]
             variant.store_confirmation(self.folder)

@@ -20,9 +20,10 @@ class RunInputs:
         self._told: set[str] = set()  # the inputs that a notice has named
 
     def admit(self, variant: Variant, codes: dict[str, UserCode]) -> list[str]:
-        """Return the names of the variant's inputs that have changed. If none has, add them to the run's.
+        """Return the names of the files that code read for the stored cell `variant`, and that have changed.
 
-        `codes` has the user's code by its role, which is "problem" or "algorithm".
+        If none has, their digests are added to the run's. `codes` has the user's code by its role, which is
+        "problem" or "algorithm".
         """
         recorded = [(code, variant.inputs(role)) for role, code in codes.items()]
         changed = []

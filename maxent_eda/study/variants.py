@@ -51,7 +51,10 @@ class Variant:
 
     @cached_property
     def unconfirmed(self) -> list[Segment]:
-        """Return its segments from release 0.2.0, except any in other folders that have a confirmed copy."""
+        """Return the segments that release 0.2.0 wrote, and whose values have not been checked since.
+
+        One in another folder is left out if checked segments hold all its trials.
+        """
         confirmed = {segment for segment, inputs in self._inputs.items() if _CONFIRMED in inputs}
         return [
             segment
@@ -60,7 +63,11 @@ class Variant:
         ]
 
     def store_confirmation(self, folder: ResultsFolder) -> None:
-        """Rewrite its unconfirmed segments in the folder with any `confirmation`, to spare a new check."""
+        """Rewrite the folder's segments from release 0.2.0, so that later runs need not check them again.
+
+        They get `confirmation`, the record of what the objective read when it gave their values again, and
+        the old files are deleted. Nothing happens without a `confirmation`.
+        """
         for index, segment in enumerate(self.intact):
             if self.confirmation and segment in self.unconfirmed:
                 content = segment.copy(segment.trials, self.confirmation)
@@ -84,10 +91,11 @@ class Variant:
 
 
 def stored_variants(folder: ResultsFolder, reuse: Sequence[Path]) -> dict[str, list[Variant]]:
-    """Return the variants in the run's folder and in the folders to `reuse`, by key.
+    """Return the stored cells in the run's folder and in the folders to `reuse`, as lists by their key.
 
-    The folder's own come first, and later ones before earlier ones. A folder to reuse that has no store
-    raises an `InputError`.
+    A key has several such variants if the files that a user's code reads have changed. The folder's own come
+    first, and later ones before earlier ones; they are left out if it is to be overwritten. A folder to reuse
+    that has no store raises an `InputError`.
     """
     reuse = [path for path in reuse if not (path.exists() and path.samefile(folder.path))]
     for path in reuse:

@@ -67,7 +67,7 @@ class Table:
                     )
 
     def preview(self, count: int) -> list[str]:
-        """Return the first wanted column's cells in the `count` lines below the header, unless empty."""
+        """Return the first required column's non-empty cells in the `count` lines below the header."""
         lines = islice(io.StringIO(self._text), self.header_line, self.header_line + count)
         place = self.header.index(self._wanted[0])
         return [

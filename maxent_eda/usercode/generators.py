@@ -49,7 +49,7 @@ class KeptGenerators:
         self._generators += [each for each in _reachable_generators(self._function) if id(each) not in known]
 
     def note_use(self) -> bool:
-        """Mark the generators that have been drawn from, and return whether any was not marked before."""
+        """Mark as in use each random generator that was drawn from. Return whether any is newly marked."""
         unused_before = len(self._unused)
         self._unused = {
             place: state

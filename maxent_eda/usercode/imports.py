@@ -39,9 +39,10 @@ class Imports(Watcher):
         self._present_before: set[str] = set()  # the modules that were loaded before it was put there
 
     def begin_run(self, run: str) -> None:
-        """Unless the run of this name has begun, forget the last run's code and the modules beside it.
+        """Prepare to import users' code afresh for the run of this name. Do nothing if it is the current run.
 
-        Other modules are unloaded if any file of a code that uses them has changed.
+        The last run's code and the modules in its folder are unloaded. So is every other local module that a
+        code uses, if any of that code's files has changed.
         """
         if run == self._run:
             return
@@ -56,9 +57,10 @@ class Imports(Watcher):
 
     @contextmanager
     def running(self, run: str, codes: Mapping[str, "UserCode"]) -> Iterator[dict[str, Inputs]]:
-        """Watch these codes, given by role, within a `with` block of the named run. Threads take turns.
+        """Within a `with` block of the named run, record what the user's `codes` import, read and list.
 
-        The dict that it gives is empty at first. When the block ends, it has each code's inputs by role.
+        `codes` is by role, "problem" or "algorithm". The block gets an empty dict, which has each code's
+        `Inputs` by role once the block ends. Only one thread at a time can be in such a block.
         """
         inputs: dict[str, Inputs] = {}
         with self._turn:

@@ -39,9 +39,10 @@ class Inputs:
     draws: bool = False  # It was seen to draw from a random generator that it keeps, or a global one.
 
     def add(self, read: "Inputs", digests_now: Callable[[list[str]], Mapping[str, str | None]]) -> list[str]:
-        """Merge in what more calls have read, and return the inputs in which they may have met other content.
+        """Merge in the files that further calls have `read`, and return the names of those that have changed.
 
-        The first digest of each input is kept. `digests_now` returns the present digests of the named inputs.
+        The first digest of each is kept, and files that the code itself writes are dropped. `digests_now`
+        returns the present digests of the files with the given names.
         """
         self.written |= read.written
         self.unseen |= read.unseen
@@ -58,7 +59,10 @@ def is_local(path: str) -> bool:
 
 
 def file_digest(path: Path) -> str | None:
-    """Return the SHA-256 of a file, or of the names in a listing. Return None for an unreadable file."""
+    """Return the SHA-256 of a file, or None if it cannot be read.
+
+    If `path` is the name of a listing, which is a recorded glob pattern, return its `listing_digest`.
+    """
     if is_listing(path.name):
         return listing_digest(str(path))
     with suppress(OSError), path.open("rb") as file:

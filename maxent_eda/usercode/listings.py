@@ -33,9 +33,10 @@ def is_listing(name: str) -> bool:
 
 
 def listing_name(event: str, arguments: tuple[Any, ...]) -> str:
-    """Return the name of the listing in an audit event of LISTING_EVENTS, such as "data/*.csv (all names)".
+    """Return the name under which to record a listing of a folder, such as "data/*.csv (all names)".
 
-    That is a glob pattern, and an ending that says whether hidden names match.
+    That is a glob pattern, and an ending that says whether hidden names match. `event`, one of
+    LISTING_EVENTS, and `arguments` are as an audit hook gets them.
     """
     if event == "glob.glob/2":
         pattern, _, root, descriptor = arguments
@@ -55,9 +56,10 @@ def lists_for_itself(frame: FrameType, event: str) -> bool:
 
 
 def listing_digest(name: str) -> str:
-    """Return a SHA-256 of the names that a listing matches now, except those that we or Python wrote.
+    """Return a SHA-256 of the file names that a glob pattern matches now, but for those we or Python wrote.
 
-    `name` is from `listing_name`. For a probe, return "present" or "absent".
+    `name` is the pattern with an ending, as from `listing_name`. If it ends in PROBE, it names one file whose
+    existence the code tests, and the result is "present" or "absent".
     """
     pattern = name.rpartition(" (")[0]
     if name.endswith(PROBE):

@@ -112,9 +112,10 @@ class Record:
         return self._inputs.draws
 
     def add(self, read: Inputs) -> None:
-        """Merge in the inputs that a call of `watched` returned, and set `is_stale` if the record has grown.
+        """Add the files that a call of the function has `read`, as `watched` returned them, to the record.
 
-        Any that now has other content than before is added to `changed_meanwhile`.
+        If that changes the record, `is_stale` is set, which means that it must be saved again. Files whose
+        content differs from before are added to `changed_meanwhile`.
         """
         before = self._kept_inputs()
         short = {name: digest[:_DIGITS] for name, digest in read.digests.items()}
@@ -145,7 +146,11 @@ class Record:
         return dict(sorted(self._inputs.digests.items())[:_MOST_NAMES]), sorted(self._inputs.unseen)
 
     def _doubt(self, recorded: Recorded) -> str:
-        """Return why the recorded values may no longer hold, as a clause, or "" if nothing has changed."""
+        """Return a clause that says why values from the function as it was `recorded` may no longer hold.
+
+        Its code, variables or files may have changed, or it used something in which a change cannot be seen.
+        Otherwise return "".
+        """
         before = recorded.variables
         now = self._variables
         states = [(name, before.get(name), now.get(name)) for name in now | before]

@@ -51,8 +51,8 @@ def tested_paths(tree: ast.Module, folder: str, only_definitions: bool = False) 
     """Return the absolute paths that this source may pass to `os.path.exists` and its like.
 
     Python raises no audit event for those. A path is one or two string literals, from the call or from the
-    assignments to its variables, and is tried as in `named_files`. A script's main program does not count,
-    and with `only_definitions`, nor does any other call outside a function or class.
+    assignments to its variables, and is taken both from `folder` and from the working folder. A script's main
+    program does not count, and with `only_definitions`, nor does any call outside a function or class.
     """
     calls = [
         node
@@ -93,6 +93,7 @@ def _texts(trees: list[ast.AST]) -> set[str]:
 
 
 def _paths(texts: Iterable[str], folder: str) -> set[str]:
+    """Return the absolute paths that the texts name, taken both from `folder` and from the working folder."""
     return {
         os.path.abspath(os.path.join(start, text))
         for text in texts

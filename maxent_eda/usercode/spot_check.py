@@ -46,12 +46,12 @@ def contradiction(
     most_calls: int = 8,
     draws: Callable[[], bool] = bool,
 ) -> Sample | None:
-    """Return a sample that shows that the function has changed, or None if the stored values hold.
+    """Call a function again on stored strings, and return a sample that shows it has changed, or else None.
 
-    Each string is called once. While noise leaves doubt, each is called again, up to `most_calls` times.
-    `noisy` is None if that is not known. `repeats` has the stored values of each string that was called more
-    than once, and shows how large the noise is. `draws` tells whether the calls have drawn random numbers,
-    which is the only sign of noise that is too rare to be met again.
+    Each sample has one string's stored values, and its `call` adds fresh ones. Each is called once and, while
+    noise leaves doubt, again, up to `most_calls` times. `noisy` is None if that is not known. `repeats` has
+    the stored values of each string that was called more than once, and shows how large the noise is.
+    `draws()` tells whether the calls have drawn random numbers, the only sign of very rare noise.
     """
     differing = []
     for sample in samples:

@@ -26,7 +26,10 @@ class Packer:
     _known: dict[int, tuple[str, Any]] = field(default_factory=dict)
 
     def pack(self, *call: Any) -> tuple[bytes, dict[str, Any]]:
-        """Return a pickle of a function and its arguments without their payloads, and those by hash."""
+        """Pickle `call`, a function and then its arguments, without the objects of `payload_types` in it.
+
+        Return the pickle, and those large objects by their SHA-256, so that a worker need get each only once.
+        """
         payloads = {}
 
         def set_aside(item: Any) -> str | None:
@@ -50,8 +53,9 @@ class Packer:
 def unpack_and_call(call: bytes, payloads: dict[str, bytes | None]) -> Any:
     """In a Dask worker, make a call that `Packer.pack` pickled, and return its result.
 
-    `payloads` has each one's pickle by its hash, or None for one that was kept from an earlier call. If
-    such a one is not here, return `LacksPayloads` and make no call.
+    `payloads` has the large objects that were left out of `call`, by hash. Each is a pickle, which is kept
+    for later calls, or None if it was sent before. If such a one is not here, return `LacksPayloads` and make
+    no call.
     """
     with _lock:
         if not all(pickled or key in _kept for key, pickled in payloads.items()):

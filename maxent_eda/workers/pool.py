@@ -40,7 +40,8 @@ class Pool(Executor):
     def expect(self, calls: int, runs_python: bool, is_long: bool) -> None:
         """Describe the coming work, which decides the kind and number of workers unless they have started.
 
-        Work that holds the GIL (`runs_python`), or is long enough to repay their start, gets processes.
+        There will be no more workers than `calls`. Work that holds the GIL (`runs_python`), or is long enough
+        to repay their start (`is_long`), gets processes.
         """
         if self._executor is None:
             self._size = min(self._size, calls)

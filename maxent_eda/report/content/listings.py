@@ -48,7 +48,11 @@ def summary_table(
 
 
 def _column_cells(column: SummaryColumn, point: PointResults) -> tuple[list[str], list[str]]:
-    """Return each algorithm's rounded value in this column, and their intervals. Hidden ones are dashes."""
+    """Return two lists of text, with each algorithm's rounded value in this column and with its interval.
+
+    The intervals are dashes unless the column is the score by which the point is judged. The values of an
+    AOCC column are dashes too, unless the point is judged by it.
+    """
     dashes = [MISSING] * len(point.algorithms)
     metric = point.verdict_metric
     if column.unit == "aocc" and metric != "aocc":

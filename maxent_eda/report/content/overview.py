@@ -68,7 +68,10 @@ def _findings(point: PointResults) -> dict[tuple[str, str], Finding]:
 
 
 def _cells(point: PointResults) -> dict[str, Marked]:
-    """Return each algorithm's score by label, marked against the baseline or, among all pairs, the best."""
+    """Return each algorithm's cell of the overview by label: its rounded score, with a mark for its finding.
+
+    The finding is against the baseline or, where all pairs are compared, against the best algorithm.
+    """
     best = [algorithm.label for algorithm in leaders(point, point.metric)]
     reference = next(iter(best), None) if point.compares_all_pairs else point.baseline.label
     marks = {

@@ -39,7 +39,10 @@ def point_verdict(point: PointResults) -> Iterator[str]:
 
 
 def ert_assumption(points: Sequence[PointResults]) -> list[str]:
-    """Return a note on what the ERT's interval assumes, if a failure that no trial met would move it far."""
+    """Return a list of at most one note, which warns that a rare stuck trial would raise the ERT greatly.
+
+    It names the algorithms that solved all trials at a point whose budget is far above their ERT.
+    """
     cases = [
         Case(point, each.label)
         for point in points

@@ -27,7 +27,11 @@ def scaling_table(results: StudyResults, max_rows: int | None = None) -> Rounded
 
 
 def _row(fit: Scaling) -> list[str]:
-    """Return the cells of one fit, in the order of the table's header."""
+    """Return the cells of one fit in the table of exponents.
+
+    They are the problem, the algorithm, the exponent, its interval, and the sizes that were solved, unsolved
+    and of unknown success.
+    """
     return [
         fit.point.names.without_size,
         fit.point.names.algorithms[fit.algorithm],

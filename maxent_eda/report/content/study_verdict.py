@@ -88,7 +88,10 @@ def _rank_sentences(results: StudyResults, ranking: Ranking) -> Iterator[str]:
 
 
 def _tally_sentences(results: StudyResults) -> Iterator[str]:
-    """Yield, unless the pairs are too many, at how many points each pair had each finding; then a warning."""
+    """Yield a sentence for each pair of algorithms that counts the points with each finding, such as better.
+
+    Those are left out above MAX_PAIRS pairs. If any pair was compared, a warning of chance findings follows.
+    """
     tallies: dict[tuple[str, str], Counter[Finding]] = defaultdict(Counter)
     for point in results.points:
         for pair in point.comparisons:

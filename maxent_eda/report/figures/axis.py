@@ -70,7 +70,10 @@ def _differ_widely(gaps: Floats) -> bool:
 
 
 def _set_up_erts(axes: Axes, along: Along, erts: Floats, ticks: int) -> ResultAxis:
-    """Make a logarithmic axis for rows of (mean, low, high), with a shaded strip if a mean is infinite."""
+    """Make the x or y axis logarithmic, with about `ticks` ticks, and return what places ERTs on it.
+
+    `erts` has a row (mean, low, high) for each result. If a mean is infinite, a shaded strip is added for it.
+    """
     solved = erts[np.isfinite(erts[:, 0])]
     floor, ceiling = _log_limits(solved) if len(solved) else (1.0, 10.0)
     labels = {tick: tick_count_text(tick) for tick in log_ticks(floor, ceiling, ticks)} if len(solved) else {}

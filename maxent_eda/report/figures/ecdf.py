@@ -47,9 +47,11 @@ def draw_ecdf(all_points: Sequence[PointResults], stem: Path) -> str:
 
 
 def aggregated_ecdf(points: Sequence[PointResults], label: str, evaluations: Floats) -> Floats:
-    """Return the mean share of targets that this algorithm has reached after each of `evaluations`.
+    """Return the share of targets that this algorithm has reached after each of `evaluations`.
 
-    A point's curve is interpolated between its checkpoints, and keeps its last value beyond its budget.
+    That is how far its best value has come from the AOCC's worst bound (0) to its best (1), averaged over
+    trials and points. A point's curve is interpolated between its checkpoints, and keeps its last value
+    beyond its budget.
     """
     curves = [point.by_label[label].curve for point in points]
     shares = [np.interp(np.log(evaluations), np.log(curve.evaluations), curve.progress) for curve in curves]

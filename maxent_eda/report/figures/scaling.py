@@ -59,7 +59,10 @@ def _erts(fit: Scaling) -> dict[int, Interval]:
 
 
 def _plot_fits(axes: Axes, fits: list[Scaling | None], with_intervals: bool) -> None:
-    """Draw each fitted line, and list the exponents beside the panel. `fits` has an item per series."""
+    """Draw each fitted power law as a line, and list the exponents beside the panel.
+
+    `fits` has a fit or None for each series. `with_intervals` adds each exponent's interval to the list.
+    """
     fitted = [(index, fit) for index, fit in enumerate(fits) if fit and math.isfinite(fit.exponent.mean)]
     for index, fit in fitted:
         x = np.log(list(fit.erts))

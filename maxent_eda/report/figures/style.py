@@ -100,6 +100,9 @@ def save_figure(figure: "Figure", stem: Path, formats: Sequence[str] = ("png", "
         with new_figure() as (figure, [axes]):
             save_figure(figure, Path("empty"))  # writes empty.png and empty.pdf
 
+    The panels are laid out once, and the figure's layout engine is then removed. So they do not move to make
+    room for anything that is added afterwards.
+
     Args:
         figure: A figure of `new_figure`, whose block is still open.
         stem: The files' path without a suffix. An earlier file is replaced once the new one is complete.
@@ -163,7 +166,10 @@ def plain(text: str) -> str:
 
 
 def wrapped(text: str, letters: int) -> str:
-    """Return the text escaped for matplotlib, on up to four lines of about `letters` letters each."""
+    """Return the text escaped for matplotlib, on up to four lines of about `letters` letters each.
+
+    A longer text keeps its first two lines and its last, with an ellipsis between them.
+    """
     # Wrap first, so that no escape is cut in two, but leave room for what `plain` adds.
     growth = max(1.0, len(plain(text)) / max(len(text), 1))
     width = max(4, round(letters / growth))

@@ -83,7 +83,11 @@ def plot_results(
 
 
 def _results(panel: Panel, quantity: Quantity, labels: Sequence[str]) -> list[list[Interval]]:
-    """Return a row for each of the algorithms' labels, with its result at each value of the panel's key."""
+    """Return a row for each of the algorithms' labels, with its result at each value of the panel's key.
+
+    Where several points share a value, the result is the mean of their means, with no interval. Where none
+    has the algorithm, it is NaN. A panel without a key has one result in each row.
+    """
     found = defaultdict(list)
     for point in panel.points:
         place = value_text(point.settings.swept[panel.key]) if panel.key else ""
@@ -105,9 +109,11 @@ def _pooled(intervals: Sequence[Interval]) -> Interval:
 def _plot_panel(
     axes: Axes, panel: Panel, results: Sequence[Sequence[Interval]], axis: ResultAxis, letters: int
 ) -> None:
-    """Draw a row of `results` for each algorithm: as lines if the panel's key has numbers, else side by side.
+    """Draw a series for each row of `results`, which has one algorithm's result at each swept value.
 
-    `axis` is the y axis, and about `letters` letters fit across the panel.
+    Numbers on the x axis are joined by lines, unless they are so large, small or close together that
+    `AxisScale` would shift or rescale them. Then, and for other values, the algorithms stand side by side
+    above each value's name. `axis` is the y axis, and about `letters` letters fit across the panel.
     """
     values = swept_values(panel.points, panel.key) if panel.key else [""]
     if all(map(is_number, values)) and AxisScale.of([values]) == AxisScale():
