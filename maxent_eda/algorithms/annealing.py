@@ -73,7 +73,8 @@ class Walk(NamedTuple):
 def _anneal(walk: Walk, candidate: Candidate) -> None:
     """Try one move after another on the candidate, keep each by the Metropolis rule, and cool after each.
 
-    It begins at a random string, and returns when `evaluate` is false. `walk` lets the next call go on.
+    It begins at a random string, and returns when `evaluate` refuses, because the trial must pause or wait
+    for a value. `walk` changes in place, and lets the next call go on.
     """
     progress = walk.progress
     levels = walk.levels

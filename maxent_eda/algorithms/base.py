@@ -74,8 +74,8 @@ class AlgorithmSettings(Settings, ABC):
     def misfits(self, problem: Problem) -> Iterator[Mistake]:
         """Yield a key and a message for each reason why the algorithm cannot run on this problem.
 
-        If it needs bits and the problem has other letters, that is the only one. Otherwise they are
-        `mistakes`.
+        The key names the setting at fault. If the algorithm needs bits and the problem is not binary, only
+        that is yielded. Otherwise it yields what `self.mistakes(problem)` does.
         """
         if self.is_binary and not problem.space().is_binary:
             most = problem.space().sizes.max()

@@ -106,7 +106,8 @@ def _is_fixed(contest: Contest, rules: Rules | None) -> bool:
 def _hold_contests(contest: Contest, candidate: Candidate) -> bool:
     """Draw and evaluate pairs of strings, and move the frequencies toward the better of each pair.
 
-    Return True when the frequencies have converged, and False when `evaluate` makes the step return.
+    Return True when the frequencies have converged, which needs a margin of 0. Return False when `evaluate`
+    refuses, because the trial must pause or wait for a value; the next call goes on.
     """
     if contest.stage[0] == _NOT_BEGUN:
         randomise(candidate, contest.stream)
@@ -136,7 +137,7 @@ class CGA(SequentialSearch):
     def new_state(self, stream: Words) -> Contest:
         """Return a trial's first state, in which each frequency is that of a 1 among all allowed strings.
 
-        `stream` holds the trial's one random state.
+        The frequencies are clipped to the margin. `stream` holds the trial's one random state.
         """
         n = self.space.n
         margin = margin_at(self.settings.margin, n)

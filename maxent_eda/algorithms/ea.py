@@ -79,8 +79,8 @@ class Lineage(NamedTuple):
 def _breed_one_by_one(lineage: Lineage, candidate: Candidate) -> None:
     """Run the (μ+1) EA: mutate a random member, and let the child replace the worst unless it is worse.
 
-    The first μ strings are random. It returns when `evaluate` is false, and `lineage` lets the next call go
-    on.
+    The first μ strings are random. It returns when `evaluate` refuses, because the trial must pause or wait
+    for a value. `lineage` changes in place, and lets the next call go on.
     """
     stream, members, rates, flips, progress = lineage
     parents = len(members.fitness)
@@ -141,7 +141,12 @@ class ManyChildren(PopulationSearch):
         self.population: tuple[Words, Floats] | None = None
 
     def ask(self) -> Words:
-        """Return random parents at first, and then their mutated copies, as (trials, words, individuals)."""
+        """Return the next packed strings to evaluate, as (trials, words, individuals).
+
+        Before the first `tell` they are `settings.parents` random strings. After it they are
+        `settings.children` mutated copies of uniformly drawn parents, repaired to be within any limit on the
+        ones.
+        """
         if self.population is None:
             return random_genomes(self.first_streams, self.space, self.settings.parents)
         return mutated_copies(

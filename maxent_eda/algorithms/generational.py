@@ -98,8 +98,10 @@ class Generations(PopulationSearch):
     def tell(self, genomes: Words, fitness: Floats) -> None:
         """Make the evaluated children the next population.
 
-        With `survival: plus`, it is the best of the children and their parents.
-        With `restart`, note the trials that are now all clones, so that `ask` gives them random strings.
+        `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals). With `survival:
+        plus`, the population is the best of the children and their parents. With `restart`, if clones can
+        only breed more clones, note the trials that are now all clones, so that `ask` gives them random
+        strings.
         """
         if self.settings.survival == "plus" and self.population is not None:
             self.population[1][self.restarting] = -np.inf  # Children win ties, so no parent stays.
@@ -111,7 +113,9 @@ class Generations(PopulationSearch):
     def advance_by(self, genomes: Words, fitness: Floats, do: Do) -> bool:
         """Hand `do` the calls of one generation, which overwrite the evaluated `genomes` with their children.
 
-        Return False, and do nothing, with `survival: plus`, `unique` or `ones`, or if a trial may converge.
+        `genomes` is (trials, words, population), and `fitness` is (trials, population). `do` makes a call at
+        once or puts it on a tape. Return True if the calls were handed over. Return False, and do nothing,
+        with `survival: plus`, `unique` or `ones`, or if a trial may converge.
         """
         settings = self.settings
         if settings.survival == "plus" or settings.unique or self.converges or self.space.ones:

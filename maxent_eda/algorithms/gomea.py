@@ -66,8 +66,8 @@ class Generation(NamedTuple):
 def _breed(generation: Generation, candidate: Candidate) -> bool:
     """Make a child of each parent in turn by optimal mixing, and record it and its fitness in `generation`.
 
-    A parent whose fitness is NaN is only evaluated and copied. Return True when all are done, and False when
-    `evaluate` makes the step return; the next call then goes on.
+    A parent whose fitness is NaN is only evaluated and copied. Return True when all are done. Return False
+    when `evaluate` refuses, because the trial must pause or wait for a value; the next call then goes on.
     """
     stream, parents, children, values, clusters, mixing, progress = generation
     while progress[_MEMBER] < len(values):

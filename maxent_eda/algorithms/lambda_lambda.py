@@ -59,10 +59,11 @@ class Generation(NamedTuple):
 
 @kernel
 def _mutate_and_cross(state: Generation, candidate: Candidate) -> None:
-    """Run the (1+(λ,λ)) GA until `evaluate` is false. `state` lets the next call go on.
+    """Run the (1+(λ,λ)) GA until the trial must pause or wait for a value. `state` lets the next call go on.
 
     A generation makes λ mutants, and then λ crosses of the parent with the best mutant. The best of all
-    replaces the parent unless it is worse. λ shrinks after a gain, else grows, and restarts the run above n.
+    replaces the parent unless it is worse. λ shrinks after a gain, and otherwise grows. Once it passes n, the
+    run restarts from a random string.
     """
     progress = state.progress
     values = state.fitness

@@ -76,9 +76,11 @@ class ModelBuilding(PopulationSearch):
         """Let the children, (words, individuals), take the place of some or all of the run's members."""
 
     def ask(self) -> Words:
-        """Return random strings until the present run is full, and then a sample of a model of its winners.
+        """Return the next packed strings to evaluate for the population whose turn it is, `self.run`.
 
-        The shape is (1, words, individuals).
+        While it has empty places, they are enough random strings to fill those. After that they are a whole
+        population, drawn from a model that is fitted to its tournament winners. The shape is (1, words,
+        individuals).
         """
         run = self.run
         if run.vacancies:
@@ -89,9 +91,10 @@ class ModelBuilding(PopulationSearch):
         return model.sample(self.streams, run.size)
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        """Add one trial's evaluated strings to the present run, or let them replace members if it is full.
+        """Add evaluated strings to the population `self.run`, or let them replace members if it is full.
 
-        Once the run is full, the turn passes to the run that makes the next generation.
+        `genomes` is (1, words, individuals), and `fitness` is (1, individuals). Once the population is full,
+        `self.run` becomes the one that makes the next generation, which may be the same.
         """
         run = self.run
         if run.vacancies:

@@ -76,8 +76,8 @@ class Pyramid(NamedTuple):
 def _rise(pyramid: Pyramid, candidate: Candidate) -> bool:
     """Run P3: climb from a random string, mix it with each level in turn, add it to the pyramid, and repeat.
 
-    Return True when the pyramid needs room for more strings or levels, and False when `evaluate` makes the
-    step return. The next call goes on in either case.
+    Return True when the pyramid needs room for more strings or levels. Return False when `evaluate` refuses,
+    because the trial must pause or wait for a value. The next call goes on in either case.
     """
     progress = pyramid.progress
     levels = pyramid.levels
@@ -129,7 +129,8 @@ def _join_if_new(pyramid: Pyramid, candidate: Candidate, level: Any) -> None:
 def _smallest_first(pyramid: Pyramid, clusters: Words) -> Any:
     """Copy the masks of the latest tree's useful clusters to the rows of `clusters`, and return their number.
 
-    The smallest come first, and those of one size are in a random order.
+    The tree is `pyramid.clustering`. Its root is left out, and so are clusters that were joined at distance
+    0. The smallest come first, and those of one size are in a random order.
     """
     sizes = pyramid.clustering.sizes
     starts = pyramid.clustering.chain  # It is free now, so this counting sort uses it.
@@ -182,7 +183,11 @@ class P3(SequentialSearch):
         )
 
     def renew(self, row: int, state: Pyramid) -> Pyramid:
-        """Return the pyramid with room for more levels if they have run out, or else for more strings."""
+        """Return the pyramid with room for more levels if they have run out, or else for more strings.
+
+        It is called when `_rise` has filled the pyramid `state`, whose contents are all kept. `row` is not
+        used.
+        """
         levels = state.levels
         if state.progress[_LEVELS] == len(levels.counts):
             return state._replace(

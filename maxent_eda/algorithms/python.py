@@ -55,7 +55,10 @@ class UserSearch(Search):
 
     @one_blas_thread
     def ask(self) -> Words:
-        """Return the strings that the user's `ask` gives, checked and packed as (1, words, individuals)."""
+        """Return the strings that the user's `ask` gives, checked and packed as (1, words, individuals).
+
+        It raises RunError if the user's code fails, or gives a wrong shape or letter.
+        """
         asked = self._attempt(".ask", lambda: self.algorithm.ask())
         try:
             return self.space.pack(from_user(asked, self.space)[np.newaxis])

@@ -52,7 +52,11 @@ def key_text(key: bytes, space: Space) -> str:
 
 
 def _text(genome: Any, space: Space) -> str:
-    """Return one genome as text for a file. It is a `str` if the space has letters, else a row of numbers."""
+    """Return one genome as text for a file, in brackets or after `0b` unless it is a plain word of letters.
+
+    `genome` is a `str` if the space has letters, and otherwise a row of numbers, which is written as "[0 2
+    1]".
+    """
     if not space.letters:
         return f"[{' '.join(map(str, genome.tolist()))}]"
     if space.letters == "01" and isinstance(space.alphabet, tuple):
@@ -81,7 +85,11 @@ def from_text(text: str, space: Space, name: str = "") -> Array:
 
 
 def _symbols(text: str, space: Space) -> str | list[str]:
-    """Split a genome's text into one symbol for each locus, without brackets or `0b`. Nothing is checked."""
+    """Split a genome's text into one symbol for each locus, without brackets or `0b`. Nothing is checked.
+
+    It returns a `str` with a character for each locus if the space has letters or is binary, and otherwise a
+    list of numbers as text. Letters take the alphabet's case, unless that has both.
+    """
     has_brackets = text.startswith("[") and text.endswith("]")
     if space.letters:
         word = text[1:-1] if has_brackets and len(text) == space.n + 2 else text

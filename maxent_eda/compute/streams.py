@@ -131,7 +131,10 @@ def normal(state: Any, index: Any) -> Any:
 
 @kernel
 def _fill(streams: Words, out: Words) -> None:
-    """Fill each row of `out` with the next outputs of its stream, and advance the streams."""
+    """Fill each row of `out` with the next outputs of its stream, and advance the streams.
+
+    `streams` has one uint64 state for each row of `out`, which is (streams, count).
+    """
     for row in range(len(streams)):
         state = streams[row]
         for index in range(out.shape[1]):

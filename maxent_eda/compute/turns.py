@@ -18,7 +18,8 @@ def steps_per_turn(work_per_step: int) -> int:
 def turns(steps: int, work_per_step: int, poll: Poll) -> Iterator[slice]:
     """Yield slices that split range(steps) into short turns, and call `poll` before each.
 
-    `work_per_step` is about how many passes through an innermost loop one step takes.
+    `work_per_step` is about how many passes through an innermost loop one step takes. `poll` may raise to end
+    the work. The last slice may reach past `steps`.
     """
     length = steps_per_turn(work_per_step)
     for first in range(0, steps, length):

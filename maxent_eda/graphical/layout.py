@@ -93,7 +93,9 @@ def _find_runs(loci: Ints, starts: Ints, sizes: Ints, width: int, runs: Runs) ->
 def read_cells(fields: Array, first: int, end: int, planes: Array, column: int) -> Any:
     """Return a vector of the cells that LANES individuals, from `column` of `planes` on, have in one table.
 
-    `fields` is one row of `Runs.fields`, in which the table has the runs from `first` to `end` − 1.
+    `fields` is one row of `Runs.fields`, in which the table has the runs from `first` to `end` − 1. `planes`
+    holds packed genomes, with a row for each 32-bit half of a word and a column for each individual. A run is
+    some loci that one shift and mask can read.
     """
     cells = repeat(np.uint32(0), LANES)
     for run in range(u64(first), u64(end)):

@@ -56,7 +56,11 @@ class Goal(NamedTuple):
 
 
 def siblings_of(tree: JunctionTree) -> Siblings:
-    """Return the order of each node's children, and the rows that their joined messages will take."""
+    """Return the order of each node's children, and where their messages go in the array of all messages.
+
+    Children's messages are joined one at a time. So the result has each node's previous sibling and last
+    child, and the first row and number of loci of the message that joins it with all its earlier siblings.
+    """
     n = tree.n
     elder = [n] * n
     youngest = [n] * (n + 1)
@@ -92,7 +96,11 @@ def sample(model: Limited, stream: Words, children: Words) -> None:
 
 
 def _inward(model: Limited) -> Floats:
-    """Return all the messages toward the roots, with a row for each cell and a column for each count."""
+    """Compute and return a new array of all the model's sum-product messages toward the roots.
+
+    It has a row for each cell of each message, as `model.siblings` lays them out, and a column for each
+    number of ones in the subtree, from 0 to the highest allowed.
+    """
     rows = model.siblings.rows
     inward = np.zeros((rows[-1], len(model.weights)))
     inward[rows[-2] :, 0] = 1.0
@@ -115,9 +123,10 @@ def _rescale(messages: Floats, first: int, end: int, counts: int) -> None:
 
 @subroutine
 def _counts(model: Limited, node: int) -> tuple[int, int]:
-    """Return how many different numbers of ones the node's subtree can have, and its elder siblings' too.
+    """Return how many different numbers of ones the node's subtree can have, and how many its elders' can.
 
-    The elders' subtrees are taken together. Neither result goes beyond the counts that the model allows for.
+    The elders are the siblings before it, whose subtrees are taken together. Each result is the number of
+    loci plus 1, but at most `len(model.weights)`.
     """
     own = model.siblings.spans[model.siblings.youngest[node]] + 2
     elders = model.siblings.spans[model.siblings.elder[node]] + 1

@@ -56,7 +56,8 @@ def fill(genomes: Words, nodes: Layout, tables: Floats, streams: Words, do: Do =
 def sum_tables(layout: Layout, tables: Floats, genomes: Words) -> Floats:
     """Return, for each genome, the sum of its cells in the layout's tables, which lie end to end.
 
-    `genomes` are packed, and have the shape (1, words, individuals).
+    `tables` is flat, and only the layout's first row is used. `genomes` are packed, and have the shape (1,
+    words, individuals). The result has the shape (individuals,).
     """
     count = genomes.shape[2]
     planes = layout.new_planes(count)
@@ -72,7 +73,8 @@ def _merge_clones(genomes: Words, weights: Floats, size: int, planes: Array, mer
     """Copy the first `size` packed genomes into `planes`, with one column for a run of equal neighbours.
 
     `genomes` has the shape (words, individuals). `merged` gets the sum of `weights` for each column, and
-    zeros up to a multiple of LANES. Return the number of columns used.
+    zeros up to a multiple of LANES. Return the number of columns used. `planes` has a row for each 32-bit
+    half of a word.
     """
     column = -1
     for member in range(size):
@@ -252,7 +254,11 @@ def _sample(runs: Runs, tables: Floats, streams: Words, scratch: tuple[Array, ..
 
 @kernel
 def _sum_tables(runs: Runs, tables: Floats, planes: Array, sums: Floats) -> None:
-    """Add to sums[i] the cells that column i of `planes` has in the tables, which `runs` lays out."""
+    """Add to sums[i] the entries that individual i selects in the flat `tables`, which `runs` lays out.
+
+    `planes` holds the packed genomes, with a row for each 32-bit half of a word and a column for each
+    individual. `len(sums)` must be a multiple of LANES. Only the first row of `runs` is used.
+    """
     starts = runs.starts[0]
     for table in range(len(starts) - 1):
         for first in range(0, len(sums), LANES):

@@ -26,8 +26,9 @@ TOO_WIDE = (
 def windows(n: int, order: int, wrap: bool, letters: int = 2) -> list[tuple[int, ...]]:
     """Return every run of `order` adjacent loci out of n; with `wrap`, also those that pass the last locus.
 
-    Raise InputError if the model is sure to be too wide, given that each locus has at least `letters`
-    letters.
+    Each run is a tuple of loci, and an `order` over n counts as n. Raise InputError if `order` is no whole
+    number of at least 1, or if the model's tables are sure to be too large, given that each locus has at
+    least `letters` letters.
     """
     if not isinstance(order, int | np.integer) or order < 1:
         raise InputError(f"order must be a whole number of at least 1, not {order!r}")
@@ -92,7 +93,10 @@ def check_learned(space: Space, order: int) -> None:
 
 
 def check_limited_size(cells: int, high: int) -> None:
-    """Raise InputError if `cells` cells for each number of ones from 0 to `high` are too many."""
+    """Raise InputError if a model under a limit on the ones would need over MAX_MODEL_CELLS cells in all.
+
+    It keeps `cells` cells for each number of ones from 0 to `high`.
+    """
     if cells * (high + 1) > MAX_MODEL_CELLS:
         raise InputError(
             f"under `ones`, the model keeps {cells:,} cells for each number of ones from 0 to {high:,}; "

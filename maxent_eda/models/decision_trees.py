@@ -164,7 +164,7 @@ def _rate(nodes: Nodes, growth: _Growth, leaf: int) -> None:
 
 @subroutine
 def _split(nodes: Nodes, growth: _Growth, leaf: int) -> None:
-    """Give the leaf two new children, which split on `nodes.test[leaf]` and are not rated yet.
+    """Split the leaf on the locus `nodes.test[leaf]`, by giving it two new leaves that are not rated yet.
 
     The leaf's locus now depends on the tested one, so `growth.descendants` is updated too.
     """
@@ -214,7 +214,8 @@ def _grow(nodes: Nodes, growth: _Growth, steps: int) -> bool:
 def _sample(nodes: Nodes, loci: Ints, stream: Words, children: Words) -> None:
     """Draw these loci, in turn, of all packed `children`, (words, count), from each locus's tree.
 
-    The loci must be 0 at first, and each must come after those that its tree tests.
+    The loci must be 0 at first, and each must come after those that its tree tests. Each locus takes one
+    number per child from `stream`, which advances.
     """
     for locus in loci:
         state = stream[0]

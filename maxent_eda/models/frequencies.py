@@ -88,9 +88,10 @@ class _LimitedBits:
         self.chances = self.family.targets(pool)[:, 1::2]
 
     def keep_margins(self) -> None:
-        """Clip each trial's frequencies to the margins, and keep their sum within its allowed range.
+        """Clip the frequencies of a 1 in `self.chances`, (trials, n), to `self.bounds`, and limit their sums.
 
-        If the sum is outside it, all frequencies move toward one margin by the same share of the way.
+        If a trial's sum, which is its mean number of ones, is outside `self.sums`, all its frequencies move
+        toward one bound by the same share of the way.
         """
         chances = self.chances.clip(*self.bounds)
         sums = chances.sum(axis=1, keepdims=True)
@@ -113,7 +114,10 @@ class Frequencies:
         self.rate = rate
 
     def fit(self, pool: Pool) -> None:
-        """Move each trial's frequencies toward its pool's by the share `rate`, and then keep the margins."""
+        """Move each trial's letter frequencies toward those of its weighted pool, by the share `self.rate`.
+
+        They are then clipped, so that each stays a margin away from 0 and 1.
+        """
         before = self.model.chances
         self.model.fit(pool)
         if self.rate < 1:

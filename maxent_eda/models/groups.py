@@ -56,7 +56,9 @@ class GroupProduct:
     def _learn(self, strings: Words, copies: Ints) -> Ints:
         """Merge groups of loci while that shortens the description, and return each locus's group number.
 
-        `strings` is packed, (words, individuals), and `copies` says how many times each of them counts.
+        `strings` is packed, (words, individuals), and `copies` says how many times each of them counts. The
+        result has the shape (n,). Loci of one group share a number, but the numbers are not consecutive. Ties
+        are broken at random, which advances `self.stream`.
         """
         n = self.space.n
         size = int(copies.sum())
@@ -116,7 +118,8 @@ def _joint_length(merging: _Merging, a: int, b: int, size: int) -> float:
 def _compare(merging: _Merging, a: int, others: int) -> None:
     """Record what merging the new group in slot a with each of the first `others` slots would save.
 
-    It also sets that group's own length, and its bound, which is the greatest of these savings or 0.
+    A saving is the fall in description length, and goes to `merging.savings`. It also sets the group's own
+    entry in `merging.lengths`, and in `merging.bounds` the greatest of its savings, or 0.
     """
     sizes = merging.sizes
     lengths = merging.lengths

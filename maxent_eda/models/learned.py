@@ -63,7 +63,8 @@ class Learned:
     def predict(self, strings: ArrayLike) -> Any:
         """Return the exact model's value of a string of 0s and 1s, or of each row of an array.
 
-        A term adds its weight where an even number of its loci are 1, and takes it away elsewhere.
+        A term adds its weight where an even number of its loci are 1, and takes it away elsewhere. It raises
+        InputError unless `self.exact` is true and each string has n bits.
         """
         if not self.exact:
             raise InputError("only an exact model can be evaluated, and this one's `exact` is False")
@@ -84,7 +85,10 @@ class Learned:
 
     @classmethod
     def from_json(cls, text: str, minimize: bool = False) -> Self:
-        """Read what `to_json` wrote for a search, which maximises. With `minimize`, negate the model."""
+        """Return the summary that `to_json` wrote as `text`, with the values as the search maximised them.
+
+        With `minimize`, the weights in `walsh` and the `optimum` are negated, back to the fitness's own sign.
+        """
         values = json.loads(text)
         sign = -1 if minimize else 1
         values["interactions"] = [tuple(row) for row in values["interactions"]]

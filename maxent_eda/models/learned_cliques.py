@@ -103,7 +103,7 @@ def _tally(scratch: _Scratch, size: int, length: Any, left: int) -> None:
     """Fill `scratch.joint` with the weight of each letter of each waiting locus, in each cell of one clique.
 
     It counts the first `size` individuals, whose cells are in `scratch.cells`. The clique has `length` cells,
-    and `left` loci are waiting.
+    and `left` loci are waiting. A waiting locus is one that is not in the junction tree yet.
     """
     joint = scratch.joint
     letters = scratch.letters
@@ -199,7 +199,11 @@ def _is_constant(joint: Floats, column: int) -> bool:
 
 @subroutine
 def _stop_waiting(waiting: _Waiting, letters: Array, column: int, last: int) -> None:
-    """Remove the waiting locus in `column` from `waiting` and `letters`, by copying column `last` there."""
+    """Remove the waiting locus in `column` from `waiting` and `letters`, by copying column `last` there.
+
+    `waiting` lists the loci that are not in the junction tree yet, and `letters`, (individuals, loci), has
+    their letters in the same order. Both change in place.
+    """
     waiting.loci[column] = waiting.loci[last]
     waiting.alone[column] = waiting.alone[last]
     waiting.costs[column] = waiting.costs[last]
@@ -247,7 +251,12 @@ def _write_node(waiting: _Waiting, column: int, node: int, loci: Ints, starts: I
 
 @subroutine
 def _keep_cheaper(waiting: _Waiting, costs: Floats, node: int, mask: int) -> None:
-    """Make the node's loci in `mask` the separator of each waiting locus for which `costs` is lower."""
+    """Make the node's loci in `mask` the separator of each waiting locus for which `costs` is lower.
+
+    The waiting loci are those not in the junction tree yet. `costs` has the cost of that separator for each,
+    and is compared with its best so far in `waiting.costs`. `mask` has a bit for each locus of the node's
+    clique, the last lowest. `waiting` changes in place.
+    """
     for column in range(u64(node)):  # So many loci wait.
         if costs[column] < waiting.costs[column]:
             waiting.costs[column] = costs[column]
@@ -288,7 +297,10 @@ def _unpack(genomes: Words, n: int, width: int, letters: Array) -> None:
 
 @subroutine
 def _freedom(letters: Array, column: int, size: int) -> int:
-    """Return how many of a locus's `size` letters occur in its column, less one, but at least 1."""
+    """Return how many of a locus's `size` letters occur in its column, less one, but at least 1.
+
+    `letters` has the shape (individuals, loci). The result is the locus's degrees of freedom.
+    """
     found = 0
     if size > 2:
         for letter in range(size):

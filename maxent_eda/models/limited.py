@@ -64,7 +64,9 @@ class LimitedFamily:
     def fit(self, frequencies: Floats) -> limited.Limited:
         """Return the distribution of greatest entropy over the allowed strings that has these marginals.
 
-        `frequencies` is one trial's row of `targets`. The fit is only close enough for a search.
+        `frequencies` is one trial's row of `self.targets(pool)`: the cliques' marginals, end to end. A string
+        is allowed if it is within the limit on the ones. The fit stops at a tolerance or a limit on sweeps,
+        and raises no error if it is still off.
         """
         targets = Targets(frequencies, np.zeros(len(frequencies), bool))
         weights = np.empty(self.limit.high + 1)

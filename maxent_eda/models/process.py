@@ -118,7 +118,11 @@ class Hamming:
         return result
 
     def fitted(self, genomes: Array, values: Floats) -> "Hamming":
-        """Return a covariance whose settings are some steps nearer the most probable for these values."""
+        """Return a new covariance whose `scores`, its hyperparameters, fit these strings' values better.
+
+        `genomes` has the letters, (strings, n), and `values` is (strings,). It takes only a few steps of
+        L-BFGS-B from the present scores toward the most probable ones, so a later call can improve on them.
+        """
         found = minimize(
             lambda scores, *_: Hamming(scores).negative_log_posterior(genomes, values),
             self.scores,
@@ -130,7 +134,11 @@ class Hamming:
         return Hamming(found.x)
 
     def negative_log_posterior(self, genomes: Array, values: Floats) -> tuple[float, Floats]:
-        """Return the negative log posterior of `scores`, given these rows and values, and its gradient."""
+        """Return the negative log posterior of `self.scores`, but for a constant, and its gradient in them.
+
+        The scores are the covariance's hyperparameters, in deviations from their priors' means. The data are
+        the letters `genomes`, (strings, n), and their `values`, (strings,).
+        """
         process = Process(self, genomes, values)
         lower = lapack.dpotri(process.factor, lower=True)[0]
         # This is the derivative by each entry of the covariance matrix.
@@ -160,7 +168,10 @@ class Hamming:
 
 @kernel
 def _add_distances(rows: Array, by_locus: Array, weights: Floats, distances: Floats) -> None:
-    """Add to distances[i, j] the weights of the loci at which rows[i] and by_locus[:, j] differ."""
+    """Add to distances[i, j] the weights of the loci at which rows[i] and by_locus[:, j] differ.
+
+    `rows` is (strings, n), `by_locus` is (n, other strings), and `weights` is (n,).
+    """
     for row in range(len(rows)):
         for locus in range(len(weights)):
             letter = rows[row, locus]
@@ -175,7 +186,8 @@ def _add_distances(rows: Array, by_locus: Array, weights: Floats, distances: Flo
 def _add_where_different(by_locus: Array, entries: Floats, totals: Floats) -> None:
     """Add to totals[locus, j] each entries[i, j] whose strings i and j differ at that locus.
 
-    `by_locus` holds the strings as columns.
+    `by_locus` holds the strings as columns, (n, strings). `entries` is (strings, strings), and `totals` is
+    (n, strings).
     """
     for row in range(len(entries)):
         for locus in range(len(by_locus)):

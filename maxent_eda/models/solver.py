@@ -97,9 +97,11 @@ def _minimise_dual(fitter: ProportionalFitter, targets: Targets, support: Floats
 
 
 def _newton_step(tree: JunctionTree, targets: Targets, conditionals: Floats) -> Floats:
-    """Return a Newton step from the model `conditionals` toward the targets, as a change in their weights.
+    """Return a Newton step that moves a log-linear model's marginals toward the targets.
 
-    Conjugate gradients find it. Damping bounds the step, and vanishes with the error.
+    `conditionals` gives the model, as the nodes' tables end to end. The result is a change in the weight of
+    each cell of `targets`, and is 0 for cells that are lumped or must be empty. Conjugate gradients find it.
+    Damping bounds the step, and vanishes with the error.
     """
     from scipy.sparse.linalg import LinearOperator, cg
 

@@ -38,10 +38,10 @@ class Windows:
         return result
 
     def tables_of(self, cells: Array, loads: Floats) -> Floats:
-        """Return a column of tables, end to end, for each column of `loads`, which weights some strings.
+        """Return the windows' tables that sum, on any string, to its weighted covariances with some strings.
 
-        `cells` has a row for each of those strings. On any string, the tables sum to its covariance with
-        them, weighted by the loads.
+        `cells` is `self.cells` of those strings, (strings, n). Each column of `loads`, (strings, columns), is
+        one set of weights for them. The result has the shape (cells of all tables end to end, columns).
         """
         tables = np.zeros((self.table_sizes.sum(), loads.shape[1])) + MEAN_VARIANCE * loads.sum(axis=0)
         _add_loads(cells, np.ascontiguousarray(loads), tables)
@@ -72,7 +72,10 @@ class Windows:
 
 @kernel
 def _add_shared(rows: Array, by_table: Array, totals: Floats) -> None:
-    """Add to totals[i, j] the share of tables in which rows[i] and by_table[:, j] have the same cell."""
+    """Add to totals[i, j] the share of tables in which rows[i] and by_table[:, j] have the same cell.
+
+    `rows`, (strings, tables), and `by_table`, (tables, other strings), hold each string's cell in each table.
+    """
     share = 1 / len(by_table)
     for row in range(len(rows)):
         for table in range(len(by_table)):

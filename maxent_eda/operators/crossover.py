@@ -49,7 +49,11 @@ class Crossover(TapeBreeder):
         do(_mate, self.pool, self._tables, self.mating, streams, scratch, children)
 
     def _draw_masks(self, masks: Words, streams: Words) -> None:
-        """Fill `masks`, (trials, words, count), with 1s at the loci that come from the second parent."""
+        """Fill `masks`, (trials, words, count), with 1s at the loci that come from the second parent.
+
+        Each locus does so with the chance 1 − `self.bias`, and then has all its bits set. Each trial's state
+        in `streams` advances.
+        """
         width = self.mating.width
         masks[:] = random_bits(streams, self.mating.n * width, masks.shape[2], 1 - self.bias)
         if width > 1:  # A letter's lowest bit decides for all its bits.

@@ -45,7 +45,11 @@ class Flips(NamedTuple):
 
 @subroutine
 def draw_flips(flips: Flips, rates: Rates, stream: Words) -> Any:
-    """Draw one of the rates, put the loci that one child flips in `flips.loci`, and return their number."""
+    """Draw one of the mutation rates, and then the loci that one child flips. Return their number.
+
+    The loci go to the start of `flips.loci`, in rising order. No genome is changed. `stream` holds one random
+    state, and advances.
+    """
     spacing = rates.spacings[0]
     if len(rates.spacings) > 1:
         spacing = rates.spacings[outcome(next_bits(stream), rates.cumulative)]

@@ -40,8 +40,9 @@ class Climb(NamedTuple):
 def climb_from_random(climb: Climb, candidate: Candidate, stream: Words) -> bool:
     """Make the candidate a random string, and climb from there by first improvement.
 
-    Return True when it is a local optimum, worth `climb.fitness[0]`; the next call starts a new climb.
-    Return False when `evaluate` makes the step return; the next call goes on with the same climb.
+    Return True when it is a local optimum, worth `climb.fitness[0]`; the next call starts a new climb. Return
+    False when `evaluate` refuses, because the trial must pause or wait for a value; the next call goes on
+    with the same climb.
     """
     moves = climb.moves
     best = climb.fitness[0]

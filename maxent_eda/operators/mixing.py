@@ -43,8 +43,10 @@ def start_mixing(mixing: Mixing, candidate: Candidate, value: Any) -> None:
 def mix(mixing: Mixing, candidate: Candidate, clusters: Words, donors: Donors, stream: Words) -> bool:
     """For each cluster in turn, copy a random donor's loci into the candidate, and undo that if it is worse.
 
-    `clusters` has a mask in each row. Call `start_mixing` first. Return True when all are done, with the
-    fitness in `mixing.fitness[0]`. Return False when `evaluate` makes the step return; the next call goes on.
+    `clusters`, (clusters, words), has a packed mask of loci in each row. A cluster is skipped if none of the
+    donors tried differs there. Call `start_mixing` first. Return True when all are done, with the fitness in
+    `mixing.fitness[0]`. Return False when `evaluate` refuses, because the trial must pause or wait for a
+    value; the next call goes on.
     """
     cluster = mixing.progress[_NEXT_CLUSTER]
     is_changed = mixing.progress[_IS_CHANGED]
@@ -78,7 +80,8 @@ def mix(mixing: Mixing, candidate: Candidate, clusters: Words, donors: Donors, s
 def _differing_donor(genome: Words, mask: Words, donors: Donors, stream: Words) -> Any:
     """Return the row in `donors.strings` of a random donor that differs from the genome within the mask.
 
-    Return -1 if none of `donors.tries` distinct donors does. It reorders `donors.rows`.
+    `genome` and `mask` are packed, (words,). Return -1 if none of `donors.tries` distinct donors differs. It
+    reorders `donors.rows`, and advances `stream`.
     """
     for tried in range(donors.tries):
         pick = u64(tried) + below(next_bits(stream), len(donors.rows) - tried)

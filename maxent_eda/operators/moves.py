@@ -19,7 +19,8 @@ _LOCUS_BITS = 32
 def make_move(candidate: Candidate, moves: Ints, place: Any) -> None:
     """Apply `moves[place]` to the candidate, and replace it by the move that undoes it.
 
-    So a second call undoes the first, and a list of the moves to all neighbours stays one.
+    A move gives one locus another letter. It is an integer, with the locus in its low 32 bits and the letter
+    above them; on binary strings it is a flip. A second call undoes the first. Nothing is evaluated.
     """
     locus = moves[u64(place)] & ((1 << _LOCUS_BITS) - 1)
     old = candidate.bits[u64(locus)]
@@ -41,7 +42,8 @@ def random_move(candidate: Candidate, locus: Any, stream: Words) -> Any:
 def list_neighbours(moves: Ints, candidate: Candidate, stream: Words) -> None:
     """Fill `moves` with all changes of one locus of the candidate, in a random order.
 
-    `moves` must start as `arange(space.neighbours)`, since for binary strings it is only shuffled.
+    `moves` must start as `arange(space.neighbours)`, since for binary strings it is only shuffled. A move is
+    an integer, with the locus in its low 32 bits and the new letter above them. `stream` advances.
     """
     if letter_width(candidate.rules) > 1:
         place = 0

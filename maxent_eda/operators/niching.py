@@ -27,6 +27,7 @@ def replace_nearest(
 
     `genomes` and `fitness` are the members of one trial, and change in place. `values` is the children's
     fitness. Both sets of genomes are (words, individuals). `poll` is called now and then, and may raise.
+    Nearness is the number of bits that differ. `stream` holds one random state, and advances.
     """
     members = np.arange(len(fitness))
     for some in turns(len(values), 8 * window * len(genomes), poll):
@@ -42,6 +43,7 @@ def _compete(
 
     `genomes`, (words, members), and `fitness` change in place. The children are `rows`, (children, words),
     and their fitness is `values`. `members` holds all members' numbers in any order, and is shuffled.
+    Nearness is the number of bits that differ. `stream` advances.
     """
     for child in range(len(rows)):
         state = stream[0]

@@ -14,7 +14,9 @@ from maxent_eda.compute.tape import Do, now
 def alias_tables(pool: Pool, do: Do = now) -> tuple[Floats, Array]:
     """Return `stay` and `alias`, the tables of Walker's method for drawing the pool's members by weight.
 
-    `alias[trial, i]` holds i and another member, and `stay[trial, i]` is the chance to pick the first.
+    `stay` is (trials, members) and `alias` is (trials, members, 2). `alias[trial, i]` holds i and another
+    member, and `stay[trial, i]` is the chance to pick the first. The work of filling them is handed to `do`,
+    which does it at once or puts it on a tape.
     """
     trials, size = pool.weights.shape
     stay = np.empty((trials, size))
@@ -26,7 +28,8 @@ def alias_tables(pool: Pool, do: Do = now) -> tuple[Floats, Array]:
 def draw_winners(pool: Pool, count: int, stream: Words) -> Pool:
     """Draw `count` times by weight from a pool of one trial, and return the pool of those who were drawn.
 
-    Each weight in the result is the number of times drawn, for models whose score counts strings.
+    The draws are with replacement, and advance `stream`. Each member that was drawn appears once in the
+    result, with the number of times that it was drawn as its weight.
     """
     drawn = np.empty((2, (count + 1) // 2), np.uint32)
     _draw_for_one_trial(pool.weights, pool.sizes[0], stream, *alias_tables(pool), drawn)

@@ -34,7 +34,12 @@ class Truncation(Settings):
     keep: float = Field(0.2, gt=0, le=1)
 
     def select(self, genomes: Words, fitness: Floats, do: Do = now) -> Pool:
-        """Return the pool of the best share `keep` of each trial. `fitness` is (trials, individuals)."""
+        """Return the pool of the fittest share `self.keep` of each trial's genomes.
+
+        Each has the weight 1, but those who tie for the last places, which may be fractional, share them.
+        `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals). The work is handed
+        to `do`, which does it at once or puts it on a tape.
+        """
         trials, size = fitness.shape
         pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
         members = np.empty(size + 1, np.uint64)

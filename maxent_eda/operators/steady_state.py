@@ -28,7 +28,9 @@ class Members(NamedTuple):
 def replace_worst(members: Members, genome: Words, value: Any, birth: Any) -> None:
     """Replace the worst member, or the oldest of the worst, by a genome whose fitness is `value`.
 
-    It does not check that the genome is better. `birth` must be positive, and rise from call to call.
+    `genome` is packed, (words,), and is copied. `members` changes in place, and stays a heap with the worst
+    first. It does not check that the genome is better. `birth` dates the newcomer: it must be positive, and
+    rise from call to call.
     """
     genomes, rows, fitness, births = members
     row = rows[0]

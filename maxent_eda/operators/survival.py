@@ -16,10 +16,11 @@ MAX_DRAWS_PER_CHILD = 32  # on average; a converged population or a tiny space m
 def plus_survivors(
     parents: tuple[Words, Floats] | None, genomes: Words, fitness: Floats, size: int
 ) -> tuple[Words, Floats]:
-    """Return the genomes and fitness of the `size` best of each trial's children and parents, if it has any.
+    """Return the genomes and fitness of the `size` fittest among each trial's children and parents.
 
-    `genomes`, (trials, words, individuals), and `fitness` are the children's, and `parents` is such a pair
-    too. The earlier win ties, and children come first, which lets the population cross plateaus.
+    `genomes`, (trials, words, individuals), and `fitness`, (trials, individuals), are the children's.
+    `parents` is such a pair too, or None. The survivors keep their order, children first, and the earlier win
+    ties, which lets the population cross plateaus. If there are fewer than `size`, all survive.
     """
     if parents is not None:
         genomes = np.concatenate([genomes, parents[0]], axis=2)
@@ -36,6 +37,7 @@ def unique_children(breed: Callable[[], Words], streams: Words, population: Word
 
     `breed()` must give (trials, words, count) children, drawn from `streams`. It is called again until there
     are enough. The last of MAX_DRAWS_PER_CHILD calls fills any places that are left with duplicates.
+    `population` is (trials, words, parents), and the result is (trials, words, count).
     """
     trials, words, parents = population.shape
     known = np.concatenate([population, np.empty((trials, words, count), np.uint64)], axis=2)

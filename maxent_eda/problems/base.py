@@ -41,10 +41,11 @@ class Landscapes:
         return self.evaluate_by(genomes, now)
 
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
-        """Return the array that the calls handed to `do` fill with the fitness of the genomes.
+        """Return the array, (trials, individuals), that the calls handed to `do` fill with the fitness.
 
-        The shapes are as in `evaluate`. A compiled problem defines this method, and any other defines that
-        one.
+        `genomes` is packed, (trials, words, individuals). `do` makes a call at once or puts it on a tape.
+        Here it raises NotImplementedError: a compiled problem overrides this method, and any other overrides
+        `evaluate`.
         """
         raise NotImplementedError
 

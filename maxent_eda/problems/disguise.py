@@ -68,7 +68,11 @@ class _Disguised(Problem):
         return self.plain.batches(trials)
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
-        """Return the plain problem's landscapes for a batch of trial numbers, each in its disguise."""
+        """Return the plain problem's landscapes for a batch of trial numbers, each in its disguise.
+
+        A disguise renumbers the loci, inverts some of them, or both. `seed` and the trial's instance number
+        fix it.
+        """
         numbers = self.instance_numbers(trials)
         if isinstance(self.plain, ObjectiveProblem):
             return self._disguised_objective(self.plain, seed, numbers).open(seed, trials)
@@ -128,7 +132,10 @@ class _DisguisedLandscapes(Landscapes):
         return self.plain.tolerance(self._undisguised(batch, slice(row, row + 1), now).ravel(), value, row)
 
     def blocks(self, row: int) -> Blocks | None:
-        """Return the tables of the batch's trial `row` as the search sees them, or None if it has none."""
+        """Return the tables of the batch's trial `row` as the search sees them, or None if it has none.
+
+        Their loci are renumbered and their entries rearranged, as the trial's `shuffle` and `flip` demand.
+        """
         if (plain := self.plain.blocks(row)) is None:
             return None
         inverted = self.inverted[row].tolist()

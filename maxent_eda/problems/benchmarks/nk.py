@@ -139,7 +139,8 @@ def _shapes_vary(nk: NKSettings) -> bool:
 def _layout(nk: NKSettings) -> SlotLayout:
     """Return the slots that each block reads, which all instances of these settings share.
 
-    With adjacent neighbours there is a slot for each locus. With random ones, each block has its own slots.
+    A slot is a place that each instance fills with a locus. With adjacent neighbours there is a slot for each
+    locus. With random ones, each block has its own k + 1 slots.
     """
     if nk.neighbours == "adjacent":
         slots = (np.arange(nk.n if nk.wrap else nk.n - nk.k)[:, np.newaxis] + np.arange(nk.k + 1)) % nk.n
@@ -157,7 +158,11 @@ def _suits_ring_maxima(nk: NKSettings) -> bool:
 
 
 def _cheap_optima(nk: NKSettings, tables: Floats) -> Floats | None:
-    """Return the optimum of each row of `tables`, or None if the instances are better solved one by one."""
+    """Return the optimum of each row of `tables`, or None if the instances are better solved one by one.
+
+    A row has one instance's tables end to end. It returns None for random neighbours, and where the optimum
+    is costly or out of reach.
+    """
     if nk.neighbours == "random":
         return None
     if _suits_ring_maxima(nk):

@@ -41,7 +41,10 @@ class History:
 
     @contextmanager
     def keeping_all(self) -> Iterator[None]:
-        """Keep the calls that are added within this block, however long the history is."""
+        """Give a `with` block in which every call that is added is kept, however long the history is.
+
+        Outside it, a history that has passed MAX_HISTORY_BYTES keeps only improvements.
+        """
         self._write()
         self._keeps_all = True
         try:
@@ -56,7 +59,11 @@ class History:
         return self._rows[: self._size]
 
     def _write(self) -> None:
-        """Move the waiting calls into the array of rows. Once that is too large, keep only improvements."""
+        """Move the waiting calls into the array of rows. Once that is too large, keep only improvements.
+
+        That is past MAX_HISTORY_BYTES; past twice that, each improvement overwrites the last row. Neither
+        limit holds within `keeping_all`. It also updates `top`, the row of the best call.
+        """
         if not self._waiting:
             return
         genomes, values = (list(chain.from_iterable(column)) for column in zip(*self._waiting, strict=True))

@@ -79,8 +79,10 @@ class Objective(Observations, Landscapes):
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         """Call the function on `genomes`, (1, words, individuals), and return the values, (1, individuals).
 
-        With `stop`, a function that takes one string at a time is not called after the optimum, and the
-        remaining values are -inf. A call that fails raises RunError.
+        The values are negated if the problem is minimised, and the calls are recorded. With `stop`, a
+        function that takes one string at a time is not called after the optimum, and the remaining values are
+        -inf. A call that fails raises RunError. If `space_size` is set and that many strings have been seen
+        without noise, it raises `Exhausted`.
         """
         rows = self.space.unpack(genomes[0])
         keys = genome_bytes(genomes[0])
@@ -112,8 +114,10 @@ class Objective(Observations, Landscapes):
     def value(self, x: Ints, key: bytes) -> float:
         """Call the function on one string, and return its maximised value. Call `flush` later.
 
-        `x` has the n letters, in an array that the function may keep. `key` is the packed genome's bytes. A
-        call that fails raises RunError.
+        `x` has the n letters, in an array that the function may keep. `key` is the packed genome's bytes. The
+        value is negated if the problem is minimised, and the call is queued for `flush`. A call that fails
+        raises RunError. If `space_size` is set and that many strings have been seen without noise, it raises
+        `Exhausted`.
         """
         if self.space_size:
             self._cover([key])
@@ -150,7 +154,8 @@ class Objective(Observations, Landscapes):
     def estimate(self, genome: Words, value: float) -> float | None:
         """Return the mean of fresh calls on the packed `genome` if the function is noisy, and otherwise None.
 
-        While noise is in doubt, one fresh call is first compared with `value`, the genome's earlier one.
+        `genome` has the shape (words,). The mean is of FINAL_CALLS maximised values. If noise was neither
+        declared nor seen, one fresh call is first compared with `value`, the genome's earlier one.
         """
         if self._remembered is not None:
             # Noise may be rare, or show only on good strings. Either way, the best string shows it soonest.
@@ -159,7 +164,11 @@ class Objective(Observations, Landscapes):
         return safe_mean(self.repeat(genome, FINAL_CALLS)) if self.noisy else None
 
     def _cover(self, keys: list[bytes]) -> None:
-        """Count strings that are about to be called as seen, or raise `Exhausted` if all have been."""
+        """Add to `self.seen` the strings that are about to be called, given as their packed genomes' bytes.
+
+        If all `space_size` strings have been seen already and no noise has shown, it raises `Exhausted`
+        instead. It does nothing unless `space_size` is set.
+        """
         if self.space_size:
             if len(self.seen) >= self.space_size:
                 self.flush()
@@ -168,7 +177,11 @@ class Objective(Observations, Landscapes):
             self.seen.update(keys)
 
     def _values(self, returned: Any, keys: list[bytes]) -> Floats:
-        """Return as maximised values what the function `returned` for these strings, or raise RunError."""
+        """Return as maximised values what the function `returned` for these strings, or raise RunError.
+
+        `keys` has the bytes of each packed genome. Before it raises, it queues the batch's valid values for
+        `flush`.
+        """
         values, failure = self._read(returned, keys)
         if failure:
             self.note(keys, values.tolist())  # The history keeps the rest of the batch.
@@ -178,7 +191,9 @@ class Objective(Observations, Landscapes):
     def _read(self, returned: Any, keys: list[bytes]) -> tuple[Floats, RunError | None]:
         """Return as maximised values what the function `returned` for these strings, and any error.
 
-        A value that is lost is NaN. The error, which is not raised, is None if all values are valid.
+        `keys` has the bytes of each packed genome. A value that is lost is NaN. The error, which is not
+        raised, is None if all values are valid. A float32 result also makes the rounding tolerance that of
+        float32.
         """
         if getattr(returned, "dtype", None) == np.float32:
             self.rounding.epsilon = 2.0**-23

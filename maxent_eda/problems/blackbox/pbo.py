@@ -58,9 +58,10 @@ def ioh_problem(settings: IOHSettings) -> Any:
 
 
 def _optimum(settings: IOHSettings, function: Any) -> float | None:
-    """Return the value of ioh's `function` at an optimal string, or None if none is known within `ones`.
+    """Return the value of ioh's `function` at a known optimal string, which it calls the function on.
 
-    The optima that ioh declares are wrong for functions 22 to 24.
+    It returns None if no such string is known, or if that string is outside the limit `ones`. The optima that
+    ioh declares are not used, since they are wrong for functions 22 to 24.
     """
     plain = optimal_string(settings.id, settings.n)
     string = None if plain is None else _for_instance(plain, settings)

@@ -52,7 +52,8 @@ class _SharedInstance(Landscapes):
     def tolerance(self, genome: Words, value: float, row: int = 0) -> float:
         """Return how far rounding may have moved `value`, the fitness of one packed genome.
 
-        If the value counts as the optimum, the result covers the distance between the two.
+        `genome` has the shape (words,). If the value counts as the optimum, the result covers the distance
+        between the two. `row` is not used, since all trials have the same instance.
         """
         instance = self.instance
         # A value above a computed optimum is rounding error. One above a declared optimum may be real.
@@ -86,7 +87,11 @@ class _Instance:
             self.stop_at = declared - (0.0 if _are_whole(self.values) else 2 * math.ulp(declared))
 
     def evaluator(self) -> Evaluator:
-        """Return a function that works as `Landscapes.evaluate_by` does. Threads must not share it."""
+        """Return a function of (genomes, do) that gives this instance's fitness. Threads must not share it.
+
+        It takes packed genomes, (trials, words, individuals), and returns the array, (trials, individuals),
+        that the calls which it hands to `do` fill.
+        """
         if not self.has_counts:
             return self._sum_limbs
         total = RunningSum.at_zeros(self.links, self.limbs)

@@ -49,7 +49,10 @@ def toggle_locus(formula: Formula, locus: Any, bits: Any) -> None:
 
 @subroutine
 def formula_value(formula: Formula) -> Any:
-    """Return the fitness of the string that the formula holds now."""
+    """Return the fitness of the packed string in `formula.genome`, by the function that `formula.kind` names.
+
+    That is its number of leading ones, its merit factor, or its measured value, which is -inf if it has none.
+    """
     if formula.kind == LEADING_ONES:
         return _leading_ones(formula.genome)
     if formula.kind == MERIT_FACTOR:
@@ -61,7 +64,7 @@ def formula_value(formula: Formula) -> Any:
 def evaluate_formula(formula: Formula, genomes: Words, fitness: Floats) -> None:
     """Fill `fitness` (trials, individuals) for packed `genomes` (trials, words, individuals).
 
-    The formula must have no disguise, and its own string is overwritten.
+    The formula's loci must not be shuffled or inverted, and `formula.genome` is overwritten.
     """
     for trial in range(len(genomes)):
         for i in range(genomes.shape[2]):

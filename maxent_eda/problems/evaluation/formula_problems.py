@@ -25,7 +25,7 @@ class Formulas(InstancesInTurn):
     def single(cls, kind: int, space: Space, optimum: float) -> Problem:
         """Return a maximised problem of one instance: LEADING_ONES or MERIT_FACTOR on a binary space.
 
-        `optimum` is NaN if it is unknown.
+        `kind` is one of those two constants, and `optimum` is NaN if it is unknown.
         """
         formulas = (Formula.of(kind, space.n),)
         return cls(

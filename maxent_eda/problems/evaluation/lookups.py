@@ -70,10 +70,11 @@ class Lookups:
         self._entries = np.concatenate(entries)
 
     def evaluator(self, tables: Floats, locus_of_slot: Ints | None = None) -> Evaluator:
-        """Return a function that sums these tables, and works as `Landscapes.evaluate_by` does.
+        """Return a function of (genomes, do) that sums these tables, as `Landscapes.evaluate_by` does.
 
         `tables` holds the blocks' tables end to end, in a row for each trial or in one row for all. If the
-        scopes name slots, `locus_of_slot` (trials, slots) gives the locus in each.
+        scopes name slots, `locus_of_slot` (trials, slots) gives the locus in each. The function takes packed
+        genomes, (trials, words, individuals), and returns their fitness, (trials, individuals).
         """
         merged = np.empty((len(tables), self._firsts[-1, 0] + 1))
         places = self._places
@@ -109,11 +110,10 @@ def _group(
 
 
 def _runs(loci: list[int], strides: list[int], width: int, single_loci: bool) -> list[list[int]]:
-    """Return the runs of consecutive genome bits that make up a look-up's index, as [first bit, mask,
-    stride].
+    """Return the runs of consecutive genome bits that make up a look-up's index.
 
-    `loci` are the look-up's sorted loci, `strides` their steps in its index, and `width` the bits of a locus.
-    With `single_loci`, each locus is a run of its own.
+    Each is [first bit, mask, stride]. `loci` are the look-up's sorted loci, `strides` their steps in its
+    index, and `width` the bits of a locus. With `single_loci`, each locus is a run of its own.
     """
     runs: list[list[int]] = []
     for locus, stride in zip(loci, strides, strict=False):
@@ -140,12 +140,11 @@ def _block_entries(size: int, digits: _Digits) -> Array:
 
 @kernel
 def _merge(tables: Floats, merges: Ints, entries: Array, merged: Floats) -> None:
-    """Fill each row of `merged` with the look-ups' tables, as sums of the blocks' tables in that row of
-    `tables`.
+    """Fill each row of `merged` with the look-ups' tables, made from the same row of `tables`.
 
-    A row of `merges` describes a block: where its look-up starts, the look-up's size before and after the
-    block is added, where the block's table starts, and where its list in `entries` starts. That list has the
-    block's entry for each of the look-up's.
+    A look-up is the sum of some blocks' tables. A row of `merges` describes a block: where its look-up
+    starts, the look-up's size before and after the block is added, where the block's table starts, and where
+    its list in `entries` starts. That list has the block's entry for each of the look-up's.
     """
     for trial in range(len(tables)):
         for block in range(len(merges)):

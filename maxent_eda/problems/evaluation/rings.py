@@ -69,10 +69,10 @@ def _solve(shapes: Ints, tables: Floats, sums: Floats, bounds: Floats, maxima: F
 
 @subroutine
 def _go_around(shapes: Ints, table: Floats, sums: Floats, backwards: Any) -> None:
-    """Extend each state's best sum once around the ring, forwards or backwards, through one instance's
-    tables.
+    """Extend each state's best sum once around the ring, forwards or backwards, through one instance.
 
-    A row of `shapes` has the number of patterns of a block's first, middle and last loci. The sums begin in
+    `table` has its blocks' tables end to end, and a state is a pattern of all but one of a block's loci. A
+    row of `shapes` has the number of patterns of a block's first, middle and last loci. The sums begin in
     `sums[0]`, change rows at each block, and end in `sums[len(shapes) % 2]`.
     """
     passed = np.int64(0)

@@ -45,11 +45,10 @@ def _aligned_zeros(trials: int, windows: int) -> Array:
 
 @kernel
 def _merge(tables: Floats, entry: Words, windows: Array) -> None:
-    """Fill `windows` (trials, windows, 64) with the sum of each two blocks of `tables` (trials, blocks,
-    entries).
+    """Fill `windows`, (trials, windows, 64), with the sum of each two blocks of `tables`.
 
-    `entry` has a block's entry for each of the 32 patterns of a window's loci. A sum is stored in units of
-    2^-53: the 32 high parts come first, and then the 32 low parts.
+    `tables` is (trials, blocks, entries). `entry` has a block's entry for each of the 32 patterns of a
+    window's loci. A sum is stored in units of 2^-53: the 32 high parts come first, and then the 32 low parts.
     """
     trials, blocks, _ = tables.shape
     for trial in range(trials):
