@@ -101,7 +101,7 @@ class Trials:
     def take(self, rows: Ints | slice) -> Self:
         """Return the trials in these rows, which are positions and not the trials' numbers.
 
-        A slice must have an explicit start and no step.
+        A slice must have no step.
         """
         improvements = _spans(self.improvement_count, rows)
         ragged = {
@@ -132,10 +132,10 @@ def _spans(lengths: Ints, rows: Ints | slice) -> Ints | slice:
     """Return where the entries of `rows` lie in a column that has `lengths[i]` entries for each row i.
 
     The column holds all rows' entries end to end. An array of rows gives an array of indices. A slice gives a
-    slice, and must have an explicit start and no step.
+    slice, and must have no step.
     """
     if isinstance(rows, slice):
-        return slice(lengths[: rows.start].sum(), lengths[: rows.stop].sum())
+        return slice(lengths[: rows.start or 0].sum(), lengths[: rows.stop].sum())
     old_ends = np.cumsum(lengths)[rows]
     kept = lengths[rows]
     return np.repeat(old_ends - np.cumsum(kept), kept) + np.arange(kept.sum())
