@@ -33,8 +33,10 @@ class CountedMaximum:
     def maximise(self, tables: Floats, trace: bool = True) -> tuple[Floats, Array]:
         """Return each instance's greatest sum over the allowed strings, and a genome that has that sum.
 
-        `tables` has a row for each instance, with its scopes' tables end to end. The results have the shapes
-        (instances,) and (instances, n). Without `trace`, the genomes are left as zeros.
+        A string is allowed if its number of ones is in the range that this object was made with. `tables` has
+        a row for each instance, with its scopes' tables end to end, and a string's sum takes one cell of
+        each. The results have the shapes (instances,) and (instances, n). Without `trace`, the genomes are
+        left as zeros.
         """
         values = np.empty(len(tables))
         genomes = np.zeros((len(tables), self.n), np.uint8)
@@ -65,7 +67,9 @@ class CountedMaximum:
         """Compute each node's message, and return the messages and the scopes' tables by table number.
 
         `tables` has the shape (scope cells, instances). A message holds the best sum below its node, with the
-        axes (count, *separator's loci, instance). Without `keep`, only the roots' messages are returned.
+        axes (count, *separator's loci, instance). The count is how many loci of the subtree have
+        `self.letter`. A scope's table has the axes (1, *its loci, instance). Without `keep`, only the roots'
+        messages are returned.
         """
         terms = {
             table: tables[self.places[table] : self.places[table + 1]].reshape(1, *[2] * len(loci), -1)
@@ -84,9 +88,10 @@ class CountedMaximum:
         return terms
 
     def _trace_back(self, terms: dict[int, Floats], instance: int, count: int, genome: Array) -> None:
-        """Fill `genome`, of shape (n,), with a best string that has the counted letter `count` times.
+        """Fill `genome`, of shape (n,), with a best string of those that have `self.letter` at `count` loci.
 
-        `terms` is what `_pass_maxima` kept, and `instance` is an index into the last axis of its arrays.
+        `terms` is what `_pass_maxima` returned with `keep`, and `instance` is an index into the last axis of
+        its arrays.
         """
 
         def by_count(inputs: list[int]) -> dict[int, Floats]:
@@ -108,7 +113,8 @@ class CountedMaximum:
     def _shares(self, parts: dict[int, Floats], count: int) -> Iterator[tuple[int, int]]:
         """Divide `count` among the parts so that their sum is greatest, and yield each table with its share.
 
-        `parts` maps a table's number to a vector with its best sum for each count.
+        `parts` maps a table's number to a vector, whose entry c is its value if its share is c. The shares
+        add up to `count`, which must be within their reach. The pairs come in the reverse order of `parts`.
         """
         earlier = list(accumulate(list(parts.values())[:-1], self._joined, initial=np.zeros(1)))
         for (table, part), before in zip(reversed(parts.items()), reversed(earlier), strict=False):
@@ -128,9 +134,11 @@ class CountedMaximum:
         return np.expand_dims(ordered, [axis for axis in range(1, len(clique) + 1) if axis not in axes])
 
     def _joined(self, first: Floats, second: Floats) -> Floats:
-        """Return, for each count up to the highest allowed, the best sum of two terms whose counts add to it.
+        """Return the array whose entry c is the greatest first[a] + second[b] with a + b = c.
 
-        The count is the first axis of all three arrays, and the other axes are broadcast.
+        These indices, on the first axis, are counts of loci that have `self.letter`, and the other axes are
+        broadcast. Both arguments must end by the highest count in `self.counts`, and the result is cut off
+        there.
         """
         short, long = sorted((first, second), key=len)
         if len(short) == 1:

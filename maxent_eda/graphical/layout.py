@@ -56,8 +56,10 @@ def scope_layout(tree: JunctionTree, space: Space) -> Layout:
 def _find_runs(loci: Ints, starts: Ints, sizes: Ints, width: int, runs: Runs) -> tuple[int, int]:
     """Fill `runs` for tables in which row r's table t is over loci[r, starts[r, t] : starts[r, t + 1]].
 
-    Locus i has sizes[i] letters, and takes `width` bits of a packed genome. Return the most cells that a row
-    has, and the most that a table has.
+    A run is some loci that one shift and mask can read from a packed genome. Locus i has sizes[i] letters,
+    and takes `width` bits. `runs.fields` must have the shape (*loci.shape, 4). `runs.starts` and
+    `runs.offsets` must be zeros in the shape of `starts`, and get where each table's runs and cells begin.
+    Return the most cells that a row has, and the most that a table has.
     """
     most = largest = 0
     for row in range(len(loci)):

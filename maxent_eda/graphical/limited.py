@@ -77,7 +77,9 @@ def siblings_of(tree: JunctionTree) -> Siblings:
 def fit(model: Limited, goal: Goal) -> float:
     """Fit the model's potentials and weights to the goal, in place, by proportional fitting.
 
-    Every locus must be in a scope. Return the largest error in a frequency that the last sweep found.
+    The fit starts from the present potentials, and overwrites the weights, one for each number of ones. Every
+    locus must be in a scope. It stops at the goal's tolerance or its limit on sweeps. Return the largest
+    error in a frequency that the last sweep found.
     """
     inward = _inward(model)
     outward = np.zeros_like(inward)
@@ -145,7 +147,9 @@ def _separator_map(model: Limited, node: int) -> Any:
 def _gather(model: Limited, first: int, last: int, inward: Floats) -> None:
     """Update the `inward` messages at the nodes from `first` to `last`, inclusive.
 
-    At each node, join its children's messages and then make its own. Node n only joins the roots.
+    `inward` is the array of messages toward the roots that `_inward` makes. At each node, in rising order,
+    join its children's messages, which must be up to date by then, and make its own. The tree has the nodes 0
+    to n − 1, and the number n stands for joining the roots' messages.
     """
     tree = model.tree
     rows = model.siblings.rows
@@ -194,10 +198,11 @@ def _gather(model: Limited, first: int, last: int, inward: Floats) -> None:
 
 @subroutine
 def _tilt(masses: Floats, goal: Goal, weights: Floats) -> None:
-    """Fill `weights` with exp(slope · ones), up to a factor, for the slope that gives the goal's mean.
+    """Fill weights[c] with exp(slope · c), up to a factor, so that the mean number of ones is `goal.mean`.
 
-    masses[c] is the unweighted mass of the strings with c ones. Counts under `goal.low`, and those without
-    mass at either end, get the weight 0.
+    masses[c] is the unweighted mass of the strings with c ones, and both arrays run from 0 to the highest
+    count allowed. Counts under `goal.low`, and those without mass at either end, get the weight 0. The slope
+    is found by bisection within ±_STEEPEST, so a mean that is out of reach is only approached.
     """
     fewest = goal.low
     most = len(weights) - 1
@@ -224,8 +229,10 @@ def _tilt(masses: Floats, goal: Goal, weights: Floats) -> None:
 def _pass_on(model: Limited, node: int, to_elder: Any, inward: Floats, outward: Floats) -> None:
     """Compute the `outward` message to the node's elder siblings if `to_elder`, or else to the node itself.
 
-    It comes from the outward message to the node and its elders together, and from the `inward` message of
-    the one that is not the receiver. Both arrays have a row for each cell and a column for each count.
+    The elders are the siblings before the node. `inward` holds the messages toward the roots, and `outward`
+    those away from them, both laid out as by `_inward`. Two must be up to date: the outward message to the
+    node and its elders together, and the inward one of the side that is not the receiver. The result is
+    written to the receiver's rows of `outward`, scaled to sum to 1.
     """
     tree = model.tree
     rows = model.siblings.rows
@@ -259,9 +266,10 @@ def _match_node(
 ) -> float:
     """Scale the node's potential so that its scopes meet their targets, and send its children a message.
 
-    The `inward` and `outward` messages at the node must be up to date, and the new one goes to `outward`.
-    `factors` (of the scopes' cells) and `before` (of the largest table) are scratch. Return the largest error
-    in a frequency before the scaling.
+    `inward` holds the messages toward the roots, and `outward` those away from them, both laid out as by
+    `_inward`. Those that reach the node must be up to date, and the new one goes to `outward`. `factors` and
+    `before` are scratch, of `tree.scope_cells` and `tree.largest` floats. The scopes are met in turn, so one
+    may disturb an earlier one. Return the largest error in a frequency that a scope had before its turn.
     """
     tree = model.tree
     marginals = model.work.tables
@@ -300,8 +308,9 @@ def _sweep(
 ) -> float:
     """Fit the model in place, sweep after sweep, until the goal's tolerance or its limit on sweeps is met.
 
-    `inward` holds the model's messages toward the roots. The rest is scratch: `outward` of the same shape,
-    `factors` of the scopes' cells, and `before` of the largest table. Return the last sweep's largest error.
+    `inward` must be `_inward(model)`, and is changed. The rest is scratch: `outward` is zeros of the same
+    shape, `factors` has `tree.scope_cells` floats, and `before` has `tree.largest`. Return the last sweep's
+    largest error in a frequency.
     """
     n = len(model.tree.parents)
     error = 0.0
@@ -332,7 +341,10 @@ def _sweep(
 
 @subroutine
 def _pick(stream: Words, weights: Floats, length: int) -> int:
-    """Return an index under `length`, drawn in proportion to `weights`, which it overwrites."""
+    """Return an index under `length`, drawn in proportion to weights[:length], and advance `stream`.
+
+    Those weights must have a positive sum, and are overwritten. `stream` holds one random state.
+    """
     for option in range(1, length):
         weights[option] += weights[option - 1]
     scale = weights[length - 1]

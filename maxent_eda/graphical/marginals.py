@@ -108,7 +108,9 @@ def scope_moments(
 def find_map(tree: JunctionTree, node: int, table: int, work: Workspace) -> Any:
     """Return where in `work.maps` the map from a node to its input `table` begins, making it if need be.
 
-    For each cell of the node, the map has the agreeing cell of that scope, or of that child's separator.
+    An input is a child, given by its node, or a scope, given as n plus its number. For each cell of the node,
+    the map has the agreeing cell of that scope, or of that child's separator. A map that begins at 0 shares
+    its place with others, and lasts only until the next call.
     """
     start = u64(work.map_starts[u64(table)])
     if not start or work.patterns[u64(table)] == _UNKNOWN:
@@ -120,7 +122,8 @@ def find_map(tree: JunctionTree, node: int, table: int, work: Workspace) -> Any:
 def _make_map(tree: JunctionTree, node: int, table: int, index: Array, patterns: Ints) -> None:
     """Fill `index` with the map from a node's cells to those of its input `table`, as `map_cells` does.
 
-    Also set patterns[table] to the map's pattern: _SAME, _RISING or _ANY.
+    `index` needs room for all the node's cells. Also set patterns[table] to say where each four cells in a
+    row go: _SAME for one cell, _RISING for four in a row, and _ANY if neither is sure.
     """
     map_cells(tree, node, table, index)
     # The lowest loci decide, if four cells are all their values or a whole share of them.
@@ -144,9 +147,10 @@ def _mapped_cells(tree: JunctionTree, node: int, table: int, work: Workspace) ->
 
 @subroutine
 def add_up(tree: JunctionTree, node: int, table: int, work: Workspace, sums: Floats, place: Any) -> None:
-    """Sum the node's table in `work` onto its input `table`: a scope, or a child's separator.
+    """Sum the node's table in `work.tables` onto its input `table`: a scope, or a child's separator.
 
-    The result is added to `sums`, in which the smaller table begins at the unsigned index `place`.
+    `table` is n plus the scope's number, or the child's node. The result is added to the flat `sums`, in
+    which the smaller table begins at the unsigned index `place`.
     """
     cells, index, pattern = _mapped_cells(tree, node, table, work)
     if pattern == _ANY:
@@ -166,9 +170,10 @@ def add_up(tree: JunctionTree, node: int, table: int, work: Workspace, sums: Flo
 def multiply_in(
     tree: JunctionTree, node: int, table: int, work: Workspace, factors: Floats, place: Any
 ) -> None:
-    """Multiply the node's table in `work`, in place, by a table over a scope or over a child's separator.
+    """Multiply the node's table in `work.tables`, in place, by a table over a scope or a child's separator.
 
-    `table` is the number of that scope or child. Its values begin in `factors` at the unsigned index `place`.
+    `table` is n plus the number of one of the node's scopes, or the child's node. Its values begin in the
+    flat `factors` at the unsigned index `place`.
     """
     cells, index, pattern = _mapped_cells(tree, node, table, work)
     if pattern == _ANY:
@@ -183,9 +188,10 @@ def multiply_in(
 
 @subroutine
 def _add_inputs(tree: JunctionTree, node: int, on_scopes: Floats, work: Workspace) -> None:
-    """Add the node's scopes' tables and its children's messages to its own table in `work`.
+    """Add the node's scopes' tables and its children's messages to its own table in `work.tables`.
 
-    `on_scopes` holds all the scopes' tables end to end.
+    `on_scopes` holds all the scopes' tables end to end, and the children's messages must be in
+    `work.messages` already.
     """
     n = len(tree.parents)
     offset = u64(tree.offsets[node])
@@ -202,8 +208,11 @@ def _add_inputs(tree: JunctionTree, node: int, on_scopes: Floats, work: Workspac
 def _sum_upwards(tree: JunctionTree, on_scopes: Floats, work: Workspace, scales: Floats) -> None:
     """Turn `work.tables` from log-potentials into conditionals, by sum-product from the leaves up.
 
-    `on_scopes` holds the scopes' log-potentials end to end. `scales` gets a number for each node, and these
-    add up to log Z.
+    The caller must load `work.tables` with only the nodes' own log-potentials, end to end, or zeros for none.
+    This adds those of the scopes, which `on_scopes` holds end to end. Each table ends as p(locus |
+    separator), not its logarithm, and `work.messages` is overwritten. `scales`, of shape (n,), needs no
+    values at first. It gets a number for each node, and these add up to the logarithm of the partition
+    function.
     """
     for node in range(len(tree.parents)):
         offset = tree.offsets[node]
@@ -235,8 +244,9 @@ def _sum_upwards(tree: JunctionTree, on_scopes: Floats, work: Workspace, scales:
 def _descend(tree: JunctionTree, node: int, mass: float, conditionals: Floats, work: Workspace) -> None:
     """Compute a node's marginal from its parent's in `work.tables`, and from the nodes' `conditionals`.
 
-    The clique's marginal goes to `work.tables`, and the separator's to `work.messages`. A root's table gets
-    the total `mass`.
+    Both arrays hold the nodes' tables end to end. The clique's marginal goes to `work.tables`, and the
+    separator's to `work.messages`. A root has no parent, and gets its conditional times `mass`; other nodes
+    ignore `mass`.
     """
     parent = tree.parents[node]
     first = u64(tree.offsets[node])
@@ -283,7 +293,8 @@ def _centre_upwards(tree: JunctionTree, conditionals: Floats, on_scopes: Floats,
     """Rewrite the sum of the scope tables `on_scopes`, less its mean, as a sum of node tables.
 
     These go to `work.tables`, which must start as zeros. Each has mean 0 given its separator, under the
-    distribution that has these `conditionals`.
+    distribution that has the nodes' `conditionals`. All three arrays hold their tables end to end.
+    `work.messages` is overwritten.
     """
     terms = work.tables
     for node in range(len(tree.parents)):
@@ -311,8 +322,10 @@ def _moments_downwards(
 ) -> None:
     """Add E[f(x) · (x is in the cell)] to `moments`, for each cell of each scope, from the roots down.
 
-    f is `mean` plus the node tables that `_centre_upwards` made, and `own` is those tables times the nodes'
-    marginals. x has these `conditionals`. `work` is overwritten.
+    `moments` has the scopes' cells end to end. The genome x follows the nodes' `conditionals`, and f is
+    `mean` plus the node tables that `_centre_upwards` made. `own` is those tables times the nodes' marginals,
+    cell by cell, with the nodes end to end as in `conditionals`. `work` needs no values at first, and is
+    overwritten.
     """
     n = len(tree.parents)
     for node in range(n - 1, -1, -1):

@@ -55,9 +55,10 @@ def _pass_maxima(
 ) -> None:
     """Write each node's message into `terms`: for each value of its separator, the best sum below it.
 
-    `terms` is a flattened (cells, lanes) array with a lane for each instance. Node t's message or, from t = n
-    on, a scope's given table begins at its cell places[t]. `lanes` is 1 or a multiple of _VECTOR. `index` and
-    `sums` are scratch for the largest table; `sums` has all lanes, and ends with a spare cell of zeros.
+    `terms` is a flattened (cells, lanes) array with a lane for each instance, and the caller must load the
+    scopes' tables into it. Node t's message begins at its cell places[t], and scope i's table at
+    places[n + i]. `lanes` is unsigned, and is 1 or a multiple of _VECTOR. The rest is scratch: `index` has
+    `tree.largest` integers, and `sums` is (tree.largest + 1) · lanes zeros.
     """
     zeros_at = len(sums) - np.int64(lanes)  # The last cell stays 0.
     for node in range(len(tree.parents)):
@@ -101,7 +102,8 @@ def _pass_maxima(
 def _trace_back(tree: JunctionTree, places: Ints, terms: Floats, genomes: Array) -> None:
     """Fill `genomes`, of shape (instances, n), with a best genome of each instance. Ties go to low letters.
 
-    `terms` has the shape (cells, lanes), as `_pass_maxima` left it, and table t begins at its cell places[t].
+    `terms` is as `_pass_maxima` left it, with no message overwritten, but in the shape (cells, lanes). Lane i
+    is instance i. Node t's message begins at the cell places[t], and scope i's table at places[n + i].
     """
     for node in range(len(tree.parents) - 1, -1, -1):
         locus = tree.loci[tree.starts[node]]

@@ -33,8 +33,10 @@ def min_fill_order(
 ) -> dict[int, set[int]] | None:
     """Return the loci in min-fill order, each mapped to the neighbours that it has by then.
 
-    Locus i has sizes[i] letters, and loci are neighbours if a scope has both. Ties go to the fewest
-    neighbours, and then to the lowest locus. The result is None if the tables need over `max_cells` cells.
+    Each step removes the locus whose neighbours lack the fewest edges among them, and adds those edges. Ties
+    go to the fewest neighbours, and then to the lowest locus. Locus i has sizes[i] letters, and loci start as
+    neighbours if a scope has both. The result is None if the tables, one over each locus and those
+    neighbours, need over `max_cells` cells in all.
     """
     n = len(sizes)
     scope_loci = np.fromiter(chain.from_iterable(scopes), np.uint32)
@@ -82,12 +84,18 @@ def _eliminate(
     ranks: Ints,
     order: Ints,
 ) -> int:
-    """Add the scopes' edges to an empty graph, and fill `order` with its loci in min-fill order.
+    """Add the scopes' edges to an empty graph, and fill `order`, of shape (n,), with the min-fill order.
 
-    Scope i is loci[starts[i] : starts[i + 1]], and each step's separator is appended in the same way. Locus i
-    has sizes[i] letters. `ranks` is scratch: 2n places that hold _NEVER.
-    Return _FOUND; or _NO_ROOM if the graph is full; or _TOO_WIDE if the tables need more than `cells_left`
-    cells, or a separator more than `widest` loci.
+    With s scopes, `starts` has s + n + 1 places, and the caller sets the first s + 1: scope i is
+    loci[starts[i] : starts[i + 1]]. After the scopes, `loci` needs a spare place for each edge that the graph
+    has room for. Step k writes its separator, the neighbours that order[k] still has, to loci[starts[s + k] :
+    starts[s + k + 1]], and sets that end.
+
+    Locus i has sizes[i] letters, as a float. The graph must list every locus as changed, and is used up.
+    `ranks` is scratch: 2n places that hold _NEVER.
+
+    Return _FOUND, or stop early with _NO_ROOM if the graph is full, or with _TOO_WIDE if the tables need more
+    than `cells_left` cells in all or every locus left has more than `widest` neighbours.
     """
     n = len(order)
     locus = 0
@@ -124,8 +132,9 @@ def _eliminate(
 def _update_ranks(graph: _Graph, widest: int, ranks: Ints) -> None:
     """Rank the changed loci afresh, in place, and empty the graph's list of them.
 
-    A rank orders by missing edges, then degree, then locus. It is _NEVER with over `widest` neighbours.
-    `ranks` is a tree: place i has the lesser of places 2i and 2i + 1, and locus i is place n + i.
+    A rank orders by the edges missing among the locus's neighbours, then by their number, and then by locus.
+    It is _NEVER if the locus is removed or has over `widest` neighbours. `ranks` is a tree of 2n places:
+    place i has the lesser of places 2i and 2i + 1, and locus i is place n + i. So place 1 has the least rank.
     """
     n = len(graph.degrees)
     for locus in graph.changed[: graph.counts[_CHANGES]]:
@@ -142,7 +151,11 @@ def _update_ranks(graph: _Graph, widest: int, ranks: Ints) -> None:
 
 @subroutine
 def _find_edge(edges: Words, first: Any, second: Any) -> tuple[Any, Any]:
-    """Return the slot of the hash table `edges` that holds two loci's edge, or would, and the edge's key."""
+    """Return the slot of the hash table `edges` that holds two loci's edge, or would, and the edge's key.
+
+    The loci may come in either order. `edges` holds keys, and 0 in an empty slot. Its length must be a power
+    of two, and it must have an empty slot. It is not changed.
+    """
     key = u64(first) << u64(32) | u64(second) if first > second else u64(second) << u64(32) | u64(first)
     mask = u64(len(edges) - 1)
     slot = key * u64(GAMMA) >> u64(32) & mask
@@ -154,7 +167,10 @@ def _find_edge(edges: Words, first: Any, second: Any) -> tuple[Any, Any]:
 
 @subroutine
 def _mark_changed(graph: _Graph, locus: Any, triangles: Any) -> None:
-    """Add `triangles` to the locus's count of them, and list the locus among those to rank again."""
+    """Add `triangles` to the count of edges among the locus's neighbours, and list it to be ranked again.
+
+    The number may be negative or 0. The list is `graph.changed`, which has each locus at most once.
+    """
     graph.triangles[locus] += triangles
     # This avoids a branch: the locus is always written, but is kept only if it is new to the list.
     graph.changed[graph.counts[_CHANGES]] = locus

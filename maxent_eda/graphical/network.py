@@ -43,8 +43,9 @@ def sample(nodes: Layout, tables: Floats, streams: Words, count: int) -> Words:
 def fill(genomes: Words, nodes: Layout, tables: Floats, streams: Words, do: Do = now) -> None:
     """Fill `genomes`, of shape (trials, words, individuals), with draws from each trial's network.
 
-    tables[trial] holds the nodes' conditionals or marginals, laid out by `nodes`. Each trial's random stream
-    in `streams` is advanced. `do` runs the kernel now, or puts it on a tape.
+    tables[trial] holds the nodes' conditionals or marginals, laid out by `nodes`. A node's first locus is
+    drawn given its others, which later nodes must draw. Each trial's random stream in `streams` is advanced.
+    `do` runs the kernel now, or puts it on a tape.
     """
     planes = nodes.new_planes(genomes.shape[2])
     outputs = np.empty(planes.shape[1] // 2 + DRAWS_AT_ONCE, np.uint64)
@@ -72,9 +73,10 @@ def sum_tables(layout: Layout, tables: Floats, genomes: Words) -> Floats:
 def _merge_clones(genomes: Words, weights: Floats, size: int, planes: Array, merged: Floats) -> int:
     """Copy the first `size` packed genomes into `planes`, with one column for a run of equal neighbours.
 
-    `genomes` has the shape (words, individuals). `merged` gets the sum of `weights` for each column, and
-    zeros up to a multiple of LANES. Return the number of columns used. `planes` has a row for each 32-bit
-    half of a word.
+    `genomes` is (words, individuals), and `weights` has a number for each individual. `planes` has a row for
+    each 32-bit half of a word. `merged` gets the summed weight of each column, and then zeros up to a
+    multiple of LANES. Both need room for `size` columns, rounded up to such a multiple. Return the number of
+    columns used.
     """
     column = -1
     for member in range(size):
@@ -97,8 +99,9 @@ def _count(
 ) -> None:
     """Fill tables[trial] with the marginals of (1 − smoothing) · weighted pool + smoothing · uniform.
 
-    `runs` lays out the tables. The rest is scratch: the genomes' `planes`, a `merged` weight for each of
-    their columns, and LANES `cells`.
+    `runs` lays out the tables end to end, with a row for each trial or one for all. The rest is scratch that
+    all trials share: `planes` is `Layout.new_planes` for pool.weights.shape[1] individuals, `merged` has a
+    float for each of its columns, and `cells` has LANES uint32s.
     """
     genomes, weights, sizes = pool
     for trial in range(len(sizes)):
@@ -133,9 +136,9 @@ def _count(
 
 @subroutine
 def _possible_letters(table: Floats, offset: int, part: int, letters: Any) -> tuple[int, int]:
-    """Return the lowest and the highest of a node's `letters` that have any positive cell, or (0, 0).
+    """Return the lowest and the highest letter of a node that has any positive cell, or (0, 0) if none has.
 
-    The node's cells begin at table[offset], and each letter has `part` of them in a row.
+    `letters` is the number of letters. Letter a has the `part` cells from table[offset + a · part] on.
     """
     lowest = letters
     highest = 0
@@ -152,7 +155,10 @@ def _possible_letters(table: Floats, offset: int, part: int, letters: Any) -> tu
 
 @subroutine
 def _look_up(limits: Array, at: int, part: int, cells: Any) -> Any:
-    """Return the vector limits[at + cells], where `cells` is a vector of indices under `part`."""
+    """Return the vector limits[at + cells], where `cells` is a vector of LANES indices under `part`.
+
+    It may read from `at` on as many entries as `part` rounded up to a multiple of 8, so those must exist.
+    """
     if part > _WORTH_PICKING:
         return gather(limits, at, cells)
     found = pick(limits, at, cells)
@@ -165,8 +171,10 @@ def _look_up(limits: Array, at: int, part: int, cells: Any) -> Any:
 def _find_limits(table: Floats, offset: int, part: int, letters: int, sums: Floats, limits: Array) -> None:
     """Fill `limits` with the thresholds that turn a coin (a random int32) into one of a node's `letters`.
 
-    The node's cells begin at table[offset], and each letter has `part` of them in a row. A coin under
-    limits[(a − 1) · part + c] means a letter of at least a, in cell c of the separator. `sums` is scratch.
+    `letters` is their number, and `part` is the number of cells of the node's separator. Letter a has the
+    weight table[offset + a · part + c] in the separator's cell c. There, for a ≥ 1, a coin under
+    limits[(a − 1) · part + c] means a letter of at least a. `limits` needs (letters − 1) · part int32s, and
+    `sums` is scratch of letters · part floats.
     """
     # The sums run from the highest letter down, so the last of them are the separator's totals.
     cells = u64(letters * part)
@@ -186,10 +194,11 @@ def _find_limits(table: Floats, offset: int, part: int, letters: int, sums: Floa
 
 @subroutine
 def _column_of(child: int, half: int) -> Any:
-    """Return the column of the planes in which a child was drawn, where `half` is half the children.
+    """Return the column in which `_sample` draws this child, where `half` is half the children, rounded down.
 
-    An output of the stream gives two neighbouring coins: one for a child of the first half, and one for a
-    child of the second. The last child of an odd number has the last column.
+    The first half of the children take the even columns in order, and the second half the odd ones. The last
+    child of an odd number has the last column. That is because each output of the random stream serves two
+    neighbouring columns, one of each half.
     """
     if child < half:
         return u64(2 * child)
@@ -200,8 +209,12 @@ def _column_of(child: int, half: int) -> Any:
 def _sample(runs: Runs, tables: Floats, streams: Words, scratch: tuple[Array, ...], genomes: Words) -> None:
     """Fill `genomes`, of shape (trials, words, individuals), by drawing each locus given its separator.
 
-    tables[trial] holds the nodes' conditionals or marginals, laid out by `runs`. `streams` is advanced by 32
-    bits for each child and uncertain locus. `scratch` holds the five arrays that `fill` makes.
+    tables[trial] holds the nodes' conditionals or marginals, laid out by `runs`, which has a row for each
+    trial or one for all. The last node is drawn first. `streams` has a random state for each trial, which
+    advances by one output for every two children, rounded up, at each locus with several possible letters.
+
+    `scratch` is five arrays that all trials share, sized as in `fill`: the layout's planes, uint64s for
+    random outputs, a view of those as int32s, and floats and int32s for the largest table.
     """
     planes, outputs, coins, sums, limits = scratch
     count = genomes.shape[2]

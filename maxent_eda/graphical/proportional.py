@@ -38,8 +38,8 @@ class ProportionalFitter:
     def sweep(self, conditionals: Floats, targets: Targets, tolerance: float, max_sweeps: int) -> float:
         """Improve the nodes' `conditionals` in place until a sweep finds every target met within `tolerance`.
 
-        Stop after `max_sweeps` in any case. Return the largest error in a frequency that the last sweep
-        found.
+        `conditionals` has the nodes' tables end to end, and `targets` has one row of frequencies. Stop after
+        `max_sweeps` in any case. Return the largest error in a frequency that the last sweep found.
         """
         (tables,), (error,) = self.fit(conditionals, targets, (tolerance, max_sweeps))
         conditionals[:] = conditionals_of(self.tree, tables)
@@ -50,9 +50,10 @@ class ProportionalFitter:
     ) -> tuple[Floats, Floats]:
         """Fit a distribution to each row of the targets' frequencies, from the nodes' conditionals `start`.
 
-        `until` is the tolerance and the most sweeps. `do` runs the kernel now, or puts it on a tape. Return
-        the nodes' tables, of shape (rows, cells), and each row's largest error in its last sweep. A node's
-        table is its conditional times some marginal of its separator.
+        `start` has the nodes' tables end to end, serves every row, and is not changed. Flat frequencies count
+        as one row. `until` is the tolerance and the most sweeps. `do` runs the kernel now, or puts it on a
+        tape. Return the nodes' tables, of shape (rows, cells), and each row's largest error in its last
+        sweep. A node's table is its conditional times some marginal of its separator.
         """
         frequencies = np.atleast_2d(targets.frequencies)
         fitted = np.empty((len(frequencies), len(start))), np.empty(len(frequencies))
@@ -72,8 +73,9 @@ def match_scope(
 ) -> float:
     """Scale the node's marginal in `work.tables`, in place, so that it meets the targets of scope `table`.
 
-    `table` is n plus the scope's number. The multipliers go to the scope's part of `factors`, which has all
-    scopes' cells end to end. Return the largest error in a frequency before the scaling.
+    `table` is n plus the number of one of the node's scopes. `targets` and `factors` have all scopes' cells
+    end to end, in one flat row. Of the scope's lumped cells only the sum is met. The multipliers overwrite
+    the scope's part of `factors`. Return the largest error in a frequency before the scaling.
     """
     frequencies, lumped = targets
     first = u64(tree.offsets[table] - tree.offsets[len(tree.parents)])
@@ -98,8 +100,9 @@ def match_scope(
 def _pass_message(tree: JunctionTree, node: int, is_upward: Any, work: Workspace) -> None:
     """Scale the parent's table in `work` to agree with the node's if `is_upward`, or else the reverse.
 
-    The separator's place in `work.messages` keeps the marginal on which the two last agreed. A root is scaled
-    to a total of 1 on the way down.
+    The separator's place in `work.messages` must hold the marginal on which the two last agreed, or 1s while
+    the node's table is still a conditional, and gets the new one. On the way up, a root only records its
+    total there. On the way down, it is divided by that total.
     """
     tables = work.tables
     totals = work.totals
@@ -148,9 +151,11 @@ def _fit(
 ) -> None:
     """Run proportional fitting for each row of `frequencies`, from the nodes' conditionals `start`.
 
-    A row holds the scopes' targets end to end; of a scope's `lumped` cells only the sum is fixed. Its fit
-    ends when a sweep's largest error is within `tolerance`, or after `max_sweeps`. The nodes' tables go to
-    fitted[row], and that error to errors[row]. `work` and `factors` (of the scopes' cells) are scratch.
+    `start` has the nodes' tables end to end, and serves every row. A row holds the scopes' targets end to
+    end. `lumped` is one mask of such a row, shared by all: of a scope's lumped cells only the sum is fixed. A
+    row's fit ends when a sweep's largest error is within `tolerance`, or after `max_sweeps`. That error goes
+    to errors[row], and the nodes' tables to fitted[row], each as its conditional times some marginal of its
+    separator. `work` and `factors`, which is as long as one row, are scratch.
     """
     n = len(tree.parents)
     error = 0.0

@@ -145,8 +145,9 @@ def first_shared(tree: JunctionTree, table: int) -> int:
 def map_cells(tree: JunctionTree, node: int, table: int, index: Array) -> None:
     """Set index[c], for each cell c of the node's table, to the cell of a smaller table that agrees with it.
 
-    `table` is the number of one of the node's inputs. The smaller table is that scope's or, if the input is a
-    child, the one over the child's separator. `index` needs room for all the node's cells.
+    `table` is one of the node's inputs: n plus the number of one of its scopes, or a child's node. The
+    smaller table is that scope's, or the one over the child's separator. `index` needs room for all the
+    node's cells.
     """
     index[0] = 0
     filled = u64(1)

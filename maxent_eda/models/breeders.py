@@ -30,7 +30,7 @@ def clique_breeder(space: Space, cliques: Sequence[Sequence[int]], smoothing: fl
 
 
 def learned_breeder(space: Space, order: int, smoothing: float | None) -> Breeder:
-    """Return such a breeder that learns its cliques, of at most `order` loci, from each pool."""
+    """Return a maximum-entropy breeder that learns its cliques, of at most `order` loci, from each pool."""
     check_learned(space, order)
     fit_models = partial(_fit_learned, space, min(order, space.n), smoothing or 0.0)
     return _ModelBreeder(fit_models, space.n * largest_clique(space, order))

@@ -124,7 +124,8 @@ def _descends(descendants: Words, locus: int, ancestor: int) -> bool:
 def _rate(nodes: Nodes, growth: _Growth, leaf: int) -> None:
     """Set the leaf's `chance` of a 1 in `nodes`, and the `test` and `gain` of its best split without a cycle.
 
-    The gain is 0 if no split raises the score.
+    `leaf` is an index into `nodes`, and `growth` holds the strings that are learned from. If no split raises
+    the score, the gain is 0 and `test` is left as it was. `growth.reaching` is overwritten.
     """
     having = growth.having
     reaching = growth.reaching
@@ -166,6 +167,7 @@ def _rate(nodes: Nodes, growth: _Growth, leaf: int) -> None:
 def _split(nodes: Nodes, growth: _Growth, leaf: int) -> None:
     """Split the leaf on the locus `nodes.test[leaf]`, by giving it two new leaves that are not rated yet.
 
+    `leaf` is an index into `nodes`, which must have room for two more. They are counted in `growth.counts`.
     The leaf's locus now depends on the tested one, so `growth.descendants` is updated too.
     """
     locus = nodes.locus[leaf]
@@ -186,7 +188,9 @@ def _split(nodes: Nodes, growth: _Growth, leaf: int) -> None:
 def _grow(nodes: Nodes, growth: _Growth, steps: int) -> bool:
     """Grow the trees in place for up to `steps` steps, each of which rates a leaf or makes the best split.
 
-    Return True when no split gains, and False when the steps or the room for nodes have run out.
+    `nodes` must start with a root for each locus, and `growth` holds the strings and the progress so far.
+    Return True when no split gains. Return False when the steps or the room in `nodes` have run out; the next
+    call then goes on, if `nodes` has room for two more.
     """
     counts = growth.counts
     for _ in range(steps):
@@ -214,8 +218,9 @@ def _grow(nodes: Nodes, growth: _Growth, steps: int) -> bool:
 def _sample(nodes: Nodes, loci: Ints, stream: Words, children: Words) -> None:
     """Draw these loci, in turn, of all packed `children`, (words, count), from each locus's tree.
 
-    The loci must be 0 at first, and each must come after those that its tree tests. Each locus takes one
-    number per child from `stream`, which advances.
+    The children's bits at these loci must be 0 at first. A locus that a tree tests must have been drawn
+    already, in this call or an earlier one. `stream` holds one random state, which advances by one number for
+    each child and locus.
     """
     for locus in loci:
         state = stream[0]

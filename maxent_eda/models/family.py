@@ -72,7 +72,7 @@ class CliqueFamily:
         )
 
     def approach(self, targets: Targets, do: Do = now) -> Floats:
-        """Return the nodes' marginals for each row of targets, fitted closely enough for a search."""
+        """Return the nodes' tables, (rows, cells), that fit each row of targets well enough to search."""
         return self.fitter.fit(self._uniform, targets, (TOLERANCE, MAX_SWEEPS), do)[0]
 
     @cached_property

@@ -116,7 +116,8 @@ class Frequencies:
     def fit(self, pool: Pool) -> None:
         """Move each trial's letter frequencies toward those of its weighted pool, by the share `self.rate`.
 
-        They are then clipped, so that each stays a margin away from 0 and 1.
+        They are then adjusted so that each stays a margin away from 0 and 1 and, under a limit on the ones,
+        so that the mean number of ones stays within it.
         """
         before = self.model.chances
         self.model.fit(pool)

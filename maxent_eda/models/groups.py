@@ -99,7 +99,8 @@ def _nodes(space: Space, group_of: Ints) -> Layout:
 def _joint_length(merging: _Merging, a: int, b: int, size: int) -> float:
     """Return the number of strings times the joint entropy of the groups in slots a and b, in ENTROPY_UNITs.
 
-    `size` is their number of loci together. For one group alone, pass its slot twice, and its own size.
+    A slot is an index into the arrays of `merging`, and ENTROPY_UNIT units make a nat. `size` is the two
+    groups' number of loci together. For one group alone, pass its slot twice, and its own size.
     """
     cells = merging.cells
     shift = u64(size - merging.sizes[b])
@@ -118,8 +119,10 @@ def _joint_length(merging: _Merging, a: int, b: int, size: int) -> float:
 def _compare(merging: _Merging, a: int, others: int) -> None:
     """Record what merging the new group in slot a with each of the first `others` slots would save.
 
-    A saving is the fall in description length, and goes to `merging.savings`. It also sets the group's own
-    entry in `merging.lengths`, and in `merging.bounds` the greatest of its savings, or 0.
+    A slot is an index into the arrays of `merging`. A saving is the fall in description length, and goes to
+    `merging.savings`, both ways. It is 0 for slot a itself, for an empty slot, and where the added parameters
+    cost too much for any gain. This also sets `merging.lengths[a]`, and sets `merging.bounds[a]` to the
+    greatest of these savings, or 0.
     """
     sizes = merging.sizes
     lengths = merging.lengths
@@ -139,8 +142,9 @@ def _compare(merging: _Merging, a: int, others: int) -> None:
 def _merge(merging: _Merging, steps: int) -> bool:
     """Merge, in place and for up to `steps` steps, the two groups whose merger shortens the description most.
 
-    The first steps rate the single loci. Return True when no merger saves anything, and False when the steps
-    have run out; the next call then goes on.
+    The first n steps, counted over all calls, each rate one of the n loci, and a later step may only renew a
+    stale bound. Return True when no merger saves anything, and False when the steps have run out; the next
+    call then goes on. `merging.slot_of` tells which loci have been grouped.
     """
     sizes = merging.sizes
     bounds = merging.bounds

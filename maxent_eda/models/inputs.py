@@ -47,7 +47,9 @@ def _space(n: int, alphabet: SpaceAlphabet) -> Space:
 def _symbols(text: str, alphabet: SpaceAlphabet) -> Sequence[str]:
     """Split a genome or schema into a symbol for each locus.
 
-    Numbers are single digits, unless spaces, commas or brackets set them apart.
+    If the `alphabet` is text, each character is a symbol, apart from enclosing brackets that are not letters.
+    Otherwise the symbols are single characters after any "0b", unless spaces, commas or brackets set them
+    apart. They are not checked against the alphabet.
     """
     text = text.strip()
     if isinstance(alphabet, str):
@@ -65,7 +67,8 @@ def _joined(symbols: Sequence[str], space: Space) -> str:
 def read_genomes(genomes: Any, alphabet: SpaceAlphabet, n: int | None = None) -> tuple[Space, Array]:
     """Return the space of a user's genomes, and their letters: (n,) for one, (rows, n) for several.
 
-    They may be text or numbers. Raise InputError if they do not fit the alphabet, or have not `n` loci.
+    A genome is a text or a row of numbers, and the letters are returned as numbers from 0. Raise InputError
+    if the genomes differ in length, do not fit the alphabet, or have not `n` loci where `n` is given.
     """
     try:
         array = np.asarray(genomes)
@@ -115,7 +118,10 @@ def read_probability(value: Any, name: str) -> float:
 
 
 def read_schema(schema: Any, space: Space) -> dict[int, int]:
-    """Return the letter's number at each defined locus of a schema such as "1*0", or raise InputError."""
+    """Return {locus: letter's number} for each locus that is not * in a schema such as "1*0".
+
+    Raise InputError unless the schema is text with a letter of the space, or *, for each of its loci.
+    """
     symbols = _symbols(schema, space.alphabet) if isinstance(schema, str) else []
     if symbols and len(symbols) != space.n:
         raise InputError(f"the schema {schema!r} has {len(symbols)} loci, but the model has {space.n}")
@@ -134,7 +140,8 @@ def read_schemata(
 ) -> tuple[Space, list[tuple[int, ...]], Targets]:
     """Turn a user's schemata and their frequencies into constraints, or raise InputError.
 
-    Return their space, each distinct set of defined loci, and the targets of those sets' tables, end to end.
+    A schema is text such as "1*0", which defines the loci that are not *. Return the schemata's space, each
+    distinct tuple of defined loci, and the wanted frequencies in the tables over those tuples, end to end.
     """
     if not isinstance(schemata, Mapping) or not schemata:
         raise InputError("give at least one schema and its frequency, as in {'11*': 0.7}")
@@ -157,7 +164,8 @@ def read_schemata(
 def _scope_targets(loci: tuple[int, ...], cells: int, given: dict[int, float]) -> Targets:
     """Return the targets of a table of so many `cells` over these loci, with the `given` frequencies by cell.
 
-    The other cells are lumped together, and share what is left. Raise InputError if the sum cannot be 1.
+    The other cells share what is left equally, and are marked as lumped: only their sum is fixed. Raise
+    InputError if the sum of all cannot be 1. `loci` serves only to word that error.
     """
     total = math.fsum(given.values())
     others = cells - len(given)

@@ -61,10 +61,11 @@ class Learned:
         return matrix
 
     def predict(self, strings: ArrayLike) -> Any:
-        """Return the exact model's value of a string of 0s and 1s, or of each row of an array.
+        """Return the exact model's value of a sequence of n numbers, each 0 or 1, or of each row of an array.
 
-        A term adds its weight where an even number of its loci are 1, and takes it away elsewhere. It raises
-        InputError unless `self.exact` is true and each string has n bits.
+        Each term of `self.walsh` adds its weight where an even number of its loci are 1, and takes it away
+        elsewhere. It raises InputError unless `self.exact` is true and each string is n such numbers, not
+        text.
         """
         if not self.exact:
             raise InputError("only an exact model can be evaluated, and this one's `exact` is False")
@@ -85,9 +86,10 @@ class Learned:
 
     @classmethod
     def from_json(cls, text: str, minimize: bool = False) -> Self:
-        """Return the summary that `to_json` wrote as `text`, with the values as the search maximised them.
+        """Return the summary that `to_json` wrote as `text`.
 
-        With `minimize`, the weights in `walsh` and the `optimum` are negated, back to the fitness's own sign.
+        A search that minimises stores the values of the negated fitness. Pass `minimize` for such a text: the
+        weights in `walsh` and the `optimum` are then negated, back to the fitness's own sign.
         """
         values = json.loads(text)
         sign = -1 if minimize else 1

@@ -102,8 +102,11 @@ def _x_log_x(x: float) -> float:
 def _tally(scratch: _Scratch, size: int, length: Any, left: int) -> None:
     """Fill `scratch.joint` with the weight of each letter of each waiting locus, in each cell of one clique.
 
-    It counts the first `size` individuals, whose cells are in `scratch.cells`. The clique has `length` cells,
-    and `left` loci are waiting. A waiting locus is one that is not in the junction tree yet.
+    A waiting locus is one that is not in the junction tree yet, and the first `left` columns of
+    `scratch.letters` are those. The first `size` individuals count, by their `scratch.weights`, and their
+    cells must be in `scratch.cells`. The clique has `length` cells. joint[c, a − 1, j] gets the weight in
+    cell c with letter a > 0 in column j, and joint[c, 0, -1] all the weight in cell c. If that is 0, the
+    cell's other entries are stale.
     """
     joint = scratch.joint
     letters = scratch.letters
@@ -126,7 +129,8 @@ def _tally(scratch: _Scratch, size: int, length: Any, left: int) -> None:
 def _kept_cell(nodes: _Nodes, trial: int, end: int, mask: int, cell: int) -> int:
     """Return the cell of a clique's table that is like `cell`, but has letter 0 at the loci outside `mask`.
 
-    The clique's loci come just before `nodes.loci[trial, end]`. The lowest bit of `mask` is its last locus.
+    Cells are indices into the table. The clique's loci come just before `nodes.loci[trial, end]`, and `mask`
+    has a bit for each of them, the last lowest.
     """
     if nodes.width == 1:
         return cell & mask
@@ -145,7 +149,9 @@ def _kept_cell(nodes: _Nodes, trial: int, end: int, mask: int, cell: int) -> int
 def _sum_to_part(scratch: _Scratch, nodes: _Nodes, trial: int, node: int, mask: int, length: Any) -> None:
     """Fill `scratch.part` with the node's tally in `scratch.joint`, summed over its loci outside `mask`.
 
-    `mask` has a bit for each of the node's loci, the last lowest, and `length` is the node's number of cells.
+    `_tally` must have filled `scratch.joint` for this node of the trial's tree. `mask` has a bit for each of
+    the node's loci, the last lowest, and `length` is the node's number of cells. Each sum goes to the cell
+    that has letter 0 outside `mask`, and the other cells get the total weight 0.
     """
     joint = scratch.joint
     part = scratch.part
@@ -166,8 +172,10 @@ def _sum_to_part(scratch: _Scratch, nodes: _Nodes, trial: int, node: int, mask: 
 def _separator_costs(scratch: _Scratch, table: Floats, length: Any, freedoms: Floats, penalty: float) -> None:
     """Fill `scratch.costs` with minus each waiting locus's log-likelihood given a separator, plus a penalty.
 
-    `table` is the tally over the separator, in `length` cells. `freedoms` has each waiting locus's number of
-    letters less one. Each of those costs `penalty` in each cell that is not empty.
+    A waiting locus is one that is not in the junction tree yet. `table` is the tally over the separator, as
+    `_tally` or `_sum_to_part` left it, and its first `length` cells are read. `freedoms` has each waiting
+    locus's number of letters less one, and its length says how many costs are written. The penalty is
+    `penalty` times that number, times the number of cells that are not empty.
     """
     costs = scratch.costs
     later = scratch.later
@@ -233,8 +241,9 @@ def _scale_to_sample_size(weights: Floats) -> float:
 def _write_node(waiting: _Waiting, column: int, node: int, loci: Ints, starts: Ints) -> None:
     """Write the waiting locus in `column`, followed by its best separator, as this node of one trial's tree.
 
-    The node takes `loci[starts[node] : starts[node + 1]]`. Its end must be set already, and this sets its
-    start.
+    `waiting` lists the loci that are not in the tree yet. `loci` and `starts` are the trial's rows, in which
+    the node takes `loci[starts[node] : starts[node + 1]]`. Nodes are written from the last to the first, so
+    `starts[node + 1]` must be set already, and this sets `starts[node]`.
     """
     place = starts[node + 1] - 1
     part = waiting.parts[column]
@@ -253,9 +262,9 @@ def _write_node(waiting: _Waiting, column: int, node: int, loci: Ints, starts: I
 def _keep_cheaper(waiting: _Waiting, costs: Floats, node: int, mask: int) -> None:
     """Make the node's loci in `mask` the separator of each waiting locus for which `costs` is lower.
 
-    The waiting loci are those not in the junction tree yet. `costs` has the cost of that separator for each,
-    and is compared with its best so far in `waiting.costs`. `mask` has a bit for each locus of the node's
-    clique, the last lowest. `waiting` changes in place.
+    The waiting loci are those not in the junction tree yet: the first `node` entries of `waiting`. `costs`
+    has the cost of that separator for each, and is compared with its best so far in `waiting.costs`. `mask`
+    has a bit for each locus of the node's clique, the last lowest. `waiting` changes in place.
     """
     for column in range(u64(node)):  # So many loci wait.
         if costs[column] < waiting.costs[column]:
@@ -268,7 +277,7 @@ def _keep_cheaper(waiting: _Waiting, costs: Floats, node: int, mask: int) -> Non
 def _read_clique(nodes: _Nodes, trial: int, node: int, genomes: Words, cells: Words) -> int:
     """Fill `cells` with each individual's cell in the node's table, and return the table's number of cells.
 
-    `genomes` is the trial's, (words, individuals).
+    `genomes` is the trial's, packed as (words, individuals), and the first `len(cells)` of them are read.
     """
     length = 1
     mask = u64((1 << nodes.width) - 1)
@@ -284,7 +293,10 @@ def _read_clique(nodes: _Nodes, trial: int, node: int, genomes: Words, cells: Wo
 
 @subroutine
 def _unpack(genomes: Words, n: int, width: int, letters: Array) -> None:
-    """Fill each row of `letters` with the n letters, of `width` bits, of that column of packed `genomes`."""
+    """Unpack the n letters of genomes[:, i], of `width` bits each, into letters[i, :n] for every row i.
+
+    `genomes` is (words, individuals), and may have more individuals than `letters` has rows.
+    """
     per_word = 64 // width
     mask = u64((1 << width) - 1)
     for individual in range(len(letters)):
@@ -315,7 +327,9 @@ def _freedom(letters: Array, column: int, size: int) -> int:
 def _grow_trees(pool: Pool, order: int, waiting: _Waiting, scratch: _Scratch, nodes: _Nodes) -> None:
     """Fill each trial's row of `nodes` with a junction tree that is grown greedily from its pool.
 
-    No clique has more than `order` loci. `waiting` and `scratch` are working arrays.
+    No clique has more than `order` loci. `nodes.loci` must be (trials, n · order) and `nodes.starts` (trials,
+    n + 1). Node i gets loci[trial, starts[trial, i] : starts[trial, i + 1]], and the front of a row may stay
+    unused. `waiting` and `scratch` are working arrays that all trials share, as `learn_nodes` makes them.
     """
     n = len(nodes.sizes)
     for trial in range(len(pool.sizes)):

@@ -52,8 +52,8 @@ def _find_limits(marginals: Floats, offsets: Ints, sizes: Ints, limits: Array) -
     """Turn each trial's marginals into `limits`, (trials, n, 3, 4), the thresholds for sampling.
 
     After letter b, a locus gets a letter above a if 31 random bits are at most `limits[trial, locus, a, b]`.
-    A locus has `sizes[locus]` letters. Its table, over itself and in order 2 the locus before it, starts at
-    `marginals[trial, offsets[locus]]`.
+    A locus has `sizes[locus]` letters, at most 4. Its table is over itself and, in a chain of order 2, the
+    locus before it. That table is `marginals[trial, offsets[locus] : offsets[locus + 1]]`.
     """
     for trial in range(len(marginals)):
         for locus in range(len(sizes)):
@@ -73,9 +73,11 @@ def _find_limits(marginals: Floats, offsets: Ints, sizes: Ints, limits: Array) -
 def _next_letters(recent: Array, locus: int, chances: Array, first: int, digits: Array) -> Any:
     """Draw this locus's letter for the 64 children from `first`, into row `locus % 4` of `recent`.
 
-    `chances` has a random byte for each child, and `digits` the top byte of each limit, flat from (n, 3, 4).
-    A letter is the number of limits, given the letter before it, that the chance is at most.
-    Return a bit for each child whose byte ties with a limit, and whose letter the caller must settle.
+    `recent` is (4, children padded to a multiple of 64), and must hold the letters of the locus before in the
+    row before, cyclically. `chances` has a random byte for each child. `digits` has the top byte of each
+    threshold from `_find_limits`, flat from (n, 3, 4). A child's letter is how many of the three thresholds
+    that follow its letter before are at least its byte. Return a 64-bit mask, with child `first` lowest, of
+    the children whose byte equals one of those, and whose letter the caller must settle.
     """
     before = load(recent, ((locus - 1) & 3) * recent.shape[1] + first, 64)
     is_odd = (before & 1) == 1
@@ -99,8 +101,9 @@ def _sample(
 ) -> None:
     """Draw `children`, (trials, words, count), which must be zeros, by the `limits` from `_find_limits`.
 
-    `streams` advances. The rest is scratch, for the count rounded up to a multiple of 64: `noise` has a byte
-    for each child, `recent` a row of letters for each of the last four loci, and `digits` 12 bytes per locus.
+    `streams` has a random state for each trial, and advances. The rest is scratch that all trials share. With
+    m for the count rounded up to a multiple of 64, `noise` is m / 8 words, `recent` is (4, m) bytes that
+    start as zeros, and `digits` is 12 bytes per locus.
     """
     n = limits.shape[1]
     count = children.shape[2]

@@ -90,11 +90,13 @@ def count_pairs(work: Clustering, together: Array, letters: Array) -> None:
 
 @subroutine
 def build_tree(work: Clustering, together: Array, terms: Floats, strings: Any, stream: Words) -> None:
-    """Cluster the loci by average linkage, from the pair counts `together` of so many `strings`.
+    """Cluster the loci by average linkage, from the pair counts `together` of this number of `strings`.
 
-    `work.masks` gets the 2n − 1 clusters: single loci first, then in the order of joining, the root last.
-    `work.sizes` gets their sizes, but 0 for the root and for those that were joined at distance 0.
-    `terms` is from `entropy_terms`. Ties are broken at random, from `stream`.
+    `work` is from `Clustering.new`, and `count_pairs` fills `together`. `work.masks` gets the 2n − 1 clusters
+    as packed genomes: single loci first, in a random order, then the others in the order of joining, the root
+    last. `work.sizes` gets their numbers of loci, but 0 for the root and for any two that were joined to each
+    other at distance 0. `terms` is `entropy_terms` of at least `strings`. Ties are broken at random, which
+    advances the one random state in `stream`.
     """
     n = len(work.loci)
     masks = work.masks
@@ -144,7 +146,9 @@ def build_tree(work: Clustering, together: Array, terms: Floats, strings: Any, s
 def _measure_distances(work: Clustering, together: Array, terms: Floats, strings: Any) -> None:
     """Fill `work.entropies` and `work.distances` for the loci in `work.loci`, from their pair counts.
 
-    `together` has the counts of so many `strings`, and `terms` is from `entropy_terms`.
+    Both are indexed by place in `work.loci`. `together` has the counts that `count_pairs` made of this number
+    of `strings`, and `terms` is `entropy_terms` of at least that number. A locus's distance to itself is set
+    to _GONE, the greatest int32, and `work.chain` is overwritten.
     """
     whole = terms[strings]
     nonzero = work.chain  # It is free now, so it holds each slot's number of strings with a letter above 0.
@@ -171,9 +175,10 @@ def _measure_distances(work: Clustering, together: Array, terms: Floats, strings
 
 @subroutine
 def _set_distance(work: Clustering, a: Any, b: Any, joint: Any) -> None:
-    """Set the distance of slots a and b, both ways, to 2 − (H(a) + H(b)) / H(a, b) in _DISTANCE_UNITs.
+    """Set `work.distances` of a and b, both ways, to 2 − (H(a) + H(b)) / H(a, b), times _DISTANCE_UNIT.
 
-    `joint` is H(a, b), in the units of `work.entropies`. Two constant loci have the distance 0.
+    a and b are places in `work.loci`, and H is entropy. `work.entropies` must hold H(a) and H(b), and `joint`
+    is H(a, b) in the same units. Two constant loci have the distance 0.
     """
     apart = 2 * joint - work.entropies[u64(a)] - work.entropies[u64(b)]
     work.distances[u64(a), u64(b)] = work.distances[u64(b), u64(a)] = np.int32(
@@ -183,10 +188,11 @@ def _set_distance(work: Clustering, a: Any, b: Any, joint: Any) -> None:
 
 @subroutine
 def _cells_of_letters(columns: Ints, together: Array, terms: Floats, i: Any, j: Any) -> Any:
-    """Return how many strings have a letter above 0 at both loci i and j, and part of their joint entropy.
+    """Return how many strings have a letter above 0 at both loci i and j, and a sum for their joint entropy.
 
-    That part is the sum of `terms[count]` over all pairs of their letters but (0, 0). Locus i has the rows of
-    the pair counts `together` from `columns[i]` to `columns[i + 1]`.
+    That sum is of `terms[count]`, which is count · ln count, over the counts of all pairs of their letters
+    but (0, 0). Locus i has the rows `columns[i] : columns[i + 1]` of the pair counts `together`, one for each
+    letter above 0.
     """
     both = 0
     cells = 0.0
@@ -208,9 +214,11 @@ def _cells_of_letters(columns: Ints, together: Array, terms: Floats, i: Any, j: 
 
 @subroutine
 def _merge_slots(work: Clustering, gone: Any, kept: Any, share_of_gone: Any, left: Any) -> None:
-    """Drop slot `gone` from the `left` slots in `work.alive`, and give `kept` the distances of their union.
+    """Merge the cluster in slot `gone` into that in slot `kept`, in `work.distances` and `work.alive`.
 
-    Those are weighted means, in which `share_of_gone` is the share of the union's loci that `gone` had.
+    A slot is a row of `work.distances`. The first `left` entries of `work.alive` list the slots in use, and
+    `gone` is dropped from them. The distances of `kept` become means of the two clusters', in which `gone`
+    has the weight `share_of_gone`, its share of their loci. The distances to `gone` become _GONE.
     """
     distances = work.distances
     place = u64(0)

@@ -67,7 +67,7 @@ class MaxEntModel:
         smoothing: float | None = None,
         alphabet: int | Sequence[int] | str = 2,
     ) -> Self:
-        """Return the model that has the population's marginal on each clique of loci.
+        """Return the model of greatest entropy that has the population's marginal on each clique of loci.
 
         >>> ring = MaxEntModel.fit(["000", "010", "101", "111"], order=2, wrap=True, smoothing=0)
         >>> ring.frequency("1*0")
@@ -109,7 +109,7 @@ class MaxEntModel:
 
     @classmethod
     def from_schemata(cls, schemata: Mapping[str, float], *, alphabet: int | Sequence[int] | str = 2) -> Self:
-        """Return the model in which each schema has the given frequency.
+        """Return the model of greatest entropy in which each schema has the given frequency.
 
         >>> round(MaxEntModel.from_schemata({"11*": 0.7, "*11": 0.7}).frequency("11*"), 12)
         0.7

@@ -49,8 +49,13 @@ def _fit(
 ) -> None:
     """Fill `chances`, (trials, words, 2, 64), with the chain of order 1 or 2 that fits each trial's pool.
 
-    [trial, word, b, i] is the probability of a 1 at the word's locus i after the value b, or 0 past locus n.
-    `smoothing` is the share of the uniform distribution mixed in. `PairChain.fit` allocates the `scratch`.
+    In order 1 the n loci are independent, and in order 2 each depends on the one before. The entry
+    [trial, word, b, i] is the probability of a 1 at locus 64 · word + i if the locus before it has the bit b.
+    Both b get the same value at locus 0 and in order 1. It is 0 from locus n on, and after a bit that has no
+    weight. `smoothing` is the share of the uniform distribution that is mixed in.
+
+    `scratch` is four arrays that all trials share. With m = pool.weights.shape[1], they are m floats, m
+    floats, 2m uint64s, and 129 floats that start as zeros.
     """
     genomes, weights, sizes = pool
     # `whole` has the members' weights as whole numbers. For each run of clones, `merged` has its weight, and
@@ -114,7 +119,10 @@ def _fit(
 def _sample(chances: Floats, streams: Words, scratch: tuple[Array, ...], children: Words) -> None:
     """Overwrite `children`, (trials, words, count), with draws from the chains, and advance `streams`.
 
-    `chances` is the result of `_fit`, flattened. `PairChain.fill` allocates the `scratch`.
+    `chances` is flat from (trials, words, 2, 64): the probability of a 1 at each locus of a word, after a 0
+    and after a 1. `streams` has a random state for each trial. `scratch` is five arrays that all trials
+    share: 8 · _CHILDREN_AT_ONCE uint64s, a view of those as bytes, 128 bytes, 4 uint64s, and
+    2 · _CHILDREN_AT_ONCE uint64s.
     """
     # `octets` is the noise as bytes. The others have two halves: for after a 0, and for after a 1.
     noise, octets, all_digits, masks, tentative = scratch

@@ -110,7 +110,10 @@ class Hamming:
         return np.asarray(np.exp(each) / len(each))
 
     def between(self, rows: Array, columns: Array) -> Floats:
-        """Return the covariance matrix of two sets of strings, each of shape (strings, n), without noise."""
+        """Return the covariance, without noise, of each string of `rows` with each string of `columns`.
+
+        Both hold letters, as (strings, n). The result has the shape (len(rows), len(columns)).
+        """
         distances = self._distances(rows, columns)
         result = np.exp(-distances)
         result += MEAN_VARIANCE + self.additive

@@ -32,8 +32,10 @@ class Solution(NamedTuple):
 def solve(tree: JunctionTree, targets: Targets, same_zeros: Targets | None) -> Solution:
     """Return the distribution of greatest entropy on the tree that meets the targets, or the closest found.
 
-    The caller must check its `error`. The targets may force cells to 0 without saying so. Such cells are
-    sought with `same_zeros`, which are targets that force the same ones. Pass None if no cell can be empty.
+    `targets` has one flat row of wanted marginals for the tree's scopes, and the caller must check the
+    result's `error`. The targets may force cells of the nodes to 0 without saying so. If plain sweeps do not
+    converge and the tree is small enough, such cells are sought with `same_zeros`: targets that force the
+    same ones, which may be `targets` itself. Pass None if no cell can be empty.
     """
     fitter = ProportionalFitter(tree)
     tolerance = _tolerance(tree)
@@ -59,8 +61,10 @@ def _tolerance(tree: JunctionTree) -> float:
 def _minimise_dual(fitter: ProportionalFitter, targets: Targets, support: Floats) -> Solution:
     """Fit the weights of a log-linear model to the targets, and return the closest solution found.
 
-    `support` has an entry for each cell of the fitter's tree: 0 if it is possible, and −inf if it must be
-    empty.
+    `support` has an entry for each cell of the nodes of `fitter.tree`, end to end: 0 if it is possible, and
+    −inf if it must be empty. The fit ends at rounding error, when it stalls, or after _MAX_STEPS. It also
+    ends on proof that no distribution on that support meets the targets, and the result is then
+    `contradictory`.
     """
     # The least value of the dual is the entropy of the answer. Sweeps, which suit rare cells, alternate with
     # Newton steps, which suit slow directions.

@@ -48,9 +48,10 @@ class Windows:
         return np.asarray(tables / len(self.sizes))
 
     def draw_tables(self, process: Process, count: int, spread: float, rng: np.random.Generator) -> Floats:
-        """Return `count` draws from the posterior `process`, each a row of all the tables end to end.
+        """Return `count` draws of the windows' tables from the posterior `process`, as (count, cells).
 
-        `spread` multiplies their deviations from the mean.
+        A row has all the tables end to end. `process` must have this object as its covariance. `spread`
+        multiplies the draws' deviations from the mean, so 1 gives the posterior itself.
         """
         # A draw is the mean plus a prior draw, less the estimate of that from its own noisy values.
         cells = self.cells(process.genomes)
