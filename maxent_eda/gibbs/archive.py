@@ -46,9 +46,10 @@ class Archive:
         return len(self.recent) + len(self.waiting) >= self.space_size
 
     def add(self, genomes: Array, fitness: Floats) -> list[bool]:
-        """Record `genomes`, (strings, n) letters, and their values. Return for each whether it was new.
+        """Record one or more `genomes`, (strings, n) letters, and their values. Return which were new.
 
-        A string that was told before takes its latest value. The best string and the history are updated too.
+        `fitness` has a value for each row. A string is new if it had no value, and otherwise takes its latest
+        one. The best string and the history are updated too.
         """
         values = fitness.tolist()
         new = []
@@ -75,7 +76,7 @@ class Archive:
         return genomes, np.array(self._told_values)
 
     def values(self, genomes: Array) -> Floats:
-        """Return the latest value of each row, or NaN where none is known."""
+        """Return the latest value of each row of `genomes`, (strings, n) letters, or NaN if it has none."""
         keys = (genomes @ self.keys).tolist()
         return np.array([self.recent.get(key, self.older.get(key, math.nan)) for key in keys])
 
@@ -96,12 +97,14 @@ class Archive:
             self.lost += 1
 
     def waiting_genomes(self) -> Array:
+        """Return the strings that were handed out and have no value yet, as (strings, n) letters."""
         return np.frombuffer(b"".join(self.waiting), np.uint8).reshape(-1, len(self.keys))
 
     def are_new(self, genomes: Array) -> Array:
-        """Return for each row of `genomes`, (strings, n) letters, whether it is new.
+        """Return a bool array that says for each row of `genomes`, (strings, n) letters, whether it is new.
 
-        It is new unless it has a value, was handed out and waits for one, or is a copy of a row above it.
+        It is new unless the archive holds its value, it was handed out and waits for one, or it is a copy of
+        a row above it. Nothing is recorded.
         """
         above: set[int] = set()
         new = np.empty(len(genomes), bool)

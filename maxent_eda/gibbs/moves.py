@@ -21,9 +21,9 @@ class Moves:
         return self.space.unpack(random_genomes(self._stream(), self.space, count)[0])
 
     def balanced(self, count: int) -> Array:
-        """Return `count` random strings, as rows, in which each locus has its letters about equally often.
+        """Return `count` random rows of n letters, in which each locus has its letters about equally often.
 
-        A first round then misses no letter. With a limit on the ones, the strings are simply uniform.
+        If the space limits the number of ones, the strings are simply uniform among those allowed.
         """
         if self.space.is_limited:
             return self.uniform(count)
@@ -36,7 +36,7 @@ class Moves:
     def neighbours(self, genomes: Array) -> Array:
         """Return a copy of `genomes`, (strings, n) letters, with one random letter changed in each row.
 
-        Where that would break the limit on the ones, a one and a zero are swapped.
+        Where that would break the space's limit on the number of ones, a one and a zero are swapped instead.
         """
         sizes = self.space.sizes
         changes = self.rng.integers(self.space.neighbours, size=len(genomes))
@@ -47,7 +47,10 @@ class Moves:
         return self.repaired(children, genomes)
 
     def repaired(self, genomes: Array, parents: Array) -> Array:
-        """Return the rows, brought within the limit on the ones. `parents` are the strings they came from."""
+        """Return `genomes`, (strings, n) letters, brought within the space's limit on the ones, if any.
+
+        `parents` has the string that each row came from, or is one string for them all.
+        """
         if not self.space.is_limited:
             return genomes
         own, theirs = (self.space.pack(rows[None]) for rows in np.broadcast_arrays(genomes, parents))

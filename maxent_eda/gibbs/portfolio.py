@@ -61,10 +61,12 @@ class Portfolio:
         self.may_anneal = without not in ("tabu", "annealing")
 
     def shares(self, model_share: float, is_nested: bool = False) -> list[float]:
-        """Return the shares of the model, the climber, P3 and the GA, which sum to 1.
+        """Return the fractions of the next evaluations for the model, the climber, P3 and the GA, in order.
 
-        The model gets `model_share`, and the others divide the rest by their recent wins. `is_nested` says
-        that the function has blocks of blocks, which favours P3.
+        They sum to 1. The model gets `model_share`, from 0 to 1, or 0 if regression is left out. The others
+        divide the rest by their recent new best strings per evaluation. One that is left out gets 0, and so
+        does P3 if the budget is too small or the space too large for it. `is_nested` says that the function
+        has blocks of blocks, which favours P3 unless the opening sweep was blind: single flips showed little.
         """
         if not self.is_used[_MODEL]:
             model_share = 0.0
@@ -79,9 +81,9 @@ class Portfolio:
     def anneal(self, evaluations: int) -> bool:
         """Set the tabu search's temperature for this point of the run, and return whether it is above 0.
 
-        `evaluations` is the total of the run so far. The first call starts the cooling, which is linear.
-        Annealing wins late, so while this returns True the caller should give the tabu search every
-        evaluation.
+        `evaluations` is the total of the run so far. The first call starts the cooling, which is linear. The
+        temperature is always 0 if annealing or the tabu search is left out. Annealing wins late, so while
+        this returns True the caller should give the tabu search every evaluation.
         """
         start = self.annealing_from = self.annealing_from or evaluations
         end = min(_COLD_AT * self.budget, start + _HOT_SWEEPS * self.neighbours)
@@ -92,8 +94,8 @@ class Portfolio:
     def in_turn(self, shares: list[float]) -> Iterator[tuple[Strategy, float]]:
         """Yield (strategy, share) for each member with a share above 0, the furthest behind its share first.
 
-        `shares` is as the method `shares` returns it. The model comes last if it has no share, since it can
-        always fill a batch.
+        `shares` has the fractions of the model, the climber, P3 and the GA. The model is yielded even if its
+        share is 0, and then last, since it can always fill a batch.
         """
         for place in sorted(range(len(shares)), key=lambda place: (not shares[place], -self.owed[place])):
             if shares[place] or place == _MODEL:
@@ -102,8 +104,9 @@ class Portfolio:
     def charge(self, member: Strategy, count: int, shares: list[float]) -> None:
         """Record that the strategy `member` used `count` evaluations, so that later turns keep to `shares`.
 
-        `shares` has a fraction for each member. Each is owed that fraction of `count` more, and `member` is
-        owed `count` less. If `member` has no share, only its cost is recorded.
+        `shares` has the fractions of the model, the climber, P3 and the GA, and `member` must be one of
+        those. Each is owed its fraction of `count` more, and `member` is owed `count` less. If `member` has
+        no share, only its cost is recorded.
         """
         place = self.members.index(member)
         self.spent += count
@@ -113,9 +116,11 @@ class Portfolio:
             self.owed[place] -= count
 
     def note_best(self, finder: Strategy | None, genome: Array, fitness: float) -> None:
-        """Credit `finder` with a new best string if it is a member, and offer that to the climber and the GA.
+        """Record that `genome`, a string of n letters with this `fitness`, is the new best of the run.
 
-        P3 is not offered it, since its strength is its own variety.
+        If `finder`, the strategy that proposed it, is a member, all past wins and costs are discounted and it
+        gains a win. The string is offered to the climber and the GA, except the one that found it. P3 is not
+        offered it, since its strength is its own variety.
         """
         if finder is not None and finder in self.members:
             self.costs = [_MEMORY * cost for cost in self.costs]

@@ -18,7 +18,10 @@ _OFF_GRID = 1e-3  # Single precision moves a value on a grid by less than this s
 
 
 def float_error(largest: float, terms: int) -> float:
-    """Return a bound on the floating-point error of a sum of terms worked out from values up to `largest`."""
+    """Return a bound on the floating-point error of a sum of `terms` terms fitted to fitness values.
+
+    `largest` is the greatest absolute value among those.
+    """
     return sys.float_info.epsilon * largest * (_ROUNDINGS + _ROUNDINGS_PER_TERM * terms)
 
 
@@ -26,7 +29,9 @@ def float_error(largest: float, terms: int) -> float:
 def step_of(values: Floats) -> float:
     """Return the coarsest step to which these values may have been rounded, or 0 if they show none.
 
-    It knows grids of equal steps, floats of low precision, and significant digits, which cover decimals.
+    `values` is a flat array, whose huge and infinite entries are ignored. It recognises grids of equal steps,
+    floats of low precision, and a limited number of significant digits. The result is 0 if the values do not
+    vary. A step of 2 or 4, which sums of spins have, is returned as 1.
     """
     distinct = np.unique(values[np.abs(values) < LARGEST_VALUE])
     gaps = np.diff(distinct)

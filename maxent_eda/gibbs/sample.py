@@ -28,9 +28,10 @@ class Sample:
         return self._scattered[: self.size]
 
     def add(self, genomes: Array, fitness: Floats, scattered: list[bool] | bool = False) -> None:
-        """Append rows and their values. Once the sample is full, each replaces an earlier one at random.
+        """Append one or more `genomes`, (strings, n) letters, and a value in `fitness` for each.
 
-        `scattered` says, for each row or for all, whether it was drawn far from the other genomes.
+        Once the sample has `MAX_SAMPLE` rows, each new one replaces an earlier one at random. `scattered`
+        says, for each row or for all, whether it was drawn far from the other genomes.
         """
         rows = np.arange(self.size, self.size + len(fitness))
         self.size = min(self.size + len(fitness), MAX_SAMPLE)

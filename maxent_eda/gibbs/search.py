@@ -95,7 +95,8 @@ class Gibbs(Search):
     def learned(self) -> str:
         """Return as JSON a summary of the best model so far, or "" if there is no model of Walsh terms.
 
-        That is the exact one while it is being learned or was right as far as it went, else the regression.
+        The model of exact learning is used while that goes on, or if it gave up but was right as far as it
+        went. Otherwise the regression's model is used, or the abandoned exact one if regression has none.
         """
         is_exact_better = self.exact and (self.exact.is_active or self.exact.is_sparse)
         if isinstance(self.modeller, RegressionModeller) and self.modeller.model and not is_exact_better:
@@ -106,8 +107,9 @@ class Gibbs(Search):
     def _next_batch(self, room: int | None) -> Array:
         """Return new strings from the first strategy that has any, or else uniform ones.
 
-        They are (strings, n) letters. There is at least one row, and at most `room` unless that is None. They
-        are noted as waiting for their values, and are charged to the strategy that chose them.
+        They are (strings, n) letters, and repeat known ones only if the space has no others. There is at
+        least one row, and at most `room` unless that is None. They are noted as waiting for their values,
+        with their proposer. A turn that the portfolio gave is charged to that member's share.
         """
         for strategy, count, shares in self._turns(room):
             genomes = self._new_strings(strategy, min(count, MAX_BATCH))[:room]
@@ -123,9 +125,12 @@ class Gibbs(Search):
         return genomes
 
     def _turns(self, room: int | None) -> Iterator[Turn]:
-        """Yield (strategy, strings to ask it for, the portfolio's shares or None), in the order to try them.
+        """Yield (strategy, number of strings to ask it for, shares), in the order to try the strategies.
 
-        `room` is the most strings that the caller wants, or None for any number.
+        `room` is the most strings that the caller wants, or None to let each strategy choose. The shares are
+        the portfolio's fractions for its members, or None for a turn that is not charged to it. Those come
+        first: the model's while all values are equal, then exact learning's and its checker's. Nothing is
+        yielded once the space has no new strings.
         """
         if self.archive.is_exhausted:
             return
@@ -192,8 +197,9 @@ class Gibbs(Search):
     def _learn(self, proposer: Strategy | None, genomes: Array, fitness: Floats) -> None:
         """Pass `genomes`, (strings, n) letters, and their values to the proposer, archive and models.
 
-        `proposer` is None for strings that no strategy chose. It starts exact learning if these values end
-        the opening sweep, and ends it if too many strings that were handed out never got values.
+        `proposer` is the strategy that chose them all, or None. Only strings that had no value go to the
+        models. A new best string is passed to the portfolio. It may start exact learning if these values end
+        the opening sweep, and ends that if too many strings that were handed out never got values.
         """
         archive = self.archive
         self.evaluations += len(fitness)

@@ -40,10 +40,12 @@ class Checker(Strategy):
 
     @property
     def is_trusted(self) -> bool:
+        """Whether enough of its own checks have been made, on all extreme strings and all table cells."""
         return self.passed >= _CHECKS_TO_TRUST and not self.untried.count and not len(self.extremes)
 
     @property
     def is_due(self) -> bool:
+        """Whether it should have a turn: it is not yet trusted, or is behind its share of evaluations."""
         return not self.is_trusted or self.passed < _SHARE * (self.passed + self.others)
 
     @property
@@ -53,9 +55,10 @@ class Checker(Strategy):
     def ask(self, count: int) -> Array:
         """Return up to `count` strings of n bits, as rows, on which to test the model's predictions.
 
-        The model's maximum, `peak`, comes first, and then strings at or near it, its opposite, all zeros and
-        all ones. Random strings follow. Once enough have passed, they are changed to meet the untried cells
-        of the model's tables. If `peak` may not be exact, some calls search for it again and return only it.
+        The model's maximum, `peak`, comes first and alone, and then strings at or near it, its complement,
+        all zeros and all ones. Random strings follow. Once enough have passed, they are changed to include
+        settings of interacting loci that no check has had. If the model has no junction tree, some calls
+        search for `peak` again and return only it.
         """
         rng = self.archive.moves.rng
         untold = self.extremes[self.archive.are_new(self.extremes)]
@@ -72,10 +75,11 @@ class Checker(Strategy):
         return np.asarray(centres ^ (rng.random((count, len(self.peak))) < rates))
 
     def passes(self, genomes: Array, fitness: Floats, is_own: bool) -> bool:
-        """Record a check on newly evaluated rows, and return whether all predictions are within tolerance.
+        """Record a check on newly evaluated rows, and return whether all predictions are within `tolerance`.
 
-        `genomes` is (strings, n) bits. `is_own` says that the checker proposed them. Only those count towards
-        trusting the model. An error above `rounding` clears `is_exact`, even if it is within tolerance.
+        `genomes` is (strings, n) bits, and `fitness` has a value for each. `is_own` says that the checker
+        proposed them all. Only its own count towards trusting the model. An error above the stricter bound
+        `rounding` clears `is_exact`, even if the check passes.
         """
         predicted = self.model.predict(genomes)
         self.unseen.add(fitness, predicted)
@@ -91,9 +95,10 @@ class Checker(Strategy):
         return bool(half_error <= self.tolerance / 2)
 
     def with_claim(self, learned: Learned) -> Learned:
-        """Return the model's summary, marked as exact and with its terms and optimum if it has earned that.
+        """Return a copy of `learned`, the model's summary, marked as exact if the model has earned it.
 
-        It must have passed all its checks, and agree with every value told. Otherwise `learned` is returned.
+        The model must have finished its checks, and agree with every value told. Otherwise `learned` itself
+        is returned. The copy also has the Walsh terms and, if it is proved, the optimal value.
         """
         if not (self.is_trusted and self.is_exact and self.archive.has_whole_history):
             return learned
@@ -123,10 +128,11 @@ class Checker(Strategy):
 
 
 def _near_extremes(peak: Array, rng: np.random.Generator) -> Array:
-    """Return rows at and near the peak, its opposite, all zeros and all ones, with the peak first.
+    """Return strings at and near `peak`, its complement, all zeros and all ones, as (strings, n) bits.
 
-    `peak` and each row are strings of n bits. Uniform strings never come near these, so they would miss a
-    bonus or a penalty past a threshold.
+    `peak` is a string of n bits, and is the first row. The rows are those four strings with ever more random
+    loci flipped, always fewer than half. Uniform strings never come near these, so they would miss a bonus or
+    a penalty past a threshold.
     """
     n = len(peak)
     distances = np.append(np.arange(_NEAR), _NEAR << np.arange(n.bit_length()))

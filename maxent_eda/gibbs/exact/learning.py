@@ -130,8 +130,9 @@ class ExactLearning:
     def note(self, genomes: Array, fitness: Floats, proposer: object) -> None:
         """Learn from newly evaluated rows, whichever strategy proposed them. They may refute the model.
 
-        `genomes` is (strings, n) bits, and `proposer` is that strategy or None. A finished model that
-        mispredicts a value is moved to `unfinished`, and its checks end.
+        `genomes` is (strings, n) bits, `fitness` has a value for each, and `proposer` is the one strategy
+        that chose them all, or None. They are counted against the budget. A finished model that mispredicts a
+        value is moved to `unfinished`, and its checks end.
         """
         self.evaluations += len(fitness)
         if proposer is not None and proposer in (self, self.checker):
@@ -147,7 +148,11 @@ class ExactLearning:
             self.prober.tell(genomes, fitness)
 
     def learned(self) -> Learned | None:
-        """Return a summary of the latest model, finished or not, or None if there has been none."""
+        """Return the user's summary of the model that is being checked or learned, or else of `unfinished`.
+
+        That is the last model that failed a check, or that probing gave up. The result is None if there is
+        none of these. Only a model that has finished its checks can be marked as exact.
+        """
         if self.checker:
             model = self.checker.model
             # Windows fit any values until they are finished, so only later checks test them.
@@ -163,8 +168,9 @@ class ExactLearning:
     def _summary(self, model: Model, is_tested: bool = False) -> Learned:
         """Return the user's summary of `model`, without the pairs of loci that rounding could have made.
 
-        `is_tested` says that it is finished and has never erred. If it also has few terms for the size of the
-        space, that shows that nothing was rounded.
+        `is_tested` says that the model is finished and has predicted its checks exactly. If it also has few
+        terms for the size of the space, the values are taken to be unrounded. The summary never claims that
+        the model is exact.
         """
         is_unrounded = is_tested and _SPARSITY * len(model.terms) < self.archive.space_size
         step = 0.0 if is_unrounded else step_of(self.archive.history()[1])
@@ -173,10 +179,10 @@ class ExactLearning:
         return summarise(model, self.unseen, step, clear_terms, is_tested)
 
     def _start_windows(self, width: int | None) -> None:
-        """Set `windows` to learn a table on each run of `width` adjacent loci, from all values so far.
+        """Set `windows` to a learner of one table for each run of `width` adjacent loci on the ring.
 
-        It does nothing if the width is None, the values are constant or huge, or the junction tree would be
-        too large.
+        All values so far are queued for it. Nothing is done if the width is None, the values are constant or
+        huge, or the junction tree would be too large.
         """
         genomes, fitness = self.archive.history()
         if width and np.abs(fitness).max() < LARGEST_VALUE and fitness.max() > fitness.min():
@@ -187,10 +193,12 @@ class ExactLearning:
                     self.windows.note(genomes[first:][:_ROWS_AT_ONCE], fitness[first:][:_ROWS_AT_ONCE])
 
     def _probe(self, prober: Prober, count: int) -> Array:
-        """Return the prober's next strings as rows, about `count` of them, or deal with its end.
+        """Return about `count` of the prober's next strings, as (strings, n) bits, or deal with its end.
 
-        If it has finished, `checker` is set to test its model, and there are no rows. If it has failed, it is
-        dropped, its model is kept in `unfinished`, and the one row is that model's best string.
+        If it has just finished with a precise enough model, `checker` is set to test that, and there are no
+        rows. At any other end the prober is dropped, its model is kept in `unfinished`, and the one row is
+        that model's best string. `unprobed`, `needs_regression`, `is_sparse` and `is_nested` then record what
+        it found.
         """
         was_complete = prober.is_complete  # If so, a check has failed where the polynomial sees no error.
         saw_rounding = self._takes_rounding_for_terms(prober.polynomial)
@@ -226,8 +234,9 @@ class ExactLearning:
 def _rounding_of(values: Floats) -> tuple[float, bool]:
     """Return the step to which these values may have been rounded, or 0, and whether to assume they were.
 
-    The step is 0 too if it is so coarse, beside the typical change between values, that they are more likely
-    to be exact. Rounding is assumed only for a very fine step.
+    `values` are fitness values in the order of their evaluation. The step is 0 too if it is so coarse, beside
+    the median change from one value to the next, that they are more likely to be exact. Rounding is assumed
+    only for a very fine step.
     """
     changes = np.abs(np.diff(values))
     if not changes.any():

@@ -49,7 +49,8 @@ class Locality:
     def _reaches(self, locus: int, distance: int) -> bool:
         """Return whether the locus interacts with loci that are at least `distance` away on the ring.
 
-        It judges by flips of the base string, and raises `MissingValues` if the archive lacks their values.
+        It judges by flips of the string `base`. If the archive lacks their values, it raises `MissingValues`
+        with the strings to evaluate.
         """
         n = len(self.base)
         offsets = (np.arange(n) - locus) % n
@@ -61,8 +62,9 @@ class Locality:
     def _interact(self, own: Array, far: Array) -> bool:
         """Return whether flipping the loci `far` of the base string changes what flipping `own` adds.
 
-        Both are bool arrays of length n. It raises `MissingValues` if the archive lacks any of the four
-        values.
+        Both are bool masks of length n, with no locus in common. A change within rounding error does not
+        count, and an infinite value does. It raises `MissingValues`, with the strings to evaluate, if the
+        archive lacks any of the four values.
         """
         genomes = self.base ^ np.array([own & far, own, far, own | far])
         values = self.archive.values(genomes)

@@ -40,9 +40,10 @@ class Partners:
     def classes(self, part: int, candidates: Ints) -> Ints:
         """Return two class numbers for each of the loci `candidates`, as an array (2, candidates).
 
-        Each candidate may share a term with the loci in the bit mask `part`. Two loci are partners if they
-        share a known term. Row 0 codes how near the candidate is to the partners of `part`, and row 1 is its
-        own number of partners, up to a cap. The result is for `weights` and `learn`.
+        `part` is a bit mask of the known loci of a term, and `candidates` lists the numbers of the loci that
+        may complete it. Two loci are partners if they share a known term. Row 0 codes how near the candidate
+        is to the partners of `part`, and row 1 is its own number of partners, up to a cap. The result is for
+        `weights` and `learn`.
         """
         loci = loci_of(part)
         is_partner = np.asarray(self.joined[loci].any(axis=0))

@@ -48,10 +48,14 @@ class _Sets:
         self.numbers = np.zeros(64)
 
     def packed(self, flips: int) -> Words:
+        """Return the bit mask `flips` as an array of 64-bit words, the lowest first."""
         return np.frombuffer(flips.to_bytes(8 * self.words.shape[1], "little"), np.uint64)
 
     def row(self, flips: int) -> int:
-        """Return the row of a set, given as a bit mask. A new set is appended, with the number 0."""
+        """Return the index of the set of loci `flips`, a bit mask, appending it first if it is new.
+
+        The entry of a new set in `numbers`, which holds a coefficient or an error for each set, is 0.
+        """
         row = self.rows.setdefault(flips, len(self.sets))
         if row == len(self.sets):
             if row == len(self.sizes):
@@ -95,12 +99,14 @@ class Polynomial:
         self.tolerance = self.float_error + self.step * (_STEPS + _STEPS_PER_TERM * len(terms.sets))
 
     def errs_on(self, flips: int) -> bool:
+        """Return whether it mispredicts the evaluated string whose flipped loci are the bit mask `flips`."""
         return bool(abs(self.evaluated.numbers[self.evaluated.rows[flips]]) > self.tolerance)
 
     def beyond_rounding(self, step: float) -> list[list[int]]:
-        """Return the loci of each term of several loci that values rounded to `step` cannot have made.
+        """Return the loci of each term of two or more loci whose coefficient is too large to be rounding.
 
-        A term of k loci is a sum of 2^k values, and each of those is off by less than half a step.
+        The fitness values may have been rounded to multiples of `step`. The coefficient of a term of k loci
+        is a signed sum of 2^k values, and each of those is off by less than half a step.
         """
         terms = self.terms
         is_clear = (terms.sizes > 1) & (np.abs(terms.numbers) > (2.0 ** (terms.sizes - 1) - 0.5) * step)
@@ -133,9 +139,11 @@ class Polynomial:
         return None if row < 0 else own.sets[row]
 
     def walsh(self, base: Array) -> tuple[Ints, Floats]:
-        """Return the same function as Walsh terms and their weights. Flips are from the string `base`.
+        """Return the same function as Walsh terms, a (terms, highest order) array, and a weight for each.
 
-        Each term is a row of loci, padded with n. The constant comes first, and every single locus is listed.
+        `base` is the string of n bits from which the polynomial's flips are counted. Each term is a row of
+        loci, padded with n. The constant comes first, and every single locus is listed. Other terms are left
+        out if they are negligible.
         """
         n = len(base)
         weights = dict.fromkeys([0, *(1 << locus for locus in range(n))], 0.0)
@@ -193,8 +201,9 @@ def _find_row(
 ) -> int:
     """Return the row of the smallest set with an error above `tolerance` if `errs`, else the largest without.
 
-    Only sets that hold bounds[0] and lie within bounds[1] count, and it returns −1 if there is none. Each
-    entry of `errors` belongs to a packed row of `sets`, and `sizes` gives their numbers of loci.
+    `sets` is (rows, words), with a set of loci packed as bits in each row. `errors` has a signed error for
+    each row to search, whose size is compared. `sizes` has each row's number of loci. Only sets that hold the
+    packed set bounds[0] and lie within bounds[1] count, and it returns −1 if there is none.
     """
     best = -1
     sign = 1 if errs else -1

@@ -65,11 +65,12 @@ class Probe:
         self.narrowed: tuple[int, int] | None = None  # part of a term, and a set around it with an error
 
     def wanted(self, others: int) -> list[int]:
-        """Add the terms that the known values reveal, and return the sets whose values it needs next.
+        """Add the terms that the known values reveal to the polynomial, and return the sets to evaluate next.
 
-        A set is a bit mask of the loci to flip in the base string. It has an error if the polynomial
-        mispredicts its value. The list is empty once no evaluated subset of the masks `self.newcomer` and
-        `others` together has one. Raise `TooDeep` if a term has too many loci.
+        A set is a bit mask of the loci to flip in the base string. The probe works on its own locus,
+        `self.newcomer`, and on the bit mask `others` of the loci that were probed before. The list is empty
+        once their union has been evaluated, and the polynomial predicts all its evaluated subsets. Raise
+        `TooDeep` if a term has too many loci.
         """
         within = self.newcomer | others
         while True:
@@ -118,9 +119,10 @@ class Probe:
     def _add_term(self, term: int, smaller: list[int]) -> None:
         """Change the coefficient of `term` so that the polynomial is exact with those loci flipped.
 
-        `term` is a bit mask of loci, and `smaller` lists its subsets with one locus fewer. If the term is new
-        and has several loci, its pairs are recorded as interacting. Its union with each known term that
-        differs from it in one locus is then added to `guesses`, to be tried as a term later.
+        `term` is a bit mask of loci whose string has been evaluated, and `smaller` is `subsets_of(term)`. The
+        search for a term in `narrowed` ends. If the term is new and has several loci, its pairs are recorded
+        as interacting. Its union with each known term that differs from it in one locus is then added to
+        `guesses`, to be tried as a term later.
         """
         is_new = term not in self.polynomial.terms.rows
         self.narrowed = None
@@ -184,10 +186,11 @@ class Probe:
         self.bisection = _Bisection(part, candidates, classes[:, ranked], expected, sets, 0, len(loci))
 
     def _bisect(self, search: _Bisection) -> list[int]:
-        """Advance the bisection as far as the known values allow, and return a list of the one set it needs.
+        """Advance `search`, the bisection for one more locus of a term, as far as the known values allow.
 
-        A set is a bit mask of loci to flip. Once the next locus of the term is found, the bisection ends and
-        the list is empty. `search.part` with that locus is then queued in `suspects`, to be tested as a term.
+        Return a list of the one set to evaluate next, as a bit mask of loci to flip. Once the locus is found,
+        the list is empty and `bisection` is cleared. The term's known loci, `search.part`, with that locus
+        are then queued in `suspects`, to be tested as a term.
         """
         expected = search.expected
         while search.high - search.low > 1:

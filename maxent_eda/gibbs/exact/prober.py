@@ -53,6 +53,7 @@ class Prober:
 
     @property
     def unprobed(self) -> list[int]:
+        """The loci whose terms have not been found yet."""
         return [locus for locus in range(self.n) if not self.joined >> locus & 1]
 
     @property
@@ -67,9 +68,10 @@ class Prober:
         return count > _ALL_INTERACT and bool(len(self.polynomial.terms.sets) < 2**count // _SPARSITY)
 
     def ask(self, count: int) -> Array:
-        """Return the strings whose values it needs next, as (strings, n) bits: `count` or more if it can.
+        """Return the strings whose values it needs next, as (strings, n) bits, aiming at `count` of them.
 
-        There are no rows once it has finished or failed. A term of too many loci sets `has_failed`.
+        There may be more or fewer, and there are none once it has finished or failed. A term of too many loci
+        sets `has_failed` and `is_too_deep`.
         """
         try:
             wanted = self._wanted(count)
@@ -83,8 +85,9 @@ class Prober:
     def tell(self, genomes: Array, fitness: Floats) -> None:
         """Record the values of any strings, (strings, n) bits, whether or not it asked for them.
 
-        If probing had finished, a value that the polynomial mispredicts starts it again. A huge or infinite
-        value sets `has_failed`, and nothing more is recorded after that.
+        `fitness` has a value for each row, and a string that it knows already keeps its first. If probing had
+        finished, a value that the polynomial mispredicts starts it again. A huge or infinite value sets
+        `has_failed`, and nothing more is recorded after that.
         """
         rows = np.packbits(genomes ^ self.base, 1, "little")
         for octets, value in zip(rows, fitness.tolist(), strict=True):
@@ -96,9 +99,11 @@ class Prober:
                     self.probes.append(Probe(self.knowledge, 0))
 
     def charge(self, evaluations: int, is_own: bool) -> None:
-        """Take evaluations from the budget, and set `has_failed` if the rest would cost more than is left.
+        """Take `evaluations` more from the budget, and set `has_failed` if probing can no longer be afforded.
 
-        `is_own` says that they were spent on the prober's own strings.
+        That is so if little budget is left, if the expected cost exceeds it or `MAX_PROBES`, or if the search
+        for missed terms has cost too much. Finished probing never fails here. `is_own` says that the
+        evaluations were spent on the prober's own strings, and so count as its cost.
         """
         self.budget -= evaluations
         if self.is_complete:
@@ -154,8 +159,8 @@ class Prober:
     def _expected_cost(self) -> float:
         """Return a low estimate of all the evaluations, past and future, that probing every locus takes.
 
-        It extrapolates from the loci so far. Each locus costs two, and the rest grows as a power of the
-        number of loci.
+        It extrapolates from the loci so far, of which there must be some. Each locus costs two evaluations,
+        and the remaining cost grows as the square of the number of loci, or faster if it has clearly done so.
         """
         count = self.joined_count + len(self.probes) / 2
         rest = self.spent - 2 * count

@@ -28,10 +28,10 @@ class Untried:
         self.count = int(self.cells.sum())
 
     def placed_in(self, genomes: Array, rng: np.random.Generator) -> Array:
-        """Change each row of `genomes`, (strings, n) bits, in place to meet many untried cells. Return them.
+        """Change `genomes`, (strings, n) bits, in place to hold untried cells, and return that array.
 
-        A cell is one setting of the loci of one of the model's tables. Cells are taken in random order where
-        they do not conflict. They count as tried only after `note`.
+        A cell is one setting of the loci of one of the model's tables. Each row gets many, in random order
+        where they do not conflict, and keeps its other bits. They count as tried only after `note`.
         """
         left = rng.permutation(np.argwhere(self.cells)).tolist()
         for genome in genomes:

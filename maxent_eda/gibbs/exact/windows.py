@@ -71,8 +71,9 @@ class ExactWindows:
     def ask(self, count: int) -> Array:
         """Return the maxima of `count` posterior draws as rows, with uniform strings in place of known ones.
 
-        Each row has n bits. It first learns from the values that `note` has queued. There are no rows once a
-        value has contradicted the model, or the values have determined all its tables.
+        Each row has n bits. It first learns from the values that `note` has queued, so `note` must come
+        before the first call. There are no rows once a value has contradicted the model, or the values have
+        determined all its tables.
         """
         moves = self.archive.moves
         while self.queued and not self.is_refuted:
@@ -85,13 +86,15 @@ class ExactWindows:
         return np.where(self.archive.are_new(peaks)[:, None], peaks, moves.uniform(count))
 
     def note(self, genomes: Array, fitness: Floats) -> None:
+        """Queue `genomes`, (strings, n) bits, and their values, to be learned at the next `ask`."""
         self.queued.append((genomes, fitness))
 
     @one_blas_thread
     def model(self, evaluations: int) -> Model:
-        """Return the posterior as a model of Walsh terms, which stores `evaluations` as the time of its fit.
+        """Return the posterior as a noise-free model of Walsh terms, dated at `evaluations` of the run.
 
-        Values that `note` has queued since the last `ask` are not in it.
+        It needs an earlier `ask` that learned some values. Those that `note` has queued since the last `ask`
+        are not in it.
         """
         n, width = self.windows.scopes.shape
         tables = self.tables.copy()
@@ -114,7 +117,9 @@ class ExactWindows:
     def _condition_on(self, genomes: Array, fitness: Floats) -> None:
         """Update the posterior's mean and draws with the `fitness` of `genomes`, (strings, n) bits.
 
-        It sets `is_refuted` if a value contradicts the earlier ones, or is so large that it would swamp them.
+        `fitness` has an unscaled value for each row. The predictions made before the update are added to
+        `unseen`. It sets `is_refuted` if a value contradicts the others. It does so too, and updates nothing,
+        if one is so large that it would swamp them.
         """
         if np.abs(fitness).max() > self.largest / _EXACT:
             self.is_refuted = True

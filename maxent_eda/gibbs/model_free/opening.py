@@ -30,9 +30,10 @@ class Opening:
     def note(self, count: int, improved: bool, evaluations: int) -> None:
         """Count `count` more evaluations against the opening sweep of single flips, and judge the sweep.
 
-        It sets `is_misled` if nearly every flip has lost. It sets `is_blind` then too, or if by the end few
-        flips have gained or made a difference. A blind opening is prolonged, and again by each improvement.
-        `improved` says that they held a new best string. `evaluations` is the total of the run so far.
+        `improved` says that those evaluations found a new best string, and `evaluations` is the total of the
+        run so far. It sets `is_misled` if nearly every flip has lost fitness. It sets `is_blind` then too, or
+        if by the end few flips have gained or made a difference. A blind opening is prolonged, and again by
+        each improvement. At its end `is_blind` is cleared if its ties came only from loci that never matter.
         """
         tabu = self.tabu
         was_blind = self.is_blind

@@ -75,11 +75,12 @@ class Tabu:
         return min(1 + self.evaluations // _EVALUATIONS_PER_STRING, 1 + self.n // 8)
 
     def ask(self, count: int) -> Array:
-        """Return up to `count` neighbours of the current string, as rows of letters, likeliest gain first.
+        """Return up to `count` neighbours of the current string, as rows of n letters, likeliest gain first.
 
-        If the most promising change of a letter has already been evaluated here, the search first moves by
-        it, even downhill. In a batch, the first row may combine several changes that gained before. It
-        returns one uniform string if there is no current string yet, or if every change is tabu.
+        As long as the most promising change of a letter has already been evaluated from the current string,
+        the search first moves by it, even downhill. In a batch, the first row may combine several changes
+        that gained before. It returns one uniform string if there is no current string yet, or if every
+        change is tabu.
         """
         while True:
             bounds = self._least_losses()
@@ -108,8 +109,10 @@ class Tabu:
     def tell(self, genomes: Array, fitness: Floats) -> None:
         """Record how much fitness each row lost against the current string, and perhaps move to the best row.
 
-        `genomes` is (strings, n) letters. It moves on a gain, on a tie once every change has been tried, at a
-        temperature above 0 sometimes on a loss, and to a random restart if every change is tabu.
+        `genomes` is (strings, n) letters, and `fitness` has a value for each. A loss is recorded only for a
+        change of one letter that `ask` proposed from the current string. It moves on a gain, on a tie once
+        every change has been tried, at a temperature above 0 sometimes on a loss, and to a random restart if
+        every change is tabu. It never moves to a value of −∞.
         """
         self.evaluations += len(fitness)
         values = [min(value, sys.float_info.max) * _SCALE for value in fitness.tolist()]
@@ -154,8 +157,9 @@ class Tabu:
     def _least_losses(self) -> Floats:
         """Return for each change of one letter a hopeful estimate of the fitness that it would now lose.
 
-        That is its last measured loss, less an amount that grows with the moves since, with ties broken at
-        random. It is −∞ for a change that was never tried, and +∞ for one that is tabu.
+        The array is in the order of `self.loci` and `self.letters`, and in units of fitness times `_SCALE`.
+        An estimate is the last measured loss, less an amount that grows with the moves since, with ties
+        broken at random. It is −∞ for a change that was never tried, and +∞ for one that is tabu.
         """
         # Where only ties turn into gains, a loss is likely to stay a loss.
         odds = min(self.after_loss.rate / self.after_tie.rate, 1) if self.after_tie.gains else 1
@@ -179,11 +183,11 @@ class Tabu:
         return genomes
 
     def _move(self, loci: Ints, letters: Array, value: float) -> None:
-        """Give the current string, `centre`, these letters at these loci, and the scaled fitness `value`.
+        """Move the current string, `centre`, by setting each loci[i] to letters[i], which must be a change.
 
-        `value` is the fitness times `_SCALE`. In the table of changes, each one that is made is replaced by
-        its reverse. After a single change or swap, the changed loci are tabu for a while. The neighbours that
-        were asked for or measured from the old string are forgotten.
+        `value` is the new string's fitness times `_SCALE`. In the table of possible changes and their losses,
+        each one that is made is replaced by its reverse. After a single change or swap, the changed loci are
+        tabu for a while. The neighbours that were asked for or measured from the old string are forgotten.
         """
         most_in_step = 2 if self.moves.space.is_limited else 1
         is_step = len(loci) <= most_in_step and self.value > -np.inf

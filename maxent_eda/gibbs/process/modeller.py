@@ -73,7 +73,7 @@ class ProcessModeller(Strategy):
         """Refit the model if that is due, and return up to `count` rows that it finds promising.
 
         Each row has n letters. Until it has enough values that differ, the rows are random, or are neighbours
-        of the best string if only feasibility has varied.
+        of the best string if only feasibility has varied. They are always random if n is too large to model.
         """
         moves = self.archive.moves
         fitness = self.sample.fitness
@@ -100,10 +100,11 @@ class ProcessModeller(Strategy):
         return bound.choose(count, waiting[-MAX_HAMMING_SAMPLE:], self.archive)
 
     def note(self, genomes: Array, fitness: Floats, is_own: bool, improved: bool) -> None:
-        """Add newly evaluated strings, as rows of letters, to the sample, unless n is too large to model.
+        """Add newly evaluated `genomes`, (strings, n) letters, to the sample, unless n is too large to model.
 
-        `is_own` says that it or the user chose them, and `improved` that they hold a new best string. If both
-        are true, the time is kept in `improved_at`, which can prolong the model's share of the evaluations.
+        `fitness` has a value for each, which is −∞ if it is infeasible. `is_own` says that this strategy or
+        the user chose them, and `improved` that they hold a new best string. If both are true, the number of
+        strings so far is kept in `improved_at`, which can prolong the model's share of the evaluations.
         """
         if is_own and improved:
             self.improved_at = self.archive.count
@@ -122,10 +123,11 @@ class ProcessModeller(Strategy):
         return len(np.unique(self.sample.fitness[np.isfinite(self.sample.fitness)])) > 1
 
     def _refit(self) -> None:
-        """Fit the covariances of the values and of feasibility, and set the time of the next fit.
+        """Fit the covariance of the values, and set `refit_at`, the number of strings at the next fit.
 
-        It also decides whether tables on windows of adjacent loci explain the values clearly better, and
-        whether the infeasible strings show a pattern.
+        It also decides whether tables on windows of adjacent loci explain the values clearly better. If any
+        recent string was infeasible, it fits the covariance of feasibility, and sets `has_pattern` to whether
+        that beats chance.
         """
         self.refit_at = _GROWTH * self.archive.count
         self.value_covariance = self.value_covariance.fitted(*self._value_data())
@@ -135,11 +137,11 @@ class ProcessModeller(Strategy):
             self.has_pattern = _beats_chance(Process(self.feasibility_covariance, *data))
 
     def _value_data(self, lift: bool = True) -> tuple[Array, Floats]:
-        """Return the best and the latest feasible strings, as rows, and their standardised values.
+        """Return the best and the latest feasible strings, as (strings, n) letters, and their scaled values.
 
-        Values far below the rest are raised first. With `lift`, a root then spreads them out if most lie near
-        the lowest. The scale is that of all feasible strings in the sample, of which a limited number is
-        returned.
+        There are at most `MAX_HAMMING_SAMPLE`. Values far below the rest are raised first. With `lift`, a
+        root then spreads them out if most lie near the lowest. They have mean 0 and variance 1 over all
+        feasible strings in the sample, and not only those returned.
         """
         rows = np.flatnonzero(self.sample.fitness > -np.inf)
         values = _fenced(self.sample.fitness[rows], _FENCE)
@@ -150,7 +152,10 @@ class ProcessModeller(Strategy):
         return self.sample.genomes[rows[kept]], values[kept]
 
     def _feasibility_data(self, latest: int) -> tuple[Array, Floats] | None:
-        """Return the `latest` strings, and −1 or 0 for infeasible or not; or None if all are feasible."""
+        """Return the sample's last `latest` strings, with −1 for each infeasible one and 0 for the others.
+
+        The result is None if all of them are feasible.
+        """
         infeasible = self.sample.fitness[-latest:] == -np.inf
         return (self.sample.genomes[-latest:], np.where(infeasible, -1.0, 0.0)) if infeasible.any() else None
 
@@ -164,8 +169,9 @@ def _beats_chance(process: Process) -> bool:
 def _fenced(fitness: Floats, fence: float) -> Floats:
     """Return the values with mean 0 and variance 1, after raising those that lie far below the rest.
 
-    None stays more than `fence` times as far below the median as the best is above it. The median is of
-    the distinct values, since most strings may have one penalty.
+    None stays more than `fence` times as far below the median as the best is above it. The median is of the
+    distinct finite values, since most strings may have one penalty. There must be at least two of those.
+    Infinite values are clipped to the range of the others.
     """
     distinct = np.unique(fitness[np.isfinite(fitness)])
     least, middle, top = distinct[[0, (len(distinct) - 1) // 2, -1]].tolist()

@@ -24,8 +24,10 @@ class UpperBound:
     def choose(self, count: int, waiting: Array, archive: Archive) -> Array:
         """Return at most `count` new strings with high upper confidence bounds, as rows of letters.
 
-        They are unlike each other, and unlike the rows of `waiting`, whose values have yet to come. `archive`
-        says which strings are new. If it finds none, it returns `count` uniform strings.
+        `waiting`, (strings, n) letters, has the strings that are still being evaluated, and may have no rows.
+        Each choice lowers the bounds of strings like it, and so do those, which keeps the batch varied.
+        `archive` says which strings are new. If it finds none, it returns `count` uniform strings, which may
+        be known.
         """
         finalists = self._candidates(count, archive)[: _FINALISTS_PER_CHOICE * count]
         if not len(finalists):
@@ -36,8 +38,9 @@ class UpperBound:
     def _candidates(self, count: int, archive: Archive) -> Array:
         """Return many new strings near the best ones, as rows, from which a batch of `count` can be chosen.
 
-        The rows have n letters, and are sorted by upper confidence bound, the highest first. Each of `steps`
-        rounds changes one letter in the best strings so far. There are no rows if `archive` knows them all.
+        The rows have n letters, and are sorted by upper confidence bound, the highest first. Each of
+        `self.steps` rounds changes one letter: first in the best evaluated strings, and then in the best
+        candidates so far. There are no rows if `archive` knows all those of the first round.
         """
         parents = self.process.genomes[np.argsort(-self.process.values, kind="stable")]
         found = parents[:0]
@@ -61,8 +64,8 @@ class UpperBound:
         """Return the indices of `count` rows, each with the highest bound given the rows chosen before it.
 
         `genomes` is (strings, n) letters, and a bound is an upper confidence bound. The first `waiting` rows
-        count as chosen already, and are not returned. What a value will take from the others' variances is
-        known before the value is.
+        count as chosen already and are not returned, so at least `count` must follow them. Each chosen row
+        lowers the others' variances as its evaluation would, and leaves their means as they are.
         """
         prediction = Prediction(self.process, genomes)
         chances = self._chances(genomes)
@@ -87,6 +90,9 @@ class UpperBound:
         return np.asarray(np.clip(1 + self.feasibility.mean(genomes), 0, 1))
 
     def _bounds(self, prediction: Prediction, variance: Floats, chances: Floats) -> Floats:
-        """Return how far each upper bound is above the worst value, times the chance that it is feasible."""
+        """Return how far each upper bound is above the worst value, or 0, times its chance of being feasible.
+
+        Each argument has an entry for each string. `variance` is used in place of the prediction's own.
+        """
         above_worst = prediction.mean + self.deviations * np.sqrt(variance) - self.process.values.min()
         return np.asarray(chances * np.maximum(above_worst, 0))

@@ -53,8 +53,9 @@ class WindowPeaks:
     def ask(self, count: int, genomes: Array, values: Floats) -> Array:
         """Return, as rows, the new ones among the maxima of `count` posterior draws. There may be none.
 
-        `genomes`, (strings, n) letters, and their standardised `values` are the sample, which is refitted if
-        it has grown enough. Call it only after `contest` has chosen windows. It updates `novelty`, the recent
+        `genomes`, (strings, n) letters, and their standardised `values` are the whole sample. The posterior
+        is refitted to them if there is none, or they have grown enough. Each maximum is taken with a few
+        adjacent loci fixed. Call it only after `contest` has chosen windows. It updates `novelty`, the recent
         share of new maxima, and widens later draws if most were known.
         """
         assert self.windows is not None
@@ -75,10 +76,12 @@ class WindowPeaks:
 
 
 def ring_maxima(windows: Windows, tables: Floats, held: Array, cut: int) -> Array:
-    """Return, for each row of `tables`, the best string that agrees with `held` on width − 1 loci from `cut`.
+    """Return, as (sums, n) letters, the string that maximises each sum of tables while a few loci are fixed.
 
-    A row has the tables of all windows end to end. Holding those loci opens the ring into a chain, whose
-    junction tree is no larger than the tables.
+    `tables` is (sums, cells), and a row has the flattened tables of all `windows` end to end. `held` is one
+    whole string of n letters, shared by all rows. The `windows.width` − 1 adjacent loci that start at locus
+    `cut`, going round the ring, keep its letters, and its other letters are ignored. Fixing them opens the
+    ring into a chain, whose junction tree is no larger than the tables.
     """
     n = len(held)
     is_held = (np.arange(n) - cut) % n < windows.width - 1

@@ -20,8 +20,10 @@ class Graph:
     def update(self, terms: Ints, filled: Floats, log_factors: Floats) -> Floats:
         """Update `edges` by belief propagation, and return each term's chance that all its pairs interact.
 
-        `terms` has a padded row of loci for each term. If all its pairs interact, term i is present with the
-        chance filled[i]. log_factors[i] is the log Bayes factor for it, which its own result leaves out.
+        `edges` is the (n, n) chance that two loci interact. `terms` has a sorted row of loci for each term,
+        padded with n. If all its pairs interact, term i is present with the chance filled[i]. log_factors[i]
+        is the log Bayes factor for its presence. Entry i of the result rests on the other terms' evidence,
+        and leaves out that of term i.
         """
         rows, pairs = pairs_within(terms, self.n)
         odds = logit(self._prior())
@@ -44,7 +46,8 @@ class Graph:
     def _prior(self) -> Floats:
         """Return the prior chance that each pair interacts, as a flat array of n · n.
 
-        It is the share of edges among the pairs that have as many common neighbours.
+        The pair (a, b) is at a · n + b. Its chance is the smoothed share of likely edges among the pairs that
+        have as many common neighbours, and is at most a half.
         """
         likely = (self.edges > 0.5).astype(np.float32)
         common = np.minimum(likely @ likely, _MOST_NEIGHBOURS).astype(np.int64).ravel()

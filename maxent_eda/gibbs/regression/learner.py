@@ -36,9 +36,10 @@ class Learner:
         self.contest_at = 2 * n + 16  # evaluations
 
     def work_left(self, evaluations: int) -> float:
-        """Return the arithmetic operations that fits may still take after so many evaluations.
+        """Return the arithmetic operations that fits may still take when the run has made `evaluations`.
 
-        Work is counted, not timed, so that runs can be repeated exactly.
+        Each evaluation earns a fixed amount, and the result is negative if past fits took more. Work is
+        counted, not timed, so that runs can be repeated exactly.
         """
         spent = self.windows.work + (self.sparse.work if self.sparse else 0)
         return WORK_PER_EVALUATION * evaluations - spent
@@ -48,9 +49,9 @@ class Learner:
     ) -> Model:
         """Return a new model of these rows and values, going on from the `last` one, if there is any.
 
-        `genomes` is (strings, n) bits. The bool array `scattered` marks the rows that were drawn far from the
-        others. `fitness` must be finite, and must vary on those. `evaluations` is the total of the run so
-        far, which limits the work.
+        `genomes` is (strings, n) bits, and `fitness` and the bool array `scattered` have an entry for each.
+        That marks the rows that were drawn far from the others. `fitness` is unscaled, must be finite, and
+        must vary on those rows. `evaluations` is the total of the run so far, which limits the work.
         """
         link = last.link.standardised(fitness) if last and last.link.is_bent else Link.straight(fitness)
         posterior = self._fit_leader(genomes, link(fitness), scattered, evaluations)
@@ -80,9 +81,11 @@ class Learner:
     def _fit_leader(self, genomes: Array, values: Floats, scattered: Array, evaluations: int) -> Posterior:
         """Fit the hypothesis with more evidence, windows or sparse terms, and return its posterior.
 
-        It refits the last winner. When the run's `evaluations` reach `contest_at`, it fits both, compares
-        them, and sets `sparse_leads` and the next `contest_at`. `genomes` is (strings, n) bits, and `values`
-        are standardised. A sparse posterior is of only those rows that the bool array `scattered` marks.
+        It refits the last winner. When the run's `evaluations` reach `contest_at`, it fits both if it can
+        afford to, compares them, and sets `sparse_leads` and the next `contest_at`. Windows win outright if
+        they leave no noise or no sparse fit is possible. `genomes` is (strings, n) bits, and `values` are
+        their standardised fitness. A sparse posterior is of only those rows that the bool array `scattered`
+        marks.
         """
         # Wide windows may take more work than is left.
         is_too_costly = self.sparse_leads and self.work_left(evaluations) < 4 * len(values) ** 3

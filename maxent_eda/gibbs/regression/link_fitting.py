@@ -17,7 +17,9 @@ _NATS_PER_PIECE = 2.0  # the gain in log-likelihood that a bent link needs for e
 def best_link(posterior: Posterior, fitness: Floats) -> Link:
     """Return the increasing link under which `fitness`, the values of the posterior's genomes, is likeliest.
 
-    It is straight unless a bend is clearly better, and it gives the values mean 0 and variance 1.
+    A link is a piecewise linear map from fitness to the values that the model fits, with mean 0 and variance
+    1. `fitness` is unscaled and must vary. The link is straight if few values are distinct, or no bend is
+    clearly better.
     """
     knots = _distinct(np.quantile(fitness, _QUANTILES, method="nearest"))
     straight = Link.straight(fitness)
@@ -42,7 +44,11 @@ def best_link(posterior: Posterior, fitness: Floats) -> Link:
 
 
 def _likeliest_rises(misfit: Floats, counts: Floats) -> Floats:
-    """Return the vector r > 0 that minimises ½·rᵀ·misfit·r − counts·log r, by damped Newton steps."""
+    """Return the vector r > 0 that minimises ½·rᵀ·misfit·r − counts·log r, by damped Newton steps.
+
+    For a link of k straight pieces, r has the rise of each. `misfit` is a (k, k) positive semidefinite
+    matrix, and `counts` has the positive number of values on each piece.
+    """
     rises: Floats = counts * np.sqrt(counts.sum() / (counts @ misfit @ counts))
     for _ in range(100):
         gradient = rises * (misfit @ rises) - counts

@@ -88,8 +88,8 @@ class RegressionModeller(Strategy):
         """Return the share of the next evaluations that regression deserves, from 0 to 1.
 
         It gets up to all of them in a first trial period and while it learns fast. After that it gets more
-        than `IDLE_SHARE` only if it predicts well enough and its maxima are new strings. The share is 0 if n
-        is too large, or if there is no model yet and the budget is too small for one.
+        than the small `IDLE_SHARE` only if it predicts well enough and its maxima are new strings. The share
+        is 0 if n is too large, or if it has no model, too little data, and too small a budget to gather more.
         """
         if self.n > MAX_MODELLED_LOCI:
             return 0.0
@@ -129,9 +129,10 @@ class RegressionModeller(Strategy):
     def note(self, genomes: Array, fitness: Floats, is_own: bool, improved: bool) -> None:
         """Add newly evaluated rows to the sample. `improved` says that they hold a new best string.
 
-        `genomes` is (strings, n) bits. `is_own` says that it or the user chose them. Other strategies'
-        strings lie close together, and are added only early in the run. Nothing is added if n is too large to
-        model.
+        `genomes` is (strings, n) bits, and `fitness` has a value for each. `is_own` says that this strategy
+        or the user chose them all. Only those count towards the next fit, and test the model's predictions.
+        Other strategies' strings lie close together, and are added only early in the run. Nothing is added if
+        n is too large to model.
         """
         if self.n > MAX_MODELLED_LOCI or not (is_own or self.archive.count < 2 * self.least_sample):
             return
@@ -144,10 +145,12 @@ class RegressionModeller(Strategy):
             self.since_fit.append((genomes[-UNSEEN_KEPT:], fitness[-UNSEEN_KEPT:]))
 
     def learned(self) -> Learned:
+        """Return the user's summary of the latest model, which must exist."""
         assert self.model is not None
         return summarise(self.model, self._unseen(), step_of(self.archive.history()[1]))
 
     def recommendation(self) -> Array | None:
+        """Return the model's best string as one row, or None if there is no model."""
         return self.model.peak(1, self.archive.best, self.rng)[None] if self.model else None
 
     def _unseen(self) -> Unseen:
@@ -164,9 +167,11 @@ class RegressionModeller(Strategy):
         return unseen
 
     def _peak_share(self, model: Model) -> float:
-        """Return the share of a batch that should be maxima of posterior draws, and not scattered strings.
+        """Return the share of a batch, from 0 to 1, that should be maxima of posterior draws of `model`.
 
-        Draws explore well only if the model has the right terms, as a low noise suggests.
+        The rest are random strings to learn from. The share is small while the model is noisy and regression
+        has every evaluation, since draws explore well only with the right terms. Otherwise it rises with the
+        recent share of maxima that were new.
         """
         if model.noise < _TRUSTED:
             return max(self.novelty, _LEAST_NOVELTY)
@@ -177,8 +182,8 @@ class RegressionModeller(Strategy):
     def _new_peaks(self, model: Model, count: int) -> Array:
         """Return, as rows of bits, the new strings among the maxima of `count` posterior draws of `model`.
 
-        There may be none. It updates `novelty`, the recent share of maxima that were new, and `spread`, which
-        widens later draws while that share is low.
+        `count` must be at least 1, but there may be no rows. It updates `novelty`, the recent share of maxima
+        that were new, and `spread`, which widens later draws while that share is low.
         """
         peaks = model.draw_peaks(count, self.spread, self.rng)
         new = self.archive.are_new(peaks)
@@ -201,7 +206,11 @@ class RegressionModeller(Strategy):
         return self.archive.moves.uniform(count)
 
     def _refit(self) -> None:
-        """Fit the model to the sample, unless the values do not vary, and set the time of the next fit."""
+        """Fit `model` to the sample, update `error`, and set `refit_at`, when the next fit is due.
+
+        That time is counted in its own evaluations. Infinite values are clipped to the range of the others.
+        If the values of the randomly scattered strings do not vary, only `refit_at` changes.
+        """
         sample = self.sample
         self.refit_at = self.own + max(_LEAST_BATCH, int(_SLOW_GROWTH * sample.size))
         finite = sample.fitness[np.isfinite(sample.fitness)]

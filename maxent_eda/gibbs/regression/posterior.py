@@ -86,7 +86,7 @@ class Posterior:
     def deviations(self, values: Floats, count: int, rng: np.random.Generator) -> Floats:
         """Return `count` posterior draws of the weights less their mean, in an array (terms, count).
 
-        `values` has the observed value of each genome.
+        `values` has the observed value of each genome. They only set the overall scale of the draws.
         """
         # Each is a draw from the prior, less its estimate from its own noisy values.
         drawn = np.sqrt(self.variances)[:, None] * rng.standard_normal((len(self.variances), count))

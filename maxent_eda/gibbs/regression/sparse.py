@@ -45,8 +45,9 @@ class SparseHypothesis:
     def fit(self, genomes: Array, values: Floats, work_left: float) -> Posterior:
         """Improve the terms of the last fit on these rows, and return their posterior.
 
-        `genomes` is (strings, n) bits, and `values` are standardised. It takes at least one step, and stops
-        early once it has taken `work_left` arithmetic operations. The new terms are kept for the next fit.
+        `genomes` is (strings, n) bits, and `values` are their standardised fitness. It takes from one to
+        twelve steps. It stops once the noise hardly falls, or it has taken more than `work_left` arithmetic
+        operations. The new terms are kept for the next fit.
         """
         posterior = self._posterior(genomes)
         work_limit = self.work + work_left
@@ -92,11 +93,11 @@ class SparseHypothesis:
         self._choose(np.vstack([self.terms, offered]), estimates, errors, most_terms)
 
     def _shortlist(self, design: Design, genomes: Array, residuals: Floats, error: float) -> Ints:
-        """Return new terms that may explain the residuals, as padded rows of loci, the best first.
+        """Return a limited number of new terms that may explain the residuals, as rows of loci, best first.
 
         Each is a current term with one locus added or taken away, and is padded with n. `design` has the
         current terms on `genomes`, (strings, n) bits, and `residuals` has what they leave unexplained of each
-        value. `error` is the variance of a weight's estimate.
+        value. `error` is the variance of a weight's estimate, one number for all terms.
         """
         n = self.n
         terms = self.terms
@@ -116,9 +117,10 @@ class SparseHypothesis:
     def _scores(self, design: Design, genomes: Array, residuals: Floats, error: float) -> Floats:
         """Return rough log odds that the product of each term with each locus is a term, as (terms, n).
 
-        That product is the term with the locus added, or taken away if it has it. `design` has the current
-        terms on `genomes`, (strings, n) bits, and `residuals` has what they leave unexplained of each value.
-        `error` is the variance of a weight's estimate.
+        That product is the term with the locus added, or taken away if it has it. A term with
+        `MAX_SPARSE_ORDER` loci gets a row of −∞. `design` has the current terms on `genomes`, (strings, n)
+        bits, and `residuals` has what they leave unexplained of each value. `error` is the variance of a
+        weight's estimate, one number for all terms.
         """
         weighted = ((1 - 2.0 * genomes) * (residuals / np.sqrt(error))[:, None]).astype(np.float32)
         squares = (design.signs.astype(np.float32) @ weighted).astype(float) ** 2
@@ -137,9 +139,11 @@ class SparseHypothesis:
     def _choose(self, terms: Ints, estimates: Floats, errors: Floats, most_terms: int) -> None:
         """Set `self.terms` and their variances to the likeliest of `terms`, and update the priors on terms.
 
-        It keeps at most `most_terms`, but always the first n + 1, which must be the constant and the single
-        loci. Each term, a padded row of loci, is either absent or drawn from a Gaussian slab. `estimates` are
-        the terms' weights by the data alone, and `errors` are the variances of those.
+        `terms` has a row of loci for each, padded with n. The first n + 1 must be the constant and the single
+        loci, and always stay. Others are kept if they are likely enough, up to `most_terms` in all.
+        `estimates` has each term's weight by the data alone, and `errors` has the variance of each estimate.
+        It also sets `penalty` and `choice_freedom`, the costs of this choice in evidence and in degrees of
+        freedom.
         """
         order = orders(terms, self.n)
         slab = np.maximum(self.slab[order], (estimates**2 - errors) / 4)  # This gives it a heavy tail.
@@ -196,7 +200,8 @@ def _estimates(posterior: Posterior, offered: Design, residuals: Floats) -> tupl
     """Return the weight that each offered term would take beside the posterior's terms, and its variance.
 
     They are two arrays with an entry for each term of `offered`, which is a design on the posterior's
-    genomes. `residuals` has each genome's value less the posterior's prediction.
+    genomes. Each term is judged alone. `posterior` must have `by_terms` set. `residuals` has each genome's
+    value less the posterior's prediction.
     """
     if not len(offered.terms):
         return np.empty(0), np.empty(0)

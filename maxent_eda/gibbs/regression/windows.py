@@ -23,8 +23,9 @@ _MANY_TERMS = 1000
 def window_terms(n: int, width: int) -> tuple[Ints, Floats]:
     """Return the Walsh terms inside any window of a ring of n loci, and their prior variances.
 
-    Each term is a row of loci, padded with n, and the constant comes first. The other variances are in
-    proportion to the number of windows that hold the term.
+    A window is a run of `width` adjacent loci. The terms are a (terms, width) array of loci, padded with n,
+    and the constant comes first. The other terms' variances sum to 1, in proportion to the number of windows
+    that hold each. The arrays are cached, and must not be changed.
     """
     # Odd numbers give the subsets that start at a window's first locus.
     inside = (np.arange(1, 2**width, 2)[:, None] >> np.arange(width)) & 1 == 1
@@ -56,10 +57,11 @@ class WindowHypothesis:
         self.work = 0.0
 
     def fit(self, genomes: Array, values: Floats, evaluations: int) -> Posterior:
-        """Return the posterior with the most evidence on these rows and their standardised values.
+        """Fit tables on windows of adjacent loci, and return the posterior with the most evidence found.
 
-        `genomes` is (strings, n) bits. It goes on from the width and noise of the last fit. Trying other
-        widths costs several fits, so that mostly waits until the run's `evaluations` have grown by a fifth.
+        `genomes` is (strings, n) bits, and `values` are their standardised fitness. It climbs from the width
+        and noise of the last fit, and keeps the new ones for the next. Trying other widths costs several
+        fits, so that mostly waits until `evaluations`, the total of the run, has grown by a fifth.
         """
         best = self._best_noise(genomes, values, self.width, self.level)
         terms = len(best.posterior.variances)
@@ -82,8 +84,9 @@ class WindowHypothesis:
     def _try_exact(self, genomes: Array, values: Floats, width: int, best: _Candidate) -> _Candidate:
         """Return the noise-free fit of this width if it has more evidence than `best`, and else `best`.
 
-        `genomes` is (strings, n) bits, and `values` are standardised. A width that cannot reproduce the
-        values is remembered, and neither it nor any less is tried again.
+        `width` is the number of adjacent loci in a window. `genomes` is (strings, n) bits, and `values` are
+        their standardised fitness. A losing width that cannot reproduce the values is kept in `refuted`. For
+        that width or any less, later calls return `best` without a fit.
         """
         if width <= self.refuted:
             return best
@@ -97,8 +100,9 @@ class WindowHypothesis:
     def _best_width(self, genomes: Array, values: Floats, best: _Candidate) -> _Candidate:
         """Return the fit that is reached by changing the width of `best` while the evidence rises.
 
-        `genomes` is (strings, n) bits, and `values` are standardised. A noise-free fit is only narrowed. Any
-        other has its noise fitted again at each width.
+        `genomes` is (strings, n) bits, and `values` are their standardised fitness. A noise-free fit is only
+        narrowed. Any other is widened as far as the sample allows, or else narrowed, and has its noise fitted
+        again at each width. The result is `best` itself if no step helps.
         """
         if best.level == 0:
             while (narrower := self._try_exact(genomes, values, best.width - 1, best)) is not best:
@@ -115,8 +119,9 @@ class WindowHypothesis:
     def _best_noise(self, genomes: Array, values: Floats, width: int, start: int) -> _Candidate:
         """Return the fit of windows of this width at the level of noise where the evidence stops rising.
 
-        It climbs from `start`, an index into `_NOISES`, and stays at 0 if the values need no noise. `genomes`
-        is (strings, n) bits, and `values` are standardised.
+        It climbs down, or else up, from `start`, an index into the rising noise variances `_NOISES`. A start
+        of 0 is kept if the values need no noise. `genomes` is (strings, n) bits, and `values` are their
+        standardised fitness.
         """
         regression = self._regression(genomes, width)
         best = self._fit(regression, values, width, start)

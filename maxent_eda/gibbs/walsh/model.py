@@ -38,10 +38,11 @@ class Model:
     def noise_free(
         cls, structure: str, terms: Ints, weights: Floats, deviations: Floats, n: int, evaluations: int
     ) -> Self:
-        """Return a model of n loci with no noise and a straight link, fitted after so many evaluations.
+        """Return a model of n loci with no noise and no transformation, dated at `evaluations` of the run.
 
-        `terms` has a row of loci for each term, with the constant first. `weights`, and the columns of
-        `deviations`, which are posterior draws less the mean, are in the fitness's units.
+        `structure` is "windows" or "sparse". `terms` has a row of loci for each Walsh term, padded with n,
+        with the constant first. `weights` has an entry for each term, and `deviations`, (terms, draws), has
+        posterior draws less the mean. Both are given in the fitness's units, and are stored rescaled.
         """
         largest = np.abs(weights[1:]).max()
         unit = largest * np.linalg.norm(weights[1:] / largest) if largest else 1.0
@@ -55,14 +56,15 @@ class Model:
 
     @one_blas_thread
     def predict(self, genomes: Array) -> Floats:
+        """Return the predicted fitness of each row of `genomes`, (strings, n) bits."""
         return self.link.inverse(Design(self.terms, genomes).predict(self.weights))
 
     @one_blas_thread
     def peak(self, effort: int, rival: Array, rng: np.random.Generator) -> Array:
         """Return the string with the highest prediction, which is exact if the model has a junction tree.
 
-        The string has n bits. Without a tree, it is the best of the string `rival` and of heuristic searches,
-        whose length `effort` multiplies.
+        It has n bits, and so has the string `rival`, which is returned unless a better one is found. Without
+        a tree it is sought by heuristic searches, whose length the positive number `effort` multiplies.
         """
         searches: list[tuple[AlgorithmSettings, int]] = [(AnnealingSettings(), effort * _ANNEALING_SWEEPS)]
         if self.peaks.n <= MAX_MIXED_CHANGES:

@@ -40,9 +40,9 @@ class Peaks:
     ) -> Array:
         """Return, as rows, a string that maximises the sum of the terms for each column of `weights`.
 
-        `weights` is (terms, sums), and each row of the result has n bits. If the terms have no junction tree,
-        each column gives a row for each of `searches`: the best string that this algorithm finds with so many
-        evaluations per locus.
+        `weights` is (terms, sums), and each row of the result has n bits. With a junction tree the maxima are
+        exact, and `searches` is ignored. Without one, each column gives consecutive rows, one for each
+        (algorithm, evaluations per locus) in `searches`: the best string that it finds.
         """
         scopes, table_map = self.tables
         tables = (table_map @ weights).T
@@ -59,9 +59,10 @@ class Peaks:
 
 
 def _maximal_scopes(terms: Ints, n: int) -> tuple[list[tuple[int, ...]], Ints]:
-    """Return the loci of the terms that lie inside no other, and for each term the index of one that has it.
+    """Return the scopes, which are the loci of the terms that lie inside no other, and each term's scope.
 
-    `terms` has a row of loci for each term, padded with n.
+    `terms` has a row of loci for each term, padded with n, and must include the constant. The second result
+    has, for each term, the index of a scope that holds all its loci.
     """
     order = orders(terms, n)
     scopes: list[tuple[int, ...]] = []
@@ -82,7 +83,8 @@ def _maximal_scopes(terms: Ints, n: int) -> tuple[list[tuple[int, ...]], Ints]:
 def _table_map(terms: Ints, scopes: list[tuple[int, ...]], homes: Ints) -> csr_array:
     """Return the (cells, terms) matrix that turns the terms' weights into the scopes' tables, end to end.
 
-    `terms` has a padded row of loci for each term. Term i goes into the table of scopes[homes[i]].
+    `terms` has a padded row of loci for each Walsh term. Term i goes into the table of scopes[homes[i]],
+    which must hold its loci. A scope of k loci has 2^k cells, with its first locus as the highest bit.
     """
     width = terms.shape[1]
     sizes = np.array([len(scope) for scope in scopes])

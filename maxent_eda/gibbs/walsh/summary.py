@@ -26,9 +26,10 @@ def summarise(
 ) -> Learned:
     """Describe a model for the user, with no claim that it is exact. `unseen` holds its latest predictions.
 
-    A pair of loci is left out if rounding the values to `step` could have made it or, where `clear_terms`
-    is given, if it is in none of those lists of loci. Unless the model `is_tested` by checks, its posterior
-    errors are widened to match the errors of its predictions.
+    `step` is the step to which the fitness may have been rounded, or 0. An interacting pair of loci is left
+    out if that rounding could have made it or, where `clear_terms` is given, if it is in none of those lists
+    of loci. `is_tested` says that the model has passed checks. Otherwise its posterior errors are widened to
+    match the errors of its predictions.
     """
     order = orders(model.terms, model.peaks.n)
     unit = 1.0 if model.link.is_bent else model.link.unit
@@ -61,8 +62,10 @@ def _interactions(
 ) -> list[tuple[int, int, float]]:
     """Return (locus, locus, strength times `unit`), strongest first, for the pairs that clearly interact.
 
-    A pair needs a term that stands clear of its posterior error, and must not be explained by values that
-    were rounded to `step`. If `clear_terms` is given, the pair must also be in one of those lists of loci.
+    A pair's strength is the root of the summed squared weights of the terms that hold it. It needs a term
+    that stands clear of its posterior error, and must not be explained by fitness that was rounded to `step`,
+    which may be 0. If `clear_terms` is given, the pair must also be in one of those lists of loci. At most
+    `MAX_REPORTED_PAIRS` are returned, with four significant digits.
     """
     n = model.peaks.n
     rows, listed = pairs_within(model.terms, n)

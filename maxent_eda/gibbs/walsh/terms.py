@@ -84,7 +84,9 @@ def add_inner_products(
 ) -> None:
     """Add to total[i, j] `weight` times the inner product of left[:, i] and right[:, j].
 
-    Each of those columns packs `length` signs ±1. `differing` is scratch, an entry per column of `right`.
+    `left` is (words, a), `right` is (words, b), and `total` is (a, b). Each column packs `length` signs ±1 as
+    bits, with the spare bits 0. `differing` is scratch of exactly b integers, which need no starting values
+    and are overwritten.
     """
     for row in range(left.shape[1]):
         for column in range(len(differing)):
