@@ -23,9 +23,11 @@ from maxent_eda.store.reader import StoredRun
 
 
 def export_instances(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:
-    """Write each landscape that a trial met into `out` as `instance-<i>.txt`, in the `gomea` format.
+    """Write each landscape that a trial met as `instance-<i>.txt`, in the `gomea` format. Return the paths.
 
-    Return the files' paths. Without `overwrite`, nothing is written if that would change an existing file.
+    They go into the folder `out`, with a subfolder for each problem or seed of a sweep. InputError is raised,
+    and nothing written, if a problem cannot be rebuilt as binary tables, or if an existing file would change
+    without `overwrite`.
     """
     problems = {
         folder: (point, _rebuild(point, run.folder)) for folder, point in _problem_folders(run).items()
@@ -63,9 +65,10 @@ def _shapes_landscapes(key: str) -> bool:
 
 
 def _rebuild(point: StoredPoint, folder: Path) -> Problem:
-    """Return the problem that the point's trials met, whose paths are relative to the results `folder`.
+    """Return the problem that the point's trials met, built again from its stored settings.
 
-    Raise InputError if it or its files have changed since, or if the `gomea` format cannot hold it.
+    Its file paths are relative to the results `folder`. Raise InputError if the problem or its files have
+    changed since the run, or if the `gomea` format of binary tables cannot hold it.
     """
     kind = PROBLEMS[point.problem["type"]]
     if kind.revision != point.problem_revision:

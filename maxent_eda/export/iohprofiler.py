@@ -35,7 +35,8 @@ _PLAIN_STRINGS = (("alphabet", 2), ("alphabet", None), ("ones", None))
 def export_ioh(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:
     """Write every trial's improvements into `out` as IOHprofiler files, a folder per algorithm and point.
 
-    Return the files' paths. Without `overwrite`, nothing is written if that would change an existing file.
+    Return the files' paths. If an existing file would change without `overwrite`, raise InputError and write
+    nothing.
     """
     _warn_of_noise(run)
     return write_export("ioh", run, ioh_files(run), Path(out), overwrite, ioh_files(run, is_raw=False))
@@ -63,10 +64,10 @@ def _warn_of_noise(run: StoredRun) -> None:
 
 
 def ioh_files(run: StoredRun, is_raw: bool = True) -> Iterator[TextFile]:
-    """Yield the name and the text of each file of an export to IOHprofiler's format.
+    """Yield (relative path, pieces of text) for each file of the run's export to IOHprofiler's format.
 
-    With `is_raw`, an `ioh` problem has its values from before its instance changed them. Without it, they are
-    as stored, which is how release 0.2 exported them.
+    With `is_raw`, the fitness of an `ioh` problem is freed of its instance's scaling and shift. Without it,
+    the values are as stored, which is how release 0.2 exported them.
     """
     function_ids: dict[str, int] = {}
     for index, point in enumerate(run.manifest.points):
@@ -90,7 +91,10 @@ def ioh_files(run: StoredRun, is_raw: bool = True) -> Iterator[TextFile]:
 
 
 def _function_name(point: StoredPoint) -> str:
-    """Return the problem's name without its size: its label and swept keys, or else all its settings."""
+    """Return the name of the point's problem in the export, which leaves out its size and instance.
+
+    A problem with a label gets that, with its swept settings. Any other gets its type and its settings.
+    """
     label = point.swept.get("problem")
     if not isinstance(label, str):
         settings = {key: item for key, item in point.problem.items() if (key, item) not in _PLAIN_STRINGS}
@@ -104,9 +108,9 @@ def _function_name(point: StoredPoint) -> str:
 
 
 def _chunks(run: StoredRun, index: int, label: str, is_raw: bool, n: int) -> Iterator[Trials]:
-    """Yield the trials with strings of length n, of the algorithm `label` at the point number `index`.
+    """Yield, in chunks, the trials with strings of length n of the algorithm `label` at point `index`.
 
-    With `is_raw`, an `ioh` problem has its values from before its instance changed them.
+    With `is_raw`, the fitness of an `ioh` problem is freed of its instance's scaling and shift.
     """
     problem = run.manifest.points[index].problem
     for whole in run.chunks(index, label):
@@ -122,7 +126,10 @@ def _chunks(run: StoredRun, index: int, label: str, is_raw: bool, n: int) -> Ite
 
 
 def _header(point: StoredPoint, label: str, function_id: int) -> dict[str, Any]:
-    """Return the fields of the JSON index that describe the function and the algorithm with this label."""
+    """Return the top-level fields of an IOHprofiler JSON file, for the algorithm `label` at this point.
+
+    They describe the problem and the algorithm, but no runs. `function_id` is the problem's id in the export.
+    """
     # There are no `experiment_attributes`: iohinspector passes their values through eval.
     swept = {key: value for key, value in point.swept.items() if not is_problem_key(key)}
     return {
@@ -145,9 +152,10 @@ def _index(
     read: Callable[[int], Iterator[Trials]],
     point: StoredPoint,
 ) -> Iterator[str]:
-    """Yield the text of the JSON index in pieces, since its list of runs can be long.
+    """Yield, in pieces, the text of the IOHprofiler JSON file that lists one algorithm's runs at `point`.
 
-    `data_files` names the data file of each length n, and `read(n)` yields the trials of that length.
+    `header` has the top-level fields that come before the runs. `data_files` has the name of the .dat file
+    for each string length n, and `read(n)` yields the chunks of trials of that length.
     """
     yield json.dumps(header).removesuffix("}") + ', "scenarios": ['
     for scenario, (n, name) in enumerate(data_files.items()):
@@ -159,7 +167,11 @@ def _index(
 
 
 def _run_entries(chunk: Trials, point: StoredPoint) -> Iterator[str]:
-    """Yield each trial's entry in the index as JSON. All strings in the chunk must have one length."""
+    """Yield a JSON object for each trial, with its instance, its evaluations and its best string and value.
+
+    These are the `runs` of an IOHprofiler JSON file. The trials are from `point`, and all their strings must
+    have one length.
+    """
     found_at = chunk.improvement_at[np.cumsum(chunk.improvement_count) - 1].tolist()
     instances = (chunk.trial % point.instances if point.instances else chunk.trial).tolist()
     space = Space(int(chunk.n[0]), point.alphabet)
@@ -174,7 +186,10 @@ def _run_entries(chunk: Trials, point: StoredPoint) -> Iterator[str]:
 
 
 def _raw_values(values: Floats, instance: int) -> Floats:
-    """Undo the scaling and the shift of an `ioh` instance, and round off the error that they left."""
+    """Return the fitness values without the scaling and shift that this `ioh` instance number applied.
+
+    The results are rounded, to remove the floating-point error that this leaves.
+    """
     factor, shift = _transformation(instance)
     raw = (values - shift) / factor
     whole = np.round(raw)
@@ -184,7 +199,10 @@ def _raw_values(values: Floats, instance: int) -> Floats:
 
 @cache
 def _transformation(instance: int) -> tuple[float, float]:
-    """Return the factor and the shift that an `ioh` instance applies to the values of every function."""
+    """Return (factor, shift), with which this `ioh` instance turns a value y into factor * y + shift.
+
+    They are the same for every function.
+    """
 
     def probe(n: int, bit: int) -> tuple[float, float]:
         """Return the raw and the transformed value of a string of n equal bits."""
@@ -199,7 +217,11 @@ def _transformation(instance: int) -> tuple[float, float]:
 
 
 def _improvement_lines(chunk: Trials) -> str:
-    """Return the data file's lines for these trials: each has a heading, its improvements and its end."""
+    """Return the text of these trials in an IOHprofiler .dat file.
+
+    Each trial has a heading, and a line of evaluation count and value for each improvement. If it ran on
+    after the last one, a line repeats that value at its final evaluation.
+    """
     at = chunk.improvement_at.tolist()
     to = chunk.improvement_to.tolist()
     spans = pairwise([0, *np.cumsum(chunk.improvement_count).tolist()])

@@ -19,11 +19,13 @@ def write_export(
     overwrite: bool,
     unlisted: Iterable[TextFile] = (),
 ) -> list[Path]:
-    """Write the `files`, each a name and the pieces of its text, into `out`, and return their paths.
+    """Write the `files`, each a relative path and its text in pieces, into `out`, and return their paths.
 
-    `kind` names the format. Without `overwrite`, an existing file that differs raises InputError. With it, an
-    earlier export of this kind and run is replaced, and a user's file in the way is renamed. `unlisted` has
-    the files as an earlier release wrote them, by which we know such an export as ours.
+    `kind` names the format, such as "ioh", and `run` is the run that is exported. Without `overwrite`, an
+    existing file that differs raises InputError, and nothing is written. With it, an earlier export of this
+    kind and run is replaced, and a user's file in the way is renamed. `unlisted` has the files as an earlier
+    release wrote them. They are not written, but an existing file that equals one counts as an earlier
+    export.
     """
     owned = owned_files(out)
     group = f"{kind} of {os.path.relpath(run.folder.resolve(), out.resolve())}"

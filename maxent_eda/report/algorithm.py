@@ -121,9 +121,10 @@ class AlgorithmResults:
 
     @cached_property
     def ert(self) -> Interval:
-        """Return the expected running time: the evaluations spent in search of the optimum, per success.
+        """Return the expected running time, which is the evaluations spent per success, with its interval.
 
-        Without a success the mean is NaN, but it has a lower end. Without optima all of it is NaN.
+        Without a success the mean is NaN, but the interval has a lower end. All of it is NaN if any trial's
+        optimum is unknown or the final fitness is only an estimate.
         """
         if not self.has("evaluations"):
             return UNKNOWN
@@ -161,9 +162,10 @@ class AlgorithmResults:
         return np.full(self.design.trials, _AOCC_ROUNDING if metric == "aocc" else 0.0)
 
     def without_optimum(self, trials: Array, point: StoredPoint) -> "AlgorithmResults":
-        """Return a copy in which the optimum is unknown for the trials that are true in the mask `trials`.
+        """Return a copy in which some trials have no known optimum, and so do not count as solved.
 
-        Their AOCC becomes unknown too, unless the point has bounds of its own.
+        `trials` has a boolean for each trial, and is true for those. Their AOCC (area over the convergence
+        curve) becomes NaN too, unless `point.bounds` scales it in place of the optimum.
         """
         return replace(
             self,
@@ -177,7 +179,11 @@ class AlgorithmResults:
 def read_algorithm(
     label: str, point: StoredPoint, design: Design, chunks: Iterable[Trials]
 ) -> AlgorithmResults:
-    """Return the results of the algorithm with this label, from all its trials in order, chunk by chunk."""
+    """Return the summary of one algorithm's trials at a sweep point: its mean curves and final results.
+
+    `chunks` must yield all the trials of the algorithm `label` in order, and is read once. `design` says how
+    many trials there are, and which of them share an instance.
+    """
     marks = checkpoints(point.evaluations)
     best = CurveIntervals(design, len(marks))
     means = {name: CurveMeans(design, len(marks)) for name in ("population_mean", "entropy", "progress")}
@@ -208,9 +214,11 @@ def read_algorithm(
 
 
 def latest_at_marks(trials: Trials, marks: Ints) -> Callable[[Floats], Floats]:
-    """Return a function that turns a value for each improvement into an array (trials, marks).
+    """Return a function that looks up each trial's latest value at each of the evaluation counts `marks`.
 
-    That array has the value of the last improvement that a trial had made by each of the evaluations `marks`.
+    It takes a flat array with a value for each improvement, laid out like `trials.improvement_at`, and
+    returns (trials, marks): the value of the last improvement made by each mark. `marks` must ascend, and the
+    last must be no earlier than any improvement.
     """
     # In the flattened array, each improvement is repeated until the next one starts.
     row_starts = np.repeat(np.arange(len(trials)) * len(marks), trials.improvement_count)

@@ -50,7 +50,11 @@ class Comparison:
 
     @property
     def finding(self) -> Finding:
-        """Return better or worse if the interval and the rank test agree on that, or else why neither is."""
+        """Return BETTER or WORSE for the algorithm if the interval and the rank test both say so.
+
+        It is UNDETECTED if neither shows a difference, and UNCLEAR if they disagree. It is NEITHER_SOLVED if
+        running times are compared and neither algorithm reached the optimum.
+        """
         if self.metric == "evaluations" and not (self.algorithm.successes or self.baseline.successes):
             return Finding.NEITHER_SOLVED
         if self.mean_favours != self.ranks_favour:
@@ -59,7 +63,10 @@ class Comparison:
 
 
 def compare_all(pairs: Iterable[Pair], metric: Metric) -> list[Comparison]:
-    """Compare the algorithm of each pair with its baseline, with Holm's correction over all the pairs."""
+    """Return a comparison in the metric for each (algorithm, baseline) of `pairs`, in their order.
+
+    Trials are paired by their number, and Holm's correction covers all the pairs.
+    """
     comparisons = [_compare(algorithm, baseline, metric) for algorithm, baseline in pairs]
     corrected = holm(np.array([each.p_value for each in comparisons])).tolist()
     return [
@@ -70,7 +77,11 @@ def compare_all(pairs: Iterable[Pair], metric: Metric) -> list[Comparison]:
 
 @np.errstate(invalid="ignore", over="ignore")
 def _compare(algorithm: AlgorithmResults, baseline: AlgorithmResults, metric: Metric) -> Comparison:
-    """Compare two algorithms trial by trial. The caller must still correct `p_holm` and `ranks_favour`."""
+    """Return the paired comparison of two algorithms that met the same instances, trial by trial.
+
+    It is not corrected for multiple tests: `p_holm` is the raw p-value, and `ranks_favour` is the rank test's
+    direction even if that is not significant. The caller must correct both.
+    """
     values = _tested_values(algorithm, baseline, metric)
     unit = float(safe_unit(values))
     tolerance = np.maximum(algorithm.tolerances(metric), baseline.tolerances(metric)) / unit

@@ -55,7 +55,10 @@ def _write(path: Path, header: Sequence[str], lines: Iterable[str]) -> None:
 
 
 def _cell(value: Any) -> str:
-    """Return a value as the text of a CSV cell, quoted if need be, and safe from being run as a formula."""
+    """Return a value as the text of a CSV cell, quoted if need be, and safe from being run as a formula.
+
+    None and NaN give an empty cell, booleans give `true` or `false`, and floats keep every digit.
+    """
     if isinstance(value, float | np.floating):
         return "" if value != value else repr(float(value))
     if isinstance(value, bool | np.bool_):
@@ -74,7 +77,11 @@ def _lines(columns: Columns) -> str:
 
 
 def _cells(column: Any, length: int) -> Iterable[str]:
-    """Return the `length` cells of a column, which is an array or one value. Masked cells are empty."""
+    """Return the text of a column's `length` CSV cells.
+
+    `column` is one value, which is repeated, or an array of `length` numbers or bytes. Bytes must need no
+    escaping. NaN and masked numbers give empty cells.
+    """
     if not isinstance(column, np.ndarray):
         return repeat(_cell(column), length)
     values = column.tolist()

@@ -49,7 +49,10 @@ class RoundedTable(NamedTuple):
         )
 
     def split_columns(self, most: int) -> list["RoundedTable"]:
-        """Split into as few tables as have at most `most` columns of numbers. All keep the text columns."""
+        """Split the table into the fewest tables that each have at most `most` columns of numbers.
+
+        Each has all the rows, and repeats the text columns. There must be at least one column of numbers.
+        """
         numbers = range(self.text_columns, len(self.header))
         size = math.ceil(len(numbers) / math.ceil(len(numbers) / most))
         return [
@@ -61,7 +64,9 @@ class RoundedTable(NamedTuple):
 def rounded(value: float, resolution: float) -> str:
     """Return the value as text, rounded at the place of the second significant digit of `resolution`.
 
-    With a resolution of 0 it gets about six digits. NaN becomes a dash.
+    So 3.14159 with a resolution of 0.25 gives "3.14". The digits before the point are all kept, except in
+    scientific notation, which is for extreme sizes. With a resolution of 0 it gets about six digits. NaN
+    becomes a dash.
     """
     if math.isnan(value):
         return MISSING
@@ -79,7 +84,8 @@ def rounded(value: float, resolution: float) -> str:
 def rounding_for(intervals: Sequence[Interval]) -> Callable[[float], str]:
     """Return a function that writes a number with as many digits as the narrowest of the intervals needs.
 
-    If no interval has a width, the digits are enough to tell the means apart.
+    It rounds at the second significant digit of that interval's half-width. If no interval has a finite,
+    positive width, it writes about six digits, or enough to tell the means apart.
     """
     margins = [interval.high / 2 - interval.low / 2 for interval in intervals]
     margins = [margin for margin in margins if 0 < margin < math.inf]

@@ -29,8 +29,9 @@ def gather_findings(
 ) -> Findings:
     """Return the report's sentences, which cover every point, and its tables, which may be cut short.
 
-    `best_is` is the word for how the medium shows the best of a row, such as "bold". `max_rows` limits the
-    summary and the table of exponents. A limit of None keeps all rows.
+    `best_is` is the caption's word for how the best of a row is shown, such as "bold". `max_rows` limits the
+    summary and the table of scaling exponents, and `max_overview_rows` the overview, which has a row for each
+    point. A limit of None keeps all rows.
     """
     return Findings(
         verdict=study_verdict(results),

@@ -27,7 +27,11 @@ class PointNames:
 
 
 def name_points(points: Sequence[StoredPoint]) -> list[PointNames]:
-    """Return the names of each of a study's points. No two points or algorithms get the same name."""
+    """Return, for each of a study's sweep points, the names to show for it, its problem and its algorithms.
+
+    Pass all the points, since a name depends on how a point differs from the others. No two points or
+    algorithms get the same name.
+    """
     telling_keys = _telling_keys(points)
     all_swept = [_swept_texts(point, telling_keys[_kind(point)]) for point in points]
     titles = told_apart(map(point_text, all_swept))
@@ -123,7 +127,10 @@ def code_point(letter: str) -> str:
 
 
 def _algorithm_names(points: Sequence[StoredPoint]) -> dict[tuple[str, bool], str]:
-    """Return each algorithm's name, by its label and by whether it was told the problem's blocks."""
+    """Return each algorithm's distinct name, keyed by (label, whether it was told the problem's blocks).
+
+    The name is the label, followed by "(told the blocks)" if it was given the problem's structure.
+    """
     keys = dict.fromkeys(
         (label, label in point.told_blocks) for point in points for label in point.algorithms
     )
@@ -155,7 +162,11 @@ def _swept_texts(point: StoredPoint, telling_keys: Sequence[str]) -> dict[str, s
 
 
 def _telling_keys(points: Sequence[StoredPoint]) -> dict[str, list[str]]:
-    """Return, for each kind of problem, the settings that differ between points but are not swept by name."""
+    """Return the keys of the settings that tell problems of one kind apart, by that kind's name.
+
+    The kind is the problem's own name, or else its type. A key counts if its value differs between that
+    kind's points, and it is not itself swept as `problem.<key>`.
+    """
     by_kind = defaultdict(list)
     for point in points:
         swept = {key.lower().split(".")[1] for key in point.swept if key.lower().startswith("problem.")}
@@ -173,7 +184,11 @@ def _kind(point: StoredPoint) -> str:
 
 
 def _csv_column(points: Sequence[StoredPoint], key: str) -> list[Any]:
-    """Return each point's CSV cell for a swept key. They are text, unless all are numbers or all booleans."""
+    """Return each point's value in the CSV column of a swept key, such as `problem.n`.
+
+    If all are numbers or all are booleans, they stay so, and otherwise all become text. A point without a
+    value has NaN among numbers, and "" among text.
+    """
     values = [_setting(point, key) for point in points]
     if all(map(is_number, values)) or all(isinstance(value, bool) for value in values):
         return values
@@ -183,7 +198,11 @@ def _csv_column(points: Sequence[StoredPoint], key: str) -> list[Any]:
 
 
 def _setting(point: StoredPoint, key: str) -> Any:
-    """Return the point's value of a swept key, or else its problem's setting of that name, or else NaN."""
+    """Return the point's value of a dotted key that some point sweeps, such as `problem.k`.
+
+    If this point does not sweep it, a `problem` key is looked up in its problem's settings. The result is NaN
+    if that finds nothing, and for any other key.
+    """
     if key in point.swept:
         return point.swept[key]
     value: Any = {"problem": point.problem}

@@ -17,7 +17,11 @@ _SYMBOLS = {mark: mark for mark in MARKS.values()} | {"~": r"\sim"}
 
 
 def latex_files(results: StudyResults) -> dict[str, str]:
-    """Return the text of summary.tex, overview.tex and, if it has a table, scaling.tex, by file name."""
+    """Return the text of summary.tex and overview.tex, by file name.
+
+    There is also scaling.tex if the problem's size is swept and some trial was solved. Each file begins with
+    the report's verdict and caveats as comments.
+    """
     findings = gather_findings(results, "bold")
     tables = {
         "summary.tex": _tabular(findings.summary, [r"\hline"] * 3),
@@ -37,9 +41,10 @@ def _file_text(comments: Sequence[str], lines: list[str]) -> str:
 
 
 def _floats(table: RoundedTable, label: str) -> Iterator[str]:
-    """Yield the lines of a float with the label `tab:<label>`, and of more if a page would not hold it all.
+    """Yield the LaTeX lines that set the table as a `table*` float with the label `tab:<label>`.
 
-    Each float shrinks if it is wider than the text.
+    A table with too many rows or columns for a page continues in further floats. Each float shrinks if it is
+    wider than the text.
     """
     parts = [
         part._replace(
@@ -102,7 +107,10 @@ def _row(cells: Sequence[str | Marked], text_columns: int) -> str:
 
 
 def _number_cell(cell: str | Marked) -> str:
-    """Return a cell of numbers in LaTeX, bold if it is the best, and with its mark as a superscript."""
+    """Return the LaTeX for a table cell that holds rounded numbers.
+
+    A `Marked` cell is bold if it is the best, and has its mark, such as `+`, as a superscript.
+    """
     if not isinstance(cell, Marked):
         return _as_maths(cell)
     number = rf"{{\boldmath{_as_maths(cell.text)}}}" if cell.is_best else _as_maths(cell.text)

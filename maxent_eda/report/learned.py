@@ -13,9 +13,10 @@ from maxent_eda.report.tables import INTERACTION_COLUMNS, Rows, TableLayout, wri
 
 
 def write_learned(results: StudyResults, folder: Path) -> Path | None:
-    """Write interactions.csv for all trials that have a model, and learned.png for the first of them.
+    """Write the models that `gibbs` learned into `folder`, and return the path of learned.png.
 
-    Return the picture's path. If no trial has a model, write nothing and return None.
+    interactions.csv has every trial's model, and learned.png shows the first. If no trial has a model, write
+    nothing and return None.
     """
     first = next(_models(results), None)
     if first is None:
@@ -37,9 +38,10 @@ def _models(results: StudyResults) -> Iterator[tuple[PointResults, str, int, Lea
 
 
 def _interaction_rows(results: StudyResults) -> Rows:
-    """Yield each learned model's point and its rows of interactions.csv, as columns.
+    """Yield (point, columns) for each trial's learned model, with its rows of interactions.csv.
 
-    A row gives the strength of a pair of loci. One that names a locus twice gives that locus's own effect.
+    A column is an array, or one value for all those rows. A row gives the strength of a pair of loci. One
+    that names a locus twice gives that locus's own effect.
     """
     for point, label, trial, learned in _models(results):
         alone = [(locus, locus, effect) for locus, effect in enumerate(learned.effects)]

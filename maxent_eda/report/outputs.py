@@ -25,7 +25,11 @@ def write_outputs(run: StoredRun, results: Results | None = None) -> Results:
 
 
 def write_report(run: StoredRun, results: Results, folder: Path) -> None:
-    """Write the LaTeX tables, the figures, what `gibbs` learned and report.html into an existing folder."""
+    """Write the LaTeX tables, the figures, what `gibbs` learned and report.html into an existing folder.
+
+    `results` must have been read from `run`, whose own folder supplies the config that the page quotes. No
+    table of results is written as CSV, except interactions.csv.
+    """
     # These import matplotlib and jinja2, which load slowly, and which a run without a folder never needs.
     from maxent_eda.report.figures.gallery import draw_figures
     from maxent_eda.report.latex import latex_files

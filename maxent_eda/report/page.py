@@ -34,9 +34,10 @@ _MAX_QUOTED_LETTERS = 100_000
 def report_html(
     results: StudyResults, figures: Sequence[Drawn], learned_picture: Path | None, run_folder: Path
 ) -> str:
-    """Return the text of report.html, with a copy of each figure and of any picture of what was learned.
+    """Return the text of report.html, with the pictures embedded in it.
 
-    The page also quotes config.yaml and run.json, which it reads from `run_folder`.
+    The PNG files of `figures` must exist already. `learned_picture` is the PNG of what `gibbs` learned, or
+    None. The page also quotes config.yaml and run.json, which it reads from `run_folder`.
     """
     points = results.points
     template = jinja2.Environment(
@@ -63,7 +64,11 @@ def report_html(
 
 
 def _details(points: Sequence[PointResults]) -> list[dict[str, Any]]:
-    """Return, for evenly spaced points, the sentences, tables and plots that the template shows of each."""
+    """Return a dict of sentences, tables and plots for each point that has its own section on the page.
+
+    Of more than _MAX_DETAILED_POINTS points, that many are chosen, evenly spaced. At most MAX_PLOTTED_POINTS
+    of those have plots, and the others have None.
+    """
     detailed = evenly_spaced(points, _MAX_DETAILED_POINTS)
     plotted = evenly_spaced(detailed, MAX_PLOTTED_POINTS)
     # Without a sweep, the main figure shows the curves.

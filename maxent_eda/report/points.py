@@ -104,9 +104,9 @@ class PointResults:
 
 
 def algorithm_names(points: Sequence[PointResults]) -> dict[str, str]:
-    """Return the name of each algorithm that is shown at any of the points, by label.
+    """Return the name to show for each algorithm at any of the points, by label.
 
-    If it was told the problem's blocks at any of them, its name says so.
+    The name is the label, with "(told the blocks)" if any point gave it the problem's structure.
     """
     names: dict[str, str] = {}
     for point in points:
@@ -117,7 +117,10 @@ def algorithm_names(points: Sequence[PointResults]) -> dict[str, str]:
 
 
 def read_points(run: StoredRun, view: View) -> list[PointResults]:
-    """Read the run's trials, and return the points that the view shows, each with the algorithms it shows."""
+    """Read the run's trials, and return the points that the view shows, each with the algorithms it shows.
+
+    A declared optimum that any trial beat, shown or not, becomes unknown, with a warning.
+    """
     points = []
     by_problem = defaultdict(list)
     all_names = name_points(run.manifest.points)
@@ -142,7 +145,8 @@ def read_points(run: StoredRun, view: View) -> list[PointResults]:
 def _withdraw_beaten_optima(points: list[PointResults]) -> None:
     """Make unknown each declared optimum that some trial beat, with a warning.
 
-    The points share one problem. They are changed in place, for every algorithm that met that optimum.
+    The points share one problem. They are changed in place, for every algorithm that met that optimum. A
+    final fitness that is only an estimate beats no optimum.
     """
     algorithms = [each for point in points for each in point.algorithms]
     beaters = [each for each in algorithms if not each.is_estimated and (each.gaps() < 0).any()]

@@ -58,10 +58,12 @@ class Results(StudyResults):
 def read_results(
     run: StoredRun, metric: str | None = None, baseline: str | None = None, only: str | Sequence[str] = ()
 ) -> Results:
-    """Read a run's trials into its tables, and write nothing.
+    """Read a run's trials, and return the `Results` that build its tables. Nothing is written.
 
-    `metric` and `baseline` replace the study's own. `only` has the labels of the algorithms or problems to
-    show. A choice that the run cannot supply raises InputError.
+    `metric` and `baseline` replace the study's own unless they are None. `metric` is "fitness", "evaluations"
+    or "aocc", and `baseline` is an algorithm's label or "all" for all pairs. `only` has the labels of the
+    algorithms or problems to show, and shows all if it is empty. A choice that the run cannot supply raises
+    InputError.
     """
     view = choose_view(run.manifest, metric, baseline, only)
     results = Results(run.manifest.name, run.manifest.record, view, read_points(run, view))

@@ -55,7 +55,11 @@ class StudyResults:
 
     @cached_property
     def ranking(self) -> Ranking | None:
-        """Return the mean ranks and their tests, or None unless two algorithms meet at two points or more."""
+        """Return the algorithms' mean ranks over the points, with Friedman's p and the critical difference.
+
+        Only algorithms that every point has are ranked. Return None with fewer than two of them, or fewer
+        than two points.
+        """
         points = self.points
         labels = [label for label in points[0].by_label if all(label in point.by_label for point in points)]
         if len(points) < 2 or len(labels) < 2:
@@ -68,8 +72,9 @@ class StudyResults:
 
     @cached_property
     def scalings(self) -> list[Scaling]:
-        """Return a fit for each algorithm and problem whose successes are known at two swept sizes or more.
+        """Return how each algorithm's expected running time on each problem grows as a power of the size.
 
+        A fit is listed if at least two swept sizes have a known optimum, whether or not they were solved.
         Points that differ in another swept key are fitted apart.
         """
         series: dict[tuple[str, str], dict[int, PointResults]] = defaultdict(dict)
@@ -95,7 +100,11 @@ def _ranks(algorithms: list[AlgorithmResults], metric: Metric) -> Floats:
 
 
 def _fit(label: str, by_size: dict[int, PointResults]) -> Scaling:
-    """Fit a power of the size to the ERT of the algorithm with this label, over the sizes that it solved."""
+    """Return how the expected running time of the algorithm `label` grows as a power of the size n.
+
+    `by_size` has one problem's point at each n. Only the sizes with a success are fitted, and the exponent is
+    NaN with fewer than two of them.
+    """
     sizes = sorted(by_size)
     known = {size: by_size[size].by_label[label] for size in sizes if by_size[size].has("evaluations")}
     solved = {size: algorithm for size, algorithm in known.items() if algorithm.successes}

@@ -33,7 +33,10 @@ class TableLayout(NamedTuple):
 
 
 def _trial_rows(results: StudyResults) -> Rows:
-    """Yield the rows of trials.csv, many trials of one algorithm at a time."""
+    """Yield the rows of trials.csv as (point, columns), many trials of one algorithm at a time.
+
+    A column is an array with a value for each of those trials, or one value for them all.
+    """
     for point in results.points:
         for algorithm in point.algorithms:
             trials = np.arange(point.design.trials)
@@ -70,9 +73,10 @@ def _summary_rows(results: StudyResults) -> Rows:
 
 
 def _comparison_rows(results: StudyResults, metric: Metric) -> Rows:
-    """Yield the point and a row of a table of comparisons, for each pair that is compared in the metric.
+    """Yield (point, row) for each pair of algorithms that is compared in the metric at each point.
 
-    For "aocc" there are rows only if that is the study's metric.
+    A row has the two labels, the difference (for "evaluations", the ratio) and its interval, the raw and
+    corrected p, and the wins, ties and losses. For "aocc" there are rows only if that is the study's metric.
     """
     if metric != "aocc" or results.metric == "aocc":
         for point in results.points:
@@ -82,7 +86,7 @@ def _comparison_rows(results: StudyResults, metric: Metric) -> Rows:
 
 
 def _tuning_rows(results: StudyResults) -> Rows:
-    """Yield a row of tuning.csv for each combination of settings that tuning tried."""
+    """Yield (point, row of tuning.csv) for each combination of settings that tuning tried."""
     for point in results.points:
         for label, tuning in point.tunings.items():
             for tried in tuning.tried:
@@ -95,7 +99,11 @@ def _tuning_rows(results: StudyResults) -> Rows:
 
 
 def _scaling_rows(results: StudyResults) -> Rows:
-    """Yield a row of scaling.csv for each algorithm on each problem whose size is swept."""
+    """Yield (point, row of scaling.csv) for each fit in `results.scalings`.
+
+    The point is that of the fit's smallest size. The row has the algorithm, the exponent, the ends of its
+    interval, and a text that lists the sizes.
+    """
     for fit in results.scalings:
         kinds = {"fitted": list(fit.erts), "unsolved": fit.unsolved, "no known optimum": fit.unknown}
         # A word comes first, or a spreadsheet might read a date or one long number.
@@ -151,7 +159,7 @@ def write_table(layout: TableLayout, results: StudyResults, path: Path) -> None:
 
 
 def build_table(layout: TableLayout, results: StudyResults) -> Table:
-    """Return the table as an array for each column, by the column's name."""
+    """Return the table that `layout` describes, filled from `results`, as an array for each column name."""
     header, rows = _header_and_rows(layout, results)
     chunks = [np.broadcast_arrays(*map(_array, columns)) for columns in rows]
     return {
@@ -161,7 +169,10 @@ def build_table(layout: TableLayout, results: StudyResults) -> Table:
 
 
 def _header_and_rows(layout: TableLayout, results: StudyResults) -> tuple[list[str], Iterator[Columns]]:
-    """Return the table's header and its chunks of rows, both with the columns of the swept keys in front."""
+    """Return the table's header and its chunks of rows, both with the columns of the swept keys in front.
+
+    A chunk has an item for each column: an array with a value for each row, or one value for all its rows.
+    """
     keys = list(filter(layout.has_swept_key, results.points[0].names.csv_cells))
     own = [name for name in layout.columns.split() if name != "entropy_mean" or "entropy" in results.record]
     rows = (
@@ -172,7 +183,10 @@ def _header_and_rows(layout: TableLayout, results: StudyResults) -> tuple[list[s
 
 
 def _array(column: Any) -> Array:
-    """Return an array or a single value as an array, in which masked numbers are NaN and text is `str`."""
+    """Return a table's column as an array, in which masked numbers are NaN and bytes are decoded to `str`.
+
+    A single value becomes an array of length 1.
+    """
     if isinstance(column, np.ma.MaskedArray):
         return np.where(column.mask, np.nan, column.data)
     if not isinstance(column, np.ndarray):

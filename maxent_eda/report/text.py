@@ -48,9 +48,10 @@ def aligned(table: RoundedTable) -> list[str]:
 
 
 def _suits_the_summary(results: StudyResults, summary: RoundedTable) -> bool:
-    """Return whether to print the summary rather than the overview.
+    """Return whether the terminal shows the `summary` table, rather than the overview with a row per point.
 
-    It is printed for one point, where nothing is compared, and for a short sweep on a single problem.
+    It does if there is only one point, or if no algorithms are compared. It also does if all points have the
+    same problem, at most MAX_PAIRS pairs are compared, and `summary` leaves out no rows.
     """
     points = results.points
     pairs = {pair.labels for point in points for pair in point.comparisons}
@@ -60,7 +61,11 @@ def _suits_the_summary(results: StudyResults, summary: RoundedTable) -> bool:
 
 
 def _split_to_fit(table: RoundedTable) -> list[list[str]]:
-    """Split the table by columns until it fits the width, and return each part's lines and the caption."""
+    """Split the table by columns to fit the terminal's WIDTH, and return the lines of each part.
+
+    Splitting stops at three columns of numbers to a part, even if that is still too wide. The caption follows
+    the last part's lines.
+    """
     for most in range(len(table.header) - table.text_columns, 0, -1):
         parts = [aligned(part) for part in table.split_columns(most)]
         if all(wcwidth.width(lines[0]) <= WIDTH for lines in parts) or most <= 3:

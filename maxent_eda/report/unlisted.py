@@ -44,7 +44,11 @@ def read_record(path: Path) -> dict[str, Any]:
 
 
 def _unlisted(folder: Path) -> dict[str, list[str]]:
-    """Return the names of the files that we wrote in a folder that does not list them, by group."""
+    """Work out which files maxent-eda wrote in a folder that has no list of them, and return their names.
+
+    They are keyed by their group in `OwnedFiles`, such as OUTPUTS or REPORT. The result is empty if the
+    folder shows no sign of a `run`, `report` or `dynamics` command.
+    """
     for group, name, key in ((DYNAMICS, DYNAMICS_RECORD, "request"), (REPORT, REPORT_RECORD, "of")):
         record = read_record(folder / name)
         if key in record and isinstance(record.get("files"), list):
@@ -55,7 +59,11 @@ def _unlisted(folder: Path) -> dict[str, list[str]]:
 
 
 def _files_of_run(folder: Path) -> dict[str, list[str]]:
-    """Return the names of what `run` or `report` wrote for the study in this folder, by group."""
+    """Return the names of the files that `run` or `report` would have written for the study in this folder.
+
+    They are inferred from its contents, and some may not exist. The keys are the groups OUTPUTS (tables,
+    figures and the page), CONFIG and PROVENANCE (run.json).
+    """
     manifest = read_manifest(folder)
     summary = _algorithm_column(folder / "summary.csv") or []
     rows = [label for point in manifest.points for label in point.algorithms] if manifest else summary
@@ -98,7 +106,10 @@ def _files_of_run(folder: Path) -> dict[str, list[str]]:
 
 
 def _algorithm_column(path: Path) -> list[str] | None:
-    """Return the labels in a table's rows, or None unless it has the columns of our table of that name."""
+    """Return the `algorithm` cell of each row of a CSV file that is named like one of our tables.
+
+    Return None if it cannot be read, or if its columns are not those of our table of that name.
+    """
     with suppress(OSError, ValueError, csv.Error), path.open(encoding="utf-8", newline="") as file:
         rows = csv.reader(file)
         header = next(rows, [])

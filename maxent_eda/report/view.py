@@ -21,9 +21,11 @@ class View:
 def choose_view(
     manifest: Manifest, metric: str | None, baseline: str | None, only: str | Sequence[str]
 ) -> View:
-    """Return the view that the user asked for. A metric or baseline of None is taken from the study.
+    """Return the user's checked choice of what a report shows, for the study that `manifest` describes.
 
-    `only` has the labels of algorithms or problems. A name that the study lacks raises InputError.
+    `metric` is "fitness", "evaluations" or "aocc", and `baseline` is an algorithm's label or ALL_PAIRS. None
+    takes the study's own. `only` has the labels of the algorithms or problems to show, or is empty for all. A
+    baseline that is given is always shown. An unknown name raises InputError.
     """
     algorithms, problems = _all_labels(manifest)
     asked = [only] if isinstance(only, str) else only

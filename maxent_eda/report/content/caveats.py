@@ -25,7 +25,10 @@ from maxent_eda.stats.runtime import MIN_SUCCESSES
 
 
 def caveats(points: Sequence[PointResults]) -> list[str]:
-    """Return a sentence for each limit of the results at these points, which says where it applies."""
+    """Return the notes that warn a reader of the limits of the results at these sweep points.
+
+    A note has one or more sentences, and is given once. If it holds at only some points, it says where.
+    """
     places = defaultdict(list)
     for point in points:
         for sentence in _point_caveats(point):
@@ -43,7 +46,11 @@ def has_random_instances(point: PointResults) -> bool:
 
 
 def _point_caveats(point: PointResults) -> Iterator[str]:
-    """Yield a sentence for each warning about the point's metric, problem, optimum or algorithms."""
+    """Yield a note of one or more sentences for each warning that applies to the point's results.
+
+    They concern its metric, direction, limit on the ones, instances, noise and optimum, and algorithms that
+    were told the problem's structure.
+    """
     if point.metric != point.view.metric:
         wanted = MEASURES[point.view.metric]
         yield f"Final fitness is judged instead of {wanted}, because {_why_not_the_metric(point)}."
@@ -87,7 +94,12 @@ def _why_not_the_metric(point: PointResults) -> str:
 
 
 def _design_caveats(point: PointResults) -> Iterator[str]:
-    """Yield a sentence if the point has only one instance, shared instances, or too few to test anything."""
+    """Yield up to three sentences, one for each of these limits of the point's trials that applies.
+
+    The results hold for one instance alone, perhaps shuffled or flipped. Trials share instances, so
+    statistics use per-instance means. There are several trials (or shared instances), but too few for the
+    rank test ever to be significant after Holm's correction.
+    """
     design = point.design
     kind = point.settings.problem["type"]
     has_several_files = kind == "file" and point.settings.instances is not None
@@ -109,7 +121,11 @@ def _design_caveats(point: PointResults) -> Iterator[str]:
 
 
 def _algorithm_caveats(points: Sequence[PointResults]) -> list[str]:
-    """Return notes on the algorithms that converged early, or whose ERT or mean lacks a whole interval."""
+    """Return up to three notes, each of which lists the algorithms and points that it concerns.
+
+    They say that trials converged early, that too few successes leave the expected running time's interval
+    without an upper end, and that infinite fitness leaves a mean without an interval.
+    """
     results = [(point, each) for point in points for each in point.algorithms]
     converged = [
         Case(point, each.label, f"{each.converged:,} of {counted(point.design.trials, 'trial')}")

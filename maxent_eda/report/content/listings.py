@@ -23,9 +23,10 @@ _INTERVAL = "95% interval"
 def summary_table(
     points: Sequence[PointResults], max_rows: int | None = None, with_keys: bool = True
 ) -> RoundedTable:
-    """Return the summary, with a row for each algorithm at as many whole points as fit in `max_rows`.
+    """Return the table of rounded results, with a row for each algorithm at each point.
 
-    `with_keys` puts a column for each swept key in front. Columns that are empty in every row are left out.
+    It has the first points that fit whole in `max_rows` rows: at least one, and all for None. `with_keys`
+    puts a column for each swept key in front. Columns that are empty in every row are left out.
     """
     shown = first_points(points, max_rows)
     keys = swept_keys(shown) if with_keys else []
@@ -65,7 +66,10 @@ def _column_cells(column: SummaryColumn, point: PointResults) -> tuple[list[str]
 
 
 def comparison_table(point: PointResults) -> RoundedTable:
-    """Return a row for each pair that is compared at the point, in the metric of the point's verdict."""
+    """Return a table with the finding, effect, p-values and wins of each pair compared at the point.
+
+    It uses the point's metric, or fitness if that metric is "evaluations" and no trial reached the optimum.
+    """
     metric = point.verdict_metric
     is_ratio = metric == "evaluations"
     rows = []

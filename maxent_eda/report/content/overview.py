@@ -19,9 +19,10 @@ _REVERSED = {Finding.BETTER: Finding.WORSE, Finding.WORSE: Finding.BETTER}
 
 
 def overview_table(results: StudyResults, best_is: str, max_rows: int | None = None) -> RoundedTable:
-    """Return the table of scores, with a row for each of the first points and a column for each algorithm.
+    """Return the table of scores, with a row for each point and a column for each algorithm.
 
-    `best_is` is the word for how the best of a row looks, such as "bold". The footer counts all points.
+    It has the first `max_rows` points, or all for None, but its footer counts all points. `best_is` is the
+    caption's word for how the best of a row is shown, such as "bold".
     """
     points = results.points
     names = algorithm_names(points)
@@ -41,7 +42,7 @@ def overview_table(results: StudyResults, best_is: str, max_rows: int | None = N
 
 
 def wins_table(points: Sequence[PointResults]) -> RoundedTable | None:
-    """Return how often each algorithm beats each other.
+    """Return a table of the number of points at which each row's algorithm beats each column's.
 
     Return None unless all pairs of three algorithms or more were tested.
     """
@@ -102,7 +103,11 @@ def _ert_text(algorithm: AlgorithmResults) -> str:
 
 
 def _row_name(point: PointResults, study_metric: Metric) -> str:
-    """Return the point's name, with a remark if it is not judged by the study's metric or is minimised."""
+    """Return the name of the point's row in the overview, with any remarks in brackets.
+
+    They are "fitness" if that is judged instead of `study_metric`, and "minimised" if the point is judged by
+    a fitness that is minimised.
+    """
     name = point.names.point or point.names.problem
     remarks = ["fitness"] if point.metric != study_metric else []
     if point.metric == "fitness" and point.settings.minimize:
@@ -111,7 +116,11 @@ def _row_name(point: PointResults, study_metric: Metric) -> str:
 
 
 def _footer(results: StudyResults, labels: Sequence[str]) -> Iterator[list[str | Marked]]:
-    """Yield a row of mean ranks, and rows that count the findings. Each has a title and a cell per label."""
+    """Yield the overview's bottom rows, each with a title and then a cell for each algorithm in `labels`.
+
+    The mean ranks come first, if the study has them. The other rows count how often each algorithm had a
+    finding, such as better or worse. There are none of those if nothing was compared.
+    """
     if results.ranking:
         ranks = results.ranking.mean_ranks
         cells = {
@@ -135,7 +144,10 @@ def _footer(results: StudyResults, labels: Sequence[str]) -> Iterator[list[str |
 
 
 def _caption(results: StudyResults, best_is: str) -> Iterator[str]:
-    """Yield the sentences that explain the overview's cells and marks. `best_is` is a word such as "bold"."""
+    """Yield the sentences that explain the overview table's cells and marks.
+
+    `best_is` is the word for how the best cell of a row is shown, such as "bold".
+    """
     points = results.points
     is_mixed = any(point.metric != results.metric for point in points)
     others = ", or the mean best fitness in rows that say so" if is_mixed else ""

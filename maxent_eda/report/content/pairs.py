@@ -65,7 +65,10 @@ def _speed_sentence(pair: Comparison) -> str:
 
 
 def _effect_text(pair: Comparison) -> str:
-    """Return the difference or ERT ratio with its interval, or the successes if an ERT is missing."""
+    """Return a phrase with the pair's difference or ratio of expected running times, and any interval.
+
+    If running times are compared and either algorithm never succeeded, it says how many trials each solved.
+    """
     is_ratio = pair.metric == "evaluations"
     if is_ratio and not (pair.algorithm.successes and pair.baseline.successes):
         return (
@@ -79,7 +82,7 @@ def _effect_text(pair: Comparison) -> str:
 
 
 def _test_text(pair: Comparison) -> str:
-    """Return the corrected p-value, and in how many trials the algorithm won and lost."""
+    """Return a phrase with the corrected p-value, and in how many trials the algorithm won and lost."""
     record = (
         f"faster in {counted(pair.wins, 'trial')}, slower in {pair.losses:,}"
         if pair.metric == "evaluations"

@@ -32,7 +32,11 @@ def case_notes(cases_by_note: dict[str, list[Case]], points: Sequence[PointResul
 
 
 def _cases_text(cases: Sequence[Case], points: Sequence[PointResults]) -> str:
-    """Return a list of a few cases, as in `ga at trap (3 of 50 trials)`, or of many a count by algorithm."""
+    """Return a phrase that lists the cases, each an algorithm at a point, as in `ga at trap (3 of 50)`.
+
+    `points` are all those of the report, and a lone point is not named. With several points and more than
+    _MAX_CASES cases, it only counts them by algorithm, as in `ga at 7 problems`.
+    """
     if len(points) > 1 and len(cases) > _MAX_CASES:
         noun = point_noun(points)
         counts = Counter(case.label for case in cases).most_common()
@@ -47,9 +51,10 @@ def _cases_text(cases: Sequence[Case], points: Sequence[PointResults]) -> str:
 
 
 def places_text(where: Sequence[PointResults], points: Sequence[PointResults]) -> str:
-    """Return a bracket such as ` (At trap; nk.)` that names the points `where`, out of all the `points`.
+    """Return a remark such as ` (At trap; nk.)` that names the points `where`, a subset of `points`.
 
-    It names whole problems if it can, and counts places that are too many. For all the points it is empty.
+    It names problems instead if `where` has all of their points. Beyond _MAX_CASES names it only counts the
+    points. It is "" if `where` has all the points.
     """
     if len(where) == len(points):
         return ""

@@ -19,7 +19,11 @@ _FAR_ABOVE = 10  # With a budget of this many ERTs, one stuck trial in 30 would 
 
 
 def point_verdict(point: PointResults) -> Iterator[str]:
-    """Yield the sentences that name the best algorithm at the point, and compare each with the baseline."""
+    """Yield the sentences that name the best algorithm at the point, and give its paired comparisons.
+
+    Where they apply, further ones say that no trial was solved, who reaches the optimum fastest, and what the
+    interval of the expected running time assumes.
+    """
     if point.is_unsolved:
         yield (
             f"No trial reached the optimum within {point.settings.evaluations:,} evaluations, "
@@ -39,9 +43,10 @@ def point_verdict(point: PointResults) -> Iterator[str]:
 
 
 def ert_assumption(points: Sequence[PointResults]) -> list[str]:
-    """Return a list of at most one note, which warns that a rare stuck trial would raise the ERT greatly.
+    """Return a note that a rare stuck trial would greatly raise the expected running time (ERT).
 
-    It names the algorithms that solved all trials at a point whose budget is far above their ERT.
+    It names the algorithms that solved all trials at a point whose budget is at least _FAR_ABOVE times their
+    ERT. The list has that one note, or is empty if there are none.
     """
     cases = [
         Case(point, each.label)
@@ -72,9 +77,10 @@ def leaders(point: PointResults, metric: Metric) -> list[AlgorithmResults]:
 
 
 def two_fastest(point: PointResults) -> list[AlgorithmResults]:
-    """Return the algorithms with the lowest and second lowest ERT of those that mostly succeed.
+    """Return the two algorithms with the lowest expected running time, the faster first.
 
-    Return none unless the point is judged by fitness, which can hardly separate them, and their ERTs differ.
+    Only those that solve at least half of their trials count. The list is empty if there are fewer than two,
+    if the two tie, or if the point's metric is not fitness.
     """
     solvers = sorted(
         (each for each in point.algorithms if each.mostly_succeeds), key=lambda each: each.ert.mean
@@ -84,7 +90,12 @@ def two_fastest(point: PointResults) -> list[AlgorithmResults]:
 
 
 def _pair_sentences(point: PointResults, best: Sequence[AlgorithmResults]) -> Iterator[str]:
-    """Yield a sentence for each compared pair or, if all pairs are too many, for those with `best[0]`."""
+    """Yield a sentence for each compared pair of algorithms at the point, and any notes on reading them.
+
+    `best` has the algorithms with the best score. If all pairs are compared and they exceed MAX_PAIRS, only
+    those with `best[0]` are given. With one trial, a single sentence says instead that it cannot tell them
+    apart.
+    """
     pairs = point.compared_by(point.verdict_metric)
     if point.design.trials == 1 and pairs:
         yield "One trial cannot show whether the algorithms differ."
@@ -100,7 +111,10 @@ def _pair_sentences(point: PointResults, best: Sequence[AlgorithmResults]) -> It
 
 
 def _lead_sentence(point: PointResults, best: Sequence[AlgorithmResults]) -> str:
-    """Return the sentence that gives the best score at the point, and names those in `best` that have it."""
+    """Return the sentence that gives the best score at the point, and names those in `best` that have it.
+
+    `best` has all the algorithms that tie for it. If it is empty, the sentence says that no score is finite.
+    """
     metric = point.verdict_metric
     if not best:
         return f"No algorithm has a finite {SCORES[metric]}."

@@ -10,7 +10,11 @@ _HEADER = ["problem", "algorithm", "exponent", "95% interval", "sizes fitted", "
 
 
 def scaling_table(results: StudyResults, max_rows: int | None = None) -> RoundedTable | None:
-    """Return the table of fitted exponents, or None unless the size is swept and some trial was solved."""
+    """Return the table of the exponents with which the expected running times grow with the size n.
+
+    It has the first `max_rows` fits, or all for None. Return None unless the size is swept and some trial was
+    solved.
+    """
     if not results.has_solved_sizes:
         return None
     fits = results.scalings

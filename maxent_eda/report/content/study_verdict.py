@@ -55,7 +55,10 @@ def _metric_text(results: StudyResults, words: dict[Metric, str]) -> str:
 
 
 def _rank_sentences(results: StudyResults, ranking: Ranking) -> Iterator[str]:
-    """Yield the sentences on who has the best mean rank, and on how far the tests support that."""
+    """Yield the sentences on who has the best mean rank, and on how far the tests support that.
+
+    `ranking` is `results.ranking`. If all algorithms tie, one sentence says only that.
+    """
     ranks = dict(sorted(ranking.mean_ranks.items(), key=lambda item: item[1]))
     least = min(ranks.values())
     first = [label for label, rank in ranks.items() if math.isclose(rank, least)]
@@ -88,9 +91,10 @@ def _rank_sentences(results: StudyResults, ranking: Ranking) -> Iterator[str]:
 
 
 def _tally_sentences(results: StudyResults) -> Iterator[str]:
-    """Yield a sentence for each pair of algorithms that counts the points with each finding, such as better.
+    """Yield a sentence for each compared pair of algorithms that counts the points with each finding.
 
-    Those are left out above MAX_PAIRS pairs. If any pair was compared, a warning of chance findings follows.
+    With more than MAX_PAIRS pairs, none of those is yielded. If any pair was compared, a last note warns that
+    some findings are due to chance.
     """
     tallies: dict[tuple[str, str], Counter[Finding]] = defaultdict(Counter)
     for point in results.points:
@@ -111,7 +115,10 @@ def _tally_sentences(results: StudyResults) -> Iterator[str]:
 
 
 def _unsolved_sentences(points: Sequence[PointResults]) -> Iterator[str]:
-    """Yield a sentence if there are points that no trial solved, and say who has the best fitness there."""
+    """Yield one note that counts the points that are judged by evaluations but that no trial solved.
+
+    Where several algorithms ran, it names those with the best fitness. Without such points, yield nothing.
+    """
     unsolved = [point for point in points if point.is_unsolved]
     opening = (
         f"No trial reached the optimum at {len(unsolved):,} of the {len(points):,} {point_noun(points)}s"
@@ -136,7 +143,8 @@ def _fastest_sentences(points: Sequence[PointResults]) -> Iterator[str]:
 def _best_settings_sentences(points: Sequence[PointResults]) -> list[str]:
     """Return a sentence for each algorithm that the sweep changes, on the swept values that suit it best.
 
-    There are none unless all points have the same problem, seed, budget and metric.
+    There are none unless all points have the same problem, seed, budget and metric. If there are any, a last
+    sentence warns that the best of many is flattered by chance.
     """
     tasks = [
         (each.settings.problem, each.settings.seed, each.settings.evaluations, each.metric) for each in points
@@ -163,7 +171,10 @@ def _best_settings_sentences(points: Sequence[PointResults]) -> list[str]:
 
 
 def _changes_algorithm(key: str, label: str, points: Sequence[PointResults]) -> bool:
-    """Return whether this algorithm's settings differ between two points that differ only in this key."""
+    """Return whether sweeping `key` changes the settings of the algorithm `label`.
+
+    It compares points whose other swept values agree. Every one of `points` must have the algorithm.
+    """
     seen: dict[str, object] = {}
     for point in points:
         others = json.dumps({name: value for name, value in point.settings.swept.items() if name != key})

@@ -54,7 +54,10 @@ def _tuned(points: Sequence[PointResults]) -> list[_Tuned]:
 
 
 def tuning_account(points: Sequence[PointResults]) -> Iterator[str]:
-    """Yield the sentences that say who was tuned, how much was tried and on which instances, if any was."""
+    """Yield the sentences that say which algorithms were tuned, how much was tried and on which instances.
+
+    Nothing is yielded if no algorithm was tuned.
+    """
     tuned = _tuned(points)
     if not tuned:
         return
@@ -110,7 +113,11 @@ def tuning_doubts(points: Sequence[PointResults]) -> list[str]:
 
 
 def choices_table(points: Sequence[PointResults], max_rows: int | None = None) -> RoundedTable:
-    """Return a row for each choice that tuning made, at the points that fit a summary of `max_rows`."""
+    """Return a table of the settings that tuning chose, with a row for each tuned algorithm at each point.
+
+    It covers the first points whose algorithms, tuned or not, fit in `max_rows` rows: at least one point, and
+    all for None.
+    """
     shown = first_points(points, max_rows)
     keys = swept_keys(shown)
     rows = [
@@ -130,7 +137,10 @@ def choices_table(points: Sequence[PointResults], max_rows: int | None = None) -
 
 
 def _remarks(tuned: _Tuned) -> str:
-    """Return a few words for each doubt about the choice, such as its being at the edge of the grid."""
+    """Return a few words for each doubt about the choice, such as its being at the edge of the grid.
+
+    Semicolons part the doubts, and the text is empty if there are none.
+    """
     remarks = ["no population solved all"] if tuned.found_no_population else []
     if tuned.could_not_bisect:
         remarks.append("best of the doublings")

@@ -42,9 +42,10 @@ class ResultAxis(NamedTuple):
 def set_up_axis(
     axes: Axes, along: Along, quantity: Quantity, intervals: Sequence[Interval], ticks: int
 ) -> ResultAxis:
-    """Give the x or y axis the scale and limits that suit these intervals, with about `ticks` ticks.
+    """Give the x or y axis the scale and limits that suit these results, with about `ticks` ticks.
 
-    ERTs and widely differing gaps get a logarithmic axis. Return what places results on it.
+    `intervals` has every (mean, low, high) of `quantity` that will be drawn. Expected running times, and gaps
+    that differ widely, get a logarithmic axis. The returned object's `place` gives their coordinates.
     """
     values = np.array(intervals, float).reshape(-1, 3)
     if quantity == "evaluations":
@@ -70,9 +71,10 @@ def _differ_widely(gaps: Floats) -> bool:
 
 
 def _set_up_erts(axes: Axes, along: Along, erts: Floats, ticks: int) -> ResultAxis:
-    """Make the x or y axis logarithmic, with about `ticks` ticks, and return what places ERTs on it.
+    """Make the x or y axis a logarithmic one for expected running times, with about `ticks` ticks.
 
-    `erts` has a row (mean, low, high) for each result. If a mean is infinite, a shaded strip is added for it.
+    `erts` is (results, 3), with rows of (mean, low, high). If any mean is infinite, one shaded strip is added
+    for those at the high end. The returned object's `place` gives a result's coordinates.
     """
     solved = erts[np.isfinite(erts[:, 0])]
     floor, ceiling = _log_limits(solved) if len(solved) else (1.0, 10.0)
@@ -93,7 +95,11 @@ def _set_up_erts(axes: Axes, along: Along, erts: Floats, ticks: int) -> ResultAx
 
 
 def _set_up_wide_gaps(axes: Axes, along: Along, gaps: Floats, ticks: int) -> tuple[float, float]:
-    """Make a logarithmic axis for rows of (mean, low, high), which also shows 0. Return its two limits."""
+    """Make the x or y axis a logarithmic one for gaps to the optimum, and return its low and high limit.
+
+    `gaps` is (results, 3), with rows of (mean, low, high). No mean may be negative, and one must be positive.
+    If a mean is 0, the axis is linear near 0 so as to show it. It gets about `ticks` ticks.
+    """
     positive = gaps[gaps[:, 0] > 0]
     floor, ceiling = _log_limits(positive)
     set_scale = axes.set_xscale if along == "x" else axes.set_yscale
@@ -129,7 +135,10 @@ def _set_ticks(axes: Axes, along: Along, labels: dict[float, str], limits: tuple
 
 
 def log_ticks(low: float, high: float, most: float) -> list[float]:
-    """Return round numbers between `low` and `high` to tick a log axis: from two up to about `most`."""
+    """Return ascending round numbers from `low` to `high`, both positive, as ticks for a logarithmic axis.
+
+    Their number is from two up to about `most`.
+    """
     fine = _round_numbers(low, high, (1, 2, 5))
     if len(fine) < 2:
         even = MaxNLocator(max(2, int(most) - 1), steps=[1, 2, 5, 10]).tick_values(low, high)

@@ -48,7 +48,10 @@ def draw_curves(point: PointResults, stem: Path) -> str:
 
 
 def plot_curves(axes: Axes, point: PointResults, markers: bool = True) -> None:
-    """Draw each algorithm's mean best fitness so far with its 95% band, and the optimum if it is known."""
+    """Draw each algorithm's mean best fitness so far with its 95% band, and the optimum if it is known.
+
+    `markers` puts markers along the lines. The axes get their titles, but no legend.
+    """
     curves = [algorithm.curve for algorithm in point.algorithms[:MAX_SERIES]]
     optimum = point.design.mean_interval(point.algorithms[0].optimum).mean
     scale = AxisScale.of([optimum, *(curve.best for curve in curves)])
@@ -69,7 +72,7 @@ def plot_curves(axes: Axes, point: PointResults, markers: bool = True) -> None:
 
 
 def _curve_title(point: PointResults) -> str:
-    """Return what the point's curves show, which depends on its noise."""
+    """Return the y axis title for the point's best-so-far curves, which depends on whether it has noise."""
     # No title has a lower-case "fi", since that ligature costs the PDF a second font.
     if point.is_estimated:
         return "Best noisy value so far"
@@ -79,9 +82,10 @@ def _curve_title(point: PointResults) -> str:
 
 
 def _plot_final_results(axes: Axes, point: PointResults, names: dict[str, str], depths: list[float]) -> None:
-    """Draw panel (b), in which each algorithm has a row with its name, its result and what the test found.
+    """Draw the panel of final results, with a row for each algorithm's name, mean, interval and finding.
 
-    `names` has the names by label, and `depths` each row's distance from the top, in lines of text.
+    `names` has the name of each algorithm to draw, by label. `depths` has, in the same order, each row's
+    ascending distance from the top, in lines of text.
     """
     quantity = choose_quantity([point])
     title = plot_rows(axes, point, quantity, list(names), depths, ticks=4)

@@ -26,7 +26,11 @@ _QUANTILES = 200  # At most this many steps stand for a distribution.
 
 
 def detail_plots(points: Sequence[PointResults], with_curves: bool) -> list[dict[str, str]]:
-    """Return each point's plots as `<svg>` elements by title. `with_curves` adds the mean curves."""
+    """Return, for each point, a dict of its small plots as `<svg>` text by title.
+
+    They show the distribution of final results and, if successes are known, the share solved. `with_curves`
+    adds the mean best-so-far curves.
+    """
     # All are drawn on one pair of axes, because making axes is slow.
     with new_figure(size=_SIZE, layout=None, gridspec_kw=_MARGINS) as (figure, [axes]):
         axes.xaxis.set_label_coords(0.5, -0.11)
@@ -40,7 +44,11 @@ def detail_plots(points: Sequence[PointResults], with_curves: bool) -> list[dict
 
 
 def _plots(point: PointResults, with_curves: bool) -> dict[str, Plot]:
-    """Return the function that draws each of the point's plots, by title."""
+    """Return the point's small plots by title, each as a function that draws it when given (axes, point).
+
+    They show the distribution of final results and, if successes are known, the share solved. `with_curves`
+    adds the mean best-so-far curves.
+    """
     plots: dict[str, Plot] = {}
     if with_curves:
         plots["Mean curves, with 95% bands"] = partial(plot_curves, markers=False)
@@ -51,7 +59,7 @@ def _plots(point: PointResults, with_curves: bool) -> dict[str, Plot]:
 
 
 def _svg(figure: Figure, plot: Plot, point: PointResults) -> str:
-    """Empty the figure's only axes, draw this plot of the point on them, and return an `<svg>` element."""
+    """Empty the figure's only axes, call `plot(axes, point)`, and return the figure as `<svg>` text."""
     [axes] = figure.axes
     # Unlike `axes.clear()`, this keeps the ticks, which are slow to make.
     for artist in [*axes.lines, *axes.collections, *axes.texts]:

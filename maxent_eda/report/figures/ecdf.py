@@ -15,9 +15,10 @@ _STEPS = 300
 
 
 def draw_ecdf(all_points: Sequence[PointResults], stem: Path) -> str:
-    """Save the ECDF over the points that have the AOCC's bounds as `stem`.png and .pdf. Return its caption.
+    """Save the share of targets reached against evaluations as `stem`.png and .pdf. Return its caption.
 
-    An algorithm that one of those points lacks is not drawn.
+    The targets are all values between a point's worst and best bound of fitness. The mean is over the points
+    whose bounds are known, of which there must be one. An algorithm that any of them lacks is not drawn.
     """
     names = series_names(all_points)
     points = [point for point in all_points if point.has("aocc")]
@@ -47,11 +48,11 @@ def draw_ecdf(all_points: Sequence[PointResults], stem: Path) -> str:
 
 
 def aggregated_ecdf(points: Sequence[PointResults], label: str, evaluations: Floats) -> Floats:
-    """Return the share of targets that this algorithm has reached after each of `evaluations`.
+    """Return the share of targets that the algorithm `label` has reached after each of `evaluations`.
 
-    That is how far its best value has come from the AOCC's worst bound (0) to its best (1), averaged over
-    trials and points. A point's curve is interpolated between its checkpoints, and keeps its last value
-    beyond its budget.
+    That is how far its best value has come from a point's worst bound of fitness (0) to its best (1),
+    averaged over trials and points. Every point must have the algorithm and known bounds. A point's curve is
+    interpolated between its checkpoints, and keeps its last value beyond its budget.
     """
     curves = [point.by_label[label].curve for point in points]
     shares = [np.interp(np.log(evaluations), np.log(curve.evaluations), curve.progress) for curve in curves]

@@ -18,7 +18,11 @@ def labels_with_entropy(point: PointResults) -> list[str]:
 
 
 def draw_entropy(all_points: Sequence[PointResults], stem: Path) -> str:
-    """Save the entropy, in a panel for each point that has it, as `stem`.png and .pdf. Return its caption."""
+    """Save the strings' entropy per locus against evaluations as `stem`.png and .pdf. Return its caption.
+
+    Each point that recorded entropy gets a panel, or an evenly spaced choice of them if they are too many.
+    There must be at least one.
+    """
     names = series_names(all_points)
     points = [point for point in all_points if labels_with_entropy(point)]
     shown = evenly_spaced(points)

@@ -48,7 +48,11 @@ def draw_figures(results: StudyResults, folder: Path) -> list[Drawn]:
 
 
 def _draw_main(points: Sequence[PointResults], stem: Path) -> Drawn:
-    """Save the main figure: the curves of a single point, a sweep, or else a panel of results per problem."""
+    """Save the main figure as `stem`.png and .pdf, and return its path, title and caption.
+
+    A single point gets its curves. Several get their final results along a swept key or, if only the problem
+    varies, in a panel for each problem.
+    """
     if len(points) == 1:
         return Drawn(stem, "Curves", draw_curves(points[0], stem))
     all_panels = split_into_panels(points)

@@ -28,7 +28,10 @@ class PanelGrid(NamedTuple):
     height: float  # in inches, without a legend
 
     def title_y_axes(self, titles: Sequence[str]) -> None:
-        """Give each panel's y axis its title, or the figure a single one if the titles are all the same."""
+        """Give each panel's y axis its title, or the figure a single one if the titles are all the same.
+
+        `titles` has a title for each panel, row by row, or a single one for all.
+        """
         if len(set(titles)) == 1:
             middle = 1 - self.height / 2 / self.figure.get_figheight()
             self.figure.supylabel(titles[0], y=middle, fontsize="medium")
@@ -48,7 +51,8 @@ def panel_grid(
     """Open, for a `with` block, a figure as wide as the page with a titled panel for each of `titles`.
 
     `row_height` is in inches, and by default suits the number of rows. `margin_letters` is the room that
-    labels take at the left of the page, in letters. `sharey` gives all panels one y axis.
+    labels take at the left of the page, in letters. `sharey` gives all panels one y axis. A row has at most
+    `most_columns` panels. The caller must draw and save inside the block.
     """
     count = len(titles)
     columns = min(count, most_columns, _suited_columns(count))

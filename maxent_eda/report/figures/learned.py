@@ -69,7 +69,11 @@ def _neighbourly_order(learned: Learned) -> Ints:
 
 
 def _draw_pairs(axes: "Axes", learned: Learned, places: Ints, scale: AxisScale) -> "AxesImage":
-    """Draw the strengths as a matrix in which locus i has row and column `places[i]`. Return the image."""
+    """Draw the strengths of pairs of loci as a matrix, with own effects on the diagonal. Return the image.
+
+    `places` is a permutation of the loci: locus i has row and column `places[i]`. `scale` turns strengths
+    into the numbers that the colours show. With many loci, a pixel shows the strongest of several pairs.
+    """
     side = min(learned.n, _PIXELS)
     pixel = places * side // learned.n
     cells = np.zeros((side, side))

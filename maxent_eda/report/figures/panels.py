@@ -36,9 +36,11 @@ def _separates_problems(key: str, values: Sequence[Any]) -> bool:
 
 
 def _problem_panels(points: Sequence[PointResults], problem_keys: Sequence[str], most: int) -> list[Panel]:
-    """Return the panels for the points of one problem, whose titles begin with the swept `problem_keys`.
+    """Split the points of one problem into panels, each with one swept key along its x axis.
 
-    If they would be more than `most`, they average over the swept keys that are not the problem's.
+    `problem_keys` are the swept keys that tell problems apart, and their values begin each title. There is a
+    panel for each combination of the remaining keys, or one without a key if nothing varies. If that makes
+    more than `most`, the panels average over keys that are not the problem's, and may still exceed `most`.
     """
     values = {key: each for key, each in _varied(points).items() if key not in problem_keys}
     if not values:

@@ -11,9 +11,11 @@ UNSOLVED = Interval(math.inf, math.nan, math.nan)  # the ERT of an algorithm wit
 
 
 def choose_quantity(points: Sequence[PointResults]) -> Quantity:
-    """Return what one panel shows of these points: the ERT or the AOCC, if that is the metric of all.
+    """Return the name of the quantity that one panel shows of these points' final results.
 
-    Otherwise it is the gap, the difference from the baseline or the fitness, whichever is first available.
+    It is "evaluations" or "aocc" if that is the metric of all of them, and else "gap" if all optima are
+    known. Failing that, it is "difference" (from the baseline) for a single point whose compared algorithms
+    have finite differences, and otherwise "fitness".
     """
     metrics = {point.metric for point in points}
     if metrics in ({"evaluations"}, {"aocc"}):
@@ -26,7 +28,11 @@ def choose_quantity(points: Sequence[PointResults]) -> Quantity:
 
 
 def final_results(point: PointResults, quantity: Quantity) -> dict[str, Interval]:
-    """Return each algorithm's mean and interval of the quantity, by label. An unsolved ERT is infinite."""
+    """Return each algorithm's mean and interval of the quantity at the point, by label.
+
+    For "evaluations" that is the expected running time, which is infinite without a success. For "difference"
+    it is the fitness minus the baseline's, and the baseline has 0 with no interval.
+    """
     if quantity == "difference":
         pairs = [pair for pair in point.compared_by("fitness") if pair.baseline is point.baseline]
         differences = {pair.algorithm.label: pair.difference for pair in pairs}

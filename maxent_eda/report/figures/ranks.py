@@ -23,7 +23,10 @@ _TITLES_HEIGHT = 0.65  # inches above the axis of ranks
 
 
 def draw_ranks(ranking: Ranking, points: Sequence[PointResults], stem: Path) -> str:
-    """Save the diagram of the mean ranks over these points as `stem`.png and .pdf. Return its caption."""
+    """Save the critical-difference diagram of `ranking` as `stem`.png and .pdf. Return its caption.
+
+    `points` are those over which the algorithms were ranked.
+    """
     names = series_names(points)
     means = ranking.mean_ranks
     count = len(means)
@@ -73,9 +76,10 @@ def undivided_groups(ascending: Sequence[float], ranking: Ranking) -> list[tuple
 
 
 def _name_rank(axes: Axes, name: str, mean_rank: float, end: tuple[int, float], index: int) -> None:
-    """Draw a line in the style of series `index` from a rank on the axis to `end`, and name it there.
+    """Draw a line from `mean_rank` on the top axis down and across to `end`, and write the name there.
 
-    `end` is (x, y). It lies on the left edge if x is 1, and else on the right edge.
+    `end` is (x, y) in data coordinates: x is 1 for the left edge or the last rank for the right, and y is the
+    depth below the axis. `index` is the algorithm's number for `series_style`.
     """
     edge, depth = end
     style = series_style(index)

@@ -47,7 +47,11 @@ def draw_rows(panels: Sequence[Panel], stem: Path) -> None:
 
 
 def _title_x_axes(grid: PanelGrid, titles: Sequence[str]) -> None:
-    """Give each panel's x axis its title. The commonest is written only once, unless a few panels differ."""
+    """Title the x axes of the grid's panels from `titles`, which has a title for each, row by row.
+
+    The commonest title is written once under the figure, and the others under their own panels. If the titles
+    differ and there are at most _FEW_PANELS panels, every panel gets its own instead.
+    """
     is_mixed = len(set(titles)) > 1
     usual = None if is_mixed and len(titles) <= _FEW_PANELS else mode(titles)
     for axes, title in zip(grid.axes, titles, strict=True):
@@ -66,9 +70,10 @@ def plot_rows(
     depths: Sequence[float],
     ticks: int,
 ) -> str:
-    """Draw each labelled algorithm's mean and interval at its y position in `depths`, and mark the baseline.
+    """Draw each algorithm's mean and interval of `quantity` in a row, with a line at the baseline's mean.
 
-    The x axis gets about `ticks` ticks. Return its title, which the caller must set.
+    The algorithm `labels[i]` is drawn at y = `depths[i]`, and its row is empty if the point lacks it. The x
+    axis gets about `ticks` ticks. Return that axis's title. The caller must set it, and name the rows.
     """
     results = final_results(point, quantity)
     intervals = [results.get(label, UNKNOWN) for label in labels]

@@ -23,9 +23,10 @@ class AxisScale:
 
     @classmethod
     def of(cls, parts: Iterable[ArrayLike]) -> "AxisScale":
-        """Return a scale on which all the finite values in these arrays can be drawn and told apart.
+        """Return the shift and the power of ten with which all finite values in these arrays can be drawn.
 
-        It leaves ordinary values as they are.
+        Values are shifted only if they differ in their far digits alone, and rescaled only if they are
+        extremely large or small. `parts` may have numbers and arrays of any shape.
         """
         values = np.concatenate([np.ravel(part) for part in parts]).astype(float)
         values = values[np.isfinite(values)]

@@ -22,7 +22,10 @@ _KEY_HEIGHT = 0.135  # inches, of a line in a panel's list of exponents
 
 
 def draw_scaling(results: StudyResults, stem: Path) -> str:
-    """Save the ERT against n, with a panel per problem, as `stem`.png and .pdf. Return its caption."""
+    """Save the expected running time against the size n as `stem`.png and .pdf. Return its caption.
+
+    Each problem gets a panel, with each algorithm's fitted power law. `results.scalings` must not be empty.
+    """
     names = series_names(results.points)
     panels: dict[str, dict[str, Scaling]] = defaultdict(dict)
     for fit in results.scalings:
@@ -61,7 +64,8 @@ def _erts(fit: Scaling) -> dict[int, Interval]:
 def _plot_fits(axes: Axes, fits: list[Scaling | None], with_intervals: bool) -> None:
     """Draw each fitted power law as a line, and list the exponents beside the panel.
 
-    `fits` has a fit or None for each series. `with_intervals` adds each exponent's interval to the list.
+    `fits` has a fit or None for each algorithm, whose position decides its style. A fit without a finite
+    exponent is skipped. `with_intervals` adds each exponent's interval to the list.
     """
     fitted = [(index, fit) for index, fit in enumerate(fits) if fit and math.isfinite(fit.exponent.mean)]
     for index, fit in fitted:

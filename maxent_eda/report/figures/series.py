@@ -34,7 +34,8 @@ def plot_curve(axes: Axes, x: ArrayLike, y: ArrayLike, index: int, count: int, m
 def add_legend(figure: Figure, names: dict[str, str], drawn: Container[str] | None = None) -> None:
     """Make the figure taller, and put a legend along its bottom in as few rows as fit.
 
-    `names` has the name of every series by label. If `drawn` is given, only its labels are listed.
+    `names` has the name of every series by label, and the i-th gets `series_style(i)`. If `drawn` is given,
+    only its labels are listed.
     """
     shown = {index: names[label] for index, label in enumerate(names) if drawn is None or label in drawn}
     lines = [Line2D([], [], **series_style(index)) for index in shown]

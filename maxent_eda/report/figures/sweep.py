@@ -54,10 +54,11 @@ def draw_sweep(panels: Sequence[Panel], stem: Path) -> None:
 def plot_results(
     axes: Axes, axis: ResultAxis, places: Floats, results: Sequence[Sequence[Interval]], **style: Any
 ) -> None:
-    """Draw a series of means with interval bars for each row of `results`, with `axis` as the y axis.
+    """Draw a series of means with interval bars for each row of `results`, which is (series, places).
 
-    `places` has the x positions, as (places,) for all series or as (series, places). `style` overrides the
-    keywords of `plot`. An infinite ERT gets a marker in the axis's shaded strip.
+    `places` has the x positions, as (places,) for all series or as (series, places). `axis` is what
+    `set_up_axis` returned for the y axis. `style` overrides the keywords of matplotlib's `plot`. An infinite
+    expected running time gets a marker in the axis's shaded strip.
     """
     x = np.broadcast_to(places, (len(results), places.shape[-1]))
     means, lows, highs = np.stack([axis.place(row) for row in results], axis=1)
@@ -98,7 +99,10 @@ def _results(panel: Panel, quantity: Quantity, labels: Sequence[str]) -> list[li
 
 
 def _pooled(intervals: Sequence[Interval]) -> Interval:
-    """Return a single interval as it is, and else the mean of the means without ends, or NaN for none."""
+    """Return the one interval unchanged or, for several, the mean of their means with NaN for both ends.
+
+    For no intervals, the mean is NaN too.
+    """
     if len(intervals) == 1:
         return intervals[0]
     # The points share their landscapes, so they are not independent, and an interval would mislead.
@@ -131,9 +135,10 @@ def _plot_panel(
 
 
 def mark_numbers(axes: Axes, ascending: Floats, letters: int, is_logarithmic: bool = False) -> None:
-    """Tick the x axis at these values, except where labels would collide in a panel `letters` letters wide.
+    """Tick the x axis at the distinct numbers `ascending`, and skip those whose labels would collide.
 
-    The axis becomes logarithmic if `is_logarithmic`, or if that spreads widely differing values more evenly.
+    About `letters` characters fit across the whole axis. It becomes logarithmic if `is_logarithmic`, or if
+    the numbers are positive, differ widely and spread more evenly that way.
     """
     spread = ascending
     is_wide = ascending[0] > 0 and ascending[-1] >= 8 * ascending[0]
@@ -155,7 +160,12 @@ def _largest_step(ascending: Floats) -> float:
 
 
 def _mark_names(axes: Axes, names: Sequence[str], letters: int) -> None:
-    """Label the x axis at 0, 1, ... with the names. They are slanted if they do not fit `letters` letters."""
+    """Label the x positions 0, 1, ... with the names, and set the x limits to fit them.
+
+    About `letters` characters fit across the whole axis, and each name is wrapped to an equal share of that.
+    If any word is longer than its share, all names are slanted, and only every few are shown if there are
+    `letters` names or more.
+    """
     room = round(1.1 * letters / len(names))
     pieces = [name.replace("(", "\n(", 1) if len(name) > room else name for name in names]
     if all(len(word) <= room for name in pieces for word in name.split()):
