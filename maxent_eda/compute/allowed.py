@@ -19,10 +19,11 @@ def cell_chances(n: int, ones: range, loci: int) -> Floats:
 
 
 def mean_within(n: int, ones: range, values: Floats, negated: int) -> float:
-    """Return a counting block's mean over the strings of length n whose number of ones is in `ones`.
+    """Return one block's mean value over the strings of n bits whose number of ones is in `ones`.
 
-    The block is worth `values[i]` if i of its loci count. Of its loci, `negated` count when they are 0, and
-    the others when they are 1. The result is NaN if it would cost too much.
+    The block reads len(values) - 1 loci, and is worth `values[i]` if i of them count. `negated` is how many
+    of them count when they are 0; the others count when they are 1. The result is NaN if it would cost too
+    much.
     """
     plain = len(values) - 1 - negated
     if (plain + 1) * (negated + 1) > _MOST_SPLITS:

@@ -31,7 +31,10 @@ _as_numbers = np.vectorize(lambda value: value if isinstance(value, Real) else -
 def genome_texts(genomes: Words, lengths: Ints, alphabet: SpaceAlphabet = 2) -> Array:
     """Return the text of each packed genome, locus 0 first, as an array of UTF-8 byte strings.
 
-    `genomes` has the shape (individuals, words), and `lengths` has the number of loci of each.
+    `genomes` has the shape (individuals, words), and `lengths` has the number of loci of each. `alphabet` is
+    a number of letters or the letters as text, for all loci or in a tuple for each. Bits are written as
+    `0b0110`, other numbers as `[0 3 11]`, and letters as `GATC`, in brackets if a spreadsheet might alter
+    them.
     """
     space = Space(int(lengths.max()), alphabet)
     if space.letters or not space.is_binary:
@@ -52,10 +55,11 @@ def key_text(key: bytes, space: Space) -> str:
 
 
 def _text(genome: Any, space: Space) -> str:
-    """Return one genome as text for a file, in brackets or after `0b` unless it is a plain word of letters.
+    """Return one genome as text that a spreadsheet leaves alone.
 
-    `genome` is a `str` if the space has letters, and otherwise a row of numbers, which is written as "[0 2
-    1]".
+    `genome` is a `str` if the space has letters, and otherwise an array of numbers, written as "[0 2 1]". A
+    `str` follows `0b` if each locus has its own letters and all are 0 or 1. Otherwise it gets brackets if the
+    alphabet has digits or signs, or if it spells a word such as NA or TRUE.
     """
     if not space.letters:
         return f"[{' '.join(map(str, genome.tolist()))}]"
@@ -67,7 +71,8 @@ def _text(genome: Any, space: Space) -> str:
 def from_text(text: str, space: Space, name: str = "") -> Array:
     """Return the n letter numbers, as uint8, of a genome that `genome_texts` or a person wrote.
 
-    If it is no string of the space, raise an InputError that calls it `name`, or else quotes it.
+    A letter's number is its position in its locus's alphabet. For a wrong length or letter, it raises an
+    InputError that calls the text `name`, or else quotes it. It does not check the limit on the ones.
     """
     name = name or reprlib.repr(text)
     symbols = _symbols(text, space)

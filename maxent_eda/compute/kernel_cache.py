@@ -53,7 +53,11 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         self.name = f"{function.__name__}-{function.__code__.co_firstlineno}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Return the stored compilation for this numba signature, or None if it is missing or damaged."""
+        """Return the stored compilation for this numba signature, or None if it is missing or damaged.
+
+        `context` is numba's target context, into which the code is loaded. The first miss in a process logs
+        that kernels are being compiled.
+        """
         rtsys.initialize(context)  # Stored code needs no more; numba's `refresh` would take half a second.
         path = self._path(signature, context.codegen())
         with suppress(OSError):
@@ -67,7 +71,10 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Write numba's compilation for this signature to disk. A failure to write raises no error."""
+        """Write `compiled`, numba's compile result for this signature, to disk.
+
+        Code that holds addresses in this process is not written. A failure to write gives at most a warning.
+        """
         if compiled.library.has_dynamic_globals:
             return  # The code holds addresses in this process.
         path = self._path(signature, compiled.codegen)

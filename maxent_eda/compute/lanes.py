@@ -58,7 +58,11 @@ def operation(definition: Callable[..., Any]) -> Any:
 
 
 def _vector(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
-    """Return the LLVM `value`, of numba type `kind`, as a vector: a number is repeated in every lane."""
+    """Return the LLVM `value`, of numba type `kind`, as a vector of the numba type `lanes`.
+
+    A vector is returned as it is. A number is cast to the lanes' type and repeated in every lane. `context`
+    and `builder` are numba's target context and the LLVM builder that gets the instructions.
+    """
     if isinstance(kind, Lanes):
         return value
     item = context.cast(builder, value, kind, lanes.dtype)
@@ -73,7 +77,11 @@ def vector_address(context: Any, builder: Any, array: Any, kind: Any, at: Any, l
 
 
 def _define_operator(function: Any) -> None:
-    """Teach numba an operator, such as `operator.add`, for a vector and another vector or a number."""
+    """Teach numba an operator, such as `operator.add`, for a vector and another vector or a number.
+
+    `function` must be a key of _ARITHMETIC or _COMPARISONS. It works lane by lane, with the vector on the
+    left, and a comparison gives a vector of booleans.
+    """
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
         key = function
@@ -107,7 +115,7 @@ for _function in (*_ARITHMETIC, *_COMPARISONS):
 def load(_: Any, array: Any, at: Any, count: Any) -> Any:
     """In a kernel, `load(array, at, count)` returns a vector of `count` items from flat position `at` on.
 
-    The count must be a constant.
+    `count` must be a compile-time constant, and the array C-contiguous. The bounds are not checked.
     """
     if not isinstance(count, types.IntegerLiteral):
         return None
@@ -123,7 +131,10 @@ def load(_: Any, array: Any, at: Any, count: Any) -> Any:
 
 @operation
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    """In a kernel, `store(array, at, lanes)` writes a vector into the array from flat position `at` on."""
+    """In a kernel, `store(array, at, lanes)` writes a vector into the array from flat position `at` on.
+
+    The array must be C-contiguous and have the vector's type of number. The bounds are not checked.
+    """
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         builder.store(
@@ -150,7 +161,8 @@ def repeat(_: Any, number: Any, count: Any) -> Any:
 def where(_: Any, mask: Any, lanes: Any, other: Any) -> Any:
     """In a kernel, `where(mask, lanes, other)` takes `lanes` where the mask is true, and else `other`.
 
-    `other` may be a vector or a number.
+    `mask` is a vector of booleans, as a comparison gives, and `lanes` is a vector of the same length. `other`
+    is a vector like `lanes`, or a number.
     """
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
@@ -188,7 +200,12 @@ def bits_of(_: Any, mask: Any) -> Any:
 
 
 def _emit_gather(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Emit one load for each lane, and return the LLVM vector whose lane i is array[at + places[i]]."""
+    """Emit one load for each lane, and return the LLVM vector whose lane i is array[at + places[i]].
+
+    numba calls this to generate code. `arguments` has the LLVM values (array, at, places), where `at` is a
+    flat position and `places` is a vector of unsigned offsets. `signature` has their numba types and the
+    result's.
+    """
     array, at, places = arguments
     first = builder.gep(context.make_array(signature.args[0])(context, builder, array).data, [at])
     gathered = context.get_value_type(signature.return_type)(None)
@@ -206,9 +223,10 @@ def gather(_: Any, array: Any, at: Any, places: Any) -> Any:
 
 @operation
 def pick(_: Any, array: Any, at: Any, places: Any) -> Any:
-    """In a kernel, return the vector whose lane i is array[at + places[i] % 8].
+    """In a kernel, `pick(array, at, places)` returns the vector whose lane i is array[at + places[i] % 8].
 
-    `places` has 8 lanes, and it and the array hold 32-bit integers. On AVX2 this is one instruction.
+    `places` has 8 lanes, and it and the array hold 32-bit integers. The array must have 8 items from flat
+    position `at` on. On AVX2 this is one instruction.
     """
     lanes = Lanes(array.dtype, 8)
 

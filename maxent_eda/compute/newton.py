@@ -18,8 +18,9 @@ def damped_step(
 ) -> tuple[Floats, float] | None:
     """Try point + length * step for each of `lengths`, and return the first whose loss is under `value`.
 
-    The result is that point and its loss, or None if there is none. `value` is the loss at `point`.
-    `promised` is the fall expected of the whole step: the search ends once rounding would hide it.
+    The result is that point and its loss, or None if there is none. `value` is the loss at `point`, and
+    `lengths` should fall. `promised` is the fall in the loss expected at length 1. It gives up early, with
+    None, after a failed length at which length * `promised` is within the rounding error of `value`.
     """
     for length in lengths:
         moved = point + length * step

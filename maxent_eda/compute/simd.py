@@ -27,9 +27,11 @@ def has_avx512() -> bool:
 def add_windows(_: Any, sums: Any, keys: Any, at: Any, tables: Any, tables_at: Any) -> Any:
     """In a kernel, add 16 table entries to each of the int64 `sums[at : at + 16]`. It needs AVX-512.
 
-    Sum i gets entry `keys[i] >> 2 * j & 31` of table j, for j < 16. The tables lie end to end in the flat
-    int32 array `tables`, from `tables_at` on. Each has 32 high parts, worth 2^LOW_BITS each, and then 32 low
-    parts. Either half fills two registers, from which one instruction picks an entry for every key.
+    Call it as `add_windows(sums, keys, at, tables, tables_at)`. For each of those positions i, and each j <
+    16, `sums[i]` gains entry `keys[i] >> 2 * j & 31` of table j, where `keys` is a uint64 array. The 16
+    tables lie end to end in the int32 array `tables`, from flat position `tables_at` on. Each has 32 high
+    parts, worth 2^LOW_BITS each, and then 32 low parts. Either half fills two registers, from which one
+    instruction picks an entry for every key.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

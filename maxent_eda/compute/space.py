@@ -148,7 +148,11 @@ class Space:
 
 @lru_cache(maxsize=8)
 def _limit(n: int, ones: range | None) -> Limit:
-    """Return the `Limit` of strings of n loci that may have these numbers of ones, or any for None."""
+    """Return the `Limit`, the form that kernels take, for strings of n bits with a number of ones in `ones`.
+
+    It holds n, the least and the most ones, and for each allowed number the share of allowed strings with at
+    most that many. If `ones` is None, any number is allowed and the array of shares is empty.
+    """
     if ones is None:
         return Limit(n, 0, n, np.empty(0))
     steps = np.arange(ones[0], ones[-1])

@@ -88,7 +88,11 @@ def below(bits: Any, bound: Any) -> Any:
 
 @subroutine
 def outcome(bits: Any, cumulative: Floats) -> Any:
-    """Turn 64 random bits into an index, drawn with these cumulative probabilities, which end in 1."""
+    """Turn 64 random bits into an index, drawn with these cumulative probabilities, which end in 1.
+
+    `bits` is a uint64. The result is the first index at which `cumulative` exceeds a uniform number on [0,
+    1).
+    """
     chance = unit(bits)
     passed = 0
     span = len(cumulative)

@@ -41,11 +41,11 @@ class Landscapes:
         return self.evaluate_by(genomes, now)
 
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
-        """Return the array, (trials, individuals), that the calls handed to `do` fill with the fitness.
+        """Return the fitness of packed `genomes`, (trials, words, individuals), as (trials, individuals).
 
-        `genomes` is packed, (trials, words, individuals). `do` makes a call at once or puts it on a tape.
-        Here it raises NotImplementedError: a compiled problem overrides this method, and any other overrides
-        `evaluate`.
+        A subclass computes it only through `do(function, *arguments)`, which makes that call at once or
+        records it to be run later. The result is filled only once those calls have run. This base version
+        raises NotImplementedError, and a problem that is not compiled overrides `evaluate` instead.
         """
         raise NotImplementedError
 
@@ -150,7 +150,11 @@ class ProblemSettings(Settings, ABC):
 
     @model_validator(mode="after")
     def _has_no_mistake(self) -> Self:
-        """Raise what `mistake` finds as a ValidationError at its key. Pydantic calls this."""
+        """Return these settings, or raise a ValidationError if `self.mistake()` finds a conflict of values.
+
+        The error is placed at the key that `mistake` names. Pydantic calls this after it has checked each
+        field.
+        """
         if mistake := self.mistake():
             key, cause = mistake
             detail: Any = {

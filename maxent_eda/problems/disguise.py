@@ -39,7 +39,8 @@ def disguised(plain: Problem, shuffle: bool, flip: bool, instances: int | None) 
 def shuffled_loci(space: Space, streams: Words) -> Ints:
     """Return a random permutation of the loci for each stream, as (streams, n), and advance the streams.
 
-    A locus changes places only with those that have as many letters.
+    `streams` is a flat array of random states. A locus changes places only with those that have as many
+    letters.
     """
     keys = random_words(streams, space.n)
     places = np.empty(keys.shape, np.int64)
@@ -82,9 +83,10 @@ class _Disguised(Problem):
         return _DisguisedLandscapes(plain, self.space(plain.n), places, inverted, self.shuffle)
 
     def _disguised_objective(self, plain: ObjectiveProblem, seed: int, numbers: Ints) -> Problem:
-        """Return the Python objective with its function in the disguise of the one instance in `numbers`.
+        """Return a copy of `plain` whose function first undoes a shuffle and flip of the string's loci.
 
-        It stays an objective, because the trial loop has a faster way to call those.
+        `numbers` holds one instance number, which with `seed` fixes that disguise. The function is loaded
+        here. The result stays an `ObjectiveProblem`, because the trial loop has a faster way to call those.
         """
         function = plain.load()
         sources = np.argsort(self._places(plain.lengths[0], seed, numbers)[0])
@@ -149,10 +151,11 @@ class _DisguisedLandscapes(Landscapes):
         return self.plain.tracker(row).disguised(self.places[row], self.inverted[row])
 
     def _undisguised(self, genomes: Words, rows: slice, do: Do) -> Words:
-        """Return the array that a call handed to `do` fills with the genomes as the plain problem reads them.
+        """Return the genomes with their shuffle and flip undone, as the plain problem reads them.
 
-        Both are packed, as (trials, words, individuals). `rows` says which of the batch's trials they belong
-        to.
+        Both are packed as (trials, words, individuals), and `rows` says which of the batch's trials they
+        belong to. The result is filled by `do(function, *arguments)`, which makes that call at once or
+        records it to be run later.
         """
         plain = np.empty(genomes.shape, np.uint64)
         if self.is_shuffled:
@@ -179,8 +182,8 @@ def _flipped(table: Table, inverted: list[int]) -> Table:
 def _move_loci(genomes: Words, sources: Ints, width: int, masks: Words, moved: Words) -> None:
     """Fill `moved` with the genomes, taking locus i from `sources[trial, i]`, and then XOR it with `masks`.
 
-    `genomes` and `moved` are packed as (trials, words, individuals), with `width` bits for each locus.
-    `masks` is (trials, words, 1).
+    `genomes` and `moved` are distinct arrays, packed as (trials, words, individuals) with `width` bits for
+    each locus. `sources` is (trials, n), and `masks` is (trials, words, 1).
     """
     words, count = genomes.shape[1:]
     mask = u64((1 << width) - 1)

@@ -26,8 +26,9 @@ def signed(values: Any, minimize: bool) -> Any:
 def as_fitness(returned: Any, count: int) -> Floats:
     """Convert what an objective returned for `count` strings into a new array of `count` floats.
 
-    Each value may come alone in a tuple or a row, as DEAP's do. It raises BadFitness for a wrong shape, NaN,
-    a masked value, anything but a real number, or a whole number that a float would round.
+    Each value may come alone in a tuple or a row, as DEAP's do, and a bare number will do if `count` is 1. It
+    raises BadFitness for a wrong shape, NaN, a masked value, anything but a real number, or a finite number
+    beyond ±2^53 that is not already a float.
     """
     try:
         # NumPy would round a list's large integers, and drop its masks, on the way to a common type.
@@ -54,9 +55,10 @@ def as_fitness(returned: Any, count: int) -> Floats:
 
 
 def _as_float(value: Any, row: int) -> float:
-    """Return one value as a float, or raise a BadFitness that names `row`. NaN passes.
+    """Return a value from an objective as a float, or raise BadFitness. NaN passes.
 
-    It refuses a masked value, anything but a real number, and a whole number that a float would round.
+    `row` is the value's position in its batch, which the error carries. It refuses a masked value, anything
+    but a real number, and a finite number beyond ±2^53 that is not already a float.
     """
     if np.ma.is_masked(value):
         raise BadFitness("a masked value, which has no fitness,", row)

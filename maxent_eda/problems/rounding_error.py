@@ -58,8 +58,9 @@ class BlackBoxRounding:
     def tolerance(self, value: float) -> float:
         """Return the rounding error that a maximised value can have, judging by the values observed so far.
 
-        If the user gave a `scale`, that decides instead. Whole numbers that a float holds and infinities have
-        none.
+        If the user gave a `scale`, the size of terms that cancel in the function, the larger of that and the
+        value's size decides instead. The error is absolute. It is 0 for an infinity, and for a whole number
+        unless it or `scale` is beyond 2^53.
         """
         size = max(abs(value), self.scale or 0.0)
         if not math.isfinite(value) or (value.is_integer() and size <= LARGEST_EXACT_INTEGER):

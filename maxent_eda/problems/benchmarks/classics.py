@@ -96,7 +96,11 @@ class HiffSettings(GeneratedSettings):
         return n
 
     def build(self) -> Problem:
-        """Return hierarchical if-and-only-if: each block of a binary tree adds its size if it is uniform."""
+        """Return the hierarchical if-and-only-if problem on n bits, with its known optimum.
+
+        The string is halved again and again, down to single bits. The whole string and each of those parts
+        add their length to the fitness if their bits are all equal.
+        """
         n = self.n
         scopes: list[tuple[int, ...]] = []
         tables: list[Table] = []

@@ -71,7 +71,11 @@ def _tables(n: int, seed: int, numbers: Ints) -> Floats:
 
 @lru_cache(maxsize=8)
 def _plan(space: Space) -> Solver | None:
-    """Return the cheapest solver that is found for the torus's optimum, or None if all cost too much."""
+    """Return a solver for the optimum of any spin glass on the square torus of `space.n` spins.
+
+    It tries several numberings of the spins and keeps the cheapest solver, or returns None if all cost too
+    much. The solver's maximum is right, but its best string is in that other numbering.
+    """
     # The search for an order of elimination meets many ties. Renumbering breaks them, and keeps the optimum.
     streams = new_streams(0, Purpose.STRUCTURE, np.arange(_NUMBERINGS))
     numberings = np.argsort(random_words(streams, space.n), axis=1)

@@ -74,7 +74,11 @@ class _MaxSat(Generated):
         return space.n, _layout(space, self.clauses).scopes(loci[0])
 
     def draw(self, seed: int, numbers: Ints) -> Landscapes:
-        """Return the landscapes of the seed's instances with these numbers, with their optima."""
+        """Return the landscapes of random 3-SAT formulas, one for each instance in `numbers`.
+
+        `seed` and an instance's number fix its formula. The optimum is the number of clauses, unless `ones`
+        rules out the planted solution. It is then searched for, and is NaN if it is out of reach.
+        """
         space = self.space()
         loci, tables, solutions = _formulas(space.n, self.clauses, seed, numbers)
         optimum = np.full(len(numbers), float(self.clauses))
@@ -84,10 +88,11 @@ class _MaxSat(Generated):
 
 
 def _formulas(n: int, clauses: int, seed: int, numbers: Ints) -> tuple[Ints, Floats, Ints]:
-    """Draw the seed's formulas with these instance numbers, and return three arrays with a row for each.
+    """Draw a random 3-SAT formula of `clauses` clauses on n variables for each instance in `numbers`.
 
-    They are the clauses' loci (3 for each), the clauses' tables (8 entries for each), and the n bits of the
-    planted solution.
+    It returns the clauses' loci (instances, 3 * clauses), their tables (instances, 8 * clauses), and the bits
+    of a planted solution that satisfies them all (instances, n). A table is 0 for the one pattern that breaks
+    its clause, and otherwise 1. `seed` and an instance's number fix its formula.
     """
     count = len(numbers)
     streams = new_streams(seed, Purpose.TABLES, numbers)

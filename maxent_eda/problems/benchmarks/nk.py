@@ -103,7 +103,12 @@ class NK(Generated):
         return list(trials[:, np.newaxis]) if _shapes_vary(self.settings) else [trials]
 
     def draw(self, seed: int, numbers: Ints) -> Landscapes:
-        """Return the landscapes of the seed's instances with these numbers, with their optima."""
+        """Return the landscapes of random NK instances, one for each instance in `numbers`.
+
+        `seed` and an instance's number fix its tables and neighbours. Its optimum is NaN if it is out of
+        reach. With random neighbours and loci that differ in their numbers of letters, `numbers` must hold
+        only one.
+        """
         layout = _layout(self.settings)
         if _shapes_vary(self.settings):  # The batch is then one trial, which needs a layout of its own.
             scopes = _instance_scopes(self.settings, seed, int(numbers[0]))
@@ -122,7 +127,11 @@ class NK(Generated):
 class _NKLandscapes(GeneratedLandscapes):
     @cached_property
     def evaluator(self) -> Evaluator:
-        """The AVX-512 evaluator if the CPU and the blocks suit it, and otherwise the general one."""
+        """Return the function of (genomes, do) that gives the batch's fitness, as `evaluate_by` does.
+
+        It uses AVX-512 if the CPU has it and the blocks are short runs of adjacent, unshuffled bits.
+        Otherwise it is the general evaluator of the base class.
+        """
         blocks, size = self.layout.slots.shape
         is_ring_of_bits = self.layout.space.is_binary and self.locus_of_slot is None
         if is_ring_of_bits and size <= MAX_WINDOW_LOCI and has_avx512():
@@ -160,8 +169,8 @@ def _suits_ring_maxima(nk: NKSettings) -> bool:
 def _cheap_optima(nk: NKSettings, tables: Floats) -> Floats | None:
     """Return the optimum of each row of `tables`, or None if the instances are better solved one by one.
 
-    A row has one instance's tables end to end. It returns None for random neighbours, and where the optimum
-    is costly or out of reach.
+    `tables` is (instances, entries), and a row has one NK instance's tables end to end. The result is None
+    for random neighbours, and where the optimum is costly or out of reach.
     """
     if nk.neighbours == "random":
         return None
@@ -189,7 +198,9 @@ def _tables(layout: SlotLayout, seed: int, numbers: Ints) -> Floats:
 def _draw_tables(streams: Words, blocks: float, tables: Floats) -> None:
     """Fill each row of `tables` from its stream with numbers that are uniform on [0, 1 / blocks).
 
-    They are multiples of 2^-53, so every sum is exact in any order. The streams do not advance.
+    `tables` is (instances, entries), and `streams` has one random state for each row, which does not advance.
+    `blocks` is the number of tables in an instance. The numbers are multiples of 2^-53, so a sum of one from
+    each table is exact in any order.
     """
     for row in range(len(tables)):
         state = streams[row]
@@ -202,9 +213,11 @@ def _draw_tables(streams: Words, blocks: float, tables: Floats) -> None:
 
 
 def _locus_of_slot(nk: NKSettings, seed: int, numbers: Ints) -> Ints | None:
-    """Return the locus in each slot of `_layout(nk)`, with a row for each instance in `numbers`.
+    """Draw which loci the blocks read in each NK instance in `numbers`, and return (instances, slots).
 
-    It returns None for unshuffled adjacent neighbours, where slot i always holds locus i.
+    A slot is a place that an instance fills with a locus. With random neighbours, each block in turn has k +
+    1 slots. With shuffled adjacent ones there are n slots, of which each block reads k + 1 in a row. It
+    returns None for unshuffled adjacent neighbours, where slot i always holds locus i.
     """
     if not nk.scopes_vary:
         return None
@@ -237,8 +250,9 @@ def _remembered_optimum(nk: NKSettings, seed: int, number: int) -> list[float]:
 def _costly_optimum(nk: NKSettings, seed: int, number: int, tables: Floats, loci: Ints | None) -> float:
     """Return the optimum of the seed's instance `number`, or NaN if it is out of reach.
 
-    `tables` is the instance's one row, and `loci` has the locus in each slot. The result is remembered, for
-    all the algorithms, trials and sweep points that meet the instance.
+    `tables`, of shape (1, entries), has the instance's tables end to end. With random neighbours, `loci` has
+    the k + 1 loci of each block, end to end; with adjacent ones it is not read and may be None. The result is
+    remembered by `nk`, `seed` and `number`, so a later call does not solve the instance again.
     """
     remembered = _remembered_optimum(nk, seed, number)
     if not remembered:

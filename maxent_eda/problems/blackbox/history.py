@@ -28,9 +28,10 @@ class History:
         self._keeps_all = False
 
     def extend(self, genomes: Sequence[bytes], values: list[float], after: int) -> None:
-        """Add calls, as the bytes of their packed genomes and their values, that follow `after` others.
+        """Add calls of the objective, given as the bytes of each packed genome and its maximised value.
 
-        If they have been added already, as may happen after Ctrl-C, they are not added again.
+        `after` is the number of calls that came before these. If the history already counts more than that,
+        as may happen after Ctrl-C, these are taken to be in it and are not added again.
         """
         if self.calls <= after:
             calls = after + len(values)

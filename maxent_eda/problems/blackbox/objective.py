@@ -177,10 +177,10 @@ class Objective(Observations, Landscapes):
             self.seen.update(keys)
 
     def _values(self, returned: Any, keys: list[bytes]) -> Floats:
-        """Return as maximised values what the function `returned` for these strings, or raise RunError.
+        """Return as maximised values what the objective `returned` for some strings, or raise RunError.
 
-        `keys` has the bytes of each packed genome. Before it raises, it queues the batch's valid values for
-        `flush`.
+        `keys` has the bytes of each string's packed genome, and `returned` must hold one real number for
+        each. If the only fault is that some are NaN, the others are queued for `flush` before it raises.
         """
         values, failure = self._read(returned, keys)
         if failure:
@@ -189,11 +189,11 @@ class Objective(Observations, Landscapes):
         return values
 
     def _read(self, returned: Any, keys: list[bytes]) -> tuple[Floats, RunError | None]:
-        """Return as maximised values what the function `returned` for these strings, and any error.
+        """Return as maximised values what the objective `returned` for some strings, and an error or None.
 
-        `keys` has the bytes of each packed genome. A value that is lost is NaN. The error, which is not
-        raised, is None if all values are valid. A float32 result also makes the rounding tolerance that of
-        float32.
+        `keys` has the bytes of each string's packed genome. The error, which is not raised, is None if there
+        is one valid number for each. If the only fault is that some are NaN, the others keep their values;
+        after any other fault all are NaN. A float32 result also makes the rounding tolerance that of float32.
         """
         if getattr(returned, "dtype", None) == np.float32:
             self.rounding.epsilon = 2.0**-23

@@ -76,7 +76,13 @@ class Observations:
         self._unflushed += calls
 
     def flush(self) -> None:
-        """Move the queued calls to the history, and update `noisy`, `best`, `reached` and `stop_at`."""
+        """Take in the queued calls of the objective and empty the queue. It does nothing if there are none.
+
+        They are added to the history, if there is one, and inform the rounding tolerance. It updates `best`,
+        the highest value; `noisy`, if noise is being tested for and a repeated string gave another value;
+        `reached`, whether a noise-free value has reached the optimum; and `stop_at`, the value that then
+        counts as it.
+        """
         if not self._unflushed:
             return
         keys = self._unflushed[::2]

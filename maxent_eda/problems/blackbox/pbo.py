@@ -44,7 +44,10 @@ class IOHSettings(BuiltInSettings):
 
 
 def ioh_problem(settings: IOHSettings) -> Any:
-    """Return a new callable problem from the `ioh` package. Raise InputError if it cannot give one."""
+    """Return a new callable for the pseudo-Boolean function of `ioh` with the settings' id, instance and n.
+
+    It raises InputError if the package is not installed, or if the function cannot have that n.
+    """
     try:
         import ioh
     except ImportError:
@@ -60,8 +63,9 @@ def ioh_problem(settings: IOHSettings) -> Any:
 def _optimum(settings: IOHSettings, function: Any) -> float | None:
     """Return the value of ioh's `function` at a known optimal string, which it calls the function on.
 
-    It returns None if no such string is known, or if that string is outside the limit `ones`. The optima that
-    ioh declares are not used, since they are wrong for functions 22 to 24.
+    `function` is what `ioh_problem(settings)` returns. The result is None if no such string is known, or if
+    that string is outside the limit `ones`. The optima that ioh declares are not used, since they are wrong
+    for functions 22 to 24.
     """
     plain = optimal_string(settings.id, settings.n)
     string = None if plain is None else _for_instance(plain, settings)
@@ -71,9 +75,10 @@ def _optimum(settings: IOHSettings, function: Any) -> float | None:
 
 
 def _for_instance(string: Ints, settings: IOHSettings) -> Ints | None:
-    """Return the input that the instance's transformation turns into `string`.
+    """Return the n bits that ioh's instance `settings.instance` turns into the n bits `string`.
 
-    Return None if the transformation does more than flip and move loci.
+    An instance flips or moves loci before it applies the plain function, so this maps an optimum of the plain
+    function to one of the instance. It returns None if the instance turns out to do more than that.
     """
     onemax = ioh_problem(settings.model_copy(update={"id": 1}))  # the cheapest; all transform alike
 

@@ -11,7 +11,11 @@ NK_LANDSCAPE = 25
 
 
 def optimal_string(function: int, n: int) -> Ints | None:
-    """Return n bits that maximise the PBO function of this number, or None if that needs a search."""
+    """Return n bits that maximise ioh's pseudo-Boolean function with the id `function`, from 1 to 25.
+
+    They are optimal before an instance flips or moves loci. It returns None for LABS (18) and the NK
+    landscape (25), which need a search.
+    """
     if function in (LABS, NK_LANDSCAPE):
         return None
     if function not in _ONES:
@@ -33,9 +37,10 @@ def _independent_set(n: int) -> list[int]:
 
 
 def _queens(n: int) -> list[int]:
-    """Return the squares, numbered row by row, of the most queens that fit unattacked on n squares.
+    """Return where the most chess queens fit unattacked on a square board of n squares, so of side √n.
 
-    That is optimal, since an attack costs at least what a queen earns.
+    The squares are numbered row by row from 0. That is an optimum of ioh's N-queens function, since an attack
+    costs at least what a queen earns.
     """
     side = math.isqrt(n)
     if side < 4:

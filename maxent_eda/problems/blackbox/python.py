@@ -29,7 +29,10 @@ class PythonProblemSettings(ProblemSettings):
     libraries: ClassVar[tuple[str, ...]] = ("numpy",)
 
     def prepare(self) -> Problem:
-        """Return the problem, with its code read and hashed but not yet imported."""
+        """Return the problem for the user's objective, whose code is read and hashed but not yet imported.
+
+        It raises InputError if `n`, `alphabet` and `ones` conflict, or if the code cannot be read.
+        """
         if mistake := space_mistake(self.n, self.alphabet, self.ones):
             raise InputError("`{}` {}".format(*mistake))
         code = UserCode.read(self.function)

@@ -89,8 +89,9 @@ class _Instance:
     def evaluator(self) -> Evaluator:
         """Return a function of (genomes, do) that gives this instance's fitness. Threads must not share it.
 
-        It takes packed genomes, (trials, words, individuals), and returns the array, (trials, individuals),
-        that the calls which it hands to `do` fill.
+        It takes packed genomes, (trials, words, individuals), and returns an array, (trials, individuals).
+        That is filled through `do(function, *arguments)`, which makes a call at once or records it to be run
+        later.
         """
         if not self.has_counts:
             return self._sum_limbs
@@ -134,7 +135,10 @@ class _Instance:
         return sum_tolerance(self.values[self.links.entries(letters)], value)
 
     def _solve(self) -> tuple[float, float]:
-        """Return the exact optimum and the least value that counts as it, or two NaNs if out of reach."""
+        """Return the exact optimum and the least value that counts as it, or two NaNs if out of reach.
+
+        Both are maximised values. The second is lower only by the rounding error of the optimum's sum.
+        """
         if self.has_counts and sum(2 ** len(scope) for scope in self.blocks.scopes) > MAX_OPTIMUM_CELLS:
             return np.nan, np.nan
         solver = optimum_plan(self.space, self.blocks.scopes)
@@ -155,7 +159,11 @@ class _Instance:
 
 
 def _mean_within_limit(n: int, ones: range, tables: Sequence[Table]) -> float:
-    """Return the mean sum of the tables over the strings of n bits whose number of ones is in `ones`."""
+    """Return the mean sum of the tables over the strings of n bits whose number of ones is in `ones`.
+
+    Each table belongs to a block of distinct loci, and it does not matter which. The result is NaN if the
+    mean of a long `Counts` table would cost too much.
+    """
     chances = cache(partial(cell_chances, n, ones))
     distinct = {id(table): table for table in tables}  # Blocks often share one.
     means = {

@@ -31,9 +31,11 @@ class Formula(NamedTuple):
         return self._replace(genome=np.zeros_like(self.genome))
 
     def disguised(self, places: Ints, inverted: Ints) -> Self:
-        """Return a copy at the string of zeros of a disguise, whose locus i stands for `places[i]`.
+        """Return a copy that evaluates a string whose loci are renumbered and partly inverted.
 
-        `inverted` has a 1 for each plain locus that the disguise inverts.
+        Locus i of that string stands for the original locus `places[i]`. `inverted` has, for each of the n
+        original loci, 1 if it is inverted and otherwise 0. The copy's string starts as all zeros, so its
+        `genome`, which is in the original's terms, starts as `inverted`.
         """
         return self._replace(
             places=self.places[places], genome=grown(pack(inverted[np.newaxis]).ravel(), len(self.genome))
@@ -51,7 +53,8 @@ def toggle_locus(formula: Formula, locus: Any, bits: Any) -> None:
 def formula_value(formula: Formula) -> Any:
     """Return the fitness of the packed string in `formula.genome`, by the function that `formula.kind` names.
 
-    That is its number of leading ones, its merit factor, or its measured value, which is -inf if it has none.
+    That is its number of leading ones (LEADING_ONES), its merit factor as a low-autocorrelation sequence
+    (MERIT_FACTOR), or its value in the table `formula.rows` (MEASURED), which is -inf if it is not there.
     """
     if formula.kind == LEADING_ONES:
         return _leading_ones(formula.genome)
@@ -84,7 +87,10 @@ def _leading_ones(genome: Words) -> Any:
 
 @subroutine
 def _merit_factor(genome: Words, n: int) -> Any:
-    """Return n² over twice the sum of the squared autocorrelations of a packed genome of n bits."""
+    """Return n² over twice the sum of the squared autocorrelations of a packed genome of n bits.
+
+    The bits count as ±1, the lags run from 1 to n - 1, and n must be at least 2. `genome` is (words,).
+    """
     energy = 0
     for lag in range(1, n):
         pairs = n - lag
@@ -105,7 +111,8 @@ def _merit_factor(genome: Words, n: int) -> Any:
 def _measured(genome: Words, rows: Words) -> Any:
     """Return the fitness of a packed genome by binary search in `rows`, or -inf if it is not there.
 
-    The rows are sorted. Each has a genotype's words, and then the bits of its fitness as a float.
+    `genome` is (words,), and `rows` is (genotypes, words + 1). A row has a genotype's words, and then the
+    bits of its fitness as a float64. The rows ascend by their first word, then by their second, and so on.
     """
     low = 0
     high = len(rows)

@@ -22,7 +22,7 @@ class Links(NamedTuple):
 
         `sizes` has the number of letters of each locus, `loci` the blocks' scopes end to end, and `lengths`
         the length of each scope. `signs` goes with `loci`: it is 0 in a full table (the default), and in a
-        `Counts` table 1, or -1 for a negated locus.
+        table that is indexed by a count of ones it is 1, or -1 for a locus that counts when it is 0.
         """
         starts = np.zeros(len(sizes) + 2, np.uint32)
         links = np.empty((len(loci), 2), np.int32)
@@ -60,10 +60,11 @@ class RunningSum(NamedTuple):
         )
 
     def disguised(self, places: Ints, inverted: Ints) -> Self:
-        """Return a new sum at the string of zeros of a disguise, whose locus i stands for `places[i]`.
+        """Return a new sum that follows a string whose loci are renumbered and partly inverted.
 
-        `inverted` has a 1 for each plain locus that the disguise inverts. This sum must still be at its own
-        zeros.
+        Locus i of that string stands for the original locus `places[i]`. `inverted` has, for each of the n
+        original loci, 1 if it is inverted and otherwise 0. The new sum's string starts as all zeros. This sum
+        is not changed, and its own string must still be all zeros.
         """
         counts = np.diff(self.starts).astype(np.int64)[places]
         starts = np.append(0, np.cumsum(counts))
@@ -75,7 +76,10 @@ class RunningSum(NamedTuple):
 
 @subroutine
 def change_locus(total: RunningSum, locus: Any, change: Any) -> None:
-    """Update the running sum in place for a locus whose letter has changed by the signed `change`."""
+    """Update `total`, the running fitness of one string, in place after the letter at `locus` has changed.
+
+    `change` is the new letter minus the old one, so 1 or -1 for a bit. The caller changes the string itself.
+    """
     first = u64(total.starts[u64(locus)])
     end = u64(total.starts[u64(locus + 1)])
     gain = 0.0
@@ -106,7 +110,8 @@ def current_value(total: RunningSum) -> Any:
 def visit(total: RunningSum, current: Words, genomes: Words, fitness: Floats) -> None:
     """Fill `fitness` (trials, individuals) for packed binary `genomes` (trials, words, individuals).
 
-    `current` is the packed string that `total` follows. Both are changed in place into each genome in turn.
+    `current`, of shape (words,), must hold the packed string whose fitness `total` holds. Both are changed in
+    place into each genome in turn, and end at the last. All trials share that one fitness function.
     """
     for trial in range(len(genomes)):
         for i in range(genomes.shape[2]):
@@ -125,9 +130,16 @@ def visit(total: RunningSum, current: Words, genomes: Words, fitness: Floats) ->
 def _sort_by_locus(
     sizes: Ints, loci: Ints, lengths: Ints, signs: Ints, starts: Array, links: Array, at_zeros: Ints
 ) -> None:
-    """Fill `starts`, `links` and `at_zeros` for a `Links`, from the four arguments of `Links.of`.
+    """Build the index from each locus to the blocks that read it, in `starts`, `links` and `at_zeros`.
 
-    `starts` must come as n + 2 zeros, of which the last is only working space.
+    `sizes` has the number of letters of each of the n loci, `loci` the blocks' scopes end to end, and
+    `lengths` the length of each scope. `signs` goes with `loci`: it is 0 in a full table, and in a table that
+    is indexed by a count of ones it is 1, or -1 for a locus that counts when it is 0.
+
+    `starts` must come as n + 2 zeros. Afterwards, rows `starts[i]` up to `starts[i + 1]` of `links`,
+    (len(loci), 2), belong to locus i. A row is a block, and how far its table entry moves when the letter
+    rises by 1. `at_zeros`, (blocks,), gets each block's entry for the string of zeros, with all tables end to
+    end.
     """
     # In this counting sort, filling a locus's links moves `starts[locus + 1]` to their end.
     for locus in loci:

@@ -70,11 +70,15 @@ class Lookups:
         self._entries = np.concatenate(entries)
 
     def evaluator(self, tables: Floats, locus_of_slot: Ints | None = None) -> Evaluator:
-        """Return a function of (genomes, do) that sums these tables, as `Landscapes.evaluate_by` does.
+        """Return a function of (genomes, do) that gives each genome's fitness as the sum of these tables.
 
-        `tables` holds the blocks' tables end to end, in a row for each trial or in one row for all. If the
-        scopes name slots, `locus_of_slot` (trials, slots) gives the locus in each. The function takes packed
-        genomes, (trials, words, individuals), and returns their fitness, (trials, individuals).
+        `tables` holds the blocks' tables end to end, in a row for each trial or in one row for all. If this
+        object was made with `relabelled`, its scopes name placeholders, called slots, and `locus_of_slot`
+        (trials, slots) gives the locus in each.
+
+        The function takes packed genomes, (trials, words, individuals), and returns (trials, individuals). It
+        fills that through `do(function, *arguments)`, which makes a call at once or records it to be run
+        later.
         """
         merged = np.empty((len(tables), self._firsts[-1, 0] + 1))
         places = self._places
@@ -97,8 +101,9 @@ def _group(
 ) -> list[tuple[list[int], list[tuple[int, ...]]]]:
     """Split the scopes, in order, into groups whose loci have at most 256 patterns together.
 
-    It returns each group's sorted loci and its scopes. `sizes` has the number of letters of each locus. A
-    scope with more patterns is a group of its own.
+    A scope is the loci that one block reads, and `sizes` has the number of letters of each locus. A group is
+    a run of consecutive scopes, and a scope with more patterns is a group of its own. It returns each group's
+    sorted loci and its scopes.
     """
     groups: list[tuple[set[int], list[tuple[int, ...]]]] = []
     for scope in scopes:
@@ -110,10 +115,11 @@ def _group(
 
 
 def _runs(loci: list[int], strides: list[int], width: int, single_loci: bool) -> list[list[int]]:
-    """Return the runs of consecutive genome bits that make up a look-up's index.
+    """Return the runs of consecutive genome bits from which the index into a table on `loci` is computed.
 
-    Each is [first bit, mask, stride]. `loci` are the look-up's sorted loci, `strides` their steps in its
-    index, and `width` the bits of a locus. With `single_loci`, each locus is a run of its own.
+    Each run is [first bit, mask, stride], and adds (genome >> first bit & mask) * stride to the index. `loci`
+    is sorted, `strides[i]` is how far the index moves when the letter at `loci[i]` rises by 1, and each locus
+    takes `width` bits. No run crosses a multiple of 16 bits. With `single_loci`, each locus is its own run.
     """
     runs: list[list[int]] = []
     for locus, stride in zip(loci, strides, strict=False):
@@ -127,9 +133,10 @@ def _runs(loci: list[int], strides: list[int], width: int, single_loci: bool) ->
 
 
 def _block_entries(size: int, digits: _Digits) -> Array:
-    """Return, for each of the first `size` entries of a look-up, the entry of one block's table.
+    """Return, for each index under `size` into a merged table, the matching index into one block's table.
 
-    `digits` has, for each of the block's loci, its stride in the look-up's index and its number of letters.
+    The merged table covers the loci of several blocks. `digits` has a pair for each of this block's loci, the
+    most significant first: the locus's stride in the merged table's index, and its number of letters.
     """
     indices = np.arange(size, dtype=np.uint32)
     entries: Array = np.zeros_like(indices)
@@ -140,11 +147,13 @@ def _block_entries(size: int, digits: _Digits) -> Array:
 
 @kernel
 def _merge(tables: Floats, merges: Ints, entries: Array, merged: Floats) -> None:
-    """Fill each row of `merged` with the look-ups' tables, made from the same row of `tables`.
+    """Sum groups of blocks' tables into larger tables, called look-ups, and write them into `merged`.
 
-    A look-up is the sum of some blocks' tables. A row of `merges` describes a block: where its look-up
-    starts, the look-up's size before and after the block is added, where the block's table starts, and where
-    its list in `entries` starts. That list has the block's entry for each of the look-up's.
+    `tables` and `merged` have a row for each trial, with its tables or its look-ups end to end. `merged` need
+    not be cleared. `merges` is (blocks, 5), in the order of adding. A row has where the block's look-up
+    starts, the look-up's size before (0 at first) and after the block is added, where the block's table
+    starts, and where its list in the flat `entries` starts. That list has the block's entry for each of the
+    look-up's.
     """
     for trial in range(len(tables)):
         for block in range(len(merges)):
@@ -174,9 +183,14 @@ def _evaluate(
 ) -> None:
     """Fill `fitness` (trials, individuals) for packed `genomes` (trials, words, individuals) by look-ups.
 
-    `merged` has the look-ups' tables, and `places` the first bit of each run; each has a row for each trial
-    or one for all. A row of `firsts` has a look-up's first entry and first run, and one of `runs` a run's
-    mask and stride. `pieces` and `indices` are working space, with a column for each individual.
+    A look-up is a table, and the fitness is the sum of one entry from each. Its index is the sum, over its
+    runs of genome bits, of (genome >> first bit & mask) * stride. `merged` has the look-ups end to end, and
+    `places` the first bit of each run; each has a row for each trial or one for all. `runs`, (runs, 2), has
+    the masks and strides. `firsts`, (look-ups + 1, 2), has each look-up's first entry and first run, and then
+    their ends. The number of look-ups must be a multiple of 4.
+
+    `pieces` (4 * words rows) and `indices` (at least 4 rows) are working space of the dtype of `runs`, and
+    need not be cleared. Their columns are the individuals, rounded up to a multiple of 64.
     """
     count = genomes.shape[2]
     lanes = pieces.shape[1]

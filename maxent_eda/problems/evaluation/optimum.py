@@ -24,7 +24,7 @@ class Solver(NamedTuple):
 def optimum_plan(space: Space, scopes: Scopes) -> Solver | None:
     """Return a solver that maximises any tables on these scopes within the space's allowed strings.
 
-    It returns None if the optimum would cost too much to find.
+    A scope is the loci that one table reads. It returns None if the optimum would cost too much to find.
     """
     tree = plan(space.n, scopes, MAX_OPTIMUM_CELLS, space.sizes)
     if tree is None:

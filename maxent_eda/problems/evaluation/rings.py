@@ -16,9 +16,11 @@ _MAX_STEPS = 2**30  # if the bounds rule out nothing
 
 
 def ring_maxima(sizes: Ints, tables: Floats) -> Floats:
-    """Return the maximum sum of each row of `tables`, which has the tables of a ring's blocks end to end.
+    """Return, for each row of `tables`, the greatest sum of a ring of adjacent blocks over all strings.
 
-    Block i reads two or more loci from locus i on, and row i of `sizes` has their numbers of letters.
+    There is a block for each of the n loci. Block i reads two or more loci from locus i on, wrapping around,
+    and row i of `sizes` has their numbers of letters. A row of `tables` has one instance's n tables end to
+    end, each with its first locus most significant. Sums of the entries must not round.
     """
     shapes = np.stack([sizes[:, 0], sizes[:, 1:-1].prod(axis=1), sizes[:, -1]], axis=1)
     maxima = np.empty(len(tables))
@@ -34,11 +36,12 @@ def ring_is_within_reach(sizes: Ints) -> bool:
 
 @kernel
 def _solve(shapes: Ints, tables: Floats, sums: Floats, bounds: Floats, maxima: Floats) -> None:
-    """Fill `maxima` with the maximum sum around the ring for each row of `tables`.
+    """Fill `maxima`, (instances,), with the greatest sum of a ring of adjacent blocks over all strings.
 
-    A row of `shapes` has the number of patterns of a block's first locus, middle loci and last locus. A state
-    is a pattern of all but one of a block's loci. `sums` (2, most states) and `bounds` (states of the first
-    block) are working space.
+    Block i reads the loci from locus i on. A row of `tables` has one instance's tables end to end. `shapes`,
+    (blocks, 3), has the number of patterns of each block's first locus, middle loci and last locus. A block
+    has first * middle states. `sums`, (2, most states of any block), and `bounds`, (states of block 0,), are
+    working space and need not be cleared.
     """
     # Let M[s, t] be the best sum of a path from state s around to t, and V[t] the greatest of M[·, t]. Then
     # M[s, s] is at most V[s] + the greatest of M[s, t] − V[t]. That is an equality once the best paths merge
@@ -69,11 +72,15 @@ def _solve(shapes: Ints, tables: Floats, sums: Floats, bounds: Floats, maxima: F
 
 @subroutine
 def _go_around(shapes: Ints, table: Floats, sums: Floats, backwards: Any) -> None:
-    """Extend each state's best sum once around the ring, forwards or backwards, through one instance.
+    """Make one max-sum pass of dynamic programming around a ring of adjacent blocks, in place in `sums`.
 
-    `table` has its blocks' tables end to end, and a state is a pattern of all but one of a block's loci. A
-    row of `shapes` has the number of patterns of a block's first, middle and last loci. The sums begin in
-    `sums[0]`, change rows at each block, and end in `sums[len(shapes) % 2]`.
+    `table` has the blocks' tables end to end. `shapes`, (blocks, 3), has the number of patterns of each
+    block's first locus, middle loci and last locus. A state is a pattern of the loci that two consecutive
+    blocks share, and `sums` is (2, most states).
+
+    The caller puts in `sums[0]` a starting sum, or -inf, for each state between the last block and the first.
+    Afterwards `sums[len(shapes) % 2]` has the best sum that arrives at each of those states after all the
+    blocks, which are taken last to first if `backwards`. Both rows are overwritten.
     """
     passed = np.int64(0)
     for step in range(len(shapes)):

@@ -16,8 +16,8 @@ _LOCI = 2**18
 def sampled_mean(space: Space, fitness: Callable[[Array], Floats]) -> float:
     """Return the mean of `fitness` over up to 1,024 pseudo-random allowed strings of a binary space.
 
-    `fitness` takes 0/1 values of shape (rows, n). The strings are always the same, so the mean belongs to the
-    problem and to no seed.
+    `fitness` is called once, with 0/1 values of shape (rows, n), and returns a value for each row. The
+    strings are always the same, so the mean belongs to the problem and to no seed.
     """
     n = space.n
     count = min(max(_LOCI // n, _FEWEST_STRINGS), _MOST_STRINGS)

@@ -45,10 +45,13 @@ def _aligned_zeros(trials: int, windows: int) -> Array:
 
 @kernel
 def _merge(tables: Floats, entry: Words, windows: Array) -> None:
-    """Fill `windows`, (trials, windows, 64), with the sum of each two blocks of `tables`.
+    """Add the tables of blocks 2w and 2w + 1 into `windows[trial, w]`, a table on the 5 bits from locus 2w.
 
-    `tables` is (trials, blocks, entries). `entry` has a block's entry for each of the 32 patterns of a
-    window's loci. A sum is stored in units of 2^-53: the 32 high parts come first, and then the 32 low parts.
+    `tables` is (trials, blocks, entries), and block i reads up to 4 bits from locus i on. `entry`, (32,), has
+    the index into a block's table for each pattern of the 5 bits from its first locus on, that one lowest.
+    `windows` is int32, (trials, at least half the blocks, 64), and windows past the last block are left
+    alone. Each of a window's 32 sums, which must be in [0, 1), is stored as a whole number of 2^-53: the 32
+    high parts come first, and then the 32 parts that hold the low 26 bits.
     """
     trials, blocks, _ = tables.shape
     for trial in range(trials):
@@ -66,8 +69,10 @@ def _merge(tables: Floats, entry: Words, windows: Array) -> None:
 def _evaluate(genomes: Words, n: int, windows: Array, keys: Words, sums: Ints, fitness: Floats) -> None:
     """Fill `fitness` (trials, individuals) for packed `genomes` (trials, words, individuals) of n bits.
 
-    `windows` has each trial's tables, as `_merge` makes them. `keys` and `sums` are working space for 16 more
-    than the individuals, and `sums` must be zeros, as it is again afterwards.
+    The fitness is the sum of one entry from each window, and window w is a table on the 5 bits from locus 2w
+    on, wrapping around. `windows` is int32, (trials, a multiple of 16, 64), as `_merge` fills it, with zeros
+    in unused windows. `keys` and `sums` are flat working space of length individuals + 16. `sums` must be
+    zero for each individual, as it is again afterwards. It needs AVX-512.
     """
     trials, words, count = genomes.shape
     for trial in range(trials):

@@ -14,7 +14,8 @@ Clause = tuple[str, list[int]]  # its weight as written, if the format has one, 
 def read_clauses(lines: Lines, n: int, count: int, weighted: bool) -> Iterator[Clause]:
     """Yield the weight as text ("" unless `weighted`) and the literals of each clause on n variables.
 
-    It raises InputError unless the rest of the file has exactly `count` clauses.
+    `lines` must be past the header. A literal is v or -v, for a variable v from 1 to n. It raises InputError
+    for a bad clause, or unless the rest of the file has exactly `count` clauses.
     """
     found = 0
     for weight, literals in _clauses(lines, n, weighted):
@@ -65,8 +66,9 @@ def clause_blocks(
 ) -> Blocks:
     """Return a formula on n variables as a sum with one block for each clause.
 
-    `formula` has each clause's literals, and its value when it is broken. Otherwise it is worth `satisfied`.
-    The tables count against the size limit of `lines`.
+    `formula` has a pair for each clause: its literals (v or -v, for a variable v from 1 to n), and its value
+    when it is broken. Otherwise it is worth `satisfied`. Nothing is read from `lines`, but the tables count
+    against its size limit, past which it raises InputError.
     """
     blocks = []
     for literals, broken in formula:
@@ -79,7 +81,8 @@ def clause_blocks(
 def clause(literals: Iterable[int], satisfied: float, broken: float) -> Block:
     """Return the scope and table of a clause that is worth `satisfied` if a literal holds, and else `broken`.
 
-    Literal v holds if locus v - 1 is 1, and -v if it is 0.
+    Literal v holds if locus v - 1 is 1, and -v if it is 0. The scope is the loci that the table reads. An
+    empty clause, or one with both v and -v, gets a constant table on one locus.
     """
     distinct = dict.fromkeys(literals)
     scope = tuple(abs(literal) - 1 for literal in distinct)

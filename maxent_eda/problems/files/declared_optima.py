@@ -13,10 +13,11 @@ from maxent_eda.tabular.text import UNPACKERS
 
 
 def entries_for(paths: Sequence[Path], keys: Iterable[str]) -> dict[Path, str]:
-    """Return which of the `keys` of the mapping `optimum` names each file. A file without one is left out.
+    """Return, for each of the `paths`, the one of `keys` that names it best. A file with none is left out.
 
-    A key may omit a file's folders and ending, and one that two files would take raises InputError. Keys that
-    name no file are ignored, so that one mapping can serve a sweep over `path`.
+    `keys` are the file names in the config's mapping `optimum`. A key may omit a file's folders and ending,
+    and one that two files would take raises InputError. Keys that name no file are ignored, so that one
+    mapping can serve a sweep over `path`.
     """
     written = {PurePath(key).as_posix(): key for key in keys}
     owners: dict[str, Path] = {}
@@ -32,7 +33,9 @@ def entries_for(paths: Sequence[Path], keys: Iterable[str]) -> dict[Path, str]:
 def check_optima(problem: Problem, declared: Sequence[float | None]) -> None:
     """Raise InputError if the optimum declared for one of the problem's files contradicts its exact optimum.
 
-    `declared` has a value or None for each file. Six digits are enough if the optimum is not whole.
+    `declared` has a value or None for each file, in the order of `problem.file_hashes` and in the problem's
+    own direction. Six digits are enough if the optimum is not whole. Where the exact optimum is out of reach,
+    the problem must hold the declared one, which then passes.
     """
     for number, (name, given) in enumerate(zip(problem.file_hashes, declared, strict=True)):
         if given is not None:

@@ -41,7 +41,11 @@ class Lines:
         self._examples: dict[tuple[bool, ...], tuple[int, str]] = {}  # of each way to write a value
 
     def _read(self, text: str) -> Iterator[list[str]]:
-        """Yield the fields of each line that has any, and keep `number` and `is_line_ended` up to date."""
+        """Yield the fields of each line of `text` that has any, without a comment from # on.
+
+        Before each, it sets `self.number` to the line's number, from 1, and `self.is_line_ended` to whether
+        the line ends in a newline.
+        """
         for number, line in enumerate(io.StringIO(text), 1):
             if not line.isspace() and (fields := _fields(line.partition("#")[0])):
                 self.number = number
@@ -83,8 +87,10 @@ class Lines:
     def header(self, layout: str, other_sizes: tuple[int, ...] = ()) -> list[str]:
         """Skip any title, and return the fields of the header, which is the first line of numbers.
 
-        `layout` has a word for each field, as in "vertices edges". A header may also have one of
-        `other_sizes` fields, and any past the layout are dropped. Anything else raises InputError.
+        `layout` has a word for each field, as in "vertices edges". The number of fields may also be one of
+        `other_sizes`, and any past the layout are dropped. If the first line of numbers does not match the
+        layout, but the line above has the layout's numbers followed by words, those are the header. Anything
+        else raises InputError.
         """
         size = len(layout.split())
         with_words = None  # the line above and its numbers, if it was a header's numbers followed by words
@@ -131,8 +137,10 @@ class Lines:
     def records(self, count: int, plural: str, what: str, size: int | None = None) -> Iterator[list[str]]:
         """Yield the fields of the line that begins each of the `count` records in the rest of the file.
 
-        It raises InputError if a record is missing, if that line has not `size` fields, or if more
-        follows. Messages call the records `plural`, and one of them `what`, where {} becomes "3 of 12".
+        The caller reads any further lines of a record before it asks for the next. It raises InputError if a
+        record is missing, if `size` is given and that line has another number of fields, or if more follows.
+        Messages call the records `plural`, as in "edges", and one of them `what`, as in "edge {}", where {}
+        becomes "3 of 12".
         """
         for number in range(1, count + 1):
             yield self.take(what.format(f"{number:,} of {count:,}"), size)
@@ -179,9 +187,10 @@ class Lines:
         return number
 
     def check_marks(self) -> None:
-        """Raise InputError if a value such as 1,500 or 1.500 was read, but lacks the file's decimal mark.
+        """Raise InputError if a value such as 1,500 or 1.500 was read whose mark may group thousands.
 
-        Call it after the last `value`, since only the whole file shows which mark it uses.
+        Such a value passes only if its comma or point is the file's decimal mark. Call this after the last
+        `value`, since only the whole file shows which mark it uses.
         """
         mark = decimal_mark([field for _, field in self._examples.values()], self._separator)
         for number, field in self._examples.values():
@@ -200,7 +209,8 @@ class Lines:
 def _fields(line: str) -> list[str]:
     """Split a line into fields at spaces, tabs, semicolons or commas, and drop any quotes.
 
-    A decimal comma stays within its field, and spaces that group thousands are removed.
+    Commas separate only if no two fields are parted without one, so "1 2 0,5" keeps its decimal comma, while
+    "0,5" alone is two fields. Spaces that group thousands are removed if they cannot be separators.
     """
     if ";" in line and re.search(r";[^;\s]", line):  # Spaces do not separate here, so they may group.
         line = line.replace(" ", "\xa0")

@@ -52,7 +52,10 @@ class FileSettings(BuiltInSettings):
     @field_validator("columns")
     @classmethod
     def _are_two(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        """Return `columns` as it is, or raise ValueError unless it is None or two different names."""
+        """Return the `names` in the key `columns`, or raise ValueError unless they are None or two names.
+
+        The two must not be blank, and must differ by more than case and surrounding spaces.
+        """
         if names is not None:
             distinct = {name.strip().casefold() for name in names} - {""}
             if len(names) != 2 or len(distinct) != 2:
@@ -82,9 +85,10 @@ class FileSettings(BuiltInSettings):
     def as_used(self, problem: Problem) -> Self:
         """Return a copy of these settings that identifies the prepared `problem` in the key of a stored cell.
 
-        Files count by content and not by name, so a mapping in `optimum` is keyed by position. If a table's
-        letters differ by locus they go in `alphabet`, since stored trials that searched all its letters must
-        not match.
+        That key decides whether stored trials are reused. Files count by content and not by name, so a
+        mapping in `optimum` is keyed by position, or becomes one value if all files have the same. If a
+        table's letters differ by locus they go in `alphabet`, since stored trials that searched all its
+        letters must not match.
         """
         alphabet = problem.alphabet if isinstance(problem.alphabet, tuple) else self.alphabet
         optimum = self.optimum
@@ -148,7 +152,9 @@ class FileSettings(BuiltInSettings):
     ) -> Problem:
         """Return the problem that has these instances, or raise InputError if the other keys do not fit them.
 
-        `hashes` has each file's SHA-256 by name, and `declared` its optimum in the config, in the same order.
+        `hashes` has each file's SHA-256 by name, and `declared` its optimum in the config or None, both in
+        the order of `instances`. A wrong declared optimum raises InputError too, but one is ignored, with a
+        notice, if `ones` rules out any string.
         """
         minimize = self.direction == "minimize"
         names = list(hashes)

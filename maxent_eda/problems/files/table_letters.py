@@ -16,10 +16,11 @@ _RARITY = 6
 
 
 def letters_of(genotypes: Collection[str], blame: Callable[[str, str], InputError]) -> str:
-    """Return the sorted letters that occur in the genotypes, or "01" if they have no others.
+    """Return the sorted letters that occur in the genotypes, or "01" if they have only 0s and 1s.
 
-    If a letter may be a typo, or there are too few or too many, it raises the error that `blame(genotype,
-    cause)` returns.
+    A letter may be a typo if it is rare, is no plain letter or digit, or is a digit among letters or the
+    reverse. Then, or if there are too few or too many letters, it raises the error that
+    `blame(genotype, cause)` returns.
     """
     having = Counter(chain.from_iterable(map(set, genotypes)))
     if having.keys() <= set(BITS):

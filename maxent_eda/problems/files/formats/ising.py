@@ -12,7 +12,8 @@ from maxent_eda.problems.files.lines import MAX_BLOCKS, Lines, shown
 def read_ising(lines: Lines) -> Blocks:
     """Read a whole spin glass and return its energy, minus the sum of J si sj, or raise InputError.
 
-    It sets `lines.optimum` to the energy that the file records, or notes a doubt if that cannot be the least.
+    Bit i gives the spin si = ±1, and each coupling J is a block. It sets `lines.optimum` to the energy that
+    the file records, or adds a warning to `lines.doubts` instead if that cannot be the least.
     """
     field, string = lines.header("energy string")
     if string.strip("01") or len(string) > MAX_LOCI:
@@ -45,7 +46,8 @@ def _why_not_least(
 ) -> str:
     """Return why `recorded` cannot be the least energy, or "" if `string` has it and no flip lowers it.
 
-    `string` has a 0 or 1 for each spin, and `couplings` has the J of each pair of spins in `scopes`.
+    `string` has a 0 or 1 for each spin, and `couplings` has the J of each pair of spins in `scopes`. A pair
+    adds -J to the energy if its spins are equal, and otherwise J. Only flips of one spin are tried.
     """
     terms = [-J if string[i] == string[j] else J for (i, j), J in zip(scopes, couplings, strict=True)]
     rounding = 2**-51 * math.fsum(map(abs, terms))  # of decimal fractions as they are read

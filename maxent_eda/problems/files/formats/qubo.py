@@ -17,7 +17,9 @@ _Entries = dict[tuple[int, ...], tuple[int, float]]  # the line and the value, b
 def _add_entry(lines: Lines, entries: _Entries, fields: list[str], variables: range) -> tuple[int, int]:
     """Add the entry 'i j q' in `fields` to `entries`, and return i and j as they are written.
 
-    `variables` has the numbers that the file may use. Any other, or a repeated pair, raises InputError.
+    Its key is the sorted tuple of its one or two distinct loci, from 0, and its value is (line number, q).
+    `variables` has the numbers that the file may use, of which the first is locus 0. Any other, a repeated
+    pair or a bad q raises an InputError that names the line which `lines` read last.
     """
     i, j = (lines.integer(field, "a variable", variables[0], variables[-1]) for field in fields[:2])
     scope = tuple(sorted({i - variables[0], j - variables[0]}))
@@ -31,7 +33,10 @@ def _add_entry(lines: Lines, entries: _Entries, fields: list[str], variables: ra
 
 
 def _blocks(n: int, entries: _Entries, times: int) -> Blocks:
-    """Return the sum of the entries on n bits, where each entry off the diagonal counts `times` times."""
+    """Return the quadratic function of n bits that is the sum of q xi xj, with a block for each entry.
+
+    `entries` maps the loci (i,) or (i, j) to (line number, q). The q of a pair is multiplied by `times`.
+    """
     tables = [
         np.array([0, value] if len(scope) == 1 else [0, 0, 0, times * value], float)
         for scope, (_, value) in entries.items()

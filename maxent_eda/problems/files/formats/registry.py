@@ -66,7 +66,11 @@ def read_instance(
 
 
 def _other_format(text: str, tried: str) -> str | None:
-    """Return a format other than `tried` that the text fits, or None if there is none or the text is long."""
+    """Return the name of a format other than `tried` that a problem file's text fits, or None.
+
+    A format fits if it reads the text without an error or a warning; for `table`, the header is enough. A
+    text of more than _LONGEST_TRIED characters is not tried, and gives None.
+    """
     if len(text) > _LONGEST_TRIED:
         return None
     for format, read in READERS.items():

@@ -40,7 +40,12 @@ class Measured(NamedTuple):
         return int(self.genotypes.shape[1])
 
     def with_own_letters(self) -> "Measured":
-        """Return the table with only those letters at each locus that occur there."""
+        """Return the table with only those letters at each locus that occur there.
+
+        `letters` must be one `str` for all loci. In the result it has a `str` for each locus, and the
+        genotypes are renumbered to match. If every letter occurs at every locus, it returns this table
+        itself.
+        """
         loci = np.arange(self.n)
         occurs = np.zeros((self.n, len(self.letters)), bool)
         occurs[loci, self.genotypes] = True
@@ -101,8 +106,9 @@ def read_table(table: Table, letters: str | None = None) -> Measured:
 def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, int]]:
     """Read all rows, and return two dicts by genotype: its mean fitness if it has any, and its first line.
 
-    `letters` is the expected alphabet: a genotype is put in its case, unless it has both cases. A bad row
-    raises InputError.
+    `letters` is the expected alphabet. A genotype's letter is changed to the other case if only that case is
+    in `letters`, and letters outside it are kept. A bad row, or a table without any fitness, raises
+    InputError.
     """
     in_their_case = {
         ord(other): letter for letter in letters for other in letter.swapcase() if other not in letters
@@ -139,7 +145,8 @@ def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, 
 def _means(table: Table, measurements: list[tuple[str, str, int]]) -> dict[str, float]:
     """Return the mean value of each genotype, with a notice if any has replicates.
 
-    A measurement is a genotype, its value as written, and its line. A bad number raises InputError.
+    A measurement is a genotype, its value as written, and its line number. `table` gives only the file's name
+    and separator. A bad number raises InputError.
     """
     mark = decimal_mark([value for _, value, _ in measurements], table.separator)
     values = defaultdict(list)
@@ -159,10 +166,11 @@ def _means(table: Table, measurements: list[tuple[str, str, int]]) -> dict[str, 
 
 
 def _genotype(cell: str, letters: str) -> str:
-    """Return the genotype in a cell without its quotes, brackets or `0b`, unless those are among `letters`.
+    """Return the genotype in a cell of a table, without any quotes, brackets, separators or `0b`.
 
-    It raises InputError if the cell is empty or too long, lists entries of several digits, or was turned into
-    a number by a spreadsheet.
+    A cell that has only characters of the alphabet `letters` is kept whole. It raises InputError if the
+    genotype is empty or too long, lists entries of several digits, or was turned into a number by a
+    spreadsheet.
     """
     genotype = cell
     if cell.strip(letters):  # Brackets, quotes and 0b may be letters too.

@@ -53,7 +53,8 @@ def read_wcnf(lines: Lines) -> Blocks:
 def _skip_preamble(lines: Lines) -> tuple[str, int | None]:
     """Skip comments and titles, so that the header or the first clause is the next line to be read.
 
-    It returns that line's first field, and the number of clauses in a comment `ncls`, or None without one.
+    It returns that line's first field, and the number of clauses in a comment `c ncls: N`, or None without
+    one. It raises InputError if the file ends first, or if N is no valid count.
     """
     count = None
     for fields in lines:
@@ -77,9 +78,10 @@ def _is_title(fields: list[str]) -> bool:
 
 
 def _clauses_without_header(lines: Lines, count: int | None) -> Iterator[Clause]:
-    """Yield the weight as text and the literals of each clause in the layout of 2022, one on each line.
+    """Yield the weight as text and the literals of each clause left in a wcnf file that has no header.
 
-    It raises InputError for any other line, or if `count` is given and is not the number of clauses.
+    Each line is a comment or one clause, as 'weight literals 0'. It raises InputError for any other line, for
+    too many clauses, or if `count` is given and is not the number of clauses.
     """
     found = 0
     for fields in filterfalse(is_comment, lines):
