@@ -158,7 +158,8 @@ def _store_trials(
 ) -> ResultsFolder:
     """Give the folder at `path` all of the study's trials, its manifest and run.json, and return it.
 
-    The keywords are those of `run`. The caller still has to write the tables, and `close` it.
+    The keywords are those of `run`, and the folder must exist. The caller still has to write the tables, and
+    then `close` the result.
     """
     cores = usable_cores() if workers is None else workers
     if cores < 1:

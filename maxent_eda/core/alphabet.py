@@ -23,9 +23,10 @@ _SIZE = re.compile(r"[1-9][0-9]{0,2}")
 
 
 def _checked_letters(letters: str) -> str:
-    """Return a text of 2 to 256 distinct letters as it is.
+    """Return an alphabet that is written as a text of 2 to 256 distinct letters, such as "ACGT", as it is.
 
-    Raise ValueError for any other, and for one that seems meant as a name, a number or a range.
+    Raise ValueError for any other text, for one with a space, a comma, * or an unprintable character, and for
+    one that seems meant as a name ("dna"), a number ("20") or a range ("a-z").
     """
     if meant := _NAMES.get(letters.lower()):
         raise ValueError(f"takes letters or their number, not a name; for {letters} write {meant}")
@@ -65,7 +66,9 @@ def space_mistake(
 ) -> Mistake | None:
     """Return (key, cause) for the first conflict between `n`, `alphabet` and `ones`, or None if they agree.
 
-    Each of the three must already have been validated on its own.
+    `n` is the number of loci. `alphabet` is a number of letters, the letters as a text, or a tuple with an
+    entry for each locus. `ones` is the (least, most) number of 1s in a string, or None. Each must already
+    have been validated on its own. The key is "alphabet" or "ones", and the cause is a clause for a message.
     """
     if isinstance(alphabet, tuple) and len(alphabet) != n:
         return "alphabet", f"needs one number for each of the {n:,} loci, but has {len(alphabet):,}"

@@ -45,6 +45,7 @@ def _leased(guarded: Path, path: Path) -> Iterator[None]:
     """Lock the folder or file `guarded` for the block by renewing the lease file `path`, without flock.
 
     If this process stands still, another may take the lease, and writes under `guarded` then raise RunError.
+    Raise filelock's `Timeout` if another run holds the lease and keeps renewing it.
     """
     lease = SoftFileLease(
         path, lease_duration=LEASE_SECONDS, heartbeat_interval=LEASE_SECONDS / _RENEWALS_PER_LEASE
@@ -64,7 +65,11 @@ def _leased(guarded: Path, path: Path) -> Iterator[None]:
 
 
 def _acquire(lease: SoftFileLease, path: Path) -> None:
-    """Take the lease whose file is `path`, once any old one expires. Raise Timeout if that is renewed."""
+    """Take the `lease`, a lock that its holder must keep renewing, whose file is `path`.
+
+    If another holds it, give a notice and wait up to LEASE_SECONDS for it to expire. Raise filelock's
+    `Timeout` if it is renewed meanwhile.
+    """
     try:
         lease.acquire(timeout=LEASE_SECONDS / _RENEWALS_PER_LEASE)
         return
@@ -81,7 +86,10 @@ def _acquire(lease: SoftFileLease, path: Path) -> None:
 
 
 def _state(path: Path) -> tuple[bytes, int]:
-    """Return a lease file's content, which names its holder, and its modification time, or (b"", 0)."""
+    """Return a lease file's content, which names its holder, and its modification time in nanoseconds.
+
+    A missing file gives (b"", 0).
+    """
     # Opening the file makes NFS ask its server, so the time is fresh.
     try:
         return path.read_bytes(), path.stat().st_mtime_ns

@@ -67,9 +67,10 @@ class OwnedFiles:
         write_text(self.folder / LIST, _ENTRIES.dump_json(sorted(self._entries), indent=1).decode() + "\n")
 
     def remove(self, group: str, keep: Iterable[str] = ()) -> None:
-        """Delete our files of this `group`, except those in `keep`, and any subfolder that this empties.
+        """Delete our unedited files that are listed under `group`, and any subfolder that this empties.
 
-        A file that is only presumed to be ours is moved into a subfolder instead.
+        `keep` has the names, relative to the folder, of files to spare. A file that is only presumed to be
+        ours, because the folder had no list of our files, is moved into a subfolder instead.
         """
         for name in self.names(group).difference(keep):
             path = self.folder / name
@@ -107,10 +108,12 @@ class OwnedFiles:
     ) -> Iterator[Path]:
         """Yield an empty folder to write in. Unless there is an error, its files then move into place.
 
-        They are listed under `group`. With `supersede`, they replace the group's earlier files, and the rest
-        of those are deleted. Any other file that is in the way, and differs, raises InputError before any
-        moves. With `overwrite`, it is instead replaced if it is ours, or else renamed to `kept_name(path)`.
-        `is_last` says that the command writes nothing after these.
+        They are listed as ours under the label `group`. With `supersede`, they replace the group's earlier
+        files, and the rest of those are deleted. Any other file that is in the way, and differs, raises
+        InputError before any moves. With `overwrite`, it is instead replaced if it is ours, or else renamed
+        to `kept_name(path)`. `is_last` says that the command writes nothing after these. Old files that were
+        set aside as only presumed to be ours are then deleted if written again unchanged, or else kept for
+        good.
         """
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -151,7 +154,11 @@ class OwnedFiles:
             self._keep_earlier_files()
 
     def _discard(self, name: str) -> None:
-        """Delete a file of ours. If it is only presumed to be ours, move it to wait in a subfolder."""
+        """Delete our file with this `name`, which is relative to the folder.
+
+        If it is only presumed to be ours, because the folder had no list of our files, it is moved to a
+        hidden subfolder instead, where `_keep_earlier_files` finds it.
+        """
         path = self.folder / name
         if (_PRESUMED, name, self._digest(name)) in self._entries:
             (self.folder / _WAITING).mkdir(exist_ok=True)
@@ -177,7 +184,10 @@ class OwnedFiles:
             notices.warning("Earlier files are kept in %s, in case you had edited any.", kept)
 
     def _digest(self, name: str) -> str | None:
-        """Return the file's SHA-256, or None unless it is a plain file inside the folder, behind no link."""
+        """Return the file's SHA-256, or None unless it is a plain file inside the folder, behind no link.
+
+        `name` is its path from the folder. A file that cannot be read gives None too.
+        """
         folder = self.folder.resolve()
         path = folder / name
         try:

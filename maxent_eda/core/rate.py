@@ -12,7 +12,10 @@ from maxent_eda.core.settings import Mistake, Probability
 
 
 def _plain_spelling(text: str) -> str:
-    """Return a multiple of 1/n in its one spelling, such as "1/n" for "1.0 / N", or raise ValueError."""
+    """Return a multiple of 1/n in its one spelling, such as "1/n" for "1.0 / N", or "2.5/n".
+
+    Raise ValueError for any other text, such as a plain number or a negative multiple.
+    """
     written, slash, divisor = (part.strip() for part in text.partition("/"))
     if not slash or not re.search("[a-z]", divisor, re.IGNORECASE):
         raise PydanticKnownError("float_type")  # It was meant as a number, and gets a number's message.

@@ -40,7 +40,8 @@ def study_in(folder: Path) -> Study | None:
 def check_same_results(folder: Path, study: Study, file_hashes: dict[str, str]) -> None:
     """Raise an `InputError` unless the folder's config.yaml describes this study, with no more trials.
 
-    `file_hashes` has the SHA-256 of the study's files by name, which must be those in any run.json there.
+    The config may ask for fewer trials than `study`, but not for more. `file_hashes` has the SHA-256 of the
+    study's files by name. It is also an error if the folder has a run.json that records other hashes.
     """
     described = study_in(folder)
     if described is None:
@@ -54,7 +55,11 @@ def check_same_results(folder: Path, study: Study, file_hashes: dict[str, str]) 
 
 
 def config_differences(folder: Path, study: Study) -> list[str]:
-    """Return a clause for each way in which this study differs from the folder's config.yaml."""
+    """Return a clause for each way in which this study differs from the folder's config.yaml.
+
+    An example is "trials was 10, and is now 20". If the file is missing or invalid, the one clause says that
+    it is not a valid config.
+    """
     described = study_in(folder)
     if described is None:
         return ["it is not a valid config"]
@@ -65,7 +70,11 @@ def config_differences(folder: Path, study: Study) -> list[str]:
 
 
 def _changed_files(folder: Path, now: dict[str, str]) -> list[str]:
-    """Return a clause for each file whose SHA-256 `now` is not that in any run.json of the folder."""
+    """Return "the file NAME has changed" for each file whose SHA-256 differs from the folder's run.json.
+
+    `now` has the present SHA-256s by name. A file that only one side names counts as changed. Return [] if
+    run.json is missing or damaged.
+    """
     try:
         before = dict(json.loads((folder / PROVENANCE).read_bytes())["file_hashes"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):

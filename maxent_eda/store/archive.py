@@ -18,7 +18,7 @@ def archive_path(folder: Path, version: int) -> Path:
 
 
 def archive_manifest(folder: Path, manifest: Manifest) -> None:
-    """Write a manifest of an earlier store format into the results folder's archive for that format.
+    """Write a copy of a manifest of the earlier store format N into the archive `folder`/store/format-N.
 
     The copy's relative paths are changed to work from there, and `manifest` itself is left as it is.
     """
@@ -31,7 +31,10 @@ def archive_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def archive_segments(folder: Path) -> None:
-    """Move segments of earlier formats to their archives. Those whose archive has no manifest stay."""
+    """Move the results folder's files of trials in each earlier format N to its archive, store/format-N.
+
+    The files of a format stay where they are unless `archive_manifest` has written that archive's manifest.
+    """
     for version in OLD_VERSIONS:
         archive = archive_path(folder, version)
         if read_manifest(archive):
@@ -45,7 +48,10 @@ def old_segments(folder: Path, version: int) -> list[Segment]:
 
 
 def remove_old_formats(folder: Path, versions: Iterable[int] = OLD_VERSIONS) -> None:
-    """Delete the folder's trials in these versions of the format, and all that we wrote in their archives."""
+    """Delete the folder's trials in these versions of the format, and all that we wrote in their archives.
+
+    The archive of version N is the subfolder store/format-N. It is removed too, unless it holds other files.
+    """
     for version in versions:
         archive = archive_path(folder, version)
         OwnedFiles(archive, unlisted=lambda _: {}).remove(OUTPUTS)

@@ -24,9 +24,10 @@ _CODE_KEYS = ("function", "class")  # Code may look for data under its own name.
 
 
 def identity(settings: ProblemSettings | AlgorithmSettings, file_hashes: Iterable[str]) -> dict[str, Any]:
-    """Return, as JSON data, what one problem or algorithm adds to a cell's key.
+    """Return, as JSON data, what one problem or algorithm adds to the hash under which trials are stored.
 
-    That is its settings, the revisions and library versions behind it, and these SHA-256s of its files.
+    That is its settings, its revision and the engine's, the versions of its libraries, and `file_hashes`,
+    which are the SHA-256s of the files that its settings name.
     """
     return {
         "settings": _without_defaults(settings),
@@ -102,9 +103,10 @@ def _without_defaults(settings: Settings) -> dict[str, Any]:
 
 
 def _with_order(value: Any) -> Any:
-    """Return the JSON value with each dict whose keys are out of order as {"(in order)": its items}.
+    """Return a copy of a JSON value, with each dict whose keys are unsorted as {"(in order)": its items}.
 
-    Hashing sorts every dict, but a user's code may depend on the order in which its options were written.
+    This applies at every depth. Hashing sorts every dict, but a user's code may depend on the order in which
+    its options were written.
     """
     if isinstance(value, list):
         return list(map(_with_order, value))

@@ -32,7 +32,11 @@ class Cleaning:
         )
 
     def delete(self) -> None:
-        """Delete the unused trials, those of earlier formats, and the stored copies of other configs."""
+        """Delete the trials that the folder's tables do not use, and the stored copies of other configs.
+
+        That includes all trials in formats older than the manifest's. A file that is partly in use is
+        rewritten with that part. A copy of a config that the user has edited is kept.
+        """
         version = self._manifest.format_version
         for cell, segments in self._cells.items():
             for segment in segments:

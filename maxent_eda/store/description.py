@@ -42,7 +42,9 @@ def describe_choice(described: StoredPoint, label: str, settings: AlgorithmSetti
 def differences(before: Study, now: Study, folder: Path) -> list[str]:
     """Return a clause, such as "seed was 1, and is now 2", for each setting in which two studies differ.
 
-    The number of trials is not compared. Paths are shown relative to `folder`.
+    The studies' names and their numbers of reported trials are not compared. If they differ in how many
+    points they have, or in the keys that they sweep, the only clause says that. Paths are shown relative to
+    `folder`.
     """
     if [list(point.swept) for point in before.points] != [list(point.swept) for point in now.points]:
         return [f"sweep was {_sweep(before)}, and is now {_sweep(now)}"]
@@ -105,7 +107,11 @@ def _sweep(study: Study) -> str:
 
 
 def _changes(before: dict[str, Any], now: dict[str, Any], prefix: str) -> Iterator[str]:
-    """Yield "KEY was X, and is now Y" wherever two nested dicts differ. KEY is dotted, after `prefix`."""
+    """Yield "KEY was X, and is now Y" wherever two nested dicts differ. KEY is dotted, after `prefix`.
+
+    `prefix` is "" or ends in a dot, as in "problem.". A missing key counts as None, and is shown as "not
+    set".
+    """
     for key in before | now:
         old = before.get(key)
         new = now.get(key)

@@ -97,10 +97,11 @@ class ResultsFolder:
         return write_segment(self.path, cell, trials, content)
 
     def finish(self, provenance: dict[str, Any]) -> None:
-        """Make the folder describe this study, with `provenance` as its run.json.
+        """Write the manifest, config.yaml, and `provenance` as run.json, once all trials are stored.
 
-        The earlier tables are deleted, and the caller writes the new ones. Trials of earlier formats move to
-        their archive, and a notice tells of any trials that have left the tables.
+        A config.yaml of the user's that describes this run stays. The earlier tables are deleted, and the
+        caller must write the new ones and then call `close`. Trials of earlier formats move to their archive,
+        and a warning tells of any trials that have left the tables.
         """
         self._begin()
         self._owned.remove(OUTPUTS)
@@ -154,7 +155,8 @@ class ResultsFolder:
     def _restored_manifest(self) -> Manifest | None:
         """Write and return a manifest for trials of format 1 that have lost theirs, or else return None.
 
-        They cannot be read without it. The studies to try are that of the folder's config.yaml, and this one.
+        A manifest is guessed from the folder's config.yaml, and then from this run's study. It is written
+        only if the trials' checksums confirm it. Nothing is done if the archive of format 1 has a manifest.
         """
         if not list_segments(self.path, [1]) or read_manifest(archive_path(self.path, 1)):
             return None
@@ -164,8 +166,9 @@ class ResultsFolder:
         return read_manifest(self.path)
 
     def _write_manifest_and_config(self) -> None:
-        """Write the study's manifest and its config.yaml, unless the folder keeps the user's own config.yaml.
+        """Write the study's manifest and its config.yaml into the folder.
 
+        A config.yaml of the user's that describes this run stays as it is, and only the manifest is written.
         Any other config.yaml that the user has edited is renamed first.
         """
         write_manifest(self.path, self.manifest)
@@ -178,8 +181,9 @@ class ResultsFolder:
     def _check_users_config(self, is_results_folder: bool) -> bool:
         """Return whether the folder has a config.yaml of the user's that describes this run, and so stays.
 
-        One that describes another run raises an `InputError`, unless it is an edited one of ours in a
-        results folder. That one will be renamed.
+        An unedited one of ours gives False. One that describes another run raises an `InputError`, unless it
+        began as ours and `is_results_folder` is true, which means that the folder holds results or is to be
+        overwritten. That gives False, and the file is renamed later.
         """
         path = self.path / CONFIG
         if not path.exists() or self._owned.names(CONFIG) or path.read_bytes() == self._config.encode():

@@ -52,7 +52,11 @@ def cell_names(index: int, point: StoredPoint) -> dict[str, str]:
 
 
 def find_segments(folder: Path, manifest: Manifest) -> dict[str, list[Segment]]:
-    """Return the folder's segments of format 1 that belong to the manifest's study, by their cell's name."""
+    """Return the folder's files of trials in format 1 that belong to the manifest's study, by cell.
+
+    A cell is one algorithm at one point, and is named by their positions, as in "p0-a1". Each list is in the
+    order of trials. The files are not read or checked here.
+    """
     points = {
         name: point
         for index, point in enumerate(manifest.points)
@@ -68,8 +72,9 @@ def find_segments(folder: Path, manifest: Manifest) -> dict[str, list[Segment]]:
 def restore_manifest(folder: Path, guess: Manifest) -> bool:
     """Write `guess` as the lost manifest of a folder in format 1 if it fits, and return whether it did.
 
-    `guess` is today's manifest of a study that may have made them. It fits if the checksum of some cell's
-    first segment agrees with its settings. A copy in format 1 is written, and `guess` is left unchanged.
+    `guess` is today's manifest of a study that may have made the folder's trials. It fits if, for some cell,
+    the checksum of the first file of trials agrees with its settings. A copy in format 1 is written, and
+    `guess` is left unchanged.
     """
     guess = guess.model_copy(update={"format_version": 1, "stream_version": 1}, deep=True)
     for settings in guess.all_settings():

@@ -59,7 +59,11 @@ class StoredPoint(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        """Raise a `ValueError` if any settings lack a type, or the cells' labels are not the algorithms'."""
+        """Return this point after checking it, as pydantic does whenever one is made.
+
+        Raise a `ValueError` if the problem or an algorithm lacks a "type", or if `cells` is not empty and has
+        other labels than `algorithms`.
+        """
         if not all("type" in settings for settings in (self.problem, *self.algorithms.values())):
             raise ValueError("some settings have no type")
         if self.cells and self.cells.keys() != self.algorithms.keys():

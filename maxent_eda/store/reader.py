@@ -51,9 +51,10 @@ class StoredRun:
 
 
 def read_chunks(segments: Iterable[Segment], wanted: range) -> Iterator[Trials]:
-    """Yield the `wanted` trials of one cell's segments, in order. Raise `MissingTrial` at any gap.
+    """Yield the trials with the `wanted` numbers from one cell's files, `segments`, in order and in chunks.
 
-    Chunks end at multiples of CHUNK_TRIALS, so that the rounding of sums does not depend on the files.
+    The files may overlap and come in any order. Raise `MissingTrial` on reaching a trial that no intact one
+    holds. Chunks end at multiples of CHUNK_TRIALS, so that the rounding of sums does not depend on the files.
     """
     parts = []
     position = wanted.start

@@ -45,9 +45,11 @@ class Segment:
         return None if content is None else _decode(content, self.trials)
 
     def copy(self, kept: range, more_inputs: Mapping[str, str]) -> bytes | None:
-        """Return the content of a segment with only the `kept` trials, or None if this one is damaged.
+        """Return the bytes of a file like this one with only the `kept` trials, or None if it is damaged.
 
-        It records this segment's inputs, and any of `more_inputs` (digests by name) that those lack.
+        `kept` has trial numbers, and must lie within `self.trials`. The bytes record this file's digests of
+        what the user's code read, and any of `more_inputs` (digests by name) that those lack. Nothing is
+        written.
         """
         content = self.read()
         if content is None or (kept == self.trials and not more_inputs):
@@ -57,7 +59,10 @@ class Segment:
 
 
 def list_segments(folder: Path, versions: Iterable[int] = (FORMAT_VERSION,)) -> list[Segment]:
-    """Return the folder's segments in these versions of the format. Their names are the only index."""
+    """Return a `Segment` for each file of trials in the results folder's store, in no particular order.
+
+    Only files of these `versions` of the format count. They are known by their names, and are not read.
+    """
     paths = list((folder / STORE).glob("*.npz"))
     return [
         Segment(path, match[1], range(int(match[2]), int(match[3])))
@@ -83,9 +88,10 @@ def by_cell(segments: Iterable[Segment]) -> dict[str, list[Segment]]:
 def write_segment(
     folder: Path, cell: str, trials: range, content: bytes, version: int = FORMAT_VERSION
 ) -> Segment:
-    """Write `content`, from `encode`, as a segment in the results folder's store, and return the segment.
+    """Write `content`, from `encode`, as a file of trials in the results folder's store, and return it.
 
-    `trials` has the numbers of its trials. `version` is 2 or 3, and decides only the form of the name.
+    `cell` is the name in the store of the cell that they belong to, and `trials` has their numbers. `version`
+    is 2 or 3, and decides only the form of the file's name. The folder's store must exist.
     """
     place = f"{cell}-t{trials.start}-{trials.stop}" + ("-f3" if version == 3 else "")
     path = folder / STORE / f"{place}-{_checksum(place, content)}.npz"

@@ -13,9 +13,11 @@ from maxent_eda.store.segments import FORMAT_VERSION, count_trials, find_segment
 
 
 def tell_of_unused_trials(folder: Path, previous: Manifest | None, manifest: Manifest) -> None:
-    """Give notice of the folder's trials that its `previous` manifest used, and the new one does not.
+    """Warn of the folder's trials that its `previous` manifest used, and the new `manifest` does not.
 
-    If `previous` is None, all stored trials that the new one does not use are counted.
+    The warning counts them, and says how to get them back or delete them. If `previous` is None, all stored
+    trials that the new one does not use are counted. If it is of an earlier format, the warning only names
+    the archive that holds its trials.
     """
     if previous and previous.format_version < FORMAT_VERSION:
         notices.warning(
@@ -54,7 +56,12 @@ def tell_of_unused_trials(folder: Path, previous: Manifest | None, manifest: Man
 
 
 def _usable_cells(folder: Path, manifest: Manifest) -> set[str]:
-    """Return the names of the manifest's cells whose keys its stored config still gives, tuning included."""
+    """Return the names of the manifest's stored cells that running its config again would still look for.
+
+    That config is the copy in the results `folder`. A cell counts if today's files, libraries and release
+    give it the same key, and the cells of its tuning count with it. The set is empty if the config does not
+    load.
+    """
     try:
         study = load_study(folder / manifest.config)
     except InputError:
@@ -69,10 +76,11 @@ def _usable_cells(folder: Path, manifest: Manifest) -> set[str]:
 
 
 def _possible_keys(point: Point, stored: StoredPoint, label: str) -> set[str]:
-    """Return every key that the reported cell of this algorithm could have at this point today.
+    """Return every hash under which this algorithm's reported trials at this point could be stored today.
 
-    There is one for each setting that tuning may choose, with and without recorded entropy. `stored`
-    describes an earlier run of the point, and supplies any population that was found by bisection.
+    There is one for each configuration that tuning may choose, or for the algorithm's settings if it is not
+    tuned, each with and without recorded entropy. `stored` describes an earlier run of the point, and
+    supplies any population that was found by bisection.
     """
     grid = point.grids.get(label)
     choices = [each.settings for each in grid.configurations] if grid else [point.algorithms[label]]

@@ -59,9 +59,10 @@ class Cell:
 def new_cell(
     run: str, point: Point, label: str, settings: AlgorithmSettings, code: str, trials: range
 ) -> Cell:
-    """Return a cell of this algorithm at this point that wants `trials`, with no name or stored trials yet.
+    """Return a `Cell`, which is one algorithm at one point of a study, with no name or stored trials yet.
 
-    `run` is a unique name of the run, `label` names the algorithm in messages, and `code` is from `code_of`.
+    `run` is a unique name of the run, and `label` names the algorithm in messages. `code` is the text from
+    `code_of` that says where any code of the user's lies. `trials` has the numbers of the trials wanted.
     """
     problem = point.problem
     starter, hashes, algorithm_code = settings.prepare()

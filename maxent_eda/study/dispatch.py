@@ -24,10 +24,11 @@ class Dispatcher:
     _has_told_of_optima: bool = False
 
     def run(self, cells: list[Cell], advance: Advance) -> None:
-        """Compute and store the missing trials of these cells, telling `advance` each number that is done.
+        """Compute and store the missing trials of these cells, calling `advance` with each new count done.
 
-        If a task fails, or meets unexpected noise (`StartAgain`), the error is raised once the other tasks
-        have had a moment to finish and be stored.
+        `Plan.choose` must have named the cells. If a task fails, or meets unexpected noise (`StartAgain`),
+        the error is raised once the other tasks have had a moment to finish and be stored. A cell with
+        `may_fail` that has no fitness to select by is left incomplete instead.
         """
         self._advance = advance
         self._queue = deque((cell, gap) for cell in cells for gap in cell.missing)
@@ -49,7 +50,10 @@ class Dispatcher:
             raise
 
     def _submit(self, workers: int) -> None:
-        """Start a task on trials from the head of the queue, sized so that this many workers stay busy."""
+        """Take some trials of one cell from the head of the queue, and start one task that runs them.
+
+        The queue must not be empty. The task's size is chosen so that all of the pool's `workers` stay busy.
+        """
         cell, trials = self._queue.popleft()
         # Half a fair share leaves some for whoever finishes first.
         share = self._unfinished if workers == 1 else self._unfinished // (2 * workers)
@@ -62,8 +66,9 @@ class Dispatcher:
     def _collect(self, future: Future[TaskResult]) -> None:
         """Store a finished task's trials, queue those that it did not reach, and raise any failure in it.
 
-        Nothing is stored if an input has changed (`RunError`), or the task met unexpected noise
-        (`StartAgain`).
+        `future` is one that `_submit` started. Nothing is stored if a file that the user's code reads has
+        changed (`RunError`), or the task met unexpected noise (`StartAgain`). If the cell `may_fail`, a
+        `ZeroFitness` is not raised, and the task's remaining trials are dropped.
         """
         cell, trials = self._running.pop(future)
         result = future.result()

@@ -58,9 +58,10 @@ def spot_check(
 ) -> tuple[str, dict[str, Inputs]]:
     """Call the job's objective on stored best strings again, and compare the values.
 
-    Return why the stored trials cannot be used, or "" if they can, and {"problem": what the objective read}.
-    `noisy` says whether they were stored as noisy, and `is_from_earlier_release` whether by release 0.2.0.
-    An error in the objective is raised, since it says nothing of stored trials.
+    Return a pair: why the stored trials cannot be used, or "" if they can, and {"problem": what the objective
+    read}. `noisy` says whether they were stored as noisy, and `is_from_earlier_release` whether by release
+    0.2.0. If both hold, and the objective draws from a global generator or one that it keeps, they are
+    refused whatever the values. An error in the objective is raised, since it says nothing of stored trials.
     """
     assert isinstance(job.setup.problem, ObjectiveProblem)
     problem = replace(job.setup.problem, noisy=noisy)

@@ -18,7 +18,8 @@ _latest: list[tuple[object, KeptGenerators]] = []  # the function that this proc
 def kept_generators(problem: ObjectiveProblem) -> KeptGenerators:
     """Return the random generators that the objective keeps, and the global ones.
 
-    The first time for a function in this process, it is called once, so that it can draw any fixed data.
+    The result is cached for the latest function only. Any other function is first called once on a random
+    string, so that it can draw any fixed data.
     """
     function = problem.load()
     if not _latest or _latest[0][0] != function:
@@ -35,7 +36,8 @@ def with_own_noise(
 ) -> Trials:
     """Return `run_trial()`, with the objective's own and global generators seeded from `seed` and `trial`.
 
-    The trial is repeated if it draws from a generator that was not known to be in use.
+    `seed` is the study's, and `trial` is the trial's number. Only generators known to be in use are seeded,
+    and they get their earlier states back afterwards. `run_trial` is called again if it draws from another.
     """
     generators = kept_generators(problem)
     while True:
@@ -47,9 +49,10 @@ def with_own_noise(
 
 
 def call_on_random_strings(problem: ObjectiveProblem, count: int, times: int) -> Objective:
-    """Call the objective `times` times on each of `count` random strings, ignoring any `RunError`.
+    """Call the objective `times` times on each of `count` random strings, or until the first error.
 
-    Return the `Objective` that made the calls, whose `noisy` says whether a string gave two values.
+    A `RunError` ends the calls, and is not raised. Return the `Objective` that made the calls, whose `noisy`
+    says whether the problem is known to be noisy or a string was seen to give two values.
     """
     objective = Objective(problem, 0, new_generator(0, Purpose.NOISE_CHECK, 0))
     streams = new_streams(0, Purpose.NOISE_CHECK, np.zeros(1, np.int64))

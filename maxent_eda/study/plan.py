@@ -55,9 +55,11 @@ class Plan:
     def cell(
         self, described: StoredPoint, label: str, point: Point, settings: AlgorithmSettings, trials: range
     ) -> Cell:
-        """Return the run's one cell for these settings at this point, and make it want at least `trials`.
+        """Return the run's one cell for these settings at this point, making it on the first request.
 
         `described` is the manifest's entry for the point, and `label` is the algorithm's label there.
+        `trials` has the numbers of the trials wanted, which start at 0 except in tuning. A cell that is asked
+        for again keeps the longer range.
         """
         cell = new_cell(self._run, point, label, settings, code_of(described, label), trials)
         is_reported = trials.start == 0
@@ -74,7 +76,8 @@ class Plan:
     def choose(self, cells: Sequence[Cell]) -> None:
         """Give each cell, in place, its name and its usable stored trials, copying any that lie elsewhere.
 
-        This may call the user's objectives, and raise `StartAgain`.
+        A cell that has a name already only gets further copies. The user's objectives may be called, to check
+        the stored values. `StartAgain` is raised if an earlier choice of this run no longer holds.
         """
         new = [cell for cell in cells if not cell.name]
         by_objective = defaultdict(list)
@@ -96,9 +99,10 @@ class Plan:
         return bool(self.noisy) or any(cell.noisy for cell in self._cells.values())
 
     def _has_same_inputs(self, variant: Variant, cell: Cell) -> bool:
-        """Return whether all that the cell's code read for this variant is unchanged.
+        """Return whether the files that the cell's code read for the stored cell `variant` are unchanged.
 
-        If not, and the last run used the variant, a notice names what has changed.
+        If so, their digests are added to the run's inputs. If not, and the last run used the variant, a
+        warning names what has changed.
         """
         changed = self.inputs.admit(variant, cell.job.codes)
         if variant.name == self._last_names.get((cell.key, cell.code)):
@@ -131,9 +135,11 @@ class Plan:
         return True
 
     def _examine(self, cells: list[Cell]) -> None:
-        """Leave in these new cells of one objective only the variants that agree with what it does now.
+        """Drop from each cell's `variants` the stored cells whose values the objective no longer gives.
 
-        If it proves to be noisy, mark the cells so, or raise `StartAgain` if earlier cells took it for exact.
+        `cells` is a non-empty list of cells that have no name yet, and share one objective of the user's,
+        which is called for the check. If it proves to be noisy, only noisy variants stay and the cells are
+        marked as noisy, or `StartAgain` is raised if earlier cells of this run took it for free of noise.
         """
         first = cells[0]
         is_in_use = first.objective_key in self._objectives_in_use()
@@ -188,7 +194,11 @@ class Plan:
             cell.name = new_variant(cell.key) if cell.job.codes else cell.key
 
     def _copy_missing(self, cell: Cell) -> None:
-        """Store under the cell's name, and add to its segments, the missing trials that its variants hold."""
+        """Copy into the run's folder the trials that the cell lacks, and that its usable stored cells hold.
+
+        Those are its `variants`. The copies are stored under the cell's `name`, which must be set, and are
+        added to its `segments`. Damaged files are skipped.
+        """
         for variant in cell.variants:
             elsewhere = variant.others if variant.name == cell.name else variant.others + variant.own
             for segment in elsewhere:
@@ -199,7 +209,11 @@ class Plan:
 
 
 def _names_of_cells(manifest: Manifest) -> dict[tuple[str, str], str]:
-    """Return the name of each cell in the manifest, tuning included, by its key and its `code_of`."""
+    """Return the name in the store of each cell in the manifest, tuning included, under a pair (key, code).
+
+    The key is the hash of the cell's settings. The code is the text from `code_of`, which says where any
+    function or class of the user's lies.
+    """
     names: dict[tuple[str, str], str] = {}
     for point in manifest.points:
         tried = [(label, each.cell) for label, tuning in point.tuning.items() for each in tuning.tried]

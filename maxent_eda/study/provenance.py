@@ -15,7 +15,8 @@ _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "matplotlib")
 def provenance(manifest: Manifest, workers: int | str, work: Work, seconds: float) -> dict[str, Any]:
     """Return the content of run.json: versions, platform, timings, and the hashes of the files in use.
 
-    `workers` is the number of cores or "dask", and `seconds` is how long the run took.
+    `workers` is the number of cores or "dask", `work` is what `complete` returned, and `seconds` is how long
+    the run took.
     """
     used = {"engine"} | {f"problem {point.problem['type']}" for point in manifest.points}
     used |= {f"algorithm {each['type']}" for point in manifest.points for each in point.algorithms.values()}

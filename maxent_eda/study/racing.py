@@ -64,10 +64,11 @@ class Choice(NamedTuple):
 def race(
     candidates: Sequence[Candidate], trials: int, metric: Metric
 ) -> Generator[list[Candidate], None, Choice]:
-    """Return the best candidate by the metric, after at most `trials` each. Clear losers drop out early.
+    """Race the candidates for up to `trials` trials each. Return the winner and the metric that decided.
 
-    Each round yields the candidates whose `trials` have been raised. The caller must set the `performance`
-    of each on that many trials before resuming.
+    Clear losers drop out early, and the race ends once one is left. Fitness decides if the trials give
+    `metric` nothing to go by. Each round yields the candidates whose `trials` have been raised. The caller
+    must set the `performance` of each on that many trials before resuming.
     """
     running = list(candidates)
     level = DROP_LEVEL * min(1, TRIALS_AT_THAT_LEVEL / trials)
@@ -91,8 +92,9 @@ def bisect(
 ) -> Generator[list[Candidate], None, Candidate | None]:
     """Return the candidate with the smallest population, to within 10%, that solves all of `trials` trials.
 
-    `with_population(size)` makes a candidate. Sizes double and are then bisected, and the result is None if
-    doubling passes `largest` first. It yields candidates that need trials, as `race` does.
+    `with_population(size)` makes a candidate. Sizes double from 4 and are then bisected, and the result is
+    None if doubling passes the size `largest` first. Each round yields a list of one candidate. Before
+    resuming, the caller must set its `performance` on as many trials as its `trials` says, or `has_failed`.
     """
     failed = 0
     size = SMALLEST_POPULATION
@@ -115,9 +117,11 @@ def bisect(
 
 
 def _solves_all(candidate: Candidate, trials: int, may_fail: bool) -> Generator[list[Candidate], None, bool]:
-    """Return whether the candidate solves all of `trials` trials, yielding it for 1, 2, 4... until one fails.
+    """Return whether the candidate finds the optimum in all of `trials` trials, stopping once one fails.
 
-    With `may_fail`, a population that has no fitness to select by counts as not solving, and is no error.
+    This yields `[candidate]` with its `trials` raised to 1, 2, 4 and so on, and the caller must then set its
+    `performance`. With `may_fail`, the caller may set `has_failed` instead, for a population that has no
+    fitness to select by. That counts as not solving.
     """
     for count in _looks(trials, first=1, growth=2):
         candidate.may_fail = may_fail
@@ -129,7 +133,10 @@ def _solves_all(candidate: Candidate, trials: int, may_fail: bool) -> Generator[
 
 
 def _looks(trials: int, first: int, growth: float) -> Iterator[int]:
-    """Yield the counts of trials to look at: `first`, growing by the factor `growth`, up to `trials`."""
+    """Yield growing counts of trials after which to compare results, ending with `trials` itself.
+
+    The counts below `trials` start at `first`. Each is `growth` (above 1) times the last, rounded up.
+    """
     count = first
     while count < trials:
         yield count
@@ -147,7 +154,11 @@ def _run(candidates: list[Candidate], count: int) -> Iterator[list[Candidate]]:
 
 
 def _usable(metric: Metric, performances: list[Performance]) -> Metric:
-    """Return the metric, or "fitness" if these trials have no known success or no AOCC for it to go by."""
+    """Return `metric` if it can rank these candidates' performances, and otherwise "fitness".
+
+    "evaluations" needs a known optimum in every trial, and at least one success. "aocc", the area over the
+    convergence curve, needs a value in every trial.
+    """
     knows_successes = all(each.is_solvable.all() for each in performances)
     if metric == "evaluations" and not (knows_successes and any(each.solved.any() for each in performances)):
         return "fitness"
@@ -157,7 +168,12 @@ def _usable(metric: Metric, performances: list[Performance]) -> Metric:
 
 
 def _losses(performances: list[Performance], metric: Metric) -> Floats:
-    """Return losses of shape (candidates, trials), such that the best by the metric has the least mean."""
+    """Return losses of shape (candidates, trials), such that the best by the metric has the least mean.
+
+    `performances` has one entry for each candidate, all with equally many trials. For "fitness" and "aocc", a
+    loss is the value negated and scaled. For "evaluations", it is the evaluations spent, less the best
+    candidate's expected running time if the trial found the optimum.
+    """
     if metric == "evaluations":
         # The mean is 0 at the least ERT, and positive at any other.
         least = min(each.ert for each in performances)
@@ -167,9 +183,11 @@ def _losses(performances: list[Performance], metric: Metric) -> Floats:
 
 
 def _leader(losses: Floats, erts: list[float]) -> int:
-    """Return the index of the best candidate, given losses of shape (candidates, trials) and each one's ERT.
+    """Return the index of the best candidate, given `losses` of shape (candidates, trials).
 
-    The fewest infinite losses (infeasible trials) win, then the least mean loss, then the least ERT.
+    The fewest infinite losses (infeasible trials) win, and a loss of -inf cancels one of +inf. Ties go to the
+    least mean loss, with infinite ones as 0, and then to the least of `erts`, which has each candidate's
+    expected running time.
     """
     is_infinite = np.isinf(losses)
     infeasible = np.sign(losses).sum(axis=1, where=is_infinite)
@@ -180,7 +198,8 @@ def _leader(losses: Floats, erts: list[float]) -> int:
 def _are_behind(losses: Floats, leader: int, level: float) -> Array:
     """Return, for each row of `losses` (candidates, trials), whether it is clearly worse than row `leader`.
 
-    That is a one-sided paired t test at this level.
+    The result is a boolean array of shape (candidates,), from one-sided paired t tests at the significance
+    `level`, such as 0.05. There must be at least two candidates and two trials.
     """
     candidates, count = losses.shape
     differences = losses - losses[leader]

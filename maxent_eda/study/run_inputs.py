@@ -37,7 +37,10 @@ class RunInputs:
         return changed
 
     def add(self, code: UserCode, read: Inputs) -> None:
-        """Add what the code has newly read. Raise a `RunError` if earlier trials saw other content."""
+        """Add the files that the code has newly `read` to the run's record of its inputs.
+
+        Raise a `RunError` if earlier trials saw other content in any of them.
+        """
         changed = self._read[code].add(read, partial(self._digests_now, code))
         if changed:
             raise RunError(

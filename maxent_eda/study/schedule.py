@@ -39,7 +39,8 @@ def complete(folder: ResultsFolder, reuse: Sequence[Path], pool: Pool, quiet: bo
     """Store all trials that the folder's study lacks, and fill in the cells and tuning of `folder.manifest`.
 
     Trials are copied from the folders to `reuse` where possible, and otherwise computed in the `pool`.
-    `quiet` hides the progress bar.
+    `quiet` hides the progress bar. Return the counts of computed and reused trials, and the digests of the
+    files that the user's code read.
     """
     plan = Plan(folder, reuse, pool)
     dispatcher = Dispatcher(plan)
@@ -53,7 +54,11 @@ def complete(folder: ResultsFolder, reuse: Sequence[Path], pool: Pool, quiet: bo
 
 
 def _tune(plan: Plan, dispatcher: Dispatcher, quiet: bool) -> list[Point]:
-    """Run any tuning, record it in the manifest, and return all points with their chosen settings."""
+    """Run any tuning, record it in the manifest, and return all points with their chosen settings.
+
+    Each point is one problem of the study with its algorithms. The `dispatcher` runs the trials, and `quiet`
+    hides their progress.
+    """
     folder = plan.folder
     study = folder.study
     tuners = [

@@ -46,7 +46,11 @@ def runs_python(point: Point, settings: AlgorithmSettings) -> bool:
 
 
 def batch_width(point: Point, settings: AlgorithmSettings) -> int:
-    """Return how many trials of this algorithm at this point should advance together, which is at least 1."""
+    """Return how many trials of this algorithm at this point should run in step, as one batch of arrays.
+
+    It is from 1 to 256, within limits on memory and time. It is 1 if the algorithm or the problem runs Python
+    code for each trial, or if the trials cannot share a batch.
+    """
     problem = point.problem
     n = max(problem.lengths)
     if (
@@ -82,7 +86,9 @@ def prepare_worker() -> None:
 def run_task(job: Job, trials: range) -> TaskResult:
     """Run the job's trials with these numbers, in order, until all are done or TASK_SECONDS have passed.
 
-    An `InputError` or `RunError` is not raised, but returned as the `failure`, with the trials before it.
+    The time is checked after each batch. The result's `done` has the numbers of the finished trials, and its
+    `content` has them encoded for the store. An `InputError` or `RunError` is not raised, but returned as the
+    `failure`, with the batches before it.
     """
     parts: list[Trials] = []
     result = TaskResult(trials[:0])
@@ -110,7 +116,10 @@ def run_task(job: Job, trials: range) -> TaskResult:
 
 
 def _run_batch(setup: Setup, trials: Ints) -> Trials:
-    """Run the trials with these numbers together. A noisy objective of the user's must come with only one."""
+    """Run in step the trials whose numbers are in the 1-D array `trials`, and return their results.
+
+    For a noisy objective of the user's, `trials` must have one number, which also seeds its generators.
+    """
 
     def run() -> Trials:
         return Loop(setup, trials, stop_if_cancelled).run()

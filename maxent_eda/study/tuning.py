@@ -58,7 +58,11 @@ class Tuner:
         )
 
     def _rounds(self) -> Iterator[list[Cell]]:
-        """Yield the cells of each round of tuning. The caller must store their trials before it resumes."""
+        """Tune the algorithm, yielding for each round the cells (one for each candidate) that need trials.
+
+        The caller must store their missing trials before it resumes. The choice is made once this is
+        exhausted.
+        """
         for candidates in self._choose():
             for candidate in candidates:
                 settings = candidate.configuration.settings
@@ -75,9 +79,11 @@ class Tuner:
                 candidate.performance = Performance._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def _choose(self) -> Iterator[list[Candidate]]:
-        """Bisect each configuration's population if asked to, race the configurations, and keep the choice.
+        """Race the grid's configurations against each other, and keep the winner in `_choice`.
 
-        Each round yields the candidates whose `performance` the caller must set.
+        If the grid asks for it, bisection first finds each one's smallest population that solves every trial.
+        Those that have none are left out, unless that is all of them. Each round yields the candidates whose
+        `performance` the caller must set, on as many trials as their `trials` says.
         """
         trials = self._study.tuning_trials
         candidates = []
@@ -93,7 +99,11 @@ class Tuner:
         self._choice = yield from race(candidates or list(self._cells), trials, self._study.metric)
 
     def _largest_population(self, configuration: Configuration) -> int:
-        """Return the largest population to try: the budget or MAX_POPULATION, halved to fit in memory."""
+        """Return the largest population that bisection may try with this configuration.
+
+        That is the lesser of the budget of evaluations and MAX_POPULATION, halved until it fits in memory or
+        is at most SMALLEST_POPULATION.
+        """
         size = min(self._point.evaluations, MAX_POPULATION)
         while size > SMALLEST_POPULATION:
             settings = _with_population(configuration, size).configuration.settings
@@ -104,7 +114,11 @@ class Tuner:
 
     @np.errstate(invalid="ignore", over="ignore")
     def _performance(self, trials: Trials) -> Performance:
-        """Return what the race needs to know of each of these trials, with fitness signed to be maximised."""
+        """Return each trial's best fitness, evaluations, success and area over the convergence curve.
+
+        The fitness is negated if the problem is minimised. A trial has no success if its optimum is unknown
+        or was beaten, or if the objective is noisy.
+        """
         point = self._point
         minimize = point.problem.minimize
         fitness = signed(trials.best_fitness, minimize)
@@ -123,7 +137,11 @@ class Tuner:
         )
 
     def _tried(self, candidate: Candidate, metric: Metric, chosen: bool) -> Tried:
-        """Return the manifest's record of a candidate, scored by `metric`. `chosen` says whether it won."""
+        """Return the manifest's record of a candidate, scored by `metric`. `chosen` says whether it won.
+
+        The score is the mean best fitness, the mean area over the convergence curve, or, for "evaluations",
+        the expected running time, which is None without a success.
+        """
         performance = candidate.performance
         if metric == "evaluations":
             score = performance.ert if performance.solved.any() else None
@@ -157,7 +175,8 @@ def _with_population(configuration: Configuration, size: int) -> Candidate:
 def _keys_at_edge(chosen: Configuration, grid: Grid, n: int) -> Iterator[str]:
     """Yield each tuned key whose chosen number is the grid's least or greatest, and could validly go further.
 
-    `n` is the length of the genome, for rates such as "2/n".
+    `chosen` is the grid's configuration that won. A key for which the grid offers only one number is left
+    out. `n` is the length of the genome, for rates such as "2/n".
     """
     for key, value in chosen.values.items():
         numbers = {_as_number(each.values.get(key), n) for each in grid.configurations}

@@ -35,7 +35,10 @@ class Variant:
 
     @cached_property
     def intact(self) -> list[Segment]:
-        """Return its undamaged segments in the run's folder. Damaged ones are deleted, with a notice."""
+        """Return this stored cell's undamaged segments, which are files of trials, in the run's folder.
+
+        Damaged ones are deleted from the disk, with a warning.
+        """
         for segment in [segment for segment in self.own if segment.read() is None]:
             notices.warning("%s is damaged, so its trials will run again.", segment.path)
             segment.path.unlink(missing_ok=True)
@@ -63,10 +66,11 @@ class Variant:
         ]
 
     def store_confirmation(self, folder: ResultsFolder) -> None:
-        """Rewrite the folder's segments from release 0.2.0, so that later runs need not check them again.
+        """Rewrite this stored cell's files from release 0.2.0, so that later runs need not check them again.
 
-        They get `confirmation`, the record of what the objective read when it gave their values again, and
-        the old files are deleted. Nothing happens without a `confirmation`.
+        Only those in the run's `folder` are rewritten. They get `self.confirmation`, the record of what the
+        objective read when it gave their values again, and the old files are deleted. Without a confirmation,
+        nothing is rewritten.
         """
         for index, segment in enumerate(self.intact):
             if self.confirmation and segment in self.unconfirmed:

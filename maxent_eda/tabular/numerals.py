@@ -18,8 +18,9 @@ _MOST_DIGITS = 18
 def plain_number(text: str) -> str | None:
     """Return a number's text in the form that `float` reads, or None if it is no number.
 
-    A lone point or comma is the decimal mark. 1.234.567 is no number, since that is what a German spreadsheet
-    makes of 1.234567.
+    A lone point or comma is the decimal mark, so "1,500" gives "1.500". Clear thousands marks, as in "1 000"
+    or "1,234.5", are removed. "inf" and "nan" give None. So does "1.234.567", since that is what a German
+    spreadsheet makes of 1.234567.
     """
     text = text.replace("−", "-")
     if _NUMBER.fullmatch(text):
@@ -38,7 +39,8 @@ def may_be_thousands(text: str) -> bool:
 def decimal_mark(cells: Collection[str], separator: str) -> str:
     """Return "." or ",", whichever the numbers in a column's `cells` use as their decimal mark.
 
-    If they show both or neither, return "," where the file's `separator` is ";", and else ".".
+    A cell such as 1,500, whose mark may be for thousands, shows neither. If the cells show both or neither,
+    return "," where the file's `separator` is ";", and else ".".
     """
     clear = (cell for cell in set(cells) if not may_be_thousands(cell) and plain_number(cell))
     marks = {max(".,", key=cell.rfind) for cell in clear if "." in cell or "," in cell}

@@ -92,7 +92,9 @@ class Table:
 
         A missing cell or column gives "". Comments, empty rows and a repeated header are skipped. If
         `refuse_joined` is given, a repeated header raises InputError with that advice instead. If
-        `refuse_short` is given, so does a row that ends before a wanted cell.
+        `refuse_short` is given, so does a row that ends before a wanted cell. A stray quote, more filled
+        cells than the header has, or a second header with other columns always raises InputError. The rows
+        can be read only once.
         """
         width = len(self.header)
         first = self._wanted[0]
@@ -123,9 +125,10 @@ class Table:
                 raise InputError(f"repeats the header. {refuse_joined}")
 
     def _is_header_again(self, names: list[str]) -> bool:
-        """Return whether a row's `names` put the wanted columns where the header has them.
+        """Return whether a row repeats the header, with each required and optional column in the same place.
 
-        The row may end before optional columns, since a log adds those to its first header alone.
+        `names` has the row's cells, each turned into a column's name by `_name`. The row may end before
+        optional columns, since a log adds those to its first header alone.
         """
         return all(
             ours == place or (place < 0 and name not in self._required and not any(names[ours:]))
@@ -140,7 +143,11 @@ class Table:
         self._has_ended = True
 
     def _check_quotes(self, row: list[str]) -> None:
-        """Raise InputError if a row spans lines because of a stray quote, which would hide the rows below."""
+        """Raise InputError if a row spans lines because of a stray quote, which would hide the rows below.
+
+        `row` is the one just read, and has a cell with a line break. The quote is stray if it is still open
+        at the end of the file, or if such a cell holds enough separators for a whole row.
+        """
         spanning = [cell for cell in row if "\n" in cell]
         holds_a_row = any(cell.count(self.separator) >= max(len(row) - 1, 1) for cell in spanning)
         if self._has_ended or holds_a_row:
@@ -152,9 +159,10 @@ class Table:
             )
 
     def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
-        """Read `lines` up to the first that names all required columns, or raise InputError.
+        """Read `lines` up to the first that names all required columns, which is the header.
 
-        Return that line's number, counted from 1, its separator, and the names of all its columns.
+        Return that line's number, counted from 1, its separator, and the names of all its columns, in lower
+        case and with synonyms replaced. Raise InputError if there is none in the first MAX_TITLE_LINES lines.
         """
         nearest = ""
         for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):

@@ -37,7 +37,8 @@ def read_bytes(path: Path, max_bytes: int | None = None) -> bytes:
 def unpacked(data: bytes, path: Path, max_bytes: int) -> bytes:
     """Return `data`, the content of `path`, unpacked if the name ends in .gz, .bz2 or .xz.
 
-    Unpacking stops soon after `max_bytes`, so the caller must check the length. Damage raises InputError.
+    Any other name gives `data` as it is. Unpacking stops once the result is longer than `max_bytes`, without
+    an error, so the caller must check the length. Damage raises InputError.
     """
     ending = path.suffix.lower()
     if ending not in UNPACKERS:

@@ -72,7 +72,9 @@ class Fingerprint:
     def _add(self, owner: str, variables: Mapping[str, Any]) -> list[str]:
         """Add each variable's digest to `parts` as "owner.name", so that a change can be named.
 
-        Return the variables' names. Those of Python's own bookkeeping are left out.
+        `variables` has values by name. `owner` names their function, class or module, and may be "". Each
+        entry of a small dict also gets a part of its own. Return the names that were added, which leave out
+        Python's own, such as `__doc__`.
         """
         # Here and below we read a copy, since a call may be under way in another thread.
         variables = dict(variables)

@@ -67,7 +67,9 @@ class KeptGenerators:
     def seeded(self, seed: Sequence[int]) -> Iterator[None]:
         """Within a `with` block, give each generator that has been drawn from its own stream of this seed.
 
-        Their earlier states come back afterwards.
+        `seed` is a sequence of non-negative integers, such as (seed, trial). A draw counts once `note_use`
+        has seen it, and generators that `look_for_new` added later count too. Their earlier states come back
+        afterwards.
         """
         used = {place: each for place, each in enumerate(self._generators) if place not in self._unused}
         with restoring(list(used.values())):
@@ -98,7 +100,7 @@ def _state(generator: Generator) -> Any:
 
 
 def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
-    """Seed any kind of generator in place."""
+    """Seed a `random.Random`, or a NumPy `RandomState` or `BitGenerator`, in place from `seed`."""
     if isinstance(generator, random.Random):
         generator.seed(seed.generate_state(4).tobytes())
     elif isinstance(generator, np.random.RandomState):
@@ -108,7 +110,11 @@ def _seed(generator: Generator, seed: np.random.SeedSequence) -> None:
 
 
 def _reachable_generators(function: Any) -> Iterator[Generator]:
-    """Yield the generators among all that a function refers to, except within libraries' own variables."""
+    """Yield each random generator that a function refers to, directly or through other objects.
+
+    The variables of libraries' modules and classes are not searched, and a `SystemRandom` is left out. For a
+    `numpy.random.Generator`, its `BitGenerator` is yielded.
+    """
     found = [function]
     seen = {id(function)}
     for item in found:
@@ -123,7 +129,10 @@ def _reachable_generators(function: Any) -> Iterator[Generator]:
 
 
 def _referents(item: Any) -> list[Any]:
-    """Return the objects that `item` holds, leaving out the variables of a library's modules and classes."""
+    """Return the objects that `item` holds, leaving out the variables of a library's modules and classes.
+
+    A library's module or class gives [], and a library's function gives only its closure and its attributes.
+    """
     if isinstance(item, FunctionType) and not is_local(item.__code__.co_filename):
         return [item.__closure__, item.__dict__]
     if isinstance(item, type | ModuleType):

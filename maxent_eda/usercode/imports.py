@@ -59,8 +59,9 @@ class Imports(Watcher):
     def running(self, run: str, codes: Mapping[str, "UserCode"]) -> Iterator[dict[str, Inputs]]:
         """Within a `with` block of the named run, record what the user's `codes` import, read and list.
 
-        `codes` is by role, "problem" or "algorithm". The block gets an empty dict, which has each code's
-        `Inputs` by role once the block ends. Only one thread at a time can be in such a block.
+        `run` is a unique name, and a new one first unloads the last run's code. `codes` is by role, "problem"
+        or "algorithm". The block gets an empty dict, which has each code's `Inputs` by role once the block
+        ends. Only one thread at a time can be in such a block.
         """
         inputs: dict[str, Inputs] = {}
         with self._turn:
@@ -113,9 +114,10 @@ class Imports(Watcher):
             sys.dont_write_bytecode = wrote_none
 
     def _meet(self, code: "UserCode") -> None:
-        """On first meeting a code, unload all its modules if one was edited after a script imported it.
+        """Find the local modules and files that a user's code uses, unless they are known already.
 
-        If it was given as an object, also note the paths whose existence it tests.
+        If one of the modules was edited after it was imported, all are unloaded, so that they are imported
+        afresh. For code that was given as an object, the paths whose existence it tests are noted too.
         """
         if str(code.path) not in self._reached_from:
             reached = self.reach(code.path, code.source, were_unwatched=True)
@@ -131,7 +133,10 @@ class Imports(Watcher):
             self._imported_by.pop(str(code.path), None)  # Its package is known only once it is loaded.
 
     def _unload(self, paths: set[str]) -> None:
-        """Remove the modules with these files from `sys.modules`, and forget all about the files."""
+        """Remove the modules whose files have these absolute `paths` from `sys.modules`, except `__main__`.
+
+        Also forget each path's digest, and what it was seen to read and import.
+        """
         for name in modules_from(paths).keys() - {"__main__"}:
             del sys.modules[name]
         for known in (self._files, self._opened_by, self._imported_by, self._reached_from):
@@ -141,7 +146,8 @@ class Imports(Watcher):
     def _enter(self, folder: Path | None) -> None:
         """Put this folder, if there is one, first on `sys.path`, and unload what came from the previous one.
 
-        `import helper` then finds the helper in this folder, and not one of that name from another.
+        `import helper` then finds the helper in this folder, and not one of that name from another. The
+        previous folder stays on `sys.path`. Nothing happens if `folder` is the same as in the last call.
         """
         if folder == self._folder:
             return

@@ -41,8 +41,9 @@ class Inputs:
     def add(self, read: "Inputs", digests_now: Callable[[list[str]], Mapping[str, str | None]]) -> list[str]:
         """Merge in the files that further calls have `read`, and return the names of those that have changed.
 
-        The first digest of each is kept, and files that the code itself writes are dropped. `digests_now`
-        returns the present digests of the files with the given names.
+        A file has changed if `read` has another digest for it, or marks it as changed and it differs now.
+        `digests_now` returns the present digests of the files with the given names. The first digest of each
+        is kept, and files that the code itself writes are dropped. `unseen` and `draws` are merged too.
         """
         self.written |= read.written
         self.unseen |= read.unseen
@@ -71,7 +72,11 @@ def file_digest(path: Path) -> str | None:
 
 
 def digests_now(code: Path, names: Iterable[str]) -> dict[str, str | None]:
-    """Return the present digest of each named input of the code at this path, or None if it is missing."""
+    """Return, by name, the present digest of each file that a code reads, or None for one that is unreadable.
+
+    `code` is the path of the code's own file. Each name is a path from that file's folder, or from the
+    working folder if it starts with "cwd:". It may also name a recorded glob pattern, as for `file_digest`.
+    """
 
     def path(name: str) -> Path:
         start = Path() if name.startswith(FROM_WORKING_FOLDER) else code.parent

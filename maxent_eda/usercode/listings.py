@@ -58,8 +58,8 @@ def lists_for_itself(frame: FrameType, event: str) -> bool:
 def listing_digest(name: str) -> str:
     """Return a SHA-256 of the file names that a glob pattern matches now, but for those we or Python wrote.
 
-    `name` is the pattern with an ending, as from `listing_name`. If it ends in PROBE, it names one file whose
-    existence the code tests, and the result is "present" or "absent".
+    `name` is the pattern with an ending, such as "data/*.csv (all names)" from `listing_name`. If it ends in
+    " (whether it exists)", it names one file, and the result is "present" or "absent" in place of a SHA-256.
     """
     pattern = name.rpartition(" (")[0]
     if name.endswith(PROBE):
@@ -75,7 +75,11 @@ def listing_digest(name: str) -> str:
 
 
 def stamp_of(name: str) -> Stamp:
-    """Return a value that is quick to find, and changes whenever the file or listing of this name does."""
+    """Return three integers that are quick to find, and change when the named file or listing does.
+
+    `name` is a file's path, or a glob pattern with an ending from `listing_name`, which stands for the names
+    that it matches. A file gives its `file_stamp`, which is None if it is missing.
+    """
     if name.endswith(PROBE) or not is_listing(name):
         return file_stamp(name.removesuffix(PROBE))
     pattern = name.rpartition(" (")[0]
@@ -86,9 +90,10 @@ def stamp_of(name: str) -> Stamp:
 
 
 def is_output(path: str) -> bool:
-    """Return whether this path is a log of ours, a results folder, a file in one, or a part of its store.
+    """Return whether this path is something that this package writes, and so is no input of a user's code.
 
-    Outside its store, a results folder does not count if it is the working folder or holds .py files.
+    That is a log with its lock file beside it, a results folder, a file directly in one, or a part of its
+    store. Outside its store, a results folder does not count if it is the working folder or holds .py files.
     """
     folder, name = os.path.split(path)
     if any(os.path.exists(os.path.join(folder, f".{name}{lock}")) for lock in _LOCKS):

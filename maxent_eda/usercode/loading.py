@@ -62,7 +62,8 @@ class UserCode:
     def hashes(self, depends: Iterable[str]) -> dict[str, str]:
         """Return the SHA-256 of the code's source, and of each file that the globs in `depends` match.
 
-        The keys are paths from the code's folder.
+        The source's key is its file's or module's name, and the other keys are paths from the code's folder.
+        Raise an `InputError` if a glob matches no file, or a file cannot be read.
         """
         hashes = {Path(self.location).name: hashlib.sha256(self.source).hexdigest()}
         for path in (path for pattern in depends for path in matching_files(pattern)):
@@ -118,7 +119,10 @@ class GivenCode(UserCode):
 
 @contextmanager
 def taking_objects() -> Iterator[None]:
-    """Within a `with` block, let `reference_to` take objects, and `UserCode.read` find them again."""
+    """Within a `with` block, let settings hold a function or class itself, in place of "file.py:name".
+
+    `reference_to` keeps a copy of each for the length of the block, and `UserCode.read` finds it again.
+    """
     token = _given.set({})
     try:
         yield
@@ -167,7 +171,10 @@ def _is_file(location: str) -> bool:
 
 
 def _source(location: str) -> bytes:
-    """Return the source of a .py file or a module, or b"" for a built-in module."""
+    """Return the content of the file at `location`, which is a .py file's path or a module's dotted name.
+
+    A built-in module gives b"". Raise an `InputError` if the file cannot be found or read.
+    """
     path = _file_at(location)
     try:
         return Path(path).read_bytes() if path else b""

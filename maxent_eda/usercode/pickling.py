@@ -16,7 +16,11 @@ _CACHE = type(functools.cache(abs))
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, item: Any) -> Any:
-        """Return how to pickle a code object or a cache of functools. cloudpickle does the rest."""
+        """Return a recipe for pickling `item`, in the form that `__reduce__` gives, or `NotImplemented`.
+
+        Code objects keep the name of their file. A function with a cache of functools is rebuilt with an
+        empty cache, and a `cached_property` from its function. Anything else is left to cloudpickle.
+        """
         # cloudpickle drops the name of a code's file, by which we know what it reads.
         if isinstance(item, CodeType):
             return marshal.loads, (marshal.dumps(item),)

@@ -148,8 +148,8 @@ class Record:
     def _doubt(self, recorded: Recorded) -> str:
         """Return a clause that says why values from the function as it was `recorded` may no longer hold.
 
-        Its code, variables or files may have changed, or it used something in which a change cannot be seen.
-        Otherwise return "".
+        The reasons are that its code, variables or files have changed, or that it used something in which a
+        change cannot be seen, such as a subprocess. Return "" if there is no such reason.
         """
         before = recorded.variables
         now = self._variables

@@ -50,9 +50,10 @@ def named_files(tree: ast.AST, folder: str) -> set[str]:
 def tested_paths(tree: ast.Module, folder: str, only_definitions: bool = False) -> set[str]:
     """Return the absolute paths that this source may pass to `os.path.exists` and its like.
 
-    Python raises no audit event for those. A path is one or two string literals, from the call or from the
-    assignments to its variables, and is taken both from `folder` and from the working folder. A script's main
-    program does not count, and with `only_definitions`, nor does any call outside a function or class.
+    `tree` is the parsed source, and `folder` is that of its file. A path is one string literal or two joined,
+    from the call or from the assignments to its variables, and is taken both from `folder` and from the
+    working folder. Calls in `main` or under `if __name__ ==` do not count, and with `only_definitions`, nor
+    does any outside a function or class.
     """
     calls = [
         node
@@ -76,7 +77,11 @@ def _is_main_program(statement: ast.stmt, only_definitions: bool) -> bool:
 
 
 def _with_assigned_values(call: ast.Call, assignments: list[ast.Assign | ast.AnnAssign]) -> list[ast.AST]:
-    """Return the call, the values that are assigned to its variables, those assigned to theirs, and so on."""
+    """Return the call, the values that are assigned to its variables, those assigned to theirs, and so on.
+
+    All are nodes of a syntax tree, and the call comes first. `assignments` has the statements to search,
+    whose targets are matched by their text, whatever their scope.
+    """
     found: list[ast.AST] = [call]
     for expression in found:  # The list grows meanwhile.
         used = {ast.unparse(node) for node in ast.walk(expression)}

@@ -48,10 +48,12 @@ def contradiction(
 ) -> Sample | None:
     """Call a function again on stored strings, and return a sample that shows it has changed, or else None.
 
-    Each sample has one string's stored values, and its `call` adds fresh ones. Each is called once and, while
-    noise leaves doubt, again, up to `most_calls` times. `noisy` is None if that is not known. `repeats` has
-    the stored values of each string that was called more than once, and shows how large the noise is.
-    `draws()` tells whether the calls have drawn random numbers, the only sign of very rare noise.
+    Each sample has one string's stored values, and its `call` adds fresh ones. `are_equal(a, b)` compares two
+    values. If `noisy` is False, the first sample that differs is returned at once. If it is None, which means
+    unknown, up to ten extra calls look for noise. Under noise, means are compared, and while doubt remains
+    each sample is called until it has `most_calls` fresh values. `repeats` has the stored values of each
+    string that was called more than once, and shows how large the noise is. `draws()` tells whether the calls
+    have drawn random numbers, the only sign of very rare noise.
     """
     differing = []
     for sample in samples:
@@ -83,9 +85,10 @@ def contradiction(
 
 
 def _shows_noise(samples: list[Sample], are_equal: AreEqual) -> bool:
-    """Call the samples' strings in turn, and return whether one differs from its own first fresh value.
+    """Call the function on the samples' strings in turn, and return whether one gives two different values.
 
-    It makes up to ten calls in all, since noise of few values often repeats. They are added to `fresh`.
+    Each sample must have a value in `fresh` already. New ones are added there, and compared with its first by
+    `are_equal`. The calls end at the first difference, or after ten in all.
     """
     for turn in range(_CALLS_TO_FIND_NOISE):
         sample = samples[turn % len(samples)]
@@ -98,7 +101,9 @@ def _shows_noise(samples: list[Sample], are_equal: AreEqual) -> bool:
 def _surprise(sample: Sample, usual_variance: float) -> float:
     """Return the squared distance between a sample's stored and fresh means, in standard errors, up to a cap.
 
-    The variance of one call is taken as the larger of `usual_variance` and the sample's own.
+    The variance of one call is taken as the larger of `usual_variance` and the sample's own. The distance is
+    reduced by the sample's `slack`, and the cap is 12 for each stored value. Values that are not finite are
+    left out. If that empties one side the result is 12, and if it empties both it is 0.
     """
     most = _MOST_SURPRISE * len(sample.stored)
     stored = _finite(sample.stored)
@@ -116,9 +121,10 @@ def _surprise(sample: Sample, usual_variance: float) -> float:
 
 
 def _usual_variance(groups: Sequence[list[float]]) -> float:
-    """Return the variance within groups, or 0 if none has two finite values.
+    """Return one pooled estimate of the variance of noise, from groups of repeated values of one string each.
 
-    Rare large draws count for little, since they would hide a change that moves every value.
+    Only finite values count, and the result is 0 if no group has two. Squared distances from each group's
+    median are capped, since a rare large draw would hide a change that moves every value.
     """
     repeated = [np.array(values) for values in map(_finite, groups) if len(values) > 1]
     if not repeated:

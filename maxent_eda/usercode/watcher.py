@@ -92,9 +92,10 @@ class Watcher:
             listening.remove(self)
 
     def inputs_of(self, code: Path, source: bytes) -> Inputs:
-        """Return the inputs of the code with this path and source, as far as this process has seen them.
+        """Return the digests of the local modules, files and folder listings that a code was seen to use.
 
-        The code's own file is not among them.
+        `code` is the absolute path of its file, which is left out of the result, and `source` is that file's
+        content. Files that the code wrote are named in the result's `written`, and get no digest.
         """
         with self._lock:
             inputs = Inputs(unseen=set(self._unseen))
@@ -118,8 +119,9 @@ class Watcher:
     def reach(self, code: Path, source: bytes, were_unwatched: bool = False) -> set[str]:
         """Return the code's own path, and that of each local module, file and listing that it uses.
 
-        This follows imports through modules that are loaded, and notes the digest of each new path.
-        `were_unwatched` says that they were loaded unseen, so files that their sources name count as read.
+        `source` is the content of the file `code`. A listing is a glob pattern for a folder that it lists.
+        This follows imports through loaded modules, and notes the digest of each new path. `were_unwatched`
+        says that those were loaded before the watching began, so files that their sources name count as read.
         """
         reached = {str(code)}
         pending = [str(code)]
@@ -187,7 +189,9 @@ class Watcher:
     def _caller(self, frame: FrameType | None, event: str) -> str:
         """Return the user's source file that caused an audit event, searching the stack up from `frame`.
 
-        Return "" if this package caused it, or a library's listing or search for its own purposes.
+        `event` is the event's name, or "failed open". Return "" if this package caused it, or a library's
+        listing or search for its own purposes. A watcher with a `sole_code` returns that path for any other
+        event. One without returns "" if no file of the user's is on the stack.
         """
         while frame and frame.f_code is not Watcher.call.__code__:
             file = frame.f_code.co_filename
@@ -248,9 +252,11 @@ def _name_from(code: Path, source: bytes, path: str) -> str:
 
 
 def _access(event: str, arguments: tuple[Any, ...]) -> tuple[str, bool]:
-    """Return the file or listing that an audit event is about, and whether it is written.
+    """Return the path that an audit event is about, as the caller gave it, and whether it is written.
 
-    Cached bytecode stands for its source, and a renaming for a write to the new name.
+    `event` is "open", "os.rename", "os.mkdir" or one of LISTING_EVENTS, with `arguments` as an audit hook
+    gets them. Listing a folder gives its `listing_name`. Cached bytecode stands for its source, and a
+    renaming for a write to the new name.
     """
     if event in LISTING_EVENTS:
         return listing_name(event, arguments), False

@@ -60,8 +60,8 @@ class CallPool:
     def outcomes(self, calls: Iterable[Call]) -> Iterator[tuple[int, Callable[[], Any]]]:
         """Make the calls. As each ends, yield its index and a function that returns or raises what it did.
 
-        The next call is taken from `calls` only when it can start. Without workers, the yielded function
-        itself makes the call.
+        The index is the call's position in `calls`. The next call is taken from there only when it can start.
+        If the pool has neither processes nor an executor, the yielded function itself makes the call.
         """
         waiting = enumerate(calls)
         if not self._has_processes and not self._executor:
@@ -137,8 +137,9 @@ def _keep_pickle(name: str, pickled: bytes) -> None:
 def _call_copy(name: str, pickled: bytes, call: Call) -> Any:
     """In a worker, make the call on this thread's copy of the pickled function, and return the result.
 
-    `name` identifies the function, which is unpickled once. An empty `pickled` means that the process got
-    it at its start. Any generator that the function keeps and draws from gets the call's seed.
+    `name` identifies the function, which is unpickled only if this thread's last call had another name. An
+    empty `pickled` means that the process got it at its start. Any random generator that the function keeps,
+    and has drawn from in an earlier call, is seeded from `call.seed` for this call.
     """
     if getattr(_latest, "name", None) != name:
         _latest.function = pickle.loads(pickled or _pickles[name])

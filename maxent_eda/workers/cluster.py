@@ -53,9 +53,9 @@ class Cluster(Executor):
             raise RunError(f"cannot reach a Dask scheduler at {address}: {cause}") from None
 
     def count(self) -> int:
-        """Return how many threads the workers have, or 1 while there are none, of which it gives notice.
+        """Return the total number of threads of the cluster's workers, or 1 while there are none.
 
-        Raise a `RunError` if the scheduler is lost or silent.
+        A notice tells once that it waits for workers. Raise a `RunError` if the scheduler is lost or silent.
         """
         if self._client.status != "running":
             raise self._lost()

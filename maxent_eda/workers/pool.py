@@ -40,8 +40,9 @@ class Pool(Executor):
     def expect(self, calls: int, runs_python: bool, is_long: bool) -> None:
         """Describe the coming work, which decides the kind and number of workers unless they have started.
 
-        There will be no more workers than `calls`. Work that holds the GIL (`runs_python`), or is long enough
-        to repay their start (`is_long`), gets processes.
+        There will be no more local workers than `calls`, the number of calls to come. If there are several,
+        they are processes for work that holds the GIL (`runs_python`) or is long enough to repay their start
+        (`is_long`), and otherwise threads. A cluster is not affected.
         """
         if self._executor is None:
             self._size = min(self._size, calls)
@@ -87,7 +88,11 @@ class Pool(Executor):
         return self._executor
 
     def _new_executor(self) -> Any:
-        """Return the executor that suits the expected work: a cluster, this thread, processes or threads."""
+        """Return the executor that suits the expected work: a cluster, this thread, processes or threads.
+
+        A pool that was given `connect` uses the cluster. One worker runs Python code in this thread. Several
+        workers are processes if the work runs Python code or is long. Anything else gets threads.
+        """
         if self._connect:
             return self._connect()
         if self._size == 1 and self._runs_python:
@@ -131,7 +136,10 @@ def new_processes(count: int, prepare: Callable[[], object]) -> Any:
 
 
 def _start_worker(parent: int, prepare: Callable[[], object]) -> None:
-    """Make this process ignore Ctrl-C and exit with the process whose id is `parent`. Call `prepare`."""
+    """Make this worker process ignore Ctrl-C and exit when its parent does, and then call `prepare()`.
+
+    `parent` is the parent's process id, which a background thread watches.
+    """
 
     def exit_with_parent() -> None:
         while os.getppid() == parent:

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 def run_if_alike(wanted: dict[str, str], find_versions: bytes, task: bytes) -> bytes:
     """Call `task`, a pickled tuple of a function and its arguments, and return the pickled result.
 
-    First raise an `ImportError` unless `versions(find_versions)` gives what is `wanted`.
+    First raise an `ImportError` unless this machine has the `wanted` versions, by name, of Python, maxent-eda
+    and the libraries. `find_versions` is a pickled function that returns the last of these as a dict.
     """
     for name, found in versions(find_versions):
         if found != wanted[name]:
