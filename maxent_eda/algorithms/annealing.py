@@ -109,8 +109,10 @@ def _anneal(walk: Walk, candidate: Candidate) -> None:
 def _calibrate(walk: Walk, half_difference: Any) -> None:
     """Insert half a difference of fitness into the sorted `walk.sample`, and estimate the schedule again.
 
-    It sets the present temperature, the cooling factor and the last temperature in `walk.levels`.
-    A first or last temperature that the user gave is not estimated.
+    `half_difference` is half the absolute change of fitness in a move, and is positive and finite.
+    `walk.sample` must have room for it. The first temperature is a share of the sample's median, and the last
+    a share of its lowest octile, unless the user gave them. From these it sets the present temperature, the
+    cooling factor per step and the last temperature in `walk.levels`.
     """
     place = last = walk.progress[_SAMPLED]
     walk.progress[_SAMPLED] += 1

@@ -58,7 +58,9 @@ class Contest(NamedTuple):
 def _learn(contest: Contest, second: Words, second_wins: bool) -> None:
     """Where `contest.first` and the genome `second` differ, move the frequency toward the winner's bit.
 
-    Each moves by `contest.step` and stays within the margin. `contest.limits` is updated to match.
+    The winner is `second` if `second_wins`, and else `contest.first`. Both are packed, (words,). A frequency
+    is a locus's chance of a 1. It moves by `contest.step`, and stays at least `contest.margin` from 0 and 1.
+    `contest.limits`, the frequencies as integer thresholds, is updated to match.
     """
     for word in range(len(second)):
         differing = contest.first[word] ^ second[word]
@@ -75,7 +77,11 @@ def _learn(contest: Contest, second: Words, second_wins: bool) -> None:
 
 @subroutine
 def _draw_string(contest: Contest, candidate: Candidate) -> None:
-    """Overwrite the candidate with a string whose bits are drawn independently from the frequencies."""
+    """Overwrite the candidate with a string whose bits are drawn independently from the frequencies.
+
+    A frequency is a locus's chance of a 1. `contest.stream` advances. The string is not repaired or
+    evaluated.
+    """
     state = contest.stream[0]
     n = len(contest.frequencies)
     for word in range(len(candidate.genome)):
@@ -93,7 +99,8 @@ def _draw_string(contest: Contest, candidate: Candidate) -> None:
 def _is_fixed(contest: Contest, rules: Rules | None) -> bool:
     """Return whether all frequencies are as good as 0 or 1, and spell a string within the limit on the ones.
 
-    From a string outside the limit, the repair would go on making new ones.
+    A frequency is a locus's chance of a 1, and must be within AS_GOOD_AS_FIXED of an end. `rules` has the
+    limit, or is None without one. From a string outside the limit, the repair would go on making new ones.
     """
     loose = ones = 0
     for frequency in contest.frequencies:
@@ -137,7 +144,8 @@ class CGA(SequentialSearch):
     def new_state(self, stream: Words) -> Contest:
         """Return a trial's first state, in which each frequency is that of a 1 among all allowed strings.
 
-        The frequencies are clipped to the margin. `stream` holds the trial's one random state.
+        A frequency is a locus's chance of a 1, so it starts at 1/2 without a limit on the ones. It is kept at
+        least the setting `margin` from 0 and 1. `stream` holds the trial's one random state.
         """
         n = self.space.n
         margin = margin_at(self.settings.margin, n)

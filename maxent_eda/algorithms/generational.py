@@ -73,7 +73,9 @@ class Generations(PopulationSearch):
     def ask(self) -> Words:
         """Return the next generation, (trials, words, population), selected, bred and mutated from the last.
 
-        It is random at first, and for a trial that restarts.
+        It is random at first, and for a trial that restarts. Children are repaired to be within any limit on
+        the ones. With the setting `unique`, they differ from the last population and each other where
+        possible.
         """
         size = self.settings.population
         if self.population is None:

@@ -66,6 +66,8 @@ class Generation(NamedTuple):
 def _breed(generation: Generation, candidate: Candidate) -> bool:
     """Make a child of each parent in turn by optimal mixing, and record it and its fitness in `generation`.
 
+    Mixing copies a random parent's letters into each of `generation.clusters` in turn, and undoes what
+    makes the child worse. The child goes into `generation.children`, and its fitness overwrites the parent's.
     A parent whose fitness is NaN is only evaluated and copied. Return True when all are done. Return False
     when `evaluate` refuses, because the trial must pause or wait for a value; the next call then goes on.
     """
@@ -100,11 +102,13 @@ def _tree_of_winners(
     first_pair: int,
     end_pair: int,
 ) -> None:
-    """Add the fitter parent of each pair from `first_pair` up to `end_pair` to the pair counts `together`.
+    """Count the winners of binary tournaments in `together`, and after the last build their linkage tree.
 
-    The call that starts at 0 pairs the parents at random. The call that reaches the last pair builds the
-    linkage tree in `work`. `letters` is the parents unpacked, (parents, n), and `terms` is from
-    `entropy_terms`.
+    The parents of `generation` form parents // 2 pairs, and this call takes those from `first_pair` to just
+    before `end_pair`. The call that starts at 0 pairs them at random, and the one that reaches the last pair
+    builds the tree in `work`. `together`, from `new_pair_counts`, counts letters at pairs of loci, and must
+    be zeroed before the first call. `letters` is the parents unpacked, (parents, n), and `terms` is
+    `entropy_terms(parents)`.
     """
     rows = generation.parents.rows
     pairs = len(rows) // 2
@@ -157,8 +161,9 @@ class GOMEA(SequentialSearch):
     def renew(self, row: int, state: Generation) -> Generation | None:
         """Return the next generation of trial `row`, after the finished `state`, with a new linkage tree.
 
-        It is of the population whose turn it is. A new one is only evaluated, and needs no tree.
-        Return None if a population of fixed size has converged and may not restart.
+        Without a fixed size, populations of doubling size take turns, and the generation is of the one whose
+        turn it is. A new random population is only evaluated, and gets no tree. Return None if a population
+        of fixed size has converged and may not restart.
         """
         if self.may_end and self.schemes[row].has_converged:
             return None

@@ -116,8 +116,9 @@ def _store(state: Generation, row: Any, genome: Words, value: Any) -> None:
 def _mutate(state: Generation, candidate: Candidate, is_first: Any) -> None:
     """Flip some distinct random loci of the candidate, and record their number in `state.progress`.
 
-    The first mutant of a generation draws that number from Binomial(n, λ/n), but never 0. The others reuse
-    it.
+    The candidate must hold the parent. If `is_first`, this is the generation's first mutant, and the number
+    is drawn from Binomial(n, λ/n), but never 0, where λ is `state.size[0]`. Otherwise the last number is used
+    again. Nothing is evaluated.
     """
     order = state.order
     count = 0 if is_first else state.progress[_FLIPS]
@@ -134,8 +135,9 @@ def _mutate(state: Generation, candidate: Candidate, is_first: Any) -> None:
 def _cross(state: Generation) -> Any:
     """Make a child of the parent that takes each bit of the best mutant with the chance 1/λ.
 
-    The child goes into `state.genomes`, and its distance from the parent into `state.progress`.
-    Return whether it differs from both the parent and the mutant.
+    λ is `state.size[0]`. The parent and the mutant are read from their rows of `state.genomes`, and the child
+    is written to its own row there. Its Hamming distance from the parent goes into `state.progress`. Return
+    whether it differs from both the parent and the mutant.
     """
     chance = 1 / state.size[0]
     taken = differences = 0

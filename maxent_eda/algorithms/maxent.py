@@ -48,8 +48,10 @@ class MaxEntSettings(GenerationalSettings):
     def fixed_cliques(self, n: int, scopes: Cliques | None, letters: int = 2) -> Cliques | None:
         """Return the model's cliques on n loci, or None if they are learned anew in each generation.
 
-        They are windows, the listed cliques, or with `cliques: problem` the `scopes` of the problem's blocks.
-        `letters` is the fewest that any locus has. It lets windows that are too wide raise InputError early.
+        A clique is a set of loci whose joint frequencies the model keeps. They are by default all windows of
+        `self.order` adjacent loci, or else those listed in `self.cliques`. With `cliques: problem` they are
+        `scopes`, the loci of each of the problem's blocks, which is otherwise unused. `letters` is the fewest
+        that any locus has. It lets windows that are too wide raise InputError early.
         """
         if self.cliques is None:
             return windows(n, self.order, self.wrap, letters)
@@ -60,7 +62,8 @@ class MaxEntSettings(GenerationalSettings):
     def breeder(self, start: Start) -> Breeder:
         """Return the breeder that fits this model to a pool and samples it.
 
-        Open chains of order 1 and 2 on up to four letters have faster breeders of their own.
+        `start` gives the space of strings and, for `cliques: problem`, the loci of the problem's blocks. Some
+        chains of order 1 and 2 on up to four letters get faster breeders of their own.
         """
         space = start.space
         if self.cliques is None and self.order <= (1 if self.wrap else 2):
@@ -110,7 +113,9 @@ class MaxEntSettings(GenerationalSettings):
     def block_mistakes(self, problem: Problem, seed: int, trials: range) -> Iterator[Mistake]:
         """Yield a mistake for the first of these trials whose own blocks would make the model too large.
 
-        `seed` is the study's. If the first few models are all far under the limit, the rest are not checked.
+        A mistake is a setting's key and a message. This is for `cliques: problem`, where each trial's
+        instance has its own blocks of loci. The study's `seed` and the numbers in `trials` decide the
+        instances. If the first few models are all far under the limit, the rest are not checked.
         """
         largest = 0.0
         for trial in trials:
@@ -126,7 +131,8 @@ class MaxEntSettings(GenerationalSettings):
     def _check_size(self, space: Space, scopes: Cliques) -> float:
         """Raise InputError if the model would be too large, and else return its share of the limit on cells.
 
-        The share is 0 for learned cliques. `scopes` are the problem's blocks, for `cliques: problem`.
+        The share is the cells of the model's tables over MAX_MODEL_CELLS, or 0 for learned cliques. `scopes`
+        has the loci of each of the problem's blocks, and is used only with `cliques: problem`.
         """
         cliques = self.fixed_cliques(space.n, scopes, int(space.sizes.min()))
         if cliques is None:

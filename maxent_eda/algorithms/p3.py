@@ -104,7 +104,11 @@ def _rise(pyramid: Pyramid, candidate: Candidate) -> bool:
 
 @subroutine
 def _join_if_new(pyramid: Pyramid, candidate: Candidate, level: Any) -> None:
-    """Add the candidate to this level and rebuild its linkage tree, unless some level has it already."""
+    """Add the candidate to this level and rebuild its linkage tree, unless some level has it already.
+
+    `level` counts from 0, and may be one above the highest so far. The pyramid must have room for one more
+    string, and for that level. The tree's clusters replace those by which the level mixes.
+    """
     levels = pyramid.levels
     row = pyramid.progress[_STRINGS]
     copy_genome(candidate.genome, pyramid.strings[row])
@@ -129,8 +133,9 @@ def _join_if_new(pyramid: Pyramid, candidate: Candidate, level: Any) -> None:
 def _smallest_first(pyramid: Pyramid, clusters: Words) -> Any:
     """Copy the masks of the latest tree's useful clusters to the rows of `clusters`, and return their number.
 
-    The tree is `pyramid.clustering`. Its root is left out, and so are clusters that were joined at distance
-    0. The smallest come first, and those of one size are in a random order.
+    The tree is `pyramid.clustering`, and `clusters` must have the shape of its `masks`. Its root is left out,
+    and so are clusters that were joined at distance 0. The smallest come first, and those of one size are in
+    a random order, for which `pyramid.stream` advances.
     """
     sizes = pyramid.clustering.sizes
     starts = pyramid.clustering.chain  # It is free now, so this counting sort uses it.

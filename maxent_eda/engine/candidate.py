@@ -51,7 +51,8 @@ class Candidate(NamedTuple):
         """Return the candidate of one trial, with letter 0 at every locus.
 
         `tracker` keeps the string's value up to date, or is `RunningSum.absent()` if values come from Python.
-        `repair_stream` holds one random state, and `trial` is the trial's row of `ledger`.
+        `repair_stream`, of shape (1,), is the random state for bringing the string within the limit on the
+        ones. `trial` is the row of `ledger` that counts its evaluations.
         """
         genome = np.zeros(space.words, np.uint64)
         return cls(
@@ -115,7 +116,8 @@ def fitness(candidate: Candidate) -> Any:
 def _repair(candidate: Candidate, rules: Rules | None) -> None:
     """Change the candidate's string to one within the limit of `ones`, if it is outside.
 
-    `rules` is `candidate.rules`. Random loci are flipped, first those that agree with `candidate.kept`.
+    The limit is the range that the number of 1 bits must lie in. `rules` is `candidate.rules`, and None means
+    no limit. As few random loci as possible are flipped, first those that agree with `candidate.kept`.
     """
     if rules is None:
         return
@@ -144,7 +146,11 @@ def keep(candidate: Candidate, genome: Words) -> None:
 
 @subroutine
 def set_letter(candidate: Candidate, locus: Any, letter: Any) -> None:
-    """Set one locus of the candidate to `letter`, and update its packed genome and running value."""
+    """Set one locus of the candidate to `letter`, and update its packed genome and running value.
+
+    `locus` and `letter` are integers from 0. The running value is the fitness that a compiled problem keeps
+    up to date. No evaluation is counted.
+    """
     old = candidate.bits[u64(locus)]
     new = candidate.bits[u64(locus)] = np.int64(letter)
     bit = u64(locus) * u64(letter_width(candidate.rules))
@@ -165,7 +171,8 @@ def flip(candidate: Candidate, locus: Any) -> None:
 def set_word(candidate: Candidate, word: Any, bits: Any) -> None:
     """Set the candidate's 64-bit word number `word` to `bits`, with `set_letter` for each changed locus.
 
-    Bits past the last locus are ignored.
+    `word` is an index into `candidate.genome`, and `bits` is a uint64 of packed letters. Bits past the last
+    locus are ignored. No evaluation is counted.
     """
     differing = candidate.genome[word] ^ bits
     width = letter_width(candidate.rules)
@@ -196,7 +203,8 @@ def randomise(candidate: Candidate, stream: Words) -> None:
 def _randomise(candidate: Candidate, rules: Rules | None, stream: Words) -> None:
     """Change the candidate to a uniformly random allowed string, drawn from the one state in `stream`.
 
-    `rules` is `candidate.rules`. It is passed apart because numba drops branches only on arguments.
+    `rules` is `candidate.rules`, which is None for plain binary strings. It is passed apart because numba
+    drops branches only on arguments. `stream` advances, and nothing is evaluated.
     """
     if rules is None:
         for word in range(len(candidate.genome)):

@@ -31,7 +31,9 @@ class Ledger(NamedTuple):
     def blank(cls, stop_at: Floats, words: int, budget: int) -> Self:
         """Return the ledger of trials that have evaluated nothing yet, for genomes of so many `words`.
 
-        `stop_at` has for each trial the value at which it stops, or NaN if it never does.
+        `words` is the number of 64-bit words in a genome, and `budget` is the evaluations of each trial.
+        `stop_at` has for each trial the value at which it stops, or NaN if it never does. The ledger has no
+        room for improvements yet.
         """
         trials = len(stop_at)
         marks = checkpoints(budget)
@@ -57,7 +59,9 @@ class Ledger(NamedTuple):
 def _note_best(ledger: Ledger, trial: int, evaluation: int, value: Any, told: Any) -> None:
     """Append an improvement to the trial's row, and mark the trial as stopped if it reaches `stop_at`.
 
-    `evaluation` counts from 1. `value` is the true fitness, and `told` is that with any noise added.
+    `evaluation` counts from 1. `value` is the true fitness, which is stored and compared with `stop_at`.
+    `told` is that with any noise added, and becomes the value to beat. The caller must have checked that it
+    is an improvement and that the row has room, and must store the best genome itself.
     """
     place = u64(ledger.counts[trial, IMPROVEMENTS])
     ledger.levels[trial, _BEST_TOLD] = told
@@ -102,11 +106,12 @@ def _mean(fitness: Floats, trial: int, count: int) -> float:
 
 @kernel
 def count_batch(ledger: Ledger, genomes: Words, fitness: Floats, told: Floats) -> bool:
-    """Enter a batch's evaluations, improvements and mean in the ledger, up to where each trial stops.
+    """Enter a batch's evaluations, improvements and best genome in the ledger, until each trial stops.
 
     `genomes` is (trials, words, individuals). The true `fitness`, and the values `told` to the algorithm, are
-    (trials, individuals). Return True if all trials have stopped, or if one may lack room for the
-    improvements of another batch.
+    (trials, individuals). An improvement is a new highest `told`, and the ledger must have room for one per
+    individual. The batch's mean fitness is stored at any checkpoints that it reaches. Return True if all
+    trials have stopped, or if one may lack room for the improvements of another batch.
     """
     room = ledger.improvement_at.shape[1] - fitness.shape[1]
     is_full = False
@@ -157,8 +162,9 @@ def may_evaluate(ledger: Ledger, trial: Any) -> Any:
 def count_evaluation(ledger: Ledger, row: Any, genome: Words, value: Any) -> Any:
     """Enter one evaluation of the packed `genome`, whose true fitness is `value`, in the ledger's `row`.
 
-    Return the value that the algorithm is told, which includes any noise. The trial is paused if it has
-    reached `stop_at` or has no room for another improvement.
+    `row` is the trial's index, and `genome` is (words,). Return the value that the algorithm is told, which
+    includes any noise. If that is the highest so far, the improvement and the genome are stored. The trial is
+    then paused if it has reached `stop_at` or has no room for another improvement.
     """
     trial = u64(row)
     spent = ledger.counts[trial, SPENT]

@@ -18,8 +18,9 @@ from maxent_eda.compute.streams import below, next_bits, outcome
 def repaired(genomes: Words, space: Space, streams: Words, parents: Words | None = None) -> Words:
     """Return `genomes`, (trials, words, individuals), with those outside the limit on the ones repaired.
 
-    `streams` has a random state for each trial, which only a repair advances. Repairs avoid the loci where a
-    genome differs from its own in `parents`, which has the same shape. `genomes` is not changed.
+    A repair flips as few random loci as possible. It avoids those where a genome differs from the one in the
+    same place in `parents`, which has the same shape. `streams` has a random state for each trial, which only
+    a repair advances. The result is a copy, or `genomes` itself if the space has no limit.
     """
     if not space.is_limited:
         return genomes
@@ -39,8 +40,9 @@ def _repair_all(genomes: Words, parents: Words, limit: Limit, streams: Words) ->
 def repair(genome: Words, parent: Words, limit: Limit, stream: Words) -> None:
     """Flip random loci of the packed `genome`, in place, until its number of ones is within `limit`.
 
-    Loci where it agrees with `parent` are flipped first. Without a parent, pass the genome itself or zeros.
-    `stream` holds one random state.
+    `genome` and `parent` are binary, and (words,). As few loci as possible are flipped, first those where the
+    two agree. Without a parent, pass the genome itself or zeros. `stream` holds one random state, and
+    advances.
     """
     ones = both = either = 0
     for word in range(len(genome)):
@@ -71,8 +73,9 @@ def ones_in(genome: Words) -> Any:
 def draw_allowed(genome: Words, sizes: Ints, width: Any, limit: Limit, stream: Words) -> None:
     """Overwrite the packed `genome` with a uniformly random allowed string, drawn from `stream`.
 
-    `sizes` has the number of letters of each locus, and `width` is the bits of a locus. A binary string keeps
-    within `limit`, which must then rule some strings out.
+    `genome` is (words,), and `stream` holds one random state, which advances. `sizes`, (n,), has the number
+    of letters of each locus, and `width` is the bits of a locus. With a `width` of 1, the number of ones
+    keeps within `limit`, which must then rule some strings out. With a greater one, `limit` is ignored.
     """
     for word in range(len(genome)):
         genome[word] = 0

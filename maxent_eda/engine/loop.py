@@ -93,7 +93,8 @@ class Loop:
     def advance(self, until: int) -> None:
         """Search until each trial has spent `until` evaluations in all, or has stopped.
 
-        The last batch may go past `until`, since only the budget cuts a batch short.
+        An `until` above `self.budget` counts as that. The last batch may go past `until`, since only the
+        budget cuts a batch short.
         """
         until = min(until, self.budget)
         sequential = self.search if isinstance(self.search, SequentialSearch) and not self.watch else None
@@ -129,8 +130,9 @@ class Loop:
     def _step_by_tape(self, until: int) -> None:
         """Run all but the last batch before `until` evaluations, by replaying recorded kernel calls.
 
-        This is a faster way to the result of `_step_in_batches`. It evaluates nothing if the problem or the
-        search cannot be recorded, or if batches must be watched, measured or given noise.
+        `until` counts each trial's evaluations from its start. This is a faster way to the result of
+        `_step_in_batches`, which must follow it. It ends early if all trials stop. It evaluates nothing if
+        the problem or the search cannot be recorded, or if batches must be watched, measured or given noise.
         """
         needs_python = self.watch or self.setup.records_entropy or self.setup.problem.noise
         if needs_python or not self.landscapes.is_compiled or self.finished:
@@ -165,7 +167,9 @@ class Loop:
     def _step_in_batches(self, until: int) -> None:
         """Ask, evaluate and tell until the trials have spent `until` evaluations in all, or have stopped.
 
-        A batch that ends the budget is cut to fit it, and is not told.
+        `until` is per trial, and the last batch may go past it. A batch that ends the budget is cut to fit
+        it. The search is not told that batch, or one in which the last trial stops. Trials that converge are
+        noted, and those of a sequential search then stop.
         """
         recorder = self.recorder
         spent = until if recorder.has_stopped else recorder.spent
@@ -191,7 +195,11 @@ class Loop:
                     return
 
     def _step_in_kernel(self, search: SequentialSearch) -> None:
-        """Run each trial in turn from its start to its end, with a compiled problem inside the kernel."""
+        """Run each trial in turn from its start to its end, with a compiled problem inside the kernel.
+
+        `search` is `self.search`, and must not have begun. A trial ends when it has spent the budget, stops
+        at its optimum, or converges. The results go into `self.recorder`.
+        """
         turn = 1 + _LOCI_PER_TURN // self.space.n
         for row in range(len(self.trials)):
             state, candidate = search.begin(row, self.landscapes.tracker(row), self.recorder.ledger)
@@ -205,7 +213,9 @@ class Loop:
     def _step_with_objective(self, search: SequentialSearch, objective: Objective, until: int) -> None:
         """Alternate a call of the Python objective with a step of the search, in a single trial.
 
-        It ends when the trial has spent `until` evaluations in all, or has stopped.
+        `search` is `self.search`, and `objective` is `self.landscapes`. It ends when the trial has spent
+        `until` evaluations in all, or has stopped at its optimum or by converging. The results go into
+        `self.recorder`.
         """
         turn = min(_CALLS_PER_TURN, 1 + _LOCI_PER_TURN // objective.n)
         while count := self.recorder.allow(0, until, turn, all_may_improve=True):

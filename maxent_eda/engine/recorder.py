@@ -45,8 +45,9 @@ class Recorder:
     def note_entropy(self, genomes: Words) -> None:
         """Store the entropy of the next batch, (trials, words, individuals), at the checkpoints it spans.
 
-        Call it before `record`, with the whole batch even if the budget will cut that short. It stores
-        nothing for a batch of one individual.
+        That is the mean entropy per locus, for each trial. A checkpoint is a count of evaluations at which
+        curves are drawn. Call it before `record`, with the whole batch even if the budget will cut that
+        short. It stores nothing for a batch of one individual.
         """
         span = self.spent, self.spent + genomes.shape[2]
         first, end = np.searchsorted(self.ledger.checkpoints[:-1], span, side="right")
@@ -70,8 +71,9 @@ class Recorder:
     def add_noise(self, deviation: float, seed: int, trials: Ints) -> None:
         """Add Gaussian noise to all values that the algorithm is told from now on.
 
-        `deviation` is its standard deviation, and `trials` has the trials' numbers. Evaluation i of a trial
-        gets the same noise whichever algorithm asks for it.
+        `deviation` is its standard deviation. The study's `seed` and the trials' numbers, one in `trials` for
+        each row of the ledger, decide the noise. So evaluation i of a trial gets the same noise whichever
+        algorithm asks for it.
         """
         self._has_noise = True
         self.ledger.levels[:, NOISE] = deviation
@@ -117,8 +119,10 @@ class Recorder:
     def allow(self, row: int, until: int, most: int, all_may_improve: bool = False) -> int:
         """Let sequential trial `row` make up to `most` more evaluations, and no more than `until` in all.
 
-        Return how many it may make, which is 0 if it is done. Pass `all_may_improve` for a Python objective,
-        whose calls cannot pause when the ledger has no room for another improvement.
+        `row` is the trial's row of the ledger, where this sets the count at which its kernel pauses. Return
+        how many it may make, which is 0 if it is done. It also makes room for improvements, which may replace
+        `self.ledger`. With `all_may_improve` there is room for one per evaluation; pass that for a Python
+        objective, whose calls cannot pause when the ledger is full.
         """
         spent, _, improvements, _, has_stopped = self.ledger.counts[row].tolist()
         count: int = 0 if has_stopped else max(0, min(most, until - spent))
@@ -141,7 +145,8 @@ class Recorder:
     def result(self, trials: Ints, minimize: bool, learned: Sequence[bytes]) -> Trials:
         """Return what is stored of the trials, in the problem's own direction.
 
-        `trials` has their numbers, and `learned` the JSON of each. A Python objective is called again on the
+        `trials` has their numbers, and `learned` what the algorithm learned in each, as JSON or b"". With
+        `minimize`, the ledger's maximised values are negated. A Python objective may be called again on the
         best string, outside the budget, to test for noise and to estimate that string's value.
         """
         ledger = self.ledger
@@ -189,8 +194,9 @@ class Recorder:
 def _optimal_since(is_optimal: Array, at: Ints, ends: Ints) -> Ints:
     """Return for each trial the evaluation from which its best string stayed optimal, or 0 if none.
 
-    `is_optimal` and the evaluation numbers `at` have all trials' improvements end to end, and trial i's end
-    before `ends[i]`. Under noise a trial can give up the optimum for a string that was luckier.
+    `is_optimal` and `at` have an entry for each improvement: whether it is optimal, and the number of its
+    evaluation. They hold all trials end to end, and `ends` is the cumulative sum of the trials' numbers of
+    improvements, each at least 1. Under noise a trial can give up the optimum for a luckier string.
     """
     starts = np.append(0, ends[:-1])
     after_last_miss = np.maximum.reduceat(np.where(is_optimal, 0, np.arange(1, len(at) + 1)), starts)

@@ -47,7 +47,11 @@ class Portions:
         self._held_count = 0
 
     def check_count(self, count: int, algorithm: str) -> None:
-        """Raise InputError, naming the `algorithm`, if `count` is above 1 and the search is sequential."""
+        """Raise InputError if `count` strings at once is more than the search can give.
+
+        A sequential search gives only one, and any other gives any number. `algorithm` is its name, for the
+        message.
+        """
         if count > 1 and self.is_sequential:
             raise InputError(
                 f"{algorithm} needs each value before it chooses a string, so it cannot give {count:,} at "
@@ -138,8 +142,10 @@ class Rounds(Search):
     def ask(self) -> Words:
         """Return the next packed genomes to evaluate side by side, as (1, words, individuals).
 
-        Planned repeats come first, then the user's initial strings, and then the search's, within the budget
-        that is left. Raise `Stop` if the search gives only strings whose values are known.
+        Planned repeats come first, then the user's initial strings, and then the search's. A round has the
+        user's `batch` size, or else about the search's own, rounded up to a multiple of the workers. It keeps
+        within the budget that is left. Raise `Stop` if the round has no initial strings and the search gives
+        only strings whose values are known.
         """
         room = self._loop.left
         self._repeated = repeated = min(len(self.repeats) + self.checks, min(self.unit, room) - 1)
@@ -169,8 +175,8 @@ class Rounds(Search):
     def evaluate(self, genomes: Words, count: int) -> None:
         """Make `count` calls of the objective, cycling through the packed `genomes`, (words, individuals).
 
-        The calls form batches of their own. They count toward the budget, but the search is not told their
-        values.
+        `count` is the total, and at least 1. The calls form batches of their own. They count toward the
+        budget, which the caller must see that they fit. The search is not told their values.
         """
         calls = genomes[np.newaxis, :, np.arange(count) % genomes.shape[1]]
         size = self._batch if self._batch and self._loop.search is self else count

@@ -31,8 +31,11 @@ class Search(ABC):
     def advance_by(self, genomes: Words, fitness: Floats, do: Do) -> bool:
         """Pass to `do` the kernel calls that `tell` this batch and overwrite `genomes` with the next one.
 
-        Return False if the search cannot work so. A search that returns True must never converge, must keep
-        within `ones`, and must remember only the last batch that it was told.
+        `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals).
+        `do(function, *args)` makes a call at once, or records it to be replayed in each generation. Return
+        False, and do nothing, if the search cannot work so; this default always does that. A search that
+        returns True must never converge, must keep within the limit on the ones, and must remember only the
+        last batch that it was told.
         """
         return False
 

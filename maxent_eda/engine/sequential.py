@@ -69,7 +69,9 @@ class SequentialSearch(Search):
     def counting_step(self, ledger: Ledger) -> tuple[Callable[[], bool | None], Candidate]:
         """Return a function that steps the first trial and counts in `ledger`, and that trial's candidate.
 
-        Write the string's value into `candidate.supplied` before each call of the function.
+        The candidate holds the string that awaits its value. Write that value into `candidate.supplied[0]`
+        before each call of the function, which counts it and changes the candidate to the next string. If the
+        function returns True, call `renew_until_waiting(0)` and get a new function.
         """
         state, candidate = self.waiting[0]
         counted = self._latest_step.args[1] if self._latest_step else candidate

@@ -73,9 +73,10 @@ class Trials:
     def aocc_bounds(self, given: tuple[float, float] | None, minimize: bool) -> tuple[Floats, Floats]:
         """Return for each trial the fitness that counts as 0 in the AOCC, and the one that counts as 1.
 
-        The AOCC is the area over the convergence curve. The bounds are the `given` pair, in any order, or
-        else the mean of random strings and the optimum. The first is NaN for a trial whose objective is
-        noisy, and for one whose second bound is unknown or no better than the first.
+        The AOCC is the area over the convergence curve. The bounds are the worse and the better of the
+        `given` pair, or else the mean of random strings and the optimum. With `minimize`, lower is better.
+        The first is NaN for a trial whose objective is noisy, or unless both bounds are known and the second
+        is better.
         """
         if given:
             worst, best = (np.full(len(self), end) for end in sorted(given, reverse=minimize))

@@ -73,9 +73,10 @@ def _mate(
 ) -> None:
     """Overwrite `children`, (trials, words, count), with crosses of two parents drawn from each trial's pool.
 
-    For uniform crossover, `children` must come in as masks of the loci that the second parent gives.
-    `tables` is from `alias_tables`, and `scratch` has the shape (2, 2, count).
-    Each trial's state in `streams` advances.
+    `mating` has the number of cuts, and the chance that a child is crossed and not copied from its first
+    parent. With 0 cuts the crossover is uniform, and `children` must come in as masks of the loci that the
+    second parent gives. Parents are drawn by weight with `tables`, from `alias_tables`; those may be empty
+    for a pool from truncation. `scratch` is uint32, (2, 2, count). Each trial's state in `streams` advances.
     """
     ends = scratch[0]
     parents = scratch[1]

@@ -43,9 +43,10 @@ class Doubling(Generic[Run]):
     def next_run(self) -> Run:
         """Return the run, which is one population, that must make the next generation. It may be a new one.
 
-        Call it when the last run has finished its generation. That run is first dropped if it has converged,
-        and so are smaller runs that it has overtaken in mean fitness. Unless the size is fixed, a run makes
-        four generations for each one of the next larger run, and a new run has twice the size of the last.
+        Call it at the start, and whenever the last run has finished its generation. That run is first dropped
+        if it has converged, and so are smaller runs that it has overtaken in mean fitness. Unless the size is
+        fixed, a run makes four generations for each one of the next larger run, and a new run has twice the
+        size of the last, up to LARGEST_POPULATION.
         """
         self._drop_losers()
         self._turn = 0

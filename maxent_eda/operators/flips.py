@@ -47,7 +47,9 @@ class Flips(NamedTuple):
 def draw_flips(flips: Flips, rates: Rates, stream: Words) -> Any:
     """Draw one of the mutation rates, and then the loci that one child flips. Return their number.
 
-    The loci go to the start of `flips.loci`, in rising order. No genome is changed. `stream` holds one random
+    Each locus flips independently at that rate, so there may be none. The loci go to the start of
+    `flips.loci`, in rising order. `flips` is from `Flips.new(n)`, and carries the gap to the next flip from
+    call to call, so always use it with the same `rates`. No genome is changed. `stream` holds one random
     state, and advances.
     """
     spacing = rates.spacings[0]
@@ -68,8 +70,10 @@ def draw_flips_at(flips: Flips, rate: Any, stream: Words) -> Any:
 def _draw_spaced(flips: Flips, spacing: Any, stream: Words) -> Any:
     """Put one string's flipped loci in `flips.loci`, in rising order, and return their number.
 
-    `spacing` is −1/ln(1 − rate). The gaps between flips are geometric and have no memory, so the last one
-    runs on into the next string through `flips.ahead`. Set that to NaN when the rate changes.
+    The string has `len(flips.loci)` loci, and each flips independently at a rate for which `spacing` is
+    −1/ln(1 − rate). The gaps between flips are geometric and have no memory, so the last one runs on into the
+    next string through `flips.ahead[0]`. Set that to NaN at first, and when the rate changes. `stream` holds
+    one random state, and advances.
     """
     place = flips.ahead[0]
     if np.isnan(place):
@@ -109,9 +113,11 @@ def _mutate(
 ) -> None:
     """Overwrite each child with a copy of a random parent, mutated and then repaired to be within `limit`.
 
-    If `parents` is empty, mutate the children as they are, without repair. Both arrays are (trials, words,
-    individuals). `sizes` and `width` are the space's, `flips` is scratch, and `streams` has a state per
-    trial.
+    Both arrays are (trials, words, individuals), and may differ in the last axis. If `parents` has no trials,
+    mutate the children as they are, without repair. Each child draws one of the `rates`, at which each locus
+    gets another letter. `sizes`, (n,), has each locus's number of letters, `width` is the bits of a locus,
+    and `limit` bounds the ones. `flips` is scratch from `Flips.new(n)`. `streams` has a random state for each
+    trial, and advances.
     """
     for trial in range(len(children)):
         stream = streams[trial : trial + 1]

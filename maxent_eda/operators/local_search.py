@@ -42,7 +42,8 @@ def climb_from_random(climb: Climb, candidate: Candidate, stream: Words) -> bool
 
     Return True when it is a local optimum, worth `climb.fitness[0]`; the next call starts a new climb. Return
     False when `evaluate` refuses, because the trial must pause or wait for a value; the next call goes on
-    with the same climb.
+    with the same climb. `climb` is from `Climb.new`, and keeps the progress between calls. `stream` holds one
+    random state, and advances.
     """
     moves = climb.moves
     best = climb.fitness[0]
@@ -96,7 +97,9 @@ def _move(moves: Ints, candidate: Candidate, turn: Any, gap: Any) -> None:
 def _count_neighbours(moves: Ints, candidate: Candidate) -> Any:
     """Return how many neighbours the candidate has. Without a limit on the ones, that is `len(moves)`.
 
-    Under a limit, they are the allowed flips and, at either end of the limit, all swaps of a 1 with a 0.
+    `moves` lists all changes of one locus, and only its length is used. Under a limit, the neighbours are the
+    flips that keep within it and, if the candidate has the least or the most ones allowed, all swaps of a 1
+    with a 0.
     """
     if not is_limited(candidate.rules):
         return len(moves)
@@ -113,8 +116,10 @@ def _count_neighbours(moves: Ints, candidate: Candidate) -> Any:
 def _next_allowed(loci: Ints, candidate: Candidate, turn: Any, gap: Any) -> Any:
     """Return the next (turn, gap) after this one whose move keeps the candidate within the limit on the ones.
 
-    `loci` is all loci in some order, taken as a ring. A gap of 0 flips `loci[turn]`, and another swaps it
-    with the locus so much further on. Swaps are tried only at an end of the limit, a round for each gap.
+    `loci` is all loci in some order, taken as a ring, and `turn` is an index into it. A gap of 0 stands for a
+    flip of `loci[turn]`, and another for a swap with the locus `gap` places on, which must have the other
+    bit. `turn` goes round the ring once for each gap from 0 to n // 2, and then all starts again. Swaps count
+    only if the candidate has the least or the most ones allowed. The move is not made.
     """
     n = len(loci)
     ones = ones_in(candidate.genome)

@@ -43,8 +43,9 @@ def start_mixing(mixing: Mixing, candidate: Candidate, value: Any) -> None:
 def mix(mixing: Mixing, candidate: Candidate, clusters: Words, donors: Donors, stream: Words) -> bool:
     """For each cluster in turn, copy a random donor's loci into the candidate, and undo that if it is worse.
 
-    `clusters`, (clusters, words), has a packed mask of loci in each row. A cluster is skipped if none of the
-    donors tried differs there. Call `start_mixing` first. Return True when all are done, with the fitness in
+    `clusters`, (clusters, words), has a packed mask of loci in each row. For each, up to `donors.tries`
+    donors are drawn with the one random state in `stream`, and it is skipped if none differs there. Each
+    change is evaluated. Call `start_mixing` first. Return True when all are done, with the fitness in
     `mixing.fitness[0]`. Return False when `evaluate` refuses, because the trial must pause or wait for a
     value; the next call goes on.
     """

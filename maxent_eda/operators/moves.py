@@ -42,8 +42,9 @@ def random_move(candidate: Candidate, locus: Any, stream: Words) -> Any:
 def list_neighbours(moves: Ints, candidate: Candidate, stream: Words) -> None:
     """Fill `moves` with all changes of one locus of the candidate, in a random order.
 
-    `moves` must start as `arange(space.neighbours)`, since for binary strings it is only shuffled. A move is
-    an integer, with the locus in its low 32 bits and the new letter above them. `stream` advances.
+    `moves` has a place for each locus and each letter but its present one. It must start as
+    `arange(len(moves))`, since for binary strings it is only shuffled. A move is an integer, with the locus
+    in its low 32 bits and the new letter above them. `stream` holds one random state, and advances.
     """
     if letter_width(candidate.rules) > 1:
         place = 0

@@ -35,7 +35,9 @@ class Mutation:
     def apply(self, genomes: Words, streams: Words, do: Do = now) -> None:
         """Mutate `genomes`, (trials, words, count), in place, and advance each trial's state in `streams`.
 
-        The work is handed to `do`, which does it at once or puts it on a tape.
+        Each locus gets another letter with the chance `self.rate`, and any limit on the ones is ignored.
+        `count` must be the one that the constructor got. The work is handed to `do`, which does it at once or
+        records it to be replayed.
         """
         space = self.space
         if self.is_sparse:
@@ -56,7 +58,8 @@ class Mutation:
 def _poisson_table(mean: float) -> tuple[int, Floats]:
     """Return the least count worth listing of a Poisson distribution, and the cumulative chances from there.
 
-    The tails that are left out have a probability under 2^-64.
+    Entry i of the array is the chance of at most that count plus i, and the last is 1. `mean` must be
+    positive. The tails that are left out have a probability under 2^-64.
     """
     mode = int(mean)
     reach = int(10 * math.sqrt(mean)) + 25
@@ -80,9 +83,11 @@ def _hit(
 ) -> None:
     """Change a Poisson number of random loci among each trial's `genomes`, (trials, words, count), in place.
 
-    For bits, `before` is None and a hit flips its locus. Otherwise `before` is a copy of the genomes, and a
-    hit gives any letter but the one there. `sizes` and `width` are the space's, `fewest` and `cumulative` are
-    from `_poisson_table`, and `places` is scratch of the shape (2, _HITS_AT_ONCE).
+    The number of hits is for a trial's whole batch, and is drawn from `fewest` and `cumulative`, which
+    `_poisson_table` gives. A locus may be hit twice. For bits, `before` is None and a hit flips its locus.
+    Otherwise `before` is a copy of the genomes, and a hit gives any letter but the one in `before`. `sizes`,
+    (n,), has each locus's number of letters, and `width` is the bits of a locus. `streams` has a random state
+    for each trial, and advances. `places` is uint32 scratch, (2, _HITS_AT_ONCE).
     """
     for trial in range(len(genomes)):
         state = streams[trial]

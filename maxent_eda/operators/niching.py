@@ -27,7 +27,8 @@ def replace_nearest(
 
     `genomes` and `fitness` are the members of one trial, and change in place. `values` is the children's
     fitness. Both sets of genomes are (words, individuals). `poll` is called now and then, and may raise.
-    Nearness is the number of bits that differ. `stream` holds one random state, and advances.
+    Nearness is the number of bits that differ. `stream` holds one random state, and advances. `window` must
+    be from 1 to the number of members.
     """
     members = np.arange(len(fitness))
     for some in turns(len(values), 8 * window * len(genomes), poll):

@@ -14,9 +14,10 @@ from maxent_eda.compute.tape import Do, now
 def alias_tables(pool: Pool, do: Do = now) -> tuple[Floats, Array]:
     """Return `stay` and `alias`, the tables of Walker's method for drawing the pool's members by weight.
 
-    `stay` is (trials, members) and `alias` is (trials, members, 2). `alias[trial, i]` holds i and another
-    member, and `stay[trial, i]` is the chance to pick the first. The work of filling them is handed to `do`,
-    which does it at once or puts it on a tape.
+    `stay` is (trials, members) and `alias` is (trials, members, 2). To draw, take a uniform i under
+    `pool.sizes[trial]`, and then `alias[trial, i, 0]`, which is i, with the chance `stay[trial, i]`, or else
+    `alias[trial, i, 1]`. The work of filling them is handed to `do`, which does it at once or records it to
+    be replayed.
     """
     trials, size = pool.weights.shape
     stay = np.empty((trials, size))
@@ -51,10 +52,12 @@ def _draw_for_one_trial(
 def draw_parents(
     weights: Floats, trial: int, size: int, state: Any, stay: Floats, alias: Array, parents: Array
 ) -> None:
-    """Fill `parents`, (2, children), with members under `size`, drawn in proportion to `weights[trial]`.
+    """Fill `parents`, uint32 of shape (2, children), with indices drawn by `weights[trial, :size]`.
 
-    It uses up to `parents.size` outputs of the random `state`, which the caller must then skip.
-    `stay` and `alias` are from `alias_tables`. They are not read if the weights come from truncation.
+    The draws are independent, and `weights` is (trials, members). `state` is a uint64 random state. Up to
+    `parents.size` of its outputs are used, which the caller must then skip. `stay` and `alias` are from
+    `alias_tables`. They are not read if the weights are all equal or step down only once, as after
+    truncation.
     """
     count = parents.shape[1]
     heavy = weights[trial, 0]
@@ -101,7 +104,9 @@ def _fill_tables(
 ) -> None:
     """Fill Walker's alias tables for the first `sizes[trial]` of each trial's `weights`, (trials, members).
 
-    `stay` has that shape too, and `alias` a last axis of 2. `queue` and `masses` are scratch, (members,).
+    It writes `stay`, (trials, members), and `alias`, (trials, members, 2). A uniformly drawn column i then
+    gives `alias[trial, i, 0]`, which is i, with the chance `stay[trial, i]`, and else `alias[trial, i, 1]`.
+    The weights need not sum to 1. `queue`, of integers, and `masses` are scratch, (members,).
     """
     one = u64(1)
     for trial in range(len(weights)):

@@ -10,7 +10,8 @@ from maxent_eda.compute.kernel import subroutine
 def threshold(fitness: Floats, trial: int, wanted: int, left: Floats) -> tuple[Any, int, int]:
     """Return the `wanted`-th greatest of `fitness[trial]`, how many are greater, and how many equal it.
 
-    `wanted` counts from 1. `left` is scratch with room for the whole row.
+    `fitness` is (trials, individuals), has no NaN, and is not changed. `wanted` is from 1 to the number of
+    individuals, and equal values each take a place. `left` is scratch, (individuals,).
     """
     # This is quickselect. Its loops use comparisons as numbers, since branches could not be predicted.
     size = fitness.shape[1]

@@ -38,7 +38,7 @@ class Truncation(Settings):
 
         Each has the weight 1, but those who tie for the last places, which may be fractional, share them.
         `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals). The work is handed
-        to `do`, which does it at once or puts it on a tape.
+        to `do`, which does it at once or records it to be replayed.
         """
         trials, size = fitness.shape
         pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
@@ -56,8 +56,9 @@ class Tournament(Settings):
     def select(self, genomes: Words, fitness: Floats, do: Do = now) -> Pool:
         """Return the pool in which each genome's weight is its exact chance to win a tournament.
 
-        `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals). The work is handed
-        to `do`, which does it at once or puts it on a tape.
+        A tournament has `self.size` players, drawn with replacement, and those of equal fitness share their
+        chances. Genomes of weight 0 are left out. `genomes` is (trials, words, individuals), and `fitness` is
+        (trials, individuals). The work is handed to `do`, which does it at once or records it to be replayed.
         """
         size = fitness.shape[1]
         weights = np.empty_like(fitness)
@@ -128,7 +129,9 @@ def copy_members(genomes: Words, trial: int, members: Words, size: Any, kept: Wo
 def _drop_weightless(genomes: Words, members: Words, pool: Pool) -> None:
     """Move each trial's nonzero `pool.weights` to the front, and fill in the pool's genomes and sizes.
 
-    `pool.weights` comes in with a weight for each of `genomes`. `members` is scratch, (individuals,).
+    `genomes` and `pool.genomes` are (trials, words, individuals). `pool.weights`, (trials, individuals),
+    comes in with a weight for each of `genomes`. Those whose weight is not 0 are copied in order to the front
+    of `pool.genomes`, and counted in `pool.sizes`. `members` is scratch, (individuals,).
     """
     for trial in range(len(genomes)):
         size = u64(0)
@@ -146,8 +149,10 @@ def _truncate(
 ) -> None:
     """Fill `pool` with each trial's best genomes, with weights that sum to `places`, which may be fractional.
 
-    Those who are sure of a place come first, with weight 1, and then those who tie and share the rest.
-    `fitness` is (trials, individuals). `scratch` has room for all individuals, and `members` for one more.
+    `places` is how many to keep in each trial: above 0, and at most all. Those who are sure of a place come
+    first, with weight 1, and then those who tie and share the rest. `pool.sizes` gets their number. `genomes`
+    and `pool.genomes` are (trials, words, individuals), and `fitness` and `pool.weights` are
+    (trials, individuals). `scratch`, (individuals,), and `members`, (individuals + 1,), are both scratch.
     """
     count = fitness.shape[1]
     for trial in range(len(fitness)):
@@ -175,7 +180,8 @@ def _tournament_weights(
     """Fill `weights` with each individual's chance to win a tournament. Those who tie share their chances.
 
     `fitness` and `weights` are (trials, individuals), and `ascending` is the fitness with each row sorted.
-    `wins[i]` is the chance that one of the worst i wins. `ranks` is scratch, (2, individuals).
+    `wins`, (individuals + 1,), is shared by all trials: `wins[i]` is the chance that one of the worst i wins.
+    `ranks` is scratch, (2, individuals).
     """
     # Sorting and searching is faster than `argsort`. Comparisons are used as numbers, to avoid branches.
     size = fitness.shape[1]
@@ -204,7 +210,10 @@ def _tournament_weights(
 
 @subroutine
 def _power(base: Any, exponent: float) -> Any:
-    """Return base ** exponent. Whole exponents go by multiplication, which rounds alike on every platform."""
+    """Return base ** exponent, for an exponent that is not negative.
+
+    Whole exponents go by multiplication, which rounds alike on every platform.
+    """
     if exponent != math.floor(exponent):
         return base**exponent
     result = 1.0

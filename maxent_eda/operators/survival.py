@@ -35,9 +35,10 @@ def plus_survivors(
 def unique_children(breed: Callable[[], Words], streams: Words, population: Words, count: int) -> Words:
     """Return `count` children per trial that differ from `population` and from each other, where possible.
 
-    `breed()` must give (trials, words, count) children, drawn from `streams`. It is called again until there
-    are enough. The last of MAX_DRAWS_PER_CHILD calls fills any places that are left with duplicates.
-    `population` is (trials, words, parents), and the result is (trials, words, count).
+    `breed()` must give (trials, words, count) children. It is called again until there are enough, and the
+    last of MAX_DRAWS_PER_CHILD calls fills any places that are left with duplicates. `streams` must be the
+    array of random states, one for each trial, that `breed` advances: a trial that has enough gets its state
+    put back. `population` is (trials, words, parents), and the result is (trials, words, count).
     """
     trials, words, parents = population.shape
     known = np.concatenate([population, np.empty((trials, words, count), np.uint64)], axis=2)
@@ -56,7 +57,9 @@ def _keep_best(
 ) -> None:
     """Fill `kept`, (trials, words, size), and `kept_fitness` with each trial's fittest, in their old order.
 
-    The earlier win ties. `scratch` has room for all individuals, and `members` for size + 1.
+    `genomes` is (trials, words, individuals), `fitness` is (trials, individuals), and `kept_fitness` is
+    (trials, size), where size is at most the individuals. The earlier win ties. `scratch`, (individuals,),
+    and `members`, (size + 1,), are both scratch.
     """
     size = kept.shape[2]
     for trial in range(len(genomes)):
@@ -80,9 +83,12 @@ def _admit(
 ) -> bool:
     """Append each trial's new `candidates` to `known`, and return whether some trial still lacks children.
 
-    `known`, (trials, words, parents + children), begins with the parents. `slots` has each trial's hash table
-    of its first `filled[trial]` columns. On the `last_try`, duplicates fill the places that would stay empty.
-    A trial that was full already gets back its random state from `before`.
+    `candidates` is (trials, words, children), and one is new if `known` lacks it. `known`,
+    (trials, words, parents + children), must begin with the parents. `slots`, (trials, a power of 2 above the
+    columns of `known`), has each trial's hash table of its first `filled[trial]` columns. They start as -1
+    and 0, and are both updated. On the `last_try`, duplicates fill the places that would stay empty. `before`
+    is the trials' random states before the candidates were bred, and a trial that was full already gets its
+    own back in `streams`.
     """
     count = candidates.shape[2]
     size = known.shape[2]

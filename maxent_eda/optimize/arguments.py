@@ -107,7 +107,10 @@ class MaximizeArguments(Arguments):
 
 
 def whole_argument(name: str, value: Any, lowest: int, highest: float = np.inf) -> int:
-    """Return `value` as an int, or raise InputError unless it is whole and from `lowest` to `highest`."""
+    """Return `value` as an int, or raise InputError unless it is whole and from `lowest` to `highest`.
+
+    Both ends are allowed. A float such as 3.0 passes, but a bool does not. `name` is for the message.
+    """
     is_number = isinstance(value, int | float | np.integer | np.floating) and not isinstance(value, bool)
     if not is_number or not lowest <= value <= highest or value % 1 != 0:
         upto = "up" if highest == np.inf else f"to {highest:,}"
@@ -128,8 +131,10 @@ def _initial_strings(
 ) -> tuple[list[bytes], list[tuple[bytes, float]]]:
     """Return from the keyword `initial` the distinct strings to evaluate first, and the known values.
 
-    Strings are the bytes of packed genomes, and values are in the problem's own direction. At least one of
-    the two lists is empty.
+    `initial` is None, one or more strings as a user writes them, or a pair (strings, values). Strings alone
+    give the first list, and a pair gives the second, as (string, value). The other list is empty. Strings
+    become the bytes of packed genomes, and values keep their signs, since `minimize` only words a message.
+    Raise InputError for a bad string or value.
     """
     genomes, fitness = initial if _is_pair(initial) else (initial, None)
     if genomes is None or (hasattr(genomes, "__len__") and not len(genomes)):

@@ -70,10 +70,11 @@ class SearchRecord:
         self._estimated_at = 0  # the length of the history at that time
 
     def best(self, learned: str, may_lag: bool = False) -> Best | None:
-        """Return the result so far, or None before the first value. `learned` is the algorithm's JSON.
+        """Return the result so far, or None before the first value.
 
-        With `may_lag`, a noisy result may ignore the last fiftieth of the calls. Asking for it after
-        every call then takes time in proportion to the calls, and not to their square.
+        `learned` is the algorithm's model as JSON, or "" if it has none. With `may_lag`, a noisy result may
+        ignore the last fiftieth of the calls. Asking for it after every call then takes time in proportion to
+        the calls, and not to their square.
         """
         seen = self._observations
         seen.flush()
@@ -117,8 +118,9 @@ class SearchRecord:
 def _table_of_calls(rows: Array, space: Space, minimize: bool, free: int) -> dict[str, Array]:
     """Return the columns of `Best.history` from the rows of a `History`, without the first `free`.
 
-    The first `free` evaluations are values that the user gave, and the rest are numbered again from 1.
-    Genomes become text, and `fitness` is in the problem's own direction.
+    `rows` has the fields `evaluation`, from 1, the packed `genome`, and the maximised `fitness`. The result
+    has the same keys. Evaluations up to `free` are values that the user gave, and the rest are numbered again
+    from 1. Genomes become text, and with `minimize` the fitness is negated.
     """
     calls = rows[rows["evaluation"] > free]
     texts = []

@@ -73,7 +73,11 @@ class _Job:
             self._supervised().check_log(self.replay.function.doubt)
 
     def run(self) -> Best:
-        """Search, and return the result. Where the log cannot be replayed, start again from its rows."""
+        """Search, and return the result. Where the log cannot be replayed, start again from its rows.
+
+        It starts again, with the logged values as known, if the first search left rows of the log unused. The
+        callback gets any calls that it has not seen. Raise RunError if no string was feasible.
+        """
         search = self._search()
         if self.replay and self.replay.unread:
             self.replay.start_afresh()
@@ -85,7 +89,11 @@ class _Job:
         return best
 
     def attach_result(self, error: BaseException) -> None:
-        """Set `error.best` to the result so far, or None before the first value, and add notes about it."""
+        """Set `error.best` to the result so far, or None before the first value, and add notes about it.
+
+        The notes give the best string and its value, and the path of any log. Without a result there are
+        none.
+        """
         learned = ""
         with suppress(Exception):  # The algorithm may have been interrupted in the middle of a change.
             learned = self.search.algorithm.learned() if self.search else ""
@@ -103,9 +111,10 @@ class _Job:
     def _search(self) -> NoisySearch:
         """Run one search from the known values, which are those in `initial` and the log, and return it.
 
-        It is also stored in `self.search`. It ends early if it asks for another string than the log has in
-        that place. It calls nothing if the log has used up the budget, or if there is no noise and every
-        string is known.
+        It is also stored in `self.search`. The log's rows that are to be replayed are not known beforehand,
+        but answer its calls. It ends early if it asks for another string than the log has in that place, or
+        at the timeout or the callback's wish. It calls nothing if the known rows of the log have used up the
+        budget, or if there is no noise and every string is known.
         """
         arguments = self.arguments
         logged = [(row.key, row.value) for row in self.replay.earlier] if self.replay else []
@@ -187,7 +196,11 @@ class _Job:
 
 
 def _check_result(best: Best, objective: Objective) -> None:
-    """Raise RunError if no string was feasible, and warn if the best beats the declared optimum."""
+    """Raise RunError if no string was feasible, and warn if the best beats the declared optimum.
+
+    `best` is the result of the search that called `objective`. There is no warning under noise, or for a
+    difference within rounding.
+    """
     if objective.best == -math.inf:
         raise RunError(
             f"none of the {best.evaluations:,} strings that were evaluated was feasible. Give infeasible "

@@ -32,7 +32,9 @@ _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 def opened(path: str | Path, space: Space, minimize: bool, function: str | None) -> Iterator["Log"]:
     """Lock the log at `path` and yield it. It is created if there is none.
 
-    Raise InputError if it is busy, or is of another space, direction or `function` (a name; None for any).
+    The lock lasts for the `with` block. `space` and `minimize` are the problem's, and `function` is its
+    function's name, or None to accept any. Raise InputError if the log is locked already, is invalid, or
+    records another space, direction or function.
     """
     file = Path(path).expanduser().resolve()
     with locked(file.parent, file.name):
@@ -130,9 +132,11 @@ class Log:
         return [row for row in self.rows if not math.isnan(row.value)]
 
     def add(self, rows: Sequence[Row], settings: Mapping[str, Any] | None = None) -> None:
-        """Append rows to the file. New `settings` go beside the first of them.
+        """Append rows to the file and to `self.rows`.
 
-        If someone has saved the file meanwhile, it is read again, and any rows that it lost are put back.
+        Any `settings` replace the log's latest, and are written as JSON in the first of the rows, so there
+        must be one. If someone has saved the file meanwhile, it is read again, and any rows that it lost are
+        put back.
         """
         if self._stamp != file_stamp(self.path):
             ours = self.rows
@@ -154,8 +158,9 @@ class Log:
     def fill(self, values: Sequence[tuple[bytes, float]]) -> list[tuple[bytes, float]]:
         """Write each (packed genome, value) into a pending row of that genome, and return those left over.
 
-        A pending row is one whose fitness is empty. The file is rewritten at once. Only the rows that were
-        there when the log was opened are filled.
+        A genome is given as bytes, and a value in the problem's own direction. A pending row is one whose
+        fitness is empty, and each value fills the earliest. The file is rewritten at once. Call it before
+        `add`, since it knows only the rows that were there when the file was read.
         """
         waiting: dict[bytes, list[int]] = {}
         for place, row in enumerate(self.rows[: len(self._lines)]):
@@ -193,7 +198,8 @@ class Log:
     def _change(self, changes: dict[int, dict[str, str]]) -> None:
         """Rewrite the file with some cells replaced. `changes` is {line number: {column name: new text}}.
 
-        A row's number is that of the line on which it ends, from 1. `rows` is not updated.
+        A row's number is that of the line on which it ends, from 1. `rows` is not updated. It starts from the
+        text that was last read or written whole, so call `_load` first if rows have been appended since.
         """
         header = self._notation.header
         lines = io.StringIO(self._text)
@@ -243,7 +249,11 @@ class Log:
 
 
 def _parsed_settings(cell: str, problem: dict[str, Any]) -> dict[str, Any]:
-    """Return the JSON object in a cell. Raise InputError if it is damaged, or contradicts `problem`."""
+    """Return the JSON object in a cell. Raise InputError if it is damaged, or contradicts `problem`.
+
+    `cell` is the text under a log's column `settings`. `problem` has this search's own values, such as `n`
+    and `direction`. A key that the cell lacks is no contradiction.
+    """
     try:
         settings: dict[str, Any] = json.loads(cell.replace("\N{NO-BREAK SPACE}", " "))
         if not all(isinstance(value, _SETTING_TYPES.get(key, object)) for key, value in settings.items()):

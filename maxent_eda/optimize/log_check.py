@@ -27,9 +27,11 @@ def check_logged_values(
 ) -> None:
     """Evaluate a few logged strings again, and raise InputError unless their values hold.
 
-    `doubt` is a clause that says why they may not. If they hold, a notice says so and the log records the
-    function as it now is. `call` takes a packed genome's bytes and the number of the logged call whose `rng`
-    it gets, or None for a new one. `noisy` is None if that is not known.
+    The log is `replay.log`, and nothing happens if it has no values. `doubt` is a clause that says why they
+    may not hold. If they do, a notice says so and the log records the function as it now is. `call` takes a
+    packed genome's bytes and the number of the logged call whose `rng` it gets, or None for a new one, and
+    returns the value in the problem's own direction. `rounding` says which values are equal, and is changed
+    by observing the logged ones. `noisy` is whether the function is, or None if that is not known.
     """
     by_key: dict[bytes, list[Row]] = defaultdict(list)
     for row in replay.log.valued_rows():
@@ -61,9 +63,10 @@ def check_logged_values(
 def _strings_to_check(strings: list[list[Row]], noisy: bool, log: Log) -> list[list[Row]]:
     """Return a few logged strings to evaluate again, chosen to expose any change in the function.
 
-    Each entry of `strings`, and of the result, lists the log's rows of one string. Without noise the best and
-    the worst come first. With noise those are lucky and unlucky draws, so the one with the most values does.
-    Each other one adds the letters that were least used at their loci.
+    Each entry of `strings`, and of the result, lists the log's rows of one string. `strings` must not be
+    empty, and the result has at most MOST_STRINGS. Without noise the best and the worst come first. With
+    noise those are lucky and unlucky draws, so the one with the most values does. Each further one is that
+    whose letters the chosen have used least at their loci. `log` gives the space and the direction.
     """
     by_value = sorted(strings, key=lambda rows: signed(rows[0].value, log.minimize))
     first = [max(strings, key=len)] if noisy else [by_value[-1], by_value[0]][: len(strings)]
@@ -81,7 +84,11 @@ def _strings_to_check(strings: list[list[Row]], noisy: bool, log: Log) -> list[l
 
 
 def _disagree(rows: list[Row], rounding: BlackBoxRounding) -> bool:
-    """Return whether the logged values of one string differ by more than rounding."""
+    """Return whether the logged values of one string differ by more than rounding.
+
+    Each of `rows` is compared with the first. A difference counts only if it exceeds the rounding of both
+    rows' written digits, and `rounding` does not take the two values for equal.
+    """
     first = rows[0]
     return any(
         abs(row.value - first.value) > max(row.rounding, first.rounding)
@@ -93,7 +100,9 @@ def _disagree(rows: list[Row], rounding: BlackBoxRounding) -> bool:
 def _sample(rows: list[Row], call: Callable[[bytes, int | None], float]) -> Sample:
     """Return the logged values of one string's `rows`, with a way to `call` that string again.
 
-    The first fresh call gets the `rng` of the first logged one, and so repeats even a rare draw from that.
+    `call(key, number)` evaluates a packed genome's bytes with the `rng` of the logged call of that number, or
+    a new one for None. It is not called here. The sample's first fresh call gets the `rng` of the first row,
+    and so repeats even a rare draw from that. Later ones get new ones.
     """
     numbers = iter([rows[0].evaluation])
     slack = max(row.rounding for row in rows)

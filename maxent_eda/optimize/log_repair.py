@@ -16,9 +16,10 @@ from maxent_eda.tabular.table import Table
 def mended_last_line(text: str, table: Table, space: Space, minimize: bool, settings: str) -> str:
     """Return what should stand for the last line of a log's `text`, which has no line end.
 
-    That is the line itself, or our whole line if it was cut after the genome, each with a line end. It is
-    "", with a notice, if it was cut earlier. `table` has the header, and `settings` fills a lost cell.
-    Raise InputError if the line ends in a value that may have been cut.
+    `text` is the whole file, and `table` is that text as a table. A line that is whole, or that the program
+    cannot have written, is returned with a line end. One that a crash cut after the genome is completed, with
+    the JSON `settings` as its cell of that name. One that was cut earlier gives "", with a notice. `space`
+    and `minimize` are the problem's. Raise InputError if the line ends in a value that may have been cut.
     """
     lines = [line + "\n" for line in text.split("\n")]
     last = lines[-1]

@@ -52,8 +52,10 @@ class Notation:
     def row(self, fitness: str, genome: str, evaluation: str, check: str) -> Row:
         """Return the row that has these four cells, or raise InputError if one of them is unclear.
 
-        An empty or failed `fitness` gives the value NaN. A value that `check` does not confirm gets the
-        `rounding` of its last digit.
+        An empty `fitness` gives a pending row with the value NaN, "failed" gives NaN too, and "infeasible"
+        gives the worst infinity. An empty `evaluation` gives 0. `check` is the checksum that the row was
+        written with, or "". A value that it does not confirm gets one unit of its last digit as its
+        `rounding`. A genome that the space does not allow raises InputError too.
         """
         try:
             letters = from_text(genome, self.space)[np.newaxis]
@@ -117,8 +119,9 @@ class Notation:
 def _check_point(row: Row, digits: str, check: str) -> None:
     """Raise InputError if the checksum `check` shows that the row's value has lost its decimal point.
 
-    `digits` is the fitness cell without any point, and it tries 3 to 20 decimal places. A spreadsheet with
-    decimal commas takes our point for a mark of thousands: 1.23456 becomes 123.456.
+    `digits` is the fitness cell without any point. It raises if `check` is the row's checksum with 3 to 20 of
+    those digits after the point. A spreadsheet with decimal commas takes our point for a mark of thousands:
+    1.23456 becomes 123.456.
     """
     for places in range(3, 21):
         written = float(f"{digits}e-{places}")

@@ -40,8 +40,9 @@ _MOST_OUTLIERS = 2  # that are repeated at once
 def repeats_between(start: int, stop: int) -> int:
     """Return how often a noisy search repeats its leading string, from call `start` to just before `stop`.
 
-    The repeats take a sixth of the first fifty calls, then a twelfth, and ever less after five hundred. The
-    result is at most `_MOST_REPEATS`.
+    Calls count from 0. The repeats come in runs, at calls 0, 12, 24, 36 and 48, and then at gaps of a quarter
+    of the calls so far. A run has a twelfth of the gap that follows it, but at least 2. The result is the sum
+    of the runs in the range, but at most `_MOST_REPEATS`.
     """
     moment = 0
     count = 0
@@ -56,8 +57,10 @@ def repeats_between(start: int, stop: int) -> int:
 def due_repeats(calls: Array, start: int, stop: int) -> Words:
     """Return the strings that a noisy search should repeat now, as (words, repeats).
 
-    `calls` are the rows of its `History`. The leader is repeated as `repeats_between(start, stop)` says.
-    Recent values that stand far above the others may be rare noise, so their strings are repeated at once.
+    `calls` are the rows of its `History`, with packed `genome` and maximised `fitness`. The best-ranked
+    string comes as often as the schedule of `repeats_between` has repeats from call `start` to just before
+    `stop`. Up to two recent strings follow, once each, whose only recent value stands far above the others,
+    since that may be rare noise. There may be no repeats.
     """
     count = repeats_between(start, stop)
     repeats: Words = calls["genome"][:0].T
@@ -102,7 +105,9 @@ class NoisySearch:
         """Search until the budget is spent, the optimum is reached, or every string has been seen.
 
         Some calls repeat strings, to look for noise. If there is noise, the end of the budget goes to
-        choosing among the best strings and measuring the winner. The result is then in `record`.
+        choosing among the best strings and measuring the winner. The result is then in `self.record`. It
+        calls nothing if a known value has reached the optimum already. `Stop` passes through it, as from a
+        timeout or a callback.
         """
         final_calls = min(max(2, round(_FINAL_SHARE * self.budget)), _MOST_FINAL_CALLS, self.budget - 1)
         search_rounds = min(round((self.budget - final_calls) / self._unit), (self.budget - 1) // self._unit)
@@ -138,10 +143,11 @@ class NoisySearch:
         return self.budget - self._spent
 
     def _check_first_string(self) -> None:
-        """Have the search's first string evaluated a few extra times, to look for noise or to measure it.
+        """Have the search's first string evaluated up to four extra times, to look for noise or measure it.
 
-        If calls are made side by side, the repeats are only planned, as part of the first round. Otherwise
-        they are made now, and stop once noise shows. They count toward the budget.
+        Without a declared optimum it is once, or twice before a very large batch. If calls are made side by
+        side, the repeats are only planned, as part of the first round. Otherwise they are made now, and stop
+        once noise is known or the search has finished. They count toward the budget.
         """
         may_stop = not math.isnan(self.objective.rounding.optimum)
         repeats = min(_REPEATS_TO_BE_SURE, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
@@ -168,7 +174,9 @@ class NoisySearch:
     def _make_sure(self, repeats: int) -> None:
         """Test for noise before the search ends early, by calling the best string up to `repeats` more times.
 
-        It first undoes any stop at the optimum. If the function proves noisy, the search goes on.
+        It first undoes any stop at the optimum. The calls keep within the budget, and there are none if the
+        search has made none yet. If the function proves noisy, the search goes on here, until the calls that
+        are kept for the final choice.
         """
         self.objective.flush()
         self.loop.recorder.resume(self._spent)
@@ -181,8 +189,9 @@ class NoisySearch:
     def _search_with_checks(self) -> None:
         """Search until the loop finishes or noise shows, and repeat the best string at the planned checks.
 
-        Those repeats look for noise. They come at the call numbers in `_checks_at`, and once after a sudden
-        rise of the best value. If the function is known to be noisy already, it does nothing.
+        Those repeats look for noise. They come at the call numbers in `_checks_at`, once after a sudden rise
+        of the best value, and once at the end if the search has not stopped and a call is left. If the
+        function is known to be noisy already, it calls nothing.
         """
         loop = self.loop
         if self._unit == 1 and self.budget - 1 in self._checks_at:
@@ -204,8 +213,10 @@ class NoisySearch:
     def _is_leap(self, before: float) -> bool:
         """Return whether the best value has risen from `before` by more than twice all earlier progress.
 
-        Rare large noise does that, and should be found before a callback or an error ends the search. It is
-        false in the first two dozen calls, and until there has been some progress to compare with.
+        `before` is the best maximised value before the latest calls, and the earlier progress is from the
+        search's first value to that. Rare large noise makes such a rise, and should be found before a
+        callback or an error ends the search. It is false in the first two dozen calls, and while the earlier
+        progress is not positive.
         """
         rise = self.objective.best - before
         if not rise or self._spent <= 2 * _LEAST_GAP:
@@ -215,8 +226,9 @@ class NoisySearch:
     def _to_check(self) -> Words:
         """Return the strings to repeat in a check for noise, as (words, strings).
 
-        That is the best one. If the values are pass or fail, a pass may repeat by chance. A failure is then
-        repeated too, and is unlikely to do so as well.
+        That is the one with the highest value among this search's own calls. If the recent calls have exactly
+        two values, such as pass and fail, a pass may repeat by chance. A string with the lower value then
+        comes second, since it is unlikely to do so as well.
         """
         recent = self.history.rows()[self._given :][-_RECENT_CALLS:]
         if len(np.unique(recent["fitness"])) != 2:
@@ -285,7 +297,11 @@ class NoisySearch:
     def _race(self) -> None:
         """Spend the rest of the budget on choosing among the best strings, and then on the winner.
 
-        The race is sequential halving: Karnin et al., Almost Optimal Exploration in Multi-Armed Bandits.
+        The choice is by sequential halving: all candidates are called equally often, the worse are dropped,
+        and so on (Karnin et al., Almost Optimal Exploration in Multi-Armed Bandits). About the last fifth of
+        the calls measure the winner. If calls are made side by side and no whole round is left for choosing,
+        one batch both compares and measures a few candidates. With very few calls, all go to the leading
+        string. The values go into the history.
         """
         calls_on_winner = math.ceil(max(2, _ESTIMATE_SHARE * self._left))
         rounds = max(0, self._left - calls_on_winner) // self._unit
@@ -310,7 +326,9 @@ class NoisySearch:
         """Return the distinct packed strings, (words, strings), to compare in the last `calls` noisy calls.
 
         The best-ranked string comes first. Then come the algorithm's recommendation if it has one, the
-        majority vote of the top strings at each locus, and the next in rank. More calls allow more strings.
+        majority vote of the top strings at each locus, and the next in rank. The list is cut to one string
+        for each `_CALLS_PER_CANDIDATE` calls, but at least 2 and at most `_MOST_CANDIDATES`. Nothing is
+        evaluated.
         """
         count = min(max(2, calls // _CALLS_PER_CANDIDATE), _MOST_CANDIDATES)
         space = self.loop.space

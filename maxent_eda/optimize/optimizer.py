@@ -146,7 +146,10 @@ class Optimizer:
     def tell(self, genomes: ArrayLike, fitness: ArrayLike) -> None:
         """Take in the `fitness` of one string or of many, in any order, whether or not they were asked for.
 
-        `genomes` are written as `ask` gives them. All that is told before the next `ask()` is one generation.
+        `genomes` are written as `ask` gives them, and `fitness` has a number for each, in the problem's own
+        direction. All that is told before the next `ask()` is one generation. With a log, each value fills
+        its string's pending row, or gets a new row. A bad string or value raises InputError, and nothing is
+        taken in.
         """
         told = self._latest  # If it comes back as it was given, it needs no checks or counts.
         if not (told and told.content and told.content == self._content_of(genomes)):
@@ -269,8 +272,10 @@ class Optimizer:
     def _not_in(self, log: Log, keys: list[bytes]) -> list[bytes]:
         """Return as many packed strings as `keys`, with new ones in place of those that the log has.
 
-        Strings with values may come again under noise, and any string may if the algorithm gives too few
-        others.
+        `keys` are the bytes of packed genomes. Those that the log lacks come first, once each, and the
+        algorithm is asked for more to fill the rest. Under noise, a string counts as new unless it has a
+        pending or failed row. If the algorithm gives too few in `_TRIES_FOR_NEW_STRINGS` tries, the first of
+        `keys` fill the gap.
         """
         self._told.flush()
         taken = {row.key for row in log.rows if math.isnan(row.value) or not self._told.noisy}
@@ -283,7 +288,11 @@ class Optimizer:
         return (new + keys)[:count]
 
     def _add_rows(self, log: Log, calls: list[tuple[bytes, float]]) -> None:
-        """Append a numbered row for each (packed genome, value). The value NaN makes a pending row."""
+        """Append a numbered row for each (packed genome, value). The value NaN makes a pending row.
+
+        A genome is given as bytes, and a value in the problem's own direction. The numbers go on from the
+        log's last. A log that has no settings yet also gets the algorithm's name and the seed.
+        """
         rows = [
             Row(number, key, value, math.isnan(value))
             for number, (key, value) in enumerate(calls, log.last + 1)

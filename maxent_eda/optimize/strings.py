@@ -29,7 +29,8 @@ def check_ones(rows: Array, space: Space) -> None:
 def users_fitness(fitness: Any, count: int, minimize: bool) -> Floats:
     """Return the user's `count` values as floats, with their signs unchanged, or raise InputError.
 
-    `minimize` only words the message.
+    `fitness` has a number for each of `count` strings, and the result is (count,). `minimize` only words the
+    message.
     """
     try:
         return as_fitness(fitness, count)

@@ -188,7 +188,10 @@ class Supervised(Objective):
     def _new_call(self, keys: list[bytes], seed: int, number: int) -> Call:
         """Return the arguments of a call on these packed genomes: one, unless the function is vectorized.
 
-        In rounds or with a log, `seed` and `number` seed its `rng`, so that no other call affects that.
+        `keys` are their bytes, and the function gets them as a user writes strings. If it has a parameter
+        `rng`, and calls are logged or made in batches side by side, that is a new generator from `seed` and
+        the call's `number`, so that no other call affects it. Otherwise all calls share one generator. The
+        call is not made.
         """
         genomes = for_user(self.space.unpack(packed(keys, self.space)), self.space)
         keywords = dict(self._keywords)
