@@ -21,7 +21,10 @@ INTERRUPTED = 130
 
 class _Program(click.Group):
     def invoke(self, context: click.Context) -> Any:
-        """Run the chosen command. Turn an expected failure into a one-line message and an exit status."""
+        """Run the chosen command, and return its result. Print an expected failure without a traceback.
+
+        The program then exits with the status 2 for bad input, and 1 for any other such failure.
+        """
         try:
             return super().invoke(context)
         except InputError as error:

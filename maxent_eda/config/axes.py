@@ -56,7 +56,10 @@ class DraftPoint:
 
     @cached_property
     def inherited(self) -> dict[str, list[str]]:
-        """Return, by the label of each `ga` or `maxent`, the top-level keys whose values it takes."""
+        """Return, by the label of each `ga` or `maxent`, the keys that it takes from the top level.
+
+        They are those of `population`, `selection` and `mutation` that it neither sets nor tunes.
+        """
         inherited = {}
         for label, axes in self.tuned.items():
             kind = self.draft.type_at(("algorithms", label), ALGORITHMS)
@@ -69,8 +72,9 @@ class DraftPoint:
 def read_axes(draft: Draft, section: Key) -> list[Axis]:
     """Return the axes of the `sweep` or `tune` at the key `section`, and record what is wrong with any.
 
-    An override of one of its keys replaces that axis or, with no value, removes it. An axis is also left out
-    if it is refused, or if an override fixes the value that it varies.
+    An axis is a key with the list of values to try. `section` is ("sweep",), ("problems", label, "sweep") or
+    ("algorithms", label, "tune"). An override of a key in it replaces that axis or, with no value, removes
+    it. An axis is also left out if it has a mistake, or if an override fixes the value that it varies.
     """
     if not isinstance(draft.get(*section), dict | None):
         example = "{n: [50, 100]}" if section[0] == "problems" else "{population: [50, 100]}"
@@ -106,9 +110,11 @@ def read_axes(draft: Draft, section: Key) -> list[Axis]:
 
 
 def draft_points(draft: Draft, swept: list[Axis]) -> list[DraftPoint]:
-    """Return a point for each problem and each combination of swept values. `swept` is the top-level sweep.
+    """Return a point for each problem and each combination of swept values.
 
-    Nothing is validated yet, so a study past the limits on points or cases raises InputError quickly.
+    `swept` has the axes of the top-level sweep, as `read_axes` returns them. No settings are validated yet,
+    so a study with too many points, or too many algorithms and tuned values in all, raises InputError
+    quickly.
     """
     by_problem = _axes_by_problem(draft, swept)
     every_axis = [axis for axes in by_problem.values() for axis in axes.values()]
@@ -137,7 +143,8 @@ def combinations(
 ) -> Iterator[tuple[Choice, Draft]]:
     """Yield each choice of one value per axis, the last varying fastest, and the draft with those values.
 
-    `problem` is the label of the entry of `problems` that a key such as `problem.k` stands for.
+    A choice gives, for each axis, the position of its value in `axis.values`. `problem` is the label of the
+    entry of `problems` that a key such as `problem.k` stands for, or None if there is no such entry.
     """
     outer_first = sorted(axes, key=lambda axis: len(axis.key_in(problem)))  # `problem`, then `problem.k`
     for positions in itertools.product(*(range(len(axis.values)) for axis in axes)):
@@ -178,7 +185,8 @@ def _default_population(draft: Draft, axis: Axis) -> Data:
 def _is_fixed(draft: Draft, axis: Axis) -> bool:
     """Return whether an override sets the value that an axis varies, and if so, record a notice.
 
-    An override of only a part of that value would be undone by the axis, and is recorded as a mistake.
+    An override of only a part of that value would be undone by the axis, so it does not count, and is
+    recorded as a mistake. Nor does an override count that gave the whole entry in which the axis is listed.
     """
     name = ".".join(axis.key)
     is_tuned = axis.section[-1] == "tune"
@@ -222,9 +230,10 @@ def _why_refused(draft: Draft, axis: Axis) -> str | None:
 
 
 def _tuned_axes(draft: Draft, label: str, swept: list[Axis]) -> list[Axis]:
-    """Return the axes of the `tune` of the algorithm with this label, in the draft of one point.
+    """Return the axes of the `tune` of the algorithm `label` in one point's draft, or [] if it has none.
 
-    A key that the algorithm also sets, or that an axis of `swept` varies, is recorded as a mistake.
+    A tuned key that the same source also sets, or that one of the top-level sweep's axes `swept` varies, is
+    recorded as a mistake. More than MAX_GRID combinations raise InputError.
     """
     entry = ("algorithms", label)
     if not draft.has(*entry, "tune") or not draft.type_at(entry, ALGORITHMS):
@@ -245,10 +254,11 @@ def _tuned_axes(draft: Draft, label: str, swept: list[Axis]) -> list[Axis]:
 
 
 def _axes_by_problem(draft: Draft, swept: list[Axis]) -> dict[str | None, dict[str, Axis]]:
-    """Return the axes of each of `problems` by label, or without `problems` those of `swept` under None.
+    """Return the axes that each problem is swept over, as {problem's label: {dotted name: axis}}.
 
     A problem has the axes of its own sweep, and then those of the top-level sweep, `swept`, that apply to it.
-    Each is given by the name that it has in `Point.swept`.
+    A config without `problems` has the one label None. A top-level axis that reaches no problem is recorded
+    as a mistake.
     """
     if draft.get("problems") is None:
         return {None: {str(axis.written): axis for axis in swept}}
@@ -280,10 +290,11 @@ def _axes_by_problem(draft: Draft, swept: list[Axis]) -> dict[str | None, dict[s
 
 
 def _axis_for(draft: Draft, axis: Axis, label: str, own: list[Axis]) -> Axis | None:
-    """Return a top-level axis if it applies to the problem with this label, or else what takes its place.
+    """Return the axis that the problem `label` uses for what the top-level `axis` varies.
 
-    That is the axis of the same key among the problem's `own`, or one with only the value that an override
-    fixed. None means that the axis sweeps the budget, and the problem sets its own.
+    `own` has the axes of the problem's own sweep, and one of them with the same key comes first. If an
+    override fixed the problem's value, the result has only that value. It is None if `axis` sweeps
+    `evaluations` and the problem sets its own, and otherwise `axis` itself.
     """
     as_own = _as_own(draft, axis, label)
     if same := [each for each in own if each.key == as_own.key]:

@@ -64,8 +64,9 @@ def build_typed(
 ) -> Kind | None:
     """Return the settings at `key`, of the class in `registry` that their `type` or label names.
 
-    The keys in `also` are allowed there too, and `defaults` are values for keys that are not given. Mistakes
-    are recorded in the draft, and the result is None if they leave no usable settings.
+    `registry` has the classes by type, and `defaults` are values for keys that are not given, `type`
+    included. `also` lists further names that may stand beside the settings, such as "tune"; they are not
+    read. Mistakes are recorded in the draft, and the result is None if they leave no usable settings.
     """
     if isinstance(draft.get(*key), list):
         hint = "; for several, write 'problems'" if key == ("problem",) else ""
@@ -84,8 +85,9 @@ def build_typed(
 def check_keys(draft: Draft, key: Key, names: Collection[str], others: Mapping[str, type[Settings]]) -> None:
     """Record a mistake for each key of the mapping at `key` that is not among `names`.
 
-    `others` has, by type, the classes that such a key may belong to. Their keys are let pass where an
-    override or sweep has changed the `type`, and so is a top-level key that only holds an anchor.
+    `others` has settings classes by type, so that the message can say which type a stray key belongs to. Two
+    kinds of key are let pass: one of `others` that is left over after an override or sweep has changed the
+    `type`, and a top-level key that only holds a YAML anchor.
     """
     mapping = draft.mapping(*key)
     is_retyped = any(name == "type" and name.assigned for name in mapping)
@@ -98,16 +100,21 @@ def check_keys(draft: Draft, key: Key, names: Collection[str], others: Mapping[s
 
 
 def _build_nested(draft: Draft, key: Key, registry: Mapping[str, type[Settings]]) -> Settings | None:
-    """Return the settings at `key`, such as a selection, or None if they are refused.
+    """Return the settings at `key`, such as a selection, or record why there are none and return None.
 
-    Without a `type`, the one class in `registry` that has all the keys is taken: {keep: 0.5} is a truncation.
+    `registry` has the possible classes by type. Without a `type`, the one class that has all the given keys
+    is taken: {keep: 0.5} is a truncation.
     """
     fitting = [kind for kind in registry if draft.mapping(*key).keys() <= keys_of(registry[kind]).keys()]
     return build_typed(draft, key, registry, type=fitting[0] if len(fitting) == 1 else None)
 
 
 def _converted(draft: Draft, key: Key, value: Data, allowed: Allowed) -> Any:
-    """Return the value at `key` as plain data, with each text converted to a type that is `allowed` there."""
+    """Return `value` as plain data, with each text in it converted to a type that is `allowed` there.
+
+    `key` is where the value lies in the draft, for messages. What fits no allowed type is left for pydantic
+    to refuse, but an unusable path raises InputError.
+    """
     if value is None or (allowed.path and value == ""):
         return None
     if Any in allowed.types:
@@ -145,9 +152,10 @@ def _converted_text(text: Text, allowed: Allowed) -> Any:
 
 
 def _users_data(draft: Draft, key: Key, value: Data) -> Any:
-    """Return the value at `key`, which no settings class describes, as plain data: 1e3 is a number, "1" text.
+    """Return free-form data, such as a user's `options`, as plain data: 1e3 is a number, and "1" is text.
 
-    A mistyped number, or a key that is not text, is recorded as a mistake.
+    `key` is where `value` lies in the draft, for messages. A mistyped number becomes None. That, and a
+    mapping's key that is not text, are recorded as mistakes.
     """
     if isinstance(value, list):
         return [_users_data(draft, key, item) for item in value]
@@ -171,7 +179,10 @@ def _users_data(draft: Draft, key: Key, value: Data) -> Any:
 
 
 def _why_no_type(written: Data, types: Collection[str], key: Key) -> str:
-    """Return the message for settings at `key` whose `type`, given as `written`, is none of `types`."""
+    """Return the message for a `type` that is none of `types`, in the settings at `key`.
+
+    `written` is what the config gives as the type: a text, a list, a mapping, or None if it is missing.
+    """
     if written is None:
         return f"is missing; {suggestion('', types)}"
     return (
@@ -180,7 +191,10 @@ def _why_no_type(written: Data, types: Collection[str], key: Key) -> str:
 
 
 def _why_unknown(name: str, names: Collection[str], owners: list[str]) -> str:
-    """Return the message for a key that is not among `names`. `owners` are the types that do have it."""
+    """Return the message for the key `name`, which is not among the valid `names`, with the likely fix.
+
+    `owners` lists the types of problem or algorithm that do have such a key, and may be empty.
+    """
     if re.fullmatch(r"[\w-]+:\S.*", name):
         return "is not a key; put a space after the colon"
     if "algorithms" in names and name in _HOMES:

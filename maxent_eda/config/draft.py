@@ -61,9 +61,11 @@ class Draft:
         return match(str(lookup(self.data, (*key, "type"), label)), types)
 
     def key_of(self, dotted: str, parents: Key = ()) -> Key:
-        """Return the key that a text such as "Problem.K" names, when it is read below the key `parents`.
+        """Return the full key for a dotted text below `parents`: "Problem.K" gives ("problem", "k").
 
-        A label may hold dots, so the longest that fits is taken. A key of a `sweep` or `tune` stays whole.
+        The result starts with `parents`, and need not exist in the draft. A label may hold dots, so the
+        longest that fits is taken. What follows `sweep`, `tune` or `report.bounds` stays one part, dots and
+        all.
         """
         lists_axes = len(parents) == 3 and LABELLED.get(parents[0]) == parents[2]
         if lists_axes or parents in (("sweep",), ("report", "bounds")):
@@ -77,9 +79,11 @@ class Draft:
         return key if part == dotted else self.key_of(dotted[len(part) + 1 :], key)
 
     def missing_label(self, key: Key, value: Data) -> str | None:
-        """Return why `value` cannot be set at `key` if the key seems to misspell a label, and else None.
+        """Return a message if setting `value` at `key` would add an entry by a typo, and else None.
 
-        `algorithms.typo.order=3` would otherwise add an algorithm with the label "typo.order".
+        That is so if `key` is ("algorithms" or "problems", label), and the label is new and holds a dot:
+        `algorithms.typo.order=3` would add an algorithm "typo.order". Such a label is let pass if `value` is
+        a mapping, unless it ends in `.selection`, `.options`, `.tune` or `.sweep`.
         """
         if len(key) != 2 or key[0] not in LABELLED or self.has(*key) or "." not in key[1]:
             return None
@@ -90,7 +94,10 @@ class Draft:
         return f"{cause}; {suggestion(label, self.mapping(key[0]))}" if self.mapping(key[0]) else cause
 
     def origin_of(self, address: Address) -> Origin:
-        """Return where the value at an address was written or, if it is missing, the nearest key above it."""
+        """Return the source and line of the value at `address`, a path of keys and positions in lists.
+
+        If the value is missing, return those of the nearest key above it, or else of the whole config.
+        """
         data = self.data
         origin = self.origin
         for part in address:
@@ -107,10 +114,12 @@ class Draft:
 
 
 def normalised(data: Data, key: Key, origin: Origin, mistakes: Mistakes) -> Data:
-    """Return the value for `key` with its own keys in their documented spelling, and short forms spelt out.
+    """Return `data` with the names of settings in their documented spelling, and short forms spelt out.
 
-    A word stands for {type: word}, and a list of algorithms or problems for a mapping by label. The rest,
-    such as labels, `options` and what a sweep lists, stays as it was written. `origin` is where that was.
+    `key` is where the data goes in the config, () for all of it, and `origin` is where it was written. A word
+    in place of settings becomes {type: word}, and a list of algorithms or problems becomes a mapping by
+    label. Labels, `options` and what a sweep lists stay as they are. A name given twice is added to
+    `mistakes`.
     """
     if len(key) == 1 and key[0] in LABELLED and data is not None:
         entries = data if isinstance(data, dict) else _labelled(data, key, origin, mistakes)
@@ -151,8 +160,8 @@ def is_within(key: Key, outer: Key) -> bool:
 def _labelled(data: Data, key: Key, origin: Origin, mistakes: Mistakes) -> dict[Text, Data]:
     """Return a list of `algorithms` or `problems`, or a single one, as a mapping by label.
 
-    `key` says which of the two it is, and `origin` where it was written. Algorithms must be distinct words,
-    or the result is empty.
+    `key` is ("algorithms",) or ("problems",), and `origin` is where `data` was written. Algorithms must be
+    distinct words, or the result is empty. A problem that is listed twice is added to `mistakes`.
     """
     items = data if isinstance(data, list) else [data]
     if key == ("problems",):
@@ -182,8 +191,9 @@ def _key_names(*classes: type[Settings]) -> dict[str, str]:
 
 
 def _assigned(data: Data, key: Key, value: Data, origin: Origin, depth: int = 0) -> Data:
-    """Return a copy of `data` with `value`, written at `origin`, at `key`. What is untouched is shared.
+    """Return a copy of the nested dicts `data` with `value`, which was written at `origin`, at `key`.
 
+    Missing mappings on the way are made, and what is untouched is shared. `depth` is for the recursion:
     `data` is what the first `depth` parts of the key lead to.
     """
     if depth == len(key):

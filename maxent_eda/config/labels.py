@@ -14,9 +14,10 @@ _ANY_IOH_SIZE = 16  # Every function takes this size, and no name depends on it.
 
 
 def labelled_problems(items: list[Data], origin: Origin, mistakes: Mistakes) -> dict[Text, Data]:
-    """Return a list of problems by label: `onemax`, or `nk k=2` and `nk k=4` where types repeat.
+    """Return the problems in `items` by labels made for them: `onemax`, or `nk k=2` and `nk k=4`.
 
-    `origin` is where the list was written. A problem that is listed twice is recorded as a mistake.
+    Each item is a type's name or a mapping of settings, and `origin` is where the list was written. A problem
+    that is listed twice is added to `mistakes`. An item of the form {label: {...}} raises InputError.
     """
     namesakes: dict[str, dict[int, dict[Text, Data]]] = defaultdict(dict)
     origins = []
@@ -40,7 +41,10 @@ def labelled_problems(items: list[Data], origin: Origin, mistakes: Mistakes) -> 
 
 
 def _name(entry: dict[Text, Data]) -> str:
-    """Return a problem's type or, for `ioh`, its function's name. An unknown type gives "problem"."""
+    """Return the type that a problem's settings `entry` give or, for a valid `ioh`, its function's name.
+
+    A missing or unknown type gives "problem".
+    """
     values = {fold(key): str(value) for key, value in entry.items()}
     kind = match(values.get("type", ""), PROBLEMS)
     if kind == "ioh":
@@ -56,9 +60,10 @@ def _settings(entry: dict[Text, Data]) -> dict[str, Data]:
 
 
 def _distinct_labels(name: str, entries: list[dict[Text, Data]]) -> list[str]:
-    """Return a label for each problem of one name: the name, and the values in which the problems differ.
+    """Return a label for each of the problems' settings in `entries`, in order, such as "nk k=2".
 
-    If those labels would be long or ambiguous, the name and a number are used.
+    A label is their common `name` and the values in which they differ. If those labels would be long or
+    ambiguous, the name and a number from 1 are used. A single problem gets the name alone.
     """
     first, *others = map(_settings, entries)
     alike = {"type", *(key for key in first if all(other.get(key) == first[key] for other in others))}

@@ -38,7 +38,11 @@ def load_study(source: str | Path | Mapping[str, Any], overrides: Overrides = ()
 
 
 def load_algorithm(source: str | Mapping[str, Any]) -> AlgorithmSettings:
-    """Return the settings for a type's name, or for a mapping like an entry of `algorithms`."""
+    """Return the settings for a type's name, such as "ga", or for a mapping such as {"type": "ga"}.
+
+    The mapping is like an entry of a config's `algorithms`, but may not have `tune`. Mistakes raise
+    InputError.
+    """
     draft = _from_python(source, "algorithm")
     if draft.has("tune"):
         cause = "needs the trials of a study, and this is a single search; set the keys, or tune with `run`"
@@ -55,7 +59,11 @@ class _SpaceSettings(Settings):
 
 
 def load_space(n: int, alphabet: Any, ones: Any) -> Space:
-    """Return the space of strings of n loci. `alphabet` and `ones` are written like the keys of a problem."""
+    """Return the space of strings of `n` loci, or raise InputError if the arguments do not make one.
+
+    `alphabet` is a number of letters, a list with that number for each locus, or a word such as "ACGT".
+    `ones` is how many ones a string must have: a number, a pair [least, most], or None for no limit.
+    """
     draft = _from_python({"alphabet": alphabet, "ones": ones}, "")
     settings = build(draft, (), _SpaceSettings)
     draft.mistakes.raise_any()
@@ -66,7 +74,7 @@ def load_space(n: int, alphabet: Any, ones: Any) -> Space:
 
 
 def _from_python(data: object, name: str) -> Draft:
-    """Return Python data as a draft, whose messages start with `name`."""
+    """Return a config in Python data as a draft. `name` stands for a file's name in its messages."""
     origin = Origin(name, (Path.cwd(),))
     mistakes = Mistakes()
     return Draft(
@@ -75,7 +83,10 @@ def _from_python(data: object, name: str) -> Draft:
 
 
 def _from_file(path: Path) -> Draft:
-    """Return a YAML file as a draft, whose `name` is the file's stem unless the file gives one."""
+    """Return a YAML file as a draft, whose `name` is the file's stem unless the file gives one.
+
+    Raise InputError if the file cannot be read, is not valid YAML, or is not a mapping.
+    """
     origin = Origin(str(path), (path.parent.resolve(),), line=1)
     mistakes = Mistakes()
     data = Reader(origin, mistakes).from_yaml(read_text(path, MAX_CONFIG_BYTES))

@@ -65,7 +65,11 @@ class Mistakes:
 
 
 def explain(error: ValidationError, data: dict[str, Any], key: Key) -> Iterator[tuple[Address, str]]:
-    """Yield the address and the cause of each value that pydantic refused in `data`, which lies at `key`."""
+    """Yield (address, message) for each value that pydantic refused in `data`.
+
+    `data` is what was validated, and `key` is where it lies in the config. An address is `key`, followed by
+    the names and positions in lists that lead to the value.
+    """
     errors: dict[Address, dict[str, Any]] = defaultdict(dict)
     for detail in error.errors():
         errors[(*key, *_address(detail, data))][detail["type"]] = detail
@@ -79,7 +83,10 @@ def unknown_word(word: str, choices: Collection[str]) -> str:
 
 
 def not_one_value(value: object, address: Address) -> str:
-    """Return the message for a list or mapping at an address that takes one value, with the likely fix."""
+    """Return the message for a list or mapping `value` where one value is wanted, with the likely fix.
+
+    `address` is the value's path in the config, such as ("problem", "k"), and must not be empty.
+    """
     key = [part for part in address if isinstance(part, str)]
     if not isinstance(value, list):
         return "takes one value, not a mapping; check the indentation"
@@ -95,7 +102,8 @@ def not_one_value(value: object, address: Address) -> str:
 def _address(detail: Any, data: Any) -> Iterator[str | int]:
     """Yield the keys and positions that lead from `data` to the value that one of pydantic's errors is about.
 
-    They are the error's `loc`, without the names that pydantic gives to the members of unions.
+    `detail` is an item of `ValidationError.errors()`, and `data` is what was validated. The result is the
+    error's `loc`, without the names that pydantic gives to the members of unions.
     """
     for part in detail["loc"]:
         is_key = isinstance(data, dict) and part in data
@@ -107,7 +115,10 @@ def _address(detail: Any, data: Any) -> Iterator[str | int]:
 
 
 def _cause(details: dict[str, Any], address: Address) -> str:
-    """Return one message for the value at `address`. `details` has pydantic's errors about it, by type."""
+    """Return one message that says what is wrong with the value at `address`, its path in the config.
+
+    `details` has the items of `ValidationError.errors()` about that value, at least one, by their "type".
+    """
     value = next(iter(details.values()))["input"]
     # Each member of a union gives an error. One that accepted the value's type has the most to say.
     for kind, detail in details.items():
@@ -138,7 +149,10 @@ def _cause(details: dict[str, Any], address: Address) -> str:
 
 
 def _broken_rule(detail: Any) -> str:
-    """Return the message for one of pydantic's errors: the bound that was passed, or a validator's words."""
+    """Return the message for an item of `ValidationError.errors()`.
+
+    It names the bound that the value passed or, for any other error, repeats the validator's words.
+    """
     context = detail.get("ctx", {})
     value = detail["input"]
     for bound, words in _BOUNDS.items():

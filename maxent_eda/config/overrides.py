@@ -19,7 +19,11 @@ Overrides = Sequence[str] | Mapping[str, Any]
 
 
 def apply_overrides(draft: Draft, overrides: Overrides) -> Draft:
-    """Return the draft with overrides applied in order: "KEY=VALUE" texts, or values by dotted key."""
+    """Return the draft with overrides applied in order: "KEY=VALUE" texts, or values by dotted key.
+
+    Mistakes are recorded in the draft, and a malformed text is skipped. A Python value that no config can
+    hold raises InputError at once.
+    """
     folders = tuple(dict.fromkeys([*draft.origin.folders, Path.cwd()]))
     origin = Origin("override" if isinstance(overrides, Mapping) else "--set", folders)
     for text in [overrides] if isinstance(overrides, str) else overrides:
@@ -35,9 +39,10 @@ def apply_overrides(draft: Draft, overrides: Overrides) -> Draft:
 
 
 def problems_with_key(draft: Draft, name: str, origin: Origin, named: Key) -> list[str]:
-    """Return the labels of the `problems` that take the key `name`, and of those whose type is unknown.
+    """Return the labels of the `problems` whose type has the setting `name`, such as "k", or is unknown.
 
-    If there are none, record a mistake for the key `named`, which was written at `origin`.
+    If there are none, record a mistake. `named` is the full key that its message shows, such as ("problem",
+    "k"), and `origin` is where that was written.
     """
     kinds = {label: draft.type_at(("problems", label), PROBLEMS) for label in draft.mapping("problems")}
     keys = {label: keys_of(PROBLEMS[kind]) for label, kind in kinds.items() if kind}
@@ -49,9 +54,11 @@ def problems_with_key(draft: Draft, name: str, origin: Origin, named: Key) -> li
 
 
 def _overridden(draft: Draft, key: Key, value: Data, origin: Origin) -> Draft:
-    """Return the draft with `value`, written at `origin`, at `key`, and with this among its `overrides`.
+    """Return a copy of the draft with `value` at `key`, and with this change added to its `overrides`.
 
-    With `problems`, `problem.k` sets the `k` of each problem that has one.
+    `origin` is where the override was written. With `problems`, `problem.k` sets the `k` of each problem that
+    has one. A key of the top-level sweep is only added to `overrides`. If the key misspells a label, a
+    mistake is recorded and the draft is returned as it is.
     """
     if cause := draft.missing_label(key, value):
         draft.mistakes.add(origin, key, cause)
@@ -67,7 +74,11 @@ def _overridden(draft: Draft, key: Key, value: Data, origin: Origin) -> Draft:
 
 
 def _read_option(draft: Draft, option: str, reader: Reader) -> tuple[Key, Data]:
-    """Return the key and the value of a "KEY=VALUE" text. If it is malformed, raise InputError."""
+    """Return the key and the value of the "KEY=VALUE" text `option`, or raise InputError if it is malformed.
+
+    `reader` parses the value as YAML. The draft supplies the labels that the key may hold, and is not
+    changed.
+    """
     # A label may hold "=" too, so the value starts only after the longest label that fits.
     labels = sorted([*draft.mapping("algorithms"), *draft.mapping("problems")], key=len, reverse=True)
     section = r"(?i:(sweep\.)?(algorithms|problems|report\.bounds)\.)"

@@ -20,10 +20,11 @@ class LocatedPattern(Located):
 
 
 def resolve(text: str, mark: HoldsPath, folders: tuple[Path, ...]) -> str:
-    """Return a glob pattern or a "file.py:name" made absolute. `mark` says which of the two the text is.
+    """Return a glob pattern or a "file.py:name" made absolute, or raise InputError if it is unusable.
 
-    It is taken from the first of `folders` in which it names something, or else from the first of all.
-    A "module:name" is returned as it is, and an unusable path raises InputError.
+    `text` is a pattern if `mark.suffix` is empty, and else names something in a file with that suffix. It is
+    taken from the first of `folders` in which it exists, or else from folders[0]. A "module:name" is returned
+    as it is.
     """
     if not _holds_file(text, mark):
         return text
@@ -83,9 +84,10 @@ def _holds_file(text: str, mark: HoldsPath) -> bool:
 
 
 def _pattern(path: Path, folder: Path) -> str:
-    """Return the absolute glob pattern for `path`, read from `folder`.
+    """Return the absolute glob pattern for `path`. A relative path starts at `folder`.
 
-    A part that names a real file or folder is escaped, so it means that one even if it looks like a pattern.
+    Leading parts that name a real folder or file are escaped, so they mean that one even if they look like a
+    pattern.
     """
     parts = list(path.parts)
     while parts:

@@ -73,9 +73,10 @@ def resolved_study(draft: Draft) -> Study:
 
 
 def _resolved_point(source: DraftPoint, validator: Validator) -> tuple[Point, Document] | None:
-    """Validate one point, and return it with its own resolved config. Its `swept` and `bounds` are not set.
+    """Validate one point, and return it with its config as plain data, all defaults filled in.
 
-    Return None if any mistake has been recorded, in this point or before.
+    The point's `swept` and `bounds` are not set yet. Return None if any mistake has been recorded in the
+    draft, in this point or before.
     """
     draft = source.draft
     key = ("problem",) if source.problem is None else ("problems", source.problem)
@@ -116,9 +117,11 @@ def _resolved_point(source: DraftPoint, validator: Validator) -> tuple[Point, Do
 
 
 def _resolved_grid(draft: Draft, axes: list[Axis], made: list[tuple[Choice, Any]]) -> tuple[Document, Grid]:
-    """Return a tuned algorithm's entry in the resolved config, and its grid.
+    """Return a tuned algorithm's entry for the written config, and the grid of settings to try.
 
-    `axes` are those of its `tune`, and `made` has each choice of their values with the settings that it gave.
+    `axes` are those of its `tune`, at least one. `made` has a pair (choice, algorithm's settings) for each
+    combination, where a choice is the position of a value on each axis. The entry has the untuned settings
+    and `tune`. A value that is listed twice is recorded as a mistake in the draft.
     """
     label = axes[0].key[1]
     documents = [{"algorithms": {label: plain_data(settings)}} for _, settings in made]
@@ -140,9 +143,10 @@ def _resolved_grid(draft: Draft, axes: list[Axis], made: list[tuple[Choice, Any]
 def _shared_document(
     sources: list[DraftPoint], documents: Sequence[Document], values: dict[Axis, list[Any]]
 ) -> Document:
-    """Return what the points' resolved configs, `documents`, have in common, with each problem's own sweep.
+    """Return one config with what all points' configs, `documents`, have in common.
 
-    `sources` are the same points before validation, and `values` has the values of each swept axis.
+    sources[i] is the unvalidated point of documents[i], and `values` has the values of each swept axis. Each
+    problem's own sweep is added to the result, but the top-level sweep is not.
     """
     common = _common(documents)
     # Where `type` is swept, another type's default must not replace an inherited value.
@@ -160,9 +164,11 @@ def _shared_document(
 
 
 def _placed(point: Point, source: DraftPoint, shown: dict[Axis, list[Any]], bounds: Any) -> Point:
-    """Return the point with its `swept` values, taken from each axis's list in `shown`, and its bounds.
+    """Return a copy of the point with `swept` and `bounds` filled in.
 
-    `source` is the point before validation. `bounds` is None, one pair, or a pair by the label of a problem.
+    `source` is the point before validation, and knows its position on each axis. `shown` has all the values
+    of each axis, as reports show them. `bounds` is the config's `report.bounds`: None, one pair (low, high),
+    or a dict of pairs by the label of a problem.
     """
     swept = {name: shown[axis][source.choice[axis]] for name, axis in source.axes.items()}
     return replace(
@@ -173,10 +179,11 @@ def _placed(point: Point, source: DraftPoint, shown: dict[Axis, list[Any]], boun
 
 
 def _axis_values(draft: Draft, made: Iterable[tuple[Choice, str | None, Document]]) -> dict[Axis, list[Any]]:
-    """Return each axis's values as validated plain data.
+    """Return the list of each axis's values, as plain data read back from the validated configs.
 
-    `made` has each choice of values, the label of its problem if any, and the resolved config that it gave. A
-    mistake is recorded for an axis that lists a value twice, or whose value another axis overwrites.
+    `made` has a triple for each combination: the position chosen on each axis, the problem's label or None,
+    and the validated config. A mistake is recorded for an axis that lists a value twice, or whose value
+    another axis overwrites; that value is then MISSING.
     """
     seen: dict[Axis, dict[int, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for choice, problem, document in made:
@@ -203,9 +210,9 @@ def _remove(document: Document, key: tuple[str, ...]) -> None:
 
 
 def _common(values: Sequence[Any]) -> Any:
-    """Return the one value that all have, or MISSING if they differ.
+    """Return the value that all of `values` equal, or MISSING if they differ. There must be at least one.
 
-    For dicts, return a dict of the keys that have one value wherever they occur, at any depth.
+    If all are dicts, return a dict of the keys that have one value wherever they occur, at any depth.
     """
     if all(isinstance(value, dict) for value in values):
         by_name = defaultdict(list)

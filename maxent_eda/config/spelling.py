@@ -86,7 +86,10 @@ def is_text(word: str) -> bool:
 
 
 def why_not_a_number(text: str, whole: bool) -> str:
-    """Return the message for a text that is not a number, or not a `whole` one, with the likely fix."""
+    """Return the message for a text that was refused as a number, with the likely fix.
+
+    `whole` says that a whole number was wanted.
+    """
     number = _decimal(text)
     if number is not None and number.adjusted() >= MAX_DIGITS:
         return f"has more digits than the limit of {MAX_DIGITS}" if whole else f"{shorten(text)} is too large"

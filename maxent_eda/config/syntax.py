@@ -50,9 +50,10 @@ class Text(str):
 
 
 def mapping_of(entries: Iterable[tuple[Text, Data]], key: Key, mistakes: Mistakes) -> dict[Text, Data]:
-    """Return the (name, value) pairs of the mapping at `key` as a dict, and record any name given twice.
+    """Return the (name, value) pairs `entries` as a dict. `key` is the mapping's place, for messages.
 
-    A name that came through `<<` may be repeated, and yields to one written in place.
+    Of a name given twice the first is kept, and a mistake is added to `mistakes`. A name that YAML's `<<`
+    merged in may be repeated, and yields to one written in place.
     """
     kept: dict[str, tuple[Text, Data]] = {}
     for name, value in entries:
@@ -101,10 +102,11 @@ class Reader:
         return documents[0][1] if documents else None
 
     def from_python(self, data: object, key: Key = (), depth: int = 0) -> Data:
-        """Return a copy of Python or NumPy data, with each key, number, path and function as a Text.
+        """Return a copy of Python or NumPy data as dicts and lists of `Text`, in which None stays None.
 
-        `key` is where the data goes in the config, and `depth` counts the levels above it. Data that a config
-        cannot hold raises InputError.
+        `key` is where the data goes in the config, and `depth` counts the levels above it. A function or
+        class becomes the text that names it, and is allowed only under the key `function` or `class`. Data
+        that a config cannot hold raises InputError.
         """
         if isinstance(data, np.ndarray) and data.ndim == 0:
             data = data[()]
@@ -136,9 +138,10 @@ class Reader:
         raise self.mistakes.fatal(self.origin, key, cause + hint)
 
     def check(self, value: object, key: Key = (), depth: int = 0, count: int = 1) -> None:
-        """Add `count` to `size`, the number of values read so far, and more if `value` is a long text.
+        """Count `value` towards the config's size, and raise InputError if a limit is passed.
 
-        Raise InputError, naming `key`, if the size or `depth` is past its limit, or a text is not Unicode.
+        `self.size` grows by `count`, and by more for a long text. `depth` is how deeply the value is nested,
+        and `key` is its place, for the message. A text that is not valid Unicode raises InputError too.
         """
         text = value if isinstance(value, str) else ""
         self.size += count + len(text) // TEXT_PER_VALUE
@@ -158,9 +161,10 @@ class Reader:
         return Text(str(name), self.origin, is_nontext=not isinstance(name, str))
 
     def _node(self, event: Any, events: Iterator[Any], key: Key, depth: int) -> Data:
-        """Return the YAML node that `event` starts, reading the rest of it from `events`.
+        """Return the text, list or dict that PyYAML's `event` starts, reading the rest of it from `events`.
 
-        The node lies at `key`, `depth` levels down. A null is still a Text here, since it may be a label.
+        It lies at `key` in the config, `depth` levels down. Its anchor, if any, is remembered. A null is
+        still a Text here, since it may be a label.
         """
         self.origin = self._at(event.start_mark.line)
         if isinstance(event, yaml.AliasEvent):
@@ -181,7 +185,10 @@ class Reader:
         return node
 
     def _alias(self, name: str, key: Key, depth: int) -> Data:
-        """Return a copy of the node with the anchor `name`, for an alias at `key`, `depth` levels down."""
+        """Return a copy of the node with the anchor `name`, for an alias at `key`, `depth` levels down.
+
+        Raise InputError if no such anchor has been read yet.
+        """
         if name not in self.anchors:
             cause = f"no finished anchor &{name} comes before *{name}; put text that starts with * in quotes"
             raise self.mistakes.fatal(self.origin, key, cause)
@@ -191,7 +198,11 @@ class Reader:
         return self.from_python(node, key, depth)
 
     def _items(self, events: Iterator[Any], key: Key, depth: int) -> list[Data]:
-        """Read `events` to the end of the YAML list at `key`, and return its items, which are at `depth`."""
+        """Read PyYAML's `events`, from after a list's start to its end, and return the list's items.
+
+        The list lies at `key` in the config, and its items are `depth` levels down. A number that YAML split
+        at a comma, as in [0,01], is joined again.
+        """
         items: list[Data] = []
         after_comma = None
         for event in _until_end(events):
@@ -207,9 +218,10 @@ class Reader:
     def _entries(
         self, events: Iterator[Any], key: Key, depth: int, in_braces: bool
     ) -> list[tuple[Text, Data]]:
-        """Read `events` to the end of the YAML mapping at `key`, and return its (name, value) pairs.
+        """Read PyYAML's `events`, from after a mapping's start to its end, and return (name, value) pairs.
 
-        They are at `depth`, and include those that `<<` merges. `in_braces` is true of the style {a: 1}.
+        The mapping lies at `key` in the config, and its values are `depth` levels down. The pairs include
+        those that `<<` merges, and names may repeat. `in_braces` says that it is written as {a: 1}.
         """
         entries: list[tuple[Text, Data]] = []
         for event in _until_end(events):
@@ -261,9 +273,10 @@ def _as_value(node: Data) -> Data:
 
 
 def _rejoined(left: Data, right: Data, start_of_right: str) -> Text | None:
-    """Return "left,right" if YAML seems to have split one number at its comma, and else None.
+    """Return "left,right" if YAML seems to have split one number, such as 0,01, at its comma, and else None.
 
-    `right` must start with the pattern `start_of_right`. The number is later refused with the right fix.
+    Both must be unquoted texts. `left` must be digits, and `right` must start with a match of the regular
+    expression `start_of_right`. The joined text is later refused with the right fix.
     """
     if not (isinstance(left, Text) and isinstance(right, Text)) or left.quoted or right.quoted:
         return None

@@ -38,7 +38,11 @@ _EXAMPLES = {
 
 
 def check_problems(draft: Draft) -> None:
-    """Record the mistakes in the layout of `problems`. If its labels were left out, raise InputError."""
+    """Record a mistake if the section `problems` is empty, has an empty label, or stands beside `problem`.
+
+    Raise InputError if it holds one problem's settings without a label. Do nothing if there is no such
+    section.
+    """
     if draft.get("problems") is None:
         return
     if draft.get("problem") is not None:
@@ -51,7 +55,10 @@ def check_problems(draft: Draft) -> None:
 
 
 def top_level_settings(draft: Draft) -> RunSettings:
-    """Return the top-level settings of one point's draft, and record the mistakes in its top-level keys."""
+    """Return the top-level settings of one point's draft, and record the mistakes in its top-level keys.
+
+    Defaults stand in for bad values. The result also has `population`, `selection` and `mutation`.
+    """
     check_keys(draft, (), [*keys_of(TopLevelSettings), *SECTIONS], {**PROBLEMS, **ALGORITHMS})
     if draft.has("algorithms"):
         _check_labels(draft, "algorithms")
@@ -69,7 +76,11 @@ def section_settings(draft: Draft, name: str, kind: type[Kind]) -> Kind:
 
 
 def report_settings(draft: Draft, algorithms: Collection[str]) -> ReportSettings:
-    """Return the section `report`, and record any label in it that is not in `problems` or `algorithms`."""
+    """Return the settings of the section `report`, and record its mistakes in the draft.
+
+    `algorithms` has the algorithms' labels, of which the baseline must be one, unless it is "all". Any label
+    in `bounds` must be one of the draft's `problems`.
+    """
     problems = draft.mapping("problems")
     if not problems and isinstance(draft.get("report", "bounds"), dict):
         draft.refuse(("report", "bounds"), "takes labels only with 'problems'; write it as in [0, 100]")
@@ -91,11 +102,11 @@ def report_settings(draft: Draft, algorithms: Collection[str]) -> ReportSettings
 
 
 def check_shared_keys(draft: Draft, swept: list[Axis], points: list[tuple[DraftPoint, Point]]) -> None:
-    """Record a mistake for each axis of `swept` that varies one of the SHARED_KEYS in vain.
+    """Record a mistake if the top-level `population`, `selection` or `mutation` is swept in vain.
 
-    Those are the top-level keys that `ga` and `maxent` inherit. It is in vain if no algorithm inherits the
-    key, or if one that has such a setting keeps its own default. An override of such a key gets only a
-    notice. `points` has each point before and after validation.
+    It is in vain if no `ga` or `maxent` inherits the key, or if another algorithm has such a setting and
+    keeps its own default. An override that is in vain gets only a notice. `swept` has the axes of the
+    top-level sweep, and `points` has each point before and after validation.
     """
     used = {name for source, _ in points for names in source.inherited.values() for name in names}
     for name in SHARED_KEYS:
@@ -130,8 +141,8 @@ class Validator:
     def problem(self, draft: Draft, key: Key) -> tuple[ProblemSettings | None, Problem | None]:
         """Return the problem's settings at `key`, and the problem that they make.
 
-        Mistakes are recorded in the draft. The problem, or both results, are then None if they cannot be
-        made.
+        `key` is ("problem",) or ("problems", label). Mistakes are recorded in the draft. The problem is None
+        if it cannot be made or needs too much memory, and both are None if the settings are unusable.
         """
         if not draft.has(*key):
             draft.refuse(key, f"is missing; add for example 'problem: {_EXAMPLES['problem']}'")
@@ -146,9 +157,11 @@ class Validator:
     def algorithm(
         self, point: DraftPoint, label: str, draft: Draft, run: RunSettings, problem: Problem | None
     ) -> AlgorithmSettings | None:
-        """Return the settings of the algorithm `label`, or None, and record where they misfit the problem.
+        """Return the settings of the algorithm `label` at a point, or None if they are unusable.
 
-        `draft` is the point's, with one choice of tuned values. `run` has the point's top-level settings.
+        `draft` is the point's, with one choice of tuned values, and `run` has the point's top-level settings.
+        Mistakes are recorded in the draft. They include any reason why the algorithm cannot run on `problem`,
+        unless that is None; the settings are then still returned.
         """
         key = ("algorithms", label)
         inherited = {name: getattr(run, name) for name in point.inherited.get(label, ())}
@@ -161,7 +174,11 @@ class Validator:
         return settings
 
     def _prepare(self, draft: Draft, key: Key, settings: ProblemSettings | AlgorithmSettings) -> Any:
-        """Return `settings.prepare()`, computed once. If it fails, record that at `key` and return None."""
+        """Return `settings.prepare()`, which reads any files that they name. Equal settings share a result.
+
+        If it raises InputError, return None. The first time, record the error in the draft under `key`, where
+        the settings lie.
+        """
         identity = repr(vars(settings))  # This is several times quicker than pydantic's repr.
         if identity not in self._prepared:
             try:
@@ -175,10 +192,11 @@ class Validator:
     def _check(
         self, settings: AlgorithmSettings, problem: Problem, run: RunSettings, is_tuned: bool
     ) -> list[Mistake]:
-        """Return the reasons why an algorithm cannot run on a problem, each as (key, cause).
+        """Return the reasons why an algorithm cannot run on a problem, each as (setting's name, message).
 
-        If it is told blocks that vary by instance, those of the run's trials are checked too, and with
-        `is_tuned` those of the tuning trials.
+        If there are none, and the algorithm is given the problem's blocks of loci, which vary by instance,
+        check the blocks of each trial too. `run` gives the seed and the number of trials, and `is_tuned` adds
+        the tuning trials.
         """
         identity = (repr(vars(settings)), id(problem))
         if identity not in self._misfits:
@@ -193,7 +211,11 @@ class Validator:
     def _check_blocks(
         self, settings: AlgorithmSettings, problem: Problem, seed: int, trials: range
     ) -> list[Mistake]:
-        """Return, each as (key, cause), why an algorithm cannot model the blocks that these trials meet."""
+        """Return why an algorithm cannot model the problem's blocks of loci, as (setting's name, message).
+
+        The instances checked are those that the trials with the numbers `trials` meet under the study's
+        `seed`. The list is empty if all is well, and is cached by the algorithm's type.
+        """
         # The size of a model of the blocks does not depend on the algorithm's other settings.
         identity = (settings.type, id(problem), seed, trials)
         if identity not in self._misfits:
@@ -204,9 +226,9 @@ class Validator:
 
 
 def misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]:
-    """Yield (key, cause) for each reason why an algorithm cannot run on a problem.
+    """Yield (setting's name, message) for each reason why an algorithm cannot run on a problem.
 
-    The key is empty where no single one is at fault.
+    The name is "" where no single setting is at fault. Lack of memory, if found, is the only reason given.
     """
     try:
         if cause := lack_of_memory(problem, settings):  # The other checks can be slow at such sizes.
@@ -231,7 +253,7 @@ def lack_of_memory(problem: Problem, settings: AlgorithmSettings | None = None) 
 
 
 def _check_labels(draft: Draft, section: str) -> None:
-    """Record a mistake if `algorithms` or `problems` has no entries, or an empty label."""
+    """Record a mistake if `section`, which is "algorithms" or "problems", is empty or has an empty label."""
     if not draft.mapping(section):
         draft.refuse((section,), f"needs lines of 'label: settings', as in '{_EXAMPLES[section]}'")
     for label in draft.mapping(section):

@@ -30,7 +30,8 @@ def plain_settings(settings: Settings, folder: Path) -> dict[str, Any]:
 def plain_data(value: Any, path: HoldsPath | None = None) -> Any:
     """Return settings, or any value in them, as dicts, lists and scalars under the keys of a config.
 
-    Each path becomes a `Located`. `path` is given where the value itself is a path, or a list of them.
+    Each file path becomes a `Located`, a kind of `str` that can later be made relative. If `value` is itself
+    a path or a list of paths, pass the `HoldsPath` annotation of its field as `path`.
     """
     if isinstance(value, Settings):
         data = {}

@@ -89,9 +89,10 @@ def _check_path_rows(experiment: Experiment, label: str) -> None:
 def _simulate(
     experiment: Experiment, label: str, model: GenotypeMap, folder: Path, quiet: bool
 ) -> figures.Trajectories:
-    """Run the algorithm `label`, follow its map `model`, and return the trajectories of both.
+    """Run the algorithm `label`, and iterate `model`, its exact map for an infinite population.
 
-    `folder` is made, and gets populations.csv and expected.csv. `quiet` hides the progress bars.
+    Return the mean fitness and the share of optima by generation, for both. `folder` must not exist yet; it
+    is made, and gets populations.csv and expected.csv. `quiet` hides the progress bars.
     """
     runs = experiment.study.trials
     generations = experiment.generations(label)
@@ -123,7 +124,9 @@ def _simulate(
 def fit_command(options: Options, populations: Path, loss: LossName, free: Collection[str] | None) -> str:
     """Fit the config's first algorithm to the file `populations`, and return the verdict to print.
 
-    `loss` and `free` are as for `fit`. The output folder gets the estimates, the verdict and a figure.
+    `loss` is "kl" or "squared". `free` names the parameters to estimate, out of "mutation", "crossover_rate",
+    "selection" and "fitness"; None means the rates. The output folder gets the estimates, the calibration
+    table, the verdict and a figure.
     """
     experiment = Experiment(options.config, options.overrides)
     files = ("fit.csv", "calibration.csv", "verdict.txt")
@@ -149,9 +152,10 @@ def mix_command(
 ) -> str:
     """Explain the file `populations` by mixtures of experts, and return the verdict to print.
 
-    The experts are the config's algorithms. With `subsets` they are the first algorithm, with its `free`
-    parameters fitted to that many parts of the data; with `permute`, that algorithm with any two loci
-    swapped. The output folder gets the weights, the losses, the verdict and a figure.
+    The experts, which predict each next generation, are by default the config's algorithms. With `subsets`
+    they are the first algorithm, fitted to each of that many parts of the data; `free` names the parameters
+    to fit, and None means the rates. Otherwise, with `permute`, they are that algorithm as it is and with
+    each pair of loci swapped. The output folder gets the weights, the losses, the verdict and a figure.
     """
     experiment = Experiment(options.config, options.overrides)
     if not (permute or subsets) and len(experiment.labels) == 1:
@@ -203,7 +207,10 @@ def _write_mixing(path: Path, mixing: Mixing) -> None:
 
 
 def _read_transitions(path: Path, loci: int) -> Transitions:
-    """Return the transitions in a populations file of strings of `loci` bits, and tell the user how many."""
+    """Return the pairs of consecutive generations in the CSV file `path`, and tell the user how many.
+
+    Its genotypes have `loci` bits. Raise InputError if the file is damaged or holds no such pair.
+    """
     populations = read_populations(path, loci)
     try:
         data = populations.transitions()
@@ -221,11 +228,11 @@ def _checked_folder(
     choices: dict[str, Any],
     *inputs: Path,
 ) -> DynamicsFolder:
-    """Return the output folder of `command`, or raise InputError if it may not be written. Nothing is
-    written.
+    """Return the output folder, without writing to it, or raise InputError if it may not be written.
 
-    `files` are the names that it will get besides the figure. `choices` is whatever decides the results
-    besides the config, and goes into its record. `inputs` are files that must not be replaced.
+    `command` is "simulate", "fit" or "mix". `files` are the names that the folder will get besides the
+    figure. `choices` is JSON data with whatever decides the results besides the config, and goes into the
+    folder's record. `inputs` are files that must not be replaced.
     """
     path = options.output or Path("results", f"{experiment.study.name}-{command}")
     request = {

@@ -36,9 +36,10 @@ def quadratic_divergence(p: ArrayLike, q: ArrayLike) -> Floats:
 
 
 def alpha_divergence(p: ArrayLike, q: ArrayLike, alpha: float) -> Floats:
-    """Return the alpha-divergence (eq. 22) of the distributions `p` and `q` along the last axis.
+    """Return the alpha-divergence of the distributions `p` and `q` along the last axis.
 
-    `alpha` goes from 0, where the result is D(p‖q), to 1, where it is D(q‖p).
+    It is (1 − Σ p^(1 − alpha) · q^alpha) / (alpha · (1 − alpha)), Shioya and Uchida's eq. 22. `alpha` goes
+    from 0, where the result is the Kullback-Leibler divergence D(p‖q), to 1, where it is D(q‖p).
 
     >>> from maxent_eda.dynamics import alpha_divergence
     >>> print(alpha_divergence([1, 0], [0.25, 0.75], alpha=0.5))
@@ -53,9 +54,10 @@ def alpha_divergence(p: ArrayLike, q: ArrayLike, alpha: float) -> Floats:
 
 
 def log_transition_probability(counts: ArrayLike, expected: ArrayLike) -> Floats:
-    """Return the multinomial log-probability (eq. 2) that the next population has these `counts`.
+    """Return the natural logarithm of the multinomial probability that a population has these `counts`.
 
-    `expected` is G(x), the distribution of one child. The last axis of both runs over genotypes.
+    `expected` is the distribution that each child is drawn from. The last axis of both runs over genotypes,
+    and the result lacks it. This is Shioya and Uchida's eq. 2.
 
     >>> from maxent_eda.dynamics import log_transition_probability
     >>> print(log_transition_probability([1, 1], [0.5, 0.5]).round(3))
@@ -68,10 +70,10 @@ def log_transition_probability(counts: ArrayLike, expected: ArrayLike) -> Floats
 
 
 def concentration_bound(population: int, genotypes: int, epsilon: float) -> float:
-    """Return an upper bound (eq. 3, corrected) on the probability that D(y‖G(x)) exceeds `epsilon`.
+    """Return an upper bound on the chance that a sample strays over `epsilon` nats from its distribution.
 
-    y holds the shares in a population of `population` children, each drawn from the prediction G(x).
-    `genotypes` is the number of possible strings, 2^l.
+    The sample is `population` independent children, out of `genotypes` possible strings. The distance is the
+    Kullback-Leibler divergence D(sample's shares‖distribution). This is Shioya and Uchida's eq. 3, corrected.
 
     >>> from maxent_eda.dynamics import concentration_bound
     >>> round(concentration_bound(population=100, genotypes=2, epsilon=0.1), 4)

@@ -77,9 +77,10 @@ class Experiment:
 
     @cached_property
     def fitness(self) -> Floats:
-        """The fitness of each of the 2^l genotypes, as the runner evaluates it, and negated if minimised.
+        """Return a flat array with the fitness of every binary string, negated if the problem is minimised.
 
-        A noisy problem raises InputError.
+        A string's index is its value in binary, with locus 0 as the highest bit. A noisy problem raises
+        InputError.
         """
         genotypes = np.arange(2**self.loci)
         parts = np.array_split(genotypes, -(-len(genotypes) // _BATCH_INDIVIDUALS))
@@ -107,8 +108,10 @@ class Experiment:
         return self._instance.tolerance(pack(to_bits(np.array([genotype]), self.loci))[:, 0], value)
 
     def settings(self, label: str) -> GenerationalSettings:
-        """Return the settings of the algorithm `label`, or raise InputError if it is unknown, tuned or has no
-        map.
+        """Return the settings of the config's algorithm `label`.
+
+        Raise InputError if it is unknown or tuned, or is not a `ga` or `maxent` whose next generation can be
+        predicted exactly.
         """
         if label not in self.labels:
             raise InputError(f"the config has no algorithm {label!r}, only {', '.join(self.labels)}")
@@ -118,7 +121,10 @@ class Experiment:
             return modelled(self.point.algorithms[label], self.loci)
 
     def map(self, label: str | None = None) -> GenotypeMap:
-        """Return the map of the algorithm `label`, by default the first, on the problem's fitness."""
+        """Return the function from a population to the distribution of one child, on this problem.
+
+        It is that of the algorithm `label`, by default the first. Raise InputError if the algorithm has none.
+        """
         label = self.labels[0] if label is None else label
         settings = self.settings(label)
         blocks = self._instance.blocks(0) if settings.is_told_blocks else None
@@ -145,7 +151,7 @@ class Experiment:
     def simulate(self, label: str | None = None, progress: Callable[[int], Any] | None = None) -> Populations:
         """Run the algorithm `label`, by default the first, `trials` times, and return all its populations.
 
-        `progress` is called with the number of runs in each batch that finishes.
+        `trials` is the config's. `progress` is called with the number of runs in each batch that finishes.
         """
         label = self.labels[0] if label is None else label
         settings = self.settings(label)
@@ -162,7 +168,8 @@ class Experiment:
     def _run(self, settings: GenerationalSettings, runs: Ints, generations: int) -> Array:
         """Run the trials with the numbers `runs`, and return the index of every individual's genotype.
 
-        The result has the shape (runs, generations, individuals).
+        Each trial has `generations` populations, the random first one included. An index is the string's
+        value in binary. The result has the shape (runs, generations, individuals).
         """
         seen: list[Ints] = []
         problem = _TableProblem(lengths=(self.loci,), table=self.fitness, instance=self._instance)

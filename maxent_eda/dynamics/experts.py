@@ -69,7 +69,9 @@ class Mixing:
 
 
 def hold_out(data: Transitions, seed: int = 1) -> tuple[Transitions, Transitions]:
-    """Split the transitions `data` at random, by `seed`, into three quarters for training and the rest.
+    """Split `data` at random, by `seed`, and return three quarters for training and the rest, held out.
+
+    At least one transition is held out. Fewer than two raise InputError.
 
     >>> from maxent_eda.dynamics import Transitions, hold_out
     >>> training, held_out = hold_out(Transitions.from_counts([[5, 5]] * 8, [[2, 8]] * 8))
@@ -86,6 +88,8 @@ def hold_out(data: Transitions, seed: int = 1) -> tuple[Transitions, Transitions
 def permuted_experts(model: GenotypeMap) -> dict[str, Expert]:
     """Return experts for `mix`, by name: the map `model`, and that map with each pair of loci swapped.
 
+    Such an expert swaps the two loci in the parents, applies `model`, and swaps them back in the children.
+
     >>> from maxent_eda.dynamics import GenotypeMap, permuted_experts
     >>> list(permuted_experts(GenotypeMap.of({"type": "ga"}, range(8))))
     ['identity', 'swap 0 1', 'swap 0 2', 'swap 1 2']
@@ -101,9 +105,10 @@ def _swapped(model: GenotypeMap, first: int, second: int, x: Floats) -> Floats:
 def subset_experts(
     model: GenotypeMap, data: Transitions, parts: int, free: Collection[str] | None = None
 ) -> dict[str, GenotypeMap]:
-    """Return experts for `mix`, by name: the map `model` fitted to each of some parts of the data (eq. 16).
+    """Return experts for `mix`, by name: the map `model`, fitted to each of `parts` slices of `data`.
 
-    `data` is cut into `parts` consecutive parts. `free` names the parameters to estimate, as for `fit`.
+    The slices are consecutive and about equally long. `free` names the parameters to estimate, as for `fit`;
+    None means the mutation rate and any crossover rate. This is Shioya and Uchida's eq. 16.
 
     >>> from maxent_eda.dynamics import GenotypeMap, Transitions, subset_experts
     >>> model = GenotypeMap.of({"type": "ga", "mutation": 0.1}, [0, 1, 1, 2])
@@ -168,10 +173,10 @@ def _check_size(experts: int, training: Transitions) -> None:
 
 
 def _predictions(experts: Mapping[str, Expert], data: Transitions) -> Floats:
-    """Return each expert's prediction of the children, as an array of shape (experts, transitions,
-    genotypes).
+    """Return each expert's distribution of a child, given the parents of each transition in `data`.
 
-    Raise InputError if an expert rules out a child that was observed.
+    The result has the shape (experts, transitions, genotypes). Raise InputError if an expert rules out a
+    child that was observed.
     """
     predictions = np.empty((len(experts), len(data), data.genotypes))
     for table, (label, expert) in zip(predictions, experts.items(), strict=True):
@@ -187,10 +192,11 @@ def _predictions(experts: Mapping[str, Expert], data: Transitions) -> Floats:
 
 
 def _losses(data: Transitions, predictions: Floats, combine: Callable[[Floats], Floats]) -> Floats:
-    """Return each transition's D(y‖prediction), weighted by its size over the mean size.
+    """Return, for each transition, the KL divergence of its children's shares from a prediction, in nats.
 
-    `predictions` has the shape (experts, transitions, genotypes). `combine` makes one prediction of some
-    transitions from the experts', by removing the first axis.
+    Each is weighted by its number of children over the mean number. `predictions` has the shape (experts,
+    transitions, genotypes). `combine` takes a slice of it, with all experts and some transitions, and returns
+    the prediction to score, of shape (those transitions, genotypes).
     """
     parts = [
         kl_divergence(counts, counts.sum(axis=1, keepdims=True) * combine(predictions[:, rows]))

@@ -78,7 +78,11 @@ def _draw_trajectories(panel: "Axes", finite: Floats, infinite: Floats) -> None:
 
 
 def draw_fit(fit: Fit, goodness: Goodness, stem: Path) -> None:
-    """Save `stem`.png and .pdf, with observed against predicted children, by genotype and by rarity."""
+    """Save `stem`.png and .pdf, which compare the observed numbers of children with the fit's predictions.
+
+    One panel is by genotype, and the other by predicted probability. `goodness` is the result of
+    `fit.goodness()`.
+    """
     predicted = np.asarray(sum(counts.sum(axis=1) @ fit.model(x) for _, x, counts in fit.data.chunks()))
     observed = fit.data.children.sum(axis=0)
     with new_figure(1, 2, (PAGE_WIDTH, 3.3)) as (figure, (births, rarity)):
@@ -104,8 +108,9 @@ def draw_fit(fit: Fit, goodness: Goodness, stem: Path) -> None:
 def _draw_calibration(panel: "Axes", calibration: Floats) -> None:
     """Draw observed over predicted children for each class of probability, with the model's 95% range.
 
-    `calibration` has a row for each class: its probability, the observed and the expected number of children,
-    and the range's low and high end. Classes with fewer than two expected children are left out.
+    `calibration` has a row for each class and five columns: its probability, the observed and the expected
+    number of children, and the range's low and high end, also in children. Classes with fewer than two
+    expected children are left out.
     """
     panel.set(
         title="Children by how likely the model found them",

@@ -111,7 +111,11 @@ def cramer_rao_bound(
 
 
 def _best_values(loss: Loss) -> Floats:
-    """Return the parameters with the least loss, or raise InputError if none make every child possible."""
+    """Return the vector of free parameters with the least `loss` that a local search finds.
+
+    Raise InputError if the loss is infinite at every start, as the KL loss is when an observed child is
+    impossible.
+    """
     best = minimise(loss)
     if not np.isfinite(best.loss):
         model = loss.parametric.at(best.values)

@@ -25,10 +25,11 @@ class DynamicsFolder:
     inputs: Sequence[Path]
 
     def check(self) -> OwnedFiles:
-        """Return the `OwnedFiles` of the folder, or raise InputError if it may not take the new files.
+        """Return the record of which files in the folder the program wrote, if it may take the new files.
 
-        It may not if it holds the results of `run`, or if an input would be lost. Without `overwrite`, it
-        also may not if it holds another request's results, or a user's file is in the way.
+        Raise InputError if it holds the results of `run`, or if an input would be lost. Without `overwrite`,
+        also raise it if the folder holds results of another config or other options, or a user's file is in
+        the way.
         """
         request = read_record(self.path / DYNAMICS_RECORD).get("request")
         if isinstance(request, dict) and request != self.request and not self.overwrite:

@@ -112,10 +112,11 @@ class _TestedChildren:
         self._flips = _independent_bits(model.loci, model.mutation)
 
     def measure(self, children: Ints) -> tuple[Floats, Ints]:
-        """Return a statistic for each kind of misfit in DEPARTURES, and the children's counts by rarity.
+        """Return four statistics of misfit for these children, and how many fall in each class of rarity.
 
-        A larger statistic is a worse fit. A class of rarity holds the children of similar predicted
-        probability. `children` has an entry for each child: transition × genotypes + its genotype.
+        The statistics are in the order of DEPARTURES, and a larger one is a worse fit. A class holds the
+        children whose predicted probability is in one half-decade, the likeliest first. `children` has an
+        entry for each child: the number of its transition × the number of genotypes + its genotype.
         """
         cells, counts = np.unique(children, return_counts=True)
         by_rarity = np.bincount(self._rarity[children], minlength=_RARITY_CLASSES)
@@ -135,7 +136,8 @@ class _TestedChildren:
     def sibling_children(self) -> Ints:
         """Draw as many children as were observed, from a GA that keeps both children of each mating.
 
-        The result has an entry for each child: transition × genotypes + its genotype.
+        The result has an entry for each child: the number of its transition × the number of genotypes + its
+        genotype.
         """
         matings = (self.sizes + 1) // 2
         first, second = (self._draw(self._parent_chances, matings) for _ in range(2))
@@ -146,8 +148,9 @@ class _TestedChildren:
         return children ^ self._rng.choice(len(self._flips), len(children), p=self._flips)
 
     def _masks(self, count: int) -> Ints:
-        """Draw `count` bit masks of the loci that a mating swaps. A mask is 0 where the parents are not
-        crossed.
+        """Draw, for each of `count` matings, an integer whose bits mark the loci that crossover swaps.
+
+        Locus 0 is the highest bit. A mask is 0 where the parents are not crossed.
         """
         loci = self.model.loci
         if self.model.crossover == "uniform":
@@ -160,9 +163,10 @@ class _TestedChildren:
         return np.where(self._rng.random(count) < self.model.crossover_rate, masks, 0)
 
     def _draw(self, cumulative: Floats, numbers: Ints) -> Ints:
-        """Draw numbers[r] genotypes for each transition r, each as the index r × genotypes + genotype.
+        """Draw numbers[r] genotypes for each transition r, and return each as r × genotypes + genotype.
 
-        `cumulative` is the flat table of cumulative probabilities that `_cumulative` made.
+        `cumulative` is a flattened (transitions, genotypes) table of cumulative probabilities, with r added
+        to row r, as `_cumulative` makes it. The result is flat, and in order of transition.
         """
         rows = np.repeat(np.arange(len(numbers)), numbers)
         points = np.minimum(rows + self._rng.random(len(rows)), np.nextafter(rows + 1, 0))
@@ -170,10 +174,11 @@ class _TestedChildren:
 
 
 def _bootstrap(sample: _TestedChildren, simulate: Callable[[], Ints], absorbed: float) -> Goodness:
-    """Test the observed children against replicates from `simulate`, by their most extreme statistic.
+    """Return the p-value and diagnostics of the children in `sample`, compared with simulated ones.
 
-    `absorbed` is the loss, in nats, that fitting took from the data. It is added back, since the replicates
-    are not fitted.
+    Each call of `simulate` draws one replicate, in the form of `sample.observed`. The most extreme of several
+    statistics decides, and a clear fit ends the test early. `absorbed` is how much fitting lowered the data's
+    loss, in nats. It is added back, since the replicates are not fitted.
     """
     measured = [sample.measure(sample.observed)]
     for replicates in _ROUNDS:
@@ -193,10 +198,11 @@ def _bootstrap(sample: _TestedChildren, simulate: Callable[[], Ints], absorbed: 
 
 
 def _burst_evidence(model: GenotypeMap, stages: tuple[Floats, Floats], expected: Floats) -> Floats:
-    """Return the log-likelihood ratio, for each possible child, of a rival that mutates only some children.
+    """Return log(rival's probability / model's) for each possible child, as (transitions, genotypes).
 
-    The rival has the model's mean mutation rate. `stages` are the model's, and `expected` is its prediction,
-    which like the result has the shape (transitions, genotypes). All is 0 unless the rate is in (0, 1/2).
+    The rival mutates only some children, but has the model's mean mutation rate. `stages` is
+    `model.stages(parents)`, and `expected` is `model(parents)`, of the same shape as the result. All is 0
+    unless the mutation rate is above 0 and below 1/2.
     """
     if not 0 < model.mutation < 0.5:
         return np.zeros_like(expected)
@@ -207,10 +213,10 @@ def _burst_evidence(model: GenotypeMap, stages: tuple[Floats, Floats], expected:
 
 
 def _thinned(data: Transitions, rng: np.random.Generator) -> tuple[Floats, Ints]:
-    """Return the parents' shares and the children of a random part of the data, small enough to test.
+    """Return the parents' shares and the children of the data or, if it is too big to test, of a random part.
 
-    The shares have the shape (transitions, genotypes). Each child is the flat index of its cell in that
-    shape.
+    The shares have the shape (transitions kept, genotypes). The children are a flat array with an entry for
+    each: its row of the shares × genotypes + its genotype.
     """
     most = min(MAX_TESTED_CELLS // data.genotypes, MAX_TESTED_CHILDREN // min(data.sizes.mean(), 1000))
     data = data.take(np.sort(rng.permutation(len(data))[: max(1, int(most))]))

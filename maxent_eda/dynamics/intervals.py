@@ -51,9 +51,10 @@ class _Variances(NamedTuple):
 
 
 def estimates(loss: Loss, values: Floats) -> dict[str, Estimate]:
-    """Return each freed parameter's estimate and 95% interval by name, where `values` minimise the loss.
+    """Return the estimate and 95% interval of each parameter that was to be fitted, by name.
 
-    A parameter that the data cannot determine gets NaN, and a note that says why.
+    `values` is the vector that minimises `loss`, in the order of `loss.parametric.parameters`. A parameter
+    that the data cannot determine gets NaN, and a note that says why.
     """
     parametric = loss.parametric
     found = {}
@@ -75,8 +76,9 @@ def estimates(loss: Loss, values: Floats) -> dict[str, Estimate]:
 def _variances(loss: Loss, values: Floats) -> _Variances:
     """Return, for each parameter, two variances of its estimate and its effective number of transitions.
 
-    They are taken at the parameters `values`. The first assumes independent children. The second is the
-    sandwich estimate, from how far the observed transitions lie from their predictions.
+    They are taken at `values`, the vector of the loss's free parameters. The first variance assumes
+    independent children. The second is the sandwich estimate, from how far the observed transitions lie from
+    their predictions. The number says how many equally informative transitions the data amount to.
     """
     inverse = np.linalg.inv(loss.derivatives(values)[1])
     shifts = []
@@ -109,10 +111,11 @@ def _half_widths(variances: _Variances) -> Floats:
 def _ends(
     loss: Loss, values: Floats, probe: Floats, index: int, width: float, variance: float
 ) -> tuple[float, float]:
-    """Return the ends of the interval of parameter `index`: values[index] ± width, within its bounds.
+    """Return the (low, high) ends of the 95% interval of parameter `index`, within its bounds.
 
-    The interval is skewed as Wilson's is where the variance grows with the parameter. `probe` is `values`
-    moved just inside the bounds, and `variance` is this parameter's multinomial variance there.
+    They are values[index] ± width, but skewed upwards, as Wilson's are, where the variance grows with the
+    parameter. `values` is the fitted vector, and `probe` is that vector moved just inside the bounds.
+    `variance` is that of this parameter's estimate at `probe`, if children are independent.
     """
     parameter = loss.parametric.parameters[index]
     value = values[index]
@@ -127,10 +130,11 @@ def _ends(
 
 
 def _estimate(loss: Loss, values: Floats, index: int, width: float, ends: tuple[float, float]) -> Estimate:
-    """Return the estimate of parameter `index`, from the fitted `values` and its interval's `ends`.
+    """Return the estimate of parameter `index`, from the fitted vector `values` and its interval's `ends`.
 
-    It is NaN, with a note, if the interval is the whole range, its half-width `width` is too large, or the
-    strongest selection fits as well. A log fitness is turned back into a fitness.
+    It is NaN, with a note, if the interval is the whole range, if its half-width `width` is too large, or if
+    the parameter is the selection and keeping only the best fits as well. A fitness is passed in as a
+    logarithm, and returned as a fitness.
     """
     parametric = loss.parametric
     parameter = parametric.parameters[index]
@@ -144,9 +148,11 @@ def _estimate(loss: Loss, values: Floats, index: int, width: float, ends: tuple[
 
 
 def _could_be_strongest(loss: Loss, values: Floats, index: int) -> bool:
-    """Return whether the strongest selection is about as likely as the fitted one, which is values[index].
+    """Return whether selection that keeps only the best is about as likely as the fitted selection.
 
-    This is a 95% likelihood-ratio test. The likelihood levels off there, which its curvature does not show.
+    `values` is the fitted vector of the loss's free parameters, and `index` is the selection's place in it.
+    This is a 95% likelihood-ratio test with the others fixed. The likelihood levels off there, which its
+    curvature does not show.
     """
     parameter = loss.parametric.parameters[index]
     strongest = parameter.low if loss.parametric.model.selection == "truncation" else parameter.high

@@ -79,9 +79,10 @@ class Loss:
         return total
 
     def linearised(self, values: Floats) -> Iterator[Linearised]:
-        """Yield, a few transitions at a time, the predicted shares of children and their slopes at `values`.
+        """Yield, a few transitions at a time, the observed and predicted shares of children, with slopes.
 
-        The slopes are by each free parameter, and have the shape (parameters, transitions, genotypes).
+        `values` is the vector of free parameters, in the order of `parametric.parameters`. The slopes are the
+        prediction's derivatives by each of them, of shape (parameters, transitions, genotypes).
         """
         # The slopes are finite differences. A parameter that ends at 1 may be tiny, and gets finer steps.
         steps = _RELATIVE_STEP * np.maximum(np.abs(values), np.where(self.parametric.high == 1, 1e-3, 1))
@@ -103,9 +104,10 @@ class Loss:
             yield Linearised(sizes, counts / sizes, expected, weights, slopes)
 
     def derivatives(self, values: Floats) -> tuple[Floats, Floats]:
-        """Return the loss's gradient and expected Hessian at these parameters, with RIDGE on the diagonal.
+        """Return the loss's gradient and expected Hessian at `values`, the vector of free parameters.
 
-        For the KL loss, the second is the Fisher information.
+        A tiny constant, RIDGE, is added to the Hessian's diagonal, so that it can be inverted. For the KL
+        loss, the Hessian is the Fisher information.
         """
         gradient = np.zeros(len(values))
         curvature = RIDGE * np.eye(len(values))
@@ -120,9 +122,11 @@ class Loss:
         return Point(values, self(values))
 
     def _stages(self, values: Floats, rows: slice, x: Floats) -> tuple[Floats, Floats]:
-        """Return the map's `stages` for the parents' shares `x` of the chunk `rows`, at these parameters.
+        """Return the shares after selection, and after crossover or projection, at the parameters `values`.
 
-        They are cached for as long as only the rates change.
+        `rows` and the parents' shares `x` must be as `data.chunks()` yields them. `x` and both results have
+        the shape (rows, genotypes). They are cached by `rows` for as long as only the mutation and crossover
+        rates change.
         """
         key = values[self._not_rates].tobytes()
         if rows.start not in self._kept or self._kept[rows.start][0] != key:
@@ -158,7 +162,8 @@ def minimise(loss: Loss) -> Point:
 def _search(loss: Loss, point: Point) -> Point:
     """Return the local minimum that Fisher scoring reaches from `point`, within the parameters' bounds.
 
-    A point whose loss is infinite is returned as it is. Raise RunError if the search does not converge.
+    `point` is a vector of the free parameters with its loss. It is returned as it is if the vector is empty
+    or the loss infinite. Raise RunError if the search does not converge.
     """
     if not len(point.values) or not np.isfinite(point.loss):
         return point
@@ -195,7 +200,7 @@ def _scoring_step(loss: Loss, values: Floats) -> tuple[Floats, float]:
 
 
 def _onto_bounds(loss: Loss, point: Point) -> Point:
-    """Return the point with each parameter near a bound moved onto it, unless that raises the loss."""
+    """Return the point with each parameter within 1e-4 of a bound put on it, unless the loss then rises."""
     for bounds in (loss.parametric.low, loss.parametric.high):
         for index in np.flatnonzero(np.abs(point.values - bounds) < 1e-4).tolist():
             moved = loss.point(changed(point.values, index, bounds[index]))

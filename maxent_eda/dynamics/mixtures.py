@@ -33,10 +33,10 @@ _CHUNK_CELLS = 2**18
 
 
 def linear_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
-    """Return the weighted mean of the experts' distributions (eq. 12).
+    """Return the weighted mean of the experts' distributions (Shioya and Uchida's eq. 12).
 
-    `experts` has the shape (experts, ..., genotypes). `weights` has one for each; they should sum to 1, and a
-    negative one raises InputError.
+    `experts` has the shape (experts, ..., genotypes), and the result lacks the first axis. `weights` has one
+    for each expert. They should sum to 1, and a negative one raises InputError.
 
     >>> from maxent_eda.dynamics import linear_mixture
     >>> print(linear_mixture([[0.9, 0.1], [0.5, 0.5]], weights=[0.5, 0.5]))
@@ -48,10 +48,11 @@ def linear_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
 
 
 def exponential_mixture(experts: ArrayLike, weights: ArrayLike) -> Floats:
-    """Return the weighted geometric mean of the experts' distributions, normalised (eq. 17).
+    """Return the normalised, weighted geometric mean of the experts' distributions.
 
-    `experts` has the shape (experts, ..., genotypes), and `weights` has one for each. Raise InputError if no
-    genotype is possible under all the experts that have weight.
+    `experts` has the shape (experts, ..., genotypes), and the result lacks the first axis. `weights` has one
+    for each expert. Raise InputError if no genotype is possible under all the experts that have weight. This
+    is Shioya and Uchida's eq. 17.
 
     >>> from maxent_eda.dynamics import exponential_mixture
     >>> print(exponential_mixture([[0.9, 0.1], [0.5, 0.5]], weights=[0.5, 0.5]))
@@ -76,7 +77,10 @@ class MixtureFit:
 
 
 def fit_mixture(experts: ArrayLike, counts: ArrayLike | csr_array, kind: Kind = "exponential") -> MixtureFit:
-    """Find the weights of the mixture that best explains the observed populations, by the KL loss (eq. 20).
+    """Find the weights of the mixture of experts under which the observed children are most likely.
+
+    This minimises the Kullback-Leibler loss, Shioya and Uchida's eq. 20. Raise InputError if no such mixture
+    makes every child possible.
 
     >>> from maxent_eda.dynamics import fit_mixture
     >>> print(fit_mixture([[[0.9, 0.1]], [[0.5, 0.5]]], [[80, 20]], "linear").weights.round(2))
@@ -120,9 +124,11 @@ def fit_mixture(experts: ArrayLike, counts: ArrayLike | csr_array, kind: Kind = 
 
 
 def mixed(experts: Floats, weights: Floats, kind: Kind) -> Floats:
-    """Return the mixture of predictions of shape (experts, ..., genotypes), as a fitted mixture makes it.
+    """Return the weighted mean ("linear") or normalised geometric mean ("exponential") of predictions.
 
-    Unlike `exponential_mixture`, the exponential kind keeps the zeros of experts whose weight is 0.
+    `experts` has the shape (experts, ..., genotypes), and `weights` has one for each expert. Unlike in
+    `exponential_mixture`, a genotype that any expert rules out gets 0 from the exponential kind, even if that
+    expert's weight is 0.
     """
     if kind == "linear":
         return linear_mixture(experts, weights)
@@ -139,7 +145,11 @@ class _MixtureLoss:
         self._mean_size = counts.sum() / counts.shape[0]
 
     def value(self, weights: Floats) -> float:
-        """Return the sum of D(y‖mixture) over transitions, each weighted by its size over the mean."""
+        """Return the loss of the mixture with these weights, one for each expert, in nats.
+
+        It is the sum, over transitions, of the KL divergence of the children's shares from the mixture, times
+        the number of children over the mean number.
+        """
         total = 0.0
         for experts, masses in self._chunks():
             predicted = masses.sum(axis=1, keepdims=True) * mixed(experts, weights, self._kind)
@@ -147,8 +157,9 @@ class _MixtureLoss:
         return total
 
     def derivatives(self, weights: Floats) -> tuple[Floats, Floats]:
-        """Return the loss's gradient and Hessian, along the directions from these weights to each expert
-        alone.
+        """Return the loss's gradient, of shape (experts,), and its Hessian, of shape (experts, experts).
+
+        They are taken at `weights`, one for each expert. Direction j leads from there to expert j alone.
         """
         terms = _linear_terms if self._kind == "linear" else _exponential_terms
         gradient = np.zeros(len(weights))
@@ -166,10 +177,11 @@ class _MixtureLoss:
 
 
 def _linear_terms(experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Return the gradient of a linear mixture's loss, and a matrix R for which R·Rᵀ is the Hessian.
+    """Return the gradient of a linear mixture's KL loss, and a matrix R for which R·Rᵀ is the Hessian.
 
-    Both are along the directions from `weights` to each expert alone. `experts` has the shape (experts,
-    transitions, genotypes), and `masses`, the children's scaled counts, has the last two axes.
+    Entry j of the gradient, and row j of R, are along the line from `weights` to expert j alone. `experts`
+    has the predictions, of shape (experts, transitions, genotypes). `masses`, of shape (transitions,
+    genotypes), has the children's counts over the mean population size.
     """
     born = masses > 0
     chances = experts[:, born]
@@ -178,10 +190,11 @@ def _linear_terms(experts: Floats, masses: Floats, weights: Floats) -> tuple[Flo
 
 
 def _exponential_terms(experts: Floats, masses: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Return the gradient of an exponential mixture's loss, and a matrix R for which R·Rᵀ is the Hessian.
+    """Return the gradient of an exponential mixture's KL loss, and a matrix R for which R·Rᵀ is the Hessian.
 
-    Both are along the directions from `weights` to each expert alone. `experts` has the shape (experts,
-    transitions, genotypes), and `masses`, the children's scaled counts, has the last two axes.
+    Entry j of the gradient, and row j of R, are along the line from `weights` to expert j alone. `experts`
+    has the predictions, of shape (experts, transitions, genotypes). `masses`, of shape (transitions,
+    genotypes), has the children's counts over the mean population size.
     """
     logs, mixture = _logs_and_mixture(experts, weights)
     logs -= np.tensordot(weights, logs, 1)
@@ -193,9 +206,11 @@ def _exponential_terms(experts: Floats, masses: Floats, weights: Floats) -> tupl
 
 
 def _logs_and_mixture(experts: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Return the logarithms of predictions of shape (experts, ..., genotypes), and their exponential mixture.
+    """Return the logarithms of the experts' predictions, and their normalised, weighted geometric mean.
 
-    Where any expert rules a genotype out, both hold 0. Raise InputError if that leaves no genotype.
+    `experts` and the logarithms have the shape (experts, ..., genotypes), and the mean lacks the first axis.
+    `weights` has one for each expert. Where any expert rules a genotype out, both results hold 0. Raise
+    InputError if that leaves no genotype.
     """
     possible = experts.min(axis=0) > 0
     if not possible.any(axis=-1).all():
@@ -206,9 +221,10 @@ def _logs_and_mixture(experts: Floats, weights: Floats) -> tuple[Floats, Floats]
 
 
 def _newton_target(weights: Floats, gradient: Floats, curvature: Floats) -> Floats:
-    """Return the point of the simplex where the loss's quadratic model around `weights` is least.
+    """Return the weights, none negative and with the sum 1, that minimise the loss's quadratic model.
 
-    `gradient` and `curvature` are the loss's derivatives at `weights`.
+    `gradient`, of shape (experts,), and `curvature`, of shape (experts, experts), are the loss's first and
+    second derivatives at the present `weights`.
     """
     # That is the shortest vector in a convex hull, which non-negative least squares finds exactly
     # (Lawson and Hanson, Solving Least Squares Problems, chapter 23).
@@ -223,7 +239,9 @@ def _newton_target(weights: Floats, gradient: Floats, curvature: Floats) -> Floa
 def _interchangeable(curvature: Floats, candidates: Ints) -> Ints:
     """Return those of the experts `candidates` among which weight can move without changing any prediction.
 
-    They take part in a direction whose weights sum to 0, and along which the Hessian `curvature` is flat.
+    `candidates` and the result are indices of experts. `curvature` is the loss's Hessian for all experts, of
+    shape (experts, experts). Those returned take part in a direction whose weights sum to 0, and along which
+    it is flat.
     """
     scale = max(float(np.trace(curvature)), 1e-12)
     sizes, directions = np.linalg.eigh(curvature[np.ix_(candidates, candidates)] / scale + 1)

@@ -49,7 +49,9 @@ class FitnessClasses:
 def truncation(x: Floats, classes: FitnessClasses, keep: float) -> Floats:
     """Return the shares after truncation selection, which keeps the fittest share `keep` of each row.
 
-    `x` and the result have the shape (rows, genotypes). Ties at the cut are kept in proportion to `x`.
+    `x` holds the genotypes' shares, a population in each row. It and the result have the shape (rows,
+    genotypes), with rows that sum to 1. `classes` is made from the genotypes' fitness. Ties at the cut are
+    kept in proportion to `x`.
     """
     masses = classes.masses(x)
     left = np.full_like(masses, keep)
@@ -61,7 +63,8 @@ def truncation(x: Floats, classes: FitnessClasses, keep: float) -> Floats:
 def tournament(x: Floats, classes: FitnessClasses, size: float) -> Floats:
     """Return the distribution of the winner of a tournament among `size` individuals, any real from 1 up.
 
-    `x` holds the shares that they are drawn from. It and the result have the shape (rows, genotypes).
+    `x` holds the shares that they are drawn from, with replacement. It and the result have the shape (rows,
+    genotypes). `classes` is made from the genotypes' fitness.
     """
     masses = classes.masses(x)
     no_better = np.cumsum(masses, axis=1)
@@ -74,7 +77,8 @@ def tournament(x: Floats, classes: FitnessClasses, size: float) -> Floats:
 def proportional(x: Floats, fitness: Floats, power: float) -> Floats:
     """Return the shares `x`, of shape (rows, genotypes), weighted by fitness ** power and normalised.
 
-    Raise InputError if a genotype that is present has negative fitness, or all in a row have fitness 0.
+    `fitness` has one value for each genotype, shared by all rows. Raise InputError if a genotype that is
+    present has negative fitness, or all that are present in a row have fitness 0.
     """
     present = np.where(x > 0, fitness, 0.0)
     best = present.max(axis=1, keepdims=True)
@@ -118,8 +122,8 @@ def crossed(selected: Floats, crossover: str, bias: float = 0.5) -> Floats:
 def _uniform(a: Floats, b: Floats, bias: float) -> Floats:
     """Return the distribution of a child of uniform crossover, whose parents are drawn from `a` and `b`.
 
-    All three have the shape (genotypes, columns), with a distribution in each column. Each locus comes from
-    the second parent with chance `bias`. The first locus splits the work into three problems of half the
+    All three have the shape (2^loci genotypes, columns), and each column is a separate case. Each locus comes
+    from the parent of `b` with chance `bias`. The first locus splits the work into three problems of half the
     size.
     """
     if len(a) == 1:
@@ -138,7 +142,9 @@ def _uniform(a: Floats, b: Floats, bias: float) -> Floats:
 def projected(selected: Floats, cliques: Sequence[Sequence[int]], smoothing: float | None) -> Floats:
     """Return, for each row, the maximum-entropy distribution that has its marginals on the `cliques` of loci.
 
-    `selected` and the result have the shape (rows, genotypes). `smoothing` is as for `MaxEntModel.fit`.
+    `selected` and the result have the shape (rows, 2^loci genotypes), with a distribution in each row. Each
+    clique lists loci, counted from 0. `smoothing` is passed to `MaxEntModel.fit`, which moves the marginals
+    towards uniform by it; 0 keeps them exact, and None takes the default.
     """
     genomes = to_bits(np.arange(selected.shape[1]), loci_of(selected))
     result = np.empty_like(selected)

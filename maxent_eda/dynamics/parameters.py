@@ -86,10 +86,11 @@ class ParametricMap:
         self.start = self.inside(np.where(self.is_fitness, self.given.clip(-1, 1), self.given), 1e-3)
 
     def _add_fitness(self, data: Transitions) -> list[float]:
-        """Choose the reference genotype, and append a parameter for the fitness of every other one.
+        """Append to `parameters` the log fitness of each genotype but one, and return their present values.
 
-        Return their values in the model: the logarithms of fitness over the reference's, or zeros if any
-        fitness is not positive.
+        That one is stored as `reference`, and is the genotype that most often meets others among the parents
+        in `data`. The values are log(fitness / the reference's) in the model, or all 0 if any fitness is not
+        positive. Raise InputError for more than MAX_FITNESS_LOCI loci.
         """
         loci = self.model.loci
         fitness = self.model.fitness
@@ -108,7 +109,10 @@ class ParametricMap:
         return list(np.log(fitness[others] / fitness[self.reference]))
 
     def at(self, values: Floats) -> GenotypeMap:
-        """Return the map whose free parameters have these values, in the order of `parameters`."""
+        """Return the map whose free parameters have these values, in the order of `parameters`.
+
+        A fitness is given as the logarithm of its ratio to that of the genotype `reference`.
+        """
         pairs = zip(self.parameters, values.tolist(), strict=True)
         changes = {_FIELDS[parameter.name]: value for parameter, value in pairs if parameter.name in _FIELDS}
         if self.reference is not None:

@@ -24,8 +24,9 @@ def counting_passes(quiet: bool) -> Iterator[None]:
 
 
 def row_chunks(rows: int, step: int) -> Iterator[slice]:
-    """Yield slices that cover range(rows), each of `step` rows or at least one, and count the pass as
-    progress.
+    """Yield consecutive slices that cover range(rows), of `step` rows each but for a shorter last one.
+
+    A `step` below 1 counts as 1. Within `counting_passes`, all the slices together count as one pass.
     """
     step = max(1, step)
     advance = _advance.get()

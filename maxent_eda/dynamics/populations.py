@@ -42,10 +42,10 @@ class Transitions:
 
     @classmethod
     def from_counts(cls, parents: ArrayLike, children: ArrayLike) -> "Transitions":
-        """Return the transitions with these whole counts, both of shape (transitions, 2^l).
+        """Return the transitions in which the population parents[t] is followed by children[t].
 
-        Raise InputError if the shapes differ, a count is not a whole number from 0 up, or a population is
-        empty.
+        Both count each genotype, and have the shape (transitions, 2^loci). Raise InputError for other shapes,
+        a count that is not a whole number from 0 up, or an empty population.
         """
         counts = [np.atleast_2d(np.asarray(side, float)) for side in (parents, children)]
         loci_of(counts[0])
@@ -79,6 +79,7 @@ class Transitions:
     def check_work(self, copies: int, limit: int, job: str) -> None:
         """Raise InputError if transitions × genotypes × `copies` exceeds `limit`.
 
+        `copies` is how many numbers the work needs for each transition and genotype, such as one per expert.
         `job` names the work in the message, as in "a fit".
         """
         if len(self) * self.genotypes * copies > limit:
@@ -139,7 +140,8 @@ class Populations:
     def from_runs(cls, genotypes: Array, loci: int) -> "Populations":
         """Count the populations in an array of genotype indices, of shape (runs, generations, individuals).
 
-        `loci` is the length of the strings. Runs and generations are numbered from 0.
+        `loci` is the length of the strings, and an index is a string's value in binary. Runs and generations
+        are numbered from 0.
         """
         runs, generations, size = genotypes.shape
         starts = np.arange(runs * generations + 1) * size

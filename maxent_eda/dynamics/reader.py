@@ -47,9 +47,10 @@ def read_populations(path: str | Path, loci: int) -> Populations:
 
 
 def _tally(table: Table, loci: int) -> dict[_Key, Counter[int]]:
-    """Return how often each genotype occurs in each population of the table, by (run, generation).
+    """Return the count of each genotype's index in each population of the table, by (run, generation).
 
-    Raise InputError for a bad cell, or if a file of totals has one genotype on two rows of a population.
+    Genotypes have `loci` bits, and the run is "" if there is no such column. Raise InputError for a bad cell,
+    or if a file with any count above 1 has one genotype on two rows of a population.
     """
     tallies: defaultdict[_Key, Counter[int]] = defaultdict(Counter)
     has_run = "run" in table.columns
@@ -110,7 +111,7 @@ def _whole(text: str, column: str) -> int:
 
 @lru_cache(maxsize=2**16)
 def _genotype(text: str, loci: int) -> int:
-    """Return the index of the genotype in a cell, which must be `loci` bits, with or without `0b`.
+    """Return the value in binary of a cell's text, which must be `loci` bits, with or without `0b`.
 
     Otherwise raise an InputError that names the likely cause, such as a spreadsheet's dropping of zeros.
     """
@@ -138,7 +139,10 @@ def _genotype(text: str, loci: int) -> int:
 
 
 def _assemble(tallies: dict[_Key, Counter[int]], loci: int) -> Populations:
-    """Return the populations with these counts of genotypes, sorted by run (naturally) and generation."""
+    """Return the populations in `tallies`, sorted by run (2 before 10) and generation.
+
+    `tallies` has, by (run, generation), the count of each genotype's index. The strings have `loci` bits.
+    """
     places = {run: natsort_key(run) for run, _ in tallies}
     keys = sorted(tallies, key=lambda key: (places[key[0]], key))
     genotypes = np.fromiter(chain.from_iterable(tallies[key] for key in keys), np.int64)
@@ -153,6 +157,7 @@ def _check_run_names(populations: Populations, path: str | Path) -> None:
     """Raise InputError if some runs are numbered, but a run with another name has only one generation.
 
     That is a damaged cell, such as NaN or #REF!, which would silently take its row out of its population.
+    `path` names the file in the message.
     """
     lengths = Counter(populations.runs)
     strays = [run for run, length in lengths.items() if length == 1 and not run.isdigit()]
@@ -164,7 +169,11 @@ def _check_run_names(populations: Populations, path: str | Path) -> None:
 
 
 def _warn_of_doubts(table: Table, populations: Populations) -> None:
-    """Warn if `run` or `count` is absent while other columns are ignored, or if sizes differ."""
+    """Log warnings about `populations`, which were read from `table`, where they may have been misread.
+
+    That is if the column `run` or `count` is absent while unknown columns are ignored, or if the populations
+    differ in size.
+    """
     ignored = ", ".join(repr(name[:40]) for name in table.header if name and name not in table.columns)
     for column, meaning in (("run", "all rows are one run"), ("count", "each row is one individual")):
         if ignored and column not in table.columns:

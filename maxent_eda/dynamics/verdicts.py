@@ -75,7 +75,10 @@ def _verdict(fit: Fit, goodness: Goodness) -> str:
 
 
 def mixing_text(mixing: Mixing, training: Transitions, held_out: Transitions) -> str:
-    """Return the report of a mixing: tables of the weights and held-out losses, and what they mean."""
+    """Return the report of a mixing: tables of the weights and held-out losses, and what they mean.
+
+    `training` and `held_out` are the transitions that `mix` was given to make `mixing`.
+    """
     weights = {kind: mixing.fits[kind].weights for kind in KINDS}
     order = sorted(range(len(mixing.experts)), key=lambda row: -max(weights[kind][row] for kind in KINDS))
     experts = [("expert", *(f"{kind} weight" for kind in KINDS))]
@@ -97,7 +100,8 @@ def mixing_text(mixing: Mixing, training: Transitions, held_out: Transitions) ->
 def _mixing_notes(mixing: Mixing, best: str, training: Transitions) -> Iterator[str]:
     """Yield sentences on which mixture wins, and on any reason to distrust the mixtures or their weights.
 
-    `best` is the name of the expert that does best alone.
+    `best` names the expert with the least held-out loss alone, and `training` has the transitions that the
+    weights were fitted to.
     """
     if mixing.winner:
         loser = max(mixing.mixtures.values(), key=lambda score: score.held_out)

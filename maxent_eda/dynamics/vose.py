@@ -22,9 +22,10 @@ STRENGTH_KEYS = {"truncation": "keep", "tournament": "size", "proportional": "po
 
 
 def modelled(settings: AlgorithmSettings, loci: int) -> GASettings | MaxEntSettings:
-    """Return the same settings, or raise InputError if the algorithm has no map on strings of `loci` bits.
+    """Return the same settings if the algorithm's next generation can be predicted exactly on `loci` bits.
 
-    Only a GA or a maxent algorithm whose children are independent draws has one.
+    Raise InputError unless it is a `ga` or `maxent` whose children are independent draws, without restarts or
+    learned cliques. Too many loci, or a mutation rate that does not suit them, raise it too.
     """
     if not isinstance(settings, GASettings | MaxEntSettings):
         raise InputError(f"dynamics has a map for the types ga and maxent, but none for {settings.type}")
@@ -86,7 +87,9 @@ class GenotypeMap:
         fitness: ArrayLike,
         blocks: Sequence[tuple[int, ...]] | None = None,
     ) -> "GenotypeMap":
-        """Return the map of an algorithm, or raise InputError if it has none.
+        """Return the map from an algorithm's population to the distribution of one child.
+
+        Raise InputError unless the algorithm is a `ga` or `maxent` whose children are independent draws.
 
         Args:
             algorithm: Its settings, written as in a config.
@@ -136,7 +139,8 @@ class GenotypeMap:
     def path(self, generations: int, start: ArrayLike | None = None) -> Iterator[Floats]:
         """Yield the genotypes' shares in an infinite population, in generations 0 to `generations` − 1.
 
-        `start` holds the counts or shares of generation 0, which is uniform by default.
+        `start` is a flat array with each genotype's count or share in generation 0, which is uniform by
+        default.
         """
         x = np.ones_like(self.fitness) if start is None else np.asarray(start, float)
         for generation in range(generations):
@@ -153,7 +157,9 @@ class GenotypeMap:
     def stages(self, x: Floats) -> tuple[Floats, Floats]:
         """Return the shares after selection, and those after crossover at rate 1 or the EDA's projection.
 
-        `x` and both results have the shape (rows, genotypes). `children` completes the map from them.
+        `x` holds the genotypes' shares, a population in each row. It and both results have the shape (rows,
+        genotypes). The projection is the EDA's model, fitted to the selected shares. `children` completes the
+        map from the two results.
         """
         selected = self.select(x)
         if self.crossover is None:

@@ -20,9 +20,10 @@ def progress(values: Floats, worst: Floats, best: Floats) -> Floats:
 def aocc(counts: Ints, at: Ints, to: Floats, budget: int, worst: Floats, best: Floats) -> Floats:
     """Return each trial's area over the convergence curve: the mean `progress` of its best value so far.
 
-    The mean is over evaluations 1 to `budget`. Trial t improved counts[t] times, at least once, and has the
-    bounds worst[t] and best[t]. `at` and `to` hold the evaluation and the value of all improvements, trial by
-    trial.
+    Progress goes from 0 at worst[t] to 1 at best[t] for trial t, and the mean is over evaluations 1 to
+    `budget`. Trial t improved counts[t] times, at least once. `at` and `to` are flat, with counts.sum()
+    entries, trial after trial: the evaluation of each improvement, counted from 1, and the value reached. The
+    result is NaN where a trial's bounds are equal or not finite.
     """
     ends = np.cumsum(counts)
     until = np.roll(at, -1)

@@ -37,8 +37,8 @@ class Design:
     def observations(self, per_trial: Floats) -> Floats:
         """Return the independent observations in a flat array that has a value for each trial.
 
-        They are the mean of each instance if trials share instances (`is_grouped`), and else the array
-        itself.
+        They are the mean of each instance if there are several instances, but fewer than trials. Otherwise,
+        as when all trials share one instance, they are the array itself.
         """
         if not self.is_grouped:
             return per_trial
@@ -67,7 +67,7 @@ class CurveIntervals:
 
     @np.errstate(invalid="ignore")
     def add(self, first_trial: int, rows: Floats) -> None:
-        """Add the curves of consecutive trials, of shape (trials, columns), from `first_trial` on."""
+        """Add curves of shape (trials, columns), where rows[i] is that of the trial first_trial + i."""
         if not self._design.is_grouped:
             self._moments.add(rows)
             return

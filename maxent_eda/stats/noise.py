@@ -46,8 +46,10 @@ class Ranking(NamedTuple):
 def estimate_best(genomes: Array, values: Floats) -> Estimate:
     """Return the best string in a history of noisy calls, with its estimated fitness and standard error.
 
-    `genomes` has a row for each call, of which there must be at least one, and `values` has their results,
-    which are maximised. The string is given as the index of its first call.
+    `genomes` has a row for each call, in order, and at least one. `values` has their results, which are
+    maximised. The string is given as the index of its first call. Its fitness comes from repeats made after
+    it took the lead where there are such, and is otherwise its mean, corrected for luck. The error is NaN if
+    the values show no spread.
     """
     ranking = rank_strings(genomes, values)
     deviation = ranking.deviation or math.nan  # Values that are all equal say nothing of the noise.
@@ -111,8 +113,8 @@ def rank_strings(genomes: Array, values: Floats) -> Ranking:
 def outlier_limit(values: Floats) -> float:
     """Return the highest value that is no outlier if the flat array has high outliers, and else infinity.
 
-    Outliers lie in about the top tenth, above a gap that is over twice as wide as its distance from the
-    median. Only finite values count, and too few of them give infinity.
+    Outliers lie in about the top tenth, above a gap that is over twice as wide as its lower edge is above the
+    median. Only finite values count, and 12 or fewer give infinity.
     """
     ordered = np.sort(values[np.isfinite(values)])
     if len(ordered) <= _LEAST_VALUES:
@@ -126,10 +128,10 @@ def outlier_limit(values: Floats) -> float:
 def _noise_deviation(residuals: Floats, repeats: int, means: Floats) -> float:
     """Return the standard deviation of the noise, pooled over all repeated strings.
 
-    `residuals` has each of their values less its string's mean, `repeats` counts the calls after each
-    string's first, and `means` has every string's mean. Few repeats may understate the noise, so it is
-    widened until two errors make a 95% interval, though not beyond the spread of `means`. If no repeat has
-    differed, it is a fraction of that spread.
+    `residuals` has, for each call on a repeated string, its value less that string's mean. `repeats` is the
+    total number of calls after each string's first, and `means` has every string's mean. Few repeats may
+    understate the noise, so it is widened by Student's t, though not beyond the standard deviation of
+    `means`. If no repeat has differed, the result is that deviation over √(2 · (1 + repeats)).
     """
     spread = float(means.std()) if len(means) else 0.0
     if not residuals.any():
@@ -140,10 +142,10 @@ def _noise_deviation(residuals: Floats, repeats: int, means: Floats) -> float:
 
 
 def _largest_outlier(residuals: Floats, counts: Ints) -> float:
-    """Return how far the luckiest call lay above its string's other calls, or 0 if that is not unusually far.
+    """Return how far the luckiest call lay above the mean of its string's other calls, if unusually far.
 
-    `residuals` has each value of a repeated string less that string's mean, and `counts` has, for each
-    residual, the number of calls on its string.
+    Otherwise, or with no repeats, return 0. `residuals` has each value of a repeated string less that
+    string's mean, and `counts` has, for each residual, the number of calls on its string.
     """
     if not len(residuals):
         return 0.0
@@ -153,7 +155,10 @@ def _largest_outlier(residuals: Floats, counts: Ints) -> float:
 
 
 def _shrunk(means: Floats, counts: Ints, deviation: float) -> Floats:
-    """Return the posterior mean of each string's true value, given the `means` of `counts` calls.
+    """Return the posterior mean of each string's true value, where string i had means[i] in counts[i] calls.
+
+    `deviation` is the standard deviation of one call's noise, and must be above 0. Strings far below the best
+    keep their means.
 
     The prior is a mixture of narrow Gaussians on a grid, fitted to the means by EM: Kiefer and Wolfowitz's
     nonparametric maximum likelihood. A single Gaussian would not do, since a search leaves a long tail of
@@ -183,10 +188,10 @@ def _shrunk(means: Floats, counts: Ints, deviation: float) -> Floats:
 
 
 def _starts_of_runs(genomes: Array) -> list[int]:
-    """Return the rows of `genomes` at which a string that was seen before starts to be repeated in a row.
+    """Return the indices at which two or more equal rows of `genomes` start, if that string came earlier too.
 
-    `genomes` has a row for each call. At most RUNS_TRIED are returned, by falling product of the run's length
-    and its starting row.
+    `genomes` has a row for each call, in order. At most RUNS_TRIED indices are returned, by falling product
+    of the number of equal rows and the index, so that long and late runs come first.
     """
     items = _as_items(genomes)
     starts = np.flatnonzero(np.append(True, items[1:] != items[:-1]))

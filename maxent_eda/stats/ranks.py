@@ -55,7 +55,10 @@ def signed_rank_test(differences: Floats, tolerance: Floats) -> RankTest:
 
 
 def _exact_lower_tail(ranks: Floats, rank_sum: float) -> float:
-    """Return the chance of a sum of at most `rank_sum` when a fair coin keeps or drops each midrank."""
+    """Return the chance that `ranks` sum to at most `rank_sum`, if a fair coin keeps or drops each.
+
+    The ranks must be positive multiples of 1/2.
+    """
     chances = np.zeros(round(2 * ranks.sum()) + 1)  # The index is twice the sum, which is whole.
     chances[0] = 1.0
     for step in np.rint(2 * ranks).astype(int).tolist():
@@ -75,7 +78,8 @@ def holm(p_values: Floats) -> Floats:
 def friedman_test(ranks: Floats) -> float:
     """Return the p-value of Friedman's test that no algorithm differs, or of the sign test if there are two.
 
-    `ranks` has the shape (problems, algorithms), with the midranks of each problem. All ties give 1.
+    `ranks` has the shape (problems, algorithms). Each row ranks the algorithms from 1, and ties share their
+    mean rank. The result is 1 if all algorithms tie on every problem.
     """
     from scipy.stats import binomtest, friedmanchisquare
 

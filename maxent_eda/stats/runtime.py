@@ -47,9 +47,10 @@ class Runtimes:
 
     @cached_property
     def ert(self) -> Interval:
-        """Return the expected running time with its 95% interval.
+        """Return the expected running time, all evaluations spent per success, with its 95% interval.
 
-        Without a success, only the low end is finite.
+        Without a success, only the low end is finite. Otherwise the ends are NaN for one observation, and the
+        high end is infinite if fewer than MIN_SUCCESSES observations have a success.
         """
         if self.successes.any():
             return _around(self.mean, *_margins([self], np.ones(1)))
@@ -59,9 +60,10 @@ class Runtimes:
 
 
 def ert_ratio(algorithm: Runtimes, baseline: Runtimes) -> Interval:
-    """Return the algorithm's ERT over the baseline's, with its 95% interval. Their observations are paired.
+    """Return the algorithm's expected running time over the baseline's, with its 95% interval.
 
-    The ratio is 0 or infinite if one of them has no success, and NaN if neither has.
+    Their observations are paired, so both need equally many. The ratio is infinite if only the algorithm has
+    no success, 0 if only the baseline has none, and NaN if neither has any.
     """
     ratio = algorithm.mean / baseline.mean
     if 0 < ratio < math.inf:
@@ -74,10 +76,11 @@ def ert_ratio(algorithm: Runtimes, baseline: Runtimes) -> Interval:
 
 
 def scaling_exponent(sizes: Sequence[int], runtimes: Sequence[Runtimes]) -> Interval:
-    """Return the least-squares slope of log ERT on log size, with its 95% interval.
+    """Return the least-squares slope of log expected running time on log problem size, with its 95% interval.
 
-    runtimes[i] belongs to sizes[i], and must have a success. Observation j of all sizes is resampled as one,
-    since trial j draws on one random stream at them all.
+    runtimes[i] belongs to sizes[i], and at least two sizes must differ. All runtimes need a success, and
+    equally many observations. Observation j of all sizes is resampled as one, since trial j draws on one
+    random stream at them all.
     """
     centred = np.log(sizes) - np.log(sizes).mean()
     weights = centred / np.square(centred).sum()
@@ -93,10 +96,11 @@ def _around(value: float, below: float, above: float) -> Interval:
 
 
 def _margins(runtimes: Sequence[Runtimes], weights: Floats) -> tuple[float, float]:
-    """Return how far the 95% interval of Σ weights[i] · log ERT of runtimes[i] reaches below it, and above
-    it.
+    """Return how far the 95% interval of a weighted sum of log runtimes reaches below the sum, and above it.
 
-    The observations are paired. Both are NaN for one observation, and too few successes make a side infinite.
+    The sum is Σ weights[i] · log(runtimes[i].mean). All runtimes need a success, and equally many
+    observations, which are paired. Both margins are NaN for one observation, and too few successes make a
+    side infinite.
     """
     count = len(runtimes[0].spent)
     if count == 1:
@@ -127,11 +131,11 @@ def _margins(runtimes: Sequence[Runtimes], weights: Floats) -> tuple[float, floa
 
 @np.errstate(invalid="ignore", divide="ignore")
 def _pivots(deviations: Floats, weights: Floats) -> Floats:
-    """Return, sorted, each bootstrap resample's error in Σ weights · log(column mean), over its standard
-    error.
+    """Return the sorted bootstrap t-values of the statistic Σ weights[c] · log(mean of column c).
 
-    `deviations` has the shape (observations, columns), and holds each value over its column's mean, less 1.
-    Resamples in which a column's mean is 0 are left out.
+    A t-value is a resample's statistic less the sample's, over the resample's standard error. `deviations`
+    has the shape (observations, columns), and holds each value over its column's mean, less 1. Resamples in
+    which a column's mean is 0 are left out.
     """
     count, width = deviations.shape
     pairs = list(combinations_with_replacement(range(width), 2))
@@ -148,9 +152,10 @@ def _pivots(deviations: Floats, weights: Floats) -> Floats:
 
 @lru_cache(maxsize=2)
 def _resamples(count: int) -> Floats:
-    """Return each of `count` observations' share of each bootstrap resample, as (count, RESAMPLES).
+    """Return an array of shape (count, RESAMPLES), with a bootstrap resample in each column.
 
-    The resamples are the same for every interval, so that none sways another.
+    An entry is how often one of the `count` observations was drawn, over `count`. The resamples are the same
+    for every interval, so that none sways another. The array is cached, and must not be changed.
     """
     # RandomState promises the same numbers in every version of NumPy.
     random = np.random.RandomState(0)

@@ -10,11 +10,11 @@ SQUARABLE = 400  # As `max_exponent`, this leaves room for squares too.
 
 
 def safe_unit(values: Floats, max_exponent: int = 900) -> Floats:
-    """Return a power of two to divide each column by, so that its largest finite size is within
-    2^±max_exponent.
+    """Return, for each column of `values`, a power of two to divide it by so that sums do not overflow.
 
-    It is the one nearest 1, and the result has the shape values.shape[1:]. Dividing by it changes no digit,
-    and leaves room for sums and differences. A column of zeros fits any unit, and gets the smallest.
+    It is the one nearest 1 that brings the column's largest finite absolute value within 2^±max_exponent. The
+    result has the shape values.shape[1:], so a flat array gets one unit. Dividing by it changes no digit. A
+    column of zeros fits any unit, and gets the smallest.
     """
     # Ordinary values take a shortcut: none is too large, and the first row shows no column to be too small.
     limit = 2.0**max_exponent
@@ -40,9 +40,10 @@ class Units:
         self.size = np.zeros(columns)
 
     def convert(self, rows: Floats, *totals: Floats) -> Floats:
-        """Return `rows`, of shape (rows, columns), divided by each column's unit.
+        """Return `rows`, of shape (rows, columns), divided by each column's unit, a power of two in `size`.
 
-        Where they need a larger unit, it is adopted, and the running `totals` are converted to it in place.
+        Where the rows need a larger unit, it is adopted first. `totals` are the caller's running sums in the
+        old units, with the columns as their last axis, and are converted to the new units in place.
         """
         size = np.maximum(self.size, safe_unit(rows, SQUARABLE))
         if (size != self.size).any():
