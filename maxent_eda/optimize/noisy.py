@@ -7,6 +7,7 @@ strings, and then to calls on the winner alone. `stats/noise.py` reads the resul
 
 import math
 from contextlib import nullcontext
+from functools import cached_property
 
 import numpy as np
 
@@ -221,7 +222,12 @@ class NoisySearch:
         rise = self.objective.best - before
         if not rise or self._spent <= 2 * _LEAST_GAP:
             return False
-        return rise > 2 * (before - float(self.history.rows()["fitness"][self._given])) > 0
+        return rise > 2 * (before - self._first_value) > 0
+
+    @cached_property
+    def _first_value(self) -> float:
+        """The value of this search's first call. It is kept, since reading the history takes a while."""
+        return float(self.history.rows()["fitness"][self._given])
 
     def _to_check(self) -> Words:
         """Return the strings to repeat in a check for noise, as (words, strings).

@@ -59,7 +59,7 @@ def _plots(point: PointResults, with_curves: bool) -> dict[str, Plot]:
 
 
 def _svg(figure: Figure, plot: Plot, point: PointResults) -> str:
-    """Empty the figure's only axes, call `plot(axes, point)`, and return the figure as `<svg>` text."""
+    """Remove the data from the figure's axes, call `plot(axes, point)`, and return it as `<svg>` text."""
     [axes] = figure.axes
     # Unlike `axes.clear()`, this keeps the ticks, which are slow to make.
     for artist in [*axes.lines, *axes.collections, *axes.texts]:

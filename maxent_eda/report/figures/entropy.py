@@ -47,7 +47,7 @@ def draw_entropy(all_points: Sequence[PointResults], stem: Path) -> str:
         save_figure(grid.figure, stem)
     return (
         "The entropy per locus of each batch of strings, averaged over the trials that are still running: "
-        "1 for random strings, 0 for identical ones. An algorithm that tries one string at a time has none."
+        "1 for random bits, 0 for identical strings. An algorithm that tries one string at a time has none."
         + omitted_panels(len(points), "points")
     )
 
