@@ -118,8 +118,9 @@ def _reachable_generators(function: Any) -> Iterator[Generator]:
     found = [function]
     seen = {id(function)}
     for item in found:
-        if isinstance(item, Generator):
-            if not isinstance(item, random.SystemRandom):
+        # `isinstance` would ask a proxy for its class, which can fail or run the user's code.
+        if issubclass(type(item), Generator):
+            if not issubclass(type(item), random.SystemRandom):
                 yield item
             continue
         for referent in _referents(item):
@@ -133,9 +134,9 @@ def _referents(item: Any) -> list[Any]:
 
     A library's module or class gives [], and a library's function gives only its closure and its attributes.
     """
-    if isinstance(item, FunctionType) and not is_local(item.__code__.co_filename):
+    if type(item) is FunctionType and not is_local(item.__code__.co_filename):
         return [item.__closure__, item.__dict__]
-    if isinstance(item, type | ModuleType):
+    if issubclass(type(item), type | ModuleType):
         module = item if isinstance(item, ModuleType) else sys.modules.get(item.__module__)
         is_script = module is None or module.__name__ == "__main__"
         if not is_script and not is_local(getattr(module, "__file__", None) or ""):

@@ -1,4 +1,5 @@
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -34,3 +35,10 @@ def test_a_used_generator_is_seeded_for_a_block_and_then_goes_on_as_before(make)
             values.append(draw())
     assert values[0] == values[2] != values[1]
     assert [draw(), draw()] == [twin(), twin()]
+
+
+def test_a_proxy_whose_object_is_gone_is_passed_over():
+    held = [weakref.proxy(set()), random.Random(0)]
+    kept = KeptGenerators(held.copy)
+    held[1].random()
+    assert kept.note_use()
