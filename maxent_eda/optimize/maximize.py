@@ -64,7 +64,7 @@ def maximize(
 
     Returns:
         A `Best`, with the string `x`, its `fitness`, and the `history` of calls. Under noise, `fitness` is
-        an unbiased estimate.
+        an estimate that is corrected for the luck of the choice.
 
     Raises:
         InputError: An argument or the log is not valid.
@@ -126,7 +126,7 @@ def minimize(
 
     Returns:
         A `Best`, with the string `x`, its `fitness`, and the `history` of calls. Under noise, `fitness` is
-        an unbiased estimate.
+        an estimate that is corrected for the luck of the choice.
 
     Raises:
         InputError: An argument or the log is not valid.
