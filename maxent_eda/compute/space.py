@@ -83,11 +83,16 @@ class Space:
     def is_binary(self) -> bool:
         return self.width == 1
 
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the strings are of bits, and every one of them is allowed."""
+        return self.is_binary and not self.is_limited
+
     @property
     def words(self) -> int:
         return word_count(self.n * self.width)
 
-    @property
+    @cached_property
     def neighbours(self) -> int:
         """How many strings differ from a given one at a single locus, whatever `ones` is."""
         return int(self.sizes.sum()) - self.n

@@ -30,7 +30,6 @@ class Archive:
         self.best: Array = moves.uniform(1)[0]
         self.best_fitness = -math.inf
         self.worst_fitness = math.inf
-        self.is_noisy = False  # Only the engine says that it is.
         self.has_whole_history = True
         self._told_letters = bytearray()
         self._told_values: list[float] = []
@@ -120,6 +119,9 @@ class Archive:
 
         If the space has any left, they are strings that neither have a value nor wait for one.
         """
+        genomes = self.moves.uniform(count)
+        if (new := self.are_new(genomes)).any():
+            return np.asarray(genomes[new])
         known = len({*self.recent, *self.older, *(self.waiting_genomes() @ self.keys).tolist()})
         is_exhausted = self.moves.space.count(known) is not None
         draws = 0 if is_exhausted else _DRAWS_PER_KNOWN * (known + 1)

@@ -6,6 +6,7 @@ MAX_BATCH = 256  # strings in one request to a strategy
 MAX_TREE_CELLS = 2**19  # in a junction tree that maximises a model
 MAX_MIXED_CHANGES = 1024  # neighbours of a string, for P3, which counts all their pairs on each level
 MAX_REPORTED_PAIRS = 10_000
+IDLE_SHARE = 0.03  # for a model that does not predict: enough to see a trend, and too little to be missed
 
 # These limit probing. Each evaluation costs a pass over all terms and all earlier strings.
 MAX_PROBED_LOCI = 2048

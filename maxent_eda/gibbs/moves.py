@@ -12,11 +12,10 @@ class Moves:
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self.space = space
         self.rng = rng
-        self.is_plain = space.is_binary and not space.is_limited  # Any string of bits is allowed.
 
     def uniform(self, count: int) -> Array:
         """Return `count` uniformly random allowed strings."""
-        if self.is_plain:
+        if self.space.is_plain:
             return self.rng.integers(0, 2, (count, self.space.n), np.uint8)
         return self.space.unpack(random_genomes(self._stream(), self.space, count)[0])
 

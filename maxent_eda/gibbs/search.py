@@ -1,6 +1,4 @@
-"""The Gibbs algorithm: it climbs, tries to learn the fitness exactly, and otherwise backs what has worked."""
-
-from collections.abc import Iterator
+"""The Gibbs algorithm: it asks its strategies for strings by their shares, and shows them all the values."""
 
 import numpy as np
 
@@ -8,20 +6,16 @@ from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Search
 from maxent_eda.gibbs.archive import Archive
-from maxent_eda.gibbs.exact.learning import LEAST_BUDGET, ExactLearning
+from maxent_eda.gibbs.diagnosis import Diagnosis
 from maxent_eda.gibbs.limits import MAX_BATCH
 from maxent_eda.gibbs.moves import Moves
-from maxent_eda.gibbs.portfolio import Portfolio
-from maxent_eda.gibbs.process.modeller import ProcessModeller
-from maxent_eda.gibbs.regression.modeller import IDLE_SHARE, RegressionModeller
-from maxent_eda.gibbs.strategy import Part, Strategy
+from maxent_eda.gibbs.parts import Part
+from maxent_eda.gibbs.scheduler import Scheduler
+from maxent_eda.gibbs.shares import shares
+from maxent_eda.gibbs.strategies import STRATEGIES
+from maxent_eda.gibbs.strategy import Evaluated, Strategy
 
 _MOST_KNOWN = 50  # After so many batches in a row of known strings, the next strategy has its turn.
-_MOST_LOST = 3  # Each lost string holds up probing. It ends once so many, and one in a hundred, are lost.
-_BLIND_SHARE = 0.2  # After a blind opening a model is unlikely to be found, and gets at most this share.
-
-# A turn is a strategy, the size of its batch, and the portfolio's shares if it is a member of that.
-Turn = tuple[Strategy, int, list[float] | None]
 
 
 class Gibbs(Search):
@@ -33,20 +27,19 @@ class Gibbs(Search):
         """Start a run that plans for `budget` evaluations. `without` names a part to leave out."""
         self.space = space
         self.budget = budget
-        self.without = without
-        moves = Moves(space, rng)
-        self.archive = Archive(moves)
-        self.modeller = (
-            RegressionModeller(self.archive, budget, without)
-            if moves.is_plain
-            else ProcessModeller(self.archive, budget)
-        )
-        self.portfolio = Portfolio(self.modeller, moves, budget, without)
-        self.opening = self.portfolio.opening
-        self.exact: ExactLearning | None = None
+        self.archive = Archive(Moves(space, rng))
+        self.strategies = {
+            kind.name: kind(self.archive, without)
+            for kind in STRATEGIES
+            if kind.suits(space) and kind.name != without
+        }
+        first = dict(zip(("regression", "climbing", "p3", "ga"), rng.random(4).tolist(), strict=True))
+        first["process"] = first["regression"]
+        self.scheduler = Scheduler({name: first.get(name, 0.0) for name in self.strategies})
         self.evaluations = 0
         self.proposers: dict[bytes, Strategy] = {}  # of the genomes that were asked for and not yet told
         self.round_size = 1  # the strings that the caller evaluates side by side
+        self.is_noisy = False
 
     def ask(self) -> Words:
         """Return the next genomes, as (1, words, individuals), in a batch of a size that suits the search."""
@@ -72,6 +65,7 @@ class Gibbs(Search):
         """
         strings = self.space.unpack(genomes[0])
         values = fitness[0].copy()
+        self.evaluations += len(values)
         self.archive.stop_waiting(strings)
         proposers = [self.proposers.pop(string.tobytes(), None) for string in strings]
         waiting = self.archive.waiting
@@ -83,98 +77,69 @@ class Gibbs(Search):
             self._learn(proposer, strings[rows], values[rows])
 
     def expect_noise(self) -> None:
-        """Plan for noisy values from now on. No model of those can be exact."""
-        self.archive.is_noisy = True
-        self._end_exact_learning()
+        self.is_noisy = True
 
     def recommendation(self) -> Words | None:
-        """Return the best string of the model, which has averaged the noise, or None if there is no model."""
-        choice = self.modeller.recommendation()
-        return None if choice is None else self.space.pack(choice)
+        """Return the best string of a model, which has averaged the noise, or None if there is no model."""
+        for strategy in self.strategies.values():
+            choice = strategy.recommendation()
+            if choice is not None:
+                return self.space.pack(choice)
+        return None
 
     def learned(self) -> str:
-        """Return as JSON a summary of the best model so far, or "" if there is no model of Walsh terms.
+        """Return as JSON the model of the last strategy in the list that has one to show, or else ""."""
+        diagnosis = self.diagnosis()
+        for strategy in reversed(self.strategies.values()):
+            learned = strategy.learned(diagnosis)
+            if learned is not None:
+                return learned.to_json()
+        return ""
 
-        The model of exact learning is used while that goes on, or if it gave up but was right as far as it
-        went. Otherwise the regression's model is used, or the abandoned exact one if regression has none.
-        """
-        is_exact_better = self.exact and (self.exact.is_active or self.exact.is_sparse)
-        if isinstance(self.modeller, RegressionModeller) and self.modeller.model and not is_exact_better:
-            return self.modeller.learned().to_json()
-        learned = self.exact.learned() if self.exact else None
-        return learned.to_json() if learned else ""
+    def diagnosis(self) -> Diagnosis:
+        """Return what is known now, with the findings of every strategy."""
+        diagnosis = Diagnosis(
+            n=self.space.n,
+            neighbours=self.space.neighbours,
+            budget=self.budget,
+            evaluations=self.evaluations,
+            round_size=self.round_size,
+            is_noisy=self.is_noisy,
+            is_flat=self.archive.is_flat,
+        )
+        for strategy in self.strategies.values():
+            diagnosis = strategy.diagnose(diagnosis)
+        return diagnosis
 
     def _next_batch(self, room: int | None) -> Array:
-        """Return new strings from the first strategy that has any, or else uniform ones.
+        """Return the strings of the strategy whose turn it is, or uniform ones if no strategy has any.
 
         They are (strings, n) letters, and repeat known ones only if the space has no others. There is at
-        least one row, and at most `room` unless that is None. They are noted as waiting for their values,
-        with their proposer. A turn that the portfolio gave is charged to that member's share.
+        least one row, and at most `room` unless that is None. They are noted as waiting for their values.
         """
-        for strategy, count, shares in self._turns(room):
-            genomes = self._new_strings(strategy, min(count, MAX_BATCH))[:room]
+        records = {} if self.archive.is_exhausted else dict(self.scheduler.records)
+        diagnosis = self.diagnosis()
+        while fractions := shares(diagnosis, records):
+            name = self.scheduler.most_owed(fractions)
+            strategy = self.strategies[name]
+            count = strategy.batch
+            if room:
+                count = min(room, max(count, round(room * fractions[name])))
+            genomes = self._new_strings(strategy, min(count, MAX_BATCH), diagnosis)[:room]
             if len(genomes):
+                self.scheduler.charge(name, len(genomes), fractions)
                 for genome in genomes:
                     self.proposers[genome.tobytes()] = strategy
-                if shares:
-                    self.portfolio.charge(strategy, len(genomes), shares)
                 break
+            del records[name]
+            diagnosis = self.diagnosis()  # It may have passed its turn because it has given up.
         else:
-            genomes = self.archive.any_new(room or MAX_BATCH)
+            # Batches grow, since a long plateau would otherwise take a long time.
+            genomes = self.archive.any_new(room or min(max(2, self.evaluations // 4), MAX_BATCH))
         self.archive.wait_for(genomes)
         return genomes
 
-    def _turns(self, room: int | None) -> Iterator[Turn]:
-        """Yield (strategy, number of strings to ask it for, shares), in the order to try the strategies.
-
-        `room` is the most strings that the caller wants, or None to let each strategy choose. The shares are
-        the portfolio's fractions for its members, or None for a turn that is not charged to it. Those come
-        first: the model's while all values are equal, then exact learning's and its checker's. Nothing is
-        yielded once the space has no new strings.
-        """
-        if self.archive.is_exhausted:
-            return
-        if self.archive.is_flat:  # Nothing can be climbed, and uniform strings search best.
-            yield self.modeller, room or max(2, self.evaluations // 4), None
-        exact = self.exact
-        if exact and exact.is_active and exact.share <= self._most_for_models:
-            yield exact, room or exact.batch, None
-            if exact.checker and exact.checker.is_due:
-                yield exact.checker, room or exact.checker.batch, None
-        shares = self._shares()
-        for strategy, share in self.portfolio.in_turn(shares):
-            count = min(room, max(strategy.batch, round(room * (share or 1)))) if room else strategy.batch
-            yield strategy, count, shares
-
-    @property
-    def _most_for_models(self) -> float:
-        return _BLIND_SHARE if self.opening.is_blind and not self.archive.is_noisy else 1.0
-
-    def _shares(self) -> list[float]:
-        """Return the fractions of the next evaluations for the model, the climber, P3 and the GA, in order.
-
-        They sum to 1. The model gets none during exact learning, or during the opening sweep while it lacks
-        data. If exact learning has given up on a sparse function, this may set the tabu search's temperature,
-        and the climber gets all while that is above 0. If it has given up on any other, this sets the
-        regression's `is_favoured`, which lengthens its trial period, to `exact.needs_regression`.
-        """
-        exact = self.exact
-        portfolio = self.portfolio
-        if exact and exact.is_active:
-            return portfolio.shares(0.0)
-        if not self.opening.is_over and not self.modeller.has_data:
-            return portfolio.shares(0.0) if self.opening.is_blind else portfolio.climber_alone
-        if exact and exact.is_sparse:
-            # A sum of many small parts, which it cannot afford to learn, is best annealed.
-            if not (exact.is_nested or self.opening.is_blind) and portfolio.anneal(self.evaluations):
-                return portfolio.climber_alone
-            # Regression cannot afford more terms than probing could, but it may see a trend.
-            return portfolio.shares(IDLE_SHARE, exact.is_nested)
-        if exact and isinstance(self.modeller, RegressionModeller):
-            self.modeller.is_favoured = exact.needs_regression
-        return portfolio.shares(min(self.modeller.share, self._most_for_models))
-
-    def _new_strings(self, strategy: Strategy, count: int) -> Array:
+    def _new_strings(self, strategy: Strategy, count: int, diagnosis: Diagnosis) -> Array:
         """Ask the strategy for `count` strings, and return the new ones as rows. There may be none.
 
         The rows have n letters, and neither have a value nor wait for one. The strategy is told at once any
@@ -182,59 +147,35 @@ class Gibbs(Search):
         times.
         """
         for _ in range(_MOST_KNOWN):
-            genomes = strategy.ask(count)
+            genomes = strategy.propose(count, diagnosis)
             new = self.archive.are_new(genomes)
             if all(new):
                 return genomes
             values = self.archive.values(genomes)
             known = ~np.isnan(values)
             if known.any():
-                strategy.tell(genomes[known], values[known])
+                strategy.observe(Evaluated(genomes[known], values[known], strategy, is_new=False))
             if new.any() or not known.any():
                 break
         return np.asarray(genomes[new])
 
     def _learn(self, proposer: Strategy | None, genomes: Array, fitness: Floats) -> None:
-        """Pass `genomes`, (strings, n) letters, and their values to the proposer, archive and models.
+        """Add `genomes`, (strings, n) letters, and their values to the archive, and show the strategies.
 
-        `proposer` is the strategy that chose them all, or None. Only strings that had no value go to the
-        models. A new best string is passed to the portfolio. It may start exact learning if these values end
-        the opening sweep, and ends that if too many strings that were handed out never got values.
+        `proposer` is the strategy that chose them all, or None. Only it is shown strings that had a value.
         """
-        archive = self.archive
-        self.evaluations += len(fitness)
-        if proposer and proposer is not self.exact:
-            proposer.tell(genomes, fitness)
-        best_before = archive.best_fitness
-        was_flat = archive.is_flat
-        new = archive.add(genomes, fitness)
-        improved = archive.best_fitness > best_before
-        if improved:
-            self.portfolio.note_best(proposer, archive.best, archive.best_fitness)
-        if self.exact and not self.exact.checker and archive.lost > _MOST_LOST + archive.count // 100:
-            self._end_exact_learning()
-        if any(new):
-            rows = slice(None) if all(new) else new
-            self.modeller.note(genomes[rows], fitness[rows], proposer in (None, self.modeller), improved)
-            if self.exact:
-                self.exact.note(genomes[rows], fitness[rows], proposer)
-        if not self.opening.is_over and proposer and not was_flat:
-            self.opening.note(len(new), improved, self.evaluations)
-            if self.opening.is_over:
-                self._begin_exact_learning()
-
-    def _begin_exact_learning(self) -> None:
-        """Set `exact` to a new attempt to learn the fitness exactly, where that can work.
-
-        It does nothing unless the strings are binary with no limit on the ones, no noise is known, and at
-        least `LEAST_BUDGET` evaluations per locus are left.
-        """
-        left = self.budget - self.evaluations
-        if self.archive.moves.is_plain and not self.archive.is_noisy and left >= LEAST_BUDGET * self.space.n:
-            self.exact = ExactLearning(
-                self.archive, self.evaluations, self.budget, self.round_size, self.without
-            )
-
-    def _end_exact_learning(self) -> None:
-        self.exact = None
-        self.portfolio.tabu.temperature = 0.0
+        best_before = self.archive.best_fitness
+        new = self.archive.add(genomes, fitness)
+        is_best = self.archive.best_fitness > best_before
+        if is_best and proposer and proposer.name not in ("windows", "probing"):
+            self.scheduler.credit(proposer.name)
+        if not all(new):
+            if proposer:
+                old = np.logical_not(new)
+                proposer.observe(Evaluated(genomes[old], fitness[old], proposer, is_new=False))
+            genomes = genomes[new]
+            fitness = fitness[new]
+        if len(fitness):
+            evaluated = Evaluated(genomes, fitness, proposer, is_new=True, is_best=is_best)
+            for strategy in self.strategies.values():
+                strategy.observe(evaluated)

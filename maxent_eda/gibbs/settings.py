@@ -7,14 +7,14 @@ from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.gibbs.limits import MAX_BATCH, MAX_HISTORY_LOCI, MAX_MODELLED_LOCI, MAX_SAMPLE
-from maxent_eda.gibbs.strategy import Part
+from maxent_eda.gibbs.parts import Part
 
 
 class GibbsSettings(AlgorithmSettings):
     type: Literal["gibbs"] = "gibbs"
     without: Part | None = None  # the part to leave out, for an ablation
 
-    revision: ClassVar[int] = 3
+    revision: ClassVar[int] = 4
     is_binary: ClassVar[bool] = False
     runs_python: ClassVar[bool] = True
     libraries: ClassVar[tuple[str, ...]] = ("numpy", "scipy")

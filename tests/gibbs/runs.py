@@ -1,5 +1,6 @@
 """Landscapes with known answers, and a plain loop that runs `Gibbs` on them."""
 
+from collections import Counter
 from itertools import combinations
 
 import numpy as np
@@ -30,6 +31,10 @@ def landscape(n, k, shuffle=False):
 class GibbsOnRows(Gibbs):
     """It takes and gives rows of letters in place of packed genomes, and `Learned` in place of JSON."""
 
+    def __init__(self, *args):
+        super().__init__(*args)
+        self.proposed = Counter()  # the strings that were told, by the name of their strategy
+
     def ask(self):
         return self.space.unpack(super().ask()[0])
 
@@ -37,6 +42,8 @@ class GibbsOnRows(Gibbs):
         return self.space.unpack(super().ask_for(count)[0])
 
     def tell(self, rows, fitness):
+        proposers = [self.proposers.get(row.astype(np.uint8).tobytes()) for row in rows]
+        self.proposed.update(proposer.name for proposer in proposers if proposer)
         super().tell(self.space.pack(rows[None]), fitness[None])
 
     def learned(self):

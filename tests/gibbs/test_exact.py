@@ -13,13 +13,13 @@ from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.gibbs import archive
 from maxent_eda.gibbs.archive import Archive
-from maxent_eda.gibbs.exact.locality import Locality, MissingValues
-from maxent_eda.gibbs.exact.polynomial import Polynomial
-from maxent_eda.gibbs.exact.prober import Prober
 from maxent_eda.gibbs.exact.untried import Untried
 from maxent_eda.gibbs.moves import Moves
+from maxent_eda.gibbs.probing.polynomial import Polynomial
+from maxent_eda.gibbs.probing.prober import Prober
 from maxent_eda.gibbs.rounding import step_of
 from maxent_eda.gibbs.walsh.terms import Design
+from maxent_eda.gibbs.windows.locality import Locality, MissingValues
 from maxent_eda.models.learned import Learned
 from tests.gibbs.runs import GibbsOnRows, landscape, search
 from tests.support import all_genomes, table_index
@@ -328,8 +328,8 @@ def test_unfinished_probing_names_the_loci_that_it_has_not_reached():
 
 def test_after_a_blind_opening_the_searches_keep_most_evaluations():
     gibbs = search(lambda rows: rows.cumprod(axis=1).sum(axis=1) // 3, 60, 1500)[0]
-    assert gibbs.opening.is_blind
-    assert 0 < gibbs.exact.own_evaluations < 0.22 * 1500
+    assert gibbs.diagnosis().is_blind
+    assert 0 < gibbs.proposed["windows"] + gibbs.proposed["probing"] < 0.22 * 1500
 
 
 def test_loci_that_never_matter_are_not_taken_for_a_plateau():

@@ -96,7 +96,7 @@ def test_its_recommendation_averages_the_noise():
         return (rows == 1).sum(axis=1) + rng.normal(0, 0.7, len(rows))
 
     runs = [search(noisy, Space(6, 3), 150, 30, seed)[0] for seed in range(8)]
-    assert sum((gibbs.modeller.recommendation() == 1).all() for gibbs in runs) >= 7
+    assert sum((gibbs.strategies["process"].recommendation() == 1).all() for gibbs in runs) >= 7
     assert sum((gibbs.archive.best == 1).all() for gibbs in runs) <= 4
 
 
@@ -106,14 +106,14 @@ def test_any_values_are_accepted(values, seed):
     table = np.random.default_rng(seed).choice(values, 3**4)
     gibbs, visited = search(lambda rows: table[table_index(rows, 3)], Space(4, 3), 48, 12, seed)
     assert gibbs.archive.best_fitness == table[table_index(visited, 3)].max()
-    choice = gibbs.modeller.recommendation()
+    choice = gibbs.strategies["process"].recommendation()
     assert choice is None or table[table_index(choice, 3)] > -np.inf
 
 
 def test_gaps_at_random_are_no_pattern():
     f, rng = additive(4, 20)[0], np.random.default_rng(0)
     gibbs, _ = search(lambda x: np.where(rng.random(len(x)) < 0.2, -np.inf, f(x)), Space(4, 20), 144, 48)
-    assert not gibbs.modeller.has_pattern
+    assert not gibbs.strategies["process"].has_pattern
 
 
 def test_a_first_round_has_each_letter_equally_often_and_is_uniform():

@@ -1,1 +1,1 @@
-"""Strategies that learn a noise-free function of bits exactly, and the checks of what they learn."""
+"""What the strategies that learn the fitness exactly have in common: above all, checking a model."""

@@ -7,7 +7,6 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.gibbs.archive import Archive
 from maxent_eda.gibbs.exact.untried import Untried
-from maxent_eda.gibbs.strategy import Strategy
 from maxent_eda.gibbs.walsh.model import UNSEEN_KEPT, Model, Unseen
 from maxent_eda.models.learned import Learned
 
@@ -17,7 +16,7 @@ _NEAR = 8  # It checks every smaller distance from an extreme string, and then e
 _MOST_SEARCHES = 64  # Where a model is too wide for a junction tree, each check earns it a longer search.
 
 
-class Checker(Strategy):
+class Checker:
     def __init__(
         self, model: Model, rounding: float, tolerance: float, unseen: Unseen, archive: Archive
     ) -> None:

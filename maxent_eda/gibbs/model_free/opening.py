@@ -19,7 +19,8 @@ class Opening:
 
     def __init__(self, tabu: Tabu) -> None:
         self.tabu = tabu
-        self.left = tabu.n if tabu.moves.is_plain else 0  # evaluations
+        self.left = tabu.n  # evaluations
+        self.ended_at = None if tabu.moves.space.is_plain else 0  # evaluations
         self.is_blind = False  # Most flips make no difference, or next to none has helped.
         self.is_misled = False  # Nearly every flip has lost.
 
@@ -48,3 +49,5 @@ class Opening:
             self.left = max(_STALL * tabu.n, int(_STALL_SHARE * evaluations))
         elif self.is_over and not (self.is_misled or tabu.has_broken_tie) and tabu.gains > _FEW_GAINS:
             self.is_blind = False  # The ties were no plateau: some loci never matter.
+        if self.is_over:
+            self.ended_at = evaluations

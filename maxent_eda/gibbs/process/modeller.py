@@ -4,12 +4,15 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.blas import one_blas_thread
+from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.archive import Archive
+from maxent_eda.gibbs.diagnosis import Diagnosis
 from maxent_eda.gibbs.limits import MAX_HAMMING_SAMPLE, MAX_PROCESS_LOCI
+from maxent_eda.gibbs.parts import Part
 from maxent_eda.gibbs.process.upper_bound import UpperBound
 from maxent_eda.gibbs.process.window_peaks import WindowPeaks
 from maxent_eda.gibbs.sample import Sample
-from maxent_eda.gibbs.strategy import Strategy
+from maxent_eda.gibbs.strategy import Evaluated, Strategy
 from maxent_eda.models.process import Hamming, Process
 
 _FIRST_FIT = 16  # uniform strings before the model chooses; fewer say little of the values' spread
@@ -40,14 +43,11 @@ _LEAST_POWER = 0.25
 class ProcessModeller(Strategy):
     """It evaluates the peaks of windows while those fit and are new, and else the highest upper bounds."""
 
-    has_data = True  # It needs no climb first.
+    name = "process"
 
-    def __init__(self, archive: Archive, budget: int) -> None:
-        """Start from the priors, with an empty sample, for a run of `budget` evaluations."""
-        self.archive = archive
-        self.budget = budget
+    def __init__(self, archive: Archive, without: Part | None) -> None:
+        super().__init__(archive, without)
         n = archive.moves.space.n
-        self.is_off = n > MAX_PROCESS_LOCI
         self.sample = Sample(n, archive.moves.rng)
         self.improved_at = 0
         self.refit_at = 0.0
@@ -55,31 +55,35 @@ class ProcessModeller(Strategy):
         self.has_pattern = False  # in which strings are infeasible; gaps at random must not steer it
         self.windows = WindowPeaks(archive)
 
+    @classmethod
+    def suits(cls, space: Space) -> bool:
+        return not space.is_plain and space.n <= MAX_PROCESS_LOCI
+
     @property
     def batch(self) -> int:
+        if self.archive.is_flat:
+            return max(2, self.archive.count // 4)
         # At first each value is used soon, at half the cost of a posterior for every string.
         return 2 + self.archive.count // 100
 
-    @property
-    def share(self) -> float:
-        """Return the share of the next evaluations that the model deserves: all at first, and later less."""
-        if self.is_off:
-            return 0.0
+    def diagnose(self, diagnosis: Diagnosis) -> Diagnosis:
+        """Add the share of the next evaluations that the model deserves: all at first, and later less."""
         extension = 2 * self.improved_at if self.windows.is_fruitful else 0
-        return 1.0 if self.archive.count < _ALONE_UNTIL + extension else _LATER_SHARE
+        merit = 1.0 if self.archive.count < _ALONE_UNTIL + extension else _LATER_SHARE
+        return diagnosis._replace(process_merit=merit)
 
     @one_blas_thread
-    def ask(self, count: int) -> Array:
+    def propose(self, count: int, diagnosis: Diagnosis) -> Array:
         """Refit the model if that is due, and return up to `count` rows that it finds promising.
 
         Each row has n letters. Until it has enough values that differ, the rows are random, or are neighbours
-        of the best string if only feasibility has varied. They are always random if n is too large to model.
+        of the best string if only feasibility has varied.
         """
         moves = self.archive.moves
         fitness = self.sample.fitness
         feasible = fitness > -np.inf
         if self.sample.size < _FIRST_FIT or not (fitness > fitness.min()).any():
-            return moves.uniform(count) if self.is_off else moves.balanced(count)
+            return moves.balanced(count)
         if not self._values_vary():  # Only feasibility varies so far.
             return moves.neighbours(np.tile(self.archive.best, (count, 1)))
         if self.archive.count >= self.refit_at:
@@ -90,7 +94,7 @@ class ProcessModeller(Strategy):
                 return peaks
         data = self._feasibility_data(MAX_HAMMING_SAMPLE) if self.has_pattern else None
         waiting = self.archive.waiting_genomes()
-        is_last = self.archive.count + len(waiting) + count > _LAST_FROM * self.budget
+        is_last = self.archive.count + len(waiting) + count > _LAST_FROM * diagnosis.budget
         bound = UpperBound(
             process=Process(self.value_covariance, *self._value_data()),
             feasibility=Process(self.feasibility_covariance, *data) if data else None,
@@ -99,17 +103,12 @@ class ProcessModeller(Strategy):
         )
         return bound.choose(count, waiting[-MAX_HAMMING_SAMPLE:], self.archive)
 
-    def note(self, genomes: Array, fitness: Floats, is_own: bool, improved: bool) -> None:
-        """Add newly evaluated `genomes`, (strings, n) letters, to the sample, unless n is too large to model.
-
-        `fitness` has a value for each, which is −∞ if it is infeasible. `is_own` says that this strategy or
-        the user chose them, and `improved` that they hold a new best string. If both are true, the number of
-        strings so far is kept in `improved_at`, which can prolong the model's share of the evaluations.
-        """
-        if is_own and improved:
+    def observe(self, evaluated: Evaluated) -> None:
+        """Add new values to the sample. A new best string of its own can prolong the model's share."""
+        if evaluated.is_best and evaluated.proposer in (None, self):
             self.improved_at = self.archive.count
-        if not self.is_off:
-            self.sample.add(genomes, fitness)
+        if evaluated.is_new:
+            self.sample.add(evaluated.genomes, evaluated.fitness)
 
     @one_blas_thread
     def recommendation(self) -> Array | None:

@@ -4,11 +4,11 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.gibbs.limits import MAX_SPARSE_LOCI, WORK_PER_EVALUATION
+from maxent_eda.gibbs.parts import Part
 from maxent_eda.gibbs.regression.link_fitting import best_link
 from maxent_eda.gibbs.regression.posterior import Posterior, Regression
 from maxent_eda.gibbs.regression.sparse import SparseHypothesis
 from maxent_eda.gibbs.regression.windows import WindowHypothesis
-from maxent_eda.gibbs.strategy import Part
 from maxent_eda.gibbs.walsh.link import Link
 from maxent_eda.gibbs.walsh.model import Model
 from maxent_eda.gibbs.walsh.peaks import Peaks

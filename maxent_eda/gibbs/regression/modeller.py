@@ -7,12 +7,15 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.blas import one_blas_thread
+from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.archive import Archive
-from maxent_eda.gibbs.limits import MAX_MODELLED_LOCI
+from maxent_eda.gibbs.diagnosis import Diagnosis
+from maxent_eda.gibbs.limits import IDLE_SHARE, MAX_MODELLED_LOCI
+from maxent_eda.gibbs.parts import Part
 from maxent_eda.gibbs.regression.learner import Learner
 from maxent_eda.gibbs.rounding import step_of
 from maxent_eda.gibbs.sample import Sample
-from maxent_eda.gibbs.strategy import Part, Strategy
+from maxent_eda.gibbs.strategy import Evaluated, Strategy
 from maxent_eda.gibbs.walsh.model import UNSEEN_KEPT, Model, Unseen
 from maxent_eda.gibbs.walsh.summary import summarise
 from maxent_eda.models.learned import Learned
@@ -31,7 +34,6 @@ _TRIAL_PER_LOCUS = 6
 _PACE = 2.0  # It goes on while it learns fast enough to explain everything in 1 / this of the budget.
 _FAVOURED = 0.5, 1.2  # that share and that pace, where nothing else could look for a model
 _PATIENCE_PER_LOCUS = 50  # After so many, it must be a good model to go on.
-IDLE_SHARE = 0.03  # enough to see a trend in the end, and too little to be missed
 _NOISY_SHARE = 0.8
 
 # These decide when it fits. A fit takes longer than hundreds of cheap evaluations.
@@ -54,18 +56,17 @@ _NEAR_UNTIL = 20  # evaluations per locus; by then it has the pairs, if it ever 
 class RegressionModeller(Strategy):
     """It evaluates peaks, the maxima of posterior draws, and scouts, scattered strings to learn from."""
 
-    def __init__(self, archive: Archive, budget: int, without: Part | None) -> None:
-        """Start with no model, for a run of `budget` evaluations. `without` names a part to leave out."""
-        self.archive = archive
+    name = "regression"
+
+    def __init__(self, archive: Archive, without: Part | None) -> None:
+        super().__init__(archive, without)
         self.n = archive.moves.space.n
         self.rng = archive.moves.rng
-        self.budget = budget
         self.sample = Sample(self.n, self.rng)
         self.learner = Learner(self.n, self.rng, without)
         self.model: Model | None = None
         self.own = 0  # its own evaluations, with those that the user gave
         self.least_sample = self.n + _SPARE
-        self.is_favoured = False
         self.refit_at = _SPARE + min(self.n // 2, _LATEST_FIRST_FIT)  # in its own evaluations
         self.improved_at = 0
         self.error = 1.0  # the share of the variance that the model is expected to miss
@@ -75,6 +76,10 @@ class RegressionModeller(Strategy):
         self.since_fit: deque[tuple[Array, Floats]] = deque(maxlen=UNSEEN_KEPT)  # unseen by the model
         self.unseen_before = Unseen()
 
+    @classmethod
+    def suits(cls, space: Space) -> bool:
+        return space.is_plain and space.n <= MAX_MODELLED_LOCI
+
     @property
     def batch(self) -> int:
         return max(_LEAST_BATCH, int(_BATCH_SHARE * self.own))
@@ -83,70 +88,74 @@ class RegressionModeller(Strategy):
     def has_data(self) -> bool:
         return self.own >= self.least_sample
 
-    @property
-    def share(self) -> float:
+    def diagnose(self, diagnosis: Diagnosis) -> Diagnosis:
+        return diagnosis._replace(regression_merit=self._merit(diagnosis), has_data=self.has_data)
+
+    def _merit(self, diagnosis: Diagnosis) -> float:
         """Return the share of the next evaluations that regression deserves, from 0 to 1.
 
         It gets up to all of them in a first trial period and while it learns fast. After that it gets more
         than the small `IDLE_SHARE` only if it predicts well enough and its maxima are new strings. The share
-        is 0 if n is too large, or if it has no model, too little data, and too small a budget to gather more.
+        is 0 if it has no model, too little data, and too small a budget to gather more.
         """
-        if self.n > MAX_MODELLED_LOCI:
-            return 0.0
-        trial_share, pace = _FAVOURED if self.is_favoured or self.archive.is_noisy else (_TRIAL_SHARE, _PACE)
-        trial = min(trial_share * self.budget, _TRIAL_PER_LOCUS * self.n + self.least_sample)
-        if self.archive.is_noisy:
+        budget = diagnosis.budget
+        is_favoured = diagnosis.needs_regression or diagnosis.is_noisy
+        trial_share, pace = _FAVOURED if is_favoured else (_TRIAL_SHARE, _PACE)
+        trial = min(trial_share * budget, _TRIAL_PER_LOCUS * self.n + self.least_sample)
+        if diagnosis.is_noisy:
             trial = max(trial, 2 * self.least_sample)
         if self.model is None:
             return 1.0 if trial >= self.least_sample or self.has_data else 0.0
-        if self.own < max(trial, min((1 - self.error) * self.budget / pace, _PATIENCE_PER_LOCUS * self.n)):
+        if self.own < max(trial, min((1 - self.error) * budget / pace, _PATIENCE_PER_LOCUS * self.n)):
             return max(IDLE_SHARE, min(2 * self.novelty, 1.0))
         # Under noise a comparison of two values misleads, and a model averages them all.
-        if self.archive.is_noisy and self.error < _USELESS:
+        if diagnosis.is_noisy and self.error < _USELESS:
             return max(IDLE_SHARE, _NOISY_SHARE * self.novelty)
         if self.error < _GOOD:
             return max(IDLE_SHARE, self.novelty * (self.improved_at / self.own) ** 2)
         return IDLE_SHARE
 
     @one_blas_thread
-    def ask(self, count: int) -> Array:
+    def propose(self, count: int, diagnosis: Diagnosis) -> Array:
         """Refit the model if that is due, and return `count` strings of n bits, as rows.
 
         Unevaluated maxima of posterior draws come first, if there is a model. Random strings fill the rest.
         """
         earlier = self.model
         if self.own >= self.refit_at and self.learner.work_left(self.archive.count) >= 0:
-            self._refit()
+            self._refit(diagnosis)
         if self.model is None:
             return self._scouts(count)
         least = 0 if self.model is earlier else 1
-        wanted = max(least, self.rng.binomial(count, self._peak_share(self.model)))
+        wanted = max(least, self.rng.binomial(count, self._peak_share(self.model, diagnosis)))
         peaks = self._new_peaks(self.model, wanted) if wanted else self._scouts(0)
         if self.model.noise >= _TRUSTED:
             self.clustered.update(peak.tobytes() for peak in peaks)
         return np.vstack([peaks, self._scouts(count - len(peaks))])
 
-    def note(self, genomes: Array, fitness: Floats, is_own: bool, improved: bool) -> None:
-        """Add newly evaluated rows to the sample. `improved` says that they hold a new best string.
+    def observe(self, evaluated: Evaluated) -> None:
+        """Add new values to the sample.
 
-        `genomes` is (strings, n) bits, and `fitness` has a value for each. `is_own` says that this strategy
-        or the user chose them all. Only those count towards the next fit, and test the model's predictions.
-        Other strategies' strings lie close together, and are added only early in the run. Nothing is added if
-        n is too large to model.
+        Only its own strings, the user's and uniform ones count towards the next fit, and test the model's
+        predictions. Other strategies' strings lie close together, and are added only early in the run.
         """
-        if self.n > MAX_MODELLED_LOCI or not (is_own or self.archive.count < 2 * self.least_sample):
+        is_own = evaluated.proposer in (None, self)
+        if not evaluated.is_new or not (is_own or self.archive.count < 2 * self.least_sample):
             return
+        genomes = evaluated.genomes
+        fitness = evaluated.fitness
         scattered = [is_own and genome.tobytes() not in self.clustered for genome in genomes]
         self.sample.add(genomes, fitness, scattered)
         if is_own:
             self.own += len(fitness)
-            self.improved_at = self.own if improved else self.improved_at
+            self.improved_at = self.own if evaluated.is_best else self.improved_at
             self.clustered.difference_update(genome.tobytes() for genome in genomes)
             self.since_fit.append((genomes[-UNSEEN_KEPT:], fitness[-UNSEEN_KEPT:]))
 
-    def learned(self) -> Learned:
-        """Return the user's summary of the latest model, which must exist."""
-        assert self.model is not None
+    def learned(self, diagnosis: Diagnosis) -> Learned | None:
+        """Return the user's summary of the latest model, unless exact learning has or may find a better."""
+        if not self.model or diagnosis.may_be_local or diagnosis.may_be_sparse or diagnosis.sparse_at:
+            return None
         return summarise(self.model, self._unseen(), step_of(self.archive.history()[1]))
 
     def recommendation(self) -> Array | None:
@@ -166,7 +175,7 @@ class RegressionModeller(Strategy):
             unseen.add(fitness, self.model.predict(genomes))
         return unseen
 
-    def _peak_share(self, model: Model) -> float:
+    def _peak_share(self, model: Model, diagnosis: Diagnosis) -> float:
         """Return the share of a batch, from 0 to 1, that should be maxima of posterior draws of `model`.
 
         The rest are random strings to learn from. The share is small while the model is noisy and regression
@@ -175,7 +184,7 @@ class RegressionModeller(Strategy):
         """
         if model.noise < _TRUSTED:
             return max(self.novelty, _LEAST_NOVELTY)
-        if model.noise < _GOOD or self.share < 1:
+        if model.noise < _GOOD or self._merit(diagnosis) < 1:
             return _FAIR_PEAKS * max(self.novelty, 2 * _LEAST_NOVELTY)
         return _ROUGH_PEAKS
 
@@ -205,7 +214,7 @@ class RegressionModeller(Strategy):
             return np.asarray(self.archive.best ^ self.rng.permuted(flips, axis=1))
         return self.archive.moves.uniform(count)
 
-    def _refit(self) -> None:
+    def _refit(self, diagnosis: Diagnosis) -> None:
         """Fit `model` to the sample, update `error`, and set `refit_at`, when the next fit is due.
 
         That time is counted in its own evaluations. Infinite values are clipped to the range of the others.
@@ -227,5 +236,5 @@ class RegressionModeller(Strategy):
         # The first climb inflates the sample's variance, and near scouts have too little. This lies between.
         deviation = self.model.link(fitness[sample.scattered]).std()
         self.error = min(self.model.error / deviation, 1.0) if deviation else 1.0
-        if self.share > 0.5 and self.error < _PROMISING:
+        if self._merit(diagnosis) > 0.5 and self.error < _PROMISING:
             self.refit_at = self.own + max(_LEAST_BATCH, int(_GROWTH * sample.size))

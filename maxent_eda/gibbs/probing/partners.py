@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints
-from maxent_eda.gibbs.exact.polynomial import loci_of
+from maxent_eda.gibbs.probing.polynomial import loci_of
 
 # A relation says how a candidate stands to the known partners of a term's loci.
 _NO_PARTNERS, _FAR, _TWO_STEPS, _NEXT_TO_SOME, _NEXT_TO_ALL, _PARTNER = _RELATIONS = range(6)

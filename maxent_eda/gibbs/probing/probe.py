@@ -13,9 +13,9 @@ from operator import or_
 import numpy as np
 
 from maxent_eda.compute.arrays import Ints
-from maxent_eda.gibbs.exact.partners import Partners
-from maxent_eda.gibbs.exact.polynomial import Polynomial, loci_of, subsets_of
 from maxent_eda.gibbs.limits import MAX_PROBED_ORDER
+from maxent_eda.gibbs.probing.partners import Partners
+from maxent_eda.gibbs.probing.polynomial import Polynomial, loci_of, subsets_of
 
 _WORTH_TRYING = 0.35  # A set that is a term with this chance costs less to evaluate than to bisect for.
 _TRIED = 0.02  # This scales the weight of a candidate that made no term alone. It may make one with others.

@@ -13,8 +13,8 @@ import math
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats
-from maxent_eda.gibbs.exact.probe import Knowledge, Probe, TooDeep
 from maxent_eda.gibbs.limits import MAX_PROBES
+from maxent_eda.gibbs.probing.probe import Knowledge, Probe, TooDeep
 from maxent_eda.gibbs.rounding import LARGEST_VALUE
 from maxent_eda.gibbs.walsh.model import Model
 
