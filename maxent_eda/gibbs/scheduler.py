@@ -1,6 +1,6 @@
 """Keeps the accounts from which it follows whose turn it is."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from maxent_eda.gibbs.shares import Record
 
@@ -10,10 +10,9 @@ _MEMORY = 0.8  # Each new win scales all wins and costs by this, since early one
 class Scheduler:
     """It gives each turn to the strategy that is furthest behind its share."""
 
-    def __init__(self, owed: dict[str, float]) -> None:
-        """Open an account for each name in `owed`, which has the evaluations that it is owed at first."""
-        self.owed = owed
-        self.records = dict.fromkeys(owed, Record())
+    def __init__(self, names: Collection[str]) -> None:
+        self.owed = dict.fromkeys(names, 0.0)  # evaluations
+        self.records = dict.fromkeys(names, Record())
 
     def most_owed(self, shares: Mapping[str, float]) -> str:
         """Return the name, among those in `shares`, of the strategy that is furthest behind its share."""

@@ -33,9 +33,7 @@ class Gibbs(Search):
             for kind in STRATEGIES
             if kind.suits(space) and kind.name != without
         }
-        first = dict(zip(("regression", "climbing", "p3", "ga"), rng.random(4).tolist(), strict=True))
-        first["process"] = first["regression"]
-        self.scheduler = Scheduler({name: first.get(name, 0.0) for name in self.strategies})
+        self.scheduler = Scheduler(self.strategies)
         self.evaluations = 0
         self.proposers: dict[bytes, Strategy] = {}  # of the genomes that were asked for and not yet told
         self.round_size = 1  # the strings that the caller evaluates side by side
@@ -167,7 +165,7 @@ class Gibbs(Search):
         best_before = self.archive.best_fitness
         new = self.archive.add(genomes, fitness)
         is_best = self.archive.best_fitness > best_before
-        if is_best and proposer and proposer.name not in ("windows", "probing"):
+        if is_best and proposer:
             self.scheduler.credit(proposer.name)
         if not all(new):
             if proposer:

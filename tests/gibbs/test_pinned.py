@@ -70,23 +70,23 @@ class Run(NamedTuple):
 
 
 RUNS = {
-    "windows": Run(tables(24, 3), Space(24), 400, "3ac6d60efd53"),
-    "probing": Run(tables(24, 3, shuffle=True), Space(24), 600, "0773382ce9fa", seed=15),
-    "probing in batches": Run(tables(20, 3, shuffle=True), Space(20), 600, "e319da4e0988", seed=8, batch=4),
-    "deception": Run(traps, Space(24), 600, "b5c12a749d89", seed=24),
-    "regression with noise": Run(with_noise(tables(20, 2)), Space(20), 300, "125d52d66336", noisy=True),
-    "link": Run(warped(tables(20, 2)), Space(20), 400, "bbd77c81e337"),
-    "sparse": Run(tables(16, 2, shuffle=True), Space(16), 320, "6caa557571c5", batch=40),
-    "annealing": Run(tables(100, 4, shuffle=True), Space(100), 700, "65ea153452b3", seed=39),
-    "tabu search and GA": Run(tables(80, 4, shuffle=True), Space(80), 300, "b2eabf6e2ff4"),
-    "P3 on plateaus": Run(plateaus, Space(30), 1500, "2165bddc1d9a", seed=10, without="regression"),
-    "a space that is used up": Run(random_table(7), Space(7), 120, "f2b6f2ff9944", without="regression"),
-    "letters": Run(tables(6, 2, True, 5), Space(6, 5), 96, "0571daa9d71a", batch=12),
-    "infeasible letters": Run(with_gaps(tables(6, 1, letters=4)), Space(6, 4), 64, "96b0efbd5ef5", batch=8),
-    "windows of letters": Run(tables(16, 2, letters=3), Space(16, 3), 200, "c9e456a8fabe", batch=10),
-    "ones": Run(tables(20, 2, shuffle=True), Space(20, 2, (3, 6)), 60, "9ba4308c8013"),
+    "windows": Run(tables(24, 3), Space(24), 400, "8587f4ddc55a"),
+    "probing": Run(tables(24, 3, shuffle=True), Space(24), 600, "10dce9a50554", seed=15),
+    "probing in batches": Run(tables(20, 3, shuffle=True), Space(20), 600, "b51561b44f85", seed=8, batch=4),
+    "deception": Run(traps, Space(24), 600, "843ebeacea39", seed=24),
+    "regression with noise": Run(with_noise(tables(20, 2)), Space(20), 300, "fcc9d5490114", noisy=True),
+    "link": Run(warped(tables(20, 2)), Space(20), 400, "229e609a59b1"),
+    "sparse": Run(tables(16, 2, shuffle=True), Space(16), 320, "b09df7b103d4", batch=40),
+    "annealing": Run(tables(100, 4, shuffle=True), Space(100), 700, "5080f04d330b", seed=39),
+    "tabu search and GA": Run(tables(80, 4, shuffle=True), Space(80), 300, "5e4bfac3826e"),
+    "P3 on plateaus": Run(plateaus, Space(30), 1500, "48db532ab3cf", seed=10, without="regression"),
+    "a space that is used up": Run(random_table(7), Space(7), 120, "bf2515f30bc6", without="regression"),
+    "letters": Run(tables(6, 2, True, 5), Space(6, 5), 96, "b4d03edd1575", batch=12),
+    "infeasible letters": Run(with_gaps(tables(6, 1, letters=4)), Space(6, 4), 64, "4751e0b846b3", batch=8),
+    "windows of letters": Run(tables(16, 2, letters=3), Space(16, 3), 200, "810d525aa37b", batch=10),
+    "ones": Run(tables(20, 2, shuffle=True), Space(20, 2, (3, 6)), 60, "c7dd5510c7cd"),
     "letters without a model": Run(
-        tables(10, 3, True, 3), Space(10, 3), 800, "42d68acced13", without="process"
+        tables(10, 3, True, 3), Space(10, 3), 800, "33880175673a", without="process"
     ),
 }
 

@@ -96,7 +96,7 @@ class Probing(ExactLearning):
         self.unfinished = model
         self.needs_regression = saw_rounding or (self.is_rounded and prober.is_too_deep)
         if prober.is_sparse and is_precise and not self.needs_regression:
-            self.sparse_at = diagnosis.evaluations + 1
+            self.sparse_at = diagnosis.evaluations
             self.is_nested = prober.is_too_deep or not prober.unprobed
         # What it has learned may still give a good string, with the other loci as they were.
         peak = model.peak(1, prober.base, self.archive.moves.rng)
