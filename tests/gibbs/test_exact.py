@@ -17,7 +17,7 @@ from maxent_eda.gibbs.exact.untried import Untried
 from maxent_eda.gibbs.moves import Moves
 from maxent_eda.gibbs.probing.polynomial import Polynomial
 from maxent_eda.gibbs.probing.prober import Prober
-from maxent_eda.gibbs.rounding import step_of
+from maxent_eda.gibbs.rounding import Rounding, distinct, step_of
 from maxent_eda.gibbs.walsh.terms import Design
 from maxent_eda.gibbs.windows.locality import Locality, MissingValues
 from maxent_eda.models.learned import Learned
@@ -34,7 +34,7 @@ def tables_on(scopes, rng, whole=False):
 
 def probed(f, n, budget=10**5, count=1, seed=0):
     rng = np.random.default_rng(seed)
-    prober = Prober(rng.integers(0, 2, n, np.uint8), budget, rng)
+    prober = Prober(rng.integers(0, 2, n, np.uint8), budget, rng, Rounding())
     while len(rows := prober.ask(count)):
         prober.charge(len(rows), True)
         prober.tell(rows, f(rows.astype(np.int64)))
@@ -44,7 +44,7 @@ def probed(f, n, budget=10**5, count=1, seed=0):
 @settings(max_examples=20)
 @given(st.sampled_from([5, 64, 70]), st.integers(0, 99))
 def test_the_polynomial_keeps_every_error_up_to_date(n, seed):
-    rng, polynomial, values, terms = np.random.default_rng(seed), Polynomial(n), {}, {}
+    rng, polynomial, values, terms = np.random.default_rng(seed), Polynomial(n, Rounding()), {}, {}
     loci = [0, 1, 2, n - 2, n - 1]
 
     def error(flips):
@@ -101,7 +101,7 @@ def test_probing_gives_up_early():
 def test_a_few_values_tell_the_width_of_windows(k, shuffle, width):
     f = landscape(40, k, shuffle)[0]
     seen = Archive(Moves(Space(40), np.random.default_rng(0)))
-    locality = Locality(seen, 8)
+    locality = Locality(seen, 8, Rounding())
     for _ in range(32):
         try:
             locality.width()
@@ -220,6 +220,26 @@ def test_values_show_what_they_were_rounded_to(rounded, step):
 @pytest.mark.parametrize(("largest", "step"), [(101, 1), (1e6, 0.1)])
 def test_the_largest_value_sets_the_step_of_its_digits_unless_it_is_far_off(largest, step):
     assert step_of(np.array([95.1, 97.4, 98.2, 99.7, largest])) == pytest.approx(step)
+
+
+def test_values_are_distinct_unless_only_their_last_bits_differ():
+    values = np.array([0.3, 1.7e308, 0.1 + 0.2, -1.7e308, 0.3 + 1e-12, 1e-300, 0])
+    assert distinct(values).tolist() == [-1.7e308, 0, 1e-300, 0.3, 0.3 + 1e-12, 1.7e308]
+
+
+@pytest.mark.parametrize(
+    ("values", "step", "cancels"),
+    [
+        ([0.1, 0.2, -0.3], 0, True),
+        ([0.1, 0.2, -0.31], 0, False),
+        ([0.1, 0.2, -0.31], 0.01, True),
+        ([1.7e308, 1.7e308, -1.7e308, -1.7e308], 0, True),
+        ([np.inf, -np.inf], 0, False),
+        ([np.inf, 1], 0, False),
+    ],
+)
+def test_a_sum_may_be_zero_if_rounding_explains_it(values, step, cancels):
+    assert Rounding(step).may_cancel(np.array(values)) == cancels
 
 
 ROUNDINGS = {

@@ -2,15 +2,13 @@
 
 from abc import abstractmethod
 
-import numpy as np
-
-from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.compute.arrays import Array
 from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.archive import Archive
 from maxent_eda.gibbs.diagnosis import Diagnosis
 from maxent_eda.gibbs.exact.checker import Checker
 from maxent_eda.gibbs.parts import Part
-from maxent_eda.gibbs.rounding import LARGEST_VALUE, float_error, step_of
+from maxent_eda.gibbs.rounding import Rounding, step_of
 from maxent_eda.gibbs.strategy import Evaluated, Strategy
 from maxent_eda.gibbs.walsh.model import Model, Unseen
 from maxent_eda.gibbs.walsh.summary import summarise
@@ -21,14 +19,6 @@ from maxent_eda.models.learned import Learned
 _LEAST_ROUNDS = 250
 _ROUNDS_PER_LOCUS = 4
 _MOST_LOST = 3  # Each lost string holds up learning. It ends once so many, and one in a hundred, are lost.
-# A model must tell apart values that differ by this share of a small gap among those seen. Beside a huge
-# offset or penalty its rounding could hide whole terms, and it would pass every check without being exact.
-_RESOLUTION = 0.01
-_SMALL_GAP = 0.1  # a quantile of the gaps
-# These three are shares of the typical change between the first values.
-_FINE_STEP = 2e-5  # Values with a smaller step are taken to be rounded.
-_COARSE_STEP = 0.3  # Values with a smaller step are taken to be rounded if that can explain most terms.
-_COARSE_WHOLE_STEP = 0.05  # Whole numbers are often exact, so for them this replaces the last.
 _SPARSITY = 8  # With fewer strings in the space for each term, a model is only a list of the values.
 
 
@@ -40,9 +30,7 @@ class ExactLearning(Strategy):
         self.has_begun = False
         self.has_ended = False
         self.has_few_rounds = False  # It ended at once for that reason.
-        self.step = 0.0  # to which the values may have been rounded
-        self.is_rounded = False  # They are taken to be.
-        self.resolution = 0.0  # the least difference of values that a model must show
+        self.rounding = Rounding()
         self.checker: Checker | None = None
         self.unfinished: Model | None = None  # the last model that was refuted, or given up
         self.unseen = Unseen()
@@ -88,16 +76,12 @@ class ExactLearning(Strategy):
         """Begin with what the values so far show of their rounding, or end if there are too few rounds."""
         self.has_begun = True
         left = diagnosis.budget - diagnosis.evaluations
-        self.has_few_rounds = left // diagnosis.round_size < min(
-            _LEAST_ROUNDS, _ROUNDS_PER_LOCUS * diagnosis.n
-        )
+        rounds = left // diagnosis.round_size
+        self.has_few_rounds = rounds < min(_LEAST_ROUNDS, _ROUNDS_PER_LOCUS * diagnosis.n)
         if self.has_few_rounds:
             self.has_ended = True
             return
-        _, fitness = self.archive.history()
-        fitness = fitness[np.abs(fitness) < LARGEST_VALUE]
-        self.step, self.is_rounded = _rounding_of(fitness)
-        self.resolution = _RESOLUTION * _small_gap(fitness)
+        self.rounding = Rounding.of(self.archive.history()[1])
         self._begin(left)
 
     def _summary(self, model: Model, is_tested: bool = False) -> Learned:
@@ -114,27 +98,3 @@ class ExactLearning(Strategy):
     def _clear_terms(self, step: float) -> list[list[int]] | None:
         """Return the loci of the terms that rounding to `step` cannot explain, or None to judge by errors."""
         return None
-
-
-def _rounding_of(values: Floats) -> tuple[float, bool]:
-    """Return the step to which these values may have been rounded, or 0, and whether to assume they were.
-
-    `values` are fitness values in the order of their evaluation. The step is 0 too if it is so coarse, beside
-    the median change from one value to the next, that they are more likely to be exact. Rounding is assumed
-    only for a very fine step.
-    """
-    changes = np.abs(np.diff(values))
-    if not changes.any():
-        return 0.0, False
-    step = step_of(values)
-    typical = float(np.median(changes[changes > 0]))
-    coarse = _COARSE_WHOLE_STEP if step.is_integer() else _COARSE_STEP
-    return (step if step < coarse * typical else 0.0), 0 < step < _FINE_STEP * typical
-
-
-def _small_gap(fitness: Floats) -> float:
-    """Return a low quantile of the gaps between the sorted values, or 0 if none is above rounding error."""
-    values = np.unique(fitness)
-    gaps = np.diff(values)
-    gaps = gaps[gaps > float_error(1, 0) * np.abs(values[1:])]
-    return float(np.quantile(gaps, _SMALL_GAP, method="lower")) if len(gaps) else 0.0

@@ -11,11 +11,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, grown, u64
 from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.kernel import kernel, subroutine
-from maxent_eda.gibbs.rounding import float_error
-
-# Where the objective rounds its values to a step, a prediction may be off by so many steps.
-_STEPS = 8
-_STEPS_PER_TERM = 0.25
+from maxent_eda.gibbs.rounding import Rounding, false_coefficient
 
 
 def loci_of(flips: int) -> list[int]:
@@ -69,17 +65,13 @@ class _Sets:
 
 
 class Polynomial:
-    def __init__(self, n: int, step: float = 0.0) -> None:
-        """Start with no terms on n loci. The values may have been rounded to multiples of `step`."""
-        self.step = step
+    def __init__(self, n: int, rounding: Rounding) -> None:
+        """Start with no terms on n loci. Errors that `rounding` explains will count as none."""
+        self.rounding = rounding
         self.terms = _Sets(n)  # with their coefficients
         self.evaluated = _Sets(n)  # with the errors on them
         self.largest = 0.0  # the largest size of a value
         self.tolerance = 0.0  # the largest error that counts as none
-
-    @property
-    def float_error(self) -> float:
-        return float_error(self.largest, len(self.terms.sets))
 
     def __contains__(self, flips: int) -> bool:
         """Return whether the set has been evaluated."""
@@ -96,20 +88,16 @@ class Polynomial:
         predicted = _sum_within(terms.words, terms.numbers, len(terms.sets), self.evaluated.words[row])
         self.evaluated.numbers[row] = value - predicted
         self.largest = max(self.largest, abs(value))
-        self.tolerance = self.float_error + self.step * (_STEPS + _STEPS_PER_TERM * len(terms.sets))
+        self.tolerance = self.rounding.tolerance(self.largest, len(terms.sets))
 
     def errs_on(self, flips: int) -> bool:
         """Return whether it mispredicts the evaluated string whose flipped loci are the bit mask `flips`."""
         return bool(abs(self.evaluated.numbers[self.evaluated.rows[flips]]) > self.tolerance)
 
     def beyond_rounding(self, step: float) -> list[list[int]]:
-        """Return the loci of each term of two or more loci whose coefficient is too large to be rounding.
-
-        The fitness values may have been rounded to multiples of `step`. The coefficient of a term of k loci
-        is a signed sum of 2^k values, and each of those is off by less than half a step.
-        """
+        """Return the loci of each term of two or more loci that rounding to `step` cannot have made."""
         terms = self.terms
-        is_clear = (terms.sizes > 1) & (np.abs(terms.numbers) > (2.0 ** (terms.sizes - 1) - 0.5) * step)
+        is_clear = (terms.sizes > 1) & (np.abs(terms.numbers) > false_coefficient(step, terms.sizes))
         return [loci_of(terms.sets[row]) for row in np.flatnonzero(is_clear)]
 
     def correct(self, flips: int) -> None:

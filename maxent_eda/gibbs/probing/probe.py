@@ -16,6 +16,7 @@ from maxent_eda.compute.arrays import Ints
 from maxent_eda.gibbs.limits import MAX_PROBED_ORDER
 from maxent_eda.gibbs.probing.partners import Partners
 from maxent_eda.gibbs.probing.polynomial import Polynomial, loci_of, subsets_of
+from maxent_eda.gibbs.rounding import Rounding
 
 _WORTH_TRYING = 0.35  # A set that is a term with this chance costs less to evaluate than to bisect for.
 _TRIED = 0.02  # This scales the weight of a candidate that made no term alone. It may make one with others.
@@ -31,8 +32,8 @@ class TooDeep(Exception):
 class Knowledge:
     """It holds what all probes share."""
 
-    def __init__(self, n: int, step: float) -> None:
-        self.polynomial = Polynomial(n, step)
+    def __init__(self, n: int, rounding: Rounding) -> None:
+        self.polynomial = Polynomial(n, rounding)
         self.partners = Partners(n)
         self.extensions: dict[int, list[int]] = defaultdict(list)  # the loci that make each set a term
         self.tries: Counter[Kind] = Counter()  # guesses that were evaluated

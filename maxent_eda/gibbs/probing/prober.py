@@ -15,7 +15,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.gibbs.limits import MAX_PROBES
 from maxent_eda.gibbs.probing.probe import Knowledge, Probe, TooDeep
-from maxent_eda.gibbs.rounding import LARGEST_VALUE
+from maxent_eda.gibbs.rounding import LARGEST_VALUE, Rounding
 from maxent_eda.gibbs.walsh.model import Model
 
 _ALL_INTERACT = 4  # If every subset of the first so many loci is a term, the function has no sparse model.
@@ -30,15 +30,12 @@ _JOINED_PER_PROBE = 3  # Loci that join side by side learn nothing from each oth
 
 
 class Prober:
-    def __init__(self, base: Array, budget: int, rng: np.random.Generator, step: float = 0.0) -> None:
-        """Probe by flips from the string `base`, with `budget` evaluations left.
-
-        The values may have been rounded to multiples of `step`.
-        """
+    def __init__(self, base: Array, budget: int, rng: np.random.Generator, rounding: Rounding) -> None:
+        """Probe by flips from the string `base`, with `budget` evaluations left."""
         self.base = base.copy()
         self.n = len(base)
         self.budget = budget
-        self.knowledge = Knowledge(self.n, step)
+        self.knowledge = Knowledge(self.n, rounding)
         self.polynomial = self.knowledge.polynomial
         self.to_join = rng.permutation(self.n).tolist()
         self.joined = 0  # the set on whose subsets it knows of no error

@@ -11,6 +11,7 @@ from maxent_eda.gibbs.exact.checker import Checker
 from maxent_eda.gibbs.exact.learning import ExactLearning
 from maxent_eda.gibbs.limits import MAX_PROBED_LOCI
 from maxent_eda.gibbs.probing.prober import Prober
+from maxent_eda.gibbs.rounding import float_error
 from maxent_eda.gibbs.strategy import Evaluated
 from maxent_eda.gibbs.walsh.model import Unseen
 from maxent_eda.models.learned import Learned
@@ -67,8 +68,7 @@ class Probing(ExactLearning):
         return replace(self._summary(model), unprobed=self.prober.unprobed) if model else None
 
     def _begin(self, left: int) -> None:
-        step = self.step if self.is_rounded else 0.0
-        self.prober = Prober(self.archive.best, left, self.archive.moves.rng, step)
+        self.prober = Prober(self.archive.best, left, self.archive.moves.rng, self.rounding)
         self.prober.tell(*self.archive.history())
 
     def _needed(self, count: int, diagnosis: Diagnosis) -> Array:
@@ -85,16 +85,16 @@ class Probing(ExactLearning):
         if len(genomes := prober.ask(count + len(self.archive.waiting))):
             return genomes
         model = prober.model(self.archive.count)
-        rounding = 2 * prober.polynomial.float_error  # The change of basis rounds too.
-        is_precise = rounding < self.resolution
+        polynomial = prober.polynomial
+        error = 2 * float_error(polynomial.largest, len(polynomial.terms.sets))  # The change of basis rounds.
+        is_precise = error < self.rounding.resolution
         if prober.is_complete and not was_complete and is_precise:
             self.unseen = Unseen()
-            tolerance = 2 * prober.polynomial.tolerance
-            self.checker = Checker(model, rounding, tolerance, self.unseen, self.archive)
+            self.checker = Checker(model, error, 2 * polynomial.tolerance, self.unseen, self.archive)
             return genomes
         self.has_ended = True
         self.unfinished = model
-        self.needs_regression = saw_rounding or (self.is_rounded and prober.is_too_deep)
+        self.needs_regression = saw_rounding or (self.rounding.is_assumed and prober.is_too_deep)
         if prober.is_sparse and is_precise and not self.needs_regression:
             self.sparse_at = diagnosis.evaluations
             self.is_nested = prober.is_too_deep or not prober.unprobed
@@ -110,7 +110,8 @@ class Probing(ExactLearning):
     def _takes_rounding_for_terms(self, prober: Prober) -> bool:
         """Return whether most of the polynomial's interactions could come from rounding that it ignores."""
         polynomial = prober.polynomial
-        if not self.step or self.is_rounded or len(polynomial.terms.sets) > _SURE_OF_STEP:
+        step = self.rounding.step
+        if not step or self.rounding.is_assumed or len(polynomial.terms.sets) > _SURE_OF_STEP:
             return False
         count = np.count_nonzero(polynomial.terms.sizes > 1)
-        return bool(count >= _ENOUGH_TERMS and 2 * len(polynomial.beyond_rounding(self.step)) < count)
+        return bool(count >= _ENOUGH_TERMS and 2 * len(polynomial.beyond_rounding(step)) < count)

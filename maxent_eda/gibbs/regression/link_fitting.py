@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.gibbs.regression.posterior import Posterior
+from maxent_eda.gibbs.rounding import distinct
 from maxent_eda.gibbs.walsh.link import Link, position_between
 
 _TAIL = np.array([0.001, 0.003, 0.008, 0.02])
@@ -21,9 +22,9 @@ def best_link(posterior: Posterior, fitness: Floats) -> Link:
     1. `fitness` is unscaled and must vary. The link is straight if few values are distinct, or no bend is
     clearly better.
     """
-    knots = _distinct(np.quantile(fitness, _QUANTILES, method="nearest"))
+    knots = distinct(np.quantile(fitness, _QUANTILES, method="nearest"))
     straight = Link.straight(fitness)
-    if len(knots) < 4 or 3 * len(_distinct(fitness)) < len(fitness):
+    if len(knots) < 4 or 3 * len(distinct(fitness)) < len(fitness):
         return straight
     # Each piece has a column, which says how far along it each value is.
     ramps = np.clip(position_between(fitness[:, None], knots[:-1], knots[1:]), 0, 1)
@@ -57,9 +58,3 @@ def _likeliest_rises(misfit: Floats, counts: Floats) -> Floats:
         if np.abs(step).max() < 1e-6:
             break
     return rises
-
-
-def _distinct(values: Floats) -> Floats:
-    """Return the sorted values, without those that differ from the one below only by a sum's rounding."""
-    values = np.unique(values)
-    return np.asarray(values[np.append(True, np.diff(values / 2) > 1e-14 * np.abs(values[1:]))])

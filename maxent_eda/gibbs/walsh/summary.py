@@ -7,6 +7,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.gibbs.limits import MAX_REPORTED_PAIRS
+from maxent_eda.gibbs.rounding import false_strength
 from maxent_eda.gibbs.walsh.model import Model, Unseen
 from maxent_eda.gibbs.walsh.terms import orders, pairs_within
 from maxent_eda.models.learned import Learned
@@ -14,7 +15,6 @@ from maxent_eda.stats.ranks import midranks
 
 _STANDARD_ERRORS = 4.0  # Among thousands of weights that are truly 0, the largest estimate comes near this.
 _NEGLIGIBLE = 1e-4  # in standard deviations of the values
-_ROUNDING_STRENGTH = 0.45  # in steps; rounding adds a deviation of about 0.29, and an edge of a cut 0.5
 
 
 def summarise(
@@ -74,7 +74,7 @@ def _interactions(
     errors = np.sqrt(np.mean(model.deviations**2, axis=1))
     clear = np.abs(model.weights) > np.maximum(_STANDARD_ERRORS * errors, _NEGLIGIBLE)
     is_sure = np.bincount(places, clear[rows]) > 0
-    is_sure &= strengths > _ROUNDING_STRENGTH * step / model.link.unit
+    is_sure &= strengths > false_strength(step) / model.link.unit
     if clear_terms is not None:
         within = [n * low + high for loci in clear_terms for low, high in combinations(sorted(loci), 2)]
         is_sure &= np.isin(pairs, within)

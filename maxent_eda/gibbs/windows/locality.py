@@ -4,7 +4,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array
 from maxent_eda.gibbs.archive import Archive
-from maxent_eda.gibbs.rounding import float_error
+from maxent_eda.gibbs.rounding import Rounding
 
 _LOCI_TESTED = 3  # One alone may be spared by chance, or by terms that cancel.
 
@@ -16,12 +16,12 @@ class MissingValues(Exception):
 class Locality:
     """A locus lies in windows of some width if what it adds is the same with all farther loci flipped."""
 
-    def __init__(self, archive: Archive, widest: int, step: float = 0.0) -> None:
-        """Test widths up to `widest` around the archive's best string. Values may be rounded to `step`."""
+    def __init__(self, archive: Archive, widest: int, rounding: Rounding) -> None:
+        """Test widths up to `widest` around the archive's best string."""
         self.archive = archive
         self.base = archive.best.copy()
         self.widest = widest
-        self.step = step
+        self.rounding = rounding
         self.loci = archive.moves.rng.permutation(len(self.base))[:_LOCI_TESTED].tolist()
 
     def width(self) -> int | None:
@@ -70,6 +70,4 @@ class Locality:
         values = self.archive.values(genomes)
         if np.isnan(values).any():
             raise MissingValues(genomes[np.isnan(values)])
-        base, alone, others, both = (values / 4).tolist()  # Quarters cannot overflow.
-        tolerance = float_error(float(np.abs(values).max()), 0) + self.step
-        return not abs(both - others - alone + base) <= tolerance < np.inf
+        return not self.rounding.may_cancel(values * [1, -1, -1, 1])

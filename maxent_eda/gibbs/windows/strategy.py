@@ -59,7 +59,7 @@ class WindowLearning(ExactLearning):
         n = len(self.archive.best)
         per_locus = int(min(_TERMS_PER_EVALUATION * left, MAX_WINDOW_SAMPLE)) // n
         widest = min(per_locus.bit_length(), n // 2, MAX_PROBED_ORDER)
-        self.locality = Locality(self.archive, widest, self.step) if widest else None
+        self.locality = Locality(self.archive, widest, self.rounding) if widest else None
 
     def _needed(self, count: int, diagnosis: Diagnosis) -> Array:
         """Return the strings of the test for windows, and then about `count` that teach their tables.
@@ -78,7 +78,7 @@ class WindowLearning(ExactLearning):
             if len(genomes := self.windows.ask(count)):
                 return genomes
             tolerance = self.windows.tolerance
-            if not self.windows.is_refuted and tolerance < self.resolution:
+            if not self.windows.is_refuted and tolerance < self.rounding.resolution:
                 self.unseen = self.windows.unseen
                 model = self.windows.model(self.archive.count)
                 self.checker = Checker(model, tolerance, tolerance, self.unseen, self.archive)
