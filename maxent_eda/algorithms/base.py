@@ -80,6 +80,9 @@ class AlgorithmSettings(Settings, ABC):
         if self.is_binary and not problem.space().is_binary:
             most = problem.space().sizes.max()
             has = f"{most} letters" if most > 2 else "a locus with one letter; a table's `alphabet` adds more"
+            if problem.parameters:
+                odd = next(parameter for parameter in problem.parameters if len(parameter.values) != 2)
+                has = f"the parameter `{odd.name}`, whose number of values is {len(odd.values)}"
             yield "type", f"{self.type} is for binary strings, but the problem has {has}"
         else:
             yield from self.mistakes(problem)

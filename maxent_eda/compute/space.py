@@ -5,15 +5,19 @@ Locus i starts at bit i · width, and the bits past the last locus are 0. For wi
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, u64
 from maxent_eda.compute.bits import pack, unpack, word_count
 from maxent_eda.compute.kernel import subroutine
+
+if TYPE_CHECKING:  # No kernel depends on it, so a change there must not have them all compiled again.
+    from maxent_eda.compute.parameters import Parameter
 
 # A number of letters, the letters of each locus, a number for each locus, or the letters of every locus.
 # Texts come before numbers, or pydantic would read the stored letters "01" as the number 1.
@@ -40,6 +44,9 @@ class Space:
     n: int
     alphabet: SpaceAlphabet = 2
     ones: tuple[int, ...] | None = None  # the least and the most ones, as the user gave them
+    ordered: tuple[int, ...] = ()  # the loci whose letters rise in a natural order
+    feasible: Callable[[Array], bool] | None = None  # of one row of letters; it may rule out any string
+    parameters: tuple["Parameter", ...] = ()  # the name and the values of each locus, if the user gave those
 
     @cached_property
     def allowed_ones(self) -> range | None:
@@ -59,10 +66,17 @@ class Space:
 
     def allows(self, rows: Array) -> Array:
         """Return whether a search may evaluate each string: letters of shape (..., n) give bools (...)."""
+        if self.feasible is not None and rows.ndim == 1:  # Walks ask about one string at a time.
+            is_within_limit = self.allowed_ones is None or int(rows.sum()) in self.allowed_ones
+            return np.asarray(is_within_limit and bool(self.feasible(rows)))
         if self.allowed_ones is None:
-            return np.full(rows.shape[:-1], True)
-        ones = rows.sum(axis=-1)
-        return np.asarray((self.allowed_ones[0] <= ones) & (ones <= self.allowed_ones[-1]))
+            allowed = np.full(rows.shape[:-1], True)
+        else:
+            ones = rows.sum(axis=-1)
+            allowed = np.asarray((self.allowed_ones[0] <= ones) & (ones <= self.allowed_ones[-1]))
+        if self.feasible is not None:
+            allowed[allowed.copy()] = [bool(self.feasible(row)) for row in rows[allowed]]
+        return allowed
 
     @cached_property
     def sizes(self) -> Ints:
@@ -86,7 +100,7 @@ class Space:
     @cached_property
     def is_plain(self) -> bool:
         """Whether the strings are of bits, and every one of them is allowed."""
-        return self.is_binary and not self.is_limited
+        return self.is_binary and not self.is_limited and self.feasible is None
 
     @property
     def words(self) -> int:
@@ -110,7 +124,7 @@ class Space:
         return np.broadcast_to(np.array(self.alphabet).reshape(-1, 1).view("U1"), (self.n, self.sizes.max()))
 
     def count(self, most: int) -> int | None:
-        """Return how many strings the space allows, or None if there are more than `most`."""
+        """Return how many strings are within `ones`, feasible or not, or None if that is more than `most`."""
         # So many factors, or so many binomials in a row, already pass `most`. That spares huge numbers.
         enough = most.bit_length() + 1
         if self.allowed_ones is None:

@@ -26,7 +26,10 @@ class Search(ABC):
 
     @abstractmethod
     def tell(self, genomes: Words, fitness: Floats) -> None:
-        """Take in the `fitness`, (trials, individuals), of the `genomes` that `ask` gave."""
+        """Take in the `fitness`, (trials, individuals), of the `genomes` that `ask` gave.
+
+        A string that has no value, as when its call failed, has the fitness -inf.
+        """
 
     def advance_by(self, genomes: Words, fitness: Floats, do: Do) -> bool:
         """Pass to `do` the kernel calls that `tell` this batch and overwrite `genomes` with the next one.
@@ -53,6 +56,13 @@ class Search(ABC):
         """Return a single trial's best guess under noise, as (words, 1), or None if it has no model."""
         return None
 
+    def importance(self) -> Floats | None:
+        """Return each locus's share, (n,), of the variation that a single trial's model explains.
+
+        It is None without a model that predicts. It is called on a copy of the search, so it may fit one.
+        """
+        return None
+
     def learned(self) -> str:
         """Return as JSON what a single trial found out about its problem, or "" if it keeps no model."""
         return ""
@@ -69,6 +79,8 @@ class Start:
     never_ends: bool = False  # where it would end for having converged, it must restart
     scopes: Sequence[tuple[int, ...]] | None = None  # only for an algorithm that `is_told_blocks`
     poll: Poll = never_stop  # to call often during long work
+    # Rows of letters that the user gave, which `space.feasible` allows. They may have no values yet.
+    allowed: Array | None = None
 
     @property
     def n(self) -> int:

@@ -6,7 +6,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import ValidationError, model_validator
@@ -19,6 +19,9 @@ from maxent_eda.problems.blocks import Blocks, Scopes
 from maxent_eda.problems.evaluation.formula import Formula
 from maxent_eda.problems.evaluation.incremental import RunningSum
 from maxent_eda.usercode.loading import UserCode
+
+if TYPE_CHECKING:  # No kernel depends on it, so a change there must not have them compiled again.
+    from maxent_eda.compute.parameters import Parameter
 
 
 class Landscapes:
@@ -80,6 +83,7 @@ class Problem(ABC):
     lengths: tuple[int, ...]  # each n among its instances
     alphabet: SpaceAlphabet = 2
     ones: tuple[int, ...] | None = None  # the least and the most
+    parameters: tuple["Parameter", ...] = ()  # the name and the values of each locus, if the user gave those
     instances: int | None = 1  # trial t gets instance t mod this; None gives each trial its own
     name: str = ""  # where the problem is known by more than its type
     minimize: bool = False
@@ -97,7 +101,8 @@ class Problem(ABC):
 
     def space(self, n: int | None = None) -> Space:
         """Return the space of the instances of length n, by default of the longest."""
-        return Space(n or max(self.lengths), self.alphabet, self.ones)
+        ordered = tuple(locus for locus, parameter in enumerate(self.parameters) if parameter.is_ordered)
+        return Space(n or max(self.lengths), self.alphabet, self.ones, ordered, parameters=self.parameters)
 
     def instance_numbers(self, trials: Ints) -> Ints:
         return trials if self.instances is None else trials % self.instances
