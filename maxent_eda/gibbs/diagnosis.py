@@ -33,7 +33,8 @@ class Diagnosis(NamedTuple):
     is_nested: bool = False  # Probing found small blocks of loci, and larger ones beyond its reach.
     needs_regression: bool = False  # There may well be a sparse model that only regression can find.
 
-    # These are the shares of the evaluations that the two inexact models have earned by their predictions.
+    # These are the shares of the evaluations that the inexact models have earned by their predictions.
+    window_merit: float = 0.0  # on more than two letters
     regression_merit: float = 0.0
     process_merit: float = 0.0
     has_data: bool = False  # One of them has enough values to do without the opening.

@@ -66,6 +66,8 @@ def _reserved(diagnosis: Diagnosis) -> dict[str, float]:
         return {} if diagnosis.is_blind else {"climbing": 1.0}
     if diagnosis.may_be_local:
         return {"windows": most}
+    if diagnosis.window_merit:
+        return {"windows": diagnosis.window_merit}
     if diagnosis.may_be_sparse:
         return {"probing": most}
     if diagnosis.temperature:  # Annealing wins late, so it could not compete.

@@ -6,6 +6,7 @@ from maxent_eda.gibbs.probing.strategy import Probing
 from maxent_eda.gibbs.process.modeller import ProcessModeller
 from maxent_eda.gibbs.regression.modeller import RegressionModeller
 from maxent_eda.gibbs.strategy import Strategy
+from maxent_eda.gibbs.windows.letters import LetterWindows
 from maxent_eda.gibbs.windows.strategy import WindowLearning
 
 # Each adds to the diagnosis in this order, and so can build on the findings of those above it.
@@ -14,6 +15,7 @@ STRATEGIES: list[type[Strategy]] = [
     GA,
     P3,
     WindowLearning,
+    LetterWindows,
     Probing,
     RegressionModeller,
     ProcessModeller,

@@ -82,8 +82,8 @@ RUNS = {
     "P3 on plateaus": Run(plateaus, Space(30), 1500, "48db532ab3cf", seed=10, without="regression"),
     "a space that is used up": Run(random_table(7), Space(7), 120, "bf2515f30bc6", without="regression"),
     "letters": Run(tables(6, 2, True, 5), Space(6, 5), 96, "b4d03edd1575", batch=12),
-    "infeasible letters": Run(with_gaps(tables(6, 1, letters=4)), Space(6, 4), 64, "4751e0b846b3", batch=8),
-    "windows of letters": Run(tables(16, 2, letters=3), Space(16, 3), 200, "810d525aa37b", batch=10),
+    "infeasible letters": Run(with_gaps(tables(6, 1, letters=4)), Space(6, 4), 64, "e943bb46ce6a", batch=8),
+    "windows of letters": Run(tables(16, 2, letters=3), Space(16, 3), 200, "348d787685bc", batch=10),
     "ones": Run(tables(20, 2, shuffle=True), Space(20, 2, (3, 6)), 60, "c7dd5510c7cd"),
     "letters without a model": Run(
         tables(10, 3, True, 3), Space(10, 3), 800, "33880175673a", without="process"

@@ -10,7 +10,6 @@ from maxent_eda.gibbs.diagnosis import Diagnosis
 from maxent_eda.gibbs.limits import MAX_HAMMING_SAMPLE, MAX_PROCESS_LOCI
 from maxent_eda.gibbs.parts import Part
 from maxent_eda.gibbs.process.upper_bound import UpperBound
-from maxent_eda.gibbs.process.window_peaks import WindowPeaks
 from maxent_eda.gibbs.sample import Sample
 from maxent_eda.gibbs.strategy import Evaluated, Strategy
 from maxent_eda.models.process import Hamming, Process
@@ -30,9 +29,8 @@ _LAST_DEVIATIONS = 1.5
 _LAST_FROM = 0.85  # a share of the budget
 
 # Values are raised to at most so many times as far below their median as the best is above it, so that a
-# penalty does not drown the rest. Windows also need the poor strings of the start, and need them unchanged.
+# penalty does not drown the rest.
 _FENCE = 6.0
-_WINDOW_FENCE = 100.0
 
 # Where most strings do next to nothing, as most proteins do, faint activity shows the way. A root lifts the
 # median to this share of the range. A lower power than the least would magnify only noise.
@@ -41,7 +39,7 @@ _LEAST_POWER = 0.25
 
 
 class ProcessModeller(Strategy):
-    """It evaluates the peaks of windows while those fit and are new, and else the highest upper bounds."""
+    """It evaluates the strings with the highest upper bounds."""
 
     name = "process"
 
@@ -49,11 +47,9 @@ class ProcessModeller(Strategy):
         super().__init__(archive, without)
         n = archive.moves.space.n
         self.sample = Sample(n, archive.moves.rng)
-        self.improved_at = 0
         self.refit_at = 0.0
         self.value_covariance = self.feasibility_covariance = Hamming.prior(n)
         self.has_pattern = False  # in which strings are infeasible; gaps at random must not steer it
-        self.windows = WindowPeaks(archive)
 
     @classmethod
     def suits(cls, space: Space) -> bool:
@@ -68,8 +64,7 @@ class ProcessModeller(Strategy):
 
     def diagnose(self, diagnosis: Diagnosis) -> Diagnosis:
         """Add the share of the next evaluations that the model deserves: all at first, and later less."""
-        extension = 2 * self.improved_at if self.windows.is_fruitful else 0
-        merit = 1.0 if self.archive.count < _ALONE_UNTIL + extension else _LATER_SHARE
+        merit = 1.0 if self.archive.count < _ALONE_UNTIL else _LATER_SHARE
         return diagnosis._replace(process_merit=merit)
 
     @one_blas_thread
@@ -88,10 +83,6 @@ class ProcessModeller(Strategy):
             return moves.neighbours(np.tile(self.archive.best, (count, 1)))
         if self.archive.count >= self.refit_at:
             self._refit()
-        if self.windows.is_fruitful:
-            values = _fenced(fitness[feasible], _WINDOW_FENCE)
-            if len(peaks := self.windows.ask(count, self.sample.genomes[feasible], values)):
-                return peaks
         data = self._feasibility_data(MAX_HAMMING_SAMPLE) if self.has_pattern else None
         waiting = self.archive.waiting_genomes()
         is_last = self.archive.count + len(waiting) + count > _LAST_FROM * diagnosis.budget
@@ -104,9 +95,7 @@ class ProcessModeller(Strategy):
         return bound.choose(count, waiting[-MAX_HAMMING_SAMPLE:], self.archive)
 
     def observe(self, evaluated: Evaluated) -> None:
-        """Add new values to the sample. A new best string of its own can prolong the model's share."""
-        if evaluated.is_best and evaluated.proposer in (None, self):
-            self.improved_at = self.archive.count
+        """Add new values to the sample."""
         if evaluated.is_new:
             self.sample.add(evaluated.genomes, evaluated.fitness)
 
@@ -124,27 +113,24 @@ class ProcessModeller(Strategy):
     def _refit(self) -> None:
         """Fit the covariance of the values, and set `refit_at`, the number of strings at the next fit.
 
-        It also decides whether tables on windows of adjacent loci explain the values clearly better. If any
-        recent string was infeasible, it fits the covariance of feasibility, and sets `has_pattern` to whether
-        that beats chance.
+        If any recent string was infeasible, it fits the covariance of feasibility, and sets `has_pattern` to
+        whether that beats chance.
         """
         self.refit_at = _GROWTH * self.archive.count
         self.value_covariance = self.value_covariance.fitted(*self._value_data())
-        self.windows.contest(Process(self.value_covariance, *self._value_data(lift=False)))
         if data := self._feasibility_data(_FEASIBILITY_FIT):
             self.feasibility_covariance = self.feasibility_covariance.fitted(*data)
             self.has_pattern = _beats_chance(Process(self.feasibility_covariance, *data))
 
-    def _value_data(self, lift: bool = True) -> tuple[Array, Floats]:
+    def _value_data(self) -> tuple[Array, Floats]:
         """Return the best and the latest feasible strings, as (strings, n) letters, and their scaled values.
 
-        There are at most `MAX_HAMMING_SAMPLE`. Values far below the rest are raised first. With `lift`, a
+        There are at most `MAX_HAMMING_SAMPLE`. Values far below the rest are raised first. A
         root then spreads them out if most lie near the lowest. They have mean 0 and variance 1 over all
         feasible strings in the sample, and not only those returned.
         """
         rows = np.flatnonzero(self.sample.fitness > -np.inf)
-        values = _fenced(self.sample.fitness[rows], _FENCE)
-        values = _lifted(values) if lift else values
+        values = _lifted(_fenced(self.sample.fitness[rows], _FENCE))
         ranked = np.argsort(-values, kind="stable")
         half = MAX_HAMMING_SAMPLE // 2
         kept = np.append(ranked[:half], np.sort(ranked[half:])[-half:])

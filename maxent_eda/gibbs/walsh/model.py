@@ -15,7 +15,8 @@ from maxent_eda.gibbs.walsh.link import Link
 from maxent_eda.gibbs.walsh.peaks import Peaks
 from maxent_eda.gibbs.walsh.terms import Design
 
-UNSEEN_KEPT = 100
+DRAWS = 32  # A posterior keeps so many, and their mixtures give further draws.
+UNSEEN_KEPT = 100  # predictions; enough for a correlation, and few enough to be of a recent model
 # A model that is too wide for a junction tree is searched, with so many evaluations of it per locus. Each
 # search takes a small part of the time that learning the model took.
 _ANNEALING_SWEEPS = 500

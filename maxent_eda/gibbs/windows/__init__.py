@@ -1,1 +1,5 @@
-"""The strategy for sums of tables on adjacent loci: a test for those, and then their exact learning."""
+"""The strategies for sums of tables on adjacent loci. Both evaluate the maxima of draws from `tables.py`.
+
+On bits, `strategy.py` tests for windows and learns them exactly, and leaves noise to regression. With more
+letters there is no regression, so `letters.py` chooses the width and the noise by their evidence.
+"""

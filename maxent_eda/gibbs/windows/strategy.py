@@ -11,25 +11,29 @@ from maxent_eda.gibbs.rounding import LARGEST_VALUE, step_of
 from maxent_eda.gibbs.strategy import Evaluated
 from maxent_eda.gibbs.walsh.summary import summarise
 from maxent_eda.gibbs.windows.locality import Locality, MissingValues
-from maxent_eda.gibbs.windows.tables import ExactWindows
-from maxent_eda.graphical.tree import plan
+from maxent_eda.gibbs.windows.ring import Windows
+from maxent_eda.gibbs.windows.tables import WindowTables
+from maxent_eda.graphical.maximum import maximise
+from maxent_eda.graphical.tree import JunctionTree, plan
 from maxent_eda.models.learned import Learned
-from maxent_eda.models.window_process import Windows
 
 _TERMS_PER_EVALUATION = 1.5  # The optimum of windows is found before all their terms are known.
-_ROWS_AT_ONCE = 256  # The cost of one update of the windows is cubic in its rows.
+_LEAST_BATCH = 8  # A junction tree maximises so many draws in the time of one.
+_BATCHES = 128  # It knows every table after so many. More would take longer, and save few evaluations.
 _LEAST_CHECKS = 8  # Rounding spoils a third of predictions or more, and so shows within these.
 
 
 class WindowLearning(ExactLearning):
     name = "windows"
     locality: Locality | None = None  # until the test has ended
-    windows: ExactWindows | None = None  # from then until the tables are known
+    windows: WindowTables | None = None  # from then until the tables are known
+    tree: JunctionTree | None = None  # of those windows
 
     @property
     def batch(self) -> int:
-        stage = self.checker or self.windows
-        return stage.batch if stage else 1
+        if self.windows:
+            return max(_LEAST_BATCH, self.windows.capacity // _BATCHES)
+        return self.checker.batch if self.checker else 1
 
     def observe(self, evaluated: Evaluated) -> None:
         was_checking = self.checker is not None
@@ -73,10 +77,12 @@ class WindowLearning(ExactLearning):
                 return np.asarray(missing.args[0])
             self.locality = None
             if self.windows and diagnosis.round_size == 1:
-                count = self.windows.batch
-        if self.windows:
-            if len(genomes := self.windows.ask(count)):
-                return genomes
+                count = self.batch
+        if self.windows and self.tree:
+            if self.windows.catch_up():
+                peaks = maximise(self.tree, self.windows.draws(count))[1]
+                is_new = self.archive.are_new(peaks)
+                return np.where(is_new[:, None], peaks, self.archive.moves.uniform(count))
             tolerance = self.windows.tolerance
             if not self.windows.is_refuted and tolerance < self.rounding.resolution:
                 self.unseen = self.windows.unseen
@@ -94,8 +100,10 @@ class WindowLearning(ExactLearning):
         """
         genomes, fitness = self.archive.history()
         if width and np.abs(fitness).max() < LARGEST_VALUE and fitness.max() > fitness.min():
-            windows = Windows(self.archive.moves.space.sizes, width, 0)
-            if tree := plan(len(windows.sizes), windows.scopes.tolist(), MAX_TREE_CELLS):
-                self.windows = ExactWindows(windows, tree, self.archive, fitness)
-                for first in range(0, len(fitness), _ROWS_AT_ONCE):
-                    self.windows.note(genomes[first:][:_ROWS_AT_ONCE], fitness[first:][:_ROWS_AT_ONCE])
+            moves = self.archive.moves
+            windows = Windows(moves.space.sizes, width)
+            self.tree = plan(moves.space.n, windows.scopes.tolist(), MAX_TREE_CELLS)
+            if self.tree:
+                walsh_terms = 1 + moves.space.n * 2 ** (width - 1)
+                self.windows = WindowTables(windows, 0.0, walsh_terms, fitness, moves.rng)
+                self.windows.note(genomes, fitness)

@@ -1,4 +1,4 @@
-"""The Gaussian process of a sum of random tables, one on each window of a ring of loci."""
+"""Sums of random tables, one on each window of a ring of loci: their covariance and their maxima."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,16 +7,20 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, u64
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.models.process import MEAN_VARIANCE, Process
+from maxent_eda.gibbs.limits import MAX_TREE_CELLS
+from maxent_eda.graphical.maximum import maximise
+from maxent_eda.graphical.tree import plan
+
+# The mean of all strings is unknown, and that of a search's strings is too high an estimate of it.
+MEAN_VARIANCE = 1.0
 
 
 @dataclass(frozen=True)
 class Windows:
-    """It is the covariance of such a sum, in which each cell of each table has variance 1/n."""
+    """A window is a run of `width` adjacent loci. Each cell of each table has the prior variance 1/n."""
 
     sizes: Ints  # the number of letters of each locus
     width: int
-    noise: float
 
     @cached_property
     def scopes(self) -> Ints:
@@ -29,9 +33,6 @@ class Windows:
         return np.asarray(self.sizes[self.scopes].prod(axis=1))
 
     def between(self, rows: Array, columns: Array) -> Floats:
-        return self.between_cells(self.cells(rows), self.cells(columns))
-
-    def between_cells(self, rows: Array, columns: Array) -> Floats:
         """Return the covariance matrix of two sets of strings, each given as `cells` returns it."""
         result = np.full((len(rows), len(columns)), MEAN_VARIANCE)
         _add_shared(rows, np.ascontiguousarray(columns.T), result)
@@ -47,21 +48,24 @@ class Windows:
         _add_loads(cells, np.ascontiguousarray(loads), tables)
         return np.asarray(tables / len(self.sizes))
 
-    def draw_tables(self, process: Process, count: int, spread: float, rng: np.random.Generator) -> Floats:
-        """Return `count` draws of the windows' tables from the posterior `process`, as (count, cells).
+    def maxima(self, tables: Floats, held: Array, cut: int) -> Array:
+        """Return, as (sums, n) letters, the string that maximises each sum while a few loci are fixed.
 
-        A row has all the tables end to end. `process` must have this object as its covariance. `spread`
-        multiplies the draws' deviations from the mean, so 1 gives the posterior itself.
+        `tables` is (sums, cells), and a row has all the flattened tables end to end. The `width` − 1 adjacent
+        loci from locus `cut` on keep their letters in the string `held`. That opens the ring into a chain,
+        whose junction tree is no larger than the tables.
         """
-        # A draw is the mean plus a prior draw, less the estimate of that from its own noisy values.
-        cells = self.cells(process.genomes)
-        deviation = spread * np.sqrt(process.scale)
-        drawn = rng.normal(0, deviation / np.sqrt(len(self.sizes)), (self.table_sizes.sum(), count))
-        errors = rng.normal(0, deviation * np.sqrt(self.noise), (len(cells), count))
-        errors += rng.normal(0, deviation * np.sqrt(MEAN_VARIANCE), count)
-        values = sum(drawn[column] for column in cells.T) + errors
-        loads = process.loads[:, None] - process.solve(values)
-        return (drawn + self.tables_of(cells, loads)).T
+        n = len(held)
+        is_held = (np.arange(n) - cut) % n < self.width - 1
+        parts = np.hsplit(tables, np.cumsum(self.table_sizes)[:-1])
+        for window in np.flatnonzero(is_held[self.scopes].any(axis=1)):
+            scope = self.scopes[window]
+            index = [held[locus] if is_held[locus] else slice(None) for locus in scope]
+            table = parts[window].reshape(-1, *self.sizes[scope])
+            parts[window] = table[(slice(None), *index)].reshape(len(tables), -1)
+        tree = plan(n, [scope[~is_held[scope]].tolist() for scope in self.scopes], MAX_TREE_CELLS, self.sizes)
+        assert tree is not None
+        return np.where(is_held, held, maximise(tree, np.hstack(parts))[1])
 
     def cells(self, genomes: Array) -> Array:
         """Return each row's cell in each table, as (strings, n) indices into all the tables end to end."""
