@@ -25,8 +25,8 @@ class Archive:
         self.count = 0  # distinct genomes that were told
         self.lost = 0  # genomes that were given up
         self.recent: dict[int, float] = {}  # values by hash; when it is full, it replaces `older`
-        self.older: dict[int, float] = {}
-        self.space_size = moves.space.count(2 * MAX_SEEN) or math.inf
+        self.older: dict[int, float] = {}  # It shares no key with `recent`.
+        self.space_size = moves.space.count(4 * MAX_SEEN) or math.inf  # No larger one could be used up.
         self.best: Array = moves.uniform(1)[0]
         self.best_fitness = -math.inf
         self.worst_fitness = math.inf
@@ -40,9 +40,14 @@ class Archive:
         return self.worst_fitness >= self.best_fitness
 
     @property
+    def known_count(self) -> int:
+        """The number of strings whose values it holds or waits for."""
+        return len(self.recent) + len(self.older) + len(self.waiting)
+
+    @property
     def is_exhausted(self) -> bool:
         """Whether every string of the space has a value or waits for one."""
-        return len(self.recent) + len(self.waiting) >= self.space_size
+        return self.known_count >= self.space_size
 
     def add(self, genomes: Array, fitness: Floats) -> list[bool]:
         """Record one or more `genomes`, (strings, n) letters, and their values. Return which were new.
@@ -53,7 +58,7 @@ class Archive:
         values = fitness.tolist()
         new = []
         for key, value in zip((genomes @ self.keys).tolist(), values, strict=True):
-            new.append(key not in self.recent and key not in self.older)
+            new.append(self.older.pop(key, None) is None and key not in self.recent)
             self.recent[key] = value
         self.count += sum(new)
         self.has_whole_history &= len(self._told_letters) + genomes.size <= MAX_HISTORY_LOCI
@@ -64,9 +69,9 @@ class Archive:
             self.older = self.recent
             self.recent = {}
         self.worst_fitness = min(self.worst_fitness, *values)
-        if (top := max(values)) > self.best_fitness:
-            self.best = genomes[values.index(top)].copy()
-            self.best_fitness = top
+        if max(values) > self.best_fitness:
+            self.best_fitness = max(values)
+            self.best = genomes[values.index(self.best_fitness)].copy()
         return new
 
     def history(self) -> tuple[Array, Floats]:
@@ -106,13 +111,12 @@ class Archive:
         a row above it. Nothing is recorded.
         """
         above: set[int] = set()
-        new = np.empty(len(genomes), bool)
+        new = []
         for row, key in enumerate((genomes @ self.keys).tolist()):
-            new[row] = key not in self.recent and key not in above and key not in self.older
+            is_known = key in self.recent or key in self.older or key in above
+            new.append(not (is_known or (self.waiting and genomes[row].tobytes() in self.waiting)))
             above.add(key)
-        if self.waiting:
-            new &= np.array([genome.tobytes() not in self.waiting for genome in genomes], bool)
-        return new
+        return np.array(new, bool)
 
     def any_new(self, count: int) -> Array:
         """Return from one to `count` uniformly random strings, as (strings, n) letters.
@@ -120,13 +124,13 @@ class Archive:
         If the space has any left, they are strings that neither have a value nor wait for one.
         """
         genomes = self.moves.uniform(count)
-        if (new := self.are_new(genomes)).any():
+        new = self.are_new(genomes)
+        if new.any():
             return np.asarray(genomes[new])
-        known = len({*self.recent, *self.older, *(self.waiting_genomes() @ self.keys).tolist()})
-        is_exhausted = self.moves.space.count(known) is not None
-        draws = 0 if is_exhausted else _DRAWS_PER_KNOWN * (known + 1)
+        draws = 0 if self.is_exhausted else _DRAWS_PER_KNOWN * (self.known_count + 1)
         for _ in range(0, draws, MAX_BATCH):
             genomes = self.moves.uniform(MAX_BATCH)
-            if (new := self.are_new(genomes)).any():
+            new = self.are_new(genomes)
+            if new.any():
                 return np.asarray(genomes[new][:count])
         return self.moves.uniform(count)

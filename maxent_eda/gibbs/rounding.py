@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints
+from maxent_eda.compute.arrays import Floats
 
 LARGEST_VALUE = 1e280  # Sums and ratios of larger ones could overflow.
 _ROUNDINGS = 64  # in one value of the objective, which is itself likely to be a long sum
@@ -44,6 +44,7 @@ class Rounding:
     step: float = 0.0  # to which the objective may have rounded them
     is_assumed: bool = False  # The step is so fine that it is taken for rounding, and not for real terms.
     resolution: float = 0.0  # A model can be checked only if its own error is below this.
+    has_ties: bool = True  # Some of the values may be equal.
 
     @classmethod
     def of(cls, values: Floats) -> Self:
@@ -61,6 +62,7 @@ class Rounding:
             step=step if step < coarse * typical else 0.0,
             is_assumed=0 < step < _FINE_STEP * typical,
             resolution=_RESOLUTION * small_gap,
+            has_ties=len(gaps) + 1 < len(values),
         )
 
     def tolerance(self, largest: float, terms: int) -> float:
@@ -89,12 +91,12 @@ def distinct(values: Floats) -> Floats:
     return np.asarray(values[np.append(True, half_gaps > float_error(0.5) * np.abs(values[1:]))])
 
 
-def false_coefficient(step: float, orders: Ints) -> Floats:
-    """Return the largest coefficient that rounding to `step` can give a polynomial's terms of these orders.
+def false_coefficient(step: float, order: int) -> float:
+    """Return the largest coefficient that rounding to `step` can give a term of `order` loci.
 
     The coefficient of a term of k loci is a signed sum of 2^k values, each off by less than half a step.
     """
-    return np.asarray((2.0 ** (orders - 1) - 0.5) * step)
+    return (2.0 ** (order - 1) - 0.5) * step
 
 
 def false_strength(step: float) -> float:

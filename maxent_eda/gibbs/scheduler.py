@@ -20,8 +20,8 @@ class Scheduler:
 
     def charge(self, name: str, count: int, shares: Mapping[str, float]) -> None:
         """Record that a strategy has used `count` evaluations, of which `shares` were due to each."""
-        wins, cost = self.records[name]
-        self.records[name] = Record(wins, cost + count)
+        record = self.records[name]
+        self.records[name] = Record(record.wins, record.cost + count)
         for other, share in shares.items():
             self.owed[other] += count * share
         self.owed[name] -= count

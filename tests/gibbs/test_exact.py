@@ -15,6 +15,7 @@ from maxent_eda.gibbs import archive
 from maxent_eda.gibbs.archive import Archive
 from maxent_eda.gibbs.exact.untried import Untried
 from maxent_eda.gibbs.moves import Moves
+from maxent_eda.gibbs.probing.partners import Partners
 from maxent_eda.gibbs.probing.polynomial import Polynomial
 from maxent_eda.gibbs.probing.prober import Prober
 from maxent_eda.gibbs.rounding import Rounding, distinct, step_of
@@ -53,7 +54,7 @@ def test_the_polynomial_keeps_every_error_up_to_date(n, seed):
     sets = [sum(1 << locus for locus in loci if rng.random() < 0.5) for _ in range(30)]
     for flips in dict.fromkeys(sets):
         values[flips] = float(rng.integers(3))
-        polynomial.note(flips, values[flips])
+        polynomial.note({flips: values[flips]})
         if rng.random() < 0.5:
             terms[flips] = error(flips)
             polynomial.correct(flips)
@@ -80,11 +81,71 @@ def test_probing_ends_with_the_function_itself(seed, whole, count):
     assert Design(terms, every).predict(weights) == pytest.approx(f(every), abs=1e-12)
 
 
-@pytest.mark.parametrize(("count", "most"), [(1, 2.0), (4, 2.4)])
+@pytest.mark.parametrize(("count", "most"), [(1, 2.0), (4, 2.0), (16, 2.1)])
 def test_probing_costs_about_two_evaluations_a_term(count, most):
     prober = probed(landscape(64, 3, shuffle=True)[0], 64, count=count)
-    assert len(prober.polynomial.terms.sets) == 513
+    assert len(prober.polynomial.terms) == 513
     assert prober.spent < most * 513
+
+
+def asks_to_learn(f, n, budget):
+    """Return the sizes of the batches that probing chose, up to its finished model."""
+    gibbs = GibbsOnRows(Space(n), budget, np.random.default_rng(0))
+    sizes = []
+    while not gibbs.strategies["probing"].checker:
+        rows = gibbs.ask()
+        gibbs.tell(rows, f(rows))
+        if gibbs.proposed["probing"]:
+            sizes.append(len(rows))
+    return sizes
+
+
+def test_loci_are_probed_side_by_side_only_where_that_is_safe_and_can_be_afforded():
+    f = landscape(48, 2, shuffle=True)[0]
+    assert np.mean(asks_to_learn(f, 48, 5000)) > 3
+    assert np.mean(asks_to_learn(f, 48, 600)) < 1.6
+    ring = np.random.default_rng(0).permutation(48)
+    assert (
+        np.mean(asks_to_learn(lambda rows: (rows[:, ring] ^ rows[:, np.roll(ring, 1)]).sum(1), 48, 5000))
+        < 1.6
+    )
+
+
+def test_the_loci_that_earlier_strings_flip_most_often_join_first():
+    prober = Prober(np.zeros(5, np.uint8), 100, np.random.default_rng(0), Rounding())
+    prober.build_on(np.array([[0, 0, 0, 1, 0], [0, 1, 0, 1, 0], [0, 1, 0, 1, 1]], np.uint8), np.zeros(3))
+    assert prober.to_join[::-1][:3] == [3, 1, 4]
+
+
+def test_probing_learns_that_partners_lie_near_each_other():
+    def cost(loci):
+        return probed(tables_on(loci.reshape(-1, 3).tolist(), np.random.default_rng(0)), 120).spent
+
+    assert cost(np.arange(120)) < 0.8 * cost(np.random.default_rng(1).permutation(120))
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 999), st.integers(0, 3))
+def test_the_classes_of_candidates_agree_with_their_definitions(seed, size):
+    rng = np.random.default_rng(seed)
+    partners = Partners(16)
+    terms = [set(rng.permutation(16)[: rng.integers(2, 4)].tolist()) for _ in range(8)]
+    for term in terms:
+        partners.add(sum(1 << locus for locus in term))
+
+    def partners_of(loci):
+        return {other for locus in loci for term in terms if locus in term for other in term - {locus}}
+
+    loci = rng.permutation(16)
+    part = set(loci[:size].tolist())
+    near = partners_of(part) | (part if size > 1 else set())
+    classes = partners.classes(sum(1 << locus for locus in part), loci[size:])
+    for locus, row in zip(loci[size:].tolist(), classes.tolist(), strict=True):
+        own = partners_of({locus})
+        relations = [True, True, own & partners_of(near), own & near, own >= near, locus in near]
+        relation = np.flatnonzero(list(map(bool, relations)))[-1] if near else 0
+        distance = min([4, *(abs(locus - other) for other in part)])
+        assert row == [relation + (6 if size > 1 else 0), 25 + len(own), 50 + distance]
 
 
 def test_probing_gives_up_early():

@@ -59,7 +59,9 @@ class Tabu:
         self.losses = np.zeros(len(self.loci))
         self.tried_at = np.full(len(self.loci), -np.inf)
         self.free_at = np.zeros(len(self.loci))  # when each change stops being tabu
-        self.time = self.evaluations = self.gains = 0
+        self.time = 0
+        self.evaluations = 0
+        self.gains = 0
         self.centre: Array = np.zeros(self.n, np.uint8)
         self.value = -np.inf  # the centre's scaled fitness
         self.after_loss = _Retries(gains=_PRIOR_GAINS)

@@ -4,13 +4,15 @@ A set of flipped loci is an int, with bit i for locus i. The polynomial's value 
 coefficients of the terms inside it: the Möbius basis. So a set with an error holds an unknown term.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words, grown, u64
-from maxent_eda.compute.bits import word_count
+from maxent_eda.compute.bits import genome_bytes, pack, word_count
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.simd import count_ones
 from maxent_eda.gibbs.rounding import Rounding, false_coefficient
 
 
@@ -33,72 +35,82 @@ def subsets_of(flips: int) -> list[int]:
     return subsets
 
 
-class _Sets:
-    """It is a growing list of sets, each with a number, packed for the kernels."""
+def sets_of(rows: Array) -> list[int]:
+    """Return a bit mask of the ones in each row of `rows`, (strings, n) bits."""
+    return [int.from_bytes(key, "little") for key in genome_bytes(pack(rows))]
 
-    def __init__(self, n: int) -> None:
-        self.sets: list[int] = []
-        self.rows: dict[int, int] = {}
-        self.words = np.zeros((64, word_count(n)), np.uint64)
-        self.sizes = np.zeros(64, np.int64)
-        self.numbers = np.zeros(64)
 
-    def packed(self, flips: int) -> Words:
-        """Return the bit mask `flips` as an array of 64-bit words, the lowest first."""
-        return np.frombuffer(flips.to_bytes(8 * self.words.shape[1], "little"), np.uint64)
-
-    def row(self, flips: int) -> int:
-        """Return the index of the set of loci `flips`, a bit mask, appending it first if it is new.
-
-        The entry of a new set in `numbers`, which holds a coefficient or an error for each set, is 0.
-        """
-        row = self.rows.setdefault(flips, len(self.sets))
-        if row == len(self.sets):
-            if row == len(self.sizes):
-                self.words, self.sizes, self.numbers = (
-                    grown(part, 2 * row) for part in (self.words, self.sizes, self.numbers)
-                )
-            self.sets.append(flips)
-            self.words[row] = self.packed(flips)
-            self.sizes[row] = flips.bit_count()
-        return row
+def words_of(sets: list[int], n: int) -> Words:
+    """Return these bit masks of n loci as packed genomes, a row of words for each."""
+    words = word_count(n)
+    octets = b"".join([flips.to_bytes(8 * words, "little") for flips in sets])
+    return np.ndarray((len(sets), words), np.uint64, octets)
 
 
 class Polynomial:
+    """It has a row for each evaluated set. Its terms are some of those."""
+
     def __init__(self, n: int, rounding: Rounding) -> None:
         """Start with no terms on n loci. Errors that `rounding` explains will count as none."""
+        self.n = n
         self.rounding = rounding
-        self.terms = _Sets(n)  # with their coefficients
-        self.evaluated = _Sets(n)  # with the errors on them
+        self.sets: list[int] = []
+        self.rows: dict[int, int] = {}  # of each of `sets`
+        self.terms: dict[int, int] = {}  # the place of each term in `term_rows` and `coefficients`
         self.largest = 0.0  # the largest size of a value
         self.tolerance = 0.0  # the largest error that counts as none
+        # These are for the kernels, and have spare entries at their ends.
+        self.words = np.zeros((0, word_count(n)), np.uint64)
+        self.errors = np.zeros(0)
+        self.term_rows = np.zeros(0, np.int64)
+        self.coefficients = np.zeros(0)
 
     def __contains__(self, flips: int) -> bool:
         """Return whether the set has been evaluated."""
-        return flips in self.evaluated.rows
+        return flips in self.rows
 
-    def note(self, flips: int, value: float) -> None:
-        """Record a string's fitness, `value`, as its error: that value less the polynomial's prediction.
+    def unevaluated(self, sets: Iterable[int]) -> list[int]:
+        """Return those of these bit masks that have no value yet, each once."""
+        return [flips for flips in dict.fromkeys(sets) if flips not in self.rows]
 
-        The string is the base string with the loci in the bit mask `flips` flipped. No coefficient changes,
-        but `tolerance` is updated.
+    def note(self, values: dict[int, float]) -> None:
+        """Record the fitness of some strings as their errors: each value less the polynomial's prediction.
+
+        A key of `values` is a bit mask of the loci that were flipped in the base string. A set that was
+        evaluated before keeps its first value. No coefficient changes, but `tolerance` is updated.
         """
-        terms = self.terms
-        row = self.evaluated.row(flips)
-        predicted = _sum_within(terms.words, terms.numbers, len(terms.sets), self.evaluated.words[row])
-        self.evaluated.numbers[row] = value - predicted
-        self.largest = max(self.largest, abs(value))
-        self.tolerance = self.rounding.tolerance(self.largest, len(terms.sets))
+        sets = self.unevaluated(values)
+        start = len(self.sets)
+        end = start + len(sets)
+        if end > len(self.errors):
+            self.words = grown(self.words, 2 * end)
+            self.errors = grown(self.errors, 2 * end)
+            self.term_rows = grown(self.term_rows, 2 * end)
+            self.coefficients = grown(self.coefficients, 2 * end)
+        self.sets += sets
+        self.rows.update(zip(sets, range(start, end), strict=True))
+        self.words[start:end] = words_of(sets, self.n)
+        self.errors[start:end] = [values[flips] for flips in sets]
+        term_rows = self.term_rows[: len(self.terms)]
+        _subtract_terms(self.words, self.errors, start, end, term_rows, self.coefficients)
+        self.largest = max(self.largest, *map(abs, values.values()))
+        self.tolerance = self.rounding.tolerance(self.largest, len(self.terms))
+
+    def error(self, flips: int) -> float:
+        """Return the value less the prediction, for the evaluated string with the loci `flips` flipped."""
+        return self.errors.item(self.rows[flips])
 
     def errs_on(self, flips: int) -> bool:
         """Return whether it mispredicts the evaluated string whose flipped loci are the bit mask `flips`."""
-        return bool(abs(self.evaluated.numbers[self.evaluated.rows[flips]]) > self.tolerance)
+        return abs(self.error(flips)) > self.tolerance
 
-    def beyond_rounding(self, step: float) -> list[list[int]]:
-        """Return the loci of each term of two or more loci that rounding to `step` cannot have made."""
-        terms = self.terms
-        is_clear = (terms.sizes > 1) & (np.abs(terms.numbers) > false_coefficient(step, terms.sizes))
-        return [loci_of(terms.sets[row]) for row in np.flatnonzero(is_clear)]
+    def beyond_rounding(self, step: float) -> list[int]:
+        """Return the terms of two or more loci, as bit masks, that rounding to `step` cannot have made."""
+        return [
+            term
+            for term, coefficient in zip(self.terms, self.coefficients.tolist(), strict=False)
+            if term.bit_count() > 1 and abs(coefficient) > false_coefficient(step, term.bit_count())
+        ]
 
     def correct(self, flips: int) -> None:
         """Make the polynomial exact on the evaluated string whose flipped loci are the bit mask `flips`.
@@ -106,11 +118,10 @@ class Polynomial:
         Its error is added to the coefficient of the term with those loci, which is created if need be. The
         recorded errors of all strings that flip those loci change to match.
         """
-        evaluated = self.evaluated
-        error = evaluated.numbers[evaluated.rows[flips]]
-        row = self.terms.row(flips)
-        self.terms.numbers[row] += error
-        _add_above(evaluated.words, evaluated.numbers, len(evaluated.sets), self.terms.words[row], -error)
+        place = self.terms.setdefault(flips, len(self.terms))
+        self.term_rows[place] = self.rows[flips]
+        self.coefficients[place] += self.error(flips)
+        _subtract_error(self.words, self.errors, len(self.sets), self.rows[flips])
 
     def smallest_with_error(self, within: int) -> int | None:
         """Return the smallest evaluated subset of `within` that has an error, or None."""
@@ -121,10 +132,9 @@ class Polynomial:
         return self._find(above, within, errs=False)
 
     def _find(self, above: int, within: int, errs: bool) -> int | None:
-        own = self.evaluated
-        bounds = own.packed(above), own.packed(within)
-        row = _find_row(own.words, own.numbers[: len(own.sets)], own.sizes, bounds, self.tolerance, errs)
-        return None if row < 0 else own.sets[row]
+        bounds = words_of([above, within], self.n)
+        row = _find_row(self.words, self.errors[: len(self.sets)], bounds, self.tolerance, errs)
+        return None if row < 0 else self.sets[row]
 
     def walsh(self, base: Array) -> tuple[Ints, Floats]:
         """Return the same function as Walsh terms, a (terms, highest order) array, and a weight for each.
@@ -135,7 +145,7 @@ class Polynomial:
         """
         n = len(base)
         weights = dict.fromkeys([0, *(1 << locus for locus in range(n))], 0.0)
-        coefficients = zip(self.terms.sets, self.terms.numbers.tolist(), strict=False)
+        coefficients = zip(self.terms, self.coefficients.tolist(), strict=False)
         weights |= {flips: number for flips, number in coefficients if abs(number) > self.tolerance}
         holding: list[list[int]] = [[] for _ in range(n)]
         for flips in weights:
@@ -168,35 +178,49 @@ def _is_within(inner: Words, outer: Words) -> Any:
 
 
 @kernel
-def _sum_within(terms: Words, coefficients: Floats, count: int, flips: Words) -> float:
-    """Return the sum of the coefficients of those of the first `count` rows that are subsets of `flips`."""
-    total = 0.0
-    for term in range(count):
-        total += coefficients[term] if _is_within(terms[term], flips) else 0.0
-    return total
+def _subtract_terms(
+    sets: Words, errors: Floats, start: int, end: int, term_rows: Ints, coefficients: Floats
+) -> None:
+    """Take from each of errors[start:end] the coefficients of the terms that lie within that row of `sets`.
+
+    Term i is the packed set sets[term_rows[i]].
+    """
+    for row in range(start, end):
+        total = 0.0
+        for place, term_row in enumerate(term_rows):
+            total += coefficients[place] if _is_within(sets[term_row], sets[row]) else 0.0
+        errors[row] -= total
 
 
 @kernel
-def _add_above(sets: Words, errors: Floats, count: int, term: Words, amount: float) -> None:
-    """Add `amount` to the error of each of the first `count` rows of `sets` that holds `term`."""
+def _subtract_error(sets: Words, errors: Floats, count: int, term_row: int) -> None:
+    """Take errors[term_row] from the error of each of the first `count` sets that holds sets[term_row]."""
+    error = errors[term_row]
     for row in range(count):
-        errors[row] += amount if _is_within(term, sets[row]) else 0.0
+        errors[row] -= error if _is_within(sets[term_row], sets[row]) else 0.0
 
 
 @kernel
-def _find_row(
-    sets: Words, errors: Floats, sizes: Ints, bounds: tuple[Words, Words], tolerance: float, errs: bool
-) -> int:
+def _find_row(sets: Words, errors: Floats, bounds: Words, tolerance: float, errs: bool) -> int:
     """Return the row of the smallest set with an error above `tolerance` if `errs`, else the largest without.
 
     `sets` is (rows, words), with a set of loci packed as bits in each row. `errors` has a signed error for
-    each row to search, whose size is compared. `sizes` has each row's number of loci. Only sets that hold the
-    packed set bounds[0] and lie within bounds[1] count, and it returns −1 if there is none.
+    each row to search, whose size is compared. Only sets that hold the packed set bounds[0] and lie within
+    bounds[1] count, and it returns −1 if there is none.
     """
-    best = -1
-    sign = 1 if errs else -1
+    best_row = -1
+    best_size = 0
     for row in range(len(errors)):
-        is_better = best < 0 or sign * sizes[row] < sign * sizes[best]
-        if is_better and (abs(errors[row]) > tolerance) == errs:
-            best = row if _is_within(bounds[0], sets[row]) and _is_within(sets[row], bounds[1]) else best
-    return best
+        own = sets[row]
+        if (
+            (abs(errors[row]) > tolerance) == errs
+            and _is_within(bounds[0], own)
+            and _is_within(own, bounds[1])
+        ):
+            size = 0
+            for word in own:
+                size += count_ones(word)
+            if best_row < 0 or (size < best_size if errs else size > best_size):
+                best_row = row
+                best_size = size
+    return best_row

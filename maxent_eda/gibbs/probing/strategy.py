@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from maxent_eda.compute.arrays import Array
 from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.diagnosis import Diagnosis
 from maxent_eda.gibbs.exact.checker import Checker
 from maxent_eda.gibbs.exact.learning import ExactLearning
 from maxent_eda.gibbs.limits import MAX_PROBED_LOCI
+from maxent_eda.gibbs.probing.polynomial import loci_of
 from maxent_eda.gibbs.probing.prober import Prober
 from maxent_eda.gibbs.rounding import float_error
 from maxent_eda.gibbs.strategy import Evaluated
@@ -35,7 +34,10 @@ class Probing(ExactLearning):
 
     @property
     def batch(self) -> int:
-        return self.checker.batch if self.checker else 1
+        if self.checker:
+            return self.checker.batch
+        # Ties come from equal coefficients. Those cancel and hide terms, which misleads probes side by side.
+        return self.prober.batch if self.prober and not self.rounding.has_ties else 1
 
     def observe(self, evaluated: Evaluated) -> None:
         """Check a finished model on any values. If it is unfinished, or they refute it, learn from them."""
@@ -69,7 +71,7 @@ class Probing(ExactLearning):
 
     def _begin(self, left: int) -> None:
         self.prober = Prober(self.archive.best, left, self.archive.moves.rng, self.rounding)
-        self.prober.tell(*self.archive.history())
+        self.prober.build_on(*self.archive.history())
 
     def _needed(self, count: int, diagnosis: Diagnosis) -> Array:
         """Return about `count` of the prober's next strings, as (strings, n) bits, or deal with its end.
@@ -86,7 +88,7 @@ class Probing(ExactLearning):
             return genomes
         model = prober.model(self.archive.count)
         polynomial = prober.polynomial
-        error = 2 * float_error(polynomial.largest, len(polynomial.terms.sets))  # The change of basis rounds.
+        error = 2 * float_error(polynomial.largest, len(polynomial.terms))  # The change of basis rounds.
         is_precise = error < self.rounding.resolution
         if prober.is_complete and not was_complete and is_precise:
             self.unseen = Unseen()
@@ -105,13 +107,13 @@ class Probing(ExactLearning):
 
     def _clear_terms(self, step: float) -> list[list[int]] | None:
         # A polynomial fits the rounding exactly, and so has no posterior error to judge its terms by.
-        return self.prober.polynomial.beyond_rounding(step) if self.prober else None
+        return list(map(loci_of, self.prober.polynomial.beyond_rounding(step))) if self.prober else None
 
     def _takes_rounding_for_terms(self, prober: Prober) -> bool:
         """Return whether most of the polynomial's interactions could come from rounding that it ignores."""
         polynomial = prober.polynomial
         step = self.rounding.step
-        if not step or self.rounding.is_assumed or len(polynomial.terms.sets) > _SURE_OF_STEP:
+        if not step or self.rounding.is_assumed or len(polynomial.terms) > _SURE_OF_STEP:
             return False
-        count = np.count_nonzero(polynomial.terms.sizes > 1)
+        count = sum(1 for term in polynomial.terms if term.bit_count() > 1)
         return bool(count >= _ENOUGH_TERMS and 2 * len(polynomial.beyond_rounding(step)) < count)
