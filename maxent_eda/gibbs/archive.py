@@ -57,7 +57,7 @@ class Archive:
         """
         values = fitness.tolist()
         new = []
-        for key, value in zip((genomes @ self.keys).tolist(), values, strict=True):
+        for key, value in zip(self._hashes(genomes), values, strict=True):
             new.append(self.older.pop(key, None) is None and key not in self.recent)
             self.recent[key] = value
         self.count += sum(new)
@@ -81,7 +81,7 @@ class Archive:
 
     def values(self, genomes: Array) -> Floats:
         """Return the latest value of each row of `genomes`, (strings, n) letters, or NaN if it has none."""
-        keys = (genomes @ self.keys).tolist()
+        keys = self._hashes(genomes)
         return np.array([self.recent.get(key, self.older.get(key, math.nan)) for key in keys])
 
     def wait_for(self, genomes: Array) -> None:
@@ -112,7 +112,7 @@ class Archive:
         """
         above: set[int] = set()
         new = []
-        for row, key in enumerate((genomes @ self.keys).tolist()):
+        for row, key in enumerate(self._hashes(genomes)):
             is_known = key in self.recent or key in self.older or key in above
             new.append(not (is_known or (self.waiting and genomes[row].tobytes() in self.waiting)))
             above.add(key)
@@ -134,3 +134,7 @@ class Archive:
             if new.any():
                 return np.asarray(genomes[new][:count])
         return self.moves.uniform(count)
+
+    def _hashes(self, genomes: Array) -> list[int]:
+        hashes: list[int] = genomes.dot(self.keys).tolist()
+        return hashes

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints
+from maxent_eda.compute.kernel import kernel
 from maxent_eda.gibbs.moves import Moves
 
 # These were chosen on ten kinds of problem at 1 to 100 evaluations per locus.
@@ -132,7 +133,7 @@ class Tabu:
                 self.losses[change] = np.abs(self.losses).max()
                 self.free_at[change] = self.time + 1
             else:
-                loci = np.flatnonzero(genome != self.centre)
+                (loci,) = (genome != self.centre).nonzero()
                 self.losses[change] = self.value - value
                 self.measured[change] = loci, genome[loci], value
         best = max(values)
@@ -149,12 +150,12 @@ class Tabu:
     def offer(self, genome: Array, fitness: float) -> None:
         """Make this string the centre, unless its fitness is −∞."""
         if fitness > -np.inf:
-            loci = np.flatnonzero(genome != self.centre)
+            (loci,) = (genome != self.centre).nonzero()
             self._move(loci, genome[loci], min(fitness, sys.float_info.max) * _SCALE)
 
     def _typical(self) -> float:
         """Return the mean size of the known losses, or 1 while they are all 0."""
-        return float(np.abs(self.losses).sum()) / len(self.losses) or 1.0
+        return _mean_size(self.losses) or 1.0
 
     def _least_losses(self) -> Floats:
         """Return for each change of one letter a hopeful estimate of the fitness that it would now lose.
@@ -166,9 +167,8 @@ class Tabu:
         # Where only ties turn into gains, a loss is likely to stay a loss.
         odds = min(self.after_loss.rate / self.after_tie.rate, 1) if self.after_tie.gains else 1
         drift = max(_DRIFT * odds**2 * self._typical() / self.n, sys.float_info.min)
-        ages = self.time - self.tried_at + _TIE * self.moves.rng.random(len(self.losses))
-        bounds: Floats = self.losses - drift * ages
-        bounds[self.free_at > self.time] = np.inf
+        bounds = self.moves.rng.random(len(self.losses))
+        _bound_losses(bounds, self.losses, self.tried_at, self.free_at, self.time, drift)
         return bounds
 
     def _neighbours(self, changes: list[int]) -> Array:
@@ -214,3 +214,24 @@ class Tabu:
         self.value = value
         self.measured = {}
         self.asked = {}
+
+
+@kernel
+def _mean_size(losses: Floats) -> float:
+    total = 0.0
+    for loss in losses:
+        total += abs(loss)
+    return total / len(losses)
+
+
+@kernel
+def _bound_losses(
+    bounds: Floats, losses: Floats, tried_at: Floats, free_at: Floats, time: int, drift: float
+) -> None:
+    """Replace the uniform random numbers in `bounds` by the estimates of `Tabu._least_losses`.
+
+    The other arrays are those of `Tabu`. A loss is taken to fall by `drift` in each unit of time.
+    """
+    for change in range(len(bounds)):
+        age = time - tried_at[change] + _TIE * bounds[change]
+        bounds[change] = np.inf if free_at[change] > time else losses[change] - drift * age
