@@ -373,6 +373,19 @@ def test_a_claim_agrees_with_every_value_told(shuffle, told_at, is_repeat):
     assert not gibbs.learned().exact
 
 
+def test_a_space_is_used_up_by_old_recent_and_waiting_strings_each_counted_once(monkeypatch):
+    monkeypatch.setattr(archive, "MAX_SEEN", 8)
+    seen = Archive(Moves(Space(4), np.random.default_rng(0)))
+    every = all_genomes(4).astype(np.uint8)
+    seen.add(every[:9], np.zeros(9))
+    seen.add(every[7:14], np.zeros(7))
+    seen.wait_for(every[14:15])
+    assert not seen.is_exhausted
+    assert seen.any_new(1).tolist() == every[15:].tolist()
+    seen.wait_for(every[15:])
+    assert seen.is_exhausted
+
+
 def test_no_claim_is_made_that_it_cannot_check(monkeypatch):
     f = landscape(16, 2)[0]
     assert search(f, 16, 400)[0].learned().exact
