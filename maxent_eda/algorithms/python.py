@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Literal
 
@@ -42,7 +43,7 @@ class UserSearch(Search):
 
     def __init__(self, code: UserCode, options: dict[str, Any], start: Start) -> None:
         (trial,) = start.trials
-        self.space = start.space
+        self.space = replace(start.space, parameters=())  # The class gets the letters of named parameters.
         self.name = f"trial {trial}: {code.name}"
         rng = new_generator(start.seed, Purpose.SEARCH, trial)
         build = code.load()

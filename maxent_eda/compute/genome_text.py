@@ -5,6 +5,7 @@
 | 2 | integers | `0b0110` |
 | other numbers | integers | `[0 3 11 2]` |
 | letters | a `str` | `GATC`; `[G-TC]` if the alphabet has digits or signs, as numbers and formulas do |
+| named parameters, as in parameters.py | a `dict` | a JSON object |
 
 Words such as `[TRUE]` and `[NA]` get the brackets too. A table of 0s and 1s keeps the `0b` even if some
 locus has only one of them.
@@ -19,6 +20,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Ints, Words
 from maxent_eda.compute.bits import unpack
+from maxent_eda.compute.parameters import as_dicts, as_json, from_dicts
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.core.errors import InputError
 from maxent_eda.tabular.table import plain_genotype
@@ -48,8 +50,15 @@ def genome_texts(genomes: Words, lengths: Ints, alphabet: SpaceAlphabet = 2) -> 
     return letters.view(f"S{2 + space.n}")[:, 0]
 
 
+def packed(keys: list[bytes], space: Space) -> Words:
+    """Return as (words, individuals) the genomes whose packed bytes are `keys`."""
+    return np.frombuffer(b"".join(keys), np.uint64).reshape(len(keys), space.words).T.copy()
+
+
 def key_text(key: bytes, space: Space) -> str:
     """Return the text of a packed genome that is given as bytes, as `genome_bytes` makes them."""
+    if space.parameters:
+        return as_json(as_dicts(space.unpack(packed([key], space)), space.parameters)[0])
     texts = genome_texts(np.frombuffer(key, np.uint64)[np.newaxis], np.array([space.n]), space.alphabet)
     return str(texts[0].decode())
 
@@ -123,11 +132,14 @@ def described(space: Space) -> str:
     return f"{space.n:,} whole numbers from 0 to {space.sizes[0] - 1}"
 
 
-def for_user(rows: Array, space: Space) -> Ints | list[str]:
+def for_user(rows: Array, space: Space) -> Any:
     """Convert letter numbers of shape (rows, n) to the form that a user's code gets.
 
-    That is a `str` for each row if the alphabet is text, and otherwise a new int64 array.
+    That is a new dict for each row if the space has parameters, a `str` for each if the alphabet is text, and
+    otherwise a new int64 array.
     """
+    if space.parameters:
+        return as_dicts(rows, space.parameters)
     if not space.letters:
         return rows.astype(np.int64)
     characters = np.ascontiguousarray(space.characters[np.arange(space.n), rows])
@@ -136,10 +148,12 @@ def for_user(rows: Array, space: Space) -> Ints | list[str]:
 
 
 def from_user(values: Any, space: Space) -> Array:
-    """Convert one genome or several, as numbers or as text, to uint8 letter numbers of shape (rows, n).
+    """Convert one genome or several, as a user writes them, to uint8 letter numbers of shape (rows, n).
 
     It raises InputError for a wrong shape or letter, but does not check the limit on the ones.
     """
+    if space.parameters:
+        return from_dicts(values, space.parameters)
     try:
         rows = np.asarray(values)
     except ValueError:

@@ -11,7 +11,6 @@ In Python a string of parameters is a dict. In a CSV file it has a cell for each
 
 import json
 import math
-import re
 import reprlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -44,16 +43,12 @@ class Parameter:
     @classmethod
     def of(cls, name: str, given: Any) -> Self:
         """Return the parameter with the user's values, sorted if all are numbers, or raise InputError."""
+        refuse_bounds(given)
         values = [_plain(value) for value in _listed(given)]
         for value in values:
             if not isinstance(value, Value) or value != value:
                 raise InputError(f"has {reprlib.repr(value)}; a value is a number, text, a boolean or None")
         numbers: list[Any] = [value for value in values if is_number(value)]
-        if isinstance(given, tuple) and len(numbers) == len(values) == 2:
-            raise InputError(
-                f"{given!r:.80} looks like a range. For these two values write a list, {numbers!r:.80}; for "
-                "those between them write a grid, such as range(1, 9) or numpy.linspace(0, 1, 11)"
-            )
         keys = [_key(value) for value in values]
         for place, key in enumerate(keys):
             if key in keys[:place]:
@@ -83,6 +78,28 @@ class Parameter:
 
         `mark` is the file's decimal mark. Raise InputError if the cell may mean either of two values.
         """
+        if (cell, mark) not in self._read_cells:
+            self._read_cells[cell, mark] = self._read(cell, mark)
+        return self._read_cells[cell, mark]
+
+    def may_be_cut(self, cell: str, mark: str) -> bool:
+        """Return whether a CSV cell could be what is left of another value's, as 12 is of 120."""
+        letter = self.letter_in(cell, mark)
+        others = (cell_of(value, mark) for place, value in enumerate(self.values) if place != letter)
+        return letter in self._cut_letters or any(other.startswith(cell) for other in others)
+
+    def column(self, letters: Array) -> Array:
+        """Return the values of an array of letters: as numbers or booleans if all are, or else as objects."""
+        is_uniform = self.is_ordered or all(isinstance(value, bool) for value in self.values)
+        column: Array = np.array(self.values, None if is_uniform else object)[letters]
+        return column
+
+    @cached_property
+    def _read_cells(self) -> dict[tuple[str, str], int | None]:
+        """The results of `letter_in` so far. A log is read often, and a re-saved number is slow to match."""
+        return {}
+
+    def _read(self, cell: str, mark: str) -> int | None:
         value = value_in(cell)
         letters = {self._letter(value)}
         if may_be_thousands(cell) and cell[-4] != mark:
@@ -92,19 +109,9 @@ class Parameter:
         letters.discard(None)
         if len(letters) > 1:
             raise InputError(f"{cell!r:.60} may be either of two values of `{self.name}`; write it in full")
-        if not letters and all(isinstance(own, str) for own in self.values):
+        if cell and not letters and all(isinstance(own, str) for own in self.values):
             return self._letter(cell)  # People type the text "1" without its brackets.
         return letters.pop() if letters else None
-
-    def may_be_cut(self, letter: int) -> bool:
-        """Return whether the cell of another value, if its end were lost, could be read as this letter."""
-        return letter in self._cut_letters
-
-    def column(self, letters: Array) -> Array:
-        """Return the values of an array of letters: as numbers or booleans if all are, or else as objects."""
-        is_uniform = self.is_ordered or all(isinstance(value, bool) for value in self.values)
-        column: Array = np.array(self.values, None if is_uniform else object)[letters]
-        return column
 
     @cached_property
     def _letters(self) -> dict[tuple[bool, Value], int]:
@@ -124,22 +131,21 @@ class Parameter:
 
     def _rounding_to(self, cell: str) -> set[int | None]:
         """Return the letters of the numbers that round to the one in `cell`, if that has enough digits."""
-        written = Decimal(plain_number(cell) or "0").as_tuple()
+        number = Decimal(plain_number(cell) or "0")
+        written = number.as_tuple()
         if len(written.digits) < _LEAST_ROUNDED_DIGITS:
             return set()
-        number = Decimal(written)
         slack = Decimal(5).scaleb(int(written.exponent) - 1)
         return {letter for letter, own in self._numbers if abs(Decimal(own) - number) <= slack}
 
     @cached_property
     def _cut_letters(self) -> set[int]:
-        """The letters that the beginning of another value's cell can be read as."""
+        """The letters that the beginning of another value's cell is read as, however it is then re-saved."""
         found = set()
         for letter, value in enumerate(self.values):
             cell = cell_of(value)
             for end in range(1, len(cell)):
                 found |= {self._letters.get(_key(value_in(cell[:end].strip())), letter)} - {letter}
-                found |= {self._letters.get(_key(cell[:end].strip()), letter)} - {letter}
         return found
 
 
@@ -156,6 +162,16 @@ def parameters_of(space: Any) -> tuple[Parameter, ...]:
         except InputError as error:
             raise InputError(f"`{name}` {error}") from None
     return tuple(parameters)
+
+
+def refuse_bounds(given: Any) -> None:
+    """Raise InputError if a parameter's values are a tuple of two numbers, which looks like bounds."""
+    if isinstance(given, tuple) and len(given) == 2 and all(is_number(_plain(value)) for value in given):
+        low, high = map(_plain, given)
+        raise InputError(
+            f"is ({low}, {high}), which looks like a range. For these two values write a list, "
+            f"[{low}, {high}]; for those between them write a grid, such as numpy.linspace({low}, {high}, 11)"
+        )
 
 
 def alphabet_of(parameters: Sequence[Parameter]) -> tuple[int, ...]:
@@ -208,7 +224,7 @@ def _listed(given: Any) -> list[Any]:
         raise InputError(f"must be a list of values, not {reprlib.repr(given)}")
     count = len(given[: MAX_LETTERS + 1]) if isinstance(given, range) else len(given)
     if not 1 <= count <= MAX_LETTERS:
-        advice = "has more; write a coarser grid" if count else "has none"
+        advice = "has more" if count else "has none"
         raise InputError(f"needs from 1 to {MAX_LETTERS} values, but {advice}")
     return list(given)
 
@@ -232,4 +248,4 @@ def _are_near(first: Any, second: Any, share: Fraction) -> bool:
 
 def _json(value: Value) -> str:
     text = json.dumps(value, ensure_ascii=False)
-    return text if isinstance(value, str) else re.sub("Infinity", "1e999", text)
+    return text if isinstance(value, str) else text.replace("Infinity", "1e999")

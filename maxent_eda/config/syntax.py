@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import yaml
 
+from maxent_eda.compute.parameters import refuse_bounds
 from maxent_eda.config.limits import MAX_DEPTH, MAX_DIGITS, MAX_VALUES, TEXT_PER_VALUE
 from maxent_eda.config.mistakes import Key, Mistakes, Origin
 from maxent_eda.config.spelling import NULLS, number_type, shorten
@@ -105,8 +106,8 @@ class Reader:
         """Return a copy of Python or NumPy data as dicts and lists of `Text`, in which None stays None.
 
         `key` is where the data goes in the config, and `depth` counts the levels above it. A function or
-        class becomes the text that names it, and is allowed only under the key `function` or `class`. Data
-        that a config cannot hold raises InputError.
+        class becomes the text that names it, and is allowed only under the key `function`, `class` or
+        `feasible`. Data that a config cannot hold raises InputError.
         """
         if isinstance(data, np.ndarray) and data.ndim == 0:
             data = data[()]
@@ -120,6 +121,11 @@ class Reader:
                 for name, value in data.items()
             )
             return mapping_of(entries, key, self.mistakes)
+        if isinstance(data, tuple) and _is_parameter(key):
+            try:
+                refuse_bounds(data)
+            except InputError as error:
+                raise self.mistakes.fatal(self.origin, key, str(error)) from None
         if isinstance(data, list | tuple | range | np.ndarray):
             return [self.from_python(item, key, depth + 1) for item in data]
         if isinstance(data, str):
@@ -128,7 +134,7 @@ class Reader:
             raise self.mistakes.fatal(self.origin, key, f"has more digits than the limit of {MAX_DIGITS}")
         if isinstance(data, int | float | np.integer | np.floating | np.bool_):
             return Text(str(data).replace("inf", ".inf").replace("nan", ".nan"), self.origin)
-        if callable(data) and key and key[-1].lower().endswith(("function", "class")):
+        if callable(data) and key and key[-1].lower().endswith(("function", "class", "feasible")):
             try:
                 return Text(reference_to(data), self.origin, quoted=True)
             except InputError as error:
@@ -261,6 +267,12 @@ class Reader:
                     cause = f"is indented with {what}; YAML needs plain spaces"
                     self.mistakes.add(self._at(number), (shorten(content.partition(":")[0]),), cause)
         return "\n".join(lines)
+
+
+def _is_parameter(key: Key) -> bool:
+    """Return whether the value at `key` has the values of one parameter of a problem's `space`."""
+    parts = ".".join(key).lower().split(".")
+    return parts[-2:-1] == ["space"] and parts[0] in ("problem", "problems") and "options" not in parts
 
 
 def _until_end(events: Iterator[Any]) -> Iterator[Any]:

@@ -78,6 +78,26 @@ def guesses(space: Space, rng: np.random.Generator) -> Iterator[Array]:
             yield from (part[:, np.newaxis] // strides % space.sizes).astype(np.uint8)
 
 
+def nearby(space: Space, row: Array, most: int, rng: np.random.Generator) -> Iterator[Array]:
+    """Yield in random order up to `most` strings that differ from `row` at one locus, and as many at two.
+
+    The first kind come first. They need not be allowed.
+    """
+    ends = np.cumsum(space.sizes - 1)
+    count = space.neighbours
+    for is_pair, total in ((False, count), (True, count * (count - 1) // 2)):
+        numbers = rng.choice(total, min(total, most), replace=False)
+        changes = numbers[np.newaxis]
+        if is_pair:  # Every pair of changes is one change and another that is up to half way round from it.
+            changes = np.array([numbers, numbers + 1 + numbers // max(count, 1)]) % max(count, 1)
+        loci = np.searchsorted(ends, changes, "right")
+        letters = (row[loci] + ends[loci] - changes) % space.sizes[loci]
+        for at, to in zip(loci.T, letters.T, strict=True):
+            changed = row.copy()
+            changed[at] = to
+            yield changed
+
+
 def _uniform(space: Space, rng: np.random.Generator) -> Array:
     return rng.integers(0, space.sizes, (_ROWS_AT_ONCE, space.n)).astype(np.uint8)
 

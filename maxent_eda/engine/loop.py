@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints, Words
-from maxent_eda.compute.streams import Purpose, new_streams
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.tape import Tape
 from maxent_eda.compute.turns import Poll, never_stop
-from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.recorder import Recorder
+from maxent_eda.engine.repair import Repair
 from maxent_eda.engine.search import Start, Starter
 from maxent_eda.engine.sequential import SequentialSearch
 from maxent_eda.engine.trials import Trials
@@ -38,6 +37,7 @@ class Setup:
     told_blocks: bool = False
     never_ends: bool = False
     records_entropy: bool = False
+    allowed: Array | None = None  # as in `Start`
 
 
 class Loop:
@@ -61,7 +61,9 @@ class Loop:
         self.space = problem.space(self.landscapes.n)
         blocks = self.landscapes.blocks(0) if setup.told_blocks else None
         scopes = blocks.scopes if blocks else None
-        start = Start(self.space, setup.seed, trials, setup.evaluations, setup.never_ends, scopes, poll)
+        start = Start(
+            self.space, setup.seed, trials, setup.evaluations, setup.never_ends, scopes, poll, setup.allowed
+        )
         self.search = setup.starter(start)
         if problem.noise or (isinstance(problem, ObjectiveProblem) and problem.noisy):
             self.search.expect_noise()
@@ -73,7 +75,8 @@ class Loop:
         self.budget = setup.evaluations  # of the search; lowering it leaves the rest for `evaluate`
         self.watch: Callable[[Words, Floats], None] | None = None  # sees each batch, and its true values
         self._asked: Words | None = None
-        self._repair_streams = new_streams(setup.seed, Purpose.REPAIR, trials)
+        self.repair = Repair(start)  # Whatever is evaluated must have passed through it.
+        self.untold: tuple[Words, Floats] | None = None  # the batch that ended the search, and its values
 
     @property
     def left(self) -> int:
@@ -97,7 +100,8 @@ class Loop:
         budget cuts a batch short.
         """
         until = min(until, self.budget)
-        sequential = self.search if isinstance(self.search, SequentialSearch) and not self.watch else None
+        needs_python = self.watch or self.space.feasible is not None
+        sequential = self.search if isinstance(self.search, SequentialSearch) and not needs_python else None
         if sequential and isinstance(self.landscapes, Objective):
             self._step_with_objective(sequential, self.landscapes, until)
         elif sequential and self.landscapes.is_compiled and until == self.budget:
@@ -109,12 +113,8 @@ class Loop:
     def next_batch(self) -> Words:
         """Return the batch that the search will evaluate next. Looking at it does not use it up."""
         if self._asked is None:
-            self._asked = self.repaired(self.search.ask())
+            self._asked = self.repair.allowed(self.search.ask())
         return self._asked
-
-    def repaired(self, genomes: Words) -> Words:
-        """Return the batch within `ones`. Whatever is evaluated must have passed through here."""
-        return repaired(genomes, self.space, self._repair_streams) if self.space.is_limited else genomes
 
     def evaluate(self, genomes: Words) -> Floats:
         """Evaluate and count `genomes`, (trials, words, individuals), without telling the search.
@@ -181,8 +181,10 @@ class Loop:
             if genomes.shape[2] > self.budget - spent:
                 genomes = np.ascontiguousarray(genomes[:, :, : self.budget - spent])
             told = self.evaluate(genomes)
+            spent_before = spent
             spent = recorder.spent
             if spent >= self.budget or recorder.has_stopped:
+                self.untold = genomes[:, :, : spent - spent_before], told[:, : spent - spent_before]
                 return
             if self.setup.stop_at_optimum and len(told) > 1:
                 told = told.copy()

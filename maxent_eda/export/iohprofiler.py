@@ -29,7 +29,7 @@ _NOT_THE_FUNCTION = ("n", "instance")  # IOHprofiler has its own fields for thes
 _LINEAR = 3  # the id of ioh's function whose bits weigh 1, 2, ..., n
 _PROBE_LOCI = 1000
 _RAW_DECIMALS = 10  # as many as ioh's own logger writes
-_PLAIN_STRINGS = (("alphabet", 2), ("alphabet", None), ("ones", None))
+_PLAIN_STRINGS = (("alphabet", 2), ("alphabet", None), ("ones", None), ("space", None), ("feasible", None))
 
 
 def export_ioh(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]:

@@ -146,7 +146,8 @@ class MaxEntModel:
             raise InputError(f"the number of samples must be a whole number of at least 0, not {count!r}")
         stream = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)
         genomes = sample(node_layout(self._tree, self._space), self._conditionals[None], stream, count)
-        return for_user(self._space.unpack(genomes[0]), self._space)
+        strings: Ints | list[str] = for_user(self._space.unpack(genomes[0]), self._space)
+        return strings
 
     def log_prob(self, genomes: ArrayLike) -> Any:
         """Return the log-probability of one genome, or an array with that of each of several.

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import Executor
 from numbers import Real
 from pathlib import Path
@@ -11,19 +11,24 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.compute.bits import genome_bytes
+from maxent_eda.compute.parameters import alphabet_of, parameters_of
 from maxent_eda.compute.space import Space
 from maxent_eda.config.limits import MAX_EVALUATIONS
 from maxent_eda.config.loader import load_algorithm, load_space
 from maxent_eda.config.validate import misfits
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import MAX_LOCI
+from maxent_eda.optimize.failures import Catch, are_exceptions
+from maxent_eda.optimize.log_columns import check_names
 from maxent_eda.optimize.strings import users_fitness, users_genomes
+from maxent_eda.problems.blackbox.feasibility import GivenTest
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.problems.blackbox.observations import BlackBox
 from maxent_eda.usercode.loading import parameters, taking_objects
 from maxent_eda.workers.call_pool import cluster_threads, size_of
 
 Algorithm = str | Mapping[str, Any]
+UsersSpace = Mapping[str, Collection[Any]]
 DEFAULT_ALGORITHM = "gibbs"
 MAX_BATCH = 1_000_000
 MAX_WORKERS = 10_000
@@ -32,6 +37,8 @@ MAX_WORKERS = 10_000
 _RULES: dict[str, tuple[Any, str]] = {
     "f": (callable, "a function"),
     "callback": (lambda value: not value or callable(value), "a function"),
+    "feasible": (lambda value: value is None or callable(value), "a function"),
+    "catch": (lambda value: value is None or are_exceptions(value), "an exception class, or a tuple of them"),
     "direction": (lambda value: value in ("maximize", "minimize"), "'maximize' or 'minimize'"),
     "noisy": (lambda value: value in (True, False, "auto"), "True, False or 'auto'"),
     "optimum": (lambda value: isinstance(value, Real | None), "a number"),
@@ -57,18 +64,19 @@ class Arguments:
         self.seed = whole_argument("seed", given["seed"], 0)
         self.evaluations = whole_argument("evaluations", given["evaluations"], 1, MAX_EVALUATIONS)
         self.log: str | Path | None = given["log"]
-        self.space = load_space(
-            whole_argument("n", given["n"], 1, MAX_LOCI), given["alphabet"], given["ones"]
-        )
+        space = _strings(given)
         self.problem = BlackBox(
-            lengths=(self.space.n,),
-            alphabet=self.space.alphabet,
-            ones=self.space.ones,
+            lengths=(space.n,),
+            alphabet=space.alphabet,
+            ones=space.ones,
+            parameters=space.parameters,
+            load_feasible=None if given["feasible"] is None else GivenTest(given["feasible"]),
             minimize=minimize,
             optimum=None if given.get("optimum") is None else float(given["optimum"]),
             scale=None if given.get("scale") is None else float(given["scale"]),
             noisy=None if given["noisy"] == "auto" else bool(given["noisy"]),
         )
+        self.space = self.problem.space()
         self.algorithm = load_algorithm(given["algorithm"])
         mistakes = [
             f"{key}: {cause}" if key else cause for key, cause in misfits(self.algorithm, self.problem)
@@ -93,6 +101,7 @@ class MaximizeArguments(Arguments):
         self.callback = given["callback"]
         self.timeout = given["timeout"]
         self.executor = given["executor"]
+        self.catch = None if given["catch"] is None else Catch(given["catch"], self.executor is not None)
         self.first, self.known = _initial_strings(given["initial"], self.space, minimize)
         self.batch = _optional_count("batch", given["batch"], MAX_BATCH)
         self.workers = _optional_count("workers", given["workers"], MAX_WORKERS)
@@ -118,6 +127,24 @@ def whole_argument(name: str, value: Any, lowest: int, highest: float = np.inf) 
     return int(value)
 
 
+def _strings(given: Mapping[str, Any]) -> Space:
+    """Return the strings that `space`, or else `n`, `alphabet` and `ones`, describe among the arguments."""
+    if given["space"] is None:
+        if given["n"] is None or isinstance(given["n"], Mapping):
+            raise InputError("give the length of the strings as n, or named parameters as space={...}")
+        alphabet = 2 if given["alphabet"] is None else given["alphabet"]
+        return load_space(whole_argument("n", given["n"], 1, MAX_LOCI), alphabet, given["ones"])
+    for name in ("n", "alphabet", "ones"):
+        if given[name] is not None:
+            raise InputError(f"{name} cannot stand beside space, which replaces n, alphabet and ones")
+    try:
+        parameters = parameters_of(given["space"])
+        check_names(parameters)
+    except InputError as error:
+        raise InputError(f"space: {error}") from None
+    return Space(len(parameters), alphabet_of(parameters), parameters=parameters)
+
+
 def _optional_count(name: str, value: Any, highest: int) -> int | None:
     return None if value is None else whole_argument(name, value, 1, highest)
 
@@ -134,7 +161,7 @@ def _initial_strings(
     `initial` is None, one or more strings as a user writes them, or a pair (strings, values). Strings alone
     give the first list, and a pair gives the second, as (string, value). The other list is empty. Strings
     become the bytes of packed genomes, and values keep their signs, since `minimize` only words a message.
-    Raise InputError for a bad string or value.
+    A failure has the value NaN. Raise InputError for a bad string or value.
     """
     genomes, fitness = initial if _is_pair(initial) else (initial, None)
     if genomes is None or (hasattr(genomes, "__len__") and not len(genomes)):
@@ -150,7 +177,9 @@ def _initial_strings(
 
 def _is_pair(initial: Any) -> bool:
     """Return whether `initial` is (genomes, values), and not two genomes or one genome of two letters."""
-    if not isinstance(initial, tuple | list) or len(initial) != 2 or isinstance(initial[1], str):
+    if not isinstance(initial, tuple | list) or len(initial) != 2 or isinstance(initial[1], str | Mapping):
         return False
     genomes, fitness = (np.asarray(part, object) for part in initial)
-    return not genomes.size or isinstance(genomes.flat[0], str) or genomes.ndim > min(1, fitness.ndim)
+    return (
+        not genomes.size or isinstance(genomes.flat[0], str | Mapping) or genomes.ndim > min(1, fitness.ndim)
+    )

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array
+from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.genome_text import for_user, genome_texts
 from maxent_eda.compute.space import Space
+from maxent_eda.engine.portions import Portions
 from maxent_eda.models.learned import Learned
 from maxent_eda.problems.blackbox.history import History
 from maxent_eda.problems.blackbox.observations import Observations
@@ -32,13 +34,15 @@ class Best:
     '0b11111111'
 
     Attributes:
-        x: The best string: an int64 array, or a `str` if the alphabet is text.
+        x: The best string: a dict with a `space`, a `str` if the alphabet is text, or else an int64 array.
         fitness: Its value. Under noise, this is an estimate that is free of the luck of the choice.
-        evaluations: The number of calls that were made.
+        evaluations: The number of calls that were made, with those that failed.
         found_at: The number of the first call on `x`, from 1, or 0 if it came with its value in `initial`.
         learned: What the algorithm found out about the function, or None if it keeps no model.
         error: The standard error of `fitness`: 0 without noise, and NaN until that has been settled.
+        failures: The number of calls that failed.
         history: A table of every call.
+        importance: How much each parameter or locus matters, or None while no model predicts.
     """
 
     x: Any
@@ -47,34 +51,58 @@ class Best:
     found_at: int
     learned: Learned | None
     error: float
+    failures: int
     _make_history: Callable[[], dict[str, Array]] = field(repr=False, compare=False)
+    _find_importance: Callable[[], dict[Any, float] | None] | None = field(repr=False, compare=False)
 
     @cached_property
     def history(self) -> dict[str, Array]:
-        """Columns with a row for each call: `evaluation`, from 1; `genome`, as text; and `fitness`."""
+        """Columns with a row for each call: `evaluation`, `genome` or each parameter, and `fitness`.
+
+        Evaluations count from 1, a genome is text, and the fitness of a call that failed is NaN.
+        """
         return self._make_history()
+
+    @cached_property
+    def importance(self) -> dict[Any, float] | None:
+        """Each parameter's or locus's share of the variation that the model explains, by name or number.
+
+        It is found when it is first read, from all that the search knows by then.
+        """
+        return self._find_importance() if self._find_importance else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Return the state to pickle or copy, which has the importance in place of the whole search."""
+        return {"importance": self.importance} | vars(self) | {"_find_importance": None}
 
 
 class SearchRecord:
     """Keeps the history of a search, and turns it into the result that the user sees."""
 
-    def __init__(self, observations: Observations, free: int = 0) -> None:
+    def __init__(self, observations: Observations, portions: Portions, free: int = 0) -> None:
         """Start to keep the history of `observations`, which must have no calls yet.
 
-        Their first `free` values will be ones that the user gave, which do not count as calls.
+        `portions` has the algorithm. The first `free` values will be ones that the user gave, which do not
+        count as calls.
         """
         self._observations = observations
         self.history = observations.history = History(observations.space.words)
+        self._portions = portions
+        self._plain_space = replace(
+            observations.space, feasible=None
+        )  # A result holds no code of the user's.
         self.free = free
         self._estimate = Estimate(0, math.nan, math.nan)
         self._estimated_at = 0  # the length of the history at that time
 
-    def best(self, learned: str, may_lag: bool = False) -> Best | None:
+    def best(
+        self, learned: str, may_lag: bool = False, untold: tuple[Words, Floats] | None = None
+    ) -> Best | None:
         """Return the result so far, or None before the first value.
 
         `learned` is the algorithm's model as JSON, or "" if it has none. With `may_lag`, a noisy result may
         ignore the last fiftieth of the calls. Asking for it after every call then takes time in proportion to
-        the calls, and not to their square.
+        the calls, and not to their square. `untold` is a last batch that the algorithm was not told.
         """
         seen = self._observations
         seen.flush()
@@ -90,6 +118,8 @@ class SearchRecord:
             call = self.history.top
             fitness = float(rows["fitness"][call])
             error = 0.0 if seen.is_tested else math.nan
+        failures = self.history.failures()
+        has_model = self._portions.has_importance
         return Best(
             x=for_user(seen.space.unpack(rows["genome"][call, :, np.newaxis]), seen.space)[0],
             fitness=signed(fitness, seen.minimize),
@@ -97,7 +127,11 @@ class SearchRecord:
             found_at=max(0, int(rows["evaluation"][call]) - self.free),
             learned=self.learned(learned),
             error=error,
-            _make_history=partial(_table_of_calls, rows, seen.space, seen.minimize, self.free),
+            failures=int((failures["evaluation"] > self.free).sum()),
+            _make_history=partial(
+                _table_of_calls, rows, failures, self._plain_space, seen.minimize, self.free
+            ),
+            _find_importance=partial(_importance, self._portions, untold, seen.space) if has_model else None,
         )
 
     def learned(self, text: str) -> Learned | None:
@@ -115,22 +149,55 @@ class SearchRecord:
         return learned.checked(seen.space.unpack(rows["genome"].T), signed(rows["fitness"], seen.minimize))
 
 
-def _table_of_calls(rows: Array, space: Space, minimize: bool, free: int) -> dict[str, Array]:
-    """Return the columns of `Best.history` from the rows of a `History`, without the first `free`.
+def with_safe_importance(best: Best) -> Best:
+    """Return the result of a search that was interrupted, whose importance is None if its model is broken."""
 
-    `rows` has the fields `evaluation`, from 1, the packed `genome`, and the maximised `fitness`. The result
-    has the same keys. Evaluations up to `free` are values that the user gave, and the rest are numbered again
-    from 1. Genomes become text, and with `minimize` the fitness is negated.
+    def find_importance() -> dict[Any, float] | None:
+        with suppress(Exception):
+            return best.importance
+        return None
+
+    return replace(best, _find_importance=find_importance)
+
+
+def _importance(
+    portions: Portions, untold: tuple[Words, Floats] | None, space: Space
+) -> dict[Any, float] | None:
+    """Return the algorithm's share for each parameter's name or locus's number, or None if it has none."""
+    shares = portions.importance(untold)
+    names = [parameter.name for parameter in space.parameters] or range(space.n)
+    return None if shares is None else dict(zip(names, shares.tolist(), strict=True))
+
+
+def _table_of_calls(
+    rows: Array, failures: Array, space: Space, minimize: bool, free: int
+) -> dict[str, Array]:
+    """Return the columns of `Best.history` from the `rows` and `failures` of a `History`.
+
+    Both have the fields `evaluation`, from 1, the packed `genome`, and the maximised `fitness`. Evaluations
+    up to `free` are values that the user gave. They are left out, and the rest are numbered again from 1.
+    With `minimize` the fitness is negated.
     """
+    if len(failures):
+        rows = np.concatenate([rows, failures])
+        rows = rows[rows["evaluation"].argsort()]
     calls = rows[rows["evaluation"] > free]
-    texts = []
-    if space.letters:
-        texts = list(for_user(space.unpack(calls["genome"].T), space))
-    elif len(calls):
-        written = genome_texts(calls["genome"], np.full(len(calls), space.n), space.alphabet)
-        texts = [text.decode() for text in written.tolist()]
     return {
         "evaluation": calls["evaluation"] - free,
-        "genome": np.array(texts, object),
+        **_string_columns(calls["genome"], space),
         "fitness": signed(calls["fitness"], minimize),
     }
+
+
+def _string_columns(genomes: Words, space: Space) -> dict[str, Array]:
+    """Return packed `genomes`, (calls, words), as a column for each parameter, or as text in `genome`."""
+    if space.parameters:
+        columns = zip(space.parameters, space.unpack(genomes.T).T, strict=True)
+        return {parameter.name: parameter.column(letters) for parameter, letters in columns}
+    texts: list[Any] = []
+    if space.letters:
+        texts = list(for_user(space.unpack(genomes.T), space))
+    elif len(genomes):
+        written = genome_texts(genomes, np.full(len(genomes), space.n), space.alphabet)
+        texts = [text.decode() for text in written.tolist()]
+    return {"genome": np.array(texts, object)}

@@ -10,18 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.genome_text import key_text
+from maxent_eda.compute.genome_text import from_user, key_text, packed
 from maxent_eda.config.writer import plain_settings
 from maxent_eda.core.errors import RunError, notices
 from maxent_eda.core.progress import progress_on_terminal
+from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.loop import Loop, Setup
-from maxent_eda.engine.rounds import Portions, Rounds, Stop
+from maxent_eda.engine.portions import Portions
+from maxent_eda.engine.rounds import Rounds, Stop
 from maxent_eda.optimize.arguments import MaximizeArguments
-from maxent_eda.optimize.best import Best, SearchRecord
+from maxent_eda.optimize.best import Best, SearchRecord, with_safe_importance
 from maxent_eda.optimize.log import opened
 from maxent_eda.optimize.noisy import NoisySearch
 from maxent_eda.optimize.resuming import Replay
-from maxent_eda.optimize.strings import packed, users_genomes
 from maxent_eda.optimize.supervised import Supervised
 from maxent_eda.problems.blackbox.objective import Objective
 from maxent_eda.problems.fitness_values import signed
@@ -63,9 +64,13 @@ class _Job:
         arguments = self.arguments
         if arguments.log is not None:
             log = opened(arguments.log, arguments.space, arguments.problem.minimize, name_of(arguments.f))
-            self.replay = Replay(held.enter_context(log), arguments.f, self._settings())
+            self.replay = Replay(
+                held.enter_context(log), arguments.f, self._settings(), bool(arguments.catch)
+            )
+            if self.replay.log.unused_notice:
+                notices.warning("%s", self.replay.log.unused_notice)
             held.callback(self.replay.function.note_end_of_calls)
-        if self.replay or arguments.in_rounds or arguments.timeout or arguments.callback:
+        if self.replay or arguments.in_rounds or arguments.timeout or arguments.callback or arguments.catch:
             function = self.replay.function.watched if self.replay else arguments.f
             most_at_once = arguments.workers or size_of(arguments.executor)  # None: a cluster may yet grow.
             self.pool = held.enter_context(CallPool(function, most_at_once, arguments.executor))
@@ -76,15 +81,18 @@ class _Job:
         """Search, and return the result. Where the log cannot be replayed, start again from its rows.
 
         It starts again, with the logged values as known, if the first search left rows of the log unused. The
-        callback gets any calls that it has not seen. Raise RunError if no string was feasible.
+        callback gets any calls that it has not seen. Raise RunError if no string had a finite value.
         """
         search = self._search()
         if self.replay and self.replay.unread:
             self.replay.start_afresh()
             search = self._search()
         self._call_back()
-        best = search.record.best(search.algorithm.learned())
-        assert best is not None
+        best = search.record.best(search.algorithm.learned(), untold=search.loop.untold)
+        if best is None:
+            first = self.arguments.catch.first if self.arguments.catch else None
+            example = f". The first was this: {first}" if first else ""
+            raise RunError(f"all {search.history.calls:,} calls failed{example}") from first
         _check_result(best, search.objective)
         return best
 
@@ -97,9 +105,11 @@ class _Job:
         learned = ""
         with suppress(Exception):  # The algorithm may have been interrupted in the middle of a change.
             learned = self.search.algorithm.learned() if self.search else ""
-        error.__dict__["best"] = best = self.search.record.best(learned) if self.search else None
+        best = self.search.record.best(learned) if self.search else None
+        error.__dict__["best"] = best = with_safe_importance(best) if best else None
         if best:
-            text = key_text(users_genomes(best.x, self.arguments.space).tobytes(), self.arguments.space)
+            space = self.arguments.space
+            text = key_text(space.pack(from_user(best.x, space)).tobytes(), space)
             error.add_note(
                 f"The best of {best.evaluations:,} evaluations was {best.fitness!r}, at "
                 f"{text[:_SHOWN_LOCI]}{'...' if len(text) > _SHOWN_LOCI else ''}. "
@@ -122,8 +132,14 @@ class _Job:
         known = [each for each in arguments.known if each not in in_log] + logged
         left = arguments.evaluations - len(logged)
         self.reported = free = len(known) - len(logged)
-        self.search = search = self._new_search(known, free, max(1, left))
-        is_all_known = search.objective.space_size == len(search.objective.seen)
+        coverage = None
+        if arguments.space.feasible or arguments.space.count(
+            min(max(1, left) + len(known), _MOST_COUNTED_STRINGS)
+        ):
+            coverage = Coverage(arguments.space)
+            coverage.used.update(key for key, _ in known)
+        self.search = search = self._new_search(known, free, max(1, left), coverage)
+        is_all_known = left > 0 and coverage is not None and coverage.is_complete
         if left > 0 and (search.objective.noisy or not is_all_known):
             with (
                 progress_on_terminal(
@@ -134,36 +150,49 @@ class _Job:
                 search.run()
         return search
 
-    def _new_search(self, known: list[tuple[bytes, float]], free: int, budget: int) -> NoisySearch:
+    def _new_search(
+        self, known: list[tuple[bytes, float]], free: int, budget: int, coverage: Coverage | None
+    ) -> NoisySearch:
         """Return a search of `budget` calls that has been told the `known` values, and has called nothing.
 
-        `known` pairs packed genomes' bytes with values in the problem's own direction. Its first `free`
-        entries are the user's, which the result does not count as calls.
+        `known` pairs packed genomes' bytes with values in the problem's own direction, or NaN for failures.
+        Its first `free` entries are the user's, which the result does not count as calls. `coverage` has the
+        known strings, or is None if the budget cannot cover the space.
         """
         arguments = self.arguments
         problem = arguments.problem
         objective = self._supervised() if self.pool else problem.open(arguments.seed, _ONE_TRIAL)
+        space = arguments.space
+        keys = [key for key, _ in known]
+        given = keys + arguments.first
+        allowed = space.unpack(packed(given, space)) if given and space.feasible else None
         setup = Setup(
-            problem, arguments.starter, arguments.seed, budget, stop_at_optimum=True, never_ends=True
+            problem,
+            arguments.starter,
+            arguments.seed,
+            budget,
+            stop_at_optimum=True,
+            never_ends=True,
+            allowed=allowed,
         )
         loop = Loop(setup, _ONE_TRIAL, landscapes=objective)
-        portions = Portions(loop.search, arguments.algorithm.batch_size, loop.repaired)
+        portions = Portions(loop.search, arguments.algorithm.batch_size, loop.repair)
         # An executor may have more workers than a sequential search is meant to use.
         workers = 1 if portions.is_sequential and not arguments.workers else arguments.parallel_calls
         portions.check_count(arguments.batch or workers, arguments.algorithm.type)
-        keys = [key for key, _ in known]
         values = signed(np.array([value for _, value in known]), problem.minimize)
-        objective.seen = set(keys)
-        first = packed([key for key in arguments.first if key not in objective.seen], arguments.space)
-        rounds = Rounds(loop, portions, arguments.batch, workers, first)
-        rounds.tell_known(packed(keys, arguments.space), values)
-        if rounds.is_needed:
-            loop.search = rounds
-        record = SearchRecord(objective, free)
+        record = SearchRecord(objective, portions, free)
         objective.note(keys, values.tolist())
         objective.flush()
-        objective.space_size = arguments.space.count(min(budget + len(objective.seen), _MOST_COUNTED_STRINGS))
-        return NoisySearch(loop, rounds, objective, record, check=problem.noisy is None)
+        known_keys = set(keys)
+        first = packed([key for key in arguments.first if key not in known_keys], space)
+        rounds = Rounds(loop, portions, arguments.batch, workers, first)
+        rounds.tell_known(packed(keys, space), values)
+        if arguments.catch or objective.failed:
+            rounds.failed = objective.failed
+        if rounds.is_needed:
+            loop.search = rounds
+        return NoisySearch(loop, rounds, objective, record, coverage, check=problem.noisy is None)
 
     def _supervised(self) -> Supervised:
         assert self.pool
@@ -172,7 +201,6 @@ class _Job:
     def _settings(self) -> dict[str, Any]:
         """Return, as JSON data for the log, the arguments that decide which strings are asked for."""
         arguments = self.arguments
-        initial = repr((arguments.first, arguments.known)).encode()
         settings = {
             "evaluations": arguments.evaluations,
             "seed": arguments.seed,
@@ -181,9 +209,12 @@ class _Job:
             "optimum": arguments.problem.optimum,
             "scale": arguments.problem.scale,
             "noisy": arguments.problem.noisy,
-            "initial": hashlib.sha256(initial).hexdigest()[:16]
+            "initial": _digest((arguments.first, arguments.known))
             if arguments.first or arguments.known
             else None,
+            "space": _digest(arguments.space.parameters) if arguments.space.parameters else None,
+            "feasible": True if arguments.space.feasible else None,
+            "catch": True if arguments.catch else None,
         }
         return {name: json.loads(json.dumps(value)) for name, value in settings.items() if value is not None}
 
@@ -192,7 +223,12 @@ class _Job:
         if not self.arguments.callback or not self.search or self.search.history.calls <= self.reported:
             return False
         self.reported = self.search.history.calls
-        return bool(self.arguments.callback(self.search.record.best("", may_lag=True)))
+        best = self.search.record.best("", may_lag=True)
+        return best is not None and bool(self.arguments.callback(best))
+
+
+def _digest(data: object) -> str:
+    return hashlib.sha256(repr(data).encode()).hexdigest()[:16]
 
 
 def _check_result(best: Best, objective: Objective) -> None:

@@ -16,8 +16,9 @@ from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.files import Stamp, file_stamp, replacing
 from maxent_eda.core.lock import locked
+from maxent_eda.optimize.log_columns import Cells, Outside, columns_of
 from maxent_eda.optimize.log_repair import mended_last_line
-from maxent_eda.optimize.log_rows import COLUMNS, Notation, Row
+from maxent_eda.optimize.log_rows import Notation, Row
 from maxent_eda.tabular.table import Table
 from maxent_eda.tabular.text import read_text
 
@@ -49,12 +50,10 @@ class Log:
         self.path = path
         self.space = space
         self.minimize = minimize
-        problem = {
-            "n": space.n,
-            "alphabet": space.alphabet,
-            "ones": space.ones,
-            "direction": "minimize" if minimize else "maximize",
-        } | ({"function": function} if function else {})
+        self._columns = columns_of(space)
+        problem = self._columns.problem() | {"direction": "minimize" if minimize else "maximize"}
+        if function:
+            problem["function"] = function
         self._problem_cell = json.dumps(problem, ensure_ascii=False)
         self._problem: dict[str, Any] = json.loads(self._problem_cell)  # with lists in place of tuples
         self._synced = -math.inf
@@ -68,52 +67,83 @@ class Log:
         invalid.
         """
         text = read_text(self.path) if self.path.exists() else ""
-        if ",".join(COLUMNS).startswith(text.strip()):
-            text = ",".join(COLUMNS) + "\n"
+        header = Notation(self._columns, self.minimize, [], ",", []).joined(self._columns.header)
+        if header.startswith(text.strip()):
+            text = header
         lines = text.split("\n")
         if lines[-1]:
             table = self._table_of(text)
             with table.naming_line(len(lines)):
                 lines[-1:] = mended_last_line(
-                    text, table, self.space, self.minimize, self._problem_cell
+                    text, table, self._columns, self.minimize, self._problem_cell
                 ).split("\n")
         self._table = table = self._table_of("\n".join(lines))
         with table.naming_line():
-            records = [(table.line, cells) for cells in table.rows()]
+            names = ["fitness", *self._columns.names, *_OUR_COLUMNS]
+            records: dict[int, Cells] = {}
+            for cells in table.rows():
+                records[table.line] = dict(zip(names, cells, strict=True))
         missing = [name for name in _OUR_COLUMNS if name not in table.header]
-        numbers = [cells[0] for _, cells in records]
-        self._notation = Notation(self.space, self.minimize, table.header + missing, table.separator, numbers)
+        self._notation = Notation(
+            self._columns, self.minimize, table.header + missing, table.separator, list(records.values())
+        )
         self._read_settings(records)  # first, since they say best why rows do not fit
         self._read_rows(records)
+        doubtful = [line for line in self._lines if self._may_have_been_cut(records[line])]
+        if doubtful and "settings" not in missing:
+            raise InputError(
+                f"{self.path}:{doubtful[0]}: the row ends where a longer value could go on. If a crash cut "
+                "it short, delete it; if it is whole, empty its `evaluation`"
+            )
         lines[table.header_line - 1] += "".join(table.separator + name for name in missing)
         self._write("\n".join(lines))
+        if doubtful:  # We never wrote to this file, so they are whole. This shows that from now on.
+            self._change({line: {"settings": self._problem_cell} for line in doubtful})
 
-    def _read_settings(self, records: list[tuple[int, list[str]]]) -> None:
+    def _may_have_been_cut(self, cells: Cells) -> bool:
+        """Return whether a row may be one of ours that a crash cut and a spreadsheet has since padded."""
+        return bool(cells["evaluation"]) and not cells["settings"] and self._notation.may_be_cut(cells)
+
+    def _read_settings(self, records: dict[int, Cells]) -> None:
         """Set `settings` to the JSON object with the highest `serial` in that column, or else to {}.
 
-        `records` has (line number, cells) for each row, and that column is the last cell. Raise InputError if
-        a cell is damaged, or names another problem.
+        `records` has each row's cells by its line number. Raise InputError if a cell is damaged, or names
+        another problem.
         """
         self.settings: dict[str, Any] = {}
-        first_lines = {cells[-1]: line for line, cells in reversed(records) if cells[-1]}
+        first_lines = {
+            cells["settings"]: line for line, cells in reversed(records.items()) if cells["settings"]
+        }
         for cell, line in sorted(first_lines.items(), key=lambda each: each[1]):
             with self._table.naming_line(line):
                 settings = _parsed_settings(cell, self._problem)
             if settings.get("serial", 0) > self.settings.get("serial", 0):
                 self.settings = settings
 
-    def _read_rows(self, records: list[tuple[int, list[str]]]) -> None:
-        """Set `rows`, sorted by evaluation, and their line numbers from `records` of (line number, cells).
+    def _read_rows(self, records: dict[int, Cells]) -> None:
+        """Set `rows`, sorted by evaluation, and their line numbers, from each row's cells by line number.
 
-        The cells begin with fitness, genome, evaluation and check. A numbered row that was pasted twice
-        counts once, and one with an empty fitness is dropped if a copy has that filled in. Raise InputError
-        for a bad row.
+        A numbered row that was pasted twice counts once, and one with an empty fitness is dropped if a copy
+        has that filled in. Rows outside the space only set `unused_numbers`, which are their evaluations, and
+        `unused_notice`, which is "" without any. Raise InputError for a bad row.
         """
         found: dict[Any, tuple[Row, int]] = {}
-        for line, cells in records:
+        self.unused_numbers: list[int] = []
+        self.unused_notice = ""
+        for line, cells in records.items():
             with self._table.naming_line(line):
-                row = self._notation.row(*cells[:4])
-            found.setdefault((*row[:2], cells[0]) if row.evaluation else line, (row, line))
+                try:
+                    row = self._notation.row(cells)
+                except Outside as outside:
+                    self.unused_numbers.append(self._notation.number(cells))
+                    self.unused_notice = self.unused_notice or f"{self.path}:{line}: {outside}"
+                    continue
+            found.setdefault((*row[:2], cells["fitness"]) if row.evaluation else line, (row, line))
+        if self.unused_notice:
+            self.unused_notice += (
+                f", so the row is outside the space. Such rows, {len(self.unused_numbers):,} in all, "
+                "stay in the file and are not used."
+            )
         answered = {row[:2] for row, _ in found.values() if row.evaluation and not row.is_pending}
         kept = [(row, line) for row, line in found.values() if not (row.is_pending and row[:2] in answered)]
         kept.sort(key=lambda each: each[0].evaluation)
@@ -121,11 +151,17 @@ class Log:
         self._lines = [line for _, line in kept]
 
     def _table_of(self, text: str) -> Table:
-        return Table(self.path, ["fitness", "genome"], ["evaluation", "check", "settings"], text=text)
+        required = ["fitness", *self._columns.names]
+        try:
+            return Table(self.path, required, _OUR_COLUMNS, synonyms=self._columns.synonyms, text=text)
+        except InputError as error:
+            raise InputError(
+                f"{error}. If it is the log of another space, give this search its own"
+            ) from None
 
     @property
     def last(self) -> int:
-        return max((row.evaluation for row in self.rows), default=0)
+        return max([0, *self.unused_numbers, *(row.evaluation for row in self.rows)])
 
     def valued_rows(self) -> list[Row]:
         """Return the rows that are neither pending nor failed."""
@@ -158,9 +194,9 @@ class Log:
     def fill(self, values: Sequence[tuple[bytes, float]]) -> list[tuple[bytes, float]]:
         """Write each (packed genome, value) into a pending row of that genome, and return those left over.
 
-        A genome is given as bytes, and a value in the problem's own direction. A pending row is one whose
-        fitness is empty, and each value fills the earliest. The file is rewritten at once. Call it before
-        `add`, since it knows only the rows that were there when the file was read.
+        A genome is given as bytes, and a value in the problem's own direction, or NaN for a failure. A
+        pending row is one whose fitness is empty, and each value fills the earliest. The file is rewritten at
+        once. Call it before `add`, since it knows only the rows that were there when the file was read.
         """
         waiting: dict[bytes, list[int]] = {}
         for place, row in enumerate(self.rows[: len(self._lines)]):
@@ -215,11 +251,11 @@ class Log:
     def _write(self, text: str) -> None:
         """Replace the file with `text` in one step, if it differs. Raise InputError if that fails.
 
-        The step is atomic. A byte order mark is put first if the text or the alphabet is not ASCII.
+        The step is atomic. A byte order mark is put first if the text, or any string to come, is not ASCII.
         """
         try:
             # Excel reads UTF-8 as such only after the mark.
-            content = text if (text + self.space.letters).isascii() else _BOM + text
+            content = text if text.isascii() and self._columns.is_ascii else _BOM + text
             with self.path.open("a+b") as file:  # If it is read-only, fail before a call is paid for.
                 file.seek(0)
                 is_same = file.read() == content.encode()

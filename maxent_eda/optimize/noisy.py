@@ -6,90 +6,49 @@ strings, and then to calls on the winner alone. `stats/noise.py` reads the resul
 """
 
 import math
-from contextlib import nullcontext
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Words
-from maxent_eda.compute.bits import genome_bytes
+from maxent_eda.compute.arrays import Words
+from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.loop import Loop
 from maxent_eda.engine.rounds import Rounds
 from maxent_eda.optimize.best import SearchRecord
-from maxent_eda.problems.blackbox.objective import Exhausted, Objective
-from maxent_eda.stats.noise import RUNS_TRIED, outlier_limit, rank_strings
+from maxent_eda.optimize.race import race
+from maxent_eda.optimize.repeats import LEAST_GAP, RECENT_CALLS, Repeater, due_repeats
+from maxent_eda.problems.blackbox.objective import Objective
 
 _FINAL_SHARE = 0.25  # of the budget
 _MOST_FINAL_CALLS = 10_000
-_ESTIMATE_SHARE = 0.2  # of the final calls
-_CALLS_PER_CANDIDATE = 20  # in the race, on average
-_MOST_CANDIDATES = 64
-_VOTERS_SHARE = 0.1  # of the strings, for their consensus
-_MOST_VOTED_LOCI = 2**24
 
 _LEAST_BUDGET_TO_CHECK = 4
 _CALLS_PER_CHECK = 8  # so that a small budget loses little to repeats
 _REPEATS_TO_BE_SURE = 4  # Noise that takes few values often agrees with itself by chance.
 _SLICES = 100  # of the budget, after each of which newly found noise is heeded
 
-_LEAST_GAP = 12  # calls between one run of repeats and the next
-_MOST_REPEATS = 10  # in one run
-_RECENT_CALLS = 256  # among which outliers, or values of only two kinds, are looked for
-_MOST_OUTLIERS = 2  # that are repeated at once
 
-
-def repeats_between(start: int, stop: int) -> int:
-    """Return how often a noisy search repeats its leading string, from call `start` to just before `stop`.
-
-    Calls count from 0. The repeats come in runs, at calls 0, 12, 24, 36 and 48, and then at gaps of a quarter
-    of the calls so far. A run has a twelfth of the gap that follows it, but at least 2. The result is the sum
-    of the runs in the range, but at most `_MOST_REPEATS`.
-    """
-    moment = 0
-    count = 0
-    while moment < stop:
-        gap = max(_LEAST_GAP, moment // 4)
-        if moment >= start:
-            count += max(2, gap // _LEAST_GAP)
-        moment += gap
-    return min(count, _MOST_REPEATS)
-
-
-def due_repeats(calls: Array, start: int, stop: int) -> Words:
-    """Return the strings that a noisy search should repeat now, as (words, repeats).
-
-    `calls` are the rows of its `History`, with packed `genome` and maximised `fitness`. The best-ranked
-    string comes as often as the schedule of `repeats_between` has repeats from call `start` to just before
-    `stop`. Up to two recent strings follow, once each, whose only recent value stands far above the others,
-    since that may be rare noise. There may be no repeats.
-    """
-    count = repeats_between(start, stop)
-    repeats: Words = calls["genome"][:0].T
-    if count:
-        repeats = np.tile(leaders(calls)[:, :1], count)
-    recent = calls[-_RECENT_CALLS:]
-    outliers = recent["genome"][recent["fitness"] > outlier_limit(recent["fitness"])]
-    for outlier in outliers[-_MOST_OUTLIERS:]:
-        if (recent["genome"] == outlier).all(axis=1).sum() == 1:
-            repeats = np.hstack([repeats, outlier[:, np.newaxis]])
-    return repeats
-
-
-def leaders(calls: Array) -> Words:
-    """Return the distinct strings of a noisy `History`'s rows, best first, as (words, strings)."""
-    return calls["genome"][rank_strings(calls["genome"], calls["fitness"]).first_calls].T
+class _Exhausted(Exception):
+    """Every allowed string has been called, and no noise was seen."""
 
 
 class NoisySearch:
     """One search of `maximize`, with the repeats that it needs to find noise and to see through it."""
 
     def __init__(
-        self, loop: Loop, rounds: Rounds, objective: Objective, record: SearchRecord, check: bool
+        self,
+        loop: Loop,
+        rounds: Rounds,
+        objective: Objective,
+        record: SearchRecord,
+        coverage: Coverage | None,
+        check: bool,
     ) -> None:
         """Take charge of a new `loop`, which evaluates `objective` and whose batches `rounds` plans.
 
         What is already in the history of `record` cost no calls. With `check`, a few calls are repeated to
-        find out whether there is noise.
+        find out whether there is noise. If a `coverage` is given, the search ends once that is complete.
         """
         self.loop = loop
         self.algorithm = rounds.portions.search
@@ -100,7 +59,8 @@ class NoisySearch:
         self.check = check and self.budget >= _LEAST_BUDGET_TO_CHECK
         self._rounds = rounds
         self._unit = rounds.unit  # Calls are made so many at a time.
-        self._given = self.history.calls
+        self._repeater = Repeater(loop, rounds, objective, record.history)
+        self._coverage = coverage
 
     def run(self) -> None:
         """Search until the budget is spent, the optimum is reached, or every string has been seen.
@@ -119,8 +79,10 @@ class NoisySearch:
         self._checks_at = sorted(moments[: self.budget // _CALLS_PER_CHECK]) if self.check else []
         if self.objective.reached:
             return
+        if self._coverage:
+            self.objective.before_calls = self._end_if_exhausted
         # A first repeat looks for noise, or shows how large declared noise is.
-        measures_noise = not self._given and self.budget >= _LEAST_GAP
+        measures_noise = not self._repeater.given and self.budget >= LEAST_GAP
         try:
             if (self.objective.noisy and measures_noise) or (self.check and not self.objective.noisy):
                 self._check_first_string()
@@ -129,27 +91,38 @@ class NoisySearch:
                 self._search_with_repeats()
             if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
                 self._make_sure(_REPEATS_TO_BE_SURE)
-        except Exhausted:
-            self.objective.space_size = None
+        except _Exhausted:
+            self.objective.before_calls = None
             self._make_sure(len(self._checks_at))
-        if self.objective.noisy and self._left:
-            self._race()
+        if self.objective.noisy and self._repeater.left:
+            race(self._repeater)
+        if self._rounds.failed and not len(self._repeater.own_calls()):
+            # The calls that were kept for repeats have no string to repeat.
+            self.loop.budget = self.budget
+            with suppress(_Exhausted):
+                self.loop.advance(self.budget)
 
-    @property
-    def _spent(self) -> int:
-        return self.history.calls - self._given
-
-    @property
-    def _left(self) -> int:
-        return self.budget - self._spent
+    def _end_if_exhausted(self, keys: list[bytes]) -> None:
+        """Note the strings that are about to be called, or raise `_Exhausted` if no new one is left."""
+        coverage = self._coverage
+        assert coverage
+        if coverage.used.issuperset(keys) and coverage.is_complete:
+            self.objective.flush()
+            if not self.objective.noisy:
+                raise _Exhausted
+        coverage.used.update(keys)
 
     def _check_first_string(self) -> None:
         """Have the search's first string evaluated up to four extra times, to look for noise or measure it.
 
         Without a declared optimum it is once, or twice before a very large batch. If calls are made side by
         side, the repeats are only planned, as part of the first round. Otherwise they are made now, and stop
-        once noise is known or the search has finished. They count toward the budget.
+        once noise is known or the search has finished. They count toward the budget. If calls may fail, one
+        check is planned instead, for when a string has given a value.
         """
+        if self._rounds.failed is not None:
+            self._checks_at.insert(0, 1)
+            return
         may_stop = not math.isnan(self.objective.rounding.optimum)
         repeats = min(_REPEATS_TO_BE_SURE, 1 + self.budget // _CALLS_PER_CHECK) if may_stop else 1
         if self._unit > 1:
@@ -161,16 +134,16 @@ class NoisySearch:
             self._checks_at.pop(0)
             repeats = 2
         for _ in range(repeats):
-            self._call(batch[:, :1], 1)
+            self._repeater.call(batch[:, :1], 1)
             if self.loop.finished or self.objective.noisy:
                 return
 
     def _may_be_luck(self) -> bool:
         """Return whether noise may have stopped the search. Infeasible or pass-or-fail repeats hide noise."""
-        values = self.history.rows()["fitness"][self._given :]
+        values = self._repeater.own_calls()["fitness"]
         rounding = self.objective.rounding
         is_beyond_optimum = not rounding.are_equal(self.objective.best, rounding.optimum)
-        return is_beyond_optimum or math.isinf(values[0]) or len(np.unique(values)) <= 2
+        return is_beyond_optimum or len(np.unique(values)) <= 2 or math.isinf(values[0])
 
     def _make_sure(self, repeats: int) -> None:
         """Test for noise before the search ends early, by calling the best string up to `repeats` more times.
@@ -180,10 +153,10 @@ class NoisySearch:
         are kept for the final choice.
         """
         self.objective.flush()
-        self.loop.recorder.resume(self._spent)
-        repeats = min(repeats, self._left) if self._spent else 0
+        self.loop.recorder.resume(self._repeater.spent)
+        repeats = min(repeats, self._repeater.left) if self._repeater.spent else 0
         for start in range(0, repeats, self._unit):
-            self._call(self._highest(), min(self._unit, repeats - start))
+            self._repeater.call(self._repeater.highest(), min(self._unit, repeats - start))
         if self.objective.noisy:
             self._search_with_repeats()
 
@@ -199,7 +172,7 @@ class NoisySearch:
             loop.budget = self.budget - 1  # Otherwise the algorithm's last batch would take that call.
         has_leapt = False
         while not loop.finished and not self.objective.noisy:
-            if self._checks_at and self._checks_at[0] < self._horizon:
+            if self._checks_at and self._checks_at[0] < self._horizon and len(self._repeater.own_calls()):
                 self._checks_at.pop(0)
                 self._repeat(self._to_check())
                 continue
@@ -208,8 +181,8 @@ class NoisySearch:
             if self._checks_at and not has_leapt and self._is_leap(before):
                 has_leapt = True
                 self._checks_at.insert(0, loop.recorder.spent)
-        if not self.objective.noisy and not loop.recorder.has_stopped and self._left:
-            self._call(self._highest(), 1)
+        if not self.objective.noisy and not loop.recorder.has_stopped and self._repeater.left:
+            self._repeater.call(self._repeater.highest(), 1)
 
     def _is_leap(self, before: float) -> bool:
         """Return whether the best value has risen from `before` by more than twice all earlier progress.
@@ -220,14 +193,14 @@ class NoisySearch:
         progress is not positive.
         """
         rise = self.objective.best - before
-        if not rise or self._spent <= 2 * _LEAST_GAP:
+        if not rise > 0 or self._repeater.spent <= 2 * LEAST_GAP:
             return False
         return rise > 2 * (before - self._first_value) > 0
 
     @cached_property
     def _first_value(self) -> float:
         """The value of this search's first call. It is kept, since reading the history takes a while."""
-        return float(self.history.rows()["fitness"][self._given])
+        return float(self._repeater.own_calls()["fitness"][0])
 
     def _to_check(self) -> Words:
         """Return the strings to repeat in a check for noise, as (words, strings).
@@ -236,16 +209,18 @@ class NoisySearch:
         two values, such as pass and fail, a pass may repeat by chance. A string with the lower value then
         comes second, since it is unlikely to do so as well.
         """
-        recent = self.history.rows()[self._given :][-_RECENT_CALLS:]
+        recent = self._repeater.own_calls()[-RECENT_CALLS:]
         if len(np.unique(recent["fitness"])) != 2:
-            return self._highest()
-        return np.hstack([self._highest(), recent["genome"][recent["fitness"].argmin(), :, np.newaxis]])
+            return self._repeater.highest()
+        return np.hstack(
+            [self._repeater.highest(), recent["genome"][recent["fitness"].argmin(), :, np.newaxis]]
+        )
 
     def _search_with_repeats(self) -> None:
         """Search a noisy function, and now and then evaluate its leading string and any outliers again.
 
         It tells the algorithm to expect noise, and lowers `loop.budget` so that the last calls are left for
-        `_race`, which chooses among the best strings.
+        `race`, which chooses among the best strings.
         """
         loop = self.loop
         self._rounds.expect_noise()
@@ -253,7 +228,8 @@ class NoisySearch:
         planned_until = 0
         while not loop.finished:
             horizon = self._horizon
-            repeats = due_repeats(self.history.rows(), self._given + planned_until, self._given + horizon)
+            given = self._repeater.given
+            repeats = due_repeats(self._repeater.repeatable_calls(), given + planned_until, given + horizon)
             planned_until = horizon
             if repeats.size:
                 self._repeat(repeats)
@@ -261,7 +237,7 @@ class NoisySearch:
                     # These calls also compare the leaders, so the race can spare as many.
                     loop.budget = min(loop.budget + repeats.shape[1], (self._race_at + self.budget) // 2)
             else:
-                self._advance(self._spent + self._spent // _LEAST_GAP)
+                self._advance(self._repeater.spent + self._repeater.spent // LEAST_GAP)
 
     @property
     def _horizon(self) -> int:
@@ -283,69 +259,8 @@ class NoisySearch:
         """
         count = genomes.shape[1]
         if count >= self._unit:
-            self._call(genomes, min(count - count % self._unit, self.loop.left))
+            self._repeater.call(genomes, min(count - count % self._unit, self.loop.left))
         else:
             # They take places in the next round, since a round of their own would leave workers idle.
             self._rounds.repeats = np.hsplit(genomes, count)
             self._advance(0)
-
-    def _highest(self) -> Words:
-        """Return the string with the highest value among this search's own calls, as (words, 1)."""
-        # A string that came with its value must not be paid for.
-        calls = self.history.rows()[self._given :]
-        return calls["genome"][calls["fitness"].argmax(), :, np.newaxis].copy()
-
-    def _call(self, genomes: Words, count: int) -> None:
-        """Make `count` calls, on the columns of `genomes` in turn, without telling the algorithm."""
-        with self.history.keeping_all() if self.objective.noisy else nullcontext():
-            self._rounds.evaluate(genomes, count)
-
-    def _race(self) -> None:
-        """Spend the rest of the budget on choosing among the best strings, and then on the winner.
-
-        The choice is by sequential halving: all candidates are called equally often, the worse are dropped,
-        and so on (Karnin et al., Almost Optimal Exploration in Multi-Armed Bandits). About the last fifth of
-        the calls measure the winner. If calls are made side by side and no whole round is left for choosing,
-        one batch both compares and measures a few candidates. With very few calls, all go to the leading
-        string. The values go into the history.
-        """
-        calls_on_winner = math.ceil(max(2, _ESTIMATE_SHARE * self._left))
-        rounds = max(0, self._left - calls_on_winner) // self._unit
-        if not rounds and self._left > calls_on_winner + 1:
-            # A single round is left. Its first half chooses, and its second has a run on each candidate.
-            candidates = self._candidates(self._left)[:, :RUNS_TRIED]
-            run = self._left // (2 * candidates.shape[1])
-            choosing = np.arange(self._left - run * candidates.shape[1]) % candidates.shape[1]
-            self._call(np.hstack([candidates[:, choosing], candidates.repeat(run, axis=1)]), self._left)
-        elif rounds * self._unit > 1:
-            candidates = self._candidates(rounds * self._unit)
-            for stages_left in range(min(rounds, (candidates.shape[1] - 1).bit_length()), 0, -1):
-                self._call(candidates, rounds // stages_left * self._unit)
-                rounds -= rounds // stages_left
-                ranked = leaders(self.history.rows())
-                is_racing = np.isin(genome_bytes(ranked), genome_bytes(candidates))
-                candidates = ranked[:, is_racing][:, : round(candidates.shape[1] ** (1 - 1 / stages_left))]
-        if self._left:
-            self._call(leaders(self.history.rows())[:, :1], self._left)
-
-    def _candidates(self, calls: int) -> Words:
-        """Return the distinct packed strings, (words, strings), to compare in the last `calls` noisy calls.
-
-        The best-ranked string comes first. Then come the algorithm's recommendation if it has one, the
-        majority vote of the top strings at each locus, and the next in rank. The list is cut to one string
-        for each `_CALLS_PER_CANDIDATE` calls, but at least 2 and at most `_MOST_CANDIDATES`. Nothing is
-        evaluated.
-        """
-        count = min(max(2, calls // _CALLS_PER_CANDIDATE), _MOST_CANDIDATES)
-        space = self.loop.space
-        ranked = leaders(self.history.rows())
-        voter_count = min(max(3, int(_VOTERS_SHARE * ranked.shape[1])), _MOST_VOTED_LOCI // space.n)
-        letters = space.unpack(ranked[:, :voter_count])
-        votes = np.array([(letters == letter).sum(axis=0) for letter in range(space.sizes.max())])
-        pooled = [space.pack(votes.argmax(axis=0)[np.newaxis])]
-        recommendation = self.algorithm.recommendation()
-        if recommendation is not None:
-            pooled.insert(0, recommendation)
-        allowed = self.loop.repaired(np.hstack(pooled)[np.newaxis])[0]
-        listed = np.hstack([ranked[:, :1], allowed, ranked[:, 1:count]])
-        return listed[:, np.sort(np.unique(listed, axis=1, return_index=True)[1])[:count]]

@@ -8,20 +8,28 @@ from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.genome_text import from_user, key_text
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
-from maxent_eda.problems.fitness_values import BadFitness, as_fitness
+from maxent_eda.optimize.failures import told_fitness
+from maxent_eda.problems.fitness_values import BadFitness
 
 
 def users_genomes(genomes: Any, space: Space) -> Words:
     """Return the user's string or strings packed, as (words, individuals), or raise InputError."""
     rows = from_user(genomes, space)
     check_ones(rows, space)
+    for row in rows if space.feasible else ():
+        if not space.allows(row):
+            raise InputError(
+                f"`feasible` is false for {key_text(space.pack(row[np.newaxis]).tobytes(), space):.1000}"
+            )
     return space.pack(rows)
 
 
 def check_ones(rows: Array, space: Space) -> None:
-    """Raise InputError unless the space allows every row of letters."""
-    if space.ones and not space.allows(rows).all():
-        first = rows[~space.allows(rows)][:1]
+    """Raise InputError unless every row of letters is within the space's limit on the ones."""
+    if not space.ones:
+        return
+    first = rows[~Space(space.n, ones=space.ones).allows(rows)][:1]
+    if len(first):
         genome = key_text(space.pack(first).tobytes(), space)
         raise InputError(f"{genome:.200} has {first.sum():,} ones, but `ones` is {list(space.ones)}")
 
@@ -29,19 +37,14 @@ def check_ones(rows: Array, space: Space) -> None:
 def users_fitness(fitness: Any, count: int, minimize: bool) -> Floats:
     """Return the user's `count` values as floats, with their signs unchanged, or raise InputError.
 
-    `fitness` has a number for each of `count` strings, and the result is (count,). `minimize` only words the
-    message.
+    `fitness` has a number for each of `count` strings, or None or "failed", which become NaN. The result is
+    (count,). `minimize` only words the message.
     """
     try:
-        return as_fitness(fitness, count)
+        return told_fitness(fitness, count)
     except BadFitness as error:
         where = "" if error.row is None else f" in row {error.row}"
         raise InputError(
             f"fitness must be {count} numbers, one for each genome, with {'inf' if minimize else '-inf'} for "
-            f"the infeasible; found {error}{where}"
+            f"the infeasible, and None for a failure; found {error}{where}"
         ) from None
-
-
-def packed(keys: list[bytes], space: Space) -> Words:
-    """Return as (words, individuals) the genomes whose packed bytes are `keys`."""
-    return np.frombuffer(b"".join(keys), np.uint64).reshape(len(keys), space.words).T.copy()

@@ -1,4 +1,4 @@
-"""A supervised objective's calls are logged, shared among workers, timed, or watched by a callback."""
+"""A supervised objective's calls are logged, shared among workers, timed, caught, or shown to a callback."""
 
 import copy
 import itertools
@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Ints, Words
+from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.bits import genome_bytes
-from maxent_eda.compute.genome_text import for_user
+from maxent_eda.compute.genome_text import for_user, packed
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.engine.rounds import Stop
 from maxent_eda.optimize.arguments import MaximizeArguments
+from maxent_eda.optimize.failures import returned_fitness
 from maxent_eda.optimize.log_check import check_logged_values
 from maxent_eda.optimize.resuming import Replay
-from maxent_eda.optimize.strings import packed
 from maxent_eda.problems.blackbox.objective import Objective
 from maxent_eda.problems.fitness_values import signed
 from maxent_eda.usercode.inputs import in_words
@@ -83,7 +83,8 @@ class Supervised(Objective):
     def _call_outside_search(self, key: bytes, number: int | None) -> float:
         """Return the function's value at one packed genome, in its own direction, without recording it.
 
-        The call gets the `rng` of the logged call of this `number`, or a new one for None.
+        It is NaN after a caught failure. The call gets the `rng` of the logged call of this `number`, or a
+        new one for None.
         """
         assert self._replay
         spare_number = next(self._spare_numbers)
@@ -98,35 +99,41 @@ class Supervised(Objective):
     def _obtain(self, keys: list[bytes]) -> Floats:
         """Return the maximised values of the search's next strings, from the log or else from calls.
 
-        `keys` are their packed bytes, and the values are negated for a minimised function. It raises `Stop`
-        if the log has other strings in their places, or if the callback or the timeout ends the search. The
-        values of calls that were made reach the history even if another call fails.
+        `keys` are their packed bytes, and the values are negated for a minimised function. A call whose
+        failure is caught gives -inf. It raises `Stop` if the log has other strings in their places, or if the
+        callback or the timeout ends the search. The calls that were made reach the history even if another
+        raises an error.
         """
-        self._cover(keys)
+        if self.before_calls:
+            self.before_calls(keys)
         numbers = self._number + 1 + np.arange(len(keys))
         self._number += len(keys)
         values = np.full(len(keys), np.nan)
+        has_ended = np.zeros(len(keys), bool)
         if self._replay:
-            values = signed(np.array(list(map(self._replay.recall, numbers.tolist(), keys))), self.minimize)
+            rows = list(map(self._replay.recall, numbers.tolist(), keys))
+            values = signed(np.array([row.value if row else np.nan for row in rows]), self.minimize)
+            has_ended = np.array([row is not None for row in rows])
         try:
-            if np.isnan(values).any():
-                self._call_missing(keys, numbers, values)
+            if not has_ended.all():
+                self._call_missing(keys, numbers, values, has_ended)
         finally:
             self._ended = 0
-            self.note(keys, values.tolist())
+            self.note(list(itertools.compress(keys, has_ended)), values[has_ended].tolist())
             self.flush()
-        return values
+        return np.asarray(np.fmax(values, -np.inf))
 
-    def _call_missing(self, keys: list[bytes], numbers: Ints, values: Floats) -> None:
-        """Fill each NaN in `values`, in place, by calling the function on that key, and log each call.
+    def _call_missing(self, keys: list[bytes], numbers: Ints, values: Floats, has_ended: Array) -> None:
+        """Call the function on each key whose call has not ended, and log each call.
 
-        `keys` are packed genomes' bytes, and `values` are negated for a minimised function. `numbers` has
-        each key's number in the search. All calls that were started finish before a failure is raised. Raise
-        `Stop` if the callback or the timeout ends the search.
+        `keys` are packed genomes' bytes, and `numbers` has each one's number in the search. `values` and
+        `has_ended` are filled in place. Values are negated for a minimised function, and NaN after a caught
+        failure. All calls that were started finish before any other failure is raised. Raise `Stop` if the
+        callback or the timeout ends the search.
         """
         if self._wants_stop():
             raise Stop
-        missing = np.flatnonzero(np.isnan(values))
+        missing = np.flatnonzero(~has_ended)
         # A part has the places of the strings that go into one call.
         parts: Any = missing[:, np.newaxis]
         if self.vectorized:
@@ -145,8 +152,8 @@ class Supervised(Objective):
         def log(places: Ints) -> None:
             """Write the calls at these places of `values` to the log, and keep any error in `unlogged`."""
             if self._replay:
-                valued = places[~np.isnan(values[places])]
-                made = [(int(numbers[i]), keys[i], float(signed(values[i], self.minimize))) for i in valued]
+                ended = places[has_ended[places]]
+                made = [(int(numbers[i]), keys[i], float(signed(values[i], self.minimize))) for i in ended]
                 try:
                     self._replay.record(made, self.rounding.epsilon)
                 except (InputError, RunError) as error:
@@ -157,6 +164,7 @@ class Supervised(Objective):
         for index, outcome in self._pool.outcomes(calls()):
             part = parts[index]
             values[part], failure = self._read_outcome(outcome, [keys[place] for place in part])
+            has_ended[part] = ~np.isnan(values[part]) if failure else True
             self._ended += len(part)
             if failure:
                 failures[index] = failure
@@ -165,11 +173,11 @@ class Supervised(Objective):
             else:
                 log(part)
         if doubtful:
-            held_back = values[doubtful]
-            values[doubtful] = np.nan  # A refusal keeps them out of the history too.
+            held_back = has_ended[doubtful]
+            has_ended[doubtful] = False  # A refusal keeps them out of the history too.
             self.check_log(f"there was a change in {in_words(sorted(self._new_changes()))} during the search")
             self._checked_changes |= self._new_changes()
-            values[doubtful] = held_back
+            has_ended[doubtful] = held_back
             log(np.array(doubtful))
         if unlogged:
             unlogged[0].add_note(f"The log lacks {len(unlogged):,} of the last calls.")
@@ -178,7 +186,7 @@ class Supervised(Objective):
             if len(failures) > 1:
                 failures[min(failures)].add_note(f"{len(failures):,} calls of this batch failed.")
             raise failures[min(failures)]
-        if np.isnan(values).any():
+        if not has_ended.all():
             raise Stop
 
     def _new_changes(self) -> set[str]:
@@ -203,16 +211,29 @@ class Supervised(Objective):
         """Return the maximised values of a call on `keys`, with NaN for those it lost, and any error.
 
         `outcome()` returns or raises what the call did. There is a value for each packed genome in `keys`,
-        negated for a minimised function. The error, or None, is returned and not raised.
+        negated for a minimised function. The error, or None, is returned and not raised. NaN without an
+        error is a failure that was caught.
         """
+        catch = self._arguments.catch
         try:
             returned = outcome()
         except (Exception, SystemExit) as error:
             failure = self._failure(f"raised {describe(error)}", keys)
             failure.__cause__ = error
+            if catch and catch.covers(error):
+                catch.note(failure)
+                return np.full(len(keys), math.nan), None
             return np.full(len(keys), math.nan), failure
         if self._replay:  # The function is then `Watched`.
             returned, read = returned
             if read:
                 self._replay.function.add(read)
-        return self._read(returned, keys)
+        values, error_in_value = self._read(returned, keys)
+        if catch and not error_in_value and np.isnan(values).any():
+            catch.note(self._failure("returned None or NaN", [keys[int(np.isnan(values).argmax())]]))
+        return values, error_in_value
+
+    def _as_fitness(self, returned: Any, count: int) -> Floats:
+        if self._arguments.catch:
+            return returned_fitness(returned, count)
+        return super()._as_fitness(returned, count)

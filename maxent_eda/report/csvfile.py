@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from maxent_eda.core.files import replacing
 
 # Some rows, column by column. A column is an array of numbers, an array of bytes that need no escaping,
-# or one value for all the rows.
+# an array of other objects, or one value for all the rows.
 Columns = Sequence[Any]
 
 # A leading apostrophe stops a spreadsheet from running a formula. Text that starts with an apostrophe
@@ -79,7 +79,7 @@ def _lines(columns: Columns) -> str:
 def _cells(column: Any, length: int) -> Iterable[str]:
     """Return the text of a column's `length` CSV cells.
 
-    `column` is one value, which is repeated, or an array of `length` numbers or bytes. Bytes must need no
+    `column` is one value, which is repeated, or an array of `length` values. Bytes must need no
     escaping. NaN and masked numbers give empty cells.
     """
     if not isinstance(column, np.ndarray):
@@ -87,6 +87,8 @@ def _cells(column: Any, length: int) -> Iterable[str]:
     values = column.tolist()
     if column.dtype.kind == "S":
         return map(bytes.decode, values)
+    if column.dtype.kind == "O":
+        return map(_cell, values)
     # pydantic finds the same digits as `repr`, four times faster, but writes exponents differently.
     cells = _NUMBERS.dump_json(values).decode()[1:-1].replace("null", "").split(",")
     if column.dtype.kind == "f":

@@ -10,14 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array
+from maxent_eda.compute.arrays import Array, Ints, Words
 from maxent_eda.compute.genome_text import genome_texts
+from maxent_eda.compute.parameters import Parameter, as_dicts, as_json
+from maxent_eda.compute.space import Space
 from maxent_eda.config.study import Metric
 from maxent_eda.report.csvfile import Columns, write_columns
 from maxent_eda.report.labels import is_size_key
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.study import StudyResults
 from maxent_eda.report.summary_columns import SUMMARY_COLUMNS
+from maxent_eda.store.manifest import StoredPoint
 
 Table = dict[str, Array]
 Rows = Iterator[tuple[PointResults, Columns]]  # some rows at a time, with the point that they belong to
@@ -52,10 +55,19 @@ def _trial_rows(results: StudyResults) -> Rows:
                     gaps[rows],
                     algorithm.evaluations[rows],
                     np.ma.masked_equal(algorithm.evaluations_to_optimum[rows], 0),
-                    genome_texts(algorithm.best_genome[rows], algorithm.n[rows], point.settings.alphabet),
+                    _genome_column(algorithm.best_genome[rows], algorithm.n[rows], point.settings),
                     np.ma.masked_equal(algorithm.converged_at[rows], 0),
                 )
                 yield point, columns
+
+
+def _genome_column(genomes: Words, lengths: Ints, point: StoredPoint) -> Array:
+    """Return the text of each packed genome, (trials, words): a JSON object if the problem has parameters."""
+    if not point.parameters:
+        return genome_texts(genomes, lengths, point.alphabet)
+    parameters = [Parameter(name, tuple(values)) for name, values in point.parameters.items()]
+    rows = Space(len(parameters), point.alphabet).unpack(genomes.T)
+    return np.array([as_json(string) for string in as_dicts(rows, parameters)], object)
 
 
 def _curve_rows(results: StudyResults) -> Rows:

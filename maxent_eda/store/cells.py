@@ -20,7 +20,7 @@ from maxent_eda.problems.registry import PROBLEMS
 library_version = cache(version)
 
 _FILE_KEYS = ("path", "depends")  # Files count by content alone.
-_CODE_KEYS = ("function", "class")  # Code may look for data under its own name.
+_CODE_KEYS = ("function", "class", "feasible")  # Code may look for data under its own name.
 
 
 def identity(settings: ProblemSettings | AlgorithmSettings, file_hashes: Iterable[str]) -> dict[str, Any]:
@@ -91,14 +91,14 @@ def _without_defaults(settings: Settings) -> dict[str, Any]:
     for name, info in type(settings).model_fields.items():
         key = info.alias or name
         value = getattr(settings, name)
-        if key in _CODE_KEYS:
+        if key in _CODE_KEYS and value:
             data[key] = PurePath(value).name
         elif key not in _FILE_KEYS and (
             key == "type" or value != info.get_default(call_default_factory=True)
         ):
             data[key] = _without_defaults(value) if isinstance(value, Settings) else value
-    if "options" in data:
-        data["options"] = _with_order(data["options"])
+    for key in data.keys() & {"options", "space"}:
+        data[key] = _with_order(data[key])
     return data
 
 
@@ -106,7 +106,7 @@ def _with_order(value: Any) -> Any:
     """Return a copy of a JSON value, with each dict whose keys are unsorted as {"(in order)": its items}.
 
     This applies at every depth. Hashing sorts every dict, but a user's code may depend on the order in which
-    its options were written.
+    its options were written, and the order of parameters is that of the loci.
     """
     if isinstance(value, list):
         return list(map(_with_order, value))

@@ -71,6 +71,7 @@ def _describe_point(point: Point, folder: Path) -> StoredPoint:
         problem=plain_settings(point.problem_settings, folder),
         algorithms={label: plain_settings(settings, folder) for label, settings in point.algorithms.items()},
         alphabet=point.problem.alphabet,
+        parameters={parameter.name: list(parameter.values) for parameter in point.problem.parameters},
         minimize=point.problem.minimize,
         instances=point.problem.instances,
         told_blocks=[label for label, settings in point.algorithms.items() if settings.is_told_blocks],

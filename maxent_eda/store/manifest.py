@@ -48,6 +48,7 @@ class StoredPoint(BaseModel):
     algorithms: dict[str, dict[str, Any]]  # settings by label
     minimize: bool
     alphabet: SpaceAlphabet = 2
+    parameters: dict[str, list[Any]] = {}  # by name, in the order of the loci: the value of each letter
     instances: int | None  # trial t met instance t mod this; None if each had its own
     told_blocks: list[str]  # the labels of algorithms that were given the blocks' loci
     file_hashes: dict[str, str]

@@ -66,7 +66,8 @@ def new_cell(
     """
     problem = point.problem
     starter, hashes, algorithm_code = settings.prepare()
-    codes = {"problem": problem.code, "algorithm": algorithm_code}
+    feasible = problem.feasible_code if isinstance(problem, ObjectiveProblem) else None
+    codes = {"problem": problem.code, "feasible": feasible, "algorithm": algorithm_code}
     job = Job(
         run=run,
         setup=Setup(
@@ -94,8 +95,11 @@ def new_cell(
 
 
 def code_of(point: StoredPoint, label: str) -> str:
-    """Return a text that says where the user's function and the class of this algorithm are, if any.
+    """Return a text that says where the user's functions and the class of this algorithm are, if any.
 
     It tells apart two copies of one file, which share a key but may have other data beside them.
     """
-    return json.dumps([point.problem.get("function"), point.algorithms[label].get("class")])
+    problem = point.problem
+    return json.dumps(
+        [problem.get("function"), problem.get("feasible"), point.algorithms[label].get("class")]
+    )

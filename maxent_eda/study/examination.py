@@ -90,5 +90,5 @@ def spot_check(
 def shows_noise(job: Job) -> bool:
     """Call the job's objective twice on a few random strings, and return whether any gave two values."""
     assert isinstance(job.setup.problem, ObjectiveProblem)
-    with imports.running(job.run, {"problem": job.codes["problem"]}):
+    with imports.running(job.run, {role: code for role, code in job.codes.items() if role != "algorithm"}):
         return call_on_random_strings(job.setup.problem, _REPEATED_STRINGS, times=2).noisy

@@ -7,6 +7,8 @@ import numpy as np
 
 from maxent_eda.compute.streams import Purpose, new_generator, new_streams
 from maxent_eda.core.errors import RunError
+from maxent_eda.engine.repair import Repair
+from maxent_eda.engine.search import Start
 from maxent_eda.engine.trials import Trials
 from maxent_eda.operators.uniform import random_genomes
 from maxent_eda.problems.blackbox.objective import Objective, ObjectiveProblem
@@ -58,5 +60,6 @@ def call_on_random_strings(problem: ObjectiveProblem, count: int, times: int) ->
     streams = new_streams(0, Purpose.NOISE_CHECK, np.zeros(1, np.int64))
     # The objective may refuse strings that the user's algorithm would never ask for.
     with suppress(RunError):
-        objective.evaluate(np.tile(random_genomes(streams, problem.space(objective.n), count), times))
+        repair = Repair(Start(objective.space, 0, np.zeros(1, np.int64)))
+        objective.evaluate(np.tile(repair.allowed(random_genomes(streams, objective.space, count)), times))
     return objective

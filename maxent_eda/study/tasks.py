@@ -36,7 +36,7 @@ class Job:
 
     run: str  # a unique name of the run
     setup: Setup
-    codes: dict[str, UserCode]  # of the "problem" and the "algorithm", where they are the user's
+    codes: dict[str, UserCode]  # the user's, of the "problem", its "feasible" and the "algorithm"
     runs_python: bool
     width: int  # trials in a batch
 

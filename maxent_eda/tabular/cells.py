@@ -11,10 +11,12 @@ Value = bool | int | float | str | None
 # As spreadsheets in some languages, pandas and R write them.
 _TRUE = ("true", "wahr", "vrai", "vero", "waar", "verdadero", "verdadeiro")
 _FALSE = ("false", "falsch", "faux", "falso", "onwaar")
-_MISSING = ("", "none", "na", "n/a", "#n/a", "nan", "null")
-_WORDS: dict[str, Value] = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False) | dict.fromkeys(_MISSING)
+_MISSING = ("", "None", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL")  # Na is sodium.
 _INFINITE = re.compile(r"(?i)[-+]?inf(inity)?")
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = (
+    "(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
+    "|nov(ember)?|dec(ember)?)"
+)
 _DATE_OR_TIME = re.compile(rf"(?i)[\d\W]*{_MONTH}[\d\W]*|[\d\W]+(am?|pm?|t[\d\W]+z?)")
 
 
@@ -38,8 +40,10 @@ def value_in(cell: str) -> Value:
         with suppress(ValueError):
             return str(json.loads(f'"{cell[1:-1]}"'))
     bare = cell.removeprefix("'")
-    if bare.lower() in _WORDS:
-        return _WORDS[bare.lower()]
+    if bare in _MISSING:
+        return None
+    if bare.lower() in _TRUE + _FALSE:
+        return bare.lower() in _TRUE
     if _INFINITE.fullmatch(bare):
         return float(bare)
     number = plain_number(bare)

@@ -191,7 +191,8 @@ class Table:
         """Return the column that a header's cell names, whatever its case, plural or synonym."""
         name = cell.strip().strip("\N{ZERO WIDTH NO-BREAK SPACE}'").casefold()
         name = self._synonyms.get(name, name)
-        return name[:-1] if name.endswith("s") and name[:-1] in self._wanted else name
+        is_plural = name.endswith("s") and name[:-1] in self._wanted and name not in self._wanted
+        return name[:-1] if is_plural else name
 
     def _places(self, names: list[str]) -> list[int]:
         """Return the position of each wanted column in `names`. An absent one gets −1, in a row's padding."""

@@ -95,7 +95,7 @@ class CallPool:
                 future = executor.submit(self._function, call.argument, **call.keywords)
         except RuntimeError as error:  # It is broken or shut down, and other calls may still be under way.
             future = Future()
-            future.set_exception(error)
+            future.set_exception(error if isinstance(error, BrokenExecutor) else BrokenExecutor(error))
         self._running[future] = index, executor
         return future
 

@@ -287,7 +287,7 @@ def test_a_lab_fills_in_the_log_between_rounds(log):
     second = optimizer.ask(300)
     assert len({*plate, *second}) == 306
     lab().tell([plate[5], "AAAAA"], [0.5, 7])
-    assert optimizer.best.x == plate[5] and optimizer.best.evaluations == 5
+    assert optimizer.best.x == plate[5] and (optimizer.best.evaluations, optimizer.best.failures) == (6, 1)
     assert log.read_text().splitlines()[6].startswith(f"6;0,5;{plate[5]};") and ";A6\n" in log.read_text()
 
 

@@ -11,7 +11,7 @@ from maxent_eda.algorithms.hill_climber import HillClimberSettings
 from maxent_eda.algorithms.p3 import P3Settings
 from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.space import Space
-from maxent_eda.engine.rounds import Portions
+from maxent_eda.engine.portions import Portions
 from maxent_eda.engine.search import Start
 from maxent_eda.gibbs.archive import Archive
 from maxent_eda.gibbs.diagnosis import Diagnosis
@@ -39,7 +39,7 @@ class Borrowed(Strategy):
     def portions(self) -> Portions:
         """The algorithm itself. It starts at first use, so a run that never needs it compiles nothing."""
         search = self.settings.start(Start(self.space, self.seed, np.zeros(1, np.int64), never_ends=True))
-        return Portions(search, self.settings.batch_size, np.asarray)  # They repair their own strings.
+        return Portions(search, self.settings.batch_size, None)  # They repair their own strings.
 
     def propose(self, count: int, diagnosis: Diagnosis) -> Array:
         """Return `count` strings of the algorithm as rows, or one if it needs each value before the next."""

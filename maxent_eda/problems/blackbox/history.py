@@ -14,7 +14,10 @@ _MOST_WAITING_BYTES = 2**16
 
 
 class History:
-    """Past MAX_HISTORY_BYTES it keeps only improvements, and past twice that only the last of them."""
+    """Past MAX_HISTORY_BYTES it keeps only improvements, and past twice that only the last of them.
+
+    A call that failed is counted and numbered like any other, but it is kept apart, in `failures`.
+    """
 
     def __init__(self, words: int) -> None:
         """Start an empty history for packed genomes of so many words."""
@@ -22,6 +25,7 @@ class History:
         self._waiting: list[tuple[Sequence[bytes], list[float]]] = []  # Rows are cheaper to write in bulk.
         self._written = 0  # calls that are no longer waiting
         self._rows = np.empty(0, [("evaluation", "i8"), ("fitness", "f8"), ("genome", "u8", (words,))])
+        self._failures = self._rows[:0]
         self._size = 0  # rows in use
         self._best = -math.inf
         self.top = 0  # the place in `rows()` of the first call with that value
@@ -30,6 +34,7 @@ class History:
     def extend(self, genomes: Sequence[bytes], values: list[float], after: int) -> None:
         """Add calls of the objective, given as the bytes of each packed genome and its maximised value.
 
+        The value of a call that failed is NaN.
         `after` is the number of calls that came before these. If the history already counts more than that,
         as may happen after Ctrl-C, these are taken to be in it and are not added again.
         """
@@ -59,6 +64,11 @@ class History:
         self._write()
         return self._rows[: self._size]
 
+    def failures(self) -> Array:
+        """Return the calls that failed, in the form of `rows`, with the fitness NaN."""
+        self._write()
+        return self._failures
+
     def _write(self) -> None:
         """Move the waiting calls into the array of rows. Once that is too large, keep only improvements.
 
@@ -72,6 +82,12 @@ class History:
         rows["evaluation"] = self._written + 1 + np.arange(len(values))
         rows["fitness"] = values
         rows["genome"] = np.frombuffer(b"".join(genomes), np.uint64).reshape(len(values), -1)
+        failures = self._failures
+        has_failed = np.isnan(rows["fitness"])
+        if has_failed.any():
+            failures = np.concatenate([failures, rows[has_failed]])
+            rows = rows[~has_failed]
+            values = rows["fitness"].tolist()
         start = self._size
         room = math.inf if self._keeps_all else math.ceil(MAX_HISTORY_BYTES / rows.itemsize)
         if start + len(rows) > room:
@@ -84,9 +100,10 @@ class History:
         if end > len(self._rows):
             self._rows = grown(self._rows[:start], 2 * end)
         self._rows[start:end] = rows
-        best = max(self._best, max(values))
+        best = max(self._best, max(values, default=-math.inf))
         top = start + int(rows["fitness"].argmax()) if best > self._best else self.top
-        # Ctrl-C cannot come between these five lines, since they make no call.
+        # Ctrl-C cannot come between these six lines, since they make no call.
+        self._failures = failures
         self._size = end
         self._written = self.calls
         self._waiting = []

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from maxent_eda.problems.blackbox.observations import BlackBox, Observations
 from maxent_eda.problems.fitness_values import BadFitness, as_fitness
 from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 from maxent_eda.stats.units import safe_mean
-from maxent_eda.usercode.loading import describe, parameters
+from maxent_eda.usercode.loading import UserCode, describe, parameters
 
 FINAL_CALLS = 30  # on the final string of a noisy trial
 
@@ -32,10 +32,6 @@ _LARGEST_PLAIN = float(LARGEST_EXACT_INTEGER)  # Floats compare faster with floa
 Function = Callable[..., Any]
 
 
-class Exhausted(Exception):
-    """Every string has been called, and no noise was seen."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class ObjectiveProblem(BlackBox):
     load: Callable[[], Function]  # called once for each trial
@@ -43,6 +39,7 @@ class ObjectiveProblem(BlackBox):
     takes_one_string: bool = False  # of shape (n,), although it is vectorized
     options: Mapping[str, Any] = field(default_factory=dict)  # keywords for the function
     random_mean: float = math.nan  # Finding it for a user's objective would cost calls.
+    feasible_code: UserCode | None = None  # what `load_feasible` loads, in a study
 
     def open(self, seed: int, trials: Ints) -> "Objective":
         (trial,) = trials
@@ -66,28 +63,27 @@ class Objective(Observations, Landscapes):
         # A trial that changes its options must not affect the next.
         self._keywords |= copy.deepcopy(dict(problem.options))
         self._function = partial(function, **self._keywords) if self._keywords else function
-        if self.space.letters:
-            self._function = partial(_on_text, self._function, self.space)
+        if self.space.letters or self.space.parameters:
+            self._function = partial(_in_users_form, self._function, self.space)
         is_for_rows = problem.vectorized and not problem.takes_one_string
         self._of_one = partial(_as_batch, self._function) if is_for_rows else self._function
         self.optimum = np.array([self.rounding.optimum])
         self._random_mean = self._sign * problem.random_mean
-        # Once a caller sets the number of strings, a call raises `Exhausted` after all have been seen.
-        self.space_size: int | None = None
-        self.seen: set[bytes] = set()
+        # It is shown the keys of strings before they are called, and may raise to prevent that.
+        self.before_calls: Callable[[list[bytes]], None] | None = None
 
     def evaluate(self, genomes: Words, stop: bool = False) -> Floats:
         """Call the function on `genomes`, (1, words, individuals), and return the values, (1, individuals).
 
         The values are negated if the problem is minimised, and the calls are recorded. With `stop`, a
         function that takes one string at a time is not called after the optimum, and the remaining values are
-        -inf. A call that fails raises RunError. If `space_size` is set and that many strings have been seen
-        without noise, it raises `Exhausted`.
+        -inf. A call that fails raises RunError.
         """
         rows = self.space.unpack(genomes[0])
         keys = genome_bytes(genomes[0])
         if self.vectorized:
-            self._cover(keys)
+            if self.before_calls:
+                self.before_calls(keys)
             try:
                 returned = self._function(rows.astype(np.int64))
             except (Exception, SystemExit) as error:
@@ -116,11 +112,10 @@ class Objective(Observations, Landscapes):
 
         `x` has the n letters, in an array that the function may keep. `key` is the packed genome's bytes. The
         value is negated if the problem is minimised, and the call is queued for `flush`. A call that fails
-        raises RunError. If `space_size` is set and that many strings have been seen without noise, it raises
-        `Exhausted`.
+        raises RunError.
         """
-        if self.space_size:
-            self._cover([key])
+        if self.before_calls:
+            self.before_calls([key])
         try:
             returned = self._of_one(x)
         except (Exception, SystemExit) as error:
@@ -163,19 +158,6 @@ class Objective(Observations, Landscapes):
             self.repeat(genome, 1)  # `flush` compares the two values.
         return safe_mean(self.repeat(genome, FINAL_CALLS)) if self.noisy else None
 
-    def _cover(self, keys: list[bytes]) -> None:
-        """Add to `self.seen` the strings that are about to be called, given as their packed genomes' bytes.
-
-        If all `space_size` strings have been seen already and no noise has shown, it raises `Exhausted`
-        instead. It does nothing unless `space_size` is set.
-        """
-        if self.space_size:
-            if len(self.seen) >= self.space_size:
-                self.flush()
-                if not self.noisy:
-                    raise Exhausted
-            self.seen.update(keys)
-
     def _values(self, returned: Any, keys: list[bytes]) -> Floats:
         """Return as maximised values what the objective `returned` for some strings, or raise RunError.
 
@@ -184,7 +166,8 @@ class Objective(Observations, Landscapes):
         """
         values, failure = self._read(returned, keys)
         if failure:
-            self.note(keys, values.tolist())  # The history keeps the rest of the batch.
+            has_value = ~np.isnan(values)  # The history keeps the rest of the batch.
+            self.note(list(compress(keys, has_value)), values[has_value].tolist())
             raise failure
         return values
 
@@ -198,16 +181,21 @@ class Objective(Observations, Landscapes):
         if getattr(returned, "dtype", None) == np.float32:
             self.rounding.epsilon = 2.0**-23
         try:
-            return self._sign * as_fitness(returned, len(keys)), None
+            return self._sign * self._as_fitness(returned, len(keys)), None
         except BadFitness as error:
             values = np.full(len(keys), np.nan) if error.values is None else self._sign * error.values
             return values, self._failure(
                 f"returned {error}", keys if error.row is None else [keys[error.row]]
             )
 
+    def _as_fitness(self, returned: Any, count: int) -> Floats:
+        return as_fitness(returned, count)
+
     def _failure(self, what: str, keys: list[bytes]) -> RunError:
         """Return the error that says `what` the objective did on these strings, such as "returned NaN"."""
-        genome = f"genome {key_text(keys[0], self.space)}"
+        genome = key_text(keys[0], self.space)
+        if not self.space.parameters:
+            genome = f"genome {genome}"
         where = genome if len(keys) == 1 else f"the {len(keys)} genomes that start with {genome}"
         return RunError(f"trial {self.trial}: the objective {what} on {where}")
 
@@ -224,7 +212,7 @@ def _lone_number(returned: Any) -> Any:
     return number if type(number) in _PLAIN_NUMBERS else math.nan
 
 
-def _on_text(function: Function, space: Space, x: Ints) -> Any:
-    """Call a function of text on the letters `x`: with a `str` for shape (n,), or a list for (rows, n)."""
-    words = for_user(np.atleast_2d(x), space)
-    return function(words if x.ndim == 2 else words[0])
+def _in_users_form(function: Function, space: Space, x: Ints) -> Any:
+    """Call the function with a `str` or a dict for the letters `x`, (n,), or with a list for (rows, n)."""
+    strings = for_user(np.atleast_2d(x), space)
+    return function(strings if x.ndim == 2 else strings[0])

@@ -1,14 +1,17 @@
 """This module draws conclusions from a black box's values: whether it is noisy, or at its optimum."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Ints
+from maxent_eda.compute.space import Space
 from maxent_eda.problems.base import Landscapes, Problem
+from maxent_eda.problems.blackbox.feasibility import Feasibility, Test
 from maxent_eda.problems.blackbox.history import History
 from maxent_eda.problems.rounding_error import BlackBoxRounding
 
@@ -22,8 +25,15 @@ class BlackBox(Problem):
     optimum: float | None  # as declared, in the problem's own direction
     scale: float | None = None
     noisy: bool | None = False  # None: not known to be, so repeated strings are compared
+    load_feasible: Callable[[], Test] | None = None  # gives the user's test of a string
     has_blocks: bool = False
     runs_python: bool = True
+
+    def space(self, n: int | None = None) -> Space:
+        space = super().space(n)
+        if self.load_feasible is None:
+            return space
+        return replace(space, feasible=Feasibility(self.load_feasible, space))
 
     def open(self, seed: int, trials: Ints) -> Landscapes:
         raise NotImplementedError("its user evaluates the strings")
@@ -46,6 +56,7 @@ class Observations:
         self.history: History | None = None
         self.noisy = bool(problem.noisy)
         self.is_tested = problem.noisy is not None  # Noise was declared, or a repeat has tested for it.
+        self.failed: set[bytes] = set()  # the strings on which a call has failed
         self.best = -math.inf  # the highest value so far
         self.reached = False  # A noise-free value has reached the optimum.
         self.stop_at = np.array([np.nan])
@@ -64,12 +75,8 @@ class Observations:
     def note(self, keys: list[bytes], values: list[float]) -> None:
         """Queue calls for the next `flush`: the bytes of their packed genomes, and their maximised values.
 
-        Those whose value is NaN are left out.
+        The value of a call that failed is NaN. Such a call is counted, but says nothing about noise.
         """
-        if math.isnan(sum(values)):
-            has_value = [not math.isnan(value) for value in values]
-            keys = list(compress(keys, has_value))
-            values = list(compress(values, has_value))
         calls: list[Any] = keys * 2
         calls[::2] = keys
         calls[1::2] = values
@@ -91,6 +98,13 @@ class Observations:
             self.history.extend(keys, values, after=self._flushed)
         self._flushed += len(keys)  # Ctrl-C cannot come between this line and the next.
         self._unflushed = []
+        if math.isnan(sum(values)):
+            has_value = [not math.isnan(value) for value in values]
+            self.failed.update(key for key, is_kept in zip(keys, has_value, strict=True) if not is_kept)
+            keys = list(compress(keys, has_value))
+            values = list(compress(values, has_value))
+            if not values:
+                return
         self.rounding.observe(values)
         if self._remembered is not None:
             count_if_all_new = len(self._remembered) + len(keys)

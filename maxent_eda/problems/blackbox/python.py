@@ -4,9 +4,10 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import AllowInfNan, Field, JsonValue
 
+from maxent_eda.compute.parameters import alphabet_of, parameters_of
 from maxent_eda.core.alphabet import Alphabet, Ones, space_mistake
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.settings import CodeReference, Loci, PathPattern
+from maxent_eda.core.settings import CodeReference, Loci, Mistake, PathPattern
 from maxent_eda.problems.base import Problem, ProblemSettings
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.usercode.loading import UserCode
@@ -15,9 +16,11 @@ from maxent_eda.usercode.loading import UserCode
 class PythonProblemSettings(ProblemSettings):
     type: Literal["python"] = "python"
     function: CodeReference
-    n: Loci
+    n: Loci | None = None
     alphabet: Alphabet = 2
     ones: Ones | None = None
+    space: dict[str, JsonValue] | None = None
+    feasible: CodeReference | None = None
     options: dict[str, JsonValue] = Field(default_factory=dict)
     vectorized: bool = False
     direction: Literal["maximize", "minimize"] = "maximize"
@@ -28,18 +31,40 @@ class PythonProblemSettings(ProblemSettings):
 
     libraries: ClassVar[tuple[str, ...]] = ("numpy",)
 
+    def mistake(self) -> Mistake | None:
+        if self.space is None:
+            return None if self.n else ("n", "needs `n`, the number of loci, or else a `space`")
+        for key, is_given in (("n", self.n), ("alphabet", self.alphabet != 2), ("ones", self.ones)):
+            if is_given:
+                return key, "cannot stand beside `space`, which replaces `n`, `alphabet` and `ones`"
+        try:
+            parameters_of(self.space)
+        except InputError as error:
+            return "space", str(error)
+        return None
+
     def prepare(self) -> Problem:
         """Return the problem for the user's objective, whose code is read and hashed but not yet imported.
 
         It raises InputError if `n`, `alphabet` and `ones` conflict, or if the code cannot be read.
         """
-        if mistake := space_mistake(self.n, self.alphabet, self.ones):
+        parameters = () if self.space is None else parameters_of(self.space)
+        n = self.n or len(parameters)
+        alphabet = alphabet_of(parameters) or self.alphabet
+        if mistake := space_mistake(n, alphabet, self.ones):
             raise InputError("`{}` {}".format(*mistake))
         code = UserCode.read(self.function)
+        hashes = code.hashes(self.depends)
+        feasible = UserCode.read(self.feasible) if self.feasible else None
+        if feasible:
+            hashes |= {f"{name} (of feasible)": digest for name, digest in feasible.hashes(()).items()}
         return ObjectiveProblem(
             load=code.load,
-            lengths=(self.n,),
-            alphabet=self.alphabet,
+            lengths=(n,),
+            alphabet=alphabet,
+            parameters=parameters,
+            load_feasible=feasible.load if feasible else None,
+            feasible_code=feasible,
             ones=self.ones,
             options=self.options,
             vectorized=self.vectorized,
@@ -48,5 +73,5 @@ class PythonProblemSettings(ProblemSettings):
             scale=self.scale,
             noisy=None if self.noisy == "auto" else self.noisy,
             code=code,
-            file_hashes=code.hashes(self.depends),
+            file_hashes=hashes,
         )

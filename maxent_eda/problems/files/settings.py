@@ -2,17 +2,19 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.compute.parameters import alphabet_of
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.core.alphabet import Letters
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
-from maxent_eda.core.settings import PathPattern
+from maxent_eda.core.settings import Mistake, PathPattern
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.common_settings import BuiltInSettings
@@ -51,16 +53,26 @@ class FileSettings(BuiltInSettings):
 
     @field_validator("columns")
     @classmethod
-    def _are_two(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
-        """Return the `names` in the key `columns`, or raise ValueError unless they are None or two names.
+    def _are_distinct(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        """Return the `names` in the key `columns`, or raise ValueError unless they are None, or two or more.
 
-        The two must not be blank, and must differ by more than case and surrounding spaces.
+        They must not be blank, and must differ by more than case and surrounding spaces.
         """
         if names is not None:
             distinct = {name.strip().casefold() for name in names} - {""}
-            if len(names) != 2 or len(distinct) != 2:
-                raise ValueError("must name two different columns, as in [genotype, fitness]")
+            if len(names) < 2 or len(distinct) != len(names):
+                raise ValueError(
+                    "must name two different columns, as in [genotype, fitness], or more, as in "
+                    "[base, celsius, yield]"
+                )
         return names
+
+    def mistake(self) -> Mistake | None:
+        if self.columns and len(self.columns) > 2:
+            for key in ("alphabet", "ones", "shuffle", "flip"):
+                if getattr(self, key):
+                    return key, "is for genotypes, and cannot be used with `columns` that name factors"
+        return super().mistake()
 
     @property
     def is_reversed(self) -> bool:
@@ -145,7 +157,7 @@ class FileSettings(BuiltInSettings):
             raise InputError(
                 f"{self.path} has only one genotype with a fitness, so there is nothing to search"
             )
-        return table.with_own_letters()
+        return table if table.parameters else table.with_own_letters()
 
     def _problem(
         self, instances: list[Instance], hashes: dict[str, str], declared: list[float | None]
@@ -170,6 +182,7 @@ class FileSettings(BuiltInSettings):
         if tables:
             allowed = list(map(_allowed_rows, names, tables, spaces))
             problem = measured_problem(allowed, hashes, minimize, alphabet, self.ones)
+            problem = replace(problem, parameters=tables[0].parameters)
         else:
             all_blocks = [function for function, _ in instances if isinstance(function, Blocks)]
             optima = [
@@ -189,12 +202,18 @@ def _common_alphabet(names: list[str], tables: list[Measured]) -> SpaceAlphabet:
     """
     first = tables[0].letters
     for name, table in zip(names, tables, strict=True):
+        for ours, theirs in zip(tables[0].parameters, table.parameters, strict=True):
+            if ours != theirs:
+                raise InputError(
+                    f"`{ours.name}` has the values {list(ours.values)!r:.200} in {names[0]}, but "
+                    f"{list(theirs.values)!r:.200} in {name}; make them two `problems`"
+                )
         if table.letters != first:
             raise InputError(
                 f"{names[0]} has the letters {first!s:.200}, but {name} has {table.letters!s:.200}; make "
                 "them two `problems`, or write all the letters in `alphabet`"
             )
-    return 2 if first == BITS else first
+    return alphabet_of(tables[0].parameters) or (2 if first == BITS else first)
 
 
 def _allowed_rows(name: str, table: Measured, space: Space) -> tuple[Array, Floats]:

@@ -15,7 +15,7 @@ FITNESS = {"001": 0.25, "011": -2}
 
 
 def read(text, columns=None, alphabet=None):
-    genotypes, fitness, letters = read_instance(text, "table", "x", columns, alphabet).function
+    genotypes, fitness, letters, _ = read_instance(text, "table", "x", columns, alphabet).function
     return {
         "".join(letters[place] for place in row): value for row, value in zip(genotypes, fitness, strict=True)
     }

@@ -9,6 +9,7 @@ import numpy as np
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.files.formats.dimacs import read_dimacs
+from maxent_eda.problems.files.formats.factors import read_factors
 from maxent_eda.problems.files.formats.gomea import read_gomea
 from maxent_eda.problems.files.formats.ising import read_ising
 from maxent_eda.problems.files.formats.ltga import read_ltga
@@ -46,9 +47,12 @@ def read_instance(
     """Return the fitness function in the text of a problem file, and any optimum that the file records.
 
     `name` is the file's, for notices and for the InputError that refuses it. Only the format `table` takes
-    `columns` (the names of the genotype and fitness columns) and `letters` (the alphabet).
+    `columns` (the names of the genotype and fitness columns, or of several factors and the fitness) and
+    `letters` (the alphabet).
     """
     try:
+        if columns and len(columns) > 2:
+            return Instance(read_factors(text, name, columns))
         if format == "table":
             return Instance(read_table(open_table(text, name, columns), letters))
         lines = Lines(text, name)

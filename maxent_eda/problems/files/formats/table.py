@@ -3,14 +3,16 @@
 import re
 import statistics
 from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from itertools import compress
 from pathlib import Path
 from string import ascii_uppercase
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.compute.parameters import Parameter
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.problems.files.lines import MAX_BLOCKS, finite_number, shown
@@ -20,12 +22,14 @@ from maxent_eda.tabular.table import Table, undecorated
 
 _SYNONYMS = {"sequence": "genotype", "sequences": "genotype"}
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
-_CUT_SHORT = "The file may be cut short; a genotype without a fitness needs an empty cell, or NA"
+CUT_SHORT = "The file may be cut short; a genotype without a fitness needs an empty cell, or NA"
 _AS_TEXT = "A spreadsheet drops leading zeros; export the original again with the column as text"
 _NUMBER = re.compile(r"[0-9]+[.,][0-9.,]+([eE]\+?[0-9]+)?|[0-9]+[eE]\+[0-9]+")
 _LONG_ENTRY = re.compile(r"[\[(](?=.*[0-9][,\s]+[0-9]).*[0-9]{2}")  # [0 11 2]
 _MUTATION = re.compile(r"[A-Za-z][0-9]+[A-Za-z*=]|[0-9][A-Za-z]>")  # A23G, Ala23Gly, A23* or 23A>G
 _PREVIEWED_ROWS = 20
+
+Genotype = TypeVar("Genotype", bound=Hashable)
 
 
 class Measured(NamedTuple):
@@ -34,6 +38,7 @@ class Measured(NamedTuple):
     genotypes: Array
     fitness: Floats
     letters: str | tuple[str, ...]  # of every locus, or of each
+    parameters: tuple[Parameter, ...] = ()  # In a table of factors, these take the place of `letters`.
 
     @property
     def n(self) -> int:
@@ -117,7 +122,7 @@ def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, 
     spellings: dict[str, str] = {}
     line_of: dict[str, int] = {}
     with table.naming_line():
-        for cell, value in table.rows(refuse_short=_CUT_SHORT):
+        for cell, value in table.rows(refuse_short=CUT_SHORT):
             spelling = _genotype(cell, letters)
             genotype = spelling.translate(in_their_case)
             first = next(iter(line_of), genotype)
@@ -133,22 +138,31 @@ def _read_rows(table: Table, letters: str) -> tuple[dict[str, float], dict[str, 
                     "case count as one letter; write replicates alike, or both cases in `alphabet`"
                 )
             line_of.setdefault(genotype, table.line)
-            if value.lower() not in _NO_VALUE:
+            if has_value(value):
                 measurements.append((genotype, value, table.line))
             if max(len(line_of), len(measurements)) > MAX_BLOCKS:
                 raise InputError(f"there are more genotypes than the limit of {MAX_BLOCKS:,}")
         if not measurements:
             raise InputError("the file ends here, and no genotype has a fitness")
-    return _means(table, measurements), line_of
+    mark = decimal_mark([value for _, value, _ in measurements], table.separator)
+    return mean_values(table, measurements, mark, lambda genotype: shown([genotype])), line_of
 
 
-def _means(table: Table, measurements: list[tuple[str, str, int]]) -> dict[str, float]:
+def has_value(cell: str) -> bool:
+    return cell.lower() not in _NO_VALUE
+
+
+def mean_values(
+    table: Table,
+    measurements: Sequence[tuple[Genotype, str, int]],
+    mark: str,
+    described: Callable[[Genotype], str],
+) -> dict[Genotype, float]:
     """Return the mean value of each genotype, with a notice if any has replicates.
 
-    A measurement is a genotype, its value as written, and its line number. `table` gives only the file's name
-    and separator. A bad number raises InputError.
+    A measurement is a genotype, its value as written, and its line number. `table` gives the file's name,
+    `mark` is its decimal mark, and `described` words a genotype. A bad number raises InputError.
     """
-    mark = decimal_mark([value for _, value, _ in measurements], table.separator)
     values = defaultdict(list)
     for genotype, value, line in measurements:
         try:
@@ -159,7 +173,8 @@ def _means(table: Table, measurements: list[tuple[str, str, int]]) -> dict[str, 
     if replicated := [genotype for genotype, own in values.items() if len(own) > 1]:
         notices.warning(
             f"{table.path}: rows with the same genotype are replicates, so their mean is used. That holds "
-            f"for {len(replicated):,} of the {len(values):,} genotypes, such as {shown(replicated[:1])}."
+            f"for {len(replicated):,} of the {len(values):,} genotypes, such as "
+            f"{described(replicated[0]):.200}."
         )
     # This mean is exact, so that equal replicates keep their value, but it is slow.
     return {genotype: statistics.mean(own) if len(own) > 1 else own[0] for genotype, own in values.items()}
