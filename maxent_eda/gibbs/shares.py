@@ -62,7 +62,7 @@ def _reserved(diagnosis: Diagnosis) -> dict[str, float]:
     most = _BLIND_SHARE if diagnosis.is_blind and not diagnosis.is_noisy else 1.0
     if diagnosis.is_flat:
         return {"process": 1.0}
-    if diagnosis.opened_at is None and not diagnosis.has_data:
+    if diagnosis.opened_at is None and not (diagnosis.has_data or diagnosis.is_noisy):
         return {} if diagnosis.is_blind else {"climbing": 1.0}
     if diagnosis.may_be_local:
         return {"windows": most}

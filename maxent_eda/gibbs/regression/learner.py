@@ -10,11 +10,10 @@ from maxent_eda.gibbs.regression.posterior import Posterior, Regression
 from maxent_eda.gibbs.regression.sparse import SparseHypothesis
 from maxent_eda.gibbs.regression.windows import WindowHypothesis
 from maxent_eda.gibbs.walsh.link import Link
-from maxent_eda.gibbs.walsh.model import Model
+from maxent_eda.gibbs.walsh.model import DRAWS, Model
 from maxent_eda.gibbs.walsh.peaks import Peaks
 from maxent_eda.gibbs.walsh.terms import Design
 
-_DRAWS = 32  # Their mixtures give further draws.
 _WORTH_SHARPENING = 0.1  # A sparse model with less noise gets its weights from all genomes.
 _NOISELESS = 1e-5  # If windows leave less noise than this, no sparse model is tried.
 
@@ -69,7 +68,7 @@ class Learner:
             structure="sparse" if self.sparse_leads else "windows",
             terms=terms,
             weights=posterior.weights(values),
-            deviations=posterior.deviations(values, _DRAWS, self.rng),
+            deviations=posterior.deviations(values, DRAWS, self.rng),
             noise=noise,
             link=link,
             peaks=last.peaks

@@ -2,6 +2,7 @@
 
 from collections import deque
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.archive import Archive
 from maxent_eda.gibbs.diagnosis import Diagnosis
 from maxent_eda.gibbs.limits import IDLE_SHARE, MAX_MODELLED_LOCI
+from maxent_eda.gibbs.novelty import Novelty
 from maxent_eda.gibbs.parts import Part
 from maxent_eda.gibbs.regression.learner import Learner
 from maxent_eda.gibbs.rounding import step_of
@@ -21,34 +23,37 @@ from maxent_eda.gibbs.walsh.summary import summarise
 from maxent_eda.models.learned import Learned
 
 # These are shares of the variance that a model leaves unexplained.
-_TRUSTED = 1e-4
-_GOOD = 0.1
-_PROMISING = 0.75
-_USELESS = 0.9
+_TRUSTED = 1e-4  # With less it has the right terms, and its errors are only those of their weights.
+_GOOD = 0.1  # With less its peaks are better than what the searches without a model find.
+_PROMISING = 0.75  # With more, a few new values will not change its peaks for the better.
+_USELESS = 0.9  # Chance alone can explain the rest.
 
 # These decide how many evaluations it gets.
 _SPARE = 16  # It needs so many beyond one for each locus, to see whether single loci matter.
-# Before there is any evidence, it gets at most this share of the budget, and so many for each locus.
-_TRIAL_SHARE = 0.1
-_TRIAL_PER_LOCUS = 6
-_PACE = 2.0  # It goes on while it learns fast enough to explain everything in 1 / this of the budget.
-_FAVOURED = 0.5, 1.2  # that share and that pace, where nothing else could look for a model
-_PATIENCE_PER_LOCUS = 50  # After so many, it must be a good model to go on.
-_NOISY_SHARE = 0.8
+_TRIAL_PER_LOCUS = 6  # Pairs and short windows show within so many, if it will ever find any.
+_PATIENCE_PER_LOCUS = 50  # Only a good model is worth more.
+_NOISY_SHARE = 0.8  # The rest lets the searches without a model find what its terms cannot express.
+
+
+class _Allowance(NamedTuple):
+    """The shares of the budget that it may spend on learning."""
+
+    trial: float  # before it has shown anything
+    earned: float  # by a model that explains everything; any other earns in proportion
+
+
+_USUAL = _Allowance(trial=0.1, earned=0.5)
+_FAVOURED = _Allowance(trial=0.5, earned=0.83)  # where nothing else could look for a model
 
 # These decide when it fits. A fit takes longer than hundreds of cheap evaluations.
 _LEAST_BATCH = 8
 _BATCH_SHARE = 0.04  # of its evaluations so far
 _GROWTH = 0.08  # of the sample between fits of a promising model
 _SLOW_GROWTH = 0.3  # of the sample between fits of any other
-_LATEST_FIRST_FIT = 100  # The first fit waits for n / 2 evaluations beyond the spare ones, or so many.
 
 # These decide what it evaluates.
-_ROUGH_PEAKS = 0.05  # the share of peaks while it learns
-_FAIR_PEAKS = 0.9  # the share of peaks once it is good or idle
-_MOST_SPREAD = 3.0  # While most peaks repeat, the draws widen up to so many times the posterior's spread.
-_NOVELTY_MEMORY = 30  # peaks
-_LEAST_NOVELTY = 0.05  # At least this share of peaks keeps the novelty up to date.
+_FEWEST_PEAKS = 0.05  # a share of the strings, which keeps the novelty up to date
+_MOST_PEAKS = 0.9  # Sparse terms are chosen on scouts alone, so a model that may lack terms needs some.
 _SCOUT_FLIPS = 0.17  # the share of loci in which a near scout differs from the best genome
 _NEAR_UNTIL = 20  # evaluations per locus; by then it has the pairs, if it ever will
 
@@ -67,11 +72,10 @@ class RegressionModeller(Strategy):
         self.model: Model | None = None
         self.own = 0  # its own evaluations, with those that the user gave
         self.least_sample = self.n + _SPARE
-        self.refit_at = _SPARE + min(self.n // 2, _LATEST_FIRST_FIT)  # in its own evaluations
+        self.refit_at = 2 * _SPARE  # in its own evaluations
         self.improved_at = 0
         self.error = 1.0  # the share of the variance that the model is expected to miss
-        self.spread = 1.0
-        self.novelty = 1.0  # the recent share of peaks that had not been evaluated
+        self.novelty = Novelty(archive, 1.0)
         self.clustered: set[bytes] = set()  # peaks not yet told, of a rough model: their errors are alike
         self.since_fit: deque[tuple[Array, Floats]] = deque(maxlen=UNSEEN_KEPT)  # unseen by the model
         self.unseen_before = Unseen()
@@ -92,28 +96,27 @@ class RegressionModeller(Strategy):
         return diagnosis._replace(regression_merit=self._merit(diagnosis), has_data=self.has_data)
 
     def _merit(self, diagnosis: Diagnosis) -> float:
-        """Return the share of the next evaluations that regression deserves, from 0 to 1.
-
-        It gets up to all of them in a first trial period and while it learns fast. After that it gets more
-        than the small `IDLE_SHARE` only if it predicts well enough and its maxima are new strings. The share
-        is 0 if it has no model, too little data, and too small a budget to gather more.
-        """
-        budget = diagnosis.budget
-        is_favoured = diagnosis.needs_regression or diagnosis.is_noisy
-        trial_share, pace = _FAVOURED if is_favoured else (_TRIAL_SHARE, _PACE)
-        trial = min(trial_share * budget, _TRIAL_PER_LOCUS * self.n + self.least_sample)
-        if diagnosis.is_noisy:
-            trial = max(trial, 2 * self.least_sample)
+        """Return the share of the next evaluations that regression deserves, from 0 to 1."""
+        allowance = self._allowance(diagnosis)
+        novelty = self.novelty.share
         if self.model is None:
-            return 1.0 if trial >= self.least_sample or self.has_data else 0.0
-        if self.own < max(trial, min((1 - self.error) * budget / pace, _PATIENCE_PER_LOCUS * self.n)):
-            return max(IDLE_SHARE, min(2 * self.novelty, 1.0))
-        # Under noise a comparison of two values misleads, and a model averages them all.
-        if diagnosis.is_noisy and self.error < _USELESS:
-            return max(IDLE_SHARE, _NOISY_SHARE * self.novelty)
-        if self.error < _GOOD:
-            return max(IDLE_SHARE, self.novelty * (self.improved_at / self.own) ** 2)
-        return IDLE_SHARE
+            return 1.0 if allowance >= self.least_sample or self.has_data else 0.0
+        if self.own < allowance:
+            merit = min(2 * novelty, 1.0)
+        elif diagnosis.is_noisy and self.error < _USELESS:
+            merit = _NOISY_SHARE * novelty  # A comparison of two values misleads, and a model averages all.
+        elif self.error < _GOOD:
+            merit = novelty * (self.improved_at / self.own) ** 2  # It fades once its peaks stop improving.
+        else:
+            merit = 0.0
+        return max(merit, IDLE_SHARE)
+
+    def _allowance(self, diagnosis: Diagnosis) -> float:
+        """Return how many evaluations it may spend on learning: a trial, or more if it predicts well."""
+        shares = _FAVOURED if diagnosis.needs_regression or diagnosis.is_noisy else _USUAL
+        trial = min(shares.trial * diagnosis.budget, _TRIAL_PER_LOCUS * self.n + self.least_sample)
+        earned = min(shares.earned * (1 - self.error) * diagnosis.budget, _PATIENCE_PER_LOCUS * self.n)
+        return max(trial, earned, 2 * self.least_sample if diagnosis.is_noisy else 0)
 
     @one_blas_thread
     def propose(self, count: int, diagnosis: Diagnosis) -> Array:
@@ -123,12 +126,17 @@ class RegressionModeller(Strategy):
         """
         earlier = self.model
         if self.own >= self.refit_at and self.learner.work_left(self.archive.count) >= 0:
-            self._refit(diagnosis)
+            self._refit()
+            is_promising = self.error < _PROMISING and self._merit(diagnosis) > 0.5
+            growth = _GROWTH if is_promising else _SLOW_GROWTH
+            self.refit_at = self.own + max(_LEAST_BATCH, int(growth * self.sample.size))
         if self.model is None:
             return self._scouts(count)
         least = 0 if self.model is earlier else 1
         wanted = max(least, self.rng.binomial(count, self._peak_share(self.model, diagnosis)))
-        peaks = self._new_peaks(self.model, wanted) if wanted else self._scouts(0)
+        if not wanted:
+            return self._scouts(count)
+        peaks = self.novelty.new_among(self.model.draw_peaks(wanted, self.novelty.spread, self.rng))
         if self.model.noise >= _TRUSTED:
             self.clustered.update(peak.tobytes() for peak in peaks)
         return np.vstack([peaks, self._scouts(count - len(peaks))])
@@ -158,8 +166,11 @@ class RegressionModeller(Strategy):
             return None
         return summarise(self.model, self._unseen(), step_of(self.archive.history()[1]))
 
+    @one_blas_thread
     def recommendation(self) -> Array | None:
-        """Return the model's best string as one row, or None if there is no model."""
+        """Fit the latest values too, and return the model's best string as one row, or None without one."""
+        if self.model and self.since_fit:
+            self._refit()
         return self.model.peak(1, self.archive.best, self.rng)[None] if self.model else None
 
     def _unseen(self) -> Unseen:
@@ -183,23 +194,10 @@ class RegressionModeller(Strategy):
         recent share of maxima that were new.
         """
         if model.noise < _TRUSTED:
-            return max(self.novelty, _LEAST_NOVELTY)
+            return max(self.novelty.share, _FEWEST_PEAKS)
         if model.noise < _GOOD or self._merit(diagnosis) < 1:
-            return _FAIR_PEAKS * max(self.novelty, 2 * _LEAST_NOVELTY)
-        return _ROUGH_PEAKS
-
-    def _new_peaks(self, model: Model, count: int) -> Array:
-        """Return, as rows of bits, the new strings among the maxima of `count` posterior draws of `model`.
-
-        `count` must be at least 1, but there may be no rows. It updates `novelty`, the recent share of maxima
-        that were new, and `spread`, which widens later draws while that share is low.
-        """
-        peaks = model.draw_peaks(count, self.spread, self.rng)
-        new = self.archive.are_new(peaks)
-        weight = min(count / _NOVELTY_MEMORY, 0.5)
-        self.novelty += weight * (new.mean() - self.novelty)
-        self.spread = min(max(self.spread * np.exp(weight * (0.5 - new.mean())), 1.0), _MOST_SPREAD)
-        return np.asarray(peaks[new])
+            return max(_MOST_PEAKS * self.novelty.share, _FEWEST_PEAKS)
+        return _FEWEST_PEAKS
 
     def _scouts(self, count: int) -> Array:
         """Return `count` random strings to learn from, as rows of bits.
@@ -214,14 +212,12 @@ class RegressionModeller(Strategy):
             return np.asarray(self.archive.best ^ self.rng.permuted(flips, axis=1))
         return self.archive.moves.uniform(count)
 
-    def _refit(self, diagnosis: Diagnosis) -> None:
-        """Fit `model` to the sample, update `error`, and set `refit_at`, when the next fit is due.
+    def _refit(self) -> None:
+        """Fit `model` to the sample and update `error`, unless the scattered strings' values are all equal.
 
-        That time is counted in its own evaluations. Infinite values are clipped to the range of the others.
-        If the values of the randomly scattered strings do not vary, only `refit_at` changes.
+        Infinite values are clipped to the range of the others.
         """
         sample = self.sample
-        self.refit_at = self.own + max(_LEAST_BATCH, int(_SLOW_GROWTH * sample.size))
         finite = sample.fitness[np.isfinite(sample.fitness)]
         if not len(finite):
             return
@@ -236,5 +232,3 @@ class RegressionModeller(Strategy):
         # The first climb inflates the sample's variance, and near scouts have too little. This lies between.
         deviation = self.model.link(fitness[sample.scattered]).std()
         self.error = min(self.model.error / deviation, 1.0) if deviation else 1.0
-        if self._merit(diagnosis) > 0.5 and self.error < _PROMISING:
-            self.refit_at = self.own + max(_LEAST_BATCH, int(_GROWTH * sample.size))
