@@ -1,4 +1,4 @@
-"""`gibbs` without each of its parts in turn, on problems that show what each is for."""
+"""`gibbs` with and without each of its parts, on a problem that shows what that part is for."""
 
 from pathlib import Path
 
@@ -7,39 +7,49 @@ import numpy as np
 import maxent_eda as me
 from experiments.gibbs_views import viewed
 from experiments.landscapes import nk_landscapes
-from experiments.tables import write_columns
+from maxent_eda.publishing import write_csv
 
 FOLDER = Path("results/gibbs-ablation")
 SEED = 700
 TRIALS = 20
-PARTS = ("windows", "probing", "regression", "link", "sparse", "tabu", "annealing", "p3", "ga")
 HIDDEN = {"shuffle": True, "flip": True}
+COLUMNS = ["algorithm", "best_mean", "success_rate", "median_evaluations_to_optimum"]
 
 
-def problems():
-    adjacent, shuffled = (nk_landscapes(SEED, TRIALS, n=40, k=3, shuffle=hide) for hide in (False, True))
-    return {
-        "adjacent NK 64/3": {"type": "nk", "n": 64, "k": 3, "evaluations": 600},
-        "NK 64/3": {"type": "nk", "n": 64, "k": 3, **HIDDEN, "evaluations": 1500},
-        "adjacent NK 40/3 with noise": {"type": "nk", "n": 40, "k": 3, "noise": 0.01, "evaluations": 1000},
-        "adjacent NK 40/3 as exp(100f) on a tight budget": viewed(adjacent, "exp(100f)")
-        | {"evaluations": 600},
-        "adjacent NK 40/3 as exp(100f)": viewed(adjacent, "exp(100f)") | {"evaluations": 2500},
-        "NK 40/3 as exp(8f)": viewed(shuffled, "exp(8f)") | {"evaluations": 2000},
-        "NK 200/3": {"type": "nk", "n": 200, "k": 3, **HIDDEN, "evaluations": 1500},
-        "LABS 50": {"type": "labs", "n": 50, "evaluations": 1000},
-        "HIFF 64": {"type": "hiff", "n": 64, **HIDDEN, "evaluations": 8000},
-        "PBO F9": {"type": "ioh", "id": 9, "n": 64, "evaluations": 500},
-    }
+def nk(n, k, **settings):
+    return {"type": "nk", "n": n, "k": k, **settings}
+
+
+def cases():
+    """Return the name, settings and budget of each problem, and the parts to leave out in turn on it."""
+    steep = viewed(nk_landscapes(SEED, TRIALS, n=40, k=3), "exp(100f)")
+    return [
+        ("adjacent NK 64/3", nk(64, 3), 600, ["windows"]),
+        ("adjacent NK 32/2 with four letters", nk(32, 2, alphabet=4), 1000, ["windows"]),
+        ("NK 64/3", nk(64, 3, **HIDDEN), 1500, ["probing"]),
+        ("adjacent NK 40/3 with noise", nk(40, 3, noise=0.01), 1000, ["regression"]),
+        ("adjacent NK 40/3 as exp(100f)", steep, 2500, ["link"]),
+        ("NK 40/2 with noise", nk(40, 2, noise=0.01, **HIDDEN), 1500, ["sparse"]),
+        ("NK 8/1 with twenty letters", nk(8, 1, alphabet=20, shuffle=True), 100, ["process"]),
+        ("NK 200/3", nk(200, 3, **HIDDEN), 1500, ["tabu", "annealing"]),
+        ("HIFF 128", {"type": "hiff", "n": 128, **HIDDEN}, 30_000, ["p3"]),
+        ("PBO F9", {"type": "ioh", "id": 9, "n": 64}, 500, ["ga"]),
+    ]
+
+
+def rows_of(name, problem, budget, parts):
+    """Return a row of the table for `gibbs`, and one for it without each of `parts`."""
+    algorithms = {"gibbs": "gibbs"} | {f"no {part}": {"type": "gibbs", "without": part} for part in parts}
+    config = {"problem": problem, "algorithms": algorithms, "evaluations": budget, "stop_at_optimum": True}
+    summary = me.run(config, seed=SEED, trials=TRIALS).summary
+    summary["best_mean"][summary["best_mean"] > 1e20] = np.nan  # A view's values are not the fitness.
+    return [(name, budget, *row) for row in zip(*(summary[column] for column in COLUMNS), strict=True)]
 
 
 def main():
-    algorithms = {"gibbs": "gibbs"} | {f"no {part}": {"type": "gibbs", "without": part} for part in PARTS}
-    config = {"name": FOLDER.name, "problems": problems(), "algorithms": algorithms, "stop_at_optimum": True}
-    summary = me.run(config, FOLDER, seed=SEED, trials=TRIALS, overwrite=True).summary
-    summary["best_mean"][summary["best_mean"] > 1e20] = np.nan  # A view's values are not the fitness.
-    columns = ["problem", "algorithm", "best_mean", "success_rate", "median_evaluations_to_optimum"]
-    write_columns(FOLDER / "parts.csv", summary, columns)
+    rows = [row for case in cases() for row in rows_of(*case)]
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    write_csv(FOLDER / "parts.csv", ["problem", "evaluations", *COLUMNS], rows)
 
 
 if __name__ == "__main__":

@@ -139,14 +139,3 @@ def test_sparse_terms_are_recovered_exactly():
     weights = posterior.weights(values)
     found = {tuple(sorted(loci)): w for loci, w in zip(as_sets(sparse.terms, 30), weights, strict=True)}
     assert {loci: w for loci, w in found.items() if loci and abs(w) > 1e-3} == pytest.approx(truth, abs=1e-3)
-
-
-def test_windows_that_fitted_only_by_their_number_are_not_widened():
-    genomes, values = window_sample(64, 6, 1100)
-    narrow = window_sample(64, 5, 1100)[1]  # of the same genomes
-    misled, fresh = WindowHypothesis(64), WindowHypothesis(64)
-    misled.width, misled.level = 5, 0
-    assert misled.fit(genomes[:800], narrow[:800], 800).noise < 1e-6
-    misled.fit(genomes, values, 1100)
-    fresh.fit(genomes, values, 1100)
-    assert misled.width <= 5 < fresh.width

@@ -120,6 +120,27 @@ def test_declared_noise_reaches_it():
     assert not me.maximize(np.sum, 16, 400, noisy=True).learned.exact
 
 
+@pytest.mark.parametrize(
+    ("n", "calls", "noisy", "least"), [(100, 400, True, 97), (100, 400, "auto", 97), (200, 150, True, 145)]
+)
+def test_under_noise_it_returns_a_string_that_its_model_chose(n, calls, noisy, least):
+    rng = np.random.default_rng(0)
+    target = rng.integers(0, 2, n)
+
+    def matches(rows):
+        return (rows == target).sum(axis=1) + rng.normal(0, 2, len(rows))
+
+    found = [me.maximize(matches, n, calls, seed, vectorized=True, noisy=noisy).x for seed in range(5)]
+    assert (np.array(found) == target).sum(axis=1).mean() >= least
+
+
+def test_it_finds_scattered_pairs_in_a_few_large_rounds():
+    fitness, optimum, pairs = landscape(24, 1, shuffle=True)
+    gibbs, _ = search(fitness, 24, 300, batch=50)
+    assert gibbs.archive.best_fitness == pytest.approx(optimum, rel=1e-12)
+    assert {(a, b) for a, b, _ in gibbs.learned().interactions} == pairs
+
+
 def test_it_escapes_deceptive_traps():
     def traps(rows):
         ones = rows.reshape(len(rows), -1, 4).sum(axis=2)

@@ -6,10 +6,10 @@ from scipy.special import expit, logit
 from maxent_eda.compute.arrays import Floats, Ints
 from maxent_eda.gibbs.walsh.terms import pairs_within
 
-_SWEEPS = 6
-_DAMPING = 0.7
-_MOST_NEIGHBOURS = 3  # Pairs with more neighbours in common are not told apart.
-_PRIOR_PAIRS = 20  # the weight of the overall density in each class of pairs
+_SWEEPS = 6  # Evidence from terms that are farther away in the graph hardly counts.
+_DAMPING = 0.7  # Terms that share several pairs form short loops, round which full updates would swing.
+_MOST_NEIGHBOURS = 3  # Pairs with more neighbours in common are too few to tell apart.
+_PRIOR_PAIRS = 20  # the weight of the overall density in each class of pairs, which may be nearly empty
 
 
 class Graph:

@@ -10,9 +10,13 @@ from maxent_eda.gibbs.regression.posterior import Posterior
 from maxent_eda.gibbs.rounding import distinct
 from maxent_eda.gibbs.walsh.link import Link, position_between
 
+# The knots lie closer in the tails, where warps are steepest and the best strings are.
 _TAIL = np.array([0.001, 0.003, 0.008, 0.02])
 _QUANTILES = np.concatenate([[0], _TAIL, np.linspace(0.04, 0.96, 24), 1 - _TAIL[::-1], [1]])
-_NATS_PER_PIECE = 2.0  # the gain in log-likelihood that a bent link needs for each piece
+# A bent link must gain so much log-likelihood. It fits chance a little with each piece, and a slight bend
+# is not worth losing the fitness's units.
+_NATS_PER_PIECE = 2.0
+_NATS_PER_VALUE = 0.1
 
 
 def best_link(posterior: Posterior, fitness: Floats) -> Link:
@@ -39,7 +43,7 @@ def best_link(posterior: Posterior, fitness: Floats) -> Link:
 
     rises = _likeliest_rises(misfit, counts)
     gain = log_likelihood(rises) - log_likelihood(np.diff(straight(knots)))
-    if gain < _NATS_PER_PIECE * len(rises) + 0.1 * len(fitness):
+    if gain < _NATS_PER_PIECE * len(rises) + _NATS_PER_VALUE * len(fitness):
         return straight
     return Link(knots, np.append(0, np.cumsum(rises))).standardised(fitness)
 

@@ -11,7 +11,7 @@ from maxent_eda.compute.arrays import Floats
 from maxent_eda.gibbs.walsh.terms import Design, add_inner_products, inner_products, packed_signs
 
 LEAST_NOISE = 1e-8  # This share of the values' variance keeps every factorisation clear of rounding error.
-CONSTANT_VARIANCE = 2.0  # the prior variance of the term with no loci
+CONSTANT_VARIANCE = 2.0  # of the term with no loci; a search's mean may be far from that of all strings
 
 
 class Regression:

@@ -17,9 +17,11 @@ from maxent_eda.gibbs.walsh.terms import Design, inner_products, orders
 
 _STEPS = range(5, 13)  # in one fit; it goes on past the fifth only while the noise falls
 _LEAST_PRESENCE = 0.05  # A term that is less likely to be present is dropped.
-_LARGEST_SHARE = 0.65  # the most terms for each value
-_NARROWEST_SLAB = 0.12  # as a share of the slab of single loci or pairs
-# The share of cliques that are terms starts at this, with the weight of so many cliques.
+_LARGEST_SHARE = 0.65  # the most terms for each value; with more, the residuals say little of missing ones
+# Under a slab narrower than this share of that of loci or pairs, false terms would meet no evidence.
+_NARROWEST_SLAB = 0.12
+# The share of cliques that are terms starts at this, with the weight of so many cliques. In a sum of tables,
+# nearly all are.
 _PRIOR_FILLED = 0.85
 _PRIOR_CLIQUES = 30
 _CHOICE_COUNTED = 0.4  # of `choice_freedom`; more finds terms later, and less admits false ones
@@ -181,7 +183,6 @@ class SparseHypothesis:
 
         typical = np.average(squares[1:], weights=present[1:])
         slab = (by_order(present * squares) + typical) / (by_order(present) + 1)
-        # Under a narrow slab, false terms would meet no evidence against them.
         self.slab = np.maximum(slab, max(_NARROWEST_SLAB * slab[1:3].max(), LEAST_NOISE))
         cliques = support > 0.5
         found = by_order(np.where(cliques, present, 0)) + _PRIOR_CLIQUES * _PRIOR_FILLED
