@@ -4,6 +4,7 @@ import csv
 import runpy
 import sys
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from experiments import (
 )
 from experiments.bench import __main__ as bench
 from experiments.bench import interfaces, rows, whole_program
+from maxent_eda.gibbs.parts import Part
 
 pytestmark = pytest.mark.usefixtures("tables_only")
 
@@ -82,12 +84,11 @@ def test_gibbs(tiny_studies, monkeypatch):
 
 
 def test_gibbs_ablation(tiny_studies, monkeypatch):
-    problems = {name: each | {"evaluations": EVALUATIONS} for name, each in gibbs_ablation.problems().items()}
-    monkeypatch.setattr(gibbs_ablation, "problems", lambda: problems)
+    cases = [(name, problem, EVALUATIONS, parts) for name, problem, _, parts in gibbs_ablation.cases()]
+    monkeypatch.setattr(gibbs_ablation, "cases", lambda: cases)
     gibbs_ablation.main()
-    assert len(column("gibbs-ablation/parts.csv", "problem")) == len(problems) * (
-        1 + len(gibbs_ablation.PARTS)
-    )
+    left_out = set(column("gibbs-ablation/parts.csv", "algorithm")) - {"gibbs"}
+    assert left_out == {f"no {part}" for part in get_args(Part)}
 
 
 def test_gibbs_budgets(monkeypatch):

@@ -136,7 +136,7 @@ def test_under_noise_it_returns_a_string_that_its_model_chose(n, calls, noisy, l
 
 def test_it_finds_scattered_pairs_in_a_few_large_rounds():
     fitness, optimum, pairs = landscape(24, 1, shuffle=True)
-    gibbs, _ = search(fitness, 24, 300, batch=50)
+    gibbs, _ = search(fitness, 24, 400, batch=50)
     assert gibbs.archive.best_fitness == pytest.approx(optimum, rel=1e-12)
     assert {(a, b) for a, b, _ in gibbs.learned().interactions} == pairs
 

@@ -17,7 +17,7 @@ from maxent_eda.gibbs.walsh.terms import Design
 _NOISES = LEAST_NOISE * 4.0 ** np.arange(18)  # variances; finer steps hardly change the weights
 _FIRST_LEVEL = 13  # At that, noise and terms explain about as much.
 _GROWTH = 1.2  # of the evaluations between trials of other widths, which cost several fits
-_TERMS_PER_VALUE = 3  # Without noise, so few values are enough to tell that windows fit.
+_TERMS_PER_VALUE = 2  # With more, wide windows fit any values, and hide a bend from the link.
 
 
 @lru_cache(maxsize=16)
