@@ -5,10 +5,10 @@ CONFIGS := figure1 figure1-strong figure1-dna field diversity sensitivity sensit
 SCRIPTS := noise gibbs gibbs_budgets gibbs_ablation published dynamics_convergence dynamics_learning dynamics_mixtures
 
 .DEFAULT_GOAL := help
-.PHONY: help test oldest lint results bench pbo $(CONFIGS) $(SCRIPTS)
+.PHONY: help test oldest lint results bench small-budgets pbo $(CONFIGS) $(SCRIPTS)
 
 help: ## List these targets
-	@sed -n 's/^\([a-z0-9]*\):.*## \(.*\)/  make \1\t\2/p' Makefile | expand -t 17
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/  make \1\t\2/p' Makefile | expand -t 22
 
 figure1: ## Recompute the paper's Figure 1 into results/figure1
 scaling: ## Tune and compare six algorithms on three problems at four sizes, into results/scaling
@@ -35,13 +35,16 @@ lint: $(VENV)/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-results: $(CONFIGS) pbo $(SCRIPTS) ## Recompute every study under results/ but the benchmark
+results: $(CONFIGS) pbo $(SCRIPTS) ## Recompute every study under results/ but the two below
 
 $(SCRIPTS): $(VENV)/.installed-bench
 	$(BIN)/python -m experiments.$@
 
 bench: $(VENV)/.installed-bench ## Measure every algorithm's speed, beside other libraries
 	$(BIN)/python -m experiments.bench $(ROWS)
+
+small-budgets: $(VENV)/.installed-rivals ## Compare maximize with Optuna, SMAC and Nevergrad at 100 evaluations
+	OMP_NUM_THREADS=1 PYTHONHASHSEED=0 $(BIN)/python -m experiments.small_budgets $(OPTIONS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

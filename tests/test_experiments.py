@@ -23,6 +23,10 @@ from experiments import (
 )
 from experiments.bench import __main__ as bench
 from experiments.bench import interfaces, rows, whole_program
+from experiments.small_budgets import __main__ as small_budgets
+from experiments.small_budgets import summary, tuning_tasks
+from experiments.small_budgets.run import Run
+from experiments.small_budgets.task import Crash, Task
 from maxent_eda.gibbs.parts import Part
 
 pytestmark = pytest.mark.usefixtures("tables_only")
@@ -113,6 +117,60 @@ def test_gibbs_spaces(arguments, lines, tiny_studies, monkeypatch, capsys):
     gibbs_spaces.main()
     printed = capsys.readouterr().out
     assert len(printed.splitlines()) == lines and "nan" not in printed
+
+
+def test_small_budgets_reruns_one_method_and_keeps_the_rest(monkeypatch, capsys):
+    def run(arguments):
+        monkeypatch.setattr(sys, "argv", ["small_budgets", "--seeds=2", *arguments.split()])
+        small_budgets.main()
+
+    run("--methods gibbs random --tasks truss peptide maxsat")
+    assert "Skipping maxsat" in capsys.readouterr().out
+    before = column("small-budgets/runs/random.csv", "best_100")
+    run("--methods random --tasks peptide")
+    assert column("small-budgets/runs/random.csv", "best_100") == before
+    assert column("small-budgets/runs/gibbs.csv", "evaluations") == ["100"] * 4
+    assert column("small-budgets/summary.csv", "seeds") == ["2", "2", "0", "0", "0", "0"] * 2
+    assert column("small-budgets/verdicts.csv", "rival") == ["random"] * 6
+    assert Path("results/small-budgets/figure.png").exists()
+
+
+@pytest.mark.parametrize("name", [*small_budgets.base_tasks.TASKS, *tuning_tasks.TASKS, "held-out"])
+def test_small_budgets_repairs_are_feasible_and_values_vary(name):
+    for build in small_budgets.builders(small_budgets.GROUPS.get(name, [name]), None).values():
+        run = Run(build(1), 20)
+        small_budgets.METHODS["random"](run, 1)  # A run refuses a string that is not feasible.
+        assert len(run.values) == 20
+        assert len(set(run.values)) > 2
+        assert not np.isnan(run.values).any()
+
+
+def test_small_budgets_charges_for_a_crash_but_not_for_a_repeat():
+    def f(x):
+        if x[0] == 0:
+            raise Crash
+        return float(x[0])
+
+    run = Run(Task(f, [4], feasible=lambda x: x[0] < 3, repair=lambda x: np.minimum(x, 2)), 10)
+    assert [run.repaired_value([value]) for value in (0, 3, 2, 0)] == [-np.inf, 2, 2, -np.inf]
+    assert run.values == [-np.inf, 2]
+    with pytest.raises(ValueError, match="not feasible"):
+        run.evaluate(np.array([3]))
+
+
+def test_small_budgets_verdicts():
+    def runs(*values):
+        return [dict.fromkeys(summary.BESTS, str(value)) for value in values]
+
+    def verdict(**rivals):
+        found = summary.verdicts_of("task", {"gibbs": runs(7, 13), **rivals})[0]
+        return found.gibbs_is, found.rival
+
+    # The standard errors are 3 and 4, so that of the difference is 5.
+    assert verdict(smac=runs(-5, 3)) == ("ahead", "smac")
+    assert verdict(smac=runs(-5, 3), tpe=runs(-3, 5)) == ("level", "tpe")
+    assert verdict(smac=runs(15, 23)) == ("level", "smac")
+    assert verdict(smac=runs(0, 100), tpe=runs(17, 25)) == ("behind", "tpe")
 
 
 def test_dynamics_convergence(monkeypatch):
