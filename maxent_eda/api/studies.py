@@ -136,6 +136,8 @@ def _run_in_scratch(study: Study, **options: Any) -> Results:
     try:
         _store_trials(scratch, study, **options)
         results = read_results(StoredRun(scratch))
+        for point in results.points:
+            point.hold_trials()
     except BaseException as error:
         if list_segments(scratch):
             error.add_note(f"The finished trials are kept. To go on from them, pass reuse={str(scratch)!r}.")

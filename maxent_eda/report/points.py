@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations
 
@@ -101,6 +101,17 @@ class PointResults:
     @property
     def is_estimated(self) -> bool:
         return any(algorithm.is_estimated for algorithm in self.algorithms)
+
+    def hold_trials(self) -> None:
+        """Let `chunks` read from memory from now on, so that the folder can be deleted."""
+        held = {label: list(map(_without_curves, self.chunks(label))) for label in self.by_label}
+        self.chunks = held.__getitem__
+
+
+def _without_curves(trials: Trials) -> Trials:
+    """Return the trials without their populations' curves, which are large, and already averaged."""
+    nothing = np.empty((len(trials), 0))
+    return replace(trials, population_mean=nothing, entropy=nothing)
 
 
 def algorithm_names(points: Sequence[PointResults]) -> dict[str, str]:

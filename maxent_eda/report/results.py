@@ -7,7 +7,7 @@ from pathlib import Path
 from maxent_eda.core.errors import InputError
 from maxent_eda.report.points import read_points
 from maxent_eda.report.study import StudyResults
-from maxent_eda.report.tables import LAYOUTS, Table, build_table, write_table
+from maxent_eda.report.tables import IMPROVEMENTS, LAYOUTS, Table, build_table, write_table
 from maxent_eda.report.view import choose_view
 from maxent_eda.store.reader import StoredRun
 
@@ -33,7 +33,8 @@ class Results(StudyResults):
     The tables are `trials`, `curves`, `summary`, `comparisons`, `runtimes`, `aocc_comparisons`, `tuning`,
     `scaling` and `ranks`. Each maps the columns of the CSV file of that name to NumPy arrays, and
     `pandas.DataFrame` accepts it. An empty cell is NaN, and a table that does not apply has no rows.
-    A table is built when it is first used, and needs nothing on disk.
+    A table is built when it is first used, and needs nothing on disk. Only `improvements` reads the results
+    folder again, if there is one.
     """
 
     trials = _table("trials")
@@ -46,8 +47,13 @@ class Results(StudyResults):
     scaling = _table("scaling")
     ranks = _table("ranks")
 
+    @cached_property
+    def improvements(self) -> Table:
+        """The table of each trial's `best_fitness` at every improvement, and at its last evaluation."""
+        return build_table(IMPROVEMENTS, self)
+
     def __repr__(self) -> str:
-        return f"<Results of {self.name!r}: {', '.join(LAYOUTS)}>"
+        return f"<Results of {self.name!r}: {', '.join(LAYOUTS)}, improvements>"
 
     def write_csvs(self, folder: Path) -> None:
         """Write the tables into an existing folder. Of the empty ones, only comparisons.csv is written."""

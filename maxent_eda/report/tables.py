@@ -70,6 +70,23 @@ def _genome_column(genomes: Words, lengths: Ints, point: StoredPoint) -> Array:
     return np.array([as_json(string) for string in as_dicts(rows, parameters)], object)
 
 
+def _improvement_rows(results: StudyResults) -> Rows:
+    """Yield a row for each improvement of each trial, and one for its last evaluation if that was none."""
+    for point in results.points:
+        for label in point.by_label:
+            for chunk in point.chunks(label):
+                ends = np.cumsum(chunk.improvement_count)
+                goes_on = chunk.improvement_at[ends - 1] < chunk.evaluations
+                places = ends[goes_on]
+                columns = (
+                    label,
+                    np.repeat(chunk.trial, chunk.improvement_count + goes_on),
+                    np.insert(chunk.improvement_at, places, chunk.evaluations[goes_on]),
+                    np.insert(chunk.improvement_to, places, chunk.improvement_to[places - 1]),
+                )
+                yield point, columns
+
+
 def _curve_rows(results: StudyResults) -> Rows:
     """Yield the rows of curves.csv, one algorithm at a time."""
     for point in results.points:
@@ -157,6 +174,8 @@ LAYOUTS = {
     ),
     "ranks": TableLayout("algorithm mean_rank critical_difference friedman_p", _rank_rows, lambda key: False),
 }
+# A run does not write this table, which can be as large as the store.
+IMPROVEMENTS = TableLayout("algorithm trial evaluations best_fitness", _improvement_rows)
 INTERACTION_COLUMNS = "algorithm trial locus_a locus_b strength unit unseen_r2"
 # A swept key avoids all these names, so that all tables can be joined on one name for it.
 _COLUMN_NAMES = {column for layout in LAYOUTS.values() for column in layout.columns.split()}

@@ -43,6 +43,8 @@ class StoredRun:
         segments = self._segments.get(self.manifest.points[point_index].cells.get(label, ""), [])
         try:
             yield from read_chunks(segments, range(self.manifest.trials))
+        except FileNotFoundError:
+            raise InputError(f"{self.folder} has changed since it was opened; open it again") from None
         except MissingTrial as missing:
             raise InputError(
                 f"{self.folder} is unfinished or damaged: it lacks {missing} of {label}. "

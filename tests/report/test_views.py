@@ -227,3 +227,19 @@ def test_the_summary_has_each_mean_between_the_ends_of_its_interval():
     summary = read_results(SimulatedRun([timed({"a": [0, 0, *range(100, 900, 50)]})])).summary
     assert summary["ert_ci_low"] < summary["ert"] < summary["ert_ci_high"] < INF
     assert summary["best_ci_low"] < summary["best_mean"] < summary["best_ci_high"]
+
+
+def test_improvements_list_each_new_best_value_and_the_last_evaluation():
+    problem = {"type": "leading-ones", "n": 12}
+    config = {"problem": problem, "algorithms": ["ea"], "sweep": {"evaluations": list(range(1, 21))}}
+    results = me.run(config, trials=3, workers=1, quiet=True)
+    assert list(results.improvements)[1:] == ["algorithm", "trial", "evaluations", "best_fitness"]
+    best = results.trials["best_fitness"].reshape(20, 3)  # by budget and trial
+    expected = [
+        (budget, trial, at + 1, best[at, trial])
+        for budget in range(1, 21)
+        for trial in range(3)
+        for at in range(budget)
+        if at in (0, budget - 1) or best[at, trial] > best[at - 1, trial]
+    ]
+    assert rows(results.improvements, "sweep.evaluations", "trial", "evaluations", "best_fitness") == expected
