@@ -83,7 +83,7 @@ class WindowTables:
         """
         deviation = spread * (self.misfit / len(self.values) / DRAWS) ** 0.5
         mixtures = np.column_stack([np.ones(count), self.rng.normal(0, deviation, (count, DRAWS))])
-        return mixtures @ self.tables.T
+        return np.asarray(mixtures @ self.tables.T)
 
     @one_blas_thread
     def model(self, evaluations: int) -> Model:
