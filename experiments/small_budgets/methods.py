@@ -1,6 +1,22 @@
 """The methods. Each spends a run's budget, given a seed.
 
 Each is told which parameters are ordered. `gibbs` gets the task's `feasible`, and the rivals its `repair`.
+
+A rival has one setting for all tasks. It was chosen on the base and tuning tasks with seeds 1 to 3, for TPE
+and Nevergrad by the mean rank of the best value after 50 and 100 evaluations. So few seeds show only large
+differences.
+
+- TPE (Optuna 5.1.0) keeps its defaults: multivariate, 10 start-up trials and 24 candidates. With 5 or 20
+  start-up trials, or 100 candidates, it did no better. With `multivariate=False` it did worse, at six times
+  the cost.
+- Nevergrad (1.0.12) uses `DiscreteLenglerOnePlusOne`. It ranked above `DoubleFastGADiscreteOnePlusOne`,
+  `DiscreteOnePlusOne`, `LognormalDiscreteOnePlusOne`, `NgIohTuned` and `PortfolioDiscreteOnePlusOne`. It
+  begins at the middle value of each parameter, unless the task has a start.
+- SMAC (2.4.1) uses its hyperparameter facade. The initial design has 10 points in place of a quarter of the
+  budget, and the forest is refitted after 2 evaluations in place of 8. To pay for that, the search for a
+  proposal has 500 challengers and 3 climbs in place of 10,000 and 10. One run on each of five base tasks was
+  better than the mean of six runs with the defaults.
+- Optuna's GP (5.1.0) is told that the objective is deterministic. It costs too much to try other settings.
 """
 
 import warnings
@@ -86,12 +102,14 @@ def optuna_gp(run: Run, seed: int) -> None:
     optuna_search(run, "GPSampler", seed=seed, deterministic_objective=True)
 
 
-def smac(run: Run, seed: int, design: int = 10, retrain_after: int = 2) -> None:
+def smac(run: Run, seed: int) -> None:
     from ConfigSpace import Categorical, Configuration, ConfigurationSpace, Integer
     from smac import HyperparameterOptimizationFacade as Facade
     from smac import Scenario
+    from smac.model.random_forest import RandomForest
     from smac.runhistory import TrialInfo, TrialValue
 
+    design = 10  # the number of evaluations before the first model
     task = run.task
     names = names_of(task)
     space = ConfigurationSpace(seed=seed)
@@ -104,11 +122,24 @@ def smac(run: Run, seed: int, design: int = 10, retrain_after: int = 2) -> None:
         scenario = Scenario(
             space, output_directory=Path(folder), deterministic=True, n_trials=3 * run.budget, seed=seed
         )
+        # This is the facade's own forest, but on one thread and with no room for leaves that it cannot have.
+        forest = RandomForest(
+            space,
+            log_y=True,
+            n_trees=10,
+            ratio_features=1.0,
+            min_samples_split=2,
+            min_samples_leaf=1,
+            max_leaf_nodes=scenario.n_trials,
+            n_jobs=1,
+            seed=seed,
+        )
         optimizer = Facade(
             scenario,
             lambda config, seed=0: 0.0,  # It is never called, since we ask and tell.
+            model=forest,
             initial_design=Facade.get_initial_design(scenario, n_configs=design),
-            config_selector=Facade.get_config_selector(scenario, retrain_after=retrain_after),
+            config_selector=Facade.get_config_selector(scenario, retrain_after=2),
             acquisition_maximizer=Facade.get_acquisition_maximizer(
                 scenario, challengers=500, local_search_iterations=3
             ),
@@ -150,7 +181,7 @@ def nevergrad(run: Run, seed: int) -> None:
     if task.start is not None:
         space.value = tuple(tuple(task.start[members].tolist()) for members in kinds.values())
     with warnings.catch_warnings(action="ignore"):  # of infinite values, and of asking beyond the budget
-        optimizer = ng.optimizers.NgIohTuned(space, budget=run.budget)
+        optimizer = ng.optimizers.DiscreteLenglerOnePlusOne(space, budget=run.budget)
         if task.start is not None:
             optimizer.suggest(space.value)
         for _ in run.turns(per_evaluation=10):
