@@ -13,6 +13,7 @@ from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.version import VERSION
 
 if TYPE_CHECKING:
+    from maxent_eda.api.instances import problem
     from maxent_eda.api.studies import load, run
     from maxent_eda.models.maxent import MaxEntModel
     from maxent_eda.optimize.best import Best
@@ -33,6 +34,7 @@ __all__ = [
     "load",
     "maximize",
     "minimize",
+    "problem",
     "run",
 ]
 
@@ -46,6 +48,7 @@ _HOMES = {
     "load": "api.studies",
     "maximize": "optimize.maximize",
     "minimize": "optimize.maximize",
+    "problem": "api.instances",
     "run": "api.studies",
 }
 

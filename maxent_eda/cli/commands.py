@@ -109,18 +109,21 @@ def report(folder: Path, **options: Any) -> None:
 
 @click.command()
 @_results_argument
-@click.option("--to", "kind", required=True, type=click.Choice(["ioh", "instances"], case_sensitive=False))
+@click.option(
+    "--to", "kind", required=True, type=click.Choice(["csv", "ioh", "instances"], case_sensitive=False)
+)
 @click.option(
     "-o", "--output", required=True, metavar="OUT", type=click.Path(file_okay=False, path_type=Path)
 )
 @click.option("--overwrite", is_flag=True, help="Replace an earlier export, and rename files of yours.")
 def export(folder: Path, kind: str, output: Path, overwrite: bool) -> None:
-    """Write stored trials as IOHprofiler files, or their landscapes in the gomea format."""
+    """Write stored trials as a CSV file or IOHprofiler's logs, or their landscapes in the gomea format."""
+    from maxent_eda.export.improvements import export_csv
     from maxent_eda.export.instances import export_instances
     from maxent_eda.export.iohprofiler import export_ioh
     from maxent_eda.store.reader import StoredRun
 
-    write = export_ioh if kind == "ioh" else export_instances
+    write = {"csv": export_csv, "ioh": export_ioh, "instances": export_instances}[kind]
     written = write(StoredRun(folder), output, overwrite)
     notices.info("Files written to %s: %d.", output, len(written))
 

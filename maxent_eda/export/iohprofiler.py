@@ -1,7 +1,7 @@
 """IOHprofiler's log format: a JSON index per algorithm and function, and a data file per dimension."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
@@ -12,10 +12,9 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.compute.space import Space
-from maxent_eda.core.errors import notices
 from maxent_eda.core.files import safe_names
 from maxent_eda.engine.trials import Trials
-from maxent_eda.export.writing import TextFile, write_export
+from maxent_eda.export.writing import TextFile, exporting, warn_of_noise, write_files
 from maxent_eda.problems.blackbox.pbo import IOHSettings, ioh_problem
 from maxent_eda.report.labels import is_problem_key, swept_text, value_label
 from maxent_eda.store.manifest import StoredPoint
@@ -24,7 +23,7 @@ from maxent_eda.store.reader import StoredRun
 # IOHanalyzer picks its reader by this: the one for this layout needs 0.3.3, or in some revisions 1.0.0.
 _FORMAT_VERSION = "1.0.0"
 _FIRST_OWN_ID = 101  # clear of the ids of IOHprofiler's own functions
-_INSTANCE_IDS = 2**16  # iohinspector keeps an instance's id in 16 bits.
+INSTANCE_IDS = 2**16  # iohinspector keeps an instance's id in 16 bits.
 _NOT_THE_FUNCTION = ("n", "instance")  # IOHprofiler has its own fields for these.
 _LINEAR = 3  # the id of ioh's function whose bits weigh 1, 2, ..., n
 _PROBE_LOCI = 1000
@@ -38,29 +37,9 @@ def export_ioh(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]
     Return the files' paths. If an existing file would change without `overwrite`, raise InputError and write
     nothing.
     """
-    _warn_of_noise(run)
-    return write_export("ioh", run, ioh_files(run), Path(out), overwrite, ioh_files(run, is_raw=False))
-
-
-def _warn_of_noise(run: StoredRun) -> None:
-    """Warn of what the exported values mean, if any of the run's problems is noisy."""
-    points = run.manifest.points
-    if any(
-        chunk.estimated.any()
-        for index, point in enumerate(points)
-        if point.problem["type"] == "python"
-        for label in point.algorithms
-        for chunk in run.chunks(index, label)
-    ):
-        notices.warning(
-            "The objective is noisy, so the exported values are single draws, the best so far, which flatter "
-            "every algorithm. Only each run's best y is a mean of fresh calls."
-        )
-    if any(point.problem.get("noise") for point in points):
-        notices.warning(
-            "The problem has noise, so the exported values are the true ones of the recommended string, and "
-            "can fall. A reader that takes the best so far will overstate them."
-        )
+    warn_of_noise(run)
+    with exporting("ioh", run, out, overwrite, unlisted=ioh_files(run, is_raw=False)) as stage:
+        return [out / name for name in write_files(ioh_files(run), stage)]
 
 
 def ioh_files(run: StoredRun, is_raw: bool = True) -> Iterator[TextFile]:
@@ -69,13 +48,10 @@ def ioh_files(run: StoredRun, is_raw: bool = True) -> Iterator[TextFile]:
     With `is_raw`, the fitness of an `ioh` problem is freed of its instance's scaling and shift. Without it,
     the values are as stored, which is how release 0.2 exported them.
     """
-    function_ids: dict[str, int] = {}
+    ids = function_ids(run.manifest.points)
     for index, point in enumerate(run.manifest.points):
-        name = _function_name(point)
-        # IOHanalyzer knows a function by its id alone, and drops runs that seem to be repeats.
-        keeps_id = point.problem["type"] == "ioh" and point.problem["id"] not in function_ids.values()
-        function_ids.setdefault(name, point.problem["id"] if keeps_id else _FIRST_OWN_ID + len(function_ids))
-        stem = f"IOHprofiler_f{function_ids[name]}"
+        function_id = ids[function_name(point)]
+        stem = f"IOHprofiler_f{function_id}"
         for position, (label, safe) in enumerate(
             zip(point.algorithms, safe_names(point.algorithms), strict=True)
         ):
@@ -86,11 +62,27 @@ def ioh_files(run: StoredRun, is_raw: bool = True) -> Iterator[TextFile]:
             read = partial(_chunks, run, index, label, is_raw)
             for n, file in data_files.items():
                 yield f"{folder}/{file}", map(_improvement_lines, read(n))
-            header = _header(point, label, function_ids[name])
+            header = _header(point, label, function_id)
             yield f"{folder}/{stem}.json", _index(header, data_files, read, point)
 
 
-def _function_name(point: StoredPoint) -> str:
+def function_ids(points: Sequence[StoredPoint]) -> dict[str, int]:
+    """Return the number of each problem of a study in the export, by its `function_name`."""
+    ids: dict[str, int] = {}
+    for point in points:
+        # IOHanalyzer knows a function by its id alone, and drops runs that seem to be repeats.
+        keeps_id = point.problem["type"] == "ioh" and point.problem["id"] not in ids.values()
+        ids.setdefault(function_name(point), point.problem["id"] if keeps_id else _FIRST_OWN_ID + len(ids))
+    return ids
+
+
+def algorithm_suffix(point: StoredPoint) -> str:
+    """Return what follows a label in an algorithm's name at this point, such as " (population=50)"."""
+    swept = {key: value for key, value in point.swept.items() if not is_problem_key(key)}
+    return f" ({swept_text(swept)})" if swept else ""
+
+
+def function_name(point: StoredPoint) -> str:
     """Return the name of the point's problem in the export, which leaves out its size and instance.
 
     A problem with a label gets that, with its swept settings. Any other gets its type and its settings.
@@ -131,15 +123,14 @@ def _header(point: StoredPoint, label: str, function_id: int) -> dict[str, Any]:
     They describe the problem and the algorithm, but no runs. `function_id` is the problem's id in the export.
     """
     # There are no `experiment_attributes`: iohinspector passes their values through eval.
-    swept = {key: value for key, value in point.swept.items() if not is_problem_key(key)}
     return {
         "version": _FORMAT_VERSION,
         "suite": "PBO" if point.problem["type"] == "ioh" else "maxent-eda",
         "function_id": function_id,
-        "function_name": _function_name(point),
+        "function_name": function_name(point),
         "maximization": not point.minimize,
         "algorithm": {
-            "name": f"{label} ({swept_text(swept)})" if swept else label,
+            "name": label + algorithm_suffix(point),
             "info": value_label(point.algorithms[label]),
         },
         "attributes": ["evaluations", "raw_y"],
@@ -174,13 +165,17 @@ def _run_entries(chunk: Trials, point: StoredPoint) -> Iterator[str]:
     """
     found_at = chunk.improvement_at[np.cumsum(chunk.improvement_count) - 1].tolist()
     instances = (chunk.trial % point.instances if point.instances else chunk.trial).tolist()
-    space = Space(int(chunk.n[0]), point.alphabet)
-    for row, letters in enumerate(space.unpack(chunk.best_genome.T).tolist()):
+    strings: list[list[int]] = [[]] * len(chunk)  # Imported trials have none.
+    if chunk.best_genome.size:
+        strings = Space(int(chunk.n[0]), point.alphabet).unpack(chunk.best_genome.T).tolist()
+    for row, letters in enumerate(strings):
         entry = {
-            "instance": point.problem.get("instance", instances[row]) % _INSTANCE_IDS,
+            "instance": point.problem.get("instance", instances[row]) % INSTANCE_IDS,
             "evals": int(chunk.evaluations[row]),
             "best": {"evals": found_at[row], "y": float(chunk.best_fitness[row]), "x": letters},
         }
+        if chunk.converged_at[row]:
+            entry["converged_at"] = int(chunk.converged_at[row])
         # JSON has no Infinity, and R's parser refuses the word. All readers round 1e999 to it.
         yield json.dumps(entry).replace("Infinity", "1e999")
 
@@ -190,7 +185,7 @@ def _raw_values(values: Floats, instance: int) -> Floats:
 
     The results are rounded, to remove the floating-point error that this leaves.
     """
-    factor, shift = _transformation(instance)
+    factor, shift = transformation(instance)
     raw = (values - shift) / factor
     whole = np.round(raw)
     is_whole = np.isclose(raw, whole, rtol=1e-14, atol=0)
@@ -198,7 +193,7 @@ def _raw_values(values: Floats, instance: int) -> Floats:
 
 
 @cache
-def _transformation(instance: int) -> tuple[float, float]:
+def transformation(instance: int) -> tuple[float, float]:
     """Return (factor, shift), with which this `ioh` instance turns a value y into factor * y + shift.
 
     They are the same for every function.

@@ -3,43 +3,70 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
+from maxent_eda.core.errors import notices
 from maxent_eda.report.unlisted import owned_files
 from maxent_eda.store.reader import StoredRun
 
 TextFile = tuple[str, Iterable[str]]  # a relative path, and the file's text in pieces
 
 
-def write_export(
+def exporting(
     kind: str,
     run: StoredRun,
-    files: Iterable[TextFile],
     out: Path,
     overwrite: bool,
     unlisted: Iterable[TextFile] = (),
-) -> list[Path]:
-    """Write the `files`, each a relative path and its text in pieces, into `out`, and return their paths.
+    is_whole: bool = True,
+) -> AbstractContextManager[Path]:
+    """Give a `with` block an empty folder to write in, whose files then move into `out`.
 
     `kind` names the format, such as "ioh", and `run` is the run that is exported. Without `overwrite`, an
-    existing file that differs raises InputError, and nothing is written. With it, an earlier export of this
-    kind and run is replaced, and a user's file in the way is renamed. `unlisted` has the files as an earlier
-    release wrote them. They are not written, but an existing file that equals one counts as an earlier
-    export.
+    existing file that differs raises InputError, and nothing is written. With it, a user's file in the way is
+    renamed, and if the export `is_whole`, the rest of an earlier one of this kind and run is deleted.
+    `unlisted` has the files as an earlier release wrote them. An existing file that equals one counts as an
+    earlier export.
     """
     owned = owned_files(out)
     group = f"{kind} of {os.path.relpath(run.folder.resolve(), out.resolve())}"
     for name, pieces in unlisted:
         if (out / name).exists():
             owned.adopt(group, name, hashlib.sha256("".join(pieces).encode()).hexdigest())
-    written = []
-    with owned.writing(group, overwrite=overwrite, supersede=overwrite, kept_name=_backup_name) as stage:
-        for name, pieces in files:
-            (stage / name).parent.mkdir(parents=True, exist_ok=True)
-            with (stage / name).open("w", encoding="utf-8", newline="") as file:
-                file.writelines(pieces)
-            written.append(out / name)
-    return written
+    return owned.writing(group, overwrite=overwrite, supersede=overwrite and is_whole, kept_name=_backup_name)
+
+
+def write_files(files: Iterable[TextFile], folder: Path) -> list[str]:
+    """Write the files into the folder, and return their relative paths."""
+    names = []
+    for name, pieces in files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("w", encoding="utf-8", newline="") as file:
+            file.writelines(pieces)
+        names.append(name)
+    return names
+
+
+def warn_of_noise(run: StoredRun) -> None:
+    """Warn of what the exported values mean, if any of the run's problems is noisy."""
+    points = run.manifest.points
+    if any(
+        chunk.estimated.any()
+        for index, point in enumerate(points)
+        if point.problem["type"] == "python"
+        for label in point.algorithms
+        for chunk in run.chunks(index, label)
+    ):
+        notices.warning(
+            "The objective is noisy, so the exported values are single draws, the best so far, which flatter "
+            "every algorithm. The means of fresh calls are in trials.csv, and are IOHprofiler's best y."
+        )
+    if any(point.problem.get("noise") for point in points):
+        notices.warning(
+            "The problem has noise, so the exported values are the true ones of the recommended string, and "
+            "can fall. A reader that takes the best so far will overstate them."
+        )
 
 
 def _backup_name(path: Path) -> str:

@@ -301,3 +301,20 @@ def test_the_index_says_when_each_run_found_its_best(tmp_path):
     _, index = export_ioh(SimulatedRun([point({"a": trials})], chunk=2), tmp_path)
     [scenario] = json.loads(index.read_text())["scenarios"]
     assert [run["best"]["evals"] for run in scenario["runs"]] == trials.improvement_at[3::4].tolist()
+
+
+def test_a_problem_that_cannot_be_exported_is_named_and_the_rest_are_written(tmp_path, tables_only, caplog):
+    (tmp_path / "x.txt").write_text(ONE_BLOCK)
+    problems = {
+        "tables": {"type": "onemax", "n": 4},
+        "prefix": {"type": "leading-ones", "n": 4},
+        "edited": {"type": "file", "format": "gomea", "path": str(tmp_path / "x.txt")},
+    }
+    run, _ = real_run(tmp_path / "run", None, problems=problems)
+    written = export_instances(run, tmp_path / "out")
+    assert [path.parent.name for path in written] == ["problem=tables", "problem=edited"]
+    assert "problem=prefix is not exported: it is no sum of tables" in caplog.text
+    (tmp_path / "x.txt").unlink()
+    assert export_instances(run, tmp_path / "out", overwrite=True) == written[:1]
+    assert "problem=edited is not exported: no file matches" in caplog.text
+    assert written[1].read_text() == ONE_BLOCK
