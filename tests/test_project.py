@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.bundled import bundled_names
 from maxent_eda.config.loader import load_study
 from maxent_eda.problems.registry import PROBLEMS
@@ -56,11 +55,10 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_page_on_adding_an_algorithm_and_a_problem_can_be_followed(monkeypatch):
+def test_the_page_on_adding_a_problem_can_be_followed(monkeypatch):
     names = run_examples(ROOT / "docs/development.md")
-    monkeypatch.setitem(ALGORITHMS, "local-search", names["LocalSearchSettings"])
     monkeypatch.setitem(PROBLEMS, "ising-chain", names["IsingChainSettings"])
-    config = {"evaluations": 500, "problem": {"Type": "Ising_Chain", "n": 5}, "algorithms": ["local-search"]}
+    config = {"evaluations": 500, "problem": {"Type": "Ising_Chain", "n": 5}, "algorithms": ["rls"]}
     assert np.all(me.run(config, workers=1, quiet=True).trials["best_fitness"] == 4)
 
 

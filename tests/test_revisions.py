@@ -46,6 +46,7 @@ PINNED_ALGORITHMS = {
     "gomea": (2, "43e6414db921", [{}, {"population": 6}]),
     "p3": (1, "d0be088fc40e", [{}]),
     "hill-climber": (1, "e26b1a84d307", [{}]),
+    "rls": (1, "0d1a5fa027ce", [{}]),
     "random": (1, "e74711b3707c", [{}]),
     "ea": (
         1,

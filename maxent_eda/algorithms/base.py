@@ -1,19 +1,24 @@
 """Every algorithm's settings, and the searches that keep a population, derive from the classes here."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import Field
 
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams
 from maxent_eda.core.settings import Mistake, Settings
+from maxent_eda.core.values import MAY_DEPEND_ON_N, is_code
 from maxent_eda.engine.search import Search, Start, Starter
+from maxent_eda.operators.users import ARGUMENTS
 from maxent_eda.problems.base import Problem
 from maxent_eda.usercode.loading import UserCode
 
 MAX_POPULATION = 10_000_000
+
+Population = Annotated[int, Field(ge=1, le=MAX_POPULATION), MAY_DEPEND_ON_N]
 
 
 class Prepared(NamedTuple):
@@ -21,7 +26,7 @@ class Prepared(NamedTuple):
 
     starter: Starter
     file_hashes: dict[str, str]  # SHA-256 by file name
-    code: UserCode | None = None
+    codes: dict[str, UserCode]  # the user's, by role: "algorithm", "crossover" or "mutation"
 
 
 class AlgorithmSettings(Settings, ABC):
@@ -41,17 +46,24 @@ class AlgorithmSettings(Settings, ABC):
         """Return a new search for the batch of trials in `start`."""
 
     def prepare(self) -> Prepared:
-        """Read any files that the algorithm needs."""
-        return Prepared(self.start, {})
+        """Read any files that the algorithm needs. `start` gets the code of any `operators` as keywords."""
+        codes = {key: UserCode.read(reference) for key, reference in self.operators.items()}
+        hashes = {
+            f"{name} (its {key})": digest
+            for key, code in codes.items()
+            for name, digest in code.hashes(()).items()
+        }
+        start: Callable[..., Search] = self.start
+        return Prepared(partial(start, **codes), hashes, codes)
+
+    @property
+    def operators(self) -> dict[str, str]:
+        """The "file.py:name" of each of `crossover` and `mutation` that is the user's own."""
+        return {key: value for key in ARGUMENTS if is_code(value := vars(self).get(key))}
 
     @property
     def is_told_blocks(self) -> bool:
         """Whether it is given the loci of the problem's blocks, in `Start.scopes`."""
-        return False
-
-    @property
-    def may_converge(self) -> bool:
-        """Whether a trial might come to where it can make no new string."""
         return False
 
     @property
@@ -99,10 +111,11 @@ class ConvergingSettings(AlgorithmSettings):
 class DoublingSettings(ConvergingSettings):
     """Without a `population`, these algorithms make runs of doubling size, and so never converge."""
 
-    population: int | None = Field(None, ge=2, le=MAX_POPULATION)
+    population: Annotated[int | None, Field(ge=2, le=MAX_POPULATION), MAY_DEPEND_ON_N] = None
 
     @property
     def may_converge(self) -> bool:
+        """Whether a trial might come to where it can make no new string."""
         return self.population is not None
 
 

@@ -3,12 +3,12 @@
 Two strings are drawn, and where they differ each frequency moves 1/population toward the better one.
 """
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
-from pydantic import Field
 
-from maxent_eda.algorithms.base import MAX_POPULATION, ConvergingSettings
+from maxent_eda.algorithms.base import ConvergingSettings, Population
 from maxent_eda.compute.arrays import Floats, Ints, Words, grown, u64
 from maxent_eda.compute.bits import copy_genome
 from maxent_eda.compute.kernel import kernel, subroutine
@@ -16,11 +16,13 @@ from maxent_eda.compute.lanes import bits_of, load
 from maxent_eda.compute.simd import lowest_bit
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import draw_many, skip
+from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.candidate import Candidate, evaluate, fitness, randomise, set_word
 from maxent_eda.engine.rules import Rules, allows
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.engine.sequential import SequentialSearch
-from maxent_eda.models.frequencies import AS_GOOD_AS_FIXED, Margin, margin_at
+from maxent_eda.models.frequencies import AS_GOOD_AS_FIXED, Margin, margin_at, margin_mistakes
+from maxent_eda.problems.base import Problem
 
 _NOT_BEGUN, _FIRST, _SECOND = range(3)
 _STEPS = 2.0**53  # the values that a uniform random number can take
@@ -28,15 +30,14 @@ _STEPS = 2.0**53  # the values that a uniform random number can take
 
 class CGASettings(ConvergingSettings):
     type: Literal["cga"] = "cga"
-    population: int = Field(100, ge=1, le=MAX_POPULATION)
+    population: Population = 100
     margin: Margin = "1/n"
 
     def start(self, start: Start) -> Search:
         return CGA(self, start)
 
-    @property
-    def may_converge(self) -> bool:
-        return margin_at(self.margin, 1) == 0
+    def mistakes(self, problem: Problem) -> Iterator[Mistake]:
+        return margin_mistakes(self.margin, problem.lengths)
 
     def trial_bytes(self, space: Space) -> int:
         return 33 * space.n

@@ -9,13 +9,14 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from maxent_eda.algorithms.base import MAX_POPULATION, AlgorithmSettings, PopulationSearch
+from maxent_eda.algorithms.base import AlgorithmSettings, Population, PopulationSearch
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import below, next_bits
-from maxent_eda.core.rate import Rate, rate_at, rate_mistakes
+from maxent_eda.core.expressions import value_at
 from maxent_eda.core.settings import Mistake
+from maxent_eda.core.values import RateOrCode, rate_mistakes
 from maxent_eda.engine.candidate import (
     Candidate,
     assign,
@@ -24,6 +25,7 @@ from maxent_eda.engine.candidate import (
     keep,
     randomise,
 )
+from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.rules import is_limited, letter_width
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.engine.sequential import SequentialSearch
@@ -32,37 +34,41 @@ from maxent_eda.operators.moves import make_move, random_move
 from maxent_eda.operators.steady_state import Members, replace_worst
 from maxent_eda.operators.survival import plus_survivors
 from maxent_eda.operators.uniform import random_genomes
+from maxent_eda.operators.users import UserOperator
 from maxent_eda.problems.base import Problem
+from maxent_eda.usercode.loading import UserCode
 
 _MADE, _FLIPPED = range(2)  # the entries of `progress`
 
 
 class EASettings(AlgorithmSettings):
     type: Literal["ea"] = "ea"
-    parents: int = Field(1, ge=1, le=MAX_POPULATION)
-    children: int = Field(1, ge=1, le=MAX_POPULATION)
-    mutation: Rate = "1/n"
+    parents: Population = 1
+    children: Population = 1
+    mutation: RateOrCode = "1/n"
     heavy_tail: float | None = Field(None, gt=1)
 
     is_binary: ClassVar[bool] = False
 
-    def start(self, start: Start) -> Search:
-        return OneChild(self, start) if self.children == 1 else ManyChildren(self, start)
+    def start(self, start: Start, mutation: UserCode | None = None) -> Search:
+        if self.children == 1 and not mutation:
+            return OneChild(self, start)
+        return ManyChildren(self, start, mutation)
 
     def rates(self, n: int) -> Rates:
         if self.heavy_tail is None:
-            return Rates.fixed(rate_at(self.mutation, n))
+            return Rates.fixed(value_at(self.mutation, n))
         return Rates.heavy_tailed(n, self.heavy_tail)
 
     @property
     def batch_size(self) -> int:
-        return 1 if self.children == 1 else max(self.parents, self.children)
+        return 1 if self.children == 1 and not self.operators else max(self.parents, self.children)
 
     def trial_bytes(self, space: Space) -> int:
         return 25 * space.n + 8 * (self.parents + self.children) * (3 * space.words + 4)
 
     def mistakes(self, problem: Problem) -> Iterator[Mistake]:
-        yield from rate_mistakes("mutation", self.mutation, min(problem.lengths))
+        yield from rate_mistakes("mutation", self.mutation, problem.lengths)
         if self.heavy_tail is not None and self.mutation != "1/n":
             yield "mutation", "has no effect, as `heavy_tail` draws the rate; leave one of them out"
 
@@ -134,10 +140,12 @@ class OneChild(SequentialSearch):
 class ManyChildren(PopulationSearch):
     """A generation is one batch, so that its children can be evaluated side by side."""
 
-    def __init__(self, settings: EASettings, start: Start) -> None:
+    def __init__(self, settings: EASettings, start: Start, mutation: UserCode | None) -> None:
+        """`mutation` is the user's function, if the settings name one in place of a rate."""
         super().__init__(start)
         self.settings = settings
-        self.rates = settings.rates(start.n)
+        self.rates = Rates.fixed(0) if mutation else settings.rates(start.n)
+        self.users_mutation = UserOperator("mutation", mutation, start) if mutation else None
         self.population: tuple[Words, Floats] | None = None
 
     def ask(self) -> Words:
@@ -149,9 +157,12 @@ class ManyChildren(PopulationSearch):
         """
         if self.population is None:
             return random_genomes(self.first_streams, self.space, self.settings.parents)
-        return mutated_copies(
-            self.population[0], self.space, self.settings.children, self.rates, self.streams
-        )
+        parents = self.population[0]
+        children = mutated_copies(parents, self.space, self.settings.children, self.rates, self.streams)
+        if not self.users_mutation:
+            return children
+        mutated = self.users_mutation(children)
+        return repaired(mutated, self.space, self.streams, children) if self.space.is_limited else mutated
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
         self.population = plus_survivors(self.population, genomes, fitness, self.settings.parents)

@@ -5,29 +5,31 @@ from collections.abc import Iterator
 from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
 
-from maxent_eda.algorithms.base import MAX_POPULATION, ConvergingSettings, PopulationSearch
+from maxent_eda.algorithms.base import ConvergingSettings, Population, PopulationSearch
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.bits import are_clones
 from maxent_eda.compute.pool import Breeder, TapeBreeder
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.tape import Do
-from maxent_eda.core.rate import Rate, rate_at, rate_mistakes
+from maxent_eda.core.expressions import value_at
 from maxent_eda.core.settings import Mistake
+from maxent_eda.core.values import RateOrCode, rate_mistakes
 from maxent_eda.engine.limit import repaired
 from maxent_eda.engine.search import Search, Start
 from maxent_eda.operators.mutation import Mutation
 from maxent_eda.operators.selection import Selection, Truncation, selection_mistakes
 from maxent_eda.operators.survival import plus_survivors, unique_children
 from maxent_eda.operators.uniform import random_genomes
+from maxent_eda.operators.users import UserOperator
 from maxent_eda.problems.base import Problem
+from maxent_eda.usercode.loading import UserCode
 
 
 class GenerationalSettings(ConvergingSettings):
-    population: int = Field(100, ge=1, le=MAX_POPULATION)
+    population: Population = 100
     selection: Selection = Truncation()
-    mutation: Rate = 0.01
+    mutation: RateOrCode = 0.01
     survival: Literal["replace", "plus"] = "replace"
     unique: bool = False
 
@@ -37,12 +39,8 @@ class GenerationalSettings(ConvergingSettings):
     def breeder(self, start: Start) -> Breeder:
         """Return the crossover or the model that makes children from the selected pool."""
 
-    def start(self, start: Start) -> Search:
-        return Generations(self, start)
-
-    @property
-    def may_converge(self) -> bool:
-        return rate_at(self.mutation, 1) == 0
+    def start(self, start: Start, mutation: UserCode | None = None) -> Search:
+        return Generations(self, start, self.breeder(start), mutation)
 
     def breeds_true(self, start: Start) -> bool:
         """Return whether, before mutation, the children of clones are more of those clones."""
@@ -56,18 +54,23 @@ class GenerationalSettings(ConvergingSettings):
         return 8 * self.population * (6 * space.words + 12)
 
     def mistakes(self, problem: Problem) -> Iterator[Mistake]:
-        yield from rate_mistakes("mutation", self.mutation, min(problem.lengths))
+        yield from rate_mistakes("mutation", self.mutation, problem.lengths)
         yield from selection_mistakes(self.selection, problem.minimize)
 
 
 class Generations(PopulationSearch):
-    def __init__(self, settings: GenerationalSettings, start: Start) -> None:
+    def __init__(
+        self, settings: GenerationalSettings, start: Start, breeder: Breeder, mutation: UserCode | None
+    ) -> None:
+        """`mutation` is the user's function, if the settings name one in place of a rate."""
         super().__init__(start)
         self.settings = settings
-        self.breeder = settings.breeder(start)
-        self.mutation = Mutation(start.space, settings.population, rate_at(settings.mutation, start.n))
+        self.breeder = breeder
+        rate = 0 if mutation else value_at(settings.mutation, start.n)
+        self.mutation = Mutation(start.space, settings.population, rate)
+        self.users_mutation = UserOperator("mutation", mutation, start) if mutation else None
         self.population: tuple[Words, Floats] | None = None
-        self.converges = settings.may_converge and settings.breeds_true(start)
+        self.converges = rate == 0 and not settings.operators and settings.breeds_true(start)
         self.restarting = np.arange(0)  # the trials whose next batch is random
 
     def ask(self) -> Words:
@@ -94,7 +97,10 @@ class Generations(PopulationSearch):
     def _breed(self) -> Words:
         children = self.breeder.sample(self.streams, self.settings.population)
         unmutated = children.copy() if self.space.ones else None
-        self.mutation.apply(children, self.streams)
+        if self.users_mutation:
+            children = self.users_mutation(children)
+        else:
+            self.mutation.apply(children, self.streams)
         return children if unmutated is None else repaired(children, self.space, self.streams, unmutated)
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
@@ -117,10 +123,11 @@ class Generations(PopulationSearch):
 
         `genomes` is (trials, words, population), and `fitness` is (trials, population). `do` makes a call at
         once or puts it on a tape. Return True if the calls were handed over. Return False, and do nothing,
-        with `survival: plus`, `unique` or `ones`, or if a trial may converge.
+        with `survival: plus`, `unique`, `ones` or a user's mutation, or if a trial may converge.
         """
         settings = self.settings
-        if settings.survival == "plus" or settings.unique or self.converges or self.space.ones:
+        needs_python = settings.survival == "plus" or settings.unique or self.users_mutation
+        if needs_python or self.converges or self.space.ones:
             return False
         pool = settings.selection.select(genomes, fitness, do)
         if isinstance(self.breeder, TapeBreeder):

@@ -4,14 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from maxent_eda.algorithms.base import MAX_POPULATION
+from maxent_eda.algorithms.base import Population
 from maxent_eda.algorithms.umda import Univariate, UnivariateSettings
 from maxent_eda.engine.search import Search, Start
 
 
 class PBILSettings(UnivariateSettings):
     type: Literal["pbil"] = "pbil"
-    population: int = Field(30, ge=1, le=MAX_POPULATION)
+    population: Population = 30
     rate: float = Field(0.1, gt=0, le=1)
 
     def start(self, start: Start) -> Search:

@@ -6,30 +6,24 @@ It follows Mühlenbein and Paaß, From Recombination of Genes to the Estimation 
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
-from pydantic import Field
-
-from maxent_eda.algorithms.base import MAX_POPULATION, ConvergingSettings, PopulationSearch
+from maxent_eda.algorithms.base import ConvergingSettings, Population, PopulationSearch
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake
 from maxent_eda.engine.search import Search, Start
-from maxent_eda.models.frequencies import Frequencies, Margin, margin_at
+from maxent_eda.models.frequencies import Frequencies, Margin, margin_at, margin_mistakes
 from maxent_eda.operators.selection import Selection, Truncation, selection_mistakes
 from maxent_eda.operators.uniform import random_genomes
 from maxent_eda.problems.base import Problem
 
 
 class UnivariateSettings(ConvergingSettings):
-    population: int = Field(200, ge=1, le=MAX_POPULATION)
+    population: Population = 200
     selection: Selection = Truncation(keep=0.1)
     margin: Margin = "1/n"
 
     is_binary: ClassVar[bool] = False
-
-    @property
-    def may_converge(self) -> bool:
-        return margin_at(self.margin, 1) == 0
 
     @property
     def batch_size(self) -> int:
@@ -40,6 +34,7 @@ class UnivariateSettings(ConvergingSettings):
         return 8 * self.population * (4 * space.words + 12) + tables
 
     def mistakes(self, problem: Problem) -> Iterator[Mistake]:
+        yield from margin_mistakes(self.margin, problem.lengths)
         yield from selection_mistakes(self.selection, problem.minimize)
         try:
             Frequencies(problem.space(), margin=0.0, rate=1.0)
@@ -61,7 +56,9 @@ class Univariate(PopulationSearch):
         super().__init__(start)
         self.settings = settings
         self.has_learned = False
-        self.model = Frequencies(start.space, margin_at(settings.margin, start.n), rate)
+        margin = margin_at(settings.margin, start.n)
+        self.model = Frequencies(start.space, margin, rate)
+        self.may_converge = margin == 0
 
     def ask(self) -> Words:
         if not self.has_learned:
@@ -71,8 +68,8 @@ class Univariate(PopulationSearch):
     def tell(self, genomes: Words, fitness: Floats) -> None:
         self.model.fit(self.settings.selection.select(genomes, fitness))
         self.has_learned = True
-        if self.settings.restart and self.settings.may_converge:
+        if self.settings.restart and self.may_converge:
             self.model.reset(self.model.are_fixed())
 
     def has_converged(self) -> Array | None:
-        return self.model.are_fixed() if self.settings.may_converge else None
+        return self.model.are_fixed() if self.may_converge else None

@@ -1,8 +1,12 @@
 """These commands run studies and use their results."""
 
 import gc
+import operator
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import click
 
@@ -50,13 +54,18 @@ def run(config: str, output: Path | None, overrides: tuple[str, ...], **options:
 @set_option
 def check(config: str, overrides: tuple[str, ...]) -> None:
     """Validate a config, and print it with its defaults and the size of the work."""
+    from maxent_eda.config.counts import values_text
     from maxent_eda.config.loader import load_study
     from maxent_eda.config.writer import config_text
+    from maxent_eda.study.checks import check_users_algorithms
 
     study = load_study(config, overrides)
+    with redirect_stdout(sys.stderr):  # What the user's code prints is no part of the config.
+        check_users_algorithms(study, uuid4().hex, operator.call)
     trials = study.trials * sum(len(point.algorithms) for point in study.points)
     evaluations = study.trials * sum(len(point.algorithms) * point.evaluations for point in study.points)
     click.echo(config_text(study, Path.cwd()), nl=False)
+    click.echo(values_text(study), nl=False)
     work = f"# The work: sweep points {len(study.points):,}; trials {trials:,}; evaluations {evaluations:,}"
     tried = [
         (grid.most_tried(point.evaluations), point.evaluations)

@@ -16,13 +16,21 @@ def one_blas_thread(function: Callable[Parameters, Result]) -> Callable[Paramete
 
     @wraps(function)
     def limited(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
-        with _loaded_libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
+        # The controller's own `limit` costs several times as much, and this may run for every evaluation.
+        before = [(library, library.get_num_threads()) for library in _loaded_libraries(len(sys.modules))]
+        changed = [(library, threads) for library, threads in before if threads not in (1, None)]
+        try:
+            for library, _ in changed:
+                library.set_num_threads(1)
             return function(*arguments, **options)
+        finally:
+            for library, threads in changed:
+                library.set_num_threads(threads)
 
     return limited
 
 
 @lru_cache(maxsize=1)
 def _loaded_libraries(module_count: int) -> Any:
-    """Find the loaded libraries. That takes milliseconds, so it is repeated only after an import."""
-    return ThreadpoolController()
+    """Find the loaded BLAS libraries. That takes milliseconds, so it is repeated only after an import."""
+    return ThreadpoolController().select(user_api="blas").lib_controllers

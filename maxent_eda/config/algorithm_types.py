@@ -15,6 +15,7 @@ from maxent_eda.algorithms.p3 import P3Settings
 from maxent_eda.algorithms.pbil import PBILSettings
 from maxent_eda.algorithms.python import PythonAlgorithmSettings
 from maxent_eda.algorithms.random_search import RandomSearchSettings
+from maxent_eda.algorithms.rls import RLSSettings
 from maxent_eda.algorithms.umda import UMDASettings
 from maxent_eda.core.settings import by_type
 from maxent_eda.gibbs.settings import GibbsSettings
@@ -25,6 +26,7 @@ ALGORITHMS: dict[str, type[AlgorithmSettings]] = by_type(
     GibbsSettings,
     HillClimberSettings,
     RandomSearchSettings,
+    RLSSettings,
     EASettings,
     LambdaLambdaSettings,
     AnnealingSettings,

@@ -17,6 +17,7 @@ from maxent_eda.config.spelling import fold
 from maxent_eda.config.syntax import Data, Reader, Text
 
 BISECT = "bisect"  # in `tune`, in place of a list of populations
+_ANY_POPULATION = 4
 
 _NOT_SWEPT = {
     "trials": "cannot be swept: the first trials of a long run are the trials of a short one",
@@ -172,14 +173,19 @@ def _flattened(entries: Iterable[tuple[Text, Data]]) -> Iterator[tuple[Text, Dat
 
 
 def _asks_to_bisect(section: Key, key: Key, values: Data) -> bool:
-    word = values[0] if isinstance(values, list) and len(values) == 1 else values
-    return section[-1] == "tune" and key[2:] == ("population",) and fold(str(word)) == fold(BISECT)
+    """Return whether a `tune` has `bisect` for `population`, or for any one of a class's `options`."""
+    is_option = len(key) == 4 and key[2] == "options"
+    if isinstance(values, list) and len(values) == 1 and key[-1] == "population":
+        values = values[0]
+    is_count = is_option or key[2:] == ("population",)
+    return section[-1] == "tune" and is_count and fold(str(values)) == fold(BISECT)
 
 
 def _default_population(draft: Draft, axis: Axis) -> Data:
-    """Return the values for an axis that bisects: only the default population of its algorithm's type."""
+    """Return the values for an axis that bisects: one valid population, which stands in for all."""
     fields = ALGORITHMS[str(draft.type_at(axis.key[:2], ALGORITHMS))].model_fields
-    return Reader(axis.written.origin, draft.mistakes).from_python([fields["population"].default])
+    population = fields["population"].default if axis.key[2] == "population" else _ANY_POPULATION
+    return Reader(axis.written.origin, draft.mistakes).from_python([population])
 
 
 def _is_fixed(draft: Draft, axis: Axis) -> bool:
@@ -220,9 +226,10 @@ def _why_refused(draft: Draft, axis: Axis) -> str | None:
         return "cannot be swept with 'problems'; list each problem there"
     if axis.bisects:
         kind = str(draft.type_at(key[:2], ALGORITHMS))
-        return (
-            None if "population" in ALGORITHMS[kind].model_fields else f"{kind} has no population to bisect"
-        )
+        if key[2] in ALGORITHMS[kind].model_fields:
+            return None
+        hint = "; name its option, as in options.population" if kind == "python" else ""
+        return f"{kind} has no {key[2]} to bisect{hint}"
     if not (isinstance(axis.values, list) and axis.values):
         hint = "; population may also be 'bisect'" if is_tuned else ""
         return f"needs a list of values in square brackets, such as [50, 100]{hint}"
@@ -242,6 +249,8 @@ def _tuned_axes(draft: Draft, label: str, swept: list[Axis]) -> list[Axis]:
     if _count(axes) > MAX_GRID:
         cause = f"has more combinations than the limit of {MAX_GRID:,}"
         raise draft.mistakes.fatal(axes[0].written.origin, (*entry, "tune"), cause)
+    for axis in [axis for axis in axes if axis.bisects][1:]:
+        axis.refuse(draft, "only one key can be bisected; list the values of this one")
     for axis in [axis for axis in axes if draft.has(*axis.key)]:
         origin = draft.origin_of(axis.key)
         is_merged = written_key(draft.mapping(*entry), axis.key[2]).merged

@@ -6,6 +6,7 @@ TEXT_PER_VALUE = 50
 MAX_DEPTH = 24
 MAX_DIGITS = 100
 MAX_NAME_BYTES = 200
+MAX_ATTRIBUTE_LENGTH = 100  # of a name in `record`
 MAX_POINTS = 10_000
 MAX_GRID = 1_000  # configurations of one algorithm's `tune`
 MAX_CASES = 50_000  # sweep points times algorithms; a tuned one counts once per configuration

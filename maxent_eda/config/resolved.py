@@ -11,12 +11,14 @@ from typing import Any
 
 from maxent_eda.config.axes import BISECT, Axis, Choice, DraftPoint, combinations, draft_points, read_axes
 from maxent_eda.config.build import build
+from maxent_eda.config.counts import count_mistakes, expressions_in, with_counts
 from maxent_eda.config.draft import MISSING, Draft, lookup
 from maxent_eda.config.paths import without_common_folder
 from maxent_eda.config.schema import BudgetSettings, RecordSettings, TopLevelSettings, TuningSettings, keys_of
 from maxent_eda.config.study import Configuration, Grid, Point, Study
 from maxent_eda.config.validate import (
     Validator,
+    check_record,
     check_shared_keys,
     report_settings,
     section_settings,
@@ -36,6 +38,7 @@ def resolved_study(draft: Draft) -> Study:
     report = report_settings(draft, {label: None for source in sources for label in source.tuned})
     validator = Validator(tuning.trials)
     valid = [point for source in sources if (point := _resolved_point(source, validator))]
+    check_record(draft, record, [point for point, _ in valid])
     draft.mistakes.raise_any()
 
     points, documents = zip(*valid, strict=True)
@@ -91,9 +94,13 @@ def _resolved_point(source: DraftPoint, validator: Validator) -> tuple[Point, Do
         ]
         for label, axes in source.tuned.items()
     }
+    own_budget = budget or BudgetSettings(evaluations=run.evaluations)
+    for name, cause in count_mistakes(own_budget, problem.lengths) if problem else ():
+        draft.refuse((*key, name) if budget else (name,), cause)
     if draft.mistakes.lines or not problem_settings or not problem:
         return None
 
+    n = problem.lengths[0]
     document = plain_data(run)
     entry = plain_data(problem_settings)
     if budget:
@@ -105,23 +112,31 @@ def _resolved_point(source: DraftPoint, validator: Validator) -> tuple[Point, Do
     grids = {}
     for label, axes in source.tuned.items():
         if axes:
-            document["algorithms"][label], grids[label] = _resolved_grid(draft, axes, configurations[label])
+            document["algorithms"][label], grids[label] = _resolved_grid(
+                draft, axes, configurations[label], n
+            )
         # Inherited keys stay at the top level, so that they can be swept or overridden there.
         for name in source.inherited.get(label, ()):
             del document["algorithms"][label][name]
-    evaluations = (budget or run).evaluations
+    evaluations = with_counts(own_budget, n).evaluations
+    algorithms = {label: with_counts(settings, n) for label, settings in algorithms.items()}
     point = Point(
         {}, run.seed, evaluations, run.stop_at_optimum, problem_settings, problem, algorithms, grids
     )
-    return point, document
+    expressions = list(expressions_in(own_budget))
+    for label, made in configurations.items():
+        expressions += (each for _, settings in made for each in expressions_in(settings, f"{label}."))
+    return replace(point, expressions=tuple(dict.fromkeys(expressions))), document
 
 
-def _resolved_grid(draft: Draft, axes: list[Axis], made: list[tuple[Choice, Any]]) -> tuple[Document, Grid]:
+def _resolved_grid(
+    draft: Draft, axes: list[Axis], made: list[tuple[Choice, Any]], n: int
+) -> tuple[Document, Grid]:
     """Return a tuned algorithm's entry for the written config, and the grid of settings to try.
 
     `axes` are those of its `tune`, at least one. `made` has a pair (choice, algorithm's settings) for each
     combination, where a choice is the position of a value on each axis. The entry has the untuned settings
-    and `tune`. A value that is listed twice is recorded as a mistake in the draft.
+    and `tune`. A value that is listed twice is recorded as a mistake in the draft. `n` is the problem's.
     """
     label = axes[0].key[1]
     documents = [{"algorithms": {label: plain_data(settings)}} for _, settings in made]
@@ -134,10 +149,13 @@ def _resolved_grid(draft: Draft, axes: list[Axis], made: list[tuple[Choice, Any]
     tune = {".".join(axis.key[2:]): BISECT if axis.bisects else values[axis] for axis in axes}
     shown = {axis: without_common_folder(values[axis]) for axis in axes if not axis.bisects}
     configurations = tuple(
-        Configuration({".".join(axis.key[2:]): shown[axis][choice[axis]] for axis in shown}, settings)
+        Configuration(
+            {".".join(axis.key[2:]): shown[axis][choice[axis]] for axis in shown}, with_counts(settings, n)
+        )
         for choice, settings in made
     )
-    return common["algorithms"][label] | {"tune": tune}, Grid(configurations, any(a.bisects for a in axes))
+    bisected = next((".".join(axis.key[2:]) for axis in axes if axis.bisects), "")
+    return common["algorithms"][label] | {"tune": tune}, Grid(configurations, bisected)
 
 
 def _shared_document(

@@ -10,9 +10,10 @@ from pydantic import AfterValidator, AllowInfNan, Field, JsonValue, create_model
 from pydantic.fields import FieldInfo
 
 from maxent_eda.algorithms.generational import GenerationalSettings
-from maxent_eda.config.limits import MAX_EVALUATIONS, MAX_NAME_BYTES, MAX_TRIALS
-from maxent_eda.config.study import Metric, Record, Study
+from maxent_eda.config.limits import MAX_ATTRIBUTE_LENGTH, MAX_EVALUATIONS, MAX_NAME_BYTES, MAX_TRIALS
+from maxent_eda.config.study import Metric, Study
 from maxent_eda.core.settings import HoldsPath, Settings
+from maxent_eda.core.values import MAY_DEPEND_ON_N
 
 SHARED_KEYS = ("population", "selection", "mutation")  # top-level defaults for GenerationalSettings
 SECTIONS = ("problem", "algorithms", "problems", "sweep", "tuning", "record", "report")
@@ -36,8 +37,16 @@ def _ordered(bounds: tuple[float, ...]) -> tuple[float, ...]:
     return tuple(sorted(bounds))
 
 
+def _attribute(name: str) -> str:
+    if not name.isidentifier() or len(name) > MAX_ATTRIBUTE_LENGTH:
+        raise ValueError(f"must be entropy, or the name of an attribute of your class, not {name[:60]!r}")
+    if name in ("best", "population"):
+        raise ValueError(f"curves.csv has a column {name}_mean already; give the attribute another name")
+    return name
+
+
 Bounds = Annotated[tuple[float, ...], AfterValidator(_ordered)]
-Evaluations = Annotated[int, Field(ge=1, le=MAX_EVALUATIONS)]
+Evaluations = Annotated[int, Field(ge=1, le=MAX_EVALUATIONS), MAY_DEPEND_ON_N]
 
 
 class RunSettings(Settings):
@@ -67,7 +76,7 @@ class TuningSettings(Settings):
 
 
 class RecordSettings(Settings):
-    record: tuple[Record, ...] | None = None
+    record: tuple[Literal["entropy"] | Annotated[str, AfterValidator(_attribute)], ...] | None = None
 
 
 class ReportSettings(Settings):

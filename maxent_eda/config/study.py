@@ -1,5 +1,6 @@
 """These classes hold a config after validation."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -7,8 +8,13 @@ from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.problems.base import Problem, ProblemSettings
 
 Metric = Literal["fitness", "evaluations", "aocc"]
-Record = Literal["entropy"]
+Record = str  # "entropy", or the name of an attribute of a user's class
 ALL_PAIRS = "all"  # as a baseline
+
+
+def attribute_names(record: Iterable[Record]) -> tuple[str, ...]:
+    """Return the names in a study's `record` that are attributes of a user's class."""
+    return tuple(name for name in record if name != "entropy")
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,17 @@ class Grid:
     """A grid is what an algorithm's `tune` asks to try."""
 
     configurations: tuple[Configuration, ...]
-    bisects: bool  # the population of each is still to be found, and is not among its `values`
+    # "population", or "options.NAME" of a class, if bisection is to find that. No `values` have it yet.
+    bisected: str = ""
+
+    @property
+    def bisects(self) -> bool:
+        return bool(self.bisected)
+
+    def with_population(self, settings: AlgorithmSettings, size: int) -> AlgorithmSettings:
+        """Return a copy of the settings in which the bisected key has the value `size`."""
+        key, _, option = self.bisected.partition(".")
+        return settings.model_copy(update={key: getattr(settings, key) | {option: size} if option else size})
 
     def most_tried(self, evaluations: int) -> int:
         """Return the most configurations that tuning can try, if a trial's budget is `evaluations`."""
@@ -48,6 +64,7 @@ class Point:
     algorithms: dict[str, AlgorithmSettings]  # by label; the shared keys are filled in
     grids: dict[str, Grid] = field(default_factory=dict)  # by label; `algorithms` has the first of each
     bounds: tuple[float, float] | None = None  # the lower and the higher, for the AOCC
+    expressions: tuple[tuple[str, str], ...] = ()  # the key and the text of each setting that depends on n
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from maxent_eda.config.limits import MAX_DEPTH, MAX_DIGITS, MAX_VALUES, TEXT_PER
 from maxent_eda.config.mistakes import Key, Mistakes, Origin
 from maxent_eda.config.spelling import NULLS, number_type, shorten
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.values import CODE_KEYS
 from maxent_eda.usercode.loading import reference_to
 
 Data = Any  # None, a Text, a list of Data, or a dict from Text to Data
@@ -106,8 +107,8 @@ class Reader:
         """Return a copy of Python or NumPy data as dicts and lists of `Text`, in which None stays None.
 
         `key` is where the data goes in the config, and `depth` counts the levels above it. A function or
-        class becomes the text that names it, and is allowed only under the key `function`, `class` or
-        `feasible`. Data that a config cannot hold raises InputError.
+        class becomes the text that names it, and is allowed only under one of the CODE_KEYS, such as
+        `class`. Data that a config cannot hold raises InputError.
         """
         if isinstance(data, np.ndarray) and data.ndim == 0:
             data = data[()]
@@ -134,7 +135,7 @@ class Reader:
             raise self.mistakes.fatal(self.origin, key, f"has more digits than the limit of {MAX_DIGITS}")
         if isinstance(data, int | float | np.integer | np.floating | np.bool_):
             return Text(str(data).replace("inf", ".inf").replace("nan", ".nan"), self.origin)
-        if callable(data) and key and key[-1].lower().endswith(("function", "class", "feasible")):
+        if callable(data) and key and key[-1].lower().endswith(CODE_KEYS):
             try:
                 return Text(reference_to(data), self.origin, quoted=True)
             except InputError as error:

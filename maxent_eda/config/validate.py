@@ -1,6 +1,6 @@
 """This module checks that a config's settings fit together, and reads the files that they name."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +8,10 @@ from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.axes import Axis, DraftPoint
 from maxent_eda.config.build import build, build_typed, check_keys
+from maxent_eda.config.counts import count_mistakes, with_counts
 from maxent_eda.config.draft import Draft
 from maxent_eda.config.limits import FIRST_TUNING_TRIAL, MAX_TRIAL_BYTES, TUNING_SEED_OFFSET
-from maxent_eda.config.mistakes import Key
+from maxent_eda.config.mistakes import Key, unknown_word
 from maxent_eda.config.schema import (
     PROBLEM_EXTRAS,
     SECTIONS,
@@ -21,10 +22,12 @@ from maxent_eda.config.schema import (
     keys_of,
 )
 from maxent_eda.config.spelling import fold, suggestion
-from maxent_eda.config.study import ALL_PAIRS, Point
+from maxent_eda.config.study import ALL_PAIRS, Point, attribute_names
 from maxent_eda.config.syntax import Text
+from maxent_eda.config.writer import plain_data
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Kind, Mistake
+from maxent_eda.core.values import is_code
 from maxent_eda.problems.base import Problem, ProblemSettings
 from maxent_eda.problems.registry import PROBLEMS
 
@@ -99,6 +102,14 @@ def report_settings(draft: Draft, algorithms: Collection[str]) -> ReportSettings
         cause = "may mean all pairs or the algorithm 'all'; give that another label"
         draft.refuse(("report", "baseline"), cause)
     return report.model_copy(update={"baseline": ALL_PAIRS})
+
+
+def check_record(draft: Draft, record: Iterable[str], points: list[Point]) -> None:
+    """Record a mistake if `record` names an attribute, and the valid `points` have no class of the user's."""
+    types = {settings.type for point in points for settings in point.algorithms.values()}
+    for name in attribute_names(record) if types and "python" not in types else ():
+        cause = f"{unknown_word(name, ['entropy'])} (any other name needs a class of yours)"
+        draft.refuse(("record",), cause)
 
 
 def check_shared_keys(draft: Draft, swept: list[Axis], points: list[tuple[DraftPoint, Point]]) -> None:
@@ -186,7 +197,9 @@ class Validator:
             except InputError as error:
                 self._prepared[identity] = None
                 paths = [name for name, allowed in keys_of(type(settings)).items() if allowed.path]
-                draft.refuse((*key, *paths[:1]), str(error))
+                values = plain_data(settings)
+                named = [name for name in paths if is_code(values[name]) and _is_about(error, values[name])]
+                draft.refuse((*key, *(named + paths)[:1]), str(error))
         return self._prepared[identity]
 
     def _check(
@@ -230,6 +243,10 @@ def misfits(settings: AlgorithmSettings, problem: Problem) -> Iterator[Mistake]:
 
     The name is "" where no single setting is at fault. Lack of memory, if found, is the only reason given.
     """
+    if wrong_counts := list(count_mistakes(settings, problem.lengths)):
+        yield from wrong_counts
+        return
+    settings = with_counts(settings, problem.lengths[0])
     try:
         if cause := lack_of_memory(problem, settings):  # The other checks can be slow at such sizes.
             yield "", cause
@@ -250,6 +267,11 @@ def lack_of_memory(problem: Problem, settings: AlgorithmSettings | None = None) 
     size = f"{needed / 2**30:,.1f}" if needed < 2**60 else "over a billion"
     fix = "lower n, or any population or order" if settings else "use a smaller one"
     return f"one trial needs {size} GiB of memory, past the limit of {MAX_TRIAL_BYTES // 2**30} GiB; {fix}"
+
+
+def _is_about(error: InputError, reference: str) -> bool:
+    """Return whether the error names the file or module of this "file.py:name"."""
+    return reference.rpartition(":")[0] in str(error)
 
 
 def _check_labels(draft: Draft, section: str) -> None:

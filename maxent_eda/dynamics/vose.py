@@ -13,7 +13,8 @@ from maxent_eda.algorithms.maxent import MaxEntSettings
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.core.errors import InputError
-from maxent_eda.core.rate import rate_at, rate_mistakes
+from maxent_eda.core.expressions import value_at
+from maxent_eda.core.values import rate_mistakes
 from maxent_eda.dynamics import operators
 from maxent_eda.dynamics.genotypes import check_loci, loci_of
 
@@ -34,15 +35,17 @@ def modelled(settings: AlgorithmSettings, loci: int) -> GASettings | MaxEntSetti
             "with `survival: plus` or `unique: true` the next population is not a sample of independent "
             "children, so it has no map; use `survival: replace` and `unique: false`"
         )
-    if settings.restart and settings.may_converge:
-        raise InputError("a restart is no step of the map; use `restart: false`")
+    if settings.operators:
+        raise InputError(f"your own {' and '.join(settings.operators)} has no map; use a built-in one")
     if isinstance(settings, MaxEntSettings) and settings.cliques == "learned":
         raise InputError("`cliques: learned` has no map; give an `order` or a list of cliques")
     if isinstance(settings, GASettings) and settings.crossover == "uniform":
         check_loci(loci, MAX_UNIFORM_LOCI, "the map of uniform crossover")
     check_loci(loci)
-    for key, cause in rate_mistakes("mutation", settings.mutation, loci):
+    for key, cause in rate_mistakes("mutation", settings.mutation, [loci]):
         raise InputError(f"{key}: {cause}")
+    if settings.restart and value_at(settings.mutation, loci) == 0:
+        raise InputError("a restart is no step of the map; use `restart: false`")
     return settings
 
 
@@ -112,7 +115,7 @@ class GenotypeMap:
             operators.FitnessClasses(table),
             selection,
             strength,
-            rate_at(settings.mutation, loci),
+            value_at(settings.mutation, loci),
         )
         if isinstance(settings, GASettings):
             return cls(*shared, settings.crossover, settings.crossover_rate, settings.bias)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
+from maxent_eda.compute.blas import one_blas_thread
 from maxent_eda.compute.tape import Tape
 from maxent_eda.compute.turns import Poll, never_stop
 from maxent_eda.engine.recorder import Recorder
 from maxent_eda.engine.repair import Repair
-from maxent_eda.engine.search import Start, Starter
+from maxent_eda.engine.search import LeaveTape, Start, Starter
 from maxent_eda.engine.sequential import SequentialSearch
-from maxent_eda.engine.trials import Trials
+from maxent_eda.engine.trials import Trials, checkpoints
 from maxent_eda.problems.base import Landscapes, Problem
 from maxent_eda.problems.blackbox.objective import Objective, ObjectiveProblem
 
@@ -23,6 +24,7 @@ REVISION = 1
 # single flips, and under a second if every locus changes each time.
 _LOCI_PER_TURN = 2**25
 _CALLS_PER_TURN = 2**12  # of a Python objective; fewer for long genomes, which are kept until the turn ends
+_BATCHES_OFF_TAPE = 50  # before a search that has left the tape gets a new one, which takes time to record
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Setup:
     told_blocks: bool = False
     never_ends: bool = False
     records_entropy: bool = False
+    attributes: tuple[str, ...] = ()  # of a user's class, to record
     allowed: Array | None = None  # as in `Start`
 
 
@@ -70,6 +73,8 @@ class Loop:
         self.recorder = Recorder(
             self.landscapes, self.space, setup.evaluations, setup.stop_at_optimum, setup.records_entropy
         )
+        if setup.attributes:
+            self.recorder.keep_attributes(len(setup.attributes))
         if problem.noise:
             self.recorder.add_noise(problem.noise, setup.seed, trials)
         self.budget = setup.evaluations  # of the search; lowering it leaves the rest for `evaluate`
@@ -89,7 +94,9 @@ class Loop:
 
     def run(self) -> Trials:
         """Search until the budget is spent or all trials have stopped, and return their results."""
-        self.advance(self.budget)
+        # The batch that ends a stretch is never on the tape, so the attributes are read after its `tell`.
+        for until in checkpoints(self.budget).tolist() if self.setup.attributes else [self.budget]:
+            self.advance(until)
         learned = [self.search.learned().encode()] * len(self.trials)
         return self.recorder.result(self.trials, self.setup.problem.minimize, learned)
 
@@ -107,7 +114,9 @@ class Loop:
         elif sequential and self.landscapes.is_compiled and until == self.budget:
             self._step_in_kernel(sequential)
         else:
-            self._step_by_tape(until)
+            while self._step_by_tape(until):
+                pause = _BATCHES_OFF_TAPE * self.next_batch().shape[2]
+                self._step_in_batches(min(until, self.recorder.spent + pause))
             self._step_in_batches(until)
 
     def next_batch(self) -> Words:
@@ -127,38 +136,48 @@ class Loop:
             self.watch(genomes, fitness)
         return self.recorder.record(genomes, fitness)
 
-    def _step_by_tape(self, until: int) -> None:
+    def _step_by_tape(self, until: int) -> bool:
         """Run all but the last batch before `until` evaluations, by replaying recorded kernel calls.
 
         `until` counts each trial's evaluations from its start. This is a faster way to the result of
         `_step_in_batches`, which must follow it. It ends early if all trials stop. It evaluates nothing if
-        the problem or the search cannot be recorded, or if batches must be watched, measured or given noise.
+        the problem or the search cannot be recorded, or if batches must be watched or measured.
+        Return whether it ended because the search left the tape, as for a batch of another size.
         """
-        needs_python = self.watch or self.setup.records_entropy or self.setup.problem.noise
-        if needs_python or not self.landscapes.is_compiled or self.finished:
-            return
+        if self.watch or self.setup.records_entropy or not self.landscapes.is_compiled or self.finished:
+            return False
         genomes = self.next_batch()
         batches = (until - self.recorder.spent - 1) // genomes.shape[2]
         if batches < 1:
-            return
+            return False
         evaluation = Tape()
         breeding = Tape()
         fitness = self.landscapes.evaluate_by(genomes, evaluation.add)
+        told = self.recorder.with_noise(fitness, evaluation.add)
         if self.setup.stop_at_optimum and len(fitness) > 1:
-            breeding.add(self._mask_stopped_trials, fitness)
-        if not self.search.advance_by(genomes, fitness, breeding.add):
-            return
-        record = self.recorder.recording(genomes, fitness)
-        for _ in range(batches):
-            self.poll()
-            for call in evaluation:
-                call()
-            if record():
-                if self.recorder.has_stopped:
-                    return
-                record = self.recorder.recording(genomes, fitness)
-            for call in breeding:
-                call()
+            breeding.add(self._mask_stopped_trials, told)
+        if not self.search.advance_by(genomes, told, breeding.add):
+            return False
+
+        def replay() -> None:
+            record = self.recorder.recording(genomes, fitness, told)
+            for _ in range(batches):
+                self.poll()
+                for call in evaluation:
+                    call()
+                if record():
+                    if self.recorder.has_stopped:
+                        return
+                    record = self.recorder.recording(genomes, fitness, told)
+                for call in breeding:
+                    call()
+
+        try:
+            (one_blas_thread(replay) if self.search.uses_blas else replay)()
+        except LeaveTape as left:
+            (self._asked,) = left.args
+            return True
+        return False
 
     def _mask_stopped_trials(self, told: Floats) -> None:
         """Set the rows of stopped trials to 1. They breed on with their batch, and must not make it fail."""
@@ -185,16 +204,23 @@ class Loop:
             spent = recorder.spent
             if spent >= self.budget or recorder.has_stopped:
                 self.untold = genomes[:, :, : spent - spent_before], told[:, : spent - spent_before]
+                self._note_attributes(spent_before)
                 return
             if self.setup.stop_at_optimum and len(told) > 1:
                 told = told.copy()
                 self._mask_stopped_trials(told)
             self.search.tell(genomes, told)
+            self._note_attributes(spent_before)
             converged = self.search.has_converged()
             if converged is not None:
                 recorder.note_convergence(converged, stop=isinstance(self.search, SequentialSearch))
                 if recorder.has_stopped:
                     return
+
+    def _note_attributes(self, since: int) -> None:
+        """Record the search's attributes at the checkpoints that it has reached after `since` evaluations."""
+        if self.setup.attributes:
+            self.recorder.note_attributes(since, lambda: self.search.attributes(self.setup.attributes))
 
     def _step_in_kernel(self, search: SequentialSearch) -> None:
         """Run each trial in turn from its start to its end, with a compiled problem inside the kernel.

@@ -8,6 +8,7 @@ from maxent_eda.compute.arrays import Array, Floats, Ints, Words, grown
 from maxent_eda.compute.kernel import bound
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_streams
+from maxent_eda.compute.tape import Do, now
 from maxent_eda.engine.entropy import entropy_per_locus
 from maxent_eda.engine.ledger import (
     HAS_STOPPED,
@@ -41,6 +42,18 @@ class Recorder:
         self._converged_at = np.zeros(len(stop_at), np.int64)
         columns = self.ledger.population_mean.shape[1] if records_entropy else 0
         self._entropy: Floats = np.full((len(stop_at), columns), np.nan)
+        self._attributes: Floats = np.empty((len(stop_at), 0, 0))
+
+    def keep_attributes(self, count: int) -> None:
+        """Make room for so many of a search's attributes at each checkpoint."""
+        trials, checkpoints = self.ledger.population_mean.shape
+        self._attributes = np.full((trials, count, checkpoints), np.nan)
+
+    def note_attributes(self, since: int, read: Callable[[], list[float]]) -> None:
+        """Store what `read` gives at the checkpoints reached after the first `since` evaluations."""
+        first, end = self.ledger.checkpoints[:-1].searchsorted((since, self.spent), side="right")
+        if first < end:
+            self._attributes[:, :, first:end] = np.array(read())[:, np.newaxis]
 
     def note_entropy(self, genomes: Words) -> None:
         """Store the entropy of the next batch, (trials, words, individuals), at the checkpoints it spans.
@@ -100,21 +113,27 @@ class Recorder:
         `genomes` is (trials, words, individuals), and the true `fitness` is (trials, individuals).
         """
         self._make_room(self._most(IMPROVEMENTS) + fitness.shape[1])
-        told = np.empty_like(fitness) if self._has_noise else fitness
-        if self._has_noise:
-            add_noise(self.ledger, fitness, told)
+        told = self.with_noise(fitness, now)
         count_batch(self.ledger, genomes, fitness, told)
         return told
 
-    def recording(self, genomes: Words, fitness: Floats) -> Callable[[], bool]:
-        """Return a fast function that counts whatever batch these arrays hold, without noise.
+    def with_noise(self, fitness: Floats, do: Do) -> Floats:
+        """Return the values to tell for the next batch to be counted. `do` gets the call that adds noise."""
+        if not self._has_noise:
+            return fitness
+        told = np.empty_like(fitness)
+        do(add_noise, self.ledger, fitness, told)
+        return told
 
-        They are (trials, words, individuals) and (trials, individuals), and are to be refilled in place
+    def recording(self, genomes: Words, fitness: Floats, told: Floats) -> Callable[[], bool]:
+        """Return a fast function that counts whatever batch these arrays hold.
+
+        `genomes` is (trials, words, individuals), the others (trials, individuals). They are to be refilled
         between calls. The function returns True if all trials have stopped, or if the ledger may be full. In
         the second case, call `recording` again for a new function.
         """
         self._make_room(self._most(IMPROVEMENTS) + fitness.shape[1])
-        return bound(count_batch, self.ledger, genomes, fitness, fitness)
+        return bound(count_batch, self.ledger, genomes, fitness, told)
 
     def allow(self, row: int, until: int, most: int, all_may_improve: bool = False) -> int:
         """Let sequential trial `row` make up to `most` more evaluations, and no more than `until` in all.
@@ -181,6 +200,7 @@ class Recorder:
             entropy=np.where(
                 np.isnan(ledger.population_mean[:, : self._entropy.shape[1]]), np.nan, self._entropy
             ),
+            attributes=self._attributes,
             converged_at=self._converged_at,
             random_mean=signed(landscapes.random_mean(), minimize),
             improvement_count=counts,

@@ -1,8 +1,10 @@
 """This module defines what the trial loop needs of an algorithm, and what it tells the algorithm."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.compute.space import Space
@@ -10,8 +12,16 @@ from maxent_eda.compute.tape import Do
 from maxent_eda.compute.turns import Poll, never_stop
 
 
+class LeaveTape(Exception):
+    """A call that `advance_by` recorded raises this with the next batch, if that does not fit the tape."""
+
+
 class Search(ABC):
     """A search is one algorithm's state in a batch of trials that advance in step. It maximises."""
+
+    uses_blas: ClassVar[bool] = (
+        False  # The calls that `advance_by` records need `one_blas_thread` around them.
+    )
 
     @abstractmethod
     def ask(self) -> Words:
@@ -37,8 +47,8 @@ class Search(ABC):
         `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals).
         `do(function, *args)` makes a call at once, or records it to be replayed in each generation. Return
         False, and do nothing, if the search cannot work so; this default always does that. A search that
-        returns True must never converge, must keep within the limit on the ones, and must remember only the
-        last batch that it was told.
+        returns True must never converge, must keep within the limit on the ones, and must take the next
+        `tell` after any number of these calls. A call may raise `LeaveTape`.
         """
         return False
 
@@ -62,6 +72,10 @@ class Search(ABC):
         It is None without a model that predicts. It is called on a copy of the search, so it may fit one.
         """
         return None
+
+    def attributes(self, names: Sequence[str]) -> list[float]:
+        """Return a single trial's numbers of these names, for `record`, with NaN for any that it lacks."""
+        return [math.nan] * len(names)
 
     def learned(self) -> str:
         """Return as JSON what a single trial found out about its problem, or "" if it keeps no model."""

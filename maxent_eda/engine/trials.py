@@ -37,6 +37,7 @@ class Trials:
     best_genome: Words  # (trials, words)
     population_mean: Floats  # (trials, checkpoints): of the batch with that evaluation; NaN once stopped
     entropy: Floats  # per locus, in bits, of those batches; it has no columns unless it was recorded
+    attributes: Floats  # (trials, names, checkpoints): those of a user's class that `record` names, if any
     converged_at: Ints  # the evaluation after which no new string was possible, or 0
     random_mean: Floats  # the mean fitness of all strings of its instance; NaN where unknown
     improvement_count: Ints  # the first evaluation is always an improvement
@@ -50,12 +51,13 @@ class Trials:
         """Return the trials with these stored columns, which are keyed by the names of the fields.
 
         Where an earlier format lacked them, `estimated` is False, `converged_at` is 0, `random_mean` is NaN,
-        and `entropy` has no columns.
+        and `entropy` and `attributes` have no columns.
         """
         count = len(columns["trial"])
         unknown: dict[str, Array] = {
             "estimated": np.zeros(count, bool),
             "entropy": np.empty((count, 0)),
+            "attributes": np.empty((count, 0, 0)),
             "converged_at": np.zeros(count, np.int64),
             "random_mean": np.full(count, np.nan),
         }

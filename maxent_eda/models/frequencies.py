@@ -1,5 +1,7 @@
 """A univariate model has a frequency for each letter of each locus, kept a margin away from 0 and 1."""
 
+import math
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import numpy as np
@@ -8,7 +10,9 @@ from pydantic import AfterValidator
 from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
-from maxent_eda.core.rate import Rate, rate_at
+from maxent_eda.core.expressions import value_at
+from maxent_eda.core.settings import Mistake
+from maxent_eda.core.values import Rate, rate_mistakes
 from maxent_eda.graphical.layout import Layout
 from maxent_eda.graphical.network import count_marginals, sample
 from maxent_eda.models.limited import LimitedFamily, LimitedModels
@@ -29,7 +33,12 @@ Margin = Annotated[Rate, AfterValidator(_at_most_half)]
 
 def margin_at(margin: Margin, n: int) -> float:
     """Return the margin on n loci as a number. It is at most ½, where the two bounds meet."""
-    return min(float(rate_at(margin, n)), 0.5)
+    return min(float(value_at(margin, n)), 0.5)
+
+
+def margin_mistakes(margin: Margin, lengths: Iterable[int]) -> Iterator[Mistake]:
+    """Yield a key and a message if the margin is negative, or has no value, at any of these values of n."""
+    return rate_mistakes("margin", margin, lengths, most=math.inf)
 
 
 class _Bits(PairChain):

@@ -13,10 +13,12 @@ import numpy as np
 from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.parameters import alphabet_of, parameters_of
 from maxent_eda.compute.space import Space
+from maxent_eda.config.counts import with_counts
 from maxent_eda.config.limits import MAX_EVALUATIONS
 from maxent_eda.config.loader import load_algorithm, load_space
 from maxent_eda.config.validate import misfits
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.expressions import count_at, is_expression
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.optimize.failures import Catch, are_exceptions
 from maxent_eda.optimize.log_columns import check_names
@@ -62,9 +64,9 @@ class Arguments:
             if name in given and not is_valid(given[name]):
                 raise InputError(f"{name} must be {wanted}, not {given[name]!r}")
         self.seed = whole_argument("seed", given["seed"], 0)
-        self.evaluations = whole_argument("evaluations", given["evaluations"], 1, MAX_EVALUATIONS)
         self.log: str | Path | None = given["log"]
         space = _strings(given)
+        self.evaluations = _budget(given["evaluations"], space.n)
         self.problem = BlackBox(
             lengths=(space.n,),
             alphabet=space.alphabet,
@@ -83,6 +85,7 @@ class Arguments:
         ]
         if mistakes:
             raise InputError("\n".join(mistakes))
+        self.algorithm = with_counts(self.algorithm, space.n)
         self.starter = self.algorithm.prepare().starter
 
 
@@ -125,6 +128,16 @@ def whole_argument(name: str, value: Any, lowest: int, highest: float = np.inf) 
         upto = "up" if highest == np.inf else f"to {highest:,}"
         raise InputError(f"{name} must be a whole number from {lowest} {upto}, not {value!r}")
     return int(value)
+
+
+def _budget(evaluations: Any, n: int) -> int:
+    """Return the keyword `evaluations`, a whole number or an expression in n, as a checked number."""
+    if isinstance(evaluations, str) and is_expression(evaluations):
+        try:
+            evaluations = count_at(evaluations, n)
+        except InputError as error:
+            raise InputError(f"evaluations: {error}") from None
+    return whole_argument("evaluations", evaluations, 1, MAX_EVALUATIONS)
 
 
 def _strings(given: Mapping[str, Any]) -> Space:

@@ -17,7 +17,7 @@ from maxent_eda.optimize.job import run_job
 def maximize(
     f: Callable[..., Any],
     n: int | None = None,
-    evaluations: int = 5000,
+    evaluations: int | str = 5000,
     seed: int = 1,
     *,
     algorithm: Algorithm = DEFAULT_ALGORITHM,
@@ -90,7 +90,7 @@ def maximize(
 def minimize(
     f: Callable[..., Any],
     n: int | None = None,
-    evaluations: int = 5000,
+    evaluations: int | str = 5000,
     seed: int = 1,
     *,
     algorithm: Algorithm = DEFAULT_ALGORITHM,

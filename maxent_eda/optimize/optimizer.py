@@ -70,7 +70,7 @@ class Optimizer:
         algorithm: Algorithm = DEFAULT_ALGORITHM,
         seed: int = 1,
         *,
-        evaluations: int = 5000,
+        evaluations: int | str = 5000,
         space: UsersSpace | None = None,
         alphabet: int | Sequence[int] | str | None = None,
         ones: int | Sequence[int] | None = None,

@@ -13,6 +13,7 @@ from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.study import Point
 from maxent_eda.core.settings import Settings
+from maxent_eda.core.values import CODE_KEYS, is_code
 from maxent_eda.engine.loop import REVISION
 from maxent_eda.problems.base import ProblemSettings
 from maxent_eda.problems.registry import PROBLEMS
@@ -20,7 +21,6 @@ from maxent_eda.problems.registry import PROBLEMS
 library_version = cache(version)
 
 _FILE_KEYS = ("path", "depends")  # Files count by content alone.
-_CODE_KEYS = ("function", "class", "feasible")  # Code may look for data under its own name.
 
 
 def identity(settings: ProblemSettings | AlgorithmSettings, file_hashes: Iterable[str]) -> dict[str, Any]:
@@ -52,6 +52,11 @@ def cell_key(point: Point, settings: AlgorithmSettings, file_hashes: Iterable[st
 def with_entropy(key: str) -> str:
     """Return the key of the same trials with their entropy recorded."""
     return hashlib.sha256(f"{key} entropy".encode()).hexdigest()[:24]
+
+
+def with_attributes(key: str, names: tuple[str, ...]) -> str:
+    """Return the key of the same trials with these attributes of the user's class recorded, if any."""
+    return hashlib.sha256(json.dumps([key, names]).encode()).hexdigest()[:24] if names else key
 
 
 def revisions() -> dict[str, int]:
@@ -91,8 +96,8 @@ def _without_defaults(settings: Settings) -> dict[str, Any]:
     for name, info in type(settings).model_fields.items():
         key = info.alias or name
         value = getattr(settings, name)
-        if key in _CODE_KEYS and value:
-            data[key] = PurePath(value).name
+        if key in CODE_KEYS and is_code(value):
+            data[key] = PurePath(value).name  # Code may look for data under its own name.
         elif key not in _FILE_KEYS and (
             key == "type" or value != info.get_default(call_default_factory=True)
         ):

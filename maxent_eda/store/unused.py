@@ -1,13 +1,15 @@
 """Tells the user of stored trials that a run has left out of the tables, and how to get them back."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
+from maxent_eda.config.draft import lookup
 from maxent_eda.config.loader import load_study
-from maxent_eda.config.study import Point
+from maxent_eda.config.study import Point, attribute_names
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.store.archive import archive_path
-from maxent_eda.store.cells import cell_key, key_of, with_entropy
+from maxent_eda.store.cells import cell_key, key_of, with_attributes, with_entropy
 from maxent_eda.store.manifest import CONFIGS, Manifest, StoredPoint
 from maxent_eda.store.segments import FORMAT_VERSION, count_trials, find_segments
 
@@ -69,23 +71,24 @@ def _usable_cells(folder: Path, manifest: Manifest) -> set[str]:
     cells = set()
     for point, stored in zip(study.points, manifest.points, strict=False):
         for label in point.algorithms.keys() & stored.cells.keys():
-            if key_of(stored.cells[label]) in _possible_keys(point, stored, label):
+            if key_of(stored.cells[label]) in _possible_keys(point, stored, label, study.record):
                 tried = stored.tuning[label].tried if label in stored.tuning else []
                 cells |= {stored.cells[label], *(each.cell for each in tried)}
     return cells
 
 
-def _possible_keys(point: Point, stored: StoredPoint, label: str) -> set[str]:
+def _possible_keys(point: Point, stored: StoredPoint, label: str, record: Sequence[str]) -> set[str]:
     """Return every hash under which this algorithm's reported trials at this point could be stored today.
 
     There is one for each configuration that tuning may choose, or for the algorithm's settings if it is not
-    tuned, each with and without recorded entropy. `stored` describes an earlier run of the point, and
+    tuned, each with and without what `record` adds. `stored` describes an earlier run of the point, and
     supplies any population that was found by bisection.
     """
     grid = point.grids.get(label)
     choices = [each.settings for each in grid.configurations] if grid else [point.algorithms[label]]
-    if grid and grid.bisects:
-        population = {"population": stored.algorithms[label].get("population")}
-        choices = [settings.model_copy(update=population) for settings in choices]
+    if grid and grid.bisected:
+        size = lookup(stored.algorithms[label], tuple(grid.bisected.split(".")), None)
+        choices = [grid.with_population(settings, size) for settings in choices]
     keys = {cell_key(point, settings, settings.prepare().file_hashes.values()) for settings in choices}
+    keys |= {with_attributes(key, attribute_names(record)) for key in keys}
     return keys | set(map(with_entropy, keys))

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.config.study import Point
+from maxent_eda.core.values import CODE_KEYS, is_code
 from maxent_eda.engine.loop import Setup
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
-from maxent_eda.store.cells import cell_key, problem_identity, with_entropy
+from maxent_eda.store.cells import cell_key, problem_identity, with_attributes, with_entropy
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.store.segments import Segment, gaps
 from maxent_eda.study.tasks import Job, batch_width, runs_python
@@ -51,6 +52,10 @@ class Cell:
         assert isinstance(setup.problem, ObjectiveProblem)
         self.job = replace(self.job, setup=replace(setup, problem=replace(setup.problem, noisy=True)))
 
+    def record_attributes(self, names: tuple[str, ...]) -> None:
+        self.key = with_attributes(self.key, names)
+        self.job = replace(self.job, setup=replace(self.job.setup, attributes=names))
+
     def record_entropy(self) -> None:
         self.key = with_entropy(self.key)
         self.job = replace(self.job, setup=replace(self.job.setup, records_entropy=True))
@@ -65,9 +70,8 @@ def new_cell(
     `code_of` that says where any code of the user's lies. `trials` has the numbers of the trials wanted.
     """
     problem = point.problem
-    starter, hashes, algorithm_code = settings.prepare()
-    feasible = problem.feasible_code if isinstance(problem, ObjectiveProblem) else None
-    codes = {"problem": problem.code, "feasible": feasible, "algorithm": algorithm_code}
+    starter, hashes, algorithm_codes = settings.prepare()
+    problem_codes = problem.codes if isinstance(problem, ObjectiveProblem) else {}
     job = Job(
         run=run,
         setup=Setup(
@@ -78,7 +82,7 @@ def new_cell(
             point.stop_at_optimum,
             told_blocks=settings.is_told_blocks,
         ),
-        codes={role: each for role, each in codes.items() if each},
+        codes={**problem_codes, **algorithm_codes},
         runs_python=runs_python(point, settings),
         width=batch_width(point, settings),
     )
@@ -99,7 +103,5 @@ def code_of(point: StoredPoint, label: str) -> str:
 
     It tells apart two copies of one file, which share a key but may have other data beside them.
     """
-    problem = point.problem
-    return json.dumps(
-        [problem.get("function"), problem.get("feasible"), point.algorithms[label].get("class")]
-    )
+    settings = point.problem | point.algorithms[label]
+    return json.dumps([settings[key] for key in CODE_KEYS if is_code(settings.get(key))])

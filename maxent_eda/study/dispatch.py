@@ -30,6 +30,8 @@ class Dispatcher:
         the error is raised once the other tasks have had a moment to finish and be stored. A cell with
         `may_fail` that has no fitness to select by is left incomplete instead.
         """
+        if cells:
+            self.plan.check_code()
         self._advance = advance
         self._queue = deque((cell, gap) for cell in cells for gap in cell.missing)
         self._unfinished = sum(len(gap) for _, gap in self._queue)

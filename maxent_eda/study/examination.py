@@ -58,9 +58,9 @@ def spot_check(
 ) -> tuple[str, dict[str, Inputs]]:
     """Call the job's objective on stored best strings again, and compare the values.
 
-    Return a pair: why the stored trials cannot be used, or "" if they can, and {"problem": what the objective
-    read}. `noisy` says whether they were stored as noisy, and `is_from_earlier_release` whether by release
-    0.2.0. If both hold, and the objective draws from a global generator or one that it keeps, they are
+    Return a pair: why the stored trials cannot be used, or "" if they can, and by role what the problem's
+    codes read. `noisy` says whether they were stored as noisy, and `is_from_earlier_release` whether by
+    release 0.2.0. If both hold, and the objective draws from a global generator or one of its own, they are
     refused whatever the values. An error in the objective is raised, since it says nothing of stored trials.
     """
     assert isinstance(job.setup.problem, ObjectiveProblem)
@@ -69,7 +69,7 @@ def spot_check(
     def evaluate(objective: Objective, genome: Words) -> float:
         return float(signed(objective.repeat(genome, 1)[0], problem.minimize))
 
-    with imports.running(job.run, {"problem": job.codes["problem"]}) as inputs:
+    with imports.running(job.run, problem.codes) as inputs:
         samples = []
         for best in bests:
             call = partial(evaluate, problem.open(job.setup.seed, np.array([best.trial])), best.genome)
@@ -90,5 +90,5 @@ def spot_check(
 def shows_noise(job: Job) -> bool:
     """Call the job's objective twice on a few random strings, and return whether any gave two values."""
     assert isinstance(job.setup.problem, ObjectiveProblem)
-    with imports.running(job.run, {role: code for role, code in job.codes.items() if role != "algorithm"}):
+    with imports.running(job.run, job.setup.problem.codes):
         return call_on_random_strings(job.setup.problem, _REPEATED_STRINGS, times=2).noisy

@@ -11,13 +11,15 @@ from pathlib import Path
 from uuid import uuid4
 
 from maxent_eda.algorithms.base import AlgorithmSettings
-from maxent_eda.config.study import Point
+from maxent_eda.algorithms.python import PythonAlgorithmSettings
+from maxent_eda.config.study import Point, attribute_names
 from maxent_eda.core.errors import notices
 from maxent_eda.store.cells import key_of, new_variant, with_entropy
 from maxent_eda.store.folder import ResultsFolder
 from maxent_eda.store.manifest import Manifest, StoredPoint, file_hashes
 from maxent_eda.store.segments import gaps
 from maxent_eda.study.cell import Cell, code_of, new_cell
+from maxent_eda.study.checks import check_users_algorithms, has_new_defaults
 from maxent_eda.study.examination import bests_to_check, shows_noise, spot_check
 from maxent_eda.study.run_inputs import RunInputs
 from maxent_eda.study.variants import Variant, stored_inputs, stored_variants
@@ -49,8 +51,15 @@ class Plan:
     def begin(self) -> None:
         """Forget any cells, and look at the store afresh. What was learned of the objectives is kept."""
         self._run = uuid4().hex
+        self._is_checked = False
         self._cells: dict[tuple[str, str], Cell] = {}  # by key and code
         self._variants = stored_variants(self.folder, self._reuse)
+
+    def check_code(self) -> None:
+        """Raise InputError for a mistake in the study's classes and operators. It checks only once."""
+        if not self._is_checked:
+            check_users_algorithms(self.folder.study, self._run, self.pool.call)
+            self._is_checked = True
 
     def cell(
         self, described: StoredPoint, label: str, point: Point, settings: AlgorithmSettings, trials: range
@@ -63,6 +72,8 @@ class Plan:
         """
         cell = new_cell(self._run, point, label, settings, code_of(described, label), trials)
         is_reported = trials.start == 0
+        if is_reported and isinstance(settings, PythonAlgorithmSettings):
+            cell.record_attributes(attribute_names(self.folder.study.record))
         # Trials that were stored with a record also serve a study that asks for none.
         has_only_recorded = cell.key not in self._variants and with_entropy(cell.key) in self._variants
         if is_reported and ("entropy" in self.folder.study.record or has_only_recorded):
@@ -84,6 +95,7 @@ class Plan:
         for cell in new:
             stored = self._variants.get(cell.key, [])
             cell.variants = [variant for variant in stored if self._has_same_inputs(variant, cell)]
+            self._drop_trials_with_old_defaults(cell)
             if cell.objective_key:
                 by_objective[cell.objective_key].append(cell)
         if not self._trust_last_run([cell for cell in cells if cell.objective_key]):
@@ -108,6 +120,14 @@ class Plan:
         if variant.name == self._last_names.get((cell.key, cell.code)):
             self.inputs.tell_of_change(changed)
         return not changed
+
+    def _drop_trials_with_old_defaults(self, cell: Cell) -> None:
+        """Drop the variants that release 0.2.0 made of a class which now gets its trial or budget."""
+        if not isinstance(cell.settings, PythonAlgorithmSettings):
+            return
+        current = [variant for variant in cell.variants if not variant.unconfirmed]
+        if current != cell.variants and self.pool.call(has_new_defaults, cell.job, cell.settings.options):
+            cell.variants = current
 
     def _trust_last_run(self, cells: list[Cell]) -> bool:
         """Return whether the last run's trials complete all these cells, so that no objective need be called.
@@ -173,7 +193,8 @@ class Plan:
             spot_check, cell.job, bests_to_check(variant), variant.is_noisy, bool(variant.unconfirmed)
         )
         if not difference:
-            self.inputs.add(cell.job.codes["problem"], read["problem"])
+            for role, inputs in read.items():
+                self.inputs.add(cell.job.codes[role], inputs)
             variant.confirmation = stored_inputs(read)
         elif variant.name == self._last_names.get((cell.key, cell.code), variant.name):
             notices.warning("The stored trials of %s are not used: %s.", cell.label, difference)

@@ -36,13 +36,13 @@ class Job:
 
     run: str  # a unique name of the run
     setup: Setup
-    codes: dict[str, UserCode]  # the user's, of the "problem", its "feasible" and the "algorithm"
+    codes: dict[str, UserCode]  # the user's, by role, such as "problem", "algorithm" or "crossover"
     runs_python: bool
     width: int  # trials in a batch
 
 
 def runs_python(point: Point, settings: AlgorithmSettings) -> bool:
-    return settings.runs_python or point.problem.runs_python
+    return settings.runs_python or bool(settings.operators) or point.problem.runs_python
 
 
 def batch_width(point: Point, settings: AlgorithmSettings) -> int:

@@ -1,21 +1,21 @@
 """Chooses the settings under an algorithm's `tune` at each point, on trials that are never reported."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from operator import getitem
-from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
 from maxent_eda.algorithms.base import MAX_POPULATION, AlgorithmSettings
+from maxent_eda.config.draft import lookup
 from maxent_eda.config.limits import FIRST_TUNING_TRIAL, TUNING_SEED_OFFSET
 from maxent_eda.config.study import Configuration, Grid, Metric, Point, Study
 from maxent_eda.config.validate import lack_of_memory
-from maxent_eda.core.rate import rate_at
+from maxent_eda.core.expressions import value_at
+from maxent_eda.core.values import RATE_KEYS, is_code
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.fitness_values import signed
 from maxent_eda.stats.intervals import mean_interval
@@ -92,7 +92,7 @@ class Tuner:
                 candidates.append(Candidate(configuration))
                 continue
             largest = self._largest_population(configuration)
-            found = yield from bisect(partial(_with_population, configuration), largest, trials)
+            found = yield from bisect(partial(_with_population, self._grid, configuration), largest, trials)
             if found:
                 candidates.append(found)
         # If no population solves every trial, all that were tried are raced.
@@ -106,7 +106,7 @@ class Tuner:
         """
         size = min(self._point.evaluations, MAX_POPULATION)
         while size > SMALLEST_POPULATION:
-            settings = _with_population(configuration, size).configuration.settings
+            settings = self._grid.with_population(configuration.settings, size)
             if not lack_of_memory(self._point.problem, settings):
                 break
             size //= 2
@@ -164,12 +164,10 @@ def _trials_of(candidate: Candidate) -> range:
     return range(FIRST_TUNING_TRIAL, FIRST_TUNING_TRIAL + candidate.trials)
 
 
-def _with_population(configuration: Configuration, size: int) -> Candidate:
+def _with_population(grid: Grid, configuration: Configuration, size: int) -> Candidate:
     """Return a new candidate that has this configuration, with a population of `size`."""
-    population = {"population": size}
-    return Candidate(
-        Configuration(configuration.values | population, configuration.settings.model_copy(update=population))
-    )
+    values = configuration.values | {grid.bisected: size}
+    return Candidate(Configuration(values, grid.with_population(configuration.settings, size)))
 
 
 def _keys_at_edge(chosen: Configuration, grid: Grid, n: int) -> Iterator[str]:
@@ -178,13 +176,13 @@ def _keys_at_edge(chosen: Configuration, grid: Grid, n: int) -> Iterator[str]:
     `chosen` is the grid's configuration that won. A key for which the grid offers only one number is left
     out. `n` is the length of the genome, for rates such as "2/n".
     """
-    for key, value in chosen.values.items():
-        numbers = {_as_number(each.values.get(key), n) for each in grid.configurations}
+    for key in chosen.values:
+        numbers = {_as_number(each.settings, key, n) for each in grid.configurations}
         offered = sorted(filter(math.isfinite, numbers))
-        number = _as_number(value, n)
+        number = _as_number(chosen.settings, key, n)
         if len(offered) > 1 and number in (offered[0], offered[-1]):
             outward = -1 if number == offered[0] else 1
-            beyond = value + outward if type(value) is int else math.nextafter(number, outward * math.inf)
+            beyond = number + outward if type(number) is int else math.nextafter(number, outward * math.inf)
             if _allows(chosen.settings, key, beyond):
                 yield key
 
@@ -201,8 +199,9 @@ def _allows(settings: AlgorithmSettings, key: str, value: float) -> bool:
     return True
 
 
-def _as_number(value: Any, n: int) -> float:
-    """Return a number, or a rate such as "2/n", as a float. Return NaN for any other value."""
-    if isinstance(value, str):
-        return rate_at(value, n) if re.fullmatch(r"[\d.]+/n", value) else math.nan
-    return float(value) if type(value) in (int, float) else math.nan
+def _as_number(settings: AlgorithmSettings, key: str, n: int) -> float:
+    """Return the number, or the value of a rate such as "2/n", under the dotted `key`, or else NaN."""
+    value = lookup(settings.model_dump(by_alias=True), tuple(key.split(".")))
+    if isinstance(value, str) and key in RATE_KEYS and not is_code(value):
+        return value_at(value, n)
+    return value if type(value) in (int, float) else math.nan

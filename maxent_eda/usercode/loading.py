@@ -160,10 +160,15 @@ def describe(error: BaseException) -> str:
 
 def parameters(function: Callable[..., Any]) -> list[str]:
     """Return the names of the function's parameters after the first, or [] if it has no signature."""
+    signature = signature_of(function)
+    return list(signature.parameters)[1:] if signature else []
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
     try:
-        return list(inspect.signature(function).parameters)[1:]
+        return inspect.signature(function)
     except (TypeError, ValueError):  # Compiled callables have no signature.
-        return []
+        return None
 
 
 def _is_file(location: str) -> bool:

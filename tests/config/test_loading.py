@@ -115,7 +115,7 @@ def test_labels_and_options_keep_their_spelling(load, tmp_path):
         (BASE + "trials: true", ["3: trials:", "whole number"]),
         (BASE + "trials:", ["3: trials: has no value"]),
         (BASE + "mutation: .nan", ["3: mutation:", "a number"]),
-        (BASE + "mutation: 1/64", ["3: mutation:", "write 0.015625"]),
+        (BASE + "selection: {keep: 1/64}", ["3: selection.keep:", "write 0.015625"]),
         (BASE + "selection: {type: tournament, size: .inf}", ["3: selection.size:"]),
         (BASE + "selection: {keep: 20}", ["3: selection.keep:", "write 0.2"]),
         (BASE + "seed: -1", ["3: seed:", "at least 0"]),

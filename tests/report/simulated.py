@@ -40,6 +40,7 @@ def trials_ending_at(best, optimum=np.nan, budget=1000, steps=5, n=10, sign=1, t
         best_genome=np.ascontiguousarray(pack(bits).T),
         population_mean=rng.random((count, len(checkpoints(budget)))),
         entropy=np.empty((count, 0)),
+        attributes=np.empty((count, 0, 0)),
         converged_at=np.zeros(count, np.int64),
         random_mean=best - sign * 0.3 if np.isnan(optimum).any() else optimum - sign * 0.3,
         improvement_count=np.full(count, steps),

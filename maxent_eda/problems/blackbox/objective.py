@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, compress
 from typing import Any
@@ -18,6 +18,7 @@ from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.core.errors import RunError
 from maxent_eda.problems.base import Landscapes
 from maxent_eda.problems.blackbox.observations import BlackBox, Observations
+from maxent_eda.problems.blackbox.optimum import users_optimum
 from maxent_eda.problems.fitness_values import BadFitness, as_fitness
 from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 from maxent_eda.stats.units import safe_mean
@@ -39,7 +40,8 @@ class ObjectiveProblem(BlackBox):
     takes_one_string: bool = False  # of shape (n,), although it is vectorized
     options: Mapping[str, Any] = field(default_factory=dict)  # keywords for the function
     random_mean: float = math.nan  # Finding it for a user's objective would cost calls.
-    feasible_code: UserCode | None = None  # what `load_feasible` loads, in a study
+    # In a study, the code of the "problem" itself, and of any "feasible" and "optimum".
+    codes: Mapping[str, UserCode] = field(default_factory=dict)
 
     def open(self, seed: int, trials: Ints) -> "Objective":
         (trial,) = trials
@@ -53,6 +55,9 @@ class Objective(Observations, Landscapes):
 
     def __init__(self, problem: ObjectiveProblem, trial: int, rng: np.random.Generator) -> None:
         """Load the problem's function. It will get `trial` and `rng` if it has parameters of those names."""
+        if "optimum" in problem.codes:
+            optimum = users_optimum(problem.codes["optimum"], problem.lengths[0], trial, problem.options)
+            problem = replace(problem, optimum=optimum)
         super().__init__(problem)
         self.n = self.space.n
         self.trial = trial

@@ -8,6 +8,7 @@ from maxent_eda.compute.parameters import alphabet_of, parameters_of
 from maxent_eda.core.alphabet import Alphabet, Ones, space_mistake
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import CodeReference, Loci, Mistake, PathPattern
+from maxent_eda.core.values import Code
 from maxent_eda.problems.base import Problem, ProblemSettings
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.usercode.loading import UserCode
@@ -24,7 +25,7 @@ class PythonProblemSettings(ProblemSettings):
     options: dict[str, JsonValue] = Field(default_factory=dict)
     vectorized: bool = False
     direction: Literal["maximize", "minimize"] = "maximize"
-    optimum: Annotated[float, AllowInfNan(True)] | None = None
+    optimum: Annotated[float, AllowInfNan(True)] | Code | None = None
     scale: float | None = Field(None, gt=0)
     noisy: bool | Literal["auto"] = "auto"
     depends: tuple[PathPattern, ...] = ()
@@ -55,21 +56,23 @@ class PythonProblemSettings(ProblemSettings):
             raise InputError("`{}` {}".format(*mistake))
         code = UserCode.read(self.function)
         hashes = code.hashes(self.depends)
-        feasible = UserCode.read(self.feasible) if self.feasible else None
-        if feasible:
-            hashes |= {f"{name} (of feasible)": digest for name, digest in feasible.hashes(()).items()}
+        codes = {"problem": code}
+        for key, reference in (("feasible", self.feasible), ("optimum", self.optimum)):
+            if isinstance(reference, str):
+                codes[key] = UserCode.read(reference)
+                hashes |= {f"{name} (of {key})": digest for name, digest in codes[key].hashes(()).items()}
         return ObjectiveProblem(
             load=code.load,
             lengths=(n,),
             alphabet=alphabet,
             parameters=parameters,
-            load_feasible=feasible.load if feasible else None,
-            feasible_code=feasible,
+            load_feasible=codes["feasible"].load if self.feasible else None,
+            codes=codes,
             ones=self.ones,
             options=self.options,
             vectorized=self.vectorized,
             minimize=self.direction == "minimize",
-            optimum=self.optimum,
+            optimum=None if isinstance(self.optimum, str) else self.optimum,
             scale=self.scale,
             noisy=None if self.noisy == "auto" else self.noisy,
             code=code,

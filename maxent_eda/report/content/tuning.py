@@ -35,6 +35,11 @@ class _Tuned(NamedTuple):
         return swept_text({key: value for key, value in settings.items() if keys is None or key in keys})
 
     @property
+    def bisected_keys(self) -> list[str]:
+        """The key that bisection varied, which follows the other tuned keys."""
+        return list(self.tuning.tried[0].settings)[-1:]
+
+    @property
     def dropped(self) -> list[Tried]:
         """The combinations that lost the race before its last trials."""
         most = max(tried.trials for tried in self.tuning.tried)
@@ -93,13 +98,13 @@ def tuning_doubts(points: Sequence[PointResults]) -> list[str]:
         ],
         "Bisection found no population that solves every tuning trial, "
         "and took the best that it tried: {}.": [
-            Case(each.point, each.label, each.choice_text(["population"]))
+            Case(each.point, each.label, each.choice_text(each.bisected_keys))
             for each in tuned
             if each.found_no_population
         ],
         "Bisection needs a known optimum and an objective that is not noisy, so the best of the populations "
         "4, 8, 16, ... was taken instead: {}.": [
-            Case(each.point, each.label, each.choice_text(["population"]))
+            Case(each.point, each.label, each.choice_text(each.bisected_keys))
             for each in tuned
             if each.could_not_bisect
         ],
