@@ -9,7 +9,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.algorithm_types import SEARCHES
 from maxent_eda.config.loader import load_study
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.problems.registry import PROBLEMS
@@ -125,13 +125,13 @@ def digest(texts):
     return hashlib.sha256("".join(texts).encode()).hexdigest()[:12]
 
 
-@pytest.mark.parametrize("name", [name for name in ALGORITHMS if name != "ltga"])
+@pytest.mark.parametrize("name", [name for name in SEARCHES if name != "ltga"])
 def test_an_algorithm_that_changes_has_a_new_revision(name):
     revision, pinned, cases = PINNED_ALGORITHMS[name]
     problem = {"type": "nk", "n": 70, "k": 1, "shuffle": True}
     texts = [trials_bytes(problem, {"type": name, **case}, EVALUATIONS.get(name, 700)) for case in cases]
     texts.append(constants(ROOT / "maxent_eda" / name))  # Only gibbs has a folder, and the others add "[]".
-    assert (ALGORITHMS[name].revision, digest(texts)) == (revision, pinned)
+    assert (SEARCHES[name].revision, digest(texts)) == (revision, pinned)
 
 
 @pytest.mark.parametrize("name", PROBLEMS)

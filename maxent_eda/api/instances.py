@@ -18,7 +18,7 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.engine.ledger import SPENT, Ledger, add_noise
 from maxent_eda.engine.recorder import Recorder
 from maxent_eda.problems.base import Problem
-from maxent_eda.problems.blackbox.objective import Objective
+from maxent_eda.problems.blackbox.objective import Objective, ObjectiveProblem
 from maxent_eda.problems.fitness_values import signed
 from maxent_eda.usercode.imports import imports
 from maxent_eda.usercode.loading import taking_objects
@@ -62,7 +62,7 @@ class Instance:
         self._arguments = prepared, seed, trial
         trials = np.array([trial])
         # A new run imports the user's code afresh, as each study does.
-        with imports.running(uuid4().hex, {"problem": prepared.code} if prepared.code else {}):
+        with imports.running(uuid4().hex, prepared.codes if isinstance(prepared, ObjectiveProblem) else {}):
             self._landscapes = prepared.open(seed, trials)
             self._space = prepared.space(self._landscapes.n)
         self.n = self._space.n

@@ -13,6 +13,7 @@ from maxent_eda.config.loader import load_study
 from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.lock import locked
+from maxent_eda.imported.pairing import with_imported_runs
 from maxent_eda.problems.base import Problem
 from maxent_eda.report.outputs import write_outputs
 from maxent_eda.report.results import Results, read_results
@@ -167,7 +168,7 @@ def _store_trials(
     if cores < 1:
         raise InputError(f"workers must be at least 1, not {cores}")
     started = time.monotonic()
-    folder = ResultsFolder(owned_files(path), study, overwrite)
+    folder = ResultsFolder(owned_files(path), with_imported_runs(study), overwrite)
     connect = None
     if scheduler:
         find_versions = partial(versions, list(folder.manifest.libraries))

@@ -57,9 +57,10 @@ def check(config: str, overrides: tuple[str, ...]) -> None:
     from maxent_eda.config.counts import values_text
     from maxent_eda.config.loader import load_study
     from maxent_eda.config.writer import config_text
+    from maxent_eda.imported.pairing import with_imported_runs
     from maxent_eda.study.checks import check_users_algorithms
 
-    study = load_study(config, overrides)
+    study = with_imported_runs(load_study(config, overrides))
     with redirect_stdout(sys.stderr):  # What the user's code prints is no part of the config.
         check_users_algorithms(study, uuid4().hex, operator.call)
     trials = study.trials * sum(len(point.algorithms) for point in study.points)

@@ -9,6 +9,7 @@ from maxent_eda.algorithms.ga import GASettings
 from maxent_eda.algorithms.gomea import GOMEASettings
 from maxent_eda.algorithms.hboa import HBOASettings
 from maxent_eda.algorithms.hill_climber import HillClimberSettings
+from maxent_eda.algorithms.imported import ImportedSettings
 from maxent_eda.algorithms.lambda_lambda import LambdaLambdaSettings
 from maxent_eda.algorithms.maxent import MaxEntSettings
 from maxent_eda.algorithms.p3 import P3Settings
@@ -20,7 +21,7 @@ from maxent_eda.algorithms.umda import UMDASettings
 from maxent_eda.core.settings import by_type
 from maxent_eda.gibbs.settings import GibbsSettings
 
-ALGORITHMS: dict[str, type[AlgorithmSettings]] = by_type(
+SEARCHES: dict[str, type[AlgorithmSettings]] = by_type(
     GASettings,
     MaxEntSettings,
     GibbsSettings,
@@ -39,3 +40,4 @@ ALGORITHMS: dict[str, type[AlgorithmSettings]] = by_type(
     HBOASettings,
     PythonAlgorithmSettings,
 )
+ALGORITHMS = SEARCHES | by_type(ImportedSettings)  # Only a study takes runs that were made elsewhere.

@@ -6,7 +6,7 @@ from typing import Any
 
 from maxent_eda.algorithms.base import AlgorithmSettings
 from maxent_eda.compute.space import Space
-from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.algorithm_types import SEARCHES
 from maxent_eda.config.build import build, build_typed
 from maxent_eda.config.bundled import find_config
 from maxent_eda.config.draft import Draft, normalised
@@ -47,7 +47,7 @@ def load_algorithm(source: str | Mapping[str, Any]) -> AlgorithmSettings:
     if draft.has("tune"):
         cause = "needs the trials of a study, and this is a single search; set the keys, or tune with `run`"
         raise draft.mistakes.fatal(draft.origin, ("tune",), cause)
-    settings = build_typed(draft, (), ALGORITHMS)
+    settings = build_typed(draft, (), SEARCHES)
     draft.mistakes.raise_any()
     assert settings
     return settings

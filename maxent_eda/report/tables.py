@@ -63,6 +63,8 @@ def _trial_rows(results: StudyResults) -> Rows:
 
 def _genome_column(genomes: Words, lengths: Ints, point: StoredPoint) -> Array:
     """Return the text of each packed genome, (trials, words): a JSON object if the problem has parameters."""
+    if not genomes.size:  # Imported trials have none.
+        return np.full(len(genomes), b"")
     if not point.parameters:
         return genome_texts(genomes, lengths, point.alphabet)
     parameters = [Parameter(name, tuple(values)) for name, values in point.parameters.items()]

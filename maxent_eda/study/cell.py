@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 
 from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.imported import ImportedSettings
 from maxent_eda.config.study import Point
 from maxent_eda.core.values import CODE_KEYS, is_code
 from maxent_eda.engine.loop import Setup
@@ -85,9 +86,11 @@ def new_cell(
         codes={**problem_codes, **algorithm_codes},
         runs_python=runs_python(point, settings),
         width=batch_width(point, settings),
+        imported=settings.runs if isinstance(settings, ImportedSettings) else None,
     )
+    selection = [job.imported.selection] if job.imported else []
     return Cell(
-        key=cell_key(point, settings, hashes.values()),
+        key=cell_key(point, settings, [*hashes.values(), *selection]),
         label=label,
         point=point,
         settings=settings,

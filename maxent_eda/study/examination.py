@@ -42,6 +42,7 @@ def bests_to_check(variant: Variant) -> list[StoredBest]:
     by_trial = {
         int(trial): StoredBest(int(trial), genome, float(fitness), float(tolerance))
         for part in variant.trials
+        if part.best_genome.size  # Imported trials have no strings.
         for trial, genome, fitness, tolerance in zip(
             part.trial, part.best_genome, part.best_fitness, part.tolerance, strict=True
         )

@@ -116,6 +116,7 @@ def _unfinished(plan: Plan, cells: Iterable[Cell]) -> list[Cell]:
     """Give the cells their stored trials, and return those that still lack some, each once."""
     distinct = list(dict.fromkeys(cells))
     plan.choose(distinct)
+    distinct.sort(key=lambda cell: not cell.job.imported)  # A mistake in imported runs then shows at once.
     return [cell for cell in distinct if cell.missing]
 
 

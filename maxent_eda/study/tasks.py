@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.algorithms.imported import PairedRuns
 from maxent_eda.compute.arrays import Ints
 from maxent_eda.config.study import Point
 from maxent_eda.core.errors import InputError, RunError
@@ -16,6 +17,7 @@ from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.blackbox.objective import ObjectiveProblem
 from maxent_eda.store.segments import encode
 from maxent_eda.study.noise import with_own_noise
+from maxent_eda.study.replay import replay
 from maxent_eda.study.variants import stored_inputs
 from maxent_eda.usercode.imports import imports
 from maxent_eda.usercode.inputs import Inputs
@@ -39,6 +41,7 @@ class Job:
     codes: dict[str, UserCode]  # the user's, by role, such as "problem", "algorithm" or "crossover"
     runs_python: bool
     width: int  # trials in a batch
+    imported: PairedRuns | None = None  # runs that take the place of a search
 
 
 def runs_python(point: Point, settings: AlgorithmSettings) -> bool:
@@ -99,7 +102,7 @@ def run_task(job: Job, trials: range) -> TaskResult:
         try:
             for start in range(0, len(trials), job.width):
                 batches = job.setup.problem.batches(np.array(trials[start : start + job.width]))
-                parts += [_run_batch(job.setup, batch) for batch in batches]
+                parts += [_run_batch(job, batch) for batch in batches]
                 result.done = trials[: start + job.width]
                 if time.monotonic() > deadline:
                     break
@@ -115,13 +118,16 @@ def run_task(job: Job, trials: range) -> TaskResult:
     return result
 
 
-def _run_batch(setup: Setup, trials: Ints) -> Trials:
+def _run_batch(job: Job, trials: Ints) -> Trials:
     """Run in step the trials whose numbers are in the 1-D array `trials`, and return their results.
 
     For a noisy objective of the user's, `trials` must have one number, which also seeds its generators.
     """
+    setup = job.setup
 
     def run() -> Trials:
+        if job.imported:
+            return replay(setup, job.imported, trials)
         return Loop(setup, trials, stop_if_cancelled).run()
 
     if isinstance(setup.problem, ObjectiveProblem) and setup.problem.noisy:

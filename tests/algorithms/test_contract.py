@@ -8,7 +8,7 @@ import pytest
 
 import maxent_eda as me
 from maxent_eda.compute.bits import unpack
-from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.algorithm_types import SEARCHES
 from maxent_eda.config.loader import load_algorithm
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.trials import Trials
@@ -20,7 +20,7 @@ from tests.support import ROOT, naive_fitness
 REQUIRED = {
     "python": {"class": f"{ROOT}/tests/algorithms/one_plus_one.py:OnePlusOne", "options": {"flips": 2}}
 }
-CASES = [{"type": name, **REQUIRED.get(name, {})} for name in ALGORITHMS if name != "ltga"] + [
+CASES = [{"type": name, **REQUIRED.get(name, {})} for name in SEARCHES if name != "ltga"] + [
     {
         "type": "ga",
         "crossover": "uniform",

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import maxent_eda as me
 from maxent_eda.compute.space import Space
-from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.algorithm_types import SEARCHES
 from maxent_eda.engine import loop as loop_module
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.search import Start
@@ -27,10 +27,10 @@ from tests.support import all_genomes
 TRIALS = np.array([2, 3])
 SEQUENTIAL = [
     kind()
-    for name, kind in ALGORITHMS.items()
+    for name, kind in SEARCHES.items()
     if name not in ("python", "ltga")
     and isinstance(kind().start(Start(Space(4), 1, TRIALS[:1])), SequentialSearch)
-] + [ALGORITHMS["gomea"](population=3)]
+] + [SEARCHES["gomea"](population=3)]
 
 
 def decimals(n, seed):

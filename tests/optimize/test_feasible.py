@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.algorithm_types import SEARCHES
 
 WEIGHTS = np.random.default_rng(0).permutation(24) + 1.0
 NEEDLE = np.random.default_rng(1).integers(0, 2, 24)
@@ -27,7 +27,7 @@ class Blind:
 def settings(name):
     if name == "python":
         return {"type": "python", "class": Blind}
-    return {"type": name, "population": 20} if "population" in ALGORITHMS[name].model_fields else name
+    return {"type": name, "population": 20} if "population" in SEARCHES[name].model_fields else name
 
 
 def search(feasible, n=24, evaluations=200, **keywords):
@@ -43,14 +43,14 @@ def search(feasible, n=24, evaluations=200, **keywords):
     return best, calls
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", SEARCHES)
 def test_every_algorithm_makes_progress_under_a_fixed_sum(name):
     best, calls = search(lambda x: x.sum() == 4, algorithm=settings(name))
     assert len(calls) == 200
     assert best.fitness >= 75  # The optimum is 90, and a random feasible string has 50 on average.
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", SEARCHES)
 def test_every_algorithm_ends_once_the_feasible_strings_are_used_up(name):
     best, calls = search(lambda x: x.sum() == 1, n=8, evaluations=1000, algorithm=settings(name))
     assert len(set(calls)) == 8 and len(calls) < 100 and best.fitness == WEIGHTS[:8].max()

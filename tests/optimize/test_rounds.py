@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import maxent_eda as me
 from maxent_eda.compute.genome_text import for_user, from_text, from_user, key_text
 from maxent_eda.compute.space import Space
-from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.algorithm_types import SEARCHES
 from maxent_eda.core import progress
 from tests.support import all_genomes
 
@@ -106,7 +106,7 @@ def test_bad_arguments_are_named(keywords, cause):
 
 def test_the_refusal_of_a_batch_names_the_algorithms_that_can_give_one():
     able, refusal = set(), ""
-    for name in set(ALGORITHMS) - {"python"}:
+    for name in set(SEARCHES) - {"python"}:
         try:
             assert me.Optimizer(8, name).ask(7).shape == (7, 8)
             able.add(name)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import maxent_eda as me
-from maxent_eda.config.algorithm_types import ALGORITHMS
+from maxent_eda.config.algorithm_types import SEARCHES
 from maxent_eda.gibbs.search import Gibbs
 
 SPACE = {"solvent": ["DMF", "THF", "water"], "dry": [False, True], "only": [1], "celsius": [120, 12, 60]}
@@ -69,10 +69,10 @@ def log(tmp_path):
     return tmp_path / "calls.csv"
 
 
-@pytest.mark.parametrize("name", sorted(set(ALGORITHMS) - {"python"}))
+@pytest.mark.parametrize("name", sorted(set(SEARCHES) - {"python"}))
 def test_every_algorithm_that_takes_the_alphabet_gets_dicts(name):
     space = SPACE
-    if ALGORITHMS[name].is_binary:
+    if SEARCHES[name].is_binary:
         with pytest.raises(me.InputError, match=r"for binary strings.*`solvent`"):
             search(algorithm=name)
         space = {"solvent": ["DMF", "THF"], "dry": [False, True], "only": [1, 2], "celsius": [120, 12]}

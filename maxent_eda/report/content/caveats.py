@@ -77,6 +77,9 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
             yield "Trials stopped on reaching that wrong optimum, so their best fitness may be understated."
     elif not point.knows_optima:
         yield "The optimum is not known for every trial, so there are no mean gaps or success rates."
+    imported = [label for label in point.by_label if point.settings.algorithms[label]["type"] == "imported"]
+    if imported:
+        yield f"We did not make the runs of {listed(imported)}: they were imported from files."
     told = [label for label in point.settings.told_blocks if label in point.by_label]
     if len(told) == 1:
         yield f"{told[0]} was told the loci of the problem's blocks, so it is not a black-box algorithm."
