@@ -141,10 +141,10 @@ class Loop:
 
         `until` counts each trial's evaluations from its start. This is a faster way to the result of
         `_step_in_batches`, which must follow it. It ends early if all trials stop. It evaluates nothing if
-        the problem or the search cannot be recorded, or if batches must be watched or measured.
-        Return whether it ended because the search left the tape, as for a batch of another size.
+        the problem or the search cannot be recorded. Return whether it ended because the search left the
+        tape, as for a batch of another size.
         """
-        if self.watch or self.setup.records_entropy or not self.landscapes.is_compiled or self.finished:
+        if self.finished or not self._fits_tape():
             return False
         genomes = self.next_batch()
         batches = (until - self.recorder.spent - 1) // genomes.shape[2]
@@ -172,12 +172,24 @@ class Loop:
                 for call in breeding:
                     call()
 
+        if self.search.uses_blas and self.landscapes.is_compiled:
+            replay = one_blas_thread(replay)
+        elif self.search.uses_blas:  # A user's objective keeps its own threads.
+            breeding[:] = map(one_blas_thread, breeding)
         try:
-            (one_blas_thread(replay) if self.search.uses_blas else replay)()
+            replay()
         except LeaveTape as left:
             (self._asked,) = left.args
             return True
         return False
+
+    def _fits_tape(self) -> bool:
+        """Return whether the evaluation of the next batch can go on a tape, and is worth it."""
+        if self.watch or self.setup.records_entropy or self.space.feasible is not None:
+            return False
+        if type(self.landscapes) is Objective and self.landscapes.before_calls is None:
+            return self.search.uses_blas and self.next_batch().shape[2] == 1
+        return self.landscapes.is_compiled
 
     def _mask_stopped_trials(self, told: Floats) -> None:
         """Set the rows of stopped trials to 1. They breed on with their batch, and must not make it fail."""

@@ -215,19 +215,32 @@ class Restless:
         self.told += 1
 
 
-@pytest.mark.parametrize(("alphabet", "noise"), [(2, 0), (3, 0), (2, 0.01)])
-def test_a_class_gives_the_same_trial_on_the_tape_as_off_it(alphabet, noise):
-    problem = {"type": "nk", "n": 70, "k": 2, "alphabet": alphabet, "noise": noise}
+def shaky(x, rng):
+    return x.sum() + rng.random()
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        {"type": "nk", "k": 2},
+        {"type": "nk", "k": 2, "alphabet": 3},
+        {"type": "nk", "k": 2, "noise": 0.01},
+        {"type": "python", "function": "numpy:sum", "optimum": 20},
+        {"type": "python", "function": f"{__file__}:shaky", "direction": "minimize"},
+    ],
+)
+def test_a_class_gives_the_same_trial_on_the_tape_as_off_it(problem):
+    problem = problem | {"n": 70}
     (point,) = load_study(study({"type": "python", "class": f"{__file__}:Restless"}, problem=problem)).points
 
     def trial(watch, attributes=(), **options):
         settings = point.algorithms["it"].model_copy(update={"options": options})
-        loop = Loop(Setup(point.problem, settings.start, 1, 1000, attributes=attributes), np.array([0]))
+        loop = Loop(Setup(point.problem, settings.start, 1, 1000, True, attributes=attributes), np.array([0]))
         loop.watch = watch
         return loop.run().columns()
 
     np.testing.assert_equal(trial(None), trial(lambda *_: None))
     np.testing.assert_equal(trial(None, ("told",)), trial(lambda *_: None, ("told",)))
-    for letter in (alphabet, -1):
+    for letter in (point.problem.alphabet, -1):
         with pytest.raises(me.RunError, match=rf"Restless.ask\(\): .* it has {letter} at locus 69"):
             trial(None, fault=letter)

@@ -15,6 +15,7 @@ from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import for_user, key_text
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
+from maxent_eda.compute.tape import Do
 from maxent_eda.core.errors import RunError
 from maxent_eda.problems.base import Landscapes
 from maxent_eda.problems.blackbox.observations import BlackBox, Observations
@@ -27,6 +28,7 @@ from maxent_eda.usercode.loading import UserCode, describe, parameters
 FINAL_CALLS = 30  # on the final string of a noisy trial
 
 _LOCI_PER_ARRAY = 2**13  # A function that keeps one row of an array keeps all of it in memory.
+_MOST_UNFLUSHED = 512
 _PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.int64, np.bool_])
 _LARGEST_PLAIN = float(LARGEST_EXACT_INTEGER)  # Floats compare faster with floats.
 
@@ -111,6 +113,19 @@ class Objective(Observations, Landscapes):
                 break
         self.flush()
         return np.array(values, float, ndmin=2)
+
+    def evaluate_by(self, genomes: Words, do: Do) -> Floats:
+        """Hand `do` a call of the function on one string, (1, words, 1). Return its value's place, (1, 1)."""
+        fitness = np.empty((1, 1))
+        genome = genomes[0]
+
+        def call() -> None:
+            fitness[0, 0] = self.value(self.space.unpack(genome)[0].astype(np.int64), genome.tobytes())
+            if len(self._unflushed) > _MOST_UNFLUSHED:
+                self.flush()
+
+        do(call)
+        return fitness
 
     def value(self, x: Ints, key: bytes) -> float:
         """Call the function on one string, and return its maximised value. Call `flush` later.
