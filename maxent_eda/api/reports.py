@@ -22,7 +22,7 @@ def report(folder: Path, output: Path | None, overwrite: bool, **view: Any) -> R
     """Write the tables, figures and report.html of a results folder again, and return the tables.
 
     They go to `output`, or to the folder itself if that is None. `overwrite` lets them replace another
-    study's report in `output`. `view` has the keywords of `load`: `metric`, `baseline` and `only`.
+    study's report in `output`. `view` has the keywords of `load`.
     """
     run = StoredRun(folder)  # Refuse a folder that is not ours before a lock file appears in it.
     if output is not None and output.resolve() != folder.resolve():
@@ -31,11 +31,12 @@ def report(folder: Path, output: Path | None, overwrite: bool, **view: Any) -> R
         run = StoredRun(folder)
         results = read_results(run, **view)
         write_outputs(run, results)
-    if results.view.only:
+    changed = [f"--{name}" for name in ("only", "budget", "target") if view.get(name) not in (None, ())]
+    if changed:
         notices.warning(
-            "The tables in %s now show only %s. All trials are kept: `maxent-eda report %s` brings all back.",
+            "The tables in %s now follow %s. All trials are kept: `maxent-eda report %s` brings all back.",
             folder,
-            ", ".join(results.view.only),
+            " and ".join(changed),
             shlex.quote(str(folder)),
         )
     return results
@@ -58,7 +59,10 @@ def _report_elsewhere(run: StoredRun, output: Path, overwrite: bool, view: dict[
     with owned.writing(REPORT, overwrite=overwrite, supersede=supersede) as stage:
         results.write_csvs(stage)
         write_report(run, results, stage)
-        record = {"of": source, **vars(results.view), "files": sorted(path.name for path in stage.iterdir())}
+        asked = {
+            key: getattr(results.view, key) for key in ("metric", "baseline", "only", "budget", "target")
+        }
+        record = {"of": source, **asked, "files": sorted(path.name for path in stage.iterdir())}
         write_text(stage / REPORT_RECORD, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
     notices.info("The tables, figures and report.html are in %s.", output)
     return results

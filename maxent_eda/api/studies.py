@@ -89,6 +89,8 @@ def load(
     metric: str | None = None,
     baseline: str | None = None,
     only: str | Sequence[str] = (),
+    budget: int | str | None = None,
+    target: float | str | Mapping[str, float | str] | None = None,
 ) -> Results:
     """Return the tables of a results folder. It runs nothing, writes nothing, and imports none of your code.
 
@@ -105,7 +107,13 @@ def load(
             area over the convergence curve). None keeps the study's.
         baseline: The label of the algorithm that the others are compared with, or "all" for every pair.
             None keeps the study's.
-        only: The label, or labels, of the algorithms or problems to keep. By default all are kept.
+        only: What to keep, by default all: one or more labels of algorithms or problems, or swept values
+            such as "problem.n=100".
+        budget: Judge the trials as they stood after so many evaluations. It may be an expression in n, such
+            as "20*n". None keeps the study's `report.budget`, and "none" lifts that.
+        target: Count a trial as solved once it reaches this fitness, or a percentage of the way between the
+            AOCC's bounds, such as "95%". A dict has one for each problem's label. The metric is then
+            "evaluations", unless you give another. None and "none" are as for `budget`.
 
     Returns:
         The tables, as `run` returns them.
@@ -113,7 +121,7 @@ def load(
     Raises:
         InputError: The folder holds no finished study, or an argument does not fit that study.
     """
-    return read_results(StoredRun(Path(folder)), metric, baseline, only)
+    return read_results(StoredRun(Path(folder)), metric, baseline, only, budget, target)
 
 
 def run_into(path: Path, study: Study, **options: Any) -> Results:

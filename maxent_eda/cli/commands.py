@@ -98,7 +98,14 @@ def configs(name: str | None) -> None:
     "--metric", metavar="fitness|evaluations|aocc", help="What to judge by. By default, the study's."
 )
 @click.option("--baseline", metavar="LABEL|all", help="The algorithm to compare with, or all pairs.")
-@click.option("--only", multiple=True, metavar="LABEL", help="Show this algorithm or problem. Repeatable.")
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="LABEL|KEY=VALUE",
+    help="Show this algorithm, problem or swept value, such as problem.n=100. Repeatable.",
+)
+@click.option("--budget", metavar="N", help="Judge the trials as they stood after N evaluations, or '20*n'.")
+@click.option("--target", metavar="FITNESS|P%", help="Count a trial as solved once it reaches this.")
 @click.option(
     "-o",
     "--output",

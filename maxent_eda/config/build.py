@@ -31,7 +31,9 @@ from maxent_eda.config.syntax import Data, Text
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Kind, Settings, by_type
 
-_HOMES = {"tune": "an algorithm", "metric": "report", "baseline": "report", "bounds": "report"}
+_HOMES = {"tune": "an algorithm"} | dict.fromkeys(
+    ("metric", "baseline", "bounds", "width", "styles"), "report"
+)
 
 
 def build(draft: Draft, key: Key, kind: type[Kind], **defaults: Any) -> Kind | None:

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.labels import labelled_problems
 from maxent_eda.config.mistakes import Address, Key, Mistakes, Origin
-from maxent_eda.config.schema import SECTIONS, ReportSettings, TopLevelSettings, keys_of
+from maxent_eda.config.reporting import ReportSettings, Style
+from maxent_eda.config.schema import SECTIONS, TopLevelSettings, keys_of
 from maxent_eda.config.spelling import fold, match, suggestion
 from maxent_eda.config.syntax import Data, Text, mapping_of
 from maxent_eda.core.settings import Settings
@@ -64,12 +65,14 @@ class Draft:
         """Return the full key for a dotted text below `parents`: "Problem.K" gives ("problem", "k").
 
         The result starts with `parents`, and need not exist in the draft. A label may hold dots, so the
-        longest that fits is taken. What follows `sweep`, `tune` or `report.bounds` stays one part, dots and
-        all.
+        longest that fits is taken. What follows `sweep`, `tune`, `report.bounds` or `report.target` stays one
+        part, dots and all.
         """
         lists_axes = len(parents) == 3 and LABELLED.get(parents[0]) == parents[2]
-        if lists_axes or parents in (("sweep",), ("report", "bounds")):
+        if lists_axes or parents in (("sweep",), ("report", "bounds"), ("report", "target")):
             part = dotted
+        elif parents == ("report", "styles"):
+            part = dotted if dotted in self.mapping("algorithms") else dotted.rsplit(".", 1)[0]
         elif len(parents) == 1 and parents[0] in LABELLED:
             labels = [label for label in self.mapping(*parents) if f"{dotted}.".startswith(f"{label}.")]
             part = max(labels, key=len, default=dotted.removesuffix(".type"))
@@ -174,6 +177,8 @@ def _holds_settings(key: Key) -> bool:
     """Return whether the keys of the mapping at `key` name settings, as opposed to the user's own words."""
     if key and key[0] in LABELLED:
         return len(key) == 2 or key[2:] in (("selection",), ("problem",))
+    if key[:2] == ("report", "styles"):
+        return len(key) == 3
     return not key or (len(key) == 1 and key[0] in _NESTED)
 
 
@@ -186,7 +191,7 @@ def _documented(name: str) -> str:
 def _key_names(*classes: type[Settings]) -> dict[str, str]:
     """Return the keys of these classes, of those nested in them and of the sections, by folded form."""
     nested = [inner for kind in classes for allowed in keys_of(kind).values() for inner in allowed.classes]
-    names = [name for kind in (*classes, *nested, ReportSettings) for name in keys_of(kind)]
+    names = [name for kind in (*classes, *nested, ReportSettings, Style) for name in keys_of(kind)]
     return {fold(name): name for name in (*names, *SECTIONS, "tune")}
 
 

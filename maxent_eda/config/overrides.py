@@ -81,7 +81,7 @@ def _read_option(draft: Draft, option: str, reader: Reader) -> tuple[Key, Data]:
     """
     # A label may hold "=" too, so the value starts only after the longest label that fits.
     labels = sorted([*draft.mapping("algorithms"), *draft.mapping("problems")], key=len, reverse=True)
-    section = r"(?i:(sweep\.)?(algorithms|problems|report\.bounds)\.)"
+    section = r"(?i:(sweep\.)?(algorithms|problems|report\.(?:bounds|target|styles))\.)"
     labelled = re.match(rf"{section}({'|'.join(map(re.escape, labels))})(?=[.=])", option)
     equals = option.find("=", labelled.end() if labelled else 0)
     if equals < 1:

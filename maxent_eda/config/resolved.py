@@ -19,6 +19,7 @@ from maxent_eda.config.study import Configuration, Grid, Point, Study
 from maxent_eda.config.validate import (
     Validator,
     check_record,
+    check_report_budget,
     check_shared_keys,
     report_settings,
     section_settings,
@@ -42,6 +43,7 @@ def resolved_study(draft: Draft) -> Study:
     draft.mistakes.raise_any()
 
     points, documents = zip(*valid, strict=True)
+    check_report_budget(draft, report, points)
     check_shared_keys(draft, swept, list(zip(sources, points, strict=True)))
     if len({tuple(point.algorithms) for point in points}) > 1:
         axis = next(axis for axis in swept if axis.key == ("algorithms",))
@@ -54,7 +56,7 @@ def resolved_study(draft: Draft) -> Study:
     sections = {
         "tuning": plain_data(tuning) if is_tuned or tuning != TuningSettings() else None,
         "record": list(record),
-        "report": {name: value for name, value in plain_data(report).items() if value},
+        "report": report.changed(),
         "sweep": {str(axis.written): values[axis] for axis in swept if axis in values},
     }
     document = _shared_document(sources, documents, values)
@@ -69,7 +71,7 @@ def resolved_study(draft: Draft) -> Study:
         ),
         document,
         metric=report.metric or ("evaluations" if all(p.stop_at_optimum for p in points) else "fitness"),
-        baseline=report.baseline,
+        report=report,
         record=record,
         tuning_trials=tuning.trials,
     )

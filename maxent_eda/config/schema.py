@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from maxent_eda.algorithms.generational import GenerationalSettings
 from maxent_eda.config.limits import MAX_ATTRIBUTE_LENGTH, MAX_EVALUATIONS, MAX_NAME_BYTES, MAX_TRIALS
-from maxent_eda.config.study import Metric, Study
+from maxent_eda.config.study import Study
 from maxent_eda.core.settings import HoldsPath, Settings
 from maxent_eda.core.values import MAY_DEPEND_ON_N
 
@@ -31,12 +31,6 @@ def _folder_name(name: str) -> str:
     return name
 
 
-def _ordered(bounds: tuple[float, ...]) -> tuple[float, ...]:
-    if len(bounds) != 2 or bounds[0] == bounds[1]:
-        raise ValueError("must be two different numbers, as in [0, 100]")
-    return tuple(sorted(bounds))
-
-
 def _attribute(name: str) -> str:
     if not name.isidentifier() or len(name) > MAX_ATTRIBUTE_LENGTH:
         raise ValueError(f"must be entropy, or the name of an attribute of your class, not {name[:60]!r}")
@@ -45,7 +39,6 @@ def _attribute(name: str) -> str:
     return name
 
 
-Bounds = Annotated[tuple[float, ...], AfterValidator(_ordered)]
 Evaluations = Annotated[int, Field(ge=1, le=MAX_EVALUATIONS), MAY_DEPEND_ON_N]
 
 
@@ -77,12 +70,6 @@ class TuningSettings(Settings):
 
 class RecordSettings(Settings):
     record: tuple[Literal["entropy"] | Annotated[str, AfterValidator(_attribute)], ...] | None = None
-
-
-class ReportSettings(Settings):
-    metric: Metric | None = None
-    baseline: str | None = None
-    bounds: Bounds | dict[str, Bounds] | None = None
 
 
 @dataclass

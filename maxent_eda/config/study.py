@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from maxent_eda.algorithms.base import AlgorithmSettings
+from maxent_eda.config.reporting import Metric as Metric
+from maxent_eda.config.reporting import ReportSettings
 from maxent_eda.problems.base import Problem, ProblemSettings
 
-Metric = Literal["fitness", "evaluations", "aocc"]
 Record = str  # "entropy", or the name of an attribute of a user's class
 ALL_PAIRS = "all"  # as a baseline
 
@@ -73,7 +74,7 @@ class Study:
     trials: int
     points: tuple[Point, ...]
     document: dict[str, Any]  # the resolved config as plain data, its paths absolute
-    metric: Metric = "fitness"  # with the default filled in
-    baseline: str | None = None  # a label, or ALL_PAIRS; by default the first algorithm
+    metric: Metric = "fitness"  # what tuning judges by: the report's, with the default filled in
+    report: ReportSettings = field(default_factory=ReportSettings)
     record: tuple[Record, ...] = ()
     tuning_trials: int = 30

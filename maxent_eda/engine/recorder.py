@@ -23,6 +23,7 @@ from maxent_eda.engine.ledger import (
 from maxent_eda.engine.trials import Trials
 from maxent_eda.problems.base import Landscapes
 from maxent_eda.problems.fitness_values import signed
+from maxent_eda.stats.runtime import reached_since
 
 _LEAST_ROOM = 64  # for improvements
 
@@ -193,7 +194,7 @@ class Recorder:
             tolerance=tolerance,
             estimated=estimated,
             evaluations=ledger.counts[:, SPENT].copy(),
-            evaluations_to_optimum=np.where(estimated, 0, _optimal_since(is_optimal, at, ends)),
+            evaluations_to_optimum=np.where(estimated, 0, reached_since(is_optimal, at, ends)),
             n=np.full(len(trials), landscapes.n),
             best_genome=ledger.best_genome,
             population_mean=signed(ledger.population_mean, minimize),
@@ -209,16 +210,3 @@ class Recorder:
             learned_length=np.array([len(text) for text in learned], np.int64),
             learned_text=np.frombuffer(b"".join(learned), np.uint8),
         )
-
-
-def _optimal_since(is_optimal: Array, at: Ints, ends: Ints) -> Ints:
-    """Return for each trial the evaluation from which its best string stayed optimal, or 0 if none.
-
-    `is_optimal` and `at` have an entry for each improvement: whether it is optimal, and the number of its
-    evaluation. They hold all trials end to end, and `ends` is the cumulative sum of the trials' numbers of
-    improvements, each at least 1. Under noise a trial can give up the optimum for a luckier string.
-    """
-    starts = np.append(0, ends[:-1])
-    after_last_miss = np.maximum.reduceat(np.where(is_optimal, 0, np.arange(1, len(at) + 1)), starts)
-    first = np.maximum(after_last_miss, starts)
-    return np.where(first < ends, at[np.minimum(first, ends - 1)], 0)

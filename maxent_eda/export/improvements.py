@@ -20,7 +20,7 @@ def export_csv(run: StoredRun, out: Path, overwrite: bool = False) -> list[Path]
     change without `overwrite`, raise InputError and write nothing.
     """
     warn_of_noise(run)
-    results = read_results(run)
+    results = read_results(run, budget="none", target="none")
     layout = IMPROVEMENTS
     if any(algorithm.converged_at.any() for point in results.points for algorithm in point.algorithms):
         layout = TableLayout(f"{IMPROVEMENTS.columns} converged_at", _rows_with_convergence)

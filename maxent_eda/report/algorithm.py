@@ -12,6 +12,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
 from maxent_eda.config.study import Metric
 from maxent_eda.engine.trials import Trials, checkpoints, joined_rows
+from maxent_eda.report.judged import JudgedTrials, Terms
 from maxent_eda.stats.anytime import progress
 from maxent_eda.stats.design import CurveIntervals, CurveMeans, Design
 from maxent_eda.stats.intervals import UNKNOWN, Interval
@@ -19,7 +20,7 @@ from maxent_eda.stats.runtime import Runtimes
 from maxent_eda.stats.units import safe_unit
 from maxent_eda.store.manifest import StoredPoint
 
-# These columns of `Trials` are kept whole. The curves are averaged as they are read.
+# These columns of `JudgedTrials` are kept whole. The curves are averaged as they are read.
 _PER_TRIAL = (
     "best_genome",
     "best_fitness",
@@ -29,8 +30,11 @@ _PER_TRIAL = (
     "evaluations",
     "evaluations_to_optimum",
     "converged_at",
-    "search_evaluations",
     "n",
+    "goal",
+    "effort",
+    "has_genome",
+    "stored_best",
 )
 _AOCC_ROUNDING = 1e-12  # Areas this close are equal.
 
@@ -40,9 +44,17 @@ class Curve(NamedTuple):
 
     evaluations: Ints
     best: Floats  # (3, checkpoints): the mean best fitness so far, and the two ends of its interval
+    progress: Floats  # the ECDF over all targets between the AOCC's bounds, if the AOCC is known
+    recorded_at: Ints  # The checkpoints of the rest are those of the stored budget, up to the report's.
     population_mean: Floats
     entropy: Floats
-    progress: Floats  # the ECDF over all targets between the AOCC's bounds, if the AOCC is known
+
+    def at_evaluations(self, recorded: Floats) -> Floats:
+        """Return a curve that has a value at each of `recorded_at` at `evaluations`, with NaN in its gaps."""
+        values = np.full(len(self.evaluations), np.nan)
+        is_shared = np.isin(self.recorded_at, self.evaluations)
+        values[np.isin(self.evaluations, self.recorded_at)] = recorded[is_shared]
+        return values
 
 
 @dataclass(frozen=True)
@@ -52,6 +64,7 @@ class AlgorithmResults:
     label: str
     design: Design
     sign: int  # 1 when maximising, -1 when minimising
+    terms: Terms
     curve: Curve
     is_estimated: bool  # The objective is noisy, so final values are means of fresh calls.
     best_genome: Words
@@ -59,10 +72,13 @@ class AlgorithmResults:
     optimum: Floats
     tolerance: Floats
     evaluations: Ints
-    evaluations_to_optimum: Ints  # 0 for a trial that did not reach it
+    evaluations_to_optimum: Ints  # to the goal; 0 for a trial that did not reach it
     converged_at: Ints  # 0 for a trial that did not converge
-    search_evaluations: Ints
     n: Ints
+    goal: Floats  # These four are as in `JudgedTrials`.
+    effort: Ints
+    has_genome: Array
+    stored_best: Floats
     areas: Floats  # each trial's AOCC
 
     @property
@@ -77,6 +93,12 @@ class AlgorithmResults:
         """Return how far short of its optimum each trial ended, divided by `unit`. It may be negative."""
         gaps = self.sign * (self.optimum / unit - self.best_fitness / unit)
         return np.where(np.abs(gaps) <= self.tolerance / unit, 0.0, gaps)
+
+    @property
+    @np.errstate(over="ignore", invalid="ignore")
+    def beats_optimum(self) -> Array:
+        """Whether each trial passed its optimum, even after the report's budget. An estimate passes none."""
+        return (self.sign * (self.stored_best - self.optimum) > self.tolerance) & (not self.is_estimated)
 
     @cached_property
     def gap(self) -> Interval:
@@ -108,7 +130,7 @@ class AlgorithmResults:
     @property
     def median_evaluations_to_optimum(self) -> float:
         median = float(np.median(self.solving_times))
-        return median if self.knows_optima and math.isfinite(median) else math.nan
+        return median if self.has("evaluations") and math.isfinite(median) else math.nan
 
     @property
     def converged(self) -> int:
@@ -117,7 +139,7 @@ class AlgorithmResults:
 
     @cached_property
     def runtimes(self) -> Runtimes:
-        return Runtimes.of(self.design, self.search_evaluations, self.evaluations_to_optimum > 0)
+        return Runtimes.of(self.design, self.effort, self.evaluations_to_optimum > 0)
 
     @cached_property
     def ert(self) -> Interval:
@@ -138,7 +160,9 @@ class AlgorithmResults:
         """Return whether every trial can be judged by the metric."""
         if metric == "aocc":
             return not np.isnan(self.areas).any()
-        return metric == "fitness" or (self.knows_optima and not self.is_estimated)
+        if metric == "fitness":
+            return not np.isnan(self.best_fitness).any()
+        return not (self.is_estimated or np.isnan(self.goal).any())
 
     def score(self, metric: Metric) -> Interval:
         """Return the mean best fitness, the ERT or the mean AOCC, whichever the metric asks for."""
@@ -162,41 +186,48 @@ class AlgorithmResults:
         return np.full(self.design.trials, _AOCC_ROUNDING if metric == "aocc" else 0.0)
 
     def without_optimum(self, trials: Array, point: StoredPoint) -> "AlgorithmResults":
-        """Return a copy in which some trials have no known optimum, and so do not count as solved.
+        """Return a copy in which some trials have no known optimum, nor anything that is derived from it.
 
-        `trials` has a boolean for each trial, and is true for those. Their AOCC (area over the convergence
-        curve) becomes NaN too, unless `point.bounds` scales it in place of the optimum.
+        `trials` has a boolean for each trial, and is true for those. A target that is a fitness still holds.
+        So do the AOCC and a percentage, if `point.bounds` scales them in place of the optimum.
         """
+        target = self.terms.target
+        needs_optimum = target is None or (isinstance(target, str) and not point.bounds)
+        has_no_goal = trials & needs_optimum
         return replace(
             self,
             optimum=np.where(trials, np.nan, self.optimum),
-            evaluations_to_optimum=np.where(trials, 0, self.evaluations_to_optimum),
+            goal=np.where(has_no_goal, np.nan, self.goal),
+            evaluations_to_optimum=np.where(has_no_goal, 0, self.evaluations_to_optimum),
             areas=self.areas if point.bounds else np.where(trials, np.nan, self.areas),
         )
 
 
 @np.errstate(invalid="ignore", over="ignore")
 def read_algorithm(
-    label: str, point: StoredPoint, design: Design, chunks: Iterable[Trials]
+    label: str, point: StoredPoint, design: Design, terms: Terms, chunks: Iterable[JudgedTrials]
 ) -> AlgorithmResults:
     """Return the summary of one algorithm's trials at a sweep point: its mean curves and final results.
 
     `chunks` must yield all the trials of the algorithm `label` in order, and is read once. `design` says how
     many trials there are, and which of them share an instance.
     """
-    marks = checkpoints(point.evaluations)
+    marks = checkpoints(terms.budget)
+    stored_marks = checkpoints(terms.stored_budget)
+    recorded_at = stored_marks[stored_marks <= terms.budget]
     best = CurveIntervals(design, len(marks))
-    means = {name: CurveMeans(design, len(marks)) for name in ("population_mean", "entropy", "progress")}
+    means = {name: CurveMeans(design, len(recorded_at)) for name in ("population_mean", "entropy")}
+    means["progress"] = CurveMeans(design, len(marks))
     kept = defaultdict(list)
     for chunk in chunks:
         for name in _PER_TRIAL:
             kept[name].append(getattr(chunk, name).copy())  # A view would keep the whole chunk alive.
-        kept["areas"].append(chunk.aocc(point.evaluations, point.bounds, point.minimize))
+        kept["areas"].append(chunk.aocc(terms.budget, point.bounds, point.minimize))
         latest = latest_at_marks(chunk, marks)
         best.add(int(chunk.trial[0]), latest(chunk.improvement_to))
-        means["population_mean"].add(chunk.trial, chunk.population_mean)
+        means["population_mean"].add(chunk.trial, chunk.population_mean[:, : len(recorded_at)])
         if chunk.entropy.size:
-            means["entropy"].add(chunk.trial, chunk.entropy)
+            means["entropy"].add(chunk.trial, chunk.entropy[:, : len(recorded_at)])
         bounds = chunk.aocc_bounds(point.bounds, point.minimize)
         if np.isfinite(bounds).all():
             worst, top = (np.repeat(bound, chunk.improvement_count) for bound in bounds)
@@ -205,7 +236,13 @@ def read_algorithm(
         label=label,
         design=design,
         sign=-1 if point.minimize else 1,
-        curve=Curve(marks, best.finish(), **{name: mean.finish() for name, mean in means.items()}),
+        terms=terms,
+        curve=Curve(
+            marks,
+            best.finish(),
+            recorded_at=recorded_at,
+            **{name: mean.finish() for name, mean in means.items()},
+        ),
         is_estimated=bool(np.concatenate(kept.pop("estimated")).any()),
         best_genome=joined_rows(kept.pop("best_genome")),
         **{name: np.concatenate(parts) for name, parts in kept.items()},

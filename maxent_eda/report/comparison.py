@@ -11,7 +11,7 @@ from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.study import Metric
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.stats.intervals import LEVEL, Interval, mean_interval
-from maxent_eda.stats.ranks import holm, midranks, signed_rank_test
+from maxent_eda.stats.ranks import chance_of_higher, holm, midranks, signed_rank_test
 from maxent_eda.stats.runtime import ert_ratio
 from maxent_eda.stats.units import safe_unit
 
@@ -43,6 +43,7 @@ class Comparison:
     wins: int
     ties: int
     losses: int
+    a12: float  # the chance that a trial of the algorithm beats any one of the baseline's, with ties as half
 
     @property
     def labels(self) -> tuple[str, str]:
@@ -100,6 +101,8 @@ def _compare(algorithm: AlgorithmResults, baseline: AlgorithmResults, metric: Me
         effect = Interval(*(part * unit for part in scaled))
         side = int(np.sign(scaled.mean)) if math.isinf(scaled.mean) else _side(scaled, 0)
     sign = algorithm.direction(metric)
+    tolerances = np.concatenate([algorithm.tolerances(metric), baseline.tolerances(metric)])
+    own, other = sign * values.reshape(2, -1)
     return Comparison(
         algorithm=algorithm,
         baseline=baseline,
@@ -112,6 +115,7 @@ def _compare(algorithm: AlgorithmResults, baseline: AlgorithmResults, metric: Me
         wins=int(np.count_nonzero(sign * differences > 0)),
         ties=int(np.count_nonzero(differences == 0)),
         losses=int(np.count_nonzero(sign * differences < 0)),
+        a12=chance_of_higher(own, other, tolerances),
     )
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from maxent_eda.report.content.caveats import caveats
 from maxent_eda.report.content.listings import summary_table
 from maxent_eda.report.content.overview import overview_table
+from maxent_eda.report.content.phrases import terms_sentences
 from maxent_eda.report.content.scaling import scaling_table
 from maxent_eda.report.content.study_verdict import study_verdict
 from maxent_eda.report.content.tuning import tuning_account, tuning_doubts
@@ -15,6 +16,7 @@ from maxent_eda.report.study import StudyResults
 class Findings(NamedTuple):
     """The sentences and rounded tables that every medium has, as plain text."""
 
+    terms: list[str]  # on the budget and the target, if the view sets either
     verdict: list[str]
     tuning: list[str]
     tuning_doubts: list[str]
@@ -34,6 +36,7 @@ def gather_findings(
     point. A limit of None keeps all rows.
     """
     return Findings(
+        terms=terms_sentences(results.points),
         verdict=study_verdict(results),
         tuning=list(tuning_account(results.points)),
         tuning_doubts=tuning_doubts(results.points),

@@ -5,6 +5,7 @@ The names are plain text. Each medium escapes them when it writes them.
 
 import json
 import math
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -89,6 +90,11 @@ def swept_text(swept: dict[str, Any]) -> str:
 def point_text(swept: dict[str, str]) -> str:
     """Return some of `PointNames.swept` on one line, as in `trap, population=50`."""
     return ", ".join(text if is_naming_key(key) else f"{key}={text}" for key, text in swept.items())
+
+
+def short_keys(text: str) -> str:
+    """Return a point's name for a paper, with `n=50` in place of `problem.n=50`."""
+    return re.sub(r"(?i)(?<![^ ])problem\.(?=[\w.]+=)", "", text)
 
 
 def is_naming_key(key: str) -> bool:

@@ -2,18 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from maxent_eda.report.content.overview import MARKS
 from maxent_eda.report.display import MISSING, Marked, RoundedTable
 from maxent_eda.report.findings import gather_findings
-from maxent_eda.report.latex_text import OTHER_SCRIPTS, escape
+from maxent_eda.report.labels import point_text, short_keys
+from maxent_eda.report.latex_text import OTHER_SCRIPTS, escape, escape_with_maths
 from maxent_eda.report.study import StudyResults
 
 # A float with this many rows and columns fits a page.
 _MAX_ROWS = 32
 _MAX_COLUMNS = 12
+_MAX_SUMMARY_LINES = 48  # of one tabular, which then fits a page
 _MAX_LEVEL_HEADERS = 6  # More algorithms than this have their names turned upright.
 _SYMBOLS = {mark: mark for mark in MARKS.values()} | {"~": r"\sim"}
+
+Names = dict[str, str]  # the LaTeX of each algorithm's name in the report's tables, where a style gives one
 
 
 def latex_files(results: StudyResults) -> dict[str, str]:
@@ -23,14 +28,33 @@ def latex_files(results: StudyResults) -> dict[str, str]:
     the report's verdict and caveats as comments.
     """
     findings = gather_findings(results, "bold")
-    tables = {
-        "summary.tex": _tabular(findings.summary, [r"\hline"] * 3),
-        "overview.tex": list(_floats(findings.overview, "overview")),
-    }
-    if findings.scaling:
-        tables["scaling.tex"] = list(_floats(findings.scaling, "scaling"))
-    comments = findings.verdict + findings.tuning + findings.tuning_doubts + findings.caveats
+    names = _styled_names(results)
+    tables = {"summary.tex": list(_summary(findings.summary, names, findings.terms[:1]))}
+    for kind, table in (("overview", findings.overview), ("scaling", findings.scaling)):
+        if table:
+            captioned = table._replace(caption=[*table.caption, *findings.terms])
+            tables[f"{kind}.tex"] = list(_floats(captioned, names, [kind, f"{_report_name(results)}:{kind}"]))
+    comments = findings.terms + findings.verdict + findings.tuning + findings.tuning_doubts + findings.caveats
     return {name: _file_text(comments, lines) for name, lines in tables.items()}
+
+
+def _styled_names(results: StudyResults) -> Names:
+    """Return the LaTeX for the algorithms that a style names, by their labels and their names in tables."""
+    names = {}
+    for point in results.points:
+        for label, shown in point.names.algorithms.items():
+            if name := results.view.styles[label].name:
+                names[label] = escape_with_maths(name)
+                names[shown] = names[label] + escape(shown.removeprefix(label))
+    return names
+
+
+def _report_name(results: StudyResults) -> str:
+    """Return the study's name with any budget, target and `only`, as in `mine-1000-95`, for use in labels."""
+    view = results.view
+    target = "targets" if isinstance(view.target, dict) else view.target
+    parts = [str(part).removesuffix(".0") for part in (view.budget, target) if part is not None]
+    return re.sub(r"[^A-Za-z0-9._]+", "-", " ".join([results.name, *parts, *view.only])).strip("-")
 
 
 def _file_text(comments: Sequence[str], lines: list[str]) -> str:
@@ -40,11 +64,47 @@ def _file_text(comments: Sequence[str], lines: list[str]) -> str:
     return "\n".join([*("% " + " ".join(sentence.split()) for sentence in comments), *lines]) + "\n"
 
 
-def _floats(table: RoundedTable, label: str) -> Iterator[str]:
-    """Yield the LaTeX lines that set the table as a `table*` float with the label `tab:<label>`.
+def _summary(table: RoundedTable, names: Names, notes: Sequence[str]) -> Iterator[str]:
+    """Yield the lines of a `tabular` that is as narrow as the line, or of several if one would pass a page.
 
-    A table with too many rows or columns for a page continues in further floats. Each float shrinks if it is
-    wider than the text.
+    Swept values become headings between the rows, since columns for them would be too wide. Each of `notes`
+    gets a line below the table.
+    """
+    keys = table.header[: table.text_columns - 1]
+    body = table.with_columns(range(len(keys), len(table.header)))
+    span = rf"\multicolumn{{{len(body.header)}}}{{l}}"
+    parts: list[list[str]] = [[]]
+    for values, rows in groupby(table.rows, lambda row: row[: len(keys)]):
+        title = point_text({key: str(value) for key, value in zip(keys, values, strict=True) if value})
+        heading = [rf"\hline{span}{{\emph{{{escape(short_keys(title))}}}}} \\"] if title else [r"\hline"]
+        lines = [_row(row[len(keys) :], 1, names) for row in rows]
+        for start in range(0, len(lines), _MAX_SUMMARY_LINES):
+            block = heading + lines[start : start + _MAX_SUMMARY_LINES]
+            if parts[-1] and len(parts[-1] + block) > _MAX_SUMMARY_LINES:
+                parts.append([])
+            parts[-1] += block
+    for part in parts:
+        yield from [
+            *([] if part is parts[0] else [r"\par\medskip"]),
+            r"\noindent\begingroup\setlength{\tabcolsep}{3pt}%",
+            r"\def\summarytable{%",
+            *_head(body, r"\hline", names),
+            *part,
+            r"\hline",
+            *(rf"{span}{{{escape(note)}}} \\" for note in notes),
+            r"\end{tabular}}%",
+            r"\sbox0{\footnotesize\summarytable}%",
+            r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}%",
+            r"\else\sbox0{\tiny\summarytable}\fi\fi",
+            r"\usebox0\endgroup",
+        ]
+
+
+def _floats(table: RoundedTable, names: Names, labels: Sequence[str]) -> Iterator[str]:
+    """Yield the LaTeX lines that set the table as a `table*` float.
+
+    It gets `tab:<label>` for each of `labels`, unless an earlier table of the document took that. A table
+    with too many rows or columns for a page continues in further floats. Each shrinks if it is too wide.
     """
     parts = [
         part._replace(
@@ -54,55 +114,62 @@ def _floats(table: RoundedTable, label: str) -> Iterator[str]:
         for part in table.split_columns(_MAX_COLUMNS)
         for start in range(0, len(part.rows), _MAX_ROWS)
     ]
-    caption = rf"\caption{{{_caption(table)}}}\label{{tab:{label}}}"
+    caption = [rf"\caption{{{_caption(table, names)}}}\xdef\continuedtable{{\thetable}}%"]
+    for label in labels:
+        mark = rf"\csname taken:tab:{label}\endcsname"
+        caption.append(rf"\expandafter\ifx{mark}\relax\label{{tab:{label}}}\expandafter\gdef{mark}{{}}\fi")
     yield r"% Needs \usepackage{booktabs,graphicx}."
     for part in parts:
-        is_wide = len(part.header) - part.text_columns > _MAX_LEVEL_HEADERS
+        split = part.text_columns
+        is_wide = len(part.header) - split > _MAX_LEVEL_HEADERS
         yield from [
             r"\begin{table*}[tp]",
-            caption if part is parts[0] else rf"\caption{{Table~\ref{{tab:{label}}}, continued.}}",
+            *(caption if part is parts[0] else [r"\caption{Table~\continuedtable, continued.}"]),
             r"\smallskip\centering\footnotesize" + (r"\setlength{\tabcolsep}{2pt}" if is_wide else ""),
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            *_tabular(part, [r"\toprule", r"\midrule", r"\bottomrule"], turned=is_wide),
+            *_head(part, r"\toprule", names, turned=is_wide),
+            r"\midrule",
+            *(_row(cells, split, names) for cells in part.rows),
+            *([r"\midrule"] if part.footer else []),
+            *(_row(cells, split, names) for cells in part.footer),
+            r"\bottomrule",
+            r"\end{tabular}%",
             "}",
             r"\end{table*}",
         ]
 
 
-def _caption(table: RoundedTable) -> str:
-    """Return the table's caption in LaTeX, with the marks that it explains set as they are in the cells."""
+def _caption(table: RoundedTable, names: Names) -> str:
+    """Return the table's caption in LaTeX, with its marks and its baseline set as they are in the cells."""
     text = escape(" ".join(table.caption))
     for finding, mark in MARKS.items():
         text = text.replace(f" {escape(mark)} {finding}", f" ${_SYMBOLS[mark]}$~{finding}")
+    for label, name in names.items():
+        text = text.replace(f"the baseline, {escape(label)}: ", f"the baseline, {name}: ")
     return text
 
 
-def _tabular(table: RoundedTable, rules: Sequence[str], turned: bool = False) -> list[str]:
-    """Return the lines of a LaTeX `tabular` for the table.
+def _head(table: RoundedTable, rule: str, names: Names, turned: bool = False) -> list[str]:
+    """Return the lines that open a `tabular`, up to its header, which has this `rule` above it.
 
-    `rules` has the commands for the top, middle and bottom rule. `turned` rotates the headings of the columns
-    of numbers by 90 degrees.
+    `turned` rotates the headings of the columns of numbers by 90 degrees.
     """
-    top, middle, bottom = rules
     split = table.text_columns
-    header = [escape(name) for name in table.header]
-    if turned:
-        header[split:] = [rf"\multicolumn{{1}}{{c}}{{\rotatebox{{90}}{{{name}}}}}" for name in header[split:]]
-    return [
-        r"\begin{tabular}{" + "l" * split + "r" * (len(header) - split) + "}",
-        top,
-        " & ".join(header) + r" \\",
-        middle,
-        *(_row(cells, split) for cells in table.rows),
-        *([middle] if table.footer else []),
-        *(_row(cells, split) for cells in table.footer),
-        bottom,
-        r"\end{tabular}" + ("" if top == r"\hline" else "%"),
-    ]
+    is_by_algorithm = "algorithm" not in table.header[:split]
+    header = [escape(name) for name in table.header[:split]]
+    for name in table.header[split:]:
+        text = names[name] if is_by_algorithm and name in names else escape(name)
+        header.append(rf"\multicolumn{{1}}{{c}}{{\rotatebox{{90}}{{{text}}}}}" if turned else text)
+    columns = "l" * split + "r" * (len(header) - split)
+    return [rf"\begin{{tabular}}{{{columns}}}", rule, " & ".join(header) + r" \\"]
 
 
-def _row(cells: Sequence[str | Marked], text_columns: int) -> str:
-    texts = [escape(str(cell)) for cell in cells[:text_columns]]
+def _row(cells: Sequence[str | Marked], text_columns: int, names: Names) -> str:
+    """Return a line of a `tabular`. Its last text is an algorithm's name, unless its numbers have marks."""
+    texts = [escape(short_keys(str(cell))) for cell in cells[:text_columns]]
+    if not isinstance(cells[-1], Marked):
+        name = str(cells[text_columns - 1])
+        texts[-1] = names.get(name, escape(name))
     return " & ".join([*texts, *map(_number_cell, cells[text_columns:])]) + r" \\"
 
 

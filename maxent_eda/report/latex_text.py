@@ -6,6 +6,7 @@ from functools import cache
 
 from pylatexenc.latexencode import unicode_to_latex
 
+from maxent_eda.config.reporting import maths_parts
 from maxent_eda.report.labels import code_point
 
 # The letters beyond ASCII that pylatexenc spells with macros that need no package.
@@ -34,6 +35,17 @@ def escape(text: str) -> str:
     """Return LaTeX that sets the text literally, with no package."""
     escaped = "".join(map(_escape_letter, unicodedata.normalize("NFC", text)))
     return re.sub(r"([-'])(?=\1)", r"\1{}", escaped)  # LaTeX would merge -- and ''.
+
+
+def escape_with_maths(name: str) -> str:
+    """Return LaTeX for a style's name: its text is escaped, and its `$maths$` is set as maths."""
+    parts = maths_parts(name)
+    return "".join(f"${_maths(part)}$" if index % 2 else escape(part) for index, part in enumerate(parts))
+
+
+def _maths(maths: str) -> str:
+    """Return maths that matplotlib accepts, with the characters respelt that LaTeX would misread."""
+    return re.sub(r"(?<!\\)[%#&]|[^ -~]", lambda letter: rf"\mbox{{{escape(letter[0])}}}", maths)
 
 
 @cache

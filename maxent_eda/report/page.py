@@ -1,6 +1,7 @@
 """The findings and figures as report.html, a page that needs no other file, no network and no script."""
 
 import base64
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -22,13 +23,14 @@ from maxent_eda.report.figures.style import series_dashes, series_style
 from maxent_eda.report.findings import gather_findings
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.study import StudyResults
-from maxent_eda.report.units import MEASURES
+from maxent_eda.report.units import measure
 from maxent_eda.tabular.text import read_text
 
 MAX_PLOTTED_POINTS = 12
 _MAX_ROWS = 600
 _MAX_DETAILED_POINTS = 60
 _MAX_QUOTED_LETTERS = 100_000
+_CODE = re.compile(r"`(--\w[\w ]*|report\.\w+|\w+: \w+)`")  # Backticks in a user's label stay as they are.
 
 
 def report_html(
@@ -40,16 +42,20 @@ def report_html(
     None. The page also quotes config.yaml and run.json, which it reads from `run_folder`.
     """
     points = results.points
-    template = jinja2.Environment(
+    environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-    ).from_string(files("maxent_eda.report").joinpath("page.html.jinja").read_text("utf-8"))
+    )
+    environment.filters["split_at_code"] = _CODE.split
+    template = environment.from_string(
+        files("maxent_eda.report").joinpath("page.html.jinja").read_text("utf-8")
+    )
     return template.render(
         name=results.name,
         trials=points[0].design.trials,
-        measure=MEASURES[results.metric],
+        measure=measure(results.metric, results.view.goal),
         only=listed(results.view.only) if results.view.only else None,
         noun=point_noun(points),
         point_count=len(points),

@@ -2,20 +2,21 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations
 
 import numpy as np
 
+from maxent_eda.config.reporting import budget_at
 from maxent_eda.config.study import ALL_PAIRS, Metric
-from maxent_eda.core.errors import notices
-from maxent_eda.engine.trials import Trials
+from maxent_eda.core.errors import InputError, notices
 from maxent_eda.report.algorithm import AlgorithmResults, read_algorithm
 from maxent_eda.report.comparison import Comparison, Pair, compare_all
-from maxent_eda.report.labels import PointNames, name_points, problem_label
-from maxent_eda.report.view import View, shown_labels
+from maxent_eda.report.judged import JudgedTrials, Terms, judge
+from maxent_eda.report.labels import PointNames, name_points
+from maxent_eda.report.view import View
 from maxent_eda.stats.design import Design
 from maxent_eda.store.manifest import StoredPoint, StoredTuning
 from maxent_eda.store.reader import StoredRun
@@ -28,11 +29,12 @@ class PointResults:
     """The results of all algorithms at one sweep point. A run without a sweep has one point."""
 
     settings: StoredPoint
+    terms: Terms
     names: PointNames
     design: Design
     algorithms: list[AlgorithmResults]  # those that are shown, in the config's order
     view: View
-    chunks: Callable[[str], Iterable[Trials]]  # Given an algorithm's label, it reads the trials again.
+    chunks: Callable[[str], Iterable[JudgedTrials]]  # Given an algorithm's label, it reads the trials again.
     optimum_was_beaten: bool = False
     _compared: dict[Metric, list[Comparison]] = field(default_factory=dict, init=False)
 
@@ -108,7 +110,7 @@ class PointResults:
         self.chunks = held.__getitem__
 
 
-def _without_curves(trials: Trials) -> Trials:
+def _without_curves(trials: JudgedTrials) -> JudgedTrials:
     """Return the trials without their populations' curves, which are large, and already averaged."""
     nothing = np.empty((len(trials), 0))
     return replace(trials, population_mean=nothing, entropy=nothing)
@@ -135,48 +137,71 @@ def read_points(run: StoredRun, view: View) -> list[PointResults]:
     points = []
     by_problem = defaultdict(list)
     all_names = name_points(run.manifest.points)
-    for index, settings in enumerate(run.manifest.points):
+    all_terms = [_terms(run, index, view, names) for index, names in enumerate(all_names)]
+    for index, (settings, terms) in enumerate(zip(run.manifest.points, all_terms, strict=True)):
         design = Design.of(run.manifest.trials, settings.instances)
-        chunks = partial(run.chunks, index)
-        algorithms = [read_algorithm(label, settings, design, chunks(label)) for label in settings.algorithms]
-        points.append(PointResults(settings, all_names[index], design, algorithms, view, chunks))
+        chunks = partial(_judged_chunks, run, index, terms)
+        algorithms = [
+            read_algorithm(label, settings, design, terms, chunks(label)) for label in settings.algorithms
+        ]
+        points.append(PointResults(settings, terms, all_names[index], design, algorithms, view, chunks))
         plain = {
             key: item for key, item in settings.problem.items() if key not in _KEYS_THAT_KEEP_THE_OPTIMUM
         }
         by_problem[json.dumps(plain, sort_keys=True)].append(points[-1])
     for same_problem in by_problem.values():
         _withdraw_beaten_optima(same_problem)
-    # The view applies only now, since a trial that is not shown may be the one that proves an optimum wrong.
-    shown_algorithms, shown_problems = shown_labels(view, run.manifest)
+    # Nothing was left out until now, since a trial that is not shown may prove an optimum wrong.
     for point in points:
-        point.algorithms = [each for each in point.algorithms if each.label in shown_algorithms]
-    return [point for point in points if point.algorithms and problem_label(point.settings) in shown_problems]
+        point.algorithms = [each for each in point.algorithms if each.label in view.algorithms]
+    return [point for index, point in enumerate(points) if point.algorithms and index in view.points]
+
+
+def _terms(run: StoredRun, index: int, view: View, names: PointNames) -> Terms:
+    """Return the view's budget and target at the point `index`. Too large a budget is an InputError."""
+    point = run.manifest.points[index]
+    budget = point.evaluations
+    if view.budget is not None and index in view.points:
+        lengths = {point.problem["n"]} if point.problem.get("n") else set()
+        if isinstance(view.budget, str) and not lengths:  # Files say their n themselves.
+            lengths = {
+                n for chunk in run.chunks(index, next(iter(point.algorithms))) for n in chunk.n.tolist()
+            }
+        try:
+            budget = budget_at(view.budget, lengths, point.evaluations)
+        except InputError as error:
+            where = f" (at {names.point}; `--only` chooses other points)" if names.point else ""
+            raise InputError(f"budget: {error}{where}") from None
+    return Terms(budget, point.evaluations, view.target_at(point))
+
+
+def _judged_chunks(run: StoredRun, index: int, terms: Terms, label: str) -> Iterator[JudgedTrials]:
+    return (judge(chunk, run.manifest.points[index], terms) for chunk in run.chunks(index, label))
 
 
 def _withdraw_beaten_optima(points: list[PointResults]) -> None:
     """Make unknown each declared optimum that some trial beat, with a warning.
 
-    The points share one problem. They are changed in place, for every algorithm that met that optimum. A
-    final fitness that is only an estimate beats no optimum.
+    The points share one problem. They are changed in place, for every algorithm that met that optimum.
     """
     algorithms = [each for point in points for each in point.algorithms]
-    beaters = [each for each in algorithms if not each.is_estimated and (each.gaps() < 0).any()]
+    beaters = [each for each in algorithms if each.beats_optimum.any()]
     if not beaters:
         return
     example = beaters[0]
-    trial = int(np.argmax(example.gaps() < 0))
+    trial = int(np.argmax(example.beats_optimum))
     notices.warning(
         "The declared optimum %r is wrong: %s reached %r in trial %d. "
         "The optimum, gaps and success rates that derive from it are left empty.%s",
         float(example.optimum[trial]),
         example.label,
-        float(example.best_fitness[trial]),
+        float(example.stored_best[trial]),
         trial,
         " Trials stopped on reaching it, so their fitness is too poor: correct it, and run them again."
         if any(point.settings.stop_at_optimum for point in points)
         else "",
     )
-    is_beaten = np.any([each.gaps() < 0 for each in beaters], axis=0)
+    is_beaten = np.any([each.beats_optimum for each in beaters], axis=0)
     # An optimum is declared for each instance file, or else once for all trials.
     instances = example.design.instance_of(np.arange(len(is_beaten)))
     declarations = example.optimum if points[0].settings.instances is None else instances

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from maxent_eda.config.reporting import Budget
 from maxent_eda.core.errors import InputError
 from maxent_eda.report.points import read_points
 from maxent_eda.report.study import StudyResults
 from maxent_eda.report.tables import IMPROVEMENTS, LAYOUTS, Table, build_table, write_table
-from maxent_eda.report.view import choose_view
+from maxent_eda.report.view import Targets, choose_view
 from maxent_eda.store.reader import StoredRun
 
 _NEEDS = {
-    "evaluations": "a known optimum",
+    "evaluations": "a known optimum or a target",
     "aocc": "a known optimum or `report.bounds`. Results of an earlier release must be run again",
 }
 
@@ -62,19 +63,27 @@ class Results(StudyResults):
 
 
 def read_results(
-    run: StoredRun, metric: str | None = None, baseline: str | None = None, only: str | Sequence[str] = ()
+    run: StoredRun,
+    metric: str | None = None,
+    baseline: str | None = None,
+    only: str | Sequence[str] = (),
+    budget: Budget | None = None,
+    target: Targets | None = None,
 ) -> Results:
     """Read a run's trials, and return the `Results` that build its tables. Nothing is written.
 
-    `metric` and `baseline` replace the study's own unless they are None. `metric` is "fitness", "evaluations"
-    or "aocc", and `baseline` is an algorithm's label or "all" for all pairs. `only` has the labels of the
-    algorithms or problems to show, and shows all if it is empty. A choice that the run cannot supply raises
-    InputError.
+    The other arguments are the keywords of `load`. A choice that the run cannot supply raises InputError.
     """
-    view = choose_view(run.manifest, metric, baseline, only)
+    view = choose_view(run.manifest, metric, baseline, only, budget, target)
     results = Results(run.manifest.name, run.manifest.record, view, read_points(run, view))
     if not results.points:
         raise InputError(f"only: no sweep point has {' with '.join(view.only)}")
+    has_target = [point.has("evaluations") for point in results.points if point.terms.target is not None]
+    if target is not None and has_target and not any(has_target):
+        raise InputError(
+            "target: no problem here can be judged by it. It needs an objective that is not noisy, and a "
+            "percentage also needs a known optimum and mean of random strings, or `report.bounds`."
+        )
     # The study's own metric gives way to fitness instead, or a finished run would end without tables.
     if metric is not None and results.metric != view.metric:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +26,7 @@ class Ranking:
     mean_ranks: dict[str, float]  # by label; 1 is best
     critical_difference: float
     friedman_p: float
+    points: Sequence[PointResults] = ()  # those that have a result to rank by
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,19 @@ class StudyResults:
         Only algorithms that every point has are ranked. Return None with fewer than two of them, or fewer
         than two points.
         """
-        points = self.points
-        labels = [label for label in points[0].by_label if all(label in point.by_label for point in points)]
+        points = [point for point in self.points if point.has(point.metric)]
+        labels = [
+            label for label in self.points[0].by_label if all(label in point.by_label for point in points)
+        ]
         if len(points) < 2 or len(labels) < 2:
             return None
         ranks = np.array(
             [_ranks([point.by_label[label] for label in labels], point.metric) for point in points]
         )
         mean_ranks = dict(zip(labels, ranks.mean(axis=0).tolist(), strict=True))
-        return Ranking(mean_ranks, critical_difference(len(labels), len(points)), friedman_test(ranks))
+        return Ranking(
+            mean_ranks, critical_difference(len(labels), len(points)), friedman_test(ranks), points
+        )
 
     @cached_property
     def scalings(self) -> list[Scaling]:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from maxent_eda.config.study import Metric
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.units import DEFINITIONS
+from maxent_eda.stats.spread import deviation, quantile
 
 
 class SummaryColumn(NamedTuple):
@@ -54,4 +55,8 @@ SUMMARY_COLUMNS = (
         is_score=True,
         definition=DEFINITIONS["aocc"],
     ),
+    SummaryColumn("best_sd", lambda algorithm: deviation(algorithm.best_fitness)),
+    SummaryColumn("best_q1", lambda algorithm: quantile(algorithm.best_fitness, 0.25)),
+    SummaryColumn("best_median", lambda algorithm: quantile(algorithm.best_fitness, 0.5)),
+    SummaryColumn("best_q3", lambda algorithm: quantile(algorithm.best_fitness, 0.75)),
 )

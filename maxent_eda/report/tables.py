@@ -20,10 +20,13 @@ from maxent_eda.report.labels import is_size_key
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.study import StudyResults
 from maxent_eda.report.summary_columns import SUMMARY_COLUMNS
+from maxent_eda.report.view import View
 from maxent_eda.store.manifest import StoredPoint
 
 Table = dict[str, Array]
 Rows = Iterator[tuple[PointResults, Columns]]  # some rows at a time, with the point that they belong to
+
+VIEW_COLUMNS = ("budget", "target")  # Each ends every table of a report that has one.
 
 _CHUNK_LETTERS = 1 << 20  # trials.csv is written about this much text at a time.
 
@@ -47,6 +50,8 @@ def _trial_rows(results: StudyResults) -> Rows:
             step = 1 + _CHUNK_LETTERS // (100 + int(algorithm.n.max()))
             for start in range(0, len(trials), step):
                 rows = slice(start, start + step)
+                genomes = _genome_column(algorithm.best_genome[rows], algorithm.n[rows], point.settings)
+                genomes[~algorithm.has_genome[rows]] = ""
                 columns = (
                     algorithm.label,
                     trials[rows],
@@ -55,7 +60,7 @@ def _trial_rows(results: StudyResults) -> Rows:
                     gaps[rows],
                     algorithm.evaluations[rows],
                     np.ma.masked_equal(algorithm.evaluations_to_optimum[rows], 0),
-                    _genome_column(algorithm.best_genome[rows], algorithm.n[rows], point.settings),
+                    genomes,
                     np.ma.masked_equal(algorithm.converged_at[rows], 0),
                 )
                 yield point, columns
@@ -94,7 +99,8 @@ def _curve_rows(results: StudyResults) -> Rows:
     for point in results.points:
         for label, algorithm in point.by_label.items():
             curve = algorithm.curve
-            yield point, (label, curve.evaluations, *curve.best, curve.population_mean, curve.entropy)
+            recorded = map(curve.at_evaluations, (curve.population_mean, curve.entropy))
+            yield point, (label, curve.evaluations, *curve.best, *recorded)
 
 
 def _summary_rows(results: StudyResults) -> Rows:
@@ -107,13 +113,13 @@ def _comparison_rows(results: StudyResults, metric: Metric) -> Rows:
     """Yield (point, row) for each pair of algorithms that is compared in the metric at each point.
 
     A row has the two labels, the difference (for "evaluations", the ratio) and its interval, the raw and
-    corrected p, and the wins, ties and losses. For "aocc" there are rows only if that is the study's metric.
+    corrected p, the wins, ties and losses, and A12. For "aocc" there are rows only if that is the metric.
     """
     if metric != "aocc" or results.metric == "aocc":
         for point in results.points:
             for pair in point.compared_by(metric):
                 counts = (pair.wins, pair.ties, pair.losses)
-                yield point, (*pair.labels, *pair.difference, pair.p_value, pair.p_holm, *counts)
+                yield point, (*pair.labels, *pair.difference, pair.p_value, pair.p_holm, *counts, pair.a12)
 
 
 def _tuning_rows(results: StudyResults) -> Rows:
@@ -148,7 +154,7 @@ def _rank_rows(results: StudyResults) -> Rows:
             yield results.points[0], (label, rank, ranking.critical_difference, ranking.friedman_p)
 
 
-_TESTED = "ci_low ci_high p_value p_holm wins ties losses"
+_TESTED = "ci_low ci_high p_value p_holm wins ties losses a12"
 LAYOUTS = {
     "trials": TableLayout(
         "algorithm trial best_fitness optimum gap evaluations evaluations_to_optimum best_genome "
@@ -208,11 +214,19 @@ def _header_and_rows(layout: TableLayout, results: StudyResults) -> tuple[list[s
     """
     keys = list(filter(layout.has_swept_key, results.points[0].names.csv_cells))
     own = [name for name in layout.columns.split() if name != "entropy_mean" or "entropy" in results.record]
+    terms = _view_cells(results.view)
     rows = (
-        (*(point.names.csv_cells[key] for key in keys), *columns[: len(own)])
+        (*(point.names.csv_cells[key] for key in keys), *columns[: len(own)], *terms.values())
         for point, columns in layout.rows(results)
     )
-    return [f"sweep.{key}" if key in _COLUMN_NAMES else key for key in keys] + own, rows
+    return [f"sweep.{key}" if key in _COLUMN_NAMES else key for key in keys] + own + list(terms), rows
+
+
+def _view_cells(view: View) -> dict[str, Any]:
+    """Return by column the budget and the target that the view has, as the user gave them."""
+    target = json.dumps(view.target, ensure_ascii=False) if isinstance(view.target, dict) else view.target
+    cells = zip(VIEW_COLUMNS, (view.budget, target), strict=True)
+    return {name: cell for name, cell in cells if cell is not None}
 
 
 def _array(column: Any) -> Array:

@@ -23,6 +23,7 @@ def summary_text(results: StudyResults) -> str:
         paragraphs = [[*aligned(findings.summary), *findings.summary.omission], findings.verdict]
     else:
         paragraphs = [findings.verdict, *_split_to_fit(findings.overview)]
+    paragraphs.insert(0, textwrap.wrap(" ".join(findings.terms), WIDTH))
     if findings.scaling:
         paragraphs.append(aligned(findings.scaling) + _caption_lines(findings.scaling))
     paragraphs += [findings.tuning + findings.tuning_doubts, findings.caveats]

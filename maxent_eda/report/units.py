@@ -7,12 +7,6 @@ from maxent_eda.config.study import Metric
 # A figure may show fitness as the gap to the optimum, or as the difference from the baseline.
 Quantity = Metric | Literal["gap", "difference"]
 
-# What a metric measures in one trial.
-MEASURES: dict[Metric, str] = {
-    "fitness": "final fitness",
-    "evaluations": "evaluations to the optimum",
-    "aocc": "AOCC",
-}
 # Its statistic over all trials, without and with an article.
 SCORES: dict[Metric, str] = {"fitness": "mean best fitness", "evaluations": "ERT", "aocc": "mean AOCC"}
 A_SCORE: dict[Metric, str] = {
@@ -44,6 +38,11 @@ AXIS_TITLES: dict[Quantity, str] = {
     "gap": "Mean gap to the optimum",
     "difference": "Fitness minus the baseline's",
 }
+
+
+def measure(metric: Metric, goal: str) -> str:
+    """Return what a metric measures in one trial. `goal` is "optimum" or "target"."""
+    return {"fitness": "final fitness", "evaluations": f"evaluations to the {goal}", "aocc": "AOCC"}[metric]
 
 
 def with_direction(title: str, is_minimised: bool) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from maxent_eda.core.owned import CONFIG, DYNAMICS, OUTPUTS, PROVENANCE, REPORT, OwnedFiles
-from maxent_eda.report.tables import INTERACTION_COLUMNS, LAYOUTS
+from maxent_eda.report.tables import INTERACTION_COLUMNS, LAYOUTS, VIEW_COLUMNS
 from maxent_eda.store.folder import CONFIG_HEADER, has_store
 from maxent_eda.store.manifest import read_manifest
 
@@ -114,7 +114,7 @@ def _algorithm_column(path: Path) -> list[str] | None:
         rows = csv.reader(file)
         header = next(rows, [])
         start = header.index("algorithm")
-        own = header[start:]
+        own = [name for name in header[start:] if name not in VIEW_COLUMNS]
         if len(own) >= _FEWEST_COLUMNS and own == _COLUMNS[path.name][: len(own)]:
             # A row of another length raises ValueError.
             return [dict(zip(header, row, strict=True))["algorithm"].removeprefix("'") for row in rows]

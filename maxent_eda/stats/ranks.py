@@ -28,6 +28,16 @@ def midranks(values: Floats, tolerance: Floats | float = 0.0) -> Floats:
     return ranks
 
 
+def chance_of_higher(first: Floats, second: Floats, tolerance: Floats) -> float:
+    """Return Vargha and Delaney's A: the chance that a value of `first` exceeds one of `second`.
+
+    Every value meets every other, and a tie counts half. `tolerance` is as in `midranks`, with an entry for
+    each value of `first` and then of `second`.
+    """
+    rank_sum = midranks(np.concatenate([first, second]), tolerance)[: len(first)].sum()
+    return float(rank_sum - len(first) * (len(first) + 1) / 2) / (len(first) * len(second))
+
+
 class RankTest(NamedTuple):
     p_value: float  # two-sided
     direction: int  # 1 if the positive differences have the larger rank sum, -1 if the negative, else 0

@@ -59,6 +59,19 @@ class Runtimes:
         return Interval(math.inf, float(self.spent.sum()) / self.trials * failing / (1 - failing), math.inf)
 
 
+def reached_since(is_reached: Array, at: Ints, ends: Ints) -> Ints:
+    """Return for each trial the evaluation from which its best string stayed at its goal, or 0 if none.
+
+    `is_reached` and `at` have an entry for each improvement: whether it reaches the goal, and the number of
+    its evaluation. They hold all trials end to end, and `ends` is the cumulative sum of the trials' numbers
+    of improvements, each at least 1. Under noise a trial can give up its goal for a luckier string.
+    """
+    starts = np.append(0, ends[:-1])
+    after_last_miss = np.maximum.reduceat(np.where(is_reached, 0, np.arange(1, len(at) + 1)), starts)
+    first = np.maximum(after_last_miss, starts)
+    return np.where(first < ends, at[np.minimum(first, ends - 1)], 0)
+
+
 def ert_ratio(algorithm: Runtimes, baseline: Runtimes) -> Interval:
     """Return the algorithm's expected running time over the baseline's, with its 95% interval.
 

@@ -17,13 +17,18 @@ def describe_study(study: Study, folder: Path) -> Manifest:
     libraries = {name for point in study.points for name in point.problem_settings.libraries}
     algorithms = [settings for point in study.points for settings in point.algorithms.values()]
     libraries.update(name for settings in algorithms for name in settings.libraries)
+    report = study.report
     return Manifest(
         libraries={name: library_version(name) for name in sorted(libraries)},
         name=study.name,
         trials=study.trials,
         points=[_describe_point(point, folder) for point in study.points],
-        metric=study.metric,
-        baseline=study.baseline,
+        metric=report.metric or (study.metric if report.target is None else "evaluations"),
+        baseline=report.baseline,
+        budget=report.budget,
+        target=report.target,
+        width=report.width,
+        styles=report.changed().get("styles", {}),
         record=list(study.record),
     )
 
@@ -98,7 +103,10 @@ def _settings(study: Study, point: Point, folder: Path) -> dict[str, Any]:
         "tune": grids,
         "tuning": {"trials": study.tuning_trials},
         "record": study.record,
-        "report": {"metric": study.metric, "baseline": study.baseline},
+        "report": {
+            "metric": study.metric,
+            **study.report.model_dump(include={"baseline", "budget", "target"}),
+        },
     }
 
 

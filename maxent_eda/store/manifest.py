@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from maxent_eda.compute.space import SpaceAlphabet
 from maxent_eda.config.limits import FIRST_TUNING_TRIAL
+from maxent_eda.config.reporting import PAGE_WIDTH, Budget, Target
 from maxent_eda.config.study import Metric, Record
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.files import write_text
@@ -16,6 +17,7 @@ from maxent_eda.store.segments import FORMAT_VERSION
 
 MANIFEST = "store/manifest.json"
 CONFIGS = "store/configs"  # a copy of each config that has run, named after its content
+_PLANNING_TYPES = ("annealing", "gibbs")  # the algorithms that read `Start.evaluations`
 PATH_KEYS = ("path", "function", "class")  # the settings that may hold a path from the results folder
 
 
@@ -57,6 +59,12 @@ class StoredPoint(BaseModel):
     bounds: tuple[float, float] | None = None  # from `report.bounds`, the lower first
     problem_name: str = ""  # where its type has a name for it, such as "F19 IsingRing"
     problem_revision: int = 1  # Before 0.3 it was not stored, and was always 1.
+    told_budget: list[str] = []  # the labels of users' classes that were given the budget
+    takes_trial: bool = False  # whether the problem is a user's function that is given the trial's number
+
+    def is_told_budget(self, label: str) -> bool:
+        """Return whether the algorithm knew its budget, so that its early steps may depend on that."""
+        return self.algorithms[label]["type"] in _PLANNING_TYPES or label in self.told_budget
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -83,6 +91,10 @@ class Manifest(BaseModel):
     points: list[StoredPoint]
     metric: Metric | None = None  # None before format 3
     baseline: str | None = None
+    budget: Budget | None = None  # These four are the config's, from `report`.
+    target: Target | dict[str, Target] | None = None
+    width: float = PAGE_WIDTH
+    styles: dict[str, dict[str, str]] = {}
     record: list[Record] = []
 
     @property

@@ -5,7 +5,12 @@ BASE = "problem: {type: onemax, n: 8}\nalgorithms: {GA: ga, p3: p3}\n"
 
 def test_defaults_stay_out_of_the_resolved_config(load):
     study = load(BASE + "tuning:\nrecord: []\nreport: {}")
-    assert (study.metric, study.baseline, study.record, study.tuning_trials) == ("fitness", None, (), 30)
+    assert (study.metric, study.report.baseline, study.record, study.tuning_trials) == (
+        "fitness",
+        None,
+        (),
+        30,
+    )
     assert list(study.document)[-2:] == ["problem", "algorithms"]
 
 
@@ -13,7 +18,8 @@ def test_spellings(load):
     study = load(BASE + "Tuning: {Trials: 1e1}\nrecord: Entropy\nreport: {metric: AOCC, bounds: [8, 0]}")
     assert (study.metric, study.record, study.tuning_trials) == ("aocc", ("entropy",), 10)
     assert study.points[0].bounds == (0, 8)
-    assert [load(BASE, [f"report.baseline={word}"]).baseline for word in ("GA", "All")] == ["GA", "all"]
+    reports = [load(BASE, [f"report.baseline={word}"]).report for word in ("GA", "All")]
+    assert [report.baseline for report in reports] == ["GA", "all"]
 
 
 @pytest.mark.parametrize(("stops", "metric"), [("[yes]", "evaluations"), ("[yes, no]", "fitness")])

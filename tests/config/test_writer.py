@@ -37,7 +37,7 @@ def essence(study):
         (p.swept, p.seed, p.evaluations, p.stop_at_optimum, p.problem_settings, list(p.algorithms.items()))
         for p in study.points
     ]
-    sections = study.metric, study.baseline, study.record, study.tuning_trials
+    sections = study.metric, study.report.baseline, study.record, study.tuning_trials
     return (
         study.name,
         study.trials,

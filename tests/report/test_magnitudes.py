@@ -54,7 +54,7 @@ def test_tables_scale_with_the_fitness(scale, instances):
     for name in ("curves", "summary", "comparisons"):
         for column, values in getattr(plain, name).items():
             found = getattr(scaled, name)[column]
-            if re.search("mean|(?<!ert_)ci_|difference", column):
+            if re.search("mean|best_|(?<!ert_)ci_|difference", column):
                 assert found / scale == pytest.approx(values, rel=1e-6, abs=1e-6), column
             else:
                 np.testing.assert_array_equal(found, values)

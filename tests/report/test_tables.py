@@ -30,9 +30,11 @@ HEADERS = {
     "trials": "algorithm,trial,best_fitness,optimum,gap,evaluations,evaluations_to_optimum,best_genome,"
     "converged_at",
     "curves": "algorithm,evaluations,best_mean,best_ci_low,best_ci_high,population_mean",
-    "summary": "algorithm,trials,best_mean,best_ci_low,best_ci_high," + ",".join(NEEDS_OPTIMUM),
-    "comparisons": "algorithm,baseline,difference,ci_low,ci_high,p_value,p_holm,wins,ties,losses",
-    "runtimes": "algorithm,baseline,ert_ratio,ci_low,ci_high,p_value,p_holm,wins,ties,losses",
+    "summary": "algorithm,trials,best_mean,best_ci_low,best_ci_high,"
+    + ",".join(NEEDS_OPTIMUM)
+    + ",best_sd,best_q1,best_median,best_q3",
+    "comparisons": "algorithm,baseline,difference,ci_low,ci_high,p_value,p_holm,wins,ties,losses,a12",
+    "runtimes": "algorithm,baseline,ert_ratio,ci_low,ci_high,p_value,p_holm,wins,ties,losses,a12",
 }
 
 
@@ -195,7 +197,7 @@ def test_infeasible_trials_lose_to_feasible_ones_and_tie_with_each_other(tmp_pat
 @pytest.mark.filterwarnings("error")
 def test_one_trial_has_means_but_no_intervals():
     tables = read_results(run_of({"a": [1.0], "b": [3.0]}))
-    np.testing.assert_equal(list(row(tables.comparisons).values()), ["b", "a", 2, NAN, NAN, 1, 1, 1, 0, 0])
+    np.testing.assert_equal(list(row(tables.comparisons).values()), ["b", "a", 2, NAN, NAN, 1, 1, 1, 0, 0, 1])
     assert np.isnan(tables.curves["best_ci_low"]).all()
 
 
@@ -264,3 +266,30 @@ def test_an_interrupted_csv_leaves_the_old_one(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_csv(tmp_path / "x.csv", ["a"], rows())
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"x.csv": "a\n1\n"}
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([-INF, 0.0, 1.0, 2.5, 3.0])] * 2), min_size=1), st.booleans())
+def test_a12_matches_a_direct_count(pairs, minimize):
+    sign = -1 if minimize else 1
+    baseline, own = np.array(pairs).T
+    results = read_results(run_of({"a": sign * baseline, "b": sign * own}, sign * 3.0, minimize=minimize))
+    assert results.comparisons["a12"] == pytest.approx(
+        np.mean((own[:, None] > baseline) + 0.5 * (own[:, None] == baseline))
+    )
+    slow, fast = np.nan_to_num(results.trials["evaluations_to_optimum"], nan=INF).reshape(2, -1)
+    expected = stats.mannwhitneyu(slow, fast, method="asymptotic").statistic / len(pairs) ** 2
+    assert results.runtimes["a12"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("trials", [2, 3, 10, 23])
+def test_deviations_and_quartiles_match_scipy(trials):
+    values = np.random.default_rng(trials).random(trials)
+    summary = row(read_results(run_of({"a": values}, instances=2, minimize=True)).summary)
+    assert summary["best_sd"] == pytest.approx(stats.tstd(values))
+    quartiles = [summary[f"best_{name}"] for name in ("q1", "median", "q3")]
+    assert quartiles == pytest.approx(stats.scoreatpercentile(values, [25, 50, 75]))
+
+
+def test_quartiles_survive_infeasible_trials():
+    summary = row(read_results(run_of({"a": [-INF, -INF, 1, 2, 3]})).summary)
+    np.testing.assert_equal(list(summary.values())[-4:], [NAN, -INF, 1, 2])

@@ -19,9 +19,11 @@ from maxent_eda.report.content.phrases import (
     problem_count,
 )
 from maxent_eda.report.points import PointResults
-from maxent_eda.report.units import MEASURES
+from maxent_eda.report.units import measure
 from maxent_eda.stats.intervals import LEVEL
 from maxent_eda.stats.runtime import MIN_SUCCESSES
+
+_NO_PERCENTAGE = "the problem gives no bounds for a percentage; `report.bounds` sets them"
 
 
 def caveats(points: Sequence[PointResults]) -> list[str]:
@@ -34,10 +36,14 @@ def caveats(points: Sequence[PointResults]) -> list[str]:
         for sentence in _point_caveats(point):
             places[sentence].append(point)
     everywhere = f" (At every {point_noun(points)}.)" if problem_count(points) > 1 else ""
-    return [
-        sentence + (everywhere if len(where) == len(points) else places_text(where, points))
-        for sentence, where in places.items()
-    ] + _algorithm_caveats(points)
+    return (
+        [
+            sentence + (everywhere if len(where) == len(points) else places_text(where, points))
+            for sentence, where in places.items()
+        ]
+        + _algorithm_caveats(points)
+        + _planning_caveats(points)
+    )
 
 
 def has_random_instances(point: PointResults) -> bool:
@@ -51,8 +57,8 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
     They concern its metric, direction, limit on the ones, instances, noise and optimum, and algorithms that
     were told the problem's structure.
     """
-    if point.metric != point.view.metric:
-        wanted = MEASURES[point.view.metric]
+    if point.metric != point.view.metric and point.has("fitness"):
+        wanted = measure(point.view.metric, point.terms.goal)
         yield f"Final fitness is judged instead of {wanted}, because {_why_not_the_metric(point)}."
     if point.settings.minimize:
         yield "Fitness is minimised: lower is better."
@@ -60,7 +66,14 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
         counts = " to ".join(f"{count:,}" for count in (ones if isinstance(ones, list) else [ones]))
         yield f"The number of ones is limited to {counts}, and any optimum is the best within that limit."
     yield from _design_caveats(point)
-    if point.is_estimated:
+    yield from _target_caveats(point)
+    if not point.has("fitness"):
+        yield (
+            "The objective is noisy, and a string was called afresh only at the end of its trial. So at this "
+            "budget there is no final fitness, test or rank, and the curves show the best noisy value so "
+            f"far. Run the study with `evaluations: {point.terms.budget}` to get them."
+        )
+    elif point.is_estimated:
         yield (
             f"The objective is noisy, so each final fitness is the mean of {FINAL_CALLS} fresh calls on the "
             "final string, and no trial counts as solved. The curves show the best noisy value so far, "
@@ -71,12 +84,15 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
             f"The algorithms were told values with noise of deviation {noise:g}. Tables and curves "
             "show the true value of the string that was best as told."
         )
+    has_rates = point.has("evaluations")
     if point.optimum_was_beaten:
-        yield "A declared optimum was beaten, so gaps and success rates are left empty."
+        lacking = "gaps" if has_rates else "gaps and success rates"
+        yield f"A declared optimum was beaten, so {lacking} are left empty."
         if point.settings.stop_at_optimum:
             yield "Trials stopped on reaching that wrong optimum, so their best fitness may be understated."
     elif not point.knows_optima:
-        yield "The optimum is not known for every trial, so there are no mean gaps or success rates."
+        lacking = "mean gaps" if has_rates else "mean gaps or success rates"
+        yield f"The optimum is not known for every trial, so there are no {lacking}."
     imported = [label for label in point.by_label if point.settings.algorithms[label]["type"] == "imported"]
     if imported:
         yield f"We did not make the runs of {listed(imported)}: they were imported from files."
@@ -93,7 +109,23 @@ def _why_not_the_metric(point: PointResults) -> str:
         return "the objective is noisy"
     if point.view.metric == "aocc":
         return "the problem gives no bounds to scale the curves by; `report.bounds` sets them"
+    if point.terms.target is not None:
+        return _NO_PERCENTAGE
     return "the optimum is not known"
+
+
+def _target_caveats(point: PointResults) -> Iterator[str]:
+    """Yield a sentence if the point has a target that is unknown, out of reach, or met at once."""
+    if point.terms.target is None or point.is_estimated:
+        return
+    first = point.algorithms[0]
+    if not point.has("evaluations"):
+        if point.view.metric != "evaluations":
+            yield f"No trial counts as solved, because {_NO_PERCENTAGE}."
+    elif (first.sign * first.goal > first.sign * first.optimum + first.tolerance).any():
+        yield "The target lies beyond the optimum in some or all trials, which no algorithm can then solve."
+    elif all((each.evaluations_to_optimum == 1).all() for each in point.algorithms):
+        yield "Every trial's first string reached the target. If you meant a percentage, write it with %."
 
 
 def _design_caveats(point: PointResults) -> Iterator[str]:
@@ -149,10 +181,28 @@ def _algorithm_caveats(points: Sequence[PointResults]) -> list[str]:
             if point.metric == "evaluations" and each.successes and math.isinf(each.ert.high)
         ],
         "A mean has no interval, as trials ended at infinite fitness: {}.": [
-            Case(point, each.label) for point, each in results if not math.isfinite(each.best.mean)
+            Case(point, each.label) for point, each in results if np.isinf(each.best_fitness).any()
         ],
     }
     return case_notes(cases_by_note, points)
+
+
+def _planning_caveats(points: Sequence[PointResults]) -> list[str]:
+    """Return notes that name the algorithms which were set up for another budget or target."""
+    cut = [point for point in points if point.terms.is_cut]
+    retargeted = [point for point in points if point.terms.target is not None]
+    labels_by_note = {
+        "{} planned for the whole stored budget, and may do better in a run with this one.": [
+            label for point in cut for label in point.by_label if point.settings.is_told_budget(label)
+        ],
+        "The tuning of {} was for the whole stored budget, so other settings may suit this one better.": [
+            label for point in cut for label in point.tunings
+        ],
+        "The tuning of {} did not aim at this target, so other settings may reach it sooner.": [
+            label for point in retargeted for label in point.tunings
+        ],
+    }
+    return [note.format(listed(dict.fromkeys(labels))) for note, labels in labels_by_note.items() if labels]
 
 
 def _successes_text(algorithm: AlgorithmResults) -> str:

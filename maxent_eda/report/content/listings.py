@@ -15,7 +15,7 @@ from maxent_eda.report.display import (
 )
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.summary_columns import SUMMARY_COLUMNS, SummaryColumn
-from maxent_eda.report.units import MEASURES
+from maxent_eda.report.units import measure
 
 _INTERVAL = "95% interval"
 
@@ -83,18 +83,21 @@ def comparison_table(point: PointResults) -> RoundedTable:
                 interval_text(pair.difference, text),
                 *map(p_text, (pair.p_value, pair.p_holm)),
                 *map(count_text, (pair.wins, pair.ties, pair.losses)),
+                f"{pair.a12:.2f}",
             ]
         )
     numbers = ["ERT ratio" if is_ratio else "difference", _INTERVAL, "p", "Holm p", "wins", "ties", "losses"]
+    measured = measure(metric, point.terms.goal)
     caption = [
         "The ratio is the algorithm's ERT over the baseline's. An unsolved trial loses to any solved one."
         if is_ratio
-        else f"The difference is algorithm minus baseline in {MEASURES[metric]}, with a t interval.",
+        else f"The difference is algorithm minus baseline in {measured}, with a t interval.",
         "p is from Wilcoxon's signed-rank test on paired trials, and Holm's correction covers this table.",
         f"A finding of better or worse needs both: an interval that excludes {1 if is_ratio else 0}, "
         "and a corrected p below 0.05.",
+        "A12 is the chance that a trial of the algorithm beats a trial of the baseline, with ties as half.",
     ]
-    return RoundedTable(["algorithm", "baseline", "finding", *numbers], rows, 3, caption=caption)
+    return RoundedTable(["algorithm", "baseline", "finding", *numbers, "A12"], rows, 3, caption=caption)
 
 
 def first_points(points: Sequence[PointResults], max_rows: int | None) -> Sequence[PointResults]:

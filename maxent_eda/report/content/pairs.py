@@ -5,32 +5,29 @@ import math
 from maxent_eda.report.comparison import Comparison, Finding
 from maxent_eda.report.content.phrases import counted
 from maxent_eda.report.display import interval_text, p_phrase, ratio_text, rounding_for
-from maxent_eda.report.units import MEASURES
+from maxent_eda.report.units import measure
 from maxent_eda.stats.intervals import Interval
 
 
 def pair_sentence(pair: Comparison) -> str:
     """Return the sentence that gives the comparison's finding, with the evidence for it."""
     algorithm, baseline = pair.labels
+    goal = pair.algorithm.terms.goal
+    measured = measure(pair.metric, goal)
     if pair.finding is Finding.NEITHER_SOLVED:
-        return f"Neither {algorithm} nor {baseline} reached the optimum."
+        return f"Neither {algorithm} nor {baseline} reached the {goal}."
     if pair.wins == pair.losses == 0:
-        return (
-            f"{algorithm} and {baseline} have the same {MEASURES[pair.metric]} in all {pair.ties:,} trials."
-        )
+        return f"{algorithm} and {baseline} have the same {measured} in all {pair.ties:,} trials."
     if pair.finding in (Finding.BETTER, Finding.WORSE):
         return _speed_sentence(pair) if pair.metric == "evaluations" else _difference_sentence(pair)
     evidence = f"{_effect_text(pair)}; {_test_text(pair)}"
     if pair.finding is Finding.UNDETECTED:
-        return (
-            f"No detectable difference between {algorithm} and {baseline} "
-            f"in {MEASURES[pair.metric]} ({evidence})."
-        )
-    favoured = {1: algorithm, -1: baseline, 0: "neither"}
+        return f"No detectable difference between {algorithm} and {baseline} in {measured} ({evidence})."
+    says = {1: f"favours {algorithm}", -1: f"favours {baseline}", 0: "shows no significant difference"}
     return (
         f"{algorithm} against {baseline} is unclear: the "
-        f"{'ERT' if pair.metric == 'evaluations' else 'mean'} favours {favoured[pair.mean_favours]}, "
-        f"but the rank test favours {favoured[pair.ranks_favour]} ({evidence})."
+        f"{'ERT' if pair.metric == 'evaluations' else 'mean'} {says[pair.mean_favours]}, "
+        f"but the rank test {says[pair.ranks_favour]} ({evidence})."
     )
 
 

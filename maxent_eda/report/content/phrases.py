@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from maxent_eda.config.reporting import Target
 from maxent_eda.config.study import Metric
 from maxent_eda.report.display import count_text, rounding_for
 from maxent_eda.report.labels import problem_label
@@ -69,6 +70,45 @@ def places_text(where: Sequence[PointResults], points: Sequence[PointResults]) -
 def omission(shown: int, total: int, noun: str, file: str) -> list[str]:
     """Return the sentence that a table shows only the first of its things, or none if it shows all."""
     return [f"These are the first {shown:,} of {total:,} {noun}s; {file} has all."] if shown < total else []
+
+
+def terms_text(points: Sequence[PointResults]) -> str:
+    """Return the view's budget and target, as in `budget: 1,000 evaluations; target: 95%`, or else ""."""
+    budget = points[0].view.budget
+    parts = []
+    if budget is not None:
+        parts.append(f"budget: {count_text(budget) if isinstance(budget, int) else budget} evaluations")
+    if points[0].view.target is not None:
+        targets = {problem_label(point.settings): _target_text(point.terms.target) for point in points}
+        if len(set(targets.values())) == 1:
+            parts.append(f"target: {next(iter(targets.values()))}")
+        else:
+            parts.append("target: " + ", ".join(f"{text} for {label}" for label, text in targets.items()))
+    return "; ".join(parts)
+
+
+def _target_text(target: Target | None) -> str:
+    if target is None:
+        return "the optimum"
+    return target if isinstance(target, str) else f"fitness {repr(target).removesuffix('.0')}"
+
+
+def terms_sentences(points: Sequence[PointResults]) -> list[str]:
+    """Return the sentences that give the view's budget and target, if it has either, and say what they do."""
+    text = terms_text(points)
+    if not text:
+        return []
+    sentences = [f"{text[0].upper()}{text[1:]}."]
+    if any(point.terms.is_cut for point in points):
+        sentences.append("The trials are judged as they stood at that budget.")
+    if any(point.terms.target is not None for point in points):
+        sentences.append("A trial is solved once it reaches the target.")
+    if any(isinstance(point.terms.target, str) for point in points):
+        given = {point.settings.bounds is not None for point in points}
+        ends = ["from the mean of random strings to the optimum"] if False in given else []
+        ends += ["between the bounds that the config gives"] if True in given else []
+        sentences.append(f"A percentage is of the way {', or '.join(ends)}.")
+    return sentences
 
 
 def problem_family(point: PointResults) -> str:

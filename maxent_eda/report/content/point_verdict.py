@@ -24,9 +24,12 @@ def point_verdict(point: PointResults) -> Iterator[str]:
     Where they apply, further ones say that no trial was solved, who reaches the optimum fastest, and what the
     interval of the expected running time assumes.
     """
+    if not point.has("fitness"):
+        yield "The final fitness at this budget is not known, so nothing is compared."
+        return
     if point.is_unsolved:
         yield (
-            f"No trial reached the optimum within {point.settings.evaluations:,} evaluations, "
+            f"No trial reached the {point.terms.goal} within {point.terms.budget:,} evaluations, "
             "so here is what final fitness says."
         )
     best = leaders(point, point.verdict_metric)
@@ -35,9 +38,9 @@ def point_verdict(point: PointResults) -> Iterator[str]:
     if fastest := two_fastest(point):
         first, second = fastest
         yield (
-            f"Of those that mostly reach the optimum, {first.label} needs the fewest evaluations: its ERT is "
-            f"{count_text(first.ert.mean)}, against {count_text(second.ert.mean)} for {second.label}. "
-            + HOW_TO_TEST_SPEED
+            f"Of those that mostly reach the {point.terms.goal}, {first.label} needs the fewest evaluations: "
+            f"its ERT is {count_text(first.ert.mean)}, against {count_text(second.ert.mean)} for "
+            f"{second.label}. {HOW_TO_TEST_SPEED}"
         )
     yield from ert_assumption([point])
 
@@ -54,7 +57,7 @@ def ert_assumption(points: Sequence[PointResults]) -> list[str]:
         for each in point.algorithms
         if each.success_rate == 1
         and not math.isnan(each.ert.low)
-        and point.settings.evaluations >= _FAR_ABOVE * each.ert.mean
+        and point.terms.budget >= _FAR_ABOVE * each.ert.mean
     ]
     note = (
         f"No trial failed, and the budget is {_FAR_ABOVE} or more times the ERT, for {{}}. "

@@ -29,7 +29,7 @@ from maxent_eda.report.display import count_text, p_phrase
 from maxent_eda.report.labels import point_text
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.study import Ranking, StudyResults
-from maxent_eda.report.units import A_SCORE, MEASURES, SCORES
+from maxent_eda.report.units import A_SCORE, SCORES, measure
 from maxent_eda.stats.intervals import LEVEL
 
 
@@ -48,10 +48,10 @@ def study_verdict(results: StudyResults) -> list[str]:
     ]
 
 
-def _metric_text(results: StudyResults, words: dict[Metric, str]) -> str:
-    """Return the words for the study's metric, and at how many points fitness is judged instead."""
-    others = [point for point in results.points if point.metric != results.metric]
-    return words[results.metric] + (f" (or fitness, at {len(others):,} of them)" if others else "")
+def _metric_text(results: StudyResults, words: str) -> str:
+    """Return the `words` for the study's metric, and at how many points fitness is judged instead."""
+    others = [point for point in results.points if point.metric != results.metric and point.has("fitness")]
+    return words + (f" (or fitness, at {len(others):,} of them)" if others else "")
 
 
 def _rank_sentences(results: StudyResults, ranking: Ranking) -> Iterator[str]:
@@ -62,7 +62,8 @@ def _rank_sentences(results: StudyResults, ranking: Ranking) -> Iterator[str]:
     ranks = dict(sorted(ranking.mean_ranks.items(), key=lambda item: item[1]))
     least = min(ranks.values())
     first = [label for label, rank in ranks.items() if math.isclose(rank, least)]
-    over = f"Over {len(results.points):,} {point_noun(results.points)}s, by {_metric_text(results, SCORES)}"
+    points = ranking.points
+    over = f"Over {len(points):,} {point_noun(points)}s, by {_metric_text(results, SCORES[results.metric])}"
     if len(first) == len(ranks):
         yield f"{over}, every algorithm has the same mean rank."
         return
@@ -82,8 +83,8 @@ def _rank_sentences(results: StudyResults, ranking: Ranking) -> Iterator[str]:
             f"Friedman's test detects no difference in rank ({p_phrase(ranking.friedman_p)}): "
             "the order may be chance."
         )
-    problems = len(set(map(problem_family, results.points)))
-    if problems < len(results.points):
+    problems = len(set(map(problem_family, points)))
+    if problems < len(points):
         yield (
             f"The points are sizes or settings of {counted(problems, 'problem')}, not independent "
             "problems, so Friedman's test and the critical difference overstate the evidence."
@@ -101,11 +102,12 @@ def _tally_sentences(results: StudyResults) -> Iterator[str]:
         for pair in point.comparisons:
             tallies[pair.labels][pair.finding] += 1
     noun = point_noun(results.points)
+    measured = _metric_text(results, measure(results.metric, results.view.goal))
     if len(tallies) <= MAX_PAIRS:
         for (algorithm, baseline), counts in tallies.items():
             parts = ", ".join(f"{finding} at {counts[finding]:,}" for finding in Finding if counts[finding])
             yield (
-                f"{algorithm} against {baseline} in {_metric_text(results, MEASURES)}, "
+                f"{algorithm} against {baseline} in {measured}, "
                 f"over {counted(counts.total(), noun)}: {parts}."
             )
     if tallies:
@@ -120,9 +122,8 @@ def _unsolved_sentences(points: Sequence[PointResults]) -> Iterator[str]:
     Where several algorithms ran, it names those with the best fitness. Without such points, yield nothing.
     """
     unsolved = [point for point in points if point.is_unsolved]
-    opening = (
-        f"No trial reached the optimum at {len(unsolved):,} of the {len(points):,} {point_noun(points)}s"
-    )
+    goal = points[0].view.goal
+    opening = f"No trial reached the {goal} at {len(unsolved):,} of the {len(points):,} {point_noun(points)}s"
     if any(len(point.algorithms) > 1 for point in unsolved):
         best = {point.names.point: [each.label for each in leaders(point, "fitness")] for point in unsolved}
         cases = [f"{listed(labels)} at {name}" for name, labels in best.items() if labels]
@@ -137,7 +138,8 @@ def _fastest_sentences(points: Sequence[PointResults]) -> Iterator[str]:
     counts = Counter(fastest[0].label for fastest in map(two_fastest, points) if fastest)
     if counts:
         parts = ", ".join(f"{label} at {count}" for label, count in counts.most_common())
-        yield f"Where several mostly reach the optimum, the lowest ERT goes to {parts}. {HOW_TO_TEST_SPEED}"
+        goal = points[0].view.goal
+        yield f"Where several mostly reach the {goal}, the lowest ERT goes to {parts}. {HOW_TO_TEST_SPEED}"
 
 
 def _best_settings_sentences(points: Sequence[PointResults]) -> list[str]:
@@ -146,9 +148,7 @@ def _best_settings_sentences(points: Sequence[PointResults]) -> list[str]:
     There are none unless all points have the same problem, seed, budget and metric. If there are any, a last
     sentence warns that the best of many is flattered by chance.
     """
-    tasks = [
-        (each.settings.problem, each.settings.seed, each.settings.evaluations, each.metric) for each in points
-    ]
+    tasks = [(each.settings.problem, each.settings.seed, each.terms.budget, each.metric) for each in points]
     if any(task != tasks[0] for task in tasks):
         return []
     metric = points[0].metric

@@ -79,7 +79,11 @@ def tuning_account(points: Sequence[PointResults]) -> Iterator[str]:
     if len(points) == 1:
         yield "It chose " + "; ".join(f"{each.choice_text()} for {each.label}" for each in tuned) + "."
     yield "A winner's tuning score is flattered by chance, so every result here comes from other trials."
-    fixed = [point for point in points if point.tunings and not has_random_instances(point)]
+    fixed = [
+        point
+        for point in points
+        if point.tunings and not (has_random_instances(point) or point.settings.takes_trial)
+    ]
     if fixed:
         yield (
             "Tuning met the same instances as the reported trials, with other random numbers, "

@@ -30,7 +30,7 @@ def draw_curves(point: PointResults, stem: Path) -> str:
     with new_figure(1, 2, (PAGE_WIDTH, height), width_ratios=(5, 3)) as (figure, axes):
         plot_curves(axes[0], point)
         if point.metric == "evaluations":
-            mark_log_evaluations(axes[0], point.settings.evaluations)
+            mark_log_evaluations(axes[0], point.terms.budget)
         trials = point.design.trials
         title = "(a) One trial" if trials == 1 else f"(a) Mean of {trials:,} trials, with 95% bands"
         axes[0].set_title(title, loc="left")
@@ -67,7 +67,7 @@ def plot_curves(axes: Axes, point: PointResults, markers: bool = True) -> None:
         name = "optimum" if point.design.instances == 1 else "mean optimum"
         _write_at_left(axes, name, height, (4, 0.5), color=GREY)
     axes.margins(y=0.07)
-    mark_evaluations(axes, point.settings.evaluations)
+    mark_evaluations(axes, point.terms.budget)
     axes.set_ylabel(scale.title(with_direction(_curve_title(point), point.settings.minimize)))
 
 
@@ -100,7 +100,7 @@ def _plot_final_results(axes: Axes, point: PointResults, names: dict[str, str], 
             axes.annotate(findings[label], (1, depth), (3, 0), edge, "offset points", va="center", color=GREY)
     axes.set(ylim=(depths[-1] + 0.8, 0.3), xlabel=title)
     preposition = "After" if point.metric == "fitness" else "Within"
-    axes.set_title(f"(b) {preposition} {point.settings.evaluations:,} evaluations", loc="left")
+    axes.set_title(f"(b) {preposition} {point.terms.budget:,} evaluations", loc="left")
 
 
 def _findings(point: PointResults) -> dict[str, str]:

@@ -103,5 +103,5 @@ def plot_share_solved(axes: Axes, point: PointResults) -> None:
         axes.plot(evaluations, 100 * solved / point.design.trials, **series_style(index, markers=False))
     if not any(algorithm.successes for algorithm in algorithms):
         axes.set_ylim(-3, 103)  # The axis would otherwise be centred on 0.
-    mark_evaluations(axes, point.settings.evaluations)
-    axes.set_ylabel("Trials at the optimum (%)")
+    mark_evaluations(axes, point.terms.budget)
+    axes.set_ylabel(f"Trials at the {point.terms.goal} (%)")

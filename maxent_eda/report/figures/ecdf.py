@@ -25,7 +25,7 @@ def draw_ecdf(all_points: Sequence[PointResults], stem: Path) -> str:
     caption = f"The ECDF over {len(points):,} points, whose targets are all values between the AOCC's bounds."
     if len(points) < len(all_points):
         caption += f" Points without bounds are left out: {len(all_points) - len(points):,}."
-    budgets = [point.settings.evaluations for point in points]
+    budgets = [point.terms.budget for point in points]
     evaluations = np.geomspace(1, max(budgets), _STEPS)
     everywhere = set(names).intersection(*(point.by_label for point in points))
     with new_figure(size=(PAGE_WIDTH, 3.4)) as (figure, [axes]):

@@ -34,7 +34,7 @@ def draw_entropy(all_points: Sequence[PointResults], stem: Path) -> str:
                 if label in recorded:
                     curve = point.by_label[label].curve
                     is_known = ~np.isnan(curve.entropy)
-                    plot_curve(axes, curve.evaluations[is_known], curve.entropy[is_known], index, len(names))
+                    plot_curve(axes, curve.recorded_at[is_known], curve.entropy[is_known], index, len(names))
             axes.set(xlim=(0, None), ylim=(-0.02 * top, 1.02 * top))
             axes.set_yticks([0, 0.5, 1] if top <= 1 else range(int(top) + 1))
             axes.locator_params(axis="x", nbins=min(6, grid.letters // 7), integer=True, steps=[1, 2, 5, 10])
