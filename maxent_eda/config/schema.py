@@ -18,6 +18,7 @@ from maxent_eda.core.values import MAY_DEPEND_ON_N
 SHARED_KEYS = ("population", "selection", "mutation")  # top-level defaults for GenerationalSettings
 SECTIONS = ("problem", "algorithms", "problems", "sweep", "tuning", "record", "report")
 PROBLEM_EXTRAS = ("evaluations", "sweep")  # the keys that an entry of `problems` has besides its type's
+_REPORTS_NAMES = ("best", "population", "figure", "curves", "scaling", "ranks", "ecdf", "learned")
 
 
 def _folder_name(name: str) -> str:
@@ -34,8 +35,10 @@ def _folder_name(name: str) -> str:
 def _attribute(name: str) -> str:
     if not name.isidentifier() or len(name) > MAX_ATTRIBUTE_LENGTH:
         raise ValueError(f"must be entropy, or the name of an attribute of your class, not {name[:60]!r}")
-    if name in ("best", "population"):
-        raise ValueError(f"curves.csv has a column {name}_mean already; give the attribute another name")
+    if name.lower() in _REPORTS_NAMES:
+        raise ValueError(
+            f"the report has a curve or figure {name!r} already; give the attribute another name"
+        )
     return name
 
 

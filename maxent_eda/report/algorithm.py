@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats, Ints, Words
-from maxent_eda.config.study import Metric
+from maxent_eda.config.study import Metric, attribute_names
 from maxent_eda.engine.trials import Trials, checkpoints, joined_rows
 from maxent_eda.report.judged import JudgedTrials, Terms
 from maxent_eda.stats.anytime import progress
@@ -48,6 +48,15 @@ class Curve(NamedTuple):
     recorded_at: Ints  # The checkpoints of the rest are those of the stored budget, up to the report's.
     population_mean: Floats
     entropy: Floats
+    attributes: list[Floats]  # of a user's class, one for each that `record` names; otherwise empty
+
+    def recorded(self, name: str, record: Sequence[str]) -> Floats:
+        """Return at `recorded_at` the curve of one name in the study's `record`, or NaN if it has none."""
+        if name == "entropy":
+            return self.entropy
+        if not self.attributes:
+            return np.full(len(self.recorded_at), np.nan)
+        return self.attributes[attribute_names(record).index(name)]
 
     def at_evaluations(self, recorded: Floats) -> Floats:
         """Return a curve that has a value at each of `recorded_at` at `evaluations`, with NaN in its gaps."""
@@ -218,6 +227,7 @@ def read_algorithm(
     best = CurveIntervals(design, len(marks))
     means = {name: CurveMeans(design, len(recorded_at)) for name in ("population_mean", "entropy")}
     means["progress"] = CurveMeans(design, len(marks))
+    attributes: dict[int, CurveMeans] = defaultdict(lambda: CurveMeans(design, len(recorded_at)))
     kept = defaultdict(list)
     for chunk in chunks:
         for name in _PER_TRIAL:
@@ -228,6 +238,8 @@ def read_algorithm(
         means["population_mean"].add(chunk.trial, chunk.population_mean[:, : len(recorded_at)])
         if chunk.entropy.size:
             means["entropy"].add(chunk.trial, chunk.entropy[:, : len(recorded_at)])
+        for index in range(chunk.attributes.shape[1]):
+            attributes[index].add(chunk.trial, chunk.attributes[:, index, : len(recorded_at)])
         bounds = chunk.aocc_bounds(point.bounds, point.minimize)
         if np.isfinite(bounds).all():
             worst, top = (np.repeat(bound, chunk.improvement_count) for bound in bounds)
@@ -241,6 +253,7 @@ def read_algorithm(
             marks,
             best.finish(),
             recorded_at=recorded_at,
+            attributes=[mean.finish() for mean in attributes.values()],
             **{name: mean.finish() for name, mean in means.items()},
         ),
         is_estimated=bool(np.concatenate(kept.pop("estimated")).any()),

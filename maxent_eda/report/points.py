@@ -113,7 +113,7 @@ class PointResults:
 def _without_curves(trials: JudgedTrials) -> JudgedTrials:
     """Return the trials without their populations' curves, which are large, and already averaged."""
     nothing = np.empty((len(trials), 0))
-    return replace(trials, population_mean=nothing, entropy=nothing)
+    return replace(trials, population_mean=nothing, entropy=nothing, attributes=nothing[..., None])
 
 
 def algorithm_names(points: Sequence[PointResults]) -> dict[str, str]:

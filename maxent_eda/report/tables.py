@@ -94,12 +94,17 @@ def _improvement_rows(results: StudyResults) -> Rows:
                 yield point, columns
 
 
+def _in_column_order(record: list[str]) -> list[str]:
+    return sorted(record, key=lambda name: name != "entropy")
+
+
 def _curve_rows(results: StudyResults) -> Rows:
     """Yield the rows of curves.csv, one algorithm at a time."""
     for point in results.points:
         for label, algorithm in point.by_label.items():
             curve = algorithm.curve
-            recorded = map(curve.at_evaluations, (curve.population_mean, curve.entropy))
+            chosen = [curve.recorded(name, results.record) for name in _in_column_order(results.record)]
+            recorded = map(curve.at_evaluations, (curve.population_mean, *chosen))
             yield point, (label, curve.evaluations, *curve.best, *recorded)
 
 
@@ -162,7 +167,7 @@ LAYOUTS = {
         _trial_rows,
     ),
     "curves": TableLayout(
-        "algorithm evaluations best_mean best_ci_low best_ci_high population_mean entropy_mean", _curve_rows
+        "algorithm evaluations best_mean best_ci_low best_ci_high population_mean", _curve_rows
     ),
     "summary": TableLayout("algorithm " + " ".join(column.name for column in SUMMARY_COLUMNS), _summary_rows),
     "comparisons": TableLayout(
@@ -213,10 +218,12 @@ def _header_and_rows(layout: TableLayout, results: StudyResults) -> tuple[list[s
     A chunk has an item for each column: an array with a value for each row, or one value for all its rows.
     """
     keys = list(filter(layout.has_swept_key, results.points[0].names.csv_cells))
-    own = [name for name in layout.columns.split() if name != "entropy_mean" or "entropy" in results.record]
+    own = layout.columns.split()
+    if layout is LAYOUTS["curves"]:
+        own += [f"{name}_mean" for name in _in_column_order(results.record)]
     terms = _view_cells(results.view)
     rows = (
-        (*(point.names.csv_cells[key] for key in keys), *columns[: len(own)], *terms.values())
+        (*(point.names.csv_cells[key] for key in keys), *columns, *terms.values())
         for point, columns in layout.rows(results)
     )
     return [f"sweep.{key}" if key in _COLUMN_NAMES else key for key in keys] + own + list(terms), rows

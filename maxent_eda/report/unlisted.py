@@ -115,6 +115,8 @@ def _algorithm_column(path: Path) -> list[str] | None:
         header = next(rows, [])
         start = header.index("algorithm")
         own = [name for name in header[start:] if name not in VIEW_COLUMNS]
+        while path.name == "curves.csv" and len(own) > len(_COLUMNS[path.name]) and own[-1].endswith("_mean"):
+            own.pop()  # It comes from `record`.
         if len(own) >= _FEWEST_COLUMNS and own == _COLUMNS[path.name][: len(own)]:
             # A row of another length raises ValueError.
             return [dict(zip(header, row, strict=True))["algorithm"].removeprefix("'") for row in rows]

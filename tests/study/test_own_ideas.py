@@ -193,6 +193,46 @@ def test_code_is_checked_before_the_first_trial(mine, tmp_path, settings, compla
     assert str(CliRunner().invoke(check, [str(path)]).exception) == str(caught.value)
 
 
+class Counter:
+    def __init__(self, n, rng, trial):
+        self.n, self.step, self.unknown = n, 1 + trial, None
+
+    def ask(self):
+        self.count = None
+        return np.zeros((4, self.n), int)
+
+    def tell(self, genomes, fitness):
+        self.told = getattr(self, "told", 0) + len(fitness)
+        self.count = np.int64(self.told * self.step)
+
+
+def test_attributes_are_recorded_after_each_tell(tmp_path):
+    algorithms = {"it": {"type": "python", "class": Counter}, "ga": {"population": 4}}
+    config = study(None, algorithms=algorithms, evaluations=1000, record=["count", "entropy", "unknown"])
+    curves = run(config, tmp_path).curves
+    assert list(curves)[-4:] == ["population_mean", "entropy_mean", "count_mean", "unknown_mean"]
+    is_it = curves["algorithm"] == "it"
+    told = 4 * np.ceil(curves["evaluations"][is_it] / 4)
+    assert curves["count_mean"][is_it][:-1].tolist() == (2 * told[:-1]).tolist()  # The steps are 1, 2 and 3.
+    assert np.isnan(curves["count_mean"][~is_it]).all() and np.isnan(curves["unknown_mean"]).all()
+    assert me.load(tmp_path, budget=500, only="it").curves["count_mean"][-1] == 1000
+    assert run(config, tmp_path, record=["step"]).curves["step_mean"][0] == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "complaint"),
+    [
+        (Counter, "cuont", "record: no class has the attribute cuont"),
+        (Counter, "ask", "Counter.ask must be a number for `record`"),
+        (Counter, "population", "give the attribute another name"),
+        (None, "entrpy", "did you mean 'entropy'"),
+    ],
+)
+def test_what_cannot_be_recorded_is_refused(kind, name, complaint):
+    with pytest.raises((me.InputError, me.RunError), match=complaint):
+        run(study({"type": "python", "class": kind} if kind else "ga", record=[name]))
+
+
 class Restless:
     """It asks in many forms and sizes, and spoils what it is told."""
 
