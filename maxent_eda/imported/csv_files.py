@@ -1,21 +1,20 @@
 """Reads CSV files like improvements.csv, which have a row for each improvement or each evaluation."""
 
-import math
-from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from maxent_eda.config.limits import MAX_EVALUATIONS
 from maxent_eda.core.errors import InputError
+from maxent_eda.imported.csv_rows import careful_rows, count_in, plain_rows
 from maxent_eda.imported.logs import Files, Log, Run
 from maxent_eda.report.labels import name_points, problem_label, value_text
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.tabular.cells import value_in
-from maxent_eda.tabular.numerals import check_mark, decimal_mark, plain_number, whole_number
+from maxent_eda.tabular.numerals import decimal_mark, plain_number
 from maxent_eda.tabular.table import Table
 
 _HEAD = 2**20  # characters, which hold the header and enough rows to show the decimal mark
@@ -90,33 +89,34 @@ def _comparable(cell: str) -> str:
 def _read(path: Path, files: Files, known: list[str], synonyms: dict[str, str]) -> list[Log]:
     """Return a log for each combination of cells in a file's `algorithm` and `known` columns."""
     text = files.text(path)
-    head = text[:_HEAD]
-    optional = [*_OWN_COLUMNS[2:], *known]
-    found = Table(path, ["trial", "evaluations"], optional, synonyms=synonyms, text=head)
-    value_column = next((name for name in _VALUES if name in found.columns), None)
-    with found.naming_line():
+    table = partial(Table, path, synonyms=synonyms)
+    head = table(["trial", "evaluations"], [*_OWN_COLUMNS[2:], *known], text=text[:_HEAD])
+    value_column = next((name for name in _VALUES if name in head.columns), None)
+    with head.naming_line():
         if value_column is None:
             raise InputError("needs a column `best_fitness`, or `fitness` if it has every evaluation")
-        if "evaluations_to_optimum" in found.header:
+        if "evaluations_to_optimum" in head.header:
             raise InputError("has only the end of each trial; `export --to csv` writes their improvements")
-    others = [name for name in found.columns[2:] if name not in _VALUES]
-    numerals = Table(
-        path, [value_column, "trial", "evaluations"], optional, synonyms=synonyms, text=head
-    ).preview(1000)
-    mark = decimal_mark(numerals, found.separator)
+    others = [name for name in head.columns[2:] if name not in _VALUES]
+    columns = ["trial", *others, "evaluations", value_column]
+    numerals = table(columns[::-1], text=text[:_HEAD]).preview(1000)
+    mark = decimal_mark(numerals, head.separator)
     numeral = next(filter(None, map(plain_number, numerals)), "")
-    table = Table(path, ["trial", *others, "evaluations", value_column], synonyms=synonyms, text=text)
+    by_run = plain_rows(head, columns, text) if mark == "." else None
     runs = defaultdict(list)
-    for (trial, *cells), (line, at, values) in _rows_by_run(table, mark).items():
+    for (trial, *cells), rows in (by_run or careful_rows(table(columns, text=text), mark)).items():
         named = dict(zip(others, cells, strict=True))
-        with table.naming_line(line):
-            converged_at = _count(named.pop("converged_at", "") or "0", "converged_at", 0)
-        order = np.argsort(at, kind="stable")
+        converged_at = 0
+        if cell := named.pop("converged_at", ""):
+            with head.naming_line(rows.line):
+                converged_at = count_in(cell, "converged_at", 0)
+        at = np.asarray(rows.at)
+        order = at.argsort(kind="stable")
         run = Run(
-            f"the run that starts at {path}:{line}",
+            f"the run that starts at {path}:{rows.line}",
             trial,
-            np.asarray(at)[order],
-            np.asarray(values)[order],
+            at[order],
+            np.asarray(rows.values)[order],
             value_column == "best_fitness",
             numeral,
             converged_at=converged_at,
@@ -130,48 +130,3 @@ def _log(path: Path, cells: dict[str, str], runs: list[Run]) -> Log:
     algorithm = cells.pop("algorithm").removeprefix("'") if "algorithm" in cells else None
     labels: dict[str, Hashable] = {column: _comparable(cell) for column, cell in cells.items() if cell}
     return Log((path,), algorithm, labels, lambda: runs)
-
-
-def _rows_by_run(table: Table, mark: str) -> dict[tuple[Any, ...], tuple[int, "array[int]", "array[float]"]]:
-    """Return each run's first line, evaluations and values, by the cells that come before those in its rows.
-
-    The table's last two columns are the evaluation and the value, and `mark` is its decimal mark.
-    """
-    runs: dict[tuple[Any, ...], tuple[int, array[int], array[float]]] = {}
-    current = None
-    with table.naming_line():
-        for row in table.rows(refuse_short="The file may be cut short"):
-            value = _value(row.pop(), mark)
-            count = _count(row.pop(), "evaluations", 1)
-            if row != current:
-                current = row
-                key = (_count(row[0], "trial", 0), *row[1:])
-                _, at, values = runs.setdefault(key, (table.line, array("q"), array("d")))
-            at.append(count)
-            values.append(value)
-    return runs
-
-
-def _count(cell: str, column: str, least: int) -> int:
-    """Return the whole number in a cell of this column, or raise InputError."""
-    number = int(cell) if cell.isdecimal() and len(cell) < 20 else whole_number(cell)
-    if number is None or not least <= number <= MAX_EVALUATIONS:
-        raise InputError(f"`{column}` must be a whole number from {least}, without marks, not {cell!r:.40}")
-    return int(number)
-
-
-def _value(cell: str, mark: str) -> float:
-    """Return the number in a cell, which may be infinite, or raise InputError."""
-    try:
-        value: object = float(cell) if mark == "." else None
-    except ValueError:
-        value = None
-    if value is None:
-        check_mark(cell, mark)
-        number = plain_number(cell)
-        value = float(number) if number else value_in(cell)
-    if not isinstance(value, float) or math.isnan(value):
-        raise InputError(
-            f"the fitness must be a number, not {cell!r:.40}; for an infeasible string, write ±inf"
-        )
-    return value

@@ -10,7 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import maxent_eda as me
+from maxent_eda.imported import csv_rows
 from maxent_eda.report.text import summary_text
+from maxent_eda.tabular.table import Table
 
 ONEMAX = {"type": "onemax", "n": 8}
 NK = {"type": "nk", "n": 6, "k": 2}
@@ -153,3 +155,16 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, place, lost, inserted):
     with suppress(me.InputError):
         trials = imported(tmp_path, CLEAN[:place] + inserted + CLEAN[place + lost :]).trials
         assert (trials["gap"] >= 0).all() and (trials["evaluations"] <= 20).all()
+
+
+@settings(max_examples=500, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, 120), st.integers(0, 2), st.text('01e-.,#"\n\t a', max_size=2))
+def test_the_fast_reader_agrees_with_the_careful_one(monkeypatch, place, lost, inserted):
+    monkeypatch.setattr(csv_rows, "_CHUNK", 30)
+    body = "".join(f'"a,b",{line},x\n' for line in CLEAN.split()[1:])
+    text = f"algorithm,{HEADER.strip()},note\n" + body[:place] + inserted + body[place + lost :]
+    columns = ["trial", "algorithm", "evaluations", "best_fitness"]
+    table = Table("runs.csv", columns, text=text)
+    fast = csv_rows.plain_rows(table, columns, text)
+    assert fast or lost or inserted
+    assert fast is None or fast == csv_rows.careful_rows(table, ".")
