@@ -51,7 +51,7 @@ class CSVLogs:
             of_columns = self._by_labels.setdefault(tuple(log.labels), {})
             of_columns.setdefault((log.algorithm, *log.labels.values()), []).append(log)
 
-    def at(self, index: int, point: StoredPoint, lengths: Sequence[int], algorithm: str) -> list[Log]:
+    def at(self, index: int, lengths: Sequence[int], algorithm: str) -> list[Log]:
         """Return the algorithm's logs whose labels all agree with point number `index`."""
         variants = [self._labels[index] | {"problem.n": _comparable(str(n))} for n in dict.fromkeys(lengths)]
         found = (
@@ -63,7 +63,7 @@ class CSVLogs:
         )
         return list(dict.fromkeys(found))
 
-    def wanted(self, index: int, point: StoredPoint, lengths: Sequence[int]) -> dict[str, object]:
+    def wanted(self, index: int, lengths: Sequence[int]) -> dict[str, object]:
         """Return the labels that a log of this point would have, for a message."""
         labels = self._labels[index] | {"problem.n": " or ".join(map(str, lengths))}
         return {column: labels.get(column) for columns in self._by_labels for column in columns}

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
@@ -64,6 +65,7 @@ class IOHLogs:
     """The logs in some of IOHprofiler's JSON files, for the points of one study."""
 
     def __init__(self, paths: Sequence[Path], files: Files, points: Sequence[StoredPoint]) -> None:
+        self._points = points
         self.logs = [log for path in paths for log in _read_index(path, files)]
         self._ids = function_ids(points)
         self._by_function: dict[tuple[str | None, object], list[Log]] = defaultdict(list)
@@ -76,20 +78,23 @@ class IOHLogs:
         names = {log.algorithm or "" for log in self.logs}
         self.algorithms = {min((name.removesuffix(ending) for ending in endings), key=len) for name in names}
 
-    def at(self, index: int, point: StoredPoint, lengths: Sequence[int], algorithm: str) -> list[Log]:
-        """Return the algorithm's logs of the point's problem, whose instances have these `lengths`."""
+    def at(self, index: int, lengths: Sequence[int], algorithm: str) -> list[Log]:
+        """Return the algorithm's logs for point number `index`, whose instances have these `lengths`."""
+        point = self._points[index]
         name = function_name(point)
         own_id = point.problem["id"] if point.problem["type"] == "ioh" else None
-        for full_name in (algorithm + algorithm_suffix(point), algorithm):
-            for function in (name, own_id, self._ids[name]):
-                logs = [log for log in self._by_function[full_name, function] if log.labels["n"] in lengths]
-                if logs:
-                    return logs
-        return []
+        keys = product((algorithm + algorithm_suffix(point), algorithm), (name, own_id, self._ids[name]))
+        choices = ([log for log in self._by_function[key] if log.labels["n"] in lengths] for key in keys)
+        logs: list[Log] = next(filter(None, choices), [])
+        direction = "minimize" if point.minimize else "maximize"
+        for log in logs:
+            if (theirs := log.labels["direction"]) != direction:
+                raise InputError(f"{log.paths[0]} says {theirs}, but the problem is to {direction}")
+        return logs
 
-    def wanted(self, index: int, point: StoredPoint, lengths: Sequence[int]) -> dict[str, object]:
+    def wanted(self, index: int, lengths: Sequence[int]) -> dict[str, object]:
         """Return the labels that a log of this point would have, for a message."""
-        name = function_name(point)
+        name = function_name(self._points[index])
         return {"function": name, "id": self._ids[name], "n": " or ".join(map(str, lengths))}
 
 

@@ -3,13 +3,14 @@
 import json
 import os
 from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from maxent_eda.algorithms.imported import ImportedSettings, PairedRuns
+from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
@@ -59,6 +60,11 @@ def with_imported_runs(study: Study) -> Study:
         remarks |= {f"{label}: {remark}": None for remark in own_remarks}
     for remark in remarks:
         notices.warning("%s", remark)
+    for source in sources.values():
+        if unused := source.unused():
+            notices.warning(
+                "Imported rows that fit no point are not used: %s.", first_few(unused, _MOST_NAMED)
+            )
     return replace(study, points=tuple(points))
 
 
@@ -71,6 +77,7 @@ class _Source:
         self._described = described
         self._files = Files()
         self._users: dict[str, StoredPoint] = {}  # the first point that took each run, by the run's name
+        self._used: set[Log] = set()
         # A link must not make one run count twice.
         paths = list({path.resolve(): path for path in matching_files(pattern)}.values())
         self._folder = os.path.commonpath([path.parent for path in paths])
@@ -78,6 +85,8 @@ class _Source:
         if indexes and any(_suffix(path) not in (".json", ".dat") for path in paths):
             raise InputError(f"{pattern} must match either IOHprofiler's JSON files or CSV files, not both")
         self._logs = (IOHLogs if indexes else CSVLogs)(indexes or paths, self._files, described)
+        if not self._logs.logs:
+            raise InputError(f"{pattern} has no runs at all")
 
     def paired(self, index: int, algorithm: str | None) -> tuple[PairedRuns, list[str]]:
         """Return the algorithm's runs for the trials of point number `index`, and any remarks on them."""
@@ -86,23 +95,16 @@ class _Source:
         runs = list({run.name: run for log in logs for run in log.runs}.values())  # An index may have a copy.
         runs = with_improvements(runs, point.minimize, bool(point.problem.get("noise")))
         is_ioh = isinstance(self._logs, IOHLogs)
-        chosen = (
-            _by_instance(runs, point, self._study.trials) if is_ioh else _by_trial(runs, self._study.trials)
-        )
+        trials = self._study.trials
+        chosen = _by_instance(runs, point, trials) if is_ioh else _by_trial(runs, trials)
         self._check_not_shared(chosen, point)
         values = np.concatenate([run.values for run in chosen])
         errors = rounding_errors(values, runs)
-        if is_ioh and point.problem["type"] == "ioh" and point.problem["instance"] != 1:
-            factor, shift = transformation(point.problem["instance"])
-            errors = factor * errors + _SCALING_ERROR * np.nan_to_num(
-                factor * abs(values) + abs(shift), posinf=0
-            )
-            values = factor * values + shift
-        paths = dict.fromkeys(path for log in logs for path in log.paths)
+        if is_ioh and point.problem.get("instance", 1) != 1:
+            values, errors = _transformed(values, errors, point.problem["instance"])
+        hashes = {path: self._files.hashes[path] for log in logs for path in log.paths}
         paired = PairedRuns(
-            file_hashes={
-                path.relative_to(self._folder).as_posix(): self._files.hashes[path] for path in paths
-            },
+            file_hashes={path.relative_to(self._folder).as_posix(): hashes[path] for path in hashes},
             selection=json.dumps([[log.algorithm, log.labels] for log in logs]),
             names=[run.name for run in chosen],
             strings=[run.string for run in chosen],
@@ -113,22 +115,17 @@ class _Source:
             improvement_to=values,
             errors=errors,
         )
-        instances = {run.number for run in chosen}
-        is_spare = sum(not is_ioh or run.number in instances for run in runs) > len(chosen)
-        ends_early = (paired.evaluations < point.evaluations) & (paired.converged_at == 0)
-        remarks = {
-            "the files have more runs than the study has trials, so the later ones are not used.": is_spare,
-            "the files have only improvements, so each run is taken to have spent its budget.": not all(
-                run.evaluations for run in chosen
-            ),
-            "some runs end before the budget, and keep their last value.": (
-                ends_early.any() and not point.stop_at_optimum
-            ),
-            "a run has found nothing until its first row, which lowers its AOCC.": any(
-                run.at[0] > 1 for log in logs for run in log.runs
-            ),
-        }
-        return paired, [remark for remark, holds in remarks.items() if holds]
+        remarks = list(_remarks(chosen, logs, point))
+        numbers = {run.number for run in chosen}
+        if sum(not is_ioh or run.number in numbers for run in runs) > len(chosen):
+            remarks.append("the files have more runs than the study has trials, so the last are not used.")
+        return paired, remarks
+
+    def unused(self) -> list[str]:
+        """Return the labels of the logs that no point has taken, among those of the algorithms in use."""
+        algorithms = {log.algorithm for log in self._used}
+        logs = [log for log in self._logs.logs if log.algorithm in algorithms and log not in self._used]
+        return list(dict.fromkeys(_in_words(log.labels) for log in logs))
 
     def _algorithm(self, chosen: str | None) -> str:
         """Return the name of the algorithm whose runs to take, which is `chosen` unless that is None."""
@@ -145,22 +142,16 @@ class _Source:
 
     def _logs_at(self, index: int, algorithm: str) -> list[Log]:
         """Return the algorithm's logs for point number `index`, or raise InputError if none fits."""
-        point = self._described[index]
         lengths = self._study.points[index].problem.lengths
-        logs = [log for log in self._logs.at(index, point, lengths, algorithm) if log.runs]
+        logs = [log for log in self._logs.at(index, lengths, algorithm) if log.runs]
         if not logs:
             present = list(dict.fromkeys(_in_words(log.labels) for log in self._logs.logs))
             raise InputError(
                 f"the files have no runs of {algorithm or 'it'} with "
-                f"{_in_words(self._logs.wanted(index, point, lengths))}. "
-                f"They have {first_few(present, _MOST_NAMED) if present else 'no runs at all'}"
+                f"{_in_words(self._logs.wanted(index, lengths))}. "
+                f"They have {first_few(present, _MOST_NAMED)}"
             )
-        direction = "minimize" if point.minimize else "maximize"
-        for log in logs:
-            if isinstance(self._logs, IOHLogs) and log.labels["direction"] != direction:
-                raise InputError(
-                    f"{log.paths[0]} says {log.labels['direction']}, but the problem is to {direction}"
-                )
+        self._used.update(logs)
         return logs
 
     def _check_not_shared(self, runs: Sequence[Run], point: StoredPoint) -> None:
@@ -172,6 +163,24 @@ class _Source:
                     f"{run.name} also fits {swept_text(other.swept)}. The files must tell those apart, as "
                     "`export` does; a CSV file needs a column for each swept key of the problem"
                 )
+
+
+def _remarks(runs: Sequence[Run], logs: Sequence[Log], point: StoredPoint) -> Iterator[str]:
+    """Yield what is assumed of these runs, which come from the `logs`, where their rows do not tell."""
+    if not all(run.evaluations for run in runs):
+        yield "the files have only improvements, so each run is taken to have spent its budget."
+    ends_early = any(0 < run.evaluations < point.evaluations and not run.converged_at for run in runs)
+    if ends_early and not point.stop_at_optimum:
+        yield "some runs end before the budget, and keep their last value."
+    if any(run.at[0] > 1 for log in logs for run in log.runs):
+        yield "a run counts as having found nothing until its first row, which lowers its AOCC."
+
+
+def _transformed(raw: Floats, errors: Floats, instance: int) -> tuple[Floats, Floats]:
+    """Return the fitness that this `ioh` instance makes of `raw` values, and its rounding errors."""
+    factor, shift = transformation(instance)
+    sizes = np.nan_to_num(factor * np.abs(raw) + abs(shift), posinf=0)
+    return factor * raw + shift, factor * errors + _SCALING_ERROR * sizes
 
 
 def _by_trial(runs: Sequence[Run], trials: int) -> list[Run]:

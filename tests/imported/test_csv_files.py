@@ -93,6 +93,13 @@ def test_where_a_run_ends(tmp_path, caplog):
     assert "taken to have spent its budget" in caplog.text
 
 
+def test_rows_that_are_not_used_are_named(tmp_path, caplog):
+    text = "problem," + HEADER + "onemax,0,1,3\nonemx,0,5,6\nonemax,1,1,4\n"
+    imported(tmp_path, text, trials=1)
+    assert "fit no point are not used: (problem=onemx)" in caplog.text
+    assert "more runs than the study has trials" in caplog.text
+
+
 def test_a_run_is_not_credited_before_its_first_row(tmp_path, caplog):
     results = imported(tmp_path, HEADER + "0,11,8\n0,20,8\n", trials=1)
     assert results.summary["aocc"] == 0.5

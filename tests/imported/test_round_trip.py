@@ -1,5 +1,6 @@
 """Exporting a study and importing it again gives the same tables."""
 
+import iohinspector
 import numpy as np
 import pytest
 
@@ -79,6 +80,19 @@ def assert_same(made, expected):
         np.testing.assert_allclose(made, expected, rtol=1e-11, atol=1e-11)
     else:
         np.testing.assert_array_equal(made, expected)
+
+
+def test_an_export_ignores_the_reports_budget_and_iohinspector_reads_converged_runs(tmp_path, tables_only):
+    config = STUDIES["converging"] | {"algorithms": ["ga"], "report": {"budget": 5, "target": 3}}
+    me.run(config, tmp_path, trials=2, evaluations=150, workers=1, quiet=True)
+    (table,) = export_csv(StoredRun(tmp_path), tmp_path / "csv")
+    lines = table.read_text().splitlines()
+    assert lines[0] == "algorithm,trial,evaluations,best_fitness,converged_at"
+    assert lines[-1].startswith("ga,1,150,")
+    export_ioh(StoredRun(tmp_path), tmp_path / "ioh")
+    manager = iohinspector.DataManager()
+    manager.add_folder(str(tmp_path / "ioh"))
+    assert manager.overview["evals"].to_list() == [150, 150]
 
 
 def test_a_noisy_objective_is_judged_by_fresh_calls_on_the_logged_string(tmp_path, tables_only):
