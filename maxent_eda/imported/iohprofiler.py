@@ -178,9 +178,7 @@ def _read_rows(path: Path, text: str) -> tuple[Floats, bool, str]:
     columns = heading[1].split() if heading else []
     wanted = "raw_y_best" if "raw_y_best" in columns else "raw_y"
     if not heading or wanted not in columns:
-        raise InputError(
-            f"{path}:1: must start with the heading `evaluations raw_y`, as IOHprofiler 0.3.3 does"
-        )
+        raise InputError(f"{path}:1: must start with the heading `evaluations raw_y`")
     place = columns.index(wanted)
     numbers = io.BytesIO(text.replace(heading[1], "nan " * len(columns)).encode())
     try:
