@@ -130,9 +130,11 @@ def normalised(data: Data, key: Key, origin: Origin, mistakes: Mistakes) -> Data
             label: normalised(entry, (*key, label), label.origin, mistakes)
             for label, entry in entries.items()
         }
+    if key == ("report", "styles") and isinstance(data, dict):
+        return {label: normalised(data[label], (*key, label), label.origin, mistakes) for label in data}
     if not _holds_settings(key):
         return data
-    if isinstance(data, Text) and key not in (("tuning",), ("report",), ("problems", "type")):
+    if isinstance(data, Text) and key[:1] not in (("tuning",), ("report",)) and key != ("problems", "type"):
         return {Text("type", data.origin): data}
     if not isinstance(data, dict):
         return data

@@ -18,7 +18,7 @@ Target = float | str  # a fitness, or a percentage such as "95%"
 PAGE_WIDTH = 7.0  # inches: both columns of a paper
 
 _DOLLAR = re.compile(r"(?<!\\)\$")
-_LINESTYLES = ("solid", "dashed", "dashdot", "dotted", "none", "-", "--", "-.", ":")
+_LINESTYLES = {"solid": "-", "dashed": "--", "dashdot": "-.", "dotted": ":", "none": "none"}
 _MARKERS = ("none", *"os^v<>DdPXphH8*.+x1234|_")
 
 
@@ -116,7 +116,9 @@ class Style(Settings):
     @field_validator("linestyle")
     @classmethod
     def _is_a_linestyle(cls, linestyle: str | None) -> str | None:
-        return None if linestyle is None else _one_of(linestyle, _LINESTYLES)
+        if linestyle is None or linestyle in _LINESTYLES.values():
+            return linestyle
+        return _LINESTYLES[_one_of(linestyle, _LINESTYLES)]
 
 
 def _one_of(word: str, choices: Collection[str]) -> str:

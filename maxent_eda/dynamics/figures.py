@@ -11,8 +11,9 @@ from maxent_eda.dynamics.experts import Mixing
 from maxent_eda.dynamics.fitting import Fit
 from maxent_eda.dynamics.goodness import Goodness
 from maxent_eda.dynamics.mixtures import KINDS
+from maxent_eda.report.figures.lettering import plain
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
+from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, save_figure, series_style
 from maxent_eda.report.labels import told_apart
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""interactions.csv and learned.png, which show what `gibbs` learned in a run."""
+"""interactions.csv, which lists what `gibbs` learned in a run."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,28 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from maxent_eda.models.learned import Learned
-from maxent_eda.report.figures.learned import draw_learned
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.study import StudyResults
 from maxent_eda.report.tables import INTERACTION_COLUMNS, Rows, TableLayout, write_table
 
 
-def write_learned(results: StudyResults, folder: Path) -> Path | None:
-    """Write the models that `gibbs` learned into `folder`, and return the path of learned.png.
-
-    interactions.csv has every trial's model, and learned.png shows the first. If no trial has a model, write
-    nothing and return None.
-    """
-    first = next(_models(results), None)
-    if first is None:
-        return None
+def write_interactions(results: StudyResults, folder: Path) -> None:
+    """Write every trial's model into the folder's interactions.csv, unless no trial has one."""
     write_table(TableLayout(INTERACTION_COLUMNS, _interaction_rows), results, folder / "interactions.csv")
-    point, label, trial, learned = first
-    title = ", ".join(filter(None, [label, point.names.point, f"trial {trial}"]))
-    return draw_learned(learned, folder / "learned", title)
 
 
-def _models(results: StudyResults) -> Iterator[tuple[PointResults, str, int, Learned]]:
+def models(results: StudyResults) -> Iterator[tuple[PointResults, str, int, Learned]]:
     """Yield the point, the algorithm's label, the trial's number and the model of each trial that has one."""
     for point in results.points:
         labels = [label for label in point.by_label if point.settings.algorithms[label]["type"] == "gibbs"]
@@ -43,7 +32,7 @@ def _interaction_rows(results: StudyResults) -> Rows:
     A column is an array, or one value for all those rows. A row gives the strength of a pair of loci. One
     that names a locus twice gives that locus's own effect.
     """
-    for point, label, trial, learned in _models(results):
+    for point, label, trial, learned in models(results):
         alone = [(locus, locus, effect) for locus, effect in enumerate(learned.effects)]
         columns = map(np.array, zip(*sorted(alone + learned.interactions), strict=True))
         unit = "transformed" if learned.transformed else "fitness"

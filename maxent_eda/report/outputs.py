@@ -33,11 +33,11 @@ def write_report(run: StoredRun, results: Results, folder: Path) -> None:
     # These import matplotlib and jinja2, which load slowly, and which a run without a folder never needs.
     from maxent_eda.report.figures.gallery import draw_figures
     from maxent_eda.report.latex import latex_files
-    from maxent_eda.report.learned import write_learned
+    from maxent_eda.report.learned import write_interactions
     from maxent_eda.report.page import report_html
 
     for name, text in latex_files(results).items():
         write_text(folder / name, text)
     figures = draw_figures(results, folder)
-    learned = write_learned(results, folder)
-    write_text(folder / "report.html", report_html(results, figures, learned, run.folder))
+    write_interactions(results, folder)
+    write_text(folder / "report.html", report_html(results, figures, run.folder))

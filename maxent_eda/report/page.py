@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from matplotlib.colors import to_hex
 
 from maxent_eda.report.content.caveats import caveats
 from maxent_eda.report.content.listings import comparison_table, first_points, summary_table
@@ -16,10 +17,9 @@ from maxent_eda.report.content.phrases import listed, point_noun
 from maxent_eda.report.content.point_verdict import point_verdict
 from maxent_eda.report.content.tuning import choices_table, tried_table, tuning_doubts
 from maxent_eda.report.figures.details import detail_plots
-from maxent_eda.report.figures.gallery import Drawn
+from maxent_eda.report.figures.gallery import Saved
 from maxent_eda.report.figures.grid import evenly_spaced
-from maxent_eda.report.figures.series import MAX_SERIES
-from maxent_eda.report.figures.style import series_dashes, series_style
+from maxent_eda.report.figures.series import series_of
 from maxent_eda.report.findings import gather_findings
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.study import StudyResults
@@ -30,16 +30,15 @@ MAX_PLOTTED_POINTS = 12
 _MAX_ROWS = 600
 _MAX_DETAILED_POINTS = 60
 _MAX_QUOTED_LETTERS = 100_000
+_NAMED_DASHES = {"--": (3.7, 1.6), "-.": (6.4, 1.6, 1, 1.6), ":": (1, 1.65)}  # as matplotlib draws them
 _CODE = re.compile(r"`(--\w[\w ]*|report\.\w+|\w+: \w+)`")  # Backticks in a user's label stay as they are.
 
 
-def report_html(
-    results: StudyResults, figures: Sequence[Drawn], learned_picture: Path | None, run_folder: Path
-) -> str:
+def report_html(results: StudyResults, figures: Sequence[Saved], run_folder: Path) -> str:
     """Return the text of report.html, with the pictures embedded in it.
 
-    The PNG files of `figures` must exist already. `learned_picture` is the PNG of what `gibbs` learned, or
-    None. The page also quotes config.yaml and run.json, which it reads from `run_folder`.
+    The PNG files of `figures` must exist already. The page also quotes config.yaml and run.json, which it
+    reads from `run_folder`.
     """
     points = results.points
     environment = jinja2.Environment(
@@ -62,8 +61,13 @@ def report_html(
         findings=gather_findings(results, "bold", _MAX_ROWS, len(first_points(points, _MAX_ROWS))),
         wins=wins_table(points),
         choices=choices_table(points, _MAX_ROWS),
-        figures=[(figure, _data_url(figure.stem.with_suffix(".png"))) for figure in figures],
-        learned=_data_url(learned_picture) if learned_picture else None,
+        figures=[(figure, _picture(figure, len(points))) for figure in figures],
+        width=results.view.width,
+        renamed={
+            label: style.name
+            for label, style in results.view.styles.items()
+            if style.name and label in results.view.algorithms
+        },
         details=_details(points),
         quoted={name: _quoted(run_folder / name) for name in ("config.yaml", "run.json")},
     )
@@ -97,18 +101,25 @@ def _details(points: Sequence[PointResults]) -> list[dict[str, Any]]:
 def _legend(point: PointResults) -> list[dict[str, str]]:
     """Return the label, colour and SVG dash pattern of each series in the point's plots."""
     # The page sets the labels itself, since a browser has fonts for more letters than matplotlib.
-    return [
-        {
-            "label": point.names.algorithms[algorithm.label],
-            "colour": series_style(index)["color"],
-            "dashes": " ".join(f"{2 * length:g}" for length in series_dashes(index)) or "none",
-        }
-        for index, algorithm in enumerate(point.algorithms[:MAX_SERIES])
-    ]
+    legend = []
+    for label, series in series_of([point]).items():
+        linestyle = series.as_line["linestyle"]
+        dashes = _NAMED_DASHES.get(linestyle, ()) if isinstance(linestyle, str) else linestyle[1]
+        legend.append(
+            {
+                "label": point.names.algorithms[label],
+                "colour": to_hex(series.style["color"]),
+                "dashes": " ".join(f"{2 * length:g}" for length in dashes) or "none",
+            }
+        )
+    return legend
 
 
-def _data_url(picture: Path) -> str:
-    return "data:image/png;base64," + base64.b64encode(picture.read_bytes()).decode()
+def _picture(figure: Saved, points: int) -> str | None:
+    """Return the figure's PNG as a data URL, or None for the curves of many points, which are too large."""
+    if figure.stem.name == "curves" and points > MAX_PLOTTED_POINTS:
+        return None
+    return "data:image/png;base64," + base64.b64encode(figure.stem.with_suffix(".png").read_bytes()).decode()
 
 
 def _quoted(path: Path) -> str:

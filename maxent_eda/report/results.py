@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from maxent_eda.config.reporting import Budget
 from maxent_eda.core.errors import InputError
@@ -11,6 +12,9 @@ from maxent_eda.report.study import StudyResults
 from maxent_eda.report.tables import IMPROVEMENTS, LAYOUTS, Table, build_table, write_table
 from maxent_eda.report.view import Targets, choose_view
 from maxent_eda.store.reader import StoredRun
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _NEEDS = {
     "evaluations": "a known optimum or a target",
@@ -34,8 +38,8 @@ class Results(StudyResults):
     The tables are `trials`, `curves`, `summary`, `comparisons`, `runtimes`, `aocc_comparisons`, `tuning`,
     `scaling` and `ranks`. Each maps the columns of the CSV file of that name to NumPy arrays, and
     `pandas.DataFrame` accepts it. An empty cell is NaN, and a table that does not apply has no rows.
-    A table is built when it is first used, and needs nothing on disk. Only `improvements` reads the results
-    folder again, if there is one.
+    A table is built when it is first used, and needs nothing on disk. Only `improvements`, and `figure`
+    for `gibbs`, read the results folder again, if there is one.
     """
 
     trials = _table("trials")
@@ -52,6 +56,29 @@ class Results(StudyResults):
     def improvements(self) -> Table:
         """The table of each trial's `best_fitness` at every improvement, and at its last evaluation."""
         return build_table(IMPROVEMENTS, self)
+
+    def figure(self, name: str = "figure") -> "Figure":
+        """Draw the figure that a run saves under this name, and return it for you to change and save.
+
+            import maxent_eda as me
+
+            config = {"problem": {"type": "onemax", "n": 20}, "algorithms": ["ga", "ea"], "evaluations": 200}
+            figure = me.run(config, trials=5, workers=1, quiet=True).figure("curves")
+            figure.axes[0].set_ylabel("Ones")
+            figure.savefig("curves.pdf")
+
+        Args:
+            name: Such as "figure", "curves", "scaling", "ranks" or "ecdf".
+
+        Returns:
+            A new matplotlib `Figure`. Its `savefig` keeps our style, whatever your matplotlib's settings.
+
+        Raises:
+            InputError: These results have no such figure.
+        """
+        from maxent_eda.report.figures.gallery import figure_named  # matplotlib loads slowly.
+
+        return figure_named(self, name)
 
     def __repr__(self) -> str:
         return f"<Results of {self.name!r}: {', '.join(LAYOUTS)}, improvements>"

@@ -23,8 +23,8 @@ _COLUMNS = {f"{name}.csv": layout.columns.split() for name, layout in LAYOUTS.it
     "interactions.csv": INTERACTION_COLUMNS.split()
 }
 _FIGURE_FILES = (
-    *(f"{stem}.png" for stem in ("figure", "scaling", "ranks", "ecdf", "entropy", "learned")),
-    *(f"{stem}.pdf" for stem in ("figure", "scaling", "ranks", "ecdf", "entropy")),
+    *(f"{stem}.png" for stem in ("figure", "curves", "scaling", "ranks", "ecdf", "entropy", "learned")),
+    *(f"{stem}.pdf" for stem in ("figure", "curves", "scaling", "ranks", "ecdf", "entropy")),
     "scaling.tex",
 )
 _FEWEST_COLUMNS = 4  # Earlier releases wrote only the first of today's columns.
@@ -78,6 +78,7 @@ def _files_of_run(folder: Path) -> dict[str, list[str]]:
         "scaling": "scaling.csv" in tables,
         "ranks": "ranks.csv" in tables,
         "ecdf": has_several_points and (folder / "ecdf.png").exists(),
+        "curves": False,  # Earlier releases did not draw it, so only the page can show that it is ours.
         "entropy": b"entropy" in config,
         "learned": "interactions.csv" in tables or b"type: gibbs" in config,
     }
@@ -86,6 +87,7 @@ def _files_of_run(folder: Path) -> dict[str, list[str]]:
         for stem in has_figure:
             picture = _content(folder / f"{stem}.png")
             has_figure[stem] = base64.b64encode(picture) in page if picture else has_figure[stem]
+        has_figure["curves"] |= b"<p>They are in curves.png" in page
     others = ["report.html", "summary.tex", "overview.tex"] if rows else []
     others += [name for name in _FIGURE_FILES if has_figure[Path(name).stem]]
     if manifest:

@@ -59,12 +59,13 @@ class StoredPoint(BaseModel):
     bounds: tuple[float, float] | None = None  # from `report.bounds`, the lower first
     problem_name: str = ""  # where its type has a name for it, such as "F19 IsingRing"
     problem_revision: int = 1  # Before 0.3 it was not stored, and was always 1.
-    told_budget: list[str] = []  # the labels of users' classes that were given the budget
-    takes_trial: bool = False  # whether the problem is a user's function that is given the trial's number
+    # By label, where it matters: "evaluations" if a user's class was given its budget, and "trial" if a
+    # user's objective was given the trial's number.
+    given: dict[str, list[str]] = {}
 
     def is_told_budget(self, label: str) -> bool:
         """Return whether the algorithm knew its budget, so that its early steps may depend on that."""
-        return self.algorithms[label]["type"] in _PLANNING_TYPES or label in self.told_budget
+        return self.algorithms[label]["type"] in _PLANNING_TYPES or "evaluations" in self.given.get(label, ())
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

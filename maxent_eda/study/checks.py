@@ -17,7 +17,7 @@ from maxent_eda.engine.search import Start
 from maxent_eda.operators.users import ARGUMENTS
 from maxent_eda.study.tasks import Job
 from maxent_eda.usercode.imports import imports
-from maxent_eda.usercode.loading import UserCode, signature_of
+from maxent_eda.usercode.loading import UserCode, parameters, signature_of
 
 Call = Callable[..., Any]  # calls its first argument on the others, perhaps in a worker
 
@@ -47,6 +47,20 @@ def has_new_defaults(job: Job, options: Mapping[str, Any]) -> bool:
     with imports.running(job.run, {"algorithm": code}):
         keywords = offered_keywords(code, Start(job.setup.problem.space(), 0, np.zeros(1, np.int64)))
     return any(name in keywords and name not in options for name in ("trial", "evaluations"))
+
+
+def given_names(job: Job, settings: AlgorithmSettings) -> list[str]:
+    """Return "evaluations" if the job's class gets its budget, and "trial" if its objective gets that."""
+    options = {
+        "algorithm": getattr(settings, "options", {}),
+        "problem": getattr(job.setup.problem, "options", {}),
+    }
+    with imports.running(job.run, job.codes):
+        return [
+            name
+            for role, name in (("algorithm", "evaluations"), ("problem", "trial"))
+            if role in job.codes and name in parameters(job.codes[role].load()) and name not in options[role]
+        ]
 
 
 def _cases(study: Study) -> Iterator[tuple[str, AlgorithmSettings, Start]]:

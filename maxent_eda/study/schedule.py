@@ -13,7 +13,9 @@ from maxent_eda.core.errors import notices
 from maxent_eda.core.progress import progress
 from maxent_eda.store.description import describe_choice
 from maxent_eda.store.folder import ResultsFolder
+from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.study.cell import Cell
+from maxent_eda.study.checks import given_names
 from maxent_eda.study.dispatch import Dispatcher
 from maxent_eda.study.plan import Plan, StartAgain
 from maxent_eda.study.tasks import runs_python
@@ -109,7 +111,22 @@ def _run_reported(plan: Plan, points: list[Point], dispatcher: Dispatcher, quiet
         _expect(plan.pool, [(cell.point, cell.settings) for cell in cells], missing)
         with progress("trials", total, quiet, done=total - missing, at_once=True) as advance:
             dispatcher.run(cells, advance)
+    _describe_given(plan, uses)
     return total
+
+
+def _describe_given(plan: Plan, uses: Iterable[tuple[StoredPoint, str, Cell]]) -> None:
+    """Record in the manifest what each class, and each objective that was tuned on, is told of its trial.
+
+    The report needs that, and must not import the code. What the last run recorded of a cell still holds.
+    """
+    earlier = plan.folder.previous.points if plan.folder.previous else []
+    known = {point.cells[label]: names for point in earlier for label, names in point.given.items()}
+    for described, label, cell in uses:
+        if "algorithm" in cell.job.codes or ("problem" in cell.job.codes and label in described.tuning):
+            if cell.name not in known:
+                known[cell.name] = plan.pool.call(given_names, cell.job, cell.settings)
+            described.given[label] = known[cell.name]
 
 
 def _unfinished(plan: Plan, cells: Iterable[Cell]) -> list[Cell]:

@@ -224,3 +224,33 @@ def test_only_takes_swept_values(only, shown):
 def test_a_bad_view_is_refused(view, message):
     with pytest.raises(me.InputError, match=message):
         read_results(sweep_of(grid(x=[1, 2])), **view)
+
+
+class Guesser:
+    def __init__(self, n, rng):
+        self.ask = lambda: rng.integers(0, 2, (5, n))
+
+    def tell(self, strings, values):
+        pass
+
+
+class Planner(Guesser):
+    def __init__(self, n, rng, evaluations):
+        super().__init__(n, rng)
+
+
+def shifted(x, trial):
+    return float(x.sum() + trial % 7)
+
+
+@pytest.mark.parametrize(("function", "is_fixed"), [(zeros, True), (shifted, False)])
+def test_the_report_knows_what_the_users_code_was_told(stored, function, is_fixed):
+    algorithms = {
+        "blind": {"type": "python", "class": Guesser},
+        "plans": {"type": "python", "class": Planner},
+        "fixed": {"type": "python", "class": Planner, "options": {"evaluations": 5}},
+        "ea": {"type": "ea", "tune": {"mutation": [0.1, 0.2]}},
+    }
+    config = {"problem": {"type": "python", "function": function, "n": 8}, "algorithms": algorithms}
+    text = summary_text(me.load(stored(config, evaluations=20, tuning={"trials": 4}), budget=10))
+    assert "\nplans planned for" in text and ("Tuning met the same instances" in text) == is_fixed

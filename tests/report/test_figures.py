@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from maxent_eda.engine.trials import checkpoints
-from maxent_eda.report.figures import curves, details, ecdf, entropy, ranks, rows, scaling, style, sweep
+from maxent_eda.report.figures import curves, details, ecdf, gallery, lettering, ranks, style, sweep
 from maxent_eda.report.figures.axis import log_ticks
 from maxent_eda.report.figures.gallery import draw_figures
 from maxent_eda.report.figures.grid import MAX_PANELS
@@ -29,27 +29,35 @@ pytestmark = pytest.mark.filterwarnings("error")
 FINALS = np.random.default_rng(0).random((12, 20))
 
 
+def laid_out(page):
+    """The figure, checked to have its legend and axes on the page and apart."""
+    with style.our_style():
+        page.get_layout_engine().execute(page)
+        boxes = [part.get_tightbbox() for part in (*page.axes, *page.legends, *page.texts)]
+    assert all(page.bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners())
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+    return page
+
+
 @pytest.fixture
 def drawn(monkeypatch):
-    """The figures that would be saved, each checked to have its legend and axes on the page and apart."""
+    """The figures that would be saved."""
     figures = []
 
-    def keep(page, stem):
-        page.get_layout_engine().execute(page)
-        boxes = [part.get_tightbbox() for part in (*page.axes, *page.legends)]
-        assert all(page.bbox.padded(1).contains(*corner) for box in boxes for corner in box.corners())
-        assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
-        figures.append(page)
-        if stem:
-            stem.with_suffix(".png").touch()  # The page embeds it.
+    def keep(page, stem, formats):
+        figures.append(laid_out(page))
+        stem.with_suffix(".png").touch()  # The page embeds it.
 
-    for module in (curves, ecdf, entropy, ranks, rows, scaling, sweep):
-        monkeypatch.setattr(module, "save_figure", keep)
+    monkeypatch.setattr(gallery, "save_figure", keep)
     return figures
 
 
+def draw_point(results):
+    return laid_out(curves.draw_point(results.points[0]).figure)
+
+
 def draw_sweep(points):
-    sweep.draw_sweep(split_into_panels(points), None)
+    return laid_out(sweep.draw_sweep(split_into_panels(points)))
 
 
 def solved_at(times, budget=1000):
@@ -85,7 +93,7 @@ def test_algorithms_that_the_table_separates_look_separated(drawn, scale, is_kno
     }
     results = read_results(SimulatedRun([point(trials)]))
     assert results.summary["best_ci_low"][1] < results.summary["best_ci_high"][0]
-    curves.draw_curves(results.points[0], None)
+    drawn.append(draw_point(results))
     axes = drawn[0].axes[1]
     expected = results.summary["gap_mean"] if is_known else [0, *results.comparisons["difference"]]
     assert markers(axes) == list(expected) and axes.get_xlabel().startswith(title)
@@ -98,7 +106,7 @@ def test_algorithms_that_the_table_separates_look_separated(drawn, scale, is_kno
 def test_differences_are_from_the_chosen_baseline(drawn):
     run = run_of({"a": FINALS[0], "b": FINALS[0] + 1, "c": FINALS[0] + 3})
     for baseline in ("b", "all"):
-        curves.draw_curves(read_results(run, baseline=baseline).points[0], None)
+        drawn.append(draw_point(read_results(run, baseline=baseline)))
     assert [markers(page.axes[1]) for page in drawn] == [pytest.approx([-1, 0, 2]), pytest.approx([0, 1, 3])]
 
 
@@ -106,7 +114,7 @@ def test_one_point_shows_the_metric_in_force(drawn):
     times = {"quick": [40, 60] * 5, "slow": [800, 900] * 5, "never": [0] * 10}
     run = SimulatedRun([point({label: solved_at(each) for label, each in times.items()})])
     for metric in ("evaluations", "aocc"):
-        curves.draw_curves(read_results(run, metric).points[0], None)
+        drawn.append(draw_point(read_results(run, metric)))
     by_ert, by_aocc = (page.axes[1] for page in drawn)
     assert markers(by_ert) == [50, 850, by_ert.get_xticks()[-1]] and by_ert.get_xscale() == "log"
     assert texts(by_ert.get_xticklabels())[-1] == "∞"
@@ -117,14 +125,14 @@ def test_one_point_shows_the_metric_in_force(drawn):
 def test_a_poor_algorithm_does_not_squeeze_the_others_gaps(drawn, least, scale):
     gaps = [least, max(2 * least, 0.01), 2]
     results = read_results(run_of({str(gap): [-gap] * 3 for gap in gaps}, optimum=0.0))
-    curves.draw_curves(results.points[0], None)
+    drawn.append(draw_point(results))
     axes = drawn[0].axes[1]
     left, right = axes.get_xlim()
     assert axes.get_xscale() == scale and markers(axes) == pytest.approx(gaps) and left < least < 2 < right
 
 
 def test_gaps_that_are_all_zero_get_a_plain_axis(drawn):
-    curves.draw_curves(read_results(run_of({"a": [1, 1], "b": [1, 1]}, optimum=1.0)).points[0], None)
+    drawn.append(draw_point(read_results(run_of({"a": [1, 1], "b": [1, 1]}, optimum=1.0))))
     assert drawn[0].axes[1].get_xlim() == (-1, 1)
 
 
@@ -139,12 +147,12 @@ def test_each_problem_has_its_own_panel_and_quantity(drawn, tmp_path):
         for kind, (best, optimum) in problems.items()
     ]
     listed = draw_figures(read_results(SimulatedRun(points)), tmp_path)
-    assert [each.stem.name for each in listed] == ["figure", "ranks", "ecdf"]
-    assert "without bounds are left out: 1" in listed[2].caption
+    assert [each.stem.name for each in listed] == ["figure", "curves", "ranks", "ecdf"]
+    assert "Left out, for lack of bounds: labs." in drawn[3].get_suptitle()
     panels = {axes.get_title(): markers(axes) for axes in drawn[0].axes}
     assert panels == {"nk": pytest.approx([0.3, 0.65]), "onemax": [100, 550], "labs": [0, -2]}
     assert [axes.get_xlabel().split()[1] for axes in drawn[0].axes] == ["gap", "gap", "minus"]
-    assert texts(drawn[1].axes[0].texts) == ["a (1.00)", "b (2.00)"]
+    assert texts(drawn[2].axes[0].texts) == ["a (1.00)", "b (2.00)"]
 
 
 @pytest.mark.parametrize(
@@ -171,11 +179,11 @@ def test_problems_never_share_a_panel(swept, panels):
     assert [(panel.title, panel.key) for panel in split_into_panels(points)] == panels
 
 
-def test_past_the_limit_the_caption_says_that_problems_are_left_out(monkeypatch, tmp_path):
+def test_past_the_limit_the_caption_says_that_problems_are_left_out(monkeypatch):
     shown = []
-    monkeypatch.setattr("maxent_eda.report.figures.gallery.draw_rows", lambda panels, _: shown.extend(panels))
+    monkeypatch.setattr(gallery, "draw_rows", shown.extend)
     run = sweep_of(grid(problem=[f"p{i}" for i in range(40)]), labels=["a"], optimum=np.nan)
-    [figure] = draw_figures(read_results(run), tmp_path)
+    figure = gallery._draw_main(read_results(run).points)
     assert len(shown) == MAX_PANELS and f"{MAX_PANELS} of 40 problems" in figure.caption
 
 
@@ -188,8 +196,8 @@ def test_scaling_shows_fits_and_unsolved_sizes(drawn, tmp_path):
         for n in (4, 8, 16)
     ]
     listed = draw_figures(read_results(SimulatedRun(points), "evaluations"), tmp_path)
-    assert listed[1].stem.name == "scaling" and "no trial solved" in listed[1].caption
-    for page in drawn[:2]:
+    assert listed[2].stem.name == "scaling" and "no trial solved" in listed[2].caption
+    for page in (drawn[0], drawn[2]):
         [axes] = page.axes
         square, cube, unsolved = (line.get_xydata().tolist() for line in axes.lines[:3])
         assert square == [[4, 16], [8, 64], [16, 256]] and cube[:2] == [[4, 64], [8, 512]]
@@ -204,7 +212,7 @@ def test_scaling_shows_fits_and_unsolved_sizes(drawn, tmp_path):
 
 def test_a_sweep_that_is_never_solved_is_drawn(drawn):
     run = SimulatedRun([point({"a": solved_at([0, 0])}, swept={"x": x}) for x in (1, 2)])
-    draw_sweep(read_results(run, "evaluations").points)
+    drawn.append(draw_sweep(read_results(run, "evaluations").points))
     [axes] = drawn[0].axes
     assert texts(axes.get_yticklabels()) == ["∞"] and axes.get_xlim()[0] < 1 < 2 < axes.get_xlim()[1]
 
@@ -265,7 +273,7 @@ def test_a_logarithmic_axis_has_at_least_two_ticks():
 
 
 def test_a_long_name_is_broken_between_its_words():
-    assert style.wrapped("F15 LeadingOnesRuggedness1", 16) == "F15 LeadingOnes\nRuggedness1"
+    assert lettering.wrapped("F15 LeadingOnesRuggedness1", 16) == "F15 LeadingOnes\nRuggedness1"
 
 
 @pytest.mark.parametrize(
@@ -280,7 +288,7 @@ def test_curves_say_what_they_show_under_noise(drawn, estimated, noise, title):
     trials = replace(trials_ending_at(FINALS[0], optimum=1.0), estimated=np.full(20, estimated))
     run = SimulatedRun([point({"a": trials}, problem={"type": "onemax", "noise": noise})])
     points = read_results(run).points
-    curves.draw_curves(points[0], None)
+    drawn.append(laid_out(curves.draw_point(points[0]).figure))
     assert drawn[0].axes[0].get_ylabel() == title
     [plots] = details.detail_plots(points, with_curves=True)
     assert f">{title}</text>" in plots["Mean curves, with 95% bands"]
@@ -289,12 +297,10 @@ def test_curves_say_what_they_show_under_noise(drawn, estimated, noise, title):
 
 def test_every_label_is_in_the_legend_with_its_own_style(drawn):
     labels = [*AWKWARD_LABELS, "a long label " * 5, "x" * 300, "y", "z"]
-    curves.draw_curves(
-        read_results(run_of(dict(zip(labels, FINALS, strict=True)), optimum=1.0)).points[0], None
-    )
+    drawn.append(draw_point(read_results(run_of(dict(zip(labels, FINALS, strict=True)), optimum=1.0))))
     legend = drawn[0].legends[0]
     texts = [text.get_text() for text in legend.get_texts()]
-    assert len(set(texts)) == 12 and texts[:8] == [style.plain(label) for label in AWKWARD_LABELS]
+    assert len(set(texts)) == 12 and texts[:8] == [lettering.plain(label) for label in AWKWARD_LABELS]
     assert len({(key.get_marker(), key.get_color()) for key in legend.legend_handles}) == 12
 
 
@@ -304,8 +310,8 @@ def test_every_label_is_in_the_legend_with_its_own_style(drawn):
 def test_shortened_labels_and_swept_values_stay_distinct(drawn, values):
     labels = [f"{'a ' * 60}{i}{' b' * 60}" for i in range(2)]
     points = read_results(sweep_of(grid(x=values), labels)).points
-    curves.draw_curves(points[0], None)
-    draw_sweep(points)
+    drawn.append(laid_out(curves.draw_point(points[0]).figure))
+    drawn.append(draw_sweep(points))
     assert [len({text.get_text() for text in page.legends[0].get_texts()}) for page in drawn] == [2, 2]
     assert len({text.get_text() for text in drawn[1].axes[0].get_xticklabels()}) == len(values)
 
@@ -317,7 +323,7 @@ def test_too_many_algorithms_are_tabulated_but_not_drawn(drawn, tmp_path, caplog
 
 
 def test_a_letter_that_no_font_has_becomes_its_code_point():
-    assert style.plain("μ \U00013000\t") == "μ [U+13000][U+0009]"
+    assert lettering.plain("μ \U00013000\t") == "μ [U+13000][U+0009]"
 
 
 @pytest.mark.parametrize(
@@ -326,18 +332,18 @@ def test_a_letter_that_no_font_has_becomes_its_code_point():
         (grid(population=[1000, 10, 100]), ["population"]),
         (grid(kind=["a", "b", "c"], population=[10, 20]), ["population"] * 3),
         (grid(selection=[{"type": "truncation", "keep": 0.2}, {"type": "tournament"}, None]), ["selection"]),
-        (grid(a=[1, 2, 3], b=[1, 2], c=[True, False], d=[7]), ["a"] * 4),
+        (grid(a=[1, 2, 3], b=[1, 2], c=[True, False], d=[7]), ["", "", "a", "a"]),
         (grid(a=range(6), b=range(6), c=range(6)), ["a", "b", "c"]),
     ],
 )
 def test_a_sweep_gets_panels_that_suit_its_keys(drawn, swept, x_titles):
-    draw_sweep(read_results(sweep_of(swept)).points)
+    drawn.append(draw_sweep(read_results(sweep_of(swept)).points))
     assert [axes.get_xlabel() for axes in drawn[0].axes] == x_titles
 
 
 @pytest.mark.parametrize(("optimum", "column"), [(2.0, "gap_mean"), (np.nan, "best_mean")])
 def test_a_sweep_plots_the_summary_in_order_of_the_key(drawn, optimum, column):
     tables = read_results(sweep_of(grid(population=[1000, 10, 100]), optimum=optimum))
-    draw_sweep(tables.points)
+    drawn.append(draw_sweep(tables.points))
     x, y = drawn[0].axes[0].lines[1].get_data()
     assert x.tolist() == [10, 100, 1000] and y.tolist() == tables.summary[column][[3, 5, 1]].tolist()

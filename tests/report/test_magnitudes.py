@@ -7,10 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from maxent_eda.report.figures import curves as figure
 from maxent_eda.report.figures import details
-from maxent_eda.report.figures import sweep as sweep_figure
-from maxent_eda.report.figures.panels import split_into_panels
+from maxent_eda.report.figures.curves import draw_point
 from maxent_eda.report.figures.scale import AxisScale
 from maxent_eda.report.figures.style import new_figure
 from maxent_eda.report.latex import latex_files
@@ -123,14 +121,11 @@ def test_an_axis_says_how_to_read_it(values, title, places):
     assert scale.title("f") == title and scale.place(values) == pytest.approx(places)
 
 
-def heights(monkeypatch, **change):
+def heights(**change):
     """Where the figures and the page's plots put their lines, as shares of each axis."""
-    pages = []
-    for module in (figure, sweep_figure):
-        monkeypatch.setattr(module, "save_figure", lambda page, stem: pages.append(page))
-    points = results_at(sweep=2, optimum=np.nan, **change).points
-    figure.draw_curves(points[0], None)
-    sweep_figure.draw_sweep(split_into_panels(points), None)
+    results = results_at(sweep=2, optimum=np.nan, **change)
+    points = results.points
+    pages = [draw_point(points[0]).figure, results.figure("figure")]
     with new_figure() as (page, [axes]):
         details.plot_distribution(axes, points[0])
         pages.append(page)
@@ -143,7 +138,7 @@ def heights(monkeypatch, **change):
     return np.concatenate(places)
 
 
-def test_plots_have_the_same_shape_at_any_size(monkeypatch):
-    plain = heights(monkeypatch)
+def test_plots_have_the_same_shape_at_any_size():
+    plain = heights()
     for change in ({"scale": 1e307}, {"scale": 1e-315}, {"offset": 1e13}):
-        assert heights(monkeypatch, **change) == pytest.approx(plain, abs=0.005)
+        assert heights(**change) == pytest.approx(plain, abs=0.005)

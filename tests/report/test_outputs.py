@@ -108,7 +108,7 @@ def test_the_report_shows_what_was_learned(tmp_path):
     write_outputs(SimulatedRun([point({"g": trials}, algorithms={"g": {"type": "gibbs"}})], tmp_path))
     assert {"interactions.csv", "learned.png"} <= {path.name for path in tmp_path.iterdir()}
     picture = base64.b64encode((tmp_path / "learned.png").read_bytes()).decode()
-    assert Page(tmp_path / "report.html").addresses[-1].endswith(picture)
+    assert any(address.endswith(picture) for address in Page(tmp_path / "report.html").addresses)
 
 
 def test_the_report_of_a_large_sweep_is_bounded(tmp_path):

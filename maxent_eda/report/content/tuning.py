@@ -79,16 +79,17 @@ def tuning_account(points: Sequence[PointResults]) -> Iterator[str]:
     if len(points) == 1:
         yield "It chose " + "; ".join(f"{each.choice_text()} for {each.label}" for each in tuned) + "."
     yield "A winner's tuning score is flattered by chance, so every result here comes from other trials."
-    fixed = [
-        point
-        for point in points
-        if point.tunings and not (has_random_instances(point) or point.settings.takes_trial)
-    ]
+    fixed = [point for point in points if point.tunings and not _has_new_instances(point)]
     if fixed:
         yield (
             "Tuning met the same instances as the reported trials, with other random numbers, "
             f"so the settings may suit these instances alone.{places_text(fixed, points)}"
         )
+
+
+def _has_new_instances(point: PointResults) -> bool:
+    """Return whether tuning met instances of its own: random ones, or those of an objective with `trial`."""
+    return has_random_instances(point) or any("trial" in names for names in point.settings.given.values())
 
 
 def tuning_doubts(points: Sequence[PointResults]) -> list[str]:

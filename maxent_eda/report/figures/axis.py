@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.report.display import tick_count_text
@@ -157,15 +157,20 @@ def _round_numbers(low: float, high: float, digits: Sequence[int], stride: int =
     return [number for number in numbers if low <= number <= high]
 
 
-def mark_evaluations(axes: Axes, budget: int) -> None:
-    """Make the x axis count the evaluations up to the budget."""
-    axes.set(xlim=(0, budget * 1.015), xlabel="Evaluations")  # with room for the last marker
-    axes.locator_params(axis="x", nbins=6, integer=True)
+def mark_evaluations(axes: Axes, budget: int, ticks: int = 6) -> None:
+    """Make the x axis count the evaluations up to the budget, with up to about so many `ticks`."""
+    axes.set_xlim(0, budget * 1.015)  # with room for the last marker
+    axes.locator_params(axis="x", nbins=ticks, integer=True, steps=[1, 2, 2.5, 5, 10])
+    axes.xaxis.set_major_formatter(FuncFormatter(_count_label))
 
 
-def mark_log_evaluations(axes: Axes, budget: int) -> None:
+def _count_label(count: float, _position: int) -> str:
+    return tick_count_text(count)
+
+
+def mark_log_evaluations(axes: Axes, budget: int, ticks: int = 7) -> None:
     """Make the x axis count the evaluations up to the budget, on a logarithmic scale."""
     last = max(budget, 2)
-    labels = {tick: tick_count_text(tick) for tick in log_ticks(1, last, 7) if tick == round(tick)}
-    axes.set(xscale="log", xlabel="Evaluations")
+    labels = {tick: tick_count_text(tick) for tick in log_ticks(1, last, ticks) if tick == round(tick)}
+    axes.set_xscale("log")
     _set_ticks(axes, "x", labels, (1, last**1.015))  # with room for the last marker

@@ -1,74 +1,123 @@
-"""The figure of a run without a sweep: the curves, and beside them the final results."""
+"""The curves of the best fitness so far: those of one point beside its final results, or a grid of all."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
 
 from maxent_eda.report.comparison import Finding
 from maxent_eda.report.figures.axis import mark_evaluations, mark_log_evaluations
+from maxent_eda.report.figures.grid import Drawn, evenly_spaced, fitted, omitted_panels, panel_grid
 from maxent_eda.report.figures.quantity import choose_quantity, final_results, marker_sentence
 from maxent_eda.report.figures.rows import plot_rows
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.series import MAX_SERIES, add_legend, plot_curve, series_names
-from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, save_figure, series_style
+from maxent_eda.report.figures.series import Series, add_legend, plot_curve, series_of
+from maxent_eda.report.figures.style import GREY, NARROW, new_figure
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.units import with_direction
 
 _BLANK = {"facecolor": "white", "linewidth": 0, "pad": 0}  # behind a name, so that no line crosses it
 _LINE_HEIGHT = 0.17  # inches
-_TITLES_HEIGHT = 0.75  # inches, above and below the panels
+_TITLES_HEIGHT = 0.75  # inches, above and below a panel
+_CURVES_HEIGHT = 1.6  # inches, in a narrow figure
+_USUAL_TITLE = "Fitness, best so far"
+_LEAST_LETTERS = 15  # the width of a panel, if it keeps a problem's points in one row
 
 
-def draw_curves(point: PointResults, stem: Path) -> str:
-    """Save one point's mean curves and final results as `stem`.png and .pdf. Return its caption."""
-    names = series_names([point])
-    depths = list(accumulate(name.count("\n") + 1.8 for name in names.values()))  # in lines, from the top
-    height = _TITLES_HEIGHT + max(2.3, _LINE_HEIGHT * depths[-1])
-    with new_figure(1, 2, (PAGE_WIDTH, height), width_ratios=(5, 3)) as (figure, axes):
-        plot_curves(axes[0], point)
-        if point.metric == "evaluations":
-            mark_log_evaluations(axes[0], point.terms.budget)
+def draw_point(point: PointResults) -> Drawn:
+    """Draw one point's mean curves, and its final results beside them or, in a narrow figure, below."""
+    series = series_of([point])
+    depths = list(accumulate(each.name.count("\n") + 1.8 for each in series.values()))  # in lines
+    width = point.view.width
+    if width >= NARROW:
+        height = _TITLES_HEIGHT + max(2.3, _LINE_HEIGHT * depths[-1])
+        opened = new_figure(1, 2, (width, height), width_ratios=(5, 3))
+    else:
+        heights = (_CURVES_HEIGHT, 0.8 * _LINE_HEIGHT * (depths[-1] + 0.5))
+        opened = new_figure(2, 1, (width, sum(heights) + 1.75 * _TITLES_HEIGHT), height_ratios=heights)
+    with opened as (figure, axes):
+        axes[0].set(xlabel="Evaluations", ylabel=plot_curves(axes[0], point, series))
+        _mark_budget(axes[0], point, ticks=7 if width >= NARROW else 5)
         trials = point.design.trials
-        title = "(a) One trial" if trials == 1 else f"(a) Mean of {trials:,} trials, with 95% bands"
+        title = "(a) One trial" if trials == 1 else f"(a) Mean of {trials:,} trials, 95% bands"
         axes[0].set_title(title, loc="left")
-        _plot_final_results(axes[1], point, names, depths)
-        add_legend(figure, names)
+        _plot_final_results(axes[1], point, series, depths)
+        if width >= NARROW:  # Otherwise the rows just below the curves serve as their key.
+            add_legend(figure, series.values())
         figure.set_layout_engine("constrained", wspace=0.05)
-        save_figure(figure, stem)
     markers = marker_sentence([choose_quantity([point])])
     caption = f"(a) The mean curves. (b) {markers} Bands and bars are 95% intervals."
     if point.pairs:
         caption += f" The vertical line marks {point.baseline.label}."
-    if point.pairs and not point.compares_all_pairs:
         caption += ' "Better" and "worse" are findings of the paired test against it.'
-    return caption
+    return Drawn(figure, "Curves", caption)
 
 
-def plot_curves(axes: Axes, point: PointResults, markers: bool = True) -> None:
+def draw_curves(all_points: Sequence[PointResults]) -> Drawn:
+    """Draw a panel of mean curves for each point, or for an evenly spaced choice if they are too many."""
+    points = evenly_spaced(all_points)
+    series = series_of(points)
+    titles = [point.names.point for point in points]
+    width = points[0].view.width
+    # Where they fit, the points of a problem get a row of their own.
+    per_problem = set(Counter(point.names.problem for point in points).values())
+    row = per_problem.pop() if len(per_problem) == 1 else 0
+    if 1 < row < len(points) and row <= 5:
+        opened = panel_grid(titles, width, columns=row, least_letters=_LEAST_LETTERS)
+    else:
+        opened = panel_grid(titles, width)
+    with opened as grid:
+        y_titles = []
+        is_lone = len(points) == 1
+        for axes, point in zip(grid.axes, points, strict=True):
+            y_titles.append(plot_curves(axes, point, series, is_roomy=is_lone))
+            _mark_budget(axes, point, ticks=min(6, grid.letters // 7))
+            axes.locator_params(axis="y", nbins=6 if is_lone else 4)
+            axes.tick_params(labelsize=7 if grid.letters < 20 else "medium")
+        grid.title_x_axes(["Evaluations"] * len(points))
+        add_legend(grid.figure, series.values())
+        if len(set(y_titles)) > 1:  # A title for every panel would leave little room for the curves.
+            usual = _USUAL_TITLE
+            for axes, title in zip(grid.axes, y_titles, strict=True):
+                axes.set_ylabel(fitted(title.removeprefix(usual).strip(), grid.row_height), fontsize=7)
+            y_titles = [usual]
+        grid.title_y_axes(y_titles)
+    caption = "The mean best fitness so far, with 95% bands. A grey line of long dashes is the mean optimum."
+    return Drawn(grid.figure, "Curves", caption + omitted_panels(len(all_points), "points"))
+
+
+def plot_curves(
+    axes: Axes, point: PointResults, series: dict[str, Series], markers: bool = True, is_roomy: bool = True
+) -> str:
     """Draw each algorithm's mean best fitness so far with its 95% band, and the optimum if it is known.
 
-    `markers` puts markers along the lines. The axes get their titles, but no legend.
+    `markers` puts markers along the lines, and `is_roomy` names the optimum. Return the y axis's title.
     """
-    curves = [algorithm.curve for algorithm in point.algorithms[:MAX_SERIES]]
+    curves = {label: each.curve for label, each in point.by_label.items() if label in series}
     optimum = point.design.mean_interval(point.algorithms[0].optimum).mean
-    scale = AxisScale.of([optimum, *(curve.best for curve in curves)])
-    for index, curve in enumerate(curves):
+    scale = AxisScale.of([optimum, *(curve.best for curve in curves.values())])
+    for label, curve in curves.items():
         mean, low, high = scale.place(curve.best)
-        plot_curve(axes, curve.evaluations, mean, index, len(curves), markers)
-        axes.fill_between(
-            curve.evaluations, low, high, color=series_style(index)["color"], alpha=0.2, linewidth=0
-        )
+        plot_curve(axes, curve.evaluations, mean, series[label], markers)
+        colour = series[label].style["color"]
+        axes.fill_between(curve.evaluations, low, high, color=colour, alpha=0.2, linewidth=0)
     if point.knows_optima:
         height = float(scale.place(optimum))
         axes.axhline(height, color=GREY, linewidth=0.7, linestyle=(0, (8, 3)))
-        name = "optimum" if point.design.instances == 1 else "mean optimum"
-        _write_at_left(axes, name, height, (4, 0.5), color=GREY)
-    axes.margins(y=0.07)
-    mark_evaluations(axes, point.terms.budget)
-    axes.set_ylabel(scale.title(with_direction(_curve_title(point), point.settings.minimize)))
+        if is_roomy:
+            name = "optimum" if point.design.instances == 1 else "mean optimum"
+            _write_at_left(axes, name, height, (4, 0.5), color=GREY)
+    axes.margins(y=0.09)
+    return scale.title(with_direction(_curve_title(point), point.settings.minimize))
+
+
+def _mark_budget(axes: Axes, point: PointResults, ticks: int) -> None:
+    """Make the x axis count evaluations, on a logarithmic scale if the point is judged by them."""
+    mark = mark_log_evaluations if point.metric == "evaluations" else mark_evaluations
+    mark(axes, point.terms.budget, ticks)
 
 
 def _curve_title(point: PointResults) -> str:
@@ -76,22 +125,21 @@ def _curve_title(point: PointResults) -> str:
     # No title has a lower-case "fi", since that ligature costs the PDF a second font.
     if point.is_estimated:
         return "Best noisy value so far"
-    return (
-        "True value of recommended string" if point.settings.problem.get("noise") else "Fitness, best so far"
-    )
+    return "True value of recommended string" if point.settings.problem.get("noise") else _USUAL_TITLE
 
 
-def _plot_final_results(axes: Axes, point: PointResults, names: dict[str, str], depths: list[float]) -> None:
+def _plot_final_results(
+    axes: Axes, point: PointResults, series: dict[str, Series], depths: list[float]
+) -> None:
     """Draw the panel of final results, with a row for each algorithm's name, mean, interval and finding.
 
-    `names` has the name of each algorithm to draw, by label. `depths` has, in the same order, each row's
-    ascending distance from the top, in lines of text.
+    `depths` has, in the order of `series`, each row's ascending distance from the top, in lines of text.
     """
     quantity = choose_quantity([point])
-    title = plot_rows(axes, point, quantity, list(names), depths, ticks=4)
+    title = plot_rows(axes, point, quantity, series, depths, ticks=4)
     results = final_results(point, quantity)
     findings = _findings(point)
-    for (label, name), depth in zip(names.items(), depths, strict=True):
+    for (label, (name, *_)), depth in zip(series.items(), depths, strict=True):
         mean = results[label].mean
         is_drawn = math.isfinite(mean) or quantity == "evaluations"
         _write_at_left(axes, name if is_drawn else f"{name}: {mean}", depth, (0, 5), bbox=_BLANK)
@@ -104,10 +152,14 @@ def _plot_final_results(axes: Axes, point: PointResults, names: dict[str, str], 
 
 
 def _findings(point: PointResults) -> dict[str, str]:
-    """Return "baseline", "better" or "worse" by label, for those that the paired tests tell apart."""
-    if point.compares_all_pairs or not point.pairs:
+    """Return "baseline", "better" or "worse" by label, for those that the paired tests tell apart.
+
+    Among all pairs, the baseline is the first algorithm.
+    """
+    if not point.comparisons:
         return {}
-    decided = [pair for pair in point.comparisons if pair.finding in (Finding.BETTER, Finding.WORSE)]
+    pairs = [pair for pair in point.comparisons if pair.baseline is point.baseline]
+    decided = [pair for pair in pairs if pair.finding in (Finding.BETTER, Finding.WORSE)]
     return {point.baseline.label: "baseline"} | {pair.algorithm.label: pair.finding.value for pair in decided}
 
 

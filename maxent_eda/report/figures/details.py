@@ -2,18 +2,18 @@
 
 import io
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
 
 from maxent_eda.report.figures.axis import mark_evaluations
 from maxent_eda.report.figures.curves import plot_curves
 from maxent_eda.report.figures.grid import evenly_spaced
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.series import MAX_SERIES
-from maxent_eda.report.figures.style import NO_METADATA, new_figure, rule_lightly, series_style
+from maxent_eda.report.figures.series import series_of
+from maxent_eda.report.figures.style import NO_METADATA, new_figure, rule_lightly
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.units import with_direction
 
@@ -51,8 +51,9 @@ def _plots(point: PointResults, with_curves: bool) -> dict[str, Plot]:
     """
     plots: dict[str, Plot] = {}
     if with_curves:
-        plots["Mean curves, with 95% bands"] = partial(plot_curves, markers=False)
-    plots["Distribution of final " + ("gaps" if point.knows_optima else "fitness")] = plot_distribution
+        plots["Mean curves, with 95% bands"] = _plot_mean_curves
+    if point.has("fitness"):
+        plots["Distribution of final " + ("gaps" if point.knows_optima else "fitness")] = plot_distribution
     if point.has("evaluations"):
         plots["Share solved"] = plot_share_solved
     return plots
@@ -68,24 +69,30 @@ def _svg(figure: Figure, plot: Plot, point: PointResults) -> str:
     axes.set(xlim=(0, 1), ylim=(0, 1), autoscale_on=True)  # The limits hold if nothing finite is drawn.
     axes.margins(0.05)
     axes.locator_params(nbins=6, integer=False)
+    axes.xaxis.set_major_formatter(ScalarFormatter())
     plot(axes, point)
     file = io.StringIO()
     figure.savefig(file, format="svg", metadata=NO_METADATA["svg"])
     return "<svg" + file.getvalue().partition("<svg")[2]
 
 
+def _plot_mean_curves(axes: Axes, point: PointResults) -> None:
+    axes.set(xlabel="Evaluations", ylabel=plot_curves(axes, point, series_of([point]), markers=False))
+    mark_evaluations(axes, point.terms.budget)
+
+
 def plot_distribution(axes: Axes, point: PointResults) -> None:
     """Draw each algorithm's cumulative distribution of final gaps or, without optima, of final fitness."""
     trials = point.design.trials
     ranks = np.array(evenly_spaced(range(trials), _QUANTILES))
-    finals = [
-        each.gaps() if point.knows_optima else each.best_fitness for each in point.algorithms[:MAX_SERIES]
-    ]
+    series = series_of([point])
+    algorithms = point.algorithms[: len(series)]
+    finals = [each.gaps() if point.knows_optima else each.best_fitness for each in algorithms]
     quantiles = [np.sort(values)[np.append(0, ranks)] for values in finals]
     percentages = np.append(0, 100 * (ranks + 1) / trials)
     scale = AxisScale.of(quantiles)
-    for index, values in enumerate(quantiles):
-        axes.step(scale.place(values), percentages, where="post", **series_style(index, markers=False))
+    for each, values in zip(series.values(), quantiles, strict=True):
+        axes.step(scale.place(values), percentages, where="post", **each.as_line)
     title = (
         "Gap to the optimum"
         if point.knows_optima
@@ -96,12 +103,13 @@ def plot_distribution(axes: Axes, point: PointResults) -> None:
 
 def plot_share_solved(axes: Axes, point: PointResults) -> None:
     """Draw the percentage of each algorithm's trials that have reached the optimum, against evaluations."""
-    algorithms = point.algorithms[:MAX_SERIES]
-    for index, algorithm in enumerate(algorithms):
+    series = series_of([point])
+    algorithms = point.algorithms[: len(series)]
+    for each, algorithm in zip(series.values(), algorithms, strict=True):
         evaluations = algorithm.curve.evaluations
         solved = np.searchsorted(np.sort(algorithm.solving_times), evaluations, side="right")
-        axes.plot(evaluations, 100 * solved / point.design.trials, **series_style(index, markers=False))
+        axes.plot(evaluations, 100 * solved / point.design.trials, **each.as_line)
     if not any(algorithm.successes for algorithm in algorithms):
         axes.set_ylim(-3, 103)  # The axis would otherwise be centred on 0.
     mark_evaluations(axes, point.terms.budget)
-    axes.set_ylabel(f"Trials at the {point.terms.goal} (%)")
+    axes.set(xlabel="Evaluations", ylabel=f"Trials at the {point.terms.goal} (%)")

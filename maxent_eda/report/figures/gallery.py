@@ -1,26 +1,37 @@
 """Which figures a run gets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from maxent_eda.core.errors import notices
-from maxent_eda.report.figures.curves import draw_curves
+from matplotlib.figure import Figure
+
+from maxent_eda.config.spelling import match, suggestion
+from maxent_eda.core.errors import InputError, notices
+from maxent_eda.report.content.phrases import terms_sentences
+from maxent_eda.report.figures.curves import draw_curves, draw_point
 from maxent_eda.report.figures.ecdf import draw_ecdf
 from maxent_eda.report.figures.entropy import draw_entropy, labels_with_entropy
-from maxent_eda.report.figures.grid import evenly_spaced, omitted_panels
+from maxent_eda.report.figures.grid import Drawn, evenly_spaced, omitted_panels
+from maxent_eda.report.figures.learned import learned_figure
+from maxent_eda.report.figures.lettering import LETTERS_PER_INCH, wrapped
 from maxent_eda.report.figures.panels import split_into_panels
 from maxent_eda.report.figures.quantity import choose_quantity, marker_sentence
 from maxent_eda.report.figures.ranks import draw_ranks
 from maxent_eda.report.figures.rows import draw_rows
 from maxent_eda.report.figures.scaling import draw_scaling
 from maxent_eda.report.figures.series import MAX_SERIES
+from maxent_eda.report.figures.style import GREY, our_style, save_figure
 from maxent_eda.report.figures.sweep import draw_sweep
+from maxent_eda.report.learned import models
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.study import StudyResults
 
+_NOTE_HEIGHT = 0.15  # inches, of a line
 
-class Drawn(NamedTuple):
+
+class Saved(NamedTuple):
     """A figure that was saved, and what the page says about it."""
 
     stem: Path  # its path without `.png` or `.pdf`
@@ -28,33 +39,71 @@ class Drawn(NamedTuple):
     caption: str
 
 
-def draw_figures(results: StudyResults, folder: Path) -> list[Drawn]:
+def draw_figures(results: StudyResults, folder: Path) -> list[Saved]:
     """Save each figure that applies to these results into the folder. List them, the main one first."""
-    points = results.points
-    if any(len(point.algorithms) > MAX_SERIES for point in points):
+    if any(len(point.algorithms) > MAX_SERIES for point in results.points):
         notices.warning("Plots show only the first %d algorithms; the tables have all.", MAX_SERIES)
-    figures = [_draw_main(points, folder / "figure")]
+    saved = []
+    for name, draw in _drawings(results).items():
+        if name == "curves" and len(results.points) == 1:  # The main figure has them.
+            continue
+        drawn = _with_note(draw(), results.points)
+        save_figure(drawn.figure, folder / name, ("png",) if name == "learned" else ("png", "pdf"))
+        saved.append(Saved(folder / name, drawn.title, drawn.caption))
+    return saved
+
+
+def figure_named(results: StudyResults, name: str) -> Figure:
+    """Draw the figure whose files have this name. Raise InputError if these results have no such figure."""
+    drawings = _drawings(results)
+    known = match(str(name).removesuffix(".pdf").removesuffix(".png"), drawings)
+    if known is None:
+        raise InputError(f"these results have no figure {name!r}; {suggestion(str(name), drawings)}")
+    return _with_note(drawings[known](), results.points).figure
+
+
+def _drawings(results: StudyResults) -> dict[str, Callable[[], Drawn]]:
+    """Return the function that draws each figure that applies to the results, by the name of its files."""
+    points = results.points
+    drawings: dict[str, Callable[[], Drawn]] = {
+        "figure": partial(_draw_main, points),
+        "curves": partial(draw_curves, points),
+    }
     if results.has_solved_sizes:
-        figures.append(Drawn(folder / "scaling", "Scaling", draw_scaling(results, folder / "scaling")))
+        drawings["scaling"] = partial(draw_scaling, results)
     if results.ranking:
-        figures.append(
-            Drawn(folder / "ranks", "Mean ranks", draw_ranks(results.ranking, points, folder / "ranks"))
-        )
+        drawings["ranks"] = partial(draw_ranks, results.ranking)
     if len([point for point in points if point.has("aocc")]) > 1:  # The ECDF of one would repeat its curves.
-        figures.append(Drawn(folder / "ecdf", "Targets reached", draw_ecdf(points, folder / "ecdf")))
+        drawings["ecdf"] = partial(draw_ecdf, points)
     if "entropy" in results.record and any(map(labels_with_entropy, points)):
-        figures.append(Drawn(folder / "entropy", "Diversity", draw_entropy(points, folder / "entropy")))
-    return figures
+        drawings["entropy"] = partial(draw_entropy, points)
+    if next(models(results), None):
+        drawings["learned"] = partial(_draw_first_model, results)
+    return drawings
 
 
-def _draw_main(points: Sequence[PointResults], stem: Path) -> Drawn:
-    """Save the main figure as `stem`.png and .pdf, and return its path, title and caption.
+def _with_note(drawn: Drawn, points: Sequence[PointResults]) -> Drawn:
+    """Write the view's budget and target, and the figure's own note, above the figure. Return `drawn`."""
+    figure = drawn.figure
+    notes = [figure.get_suptitle()] if figure.get_suptitle() else []
+    letters = round(1.1 * LETTERS_PER_INCH * figure.get_figwidth())
+    added = [wrapped(note, letters) for note in (*terms_sentences(points)[:1], drawn.note) if note]
+    if added:
+        lines = sum(note.count("\n") + 1 for note in added)
+        with our_style():
+            figure.suptitle("\n".join(added + notes), fontsize=7, color=GREY)
+        figure.set_figheight(figure.get_figheight() + _NOTE_HEIGHT * lines)
+    return drawn
+
+
+def _draw_main(points: Sequence[PointResults]) -> Drawn:
+    """Draw the main figure.
 
     A single point gets its curves. Several get their final results along a swept key or, if only the problem
     varies, in a panel for each problem.
     """
     if len(points) == 1:
-        return Drawn(stem, "Curves", draw_curves(points[0], stem))
+        return draw_point(points[0])
     all_panels = split_into_panels(points)
     panels = evenly_spaced(all_panels)
     caption = marker_sentence([choose_quantity(panel.points) for panel in panels])
@@ -64,8 +113,16 @@ def _draw_main(points: Sequence[PointResults], stem: Path) -> Drawn:
         )
     caption += " Bars, where drawn, are 95% intervals."
     if any(panel.key for panel in panels):
-        draw_sweep(panels, stem)
-        return Drawn(stem, "Sweep", caption + omitted_panels(len(all_panels), "panels"))
-    draw_rows(panels, stem)
+        return Drawn(draw_sweep(panels), "Sweep", caption + omitted_panels(len(all_panels), "panels"))
     caption += f" The vertical line marks {points[0].baseline.label}."
-    return Drawn(stem, "Results by problem", caption + omitted_panels(len(all_panels), "problems"))
+    return Drawn(
+        draw_rows(panels), "Results by problem", caption + omitted_panels(len(all_panels), "problems")
+    )
+
+
+def _draw_first_model(results: StudyResults) -> Drawn:
+    """Draw what `gibbs` learned in the first trial that has a model."""
+    point, label, trial, learned = next(models(results))
+    title = ", ".join(filter(None, [label, point.names.point, f"trial {trial}"]))
+    caption = "The interactions between loci that were learned. interactions.csv lists them."
+    return Drawn(learned_figure(learned, title, results.view.width), "What was learned", caption)

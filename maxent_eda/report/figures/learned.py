@@ -7,11 +7,13 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Ints
 from maxent_eda.models.learned import Learned
+from maxent_eda.report.figures.lettering import LETTERS_PER_INCH, wrapped
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.style import GREY, PAGE_WIDTH, new_figure, plain, save_figure, series_style
+from maxent_eda.report.figures.style import GREY, NARROW, PAGE_WIDTH, new_figure, save_figure, series_style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from matplotlib.image import AxesImage
 
 _PIXELS = 256  # With more loci than this, a pixel shows the strongest of several pairs.
@@ -34,20 +36,28 @@ def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
         stem: The file's path without `.png`.
         title: Text that goes in front of the picture's heading.
     """
+    return save_figure(learned_figure(learned, title, PAGE_WIDTH), Path(stem), formats=("png",))[0]
+
+
+def learned_figure(learned: Learned, title: str, width: float) -> "Figure":
+    """Return the figure that `draw_learned` saves, `width` inches wide."""
     scale = AxisScale.of([0, learned.effects, [strength for *_, strength in learned.interactions]])
-    with new_figure(1, 3, size=(1.3 * PAGE_WIDTH, 3.5)) as (figure, axes):
+    shape = (1, 3, (width, 0.38 * width)) if width >= NARROW else (3, 1, (width, 2.1 * width))
+    with new_figure(*shape) as (figure, axes):
         _draw_pairs(axes[0], learned, np.arange(learned.n), scale)
         axes[0].set(title=f"{len(learned.interactions):,} interacting pairs", xlabel="locus", ylabel="locus")
         image = _draw_pairs(axes[1], learned, _neighbourly_order(learned), scale)
-        axes[1].set(title="loci reordered to bring partners together", xticks=[], yticks=[])
-        unit = "deviations of transformed fitness" if learned.transformed else "fitness"
+        axes[1].set(title="partners side by side", xticks=[], yticks=[])
+        unit = "transformed, in deviations" if learned.transformed else "fitness"
         figure.colorbar(image, ax=axes[1], label=scale.title(f"strength ({unit})"), shrink=0.8)
         _draw_predictions(axes[2], learned)
         fitted = f"{learned.terms:,} terms fitted after {learned.evaluations:,} evaluations"
         if learned.unprobed:
             fitted += f"; {len(learned.unprobed):,} loci were not yet probed"
-        figure.suptitle(f"{plain(title)}: {fitted}" if title else fitted)
-        return save_figure(figure, Path(stem), formats=("png",))[0]
+        figure.suptitle(
+            wrapped(f"{title}: {fitted}" if title else fitted, round(width * LETTERS_PER_INCH)), fontsize=8
+        )
+    return figure
 
 
 def _neighbourly_order(learned: Learned) -> Ints:
@@ -96,10 +106,10 @@ def _draw_predictions(axes: "Axes", learned: Learned) -> None:
     """Draw the actual against the predicted values of the strings that the model had not seen."""
     axes.axline((0, 0), slope=1, color=GREY, linewidth=0.6)
     axes.plot(learned.unseen_predicted, learned.unseen_actual, ".", color=series_style(1)["color"])
-    score = "" if learned.unseen_r2 is None else f": R² = {learned.unseen_r2:.3f}"
+    score = "" if learned.unseen_r2 is None else f"\nR² = {learned.unseen_r2:.3f}"
     axes.set(
         title=f"{len(learned.unseen_actual)} unseen strings{score}",
-        xlabel="predicted (standardised, higher is better)",
+        xlabel="predicted (standardised,\nhigher is better)",
         ylabel="actual",
     )
     axes.set_box_aspect(1)

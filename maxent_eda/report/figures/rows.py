@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import mode
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from maxent_eda.report.figures.axis import set_up_axis
-from maxent_eda.report.figures.grid import PAGE_LETTERS, PanelGrid, panel_grid
+from maxent_eda.report.figures.grid import PanelGrid, panel_grid
+from maxent_eda.report.figures.lettering import LETTERS_PER_INCH, shown_length, wrapped
 from maxent_eda.report.figures.panels import Panel
 from maxent_eda.report.figures.quantity import choose_quantity, final_results, quantity_title
-from maxent_eda.report.figures.series import series_names
-from maxent_eda.report.figures.style import GREY, save_figure, series_style, wrapped
+from maxent_eda.report.figures.series import Series, series_of
+from maxent_eda.report.figures.style import GREY
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.units import Quantity
 from maxent_eda.stats.intervals import UNKNOWN
@@ -23,27 +24,29 @@ _FEW_PANELS = 6
 _PANEL_LETTERS = 15  # the least width of a panel
 
 
-def draw_rows(panels: Sequence[Panel], stem: Path) -> None:
-    """Save panels of one point each, with a row for each algorithm's result, as `stem`.png and .pdf."""
+def draw_rows(panels: Sequence[Panel]) -> Figure:
+    """Draw panels of one point each, with a row for each algorithm's result."""
     points = [panel.points[0] for panel in panels]
-    names = series_names(points)
+    width = points[0].view.width
+    series = series_of(points, max(24, round(0.35 * width * LETTERS_PER_INCH)))
+    names = [each.name for each in series.values()]
     is_roomy = len(panels) <= _FEW_PANELS
-    margin = max(len(line) for name in names.values() for line in name.split("\n"))
-    lines = max(name.count("\n") + 1 for name in names.values()) * (1.6 if is_roomy else 1)
+    margin = max(shown_length(line) for name in names for line in name.split("\n"))
+    lines = max(name.count("\n") + 1 for name in names) * (1.6 if is_roomy else 1)
     height = _TITLES_HEIGHT + max(1.2 if is_roomy else 0.7, _LINE_HEIGHT * lines * len(names))
-    most_columns = (PAGE_LETTERS - margin) // _PANEL_LETTERS
-    with panel_grid([panel.title for panel in panels], height, most_columns, margin) as grid:
+    panel_titles = [panel.title for panel in panels]
+    with panel_grid(panel_titles, width, height, least_letters=_PANEL_LETTERS, margin_letters=margin) as grid:
         titles = []
         depths = range(len(names))
         for index, (axes, point) in enumerate(zip(grid.axes, points, strict=True)):
             quantity = choose_quantity([point])
             ticks = min(6, grid.letters // (5 if quantity == "evaluations" else 6))
-            titles.append(plot_rows(axes, point, quantity, list(names), depths, ticks))
+            titles.append(plot_rows(axes, point, quantity, series, depths, ticks))
             axes.set_ylim(len(names) - 0.4, -0.6)
             if index % grid.columns == 0:
-                axes.set_yticks(depths, names.values(), fontsize="medium" if is_roomy else 7)
+                axes.set_yticks(depths, names, fontsize="medium" if is_roomy else 7)
         _title_x_axes(grid, titles)
-        save_figure(grid.figure, stem)
+    return grid.figure
 
 
 def _title_x_axes(grid: PanelGrid, titles: Sequence[str]) -> None:
@@ -59,27 +62,29 @@ def _title_x_axes(grid: PanelGrid, titles: Sequence[str]) -> None:
             axes.set_xlabel("\n".join(wrapped(line, grid.letters) for line in title.splitlines()))
     if usual:
         exception = ", unless a panel says otherwise" if is_mixed else ""
-        grid.figure.supxlabel(usual.replace("\n", " ") + exception, fontsize="medium")
+        letters = round(grid.figure.get_figwidth() * LETTERS_PER_INCH)
+        grid.figure.supxlabel(wrapped(usual.replace("\n", " ") + exception, letters), fontsize="medium")
 
 
 def plot_rows(
     axes: Axes,
     point: PointResults,
     quantity: Quantity,
-    labels: Sequence[str],
+    series: dict[str, Series],
     depths: Sequence[float],
     ticks: int,
 ) -> str:
     """Draw each algorithm's mean and interval of `quantity` in a row, with a line at the baseline's mean.
 
-    The algorithm `labels[i]` is drawn at y = `depths[i]`, and its row is empty if the point lacks it. The x
+    The i-th of the `series` is drawn at y = `depths[i]`, and its row is empty if the point lacks it. The x
     axis gets about `ticks` ticks. Return that axis's title. The caller must set it, and name the rows.
     """
+    labels = list(series)
     results = final_results(point, quantity)
     intervals = [results.get(label, UNKNOWN) for label in labels]
     axis = set_up_axis(axes, "x", quantity, intervals, ticks)
     means, lows, highs = axis.place(intervals)
-    styles = [series_style(index) for index in range(len(labels))]
+    styles = [each.as_markers for each in series.values()]
     axes.hlines(depths, 0, 1, "#e2e2e2", linewidth=0.5, zorder=0.5, transform=axes.get_yaxis_transform())
     axes.hlines(depths, lows, highs, [style["color"] for style in styles])
     for label, mean, depth, style in zip(labels, means, depths, styles, strict=True):

@@ -2,58 +2,61 @@
 
 import math
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from maxent_eda.report.figures.axis import set_up_axis
-from maxent_eda.report.figures.grid import evenly_spaced, omitted_panels, panel_grid
+from maxent_eda.report.figures.grid import Drawn, evenly_spaced, omitted_panels, panel_grid
 from maxent_eda.report.figures.quantity import UNSOLVED
-from maxent_eda.report.figures.series import add_legend, series_names
-from maxent_eda.report.figures.style import marker_style, save_figure, series_style
+from maxent_eda.report.figures.series import Series, add_legend, series_of
+from maxent_eda.report.figures.style import NARROW
 from maxent_eda.report.figures.sweep import mark_numbers, plot_results
 from maxent_eda.report.study import Scaling, StudyResults
 from maxent_eda.report.units import AXIS_TITLES
 from maxent_eda.stats.intervals import UNKNOWN, Interval
 
+_PANEL_LETTERS = 30  # the least width of a panel with its list of exponents
 _KEY_HEIGHT = 0.135  # inches, of a line in a panel's list of exponents
 
 
-def draw_scaling(results: StudyResults, stem: Path) -> str:
-    """Save the expected running time against the size n as `stem`.png and .pdf. Return its caption.
+def draw_scaling(results: StudyResults) -> Drawn:
+    """Draw the expected running time against the size n.
 
     Each problem gets a panel, with each algorithm's fitted power law. `results.scalings` must not be empty.
     """
-    names = series_names(results.points)
+    series = series_of(results.points)
     panels: dict[str, dict[str, Scaling]] = defaultdict(dict)
     for fit in results.scalings:
         panels[fit.point.names.without_size][fit.algorithm] = fit
     titles = evenly_spaced(list(panels))
     all_erts = [ert for title in titles for fit in panels[title].values() for ert in _erts(fit).values()]
-    height = max(2.8 if len(titles) <= 3 else 1.9, 0.8 + _KEY_HEIGHT * len(names))
-    with panel_grid(titles, height, most_columns=3, sharey=True) as grid:
+    width = results.view.width
+    height = 2.8 if len(titles) <= 3 else 1.9
+    if width < NARROW:
+        height = 2.2 if len(titles) == 1 else 1.3
+    height = max(height, 0.6 + _KEY_HEIGHT * len(series))
+    with panel_grid(titles, width, height, least_letters=_PANEL_LETTERS, sharey=True) as grid:
         for axes, title in zip(grid.axes, titles, strict=True):
-            fits = [panels[title].get(label) for label in names]
+            fits = [panels[title].get(label) for label in series]
             erts = [_erts(fit) if fit else {} for fit in fits]
             sizes = np.array(sorted({size for by_size in erts for size in by_size}), float)
-            axis = set_up_axis(axes, "y", "evaluations", all_erts, ticks=7)
+            axis = set_up_axis(axes, "y", "evaluations", all_erts, ticks=7 if height > 1.8 else 4)
             rows = [[by_size.get(size, UNKNOWN) for size in sizes] for by_size in erts]
-            plot_results(axes, axis, sizes, rows, linestyle="none")
-            _plot_fits(axes, fits, with_intervals=grid.columns < 3)
+            plot_results(axes, axis, sizes, rows, [each.as_markers for each in series.values()])
+            _plot_fits(axes, fits, list(series.values()), with_intervals=grid.letters >= 45)
             mark_numbers(axes, sizes, grid.letters * 2 // 3, is_logarithmic=True)
-            axes.set_xlabel("n")
-        add_legend(grid.figure, names)
+        grid.title_x_axes(["n"] * len(titles))
+        add_legend(grid.figure, series.values())
         grid.title_y_axes([AXIS_TITLES["evaluations"]])
-        save_figure(grid.figure, stem)
     caption = "The ERT against the size, with 95% intervals. Each line is a fitted power of n."
     if any(fit.unsolved for fit in results.scalings):
         caption += (
             " A marker in the shaded strip is a size that no trial solved."
             " An exponent with * leaves such sizes out, which flatters it."
         )
-    return caption + omitted_panels(len(panels), "panels")
+    return Drawn(grid.figure, "Scaling", caption + omitted_panels(len(panels), "panels"))
 
 
 def _erts(fit: Scaling) -> dict[int, Interval]:
@@ -61,10 +64,10 @@ def _erts(fit: Scaling) -> dict[int, Interval]:
     return fit.erts | dict.fromkeys(fit.unsolved, UNSOLVED)
 
 
-def _plot_fits(axes: Axes, fits: list[Scaling | None], with_intervals: bool) -> None:
+def _plot_fits(axes: Axes, fits: list[Scaling | None], series: list[Series], with_intervals: bool) -> None:
     """Draw each fitted power law as a line, and list the exponents beside the panel.
 
-    `fits` has a fit or None for each algorithm, whose position decides its style. A fit without a finite
+    `fits` has a fit or None for each of the `series`. A fit without a finite
     exponent is skipped. `with_intervals` adds each exponent's interval to the list.
     """
     fitted = [(index, fit) for index, fit in enumerate(fits) if fit and math.isfinite(fit.exponent.mean)]
@@ -72,11 +75,11 @@ def _plot_fits(axes: Axes, fits: list[Scaling | None], with_intervals: bool) -> 
         x = np.log(list(fit.erts))
         y = np.log([ert.mean for ert in fit.erts.values()])
         line = y.mean() + fit.exponent.mean * (x - x.mean())  # It passes through the mean of its points.
-        axes.plot(np.exp(x), np.exp(line), linewidth=0.9, **series_style(index, markers=False))
+        axes.plot(np.exp(x), np.exp(line), linewidth=0.9, **series[index].as_line)
     if fitted:
         fitted.sort(key=lambda each: -each[1].exponent.mean)
         axes.legend(
-            [Line2D([], [], **marker_style(index)) for index, _ in fitted],
+            [Line2D([], [], **series[index].as_markers) for index, _ in fitted],
             [_exponent_text(fit, with_intervals) for _, fit in fitted],
             title="exponent",
             alignment="left",

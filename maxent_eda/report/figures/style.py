@@ -1,39 +1,27 @@
 """The look that all figures share. Importing this does not import matplotlib."""
 
-import re
-import textwrap
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from maxent_eda.config.reporting import PAGE_WIDTH as PAGE_WIDTH
 from maxent_eda.core.files import replacing
-from maxent_eda.report.labels import code_point
+from maxent_eda.report.figures.lettering import installed_fonts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from matplotlib.transforms import Transform
 
-PAGE_WIDTH = 7.0  # inches: both columns of a paper
+NARROW = 5.0  # inches. A narrower figure is for one column of a paper, and stacks its panels.
 GREY = "#555555"
 
 # Okabe and Ito's colours without the yellow. The three lengths are coprime, so combinations do not repeat.
-_COLOURS = ("#000000", "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7")
+COLOURS = ("#000000", "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7")
 _DASHES = ((), (5, 1.5), (1.2, 1.2), (5, 1.2, 1.2, 1.2), (2.5, 2.5))
-_MARKERS = "os^DvPX<>*p"
+MARKERS = tuple("os^DvPX<>*p")
 
-# matplotlib takes each letter from the first font that has it. It ships DejaVu Sans; the others draw
-# Chinese, Japanese and Korean where they are installed.
-_FONTS = (
-    "DejaVu Sans",
-    "WenQuanYi Micro Hei",
-    "Arial Unicode MS",
-    "Microsoft YaHei",
-    "Malgun Gothic",
-    "Noto Sans CJK JP",  # last, because it is not TrueType, and some PDF readers remark on that
-)
 _SETTINGS = {
     "font.size": 8,
     "axes.titlesize": 8,
@@ -45,6 +33,7 @@ _SETTINGS = {
     "lines.markersize": 4,
     "legend.frameon": False,
     "legend.handlelength": 3.5,
+    "legend.columnspacing": 1.2,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.fonttype": "none",  # Text stays text.
@@ -55,6 +44,15 @@ NO_METADATA: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
 }
+
+
+def our_style() -> AbstractContextManager[None]:
+    """Return a context in which matplotlib has our settings, and none from a matplotlibrc."""
+    import matplotlib
+
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    settings: Any = {**defaults, **_SETTINGS, "font.family": installed_fonts()}
+    return matplotlib.rc_context(settings)
 
 
 @contextmanager
@@ -73,7 +71,7 @@ def new_figure(
             axes.plot([1, 2, 3], [2, 4, 5], **series_style(0))
             save_figure(figure, Path("growth"))
 
-    Draw and save inside the block, where the style holds and no matplotlibrc applies.
+    Draw inside the block, where the style holds and no matplotlibrc applies.
 
     Args:
         rows: The number of rows of panels.
@@ -82,13 +80,10 @@ def new_figure(
         layout: "constrained" fits the panels around their labels, and None leaves them where they are.
         **subplots: Further keywords for `Figure.subplots`, such as `sharey=True`.
     """
-    import matplotlib
-    from matplotlib.figure import Figure
+    from maxent_eda.report.figures.styled_figure import StyledFigure
 
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    settings: Any = {**defaults, **_SETTINGS, "font.family": _installed_fonts()}
-    with matplotlib.rc_context(settings):
-        figure = Figure(figsize=size, layout=layout)
+    with our_style():
+        figure = StyledFigure(figsize=size, layout=layout)
         yield figure, list(figure.subplots(rows, columns, squeeze=False, **subplots).flat)
 
 
@@ -104,14 +99,15 @@ def save_figure(figure: "Figure", stem: Path, formats: Sequence[str] = ("png", "
     room for anything that is added afterwards.
 
     Args:
-        figure: A figure of `new_figure`, whose block is still open.
+        figure: A figure of `new_figure`.
         stem: The files' path without a suffix. An earlier file is replaced once the new one is complete.
         formats: Any of "png", "pdf" and "svg".
     """
     paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in formats]
     if engine := figure.get_layout_engine():
-        engine.execute(figure)
-        figure.set_layout_engine(None)  # With an engine, `savefig` would draw everything twice.
+        with our_style():
+            engine.execute(figure)
+            figure.set_layout_engine(None)  # With an engine, `savefig` would draw everything twice.
     for path, suffix in zip(paths, formats, strict=True):
         with replacing(path) as temporary:
             figure.savefig(temporary, format=suffix, metadata=NO_METADATA[suffix])
@@ -128,21 +124,12 @@ def series_style(index: int, markers: bool = True) -> dict[str, Any]:
         index: The number of the series, from 0. It decides the colour, the dashes and the marker.
         markers: False gives a line without markers.
     """
-    dashes = series_dashes(index)
+    dashes = _DASHES[index % len(_DASHES)]
     return {
-        "color": _COLOURS[index % len(_COLOURS)],
+        "color": COLOURS[index % len(COLOURS)],
         "linestyle": (0, dashes) if dashes else "-",
-        "marker": _MARKERS[index % len(_MARKERS)] if markers else "none",
+        "marker": MARKERS[index % len(MARKERS)] if markers else "none",
     }
-
-
-def marker_style(index: int) -> dict[str, Any]:
-    """Return the keywords of `series_style` for markers without a line."""
-    return series_style(index) | {"linestyle": "none"}
-
-
-def series_dashes(index: int) -> tuple[float, ...]:
-    return _DASHES[index % len(_DASHES)]
 
 
 def shifted(axes: "Axes", transform: "Transform", right: float, up: float) -> "Transform":
@@ -155,47 +142,3 @@ def shifted(axes: "Axes", transform: "Transform", right: float, up: float) -> "T
 def rule_lightly(axes: "Axes") -> None:
     axes.grid(axis="y", color="#e5e5e5", linewidth=0.5)
     axes.set_axisbelow(True)
-
-
-def plain(text: str) -> str:
-    """Escape text so that matplotlib shows it literally. A letter that no font has becomes its code point."""
-    shown = "".join(letter if _can_draw(letter) else code_point(letter) for letter in text)
-    shown = shown.replace("$", r"\$")
-    # A legend drops labels that start with an underscore.
-    return "\N{ZERO WIDTH SPACE}" + shown if shown.startswith("_") else shown
-
-
-def wrapped(text: str, letters: int) -> str:
-    """Return the text escaped for matplotlib, on up to four lines of about `letters` letters each.
-
-    A longer text keeps its first two lines and its last, with an ellipsis between them.
-    """
-    # Wrap first, so that no escape is cut in two, but leave room for what `plain` adds.
-    growth = max(1.0, len(plain(text)) / max(len(text), 1))
-    width = max(4, round(letters / growth))
-    # A word that must be broken is broken before its last capital: LeadingOnes Ruggedness1.
-    parted = re.sub(
-        rf"\S{{{width + 1},}}", lambda word: re.sub(r"(.*[a-z])(?=[A-Z])", r"\1 ", word[0], count=1), text
-    )
-    lines = textwrap.wrap(parted, width)
-    if len(lines) > 4:
-        lines[2:-1] = ["…"]
-    return plain("\n".join(lines))
-
-
-@cache
-def _installed_fonts() -> list[str]:
-    from matplotlib.font_manager import fontManager
-
-    return [family for family in _FONTS if family in fontManager.get_font_names()]
-
-
-@cache
-def _can_draw(letter: str) -> bool:
-    """Return whether the character is a newline, or is printable and in one of our installed fonts."""
-    from matplotlib.font_manager import FontProperties, findfont, get_font
-
-    if letter.isascii() or not letter.isprintable():
-        return letter.isprintable() or letter == "\n"
-    fonts = (get_font(findfont(FontProperties(family=[family]))) for family in _installed_fonts())
-    return any(font.get_char_index(ord(letter)) for font in fonts)

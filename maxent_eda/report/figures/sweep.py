@@ -3,77 +3,77 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.report.figures.axis import ResultAxis, set_up_axis
 from maxent_eda.report.figures.grid import panel_grid
+from maxent_eda.report.figures.lettering import wrapped
 from maxent_eda.report.figures.panels import Panel, swept_values
 from maxent_eda.report.figures.quantity import choose_quantity, final_results, quantity_title
 from maxent_eda.report.figures.scale import AxisScale
-from maxent_eda.report.figures.series import add_legend, series_names
-from maxent_eda.report.figures.style import (
-    marker_style,
-    rule_lightly,
-    save_figure,
-    series_style,
-    shifted,
-    wrapped,
-)
-from maxent_eda.report.labels import is_number, told_apart, value_label, value_text
+from maxent_eda.report.figures.series import Series, add_legend, as_markers, series_of
+from maxent_eda.report.figures.style import rule_lightly, shifted
+from maxent_eda.report.labels import is_number, short_keys, told_apart, value_label, value_text
 from maxent_eda.report.units import Quantity
 from maxent_eda.stats.intervals import Interval, mean_interval
 
 _STRIP_STEP = 5.0  # points between the markers of algorithms that are unsolved at one place
 
 
-def draw_sweep(panels: Sequence[Panel], stem: Path) -> None:
-    """Save a figure of the final results along each panel's swept key as `stem`.png and .pdf."""
-    names = series_names([point for panel in panels for point in panel.points])
+def draw_sweep(panels: Sequence[Panel]) -> Figure:
+    """Draw the final results along each panel's swept key."""
+    points = [point for panel in panels for point in panel.points]
+    series = series_of(points)
     quantities = [choose_quantity(panel.points) for panel in panels]
-    results = [_results(panel, each, list(names)) for panel, each in zip(panels, quantities, strict=True)]
+    results = [_results(panel, each, list(series)) for panel, each in zip(panels, quantities, strict=True)]
     # Panels share their y axis only if they show the same quantity on the same problems.
     problems = [{value_text(point.settings.problem) for point in panel.points} for panel in panels]
     is_shared = len(set(quantities)) == 1 and all(each == problems[0] for each in problems)
-    with panel_grid([panel.title for panel in panels], sharey=is_shared) as grid:
+    with panel_grid([panel.title for panel in panels], points[0].view.width, sharey=is_shared) as grid:
         titles = []
         for axes, panel, quantity, own in zip(grid.axes, panels, quantities, results, strict=True):
             spanned = [each for table in (results if is_shared else [own]) for row in table for each in row]
             axis = set_up_axis(axes, "y", quantity, spanned, ticks=7 if len(panels) <= 3 else 5)
-            _plot_panel(axes, panel, own, axis, grid.letters)
+            _plot_panel(axes, panel, own, list(series.values()), axis, grid.letters)
             titles.append(axis.scale.title(quantity_title(quantity, panel.points)))
-        add_legend(grid.figure, names)
+        grid.title_x_axes([short_keys(f"{panel.key or ''}=").removesuffix("=") for panel in panels])
+        add_legend(grid.figure, series.values())
         grid.title_y_axes(titles)
-        save_figure(grid.figure, stem)
+    return grid.figure
 
 
 def plot_results(
-    axes: Axes, axis: ResultAxis, places: Floats, results: Sequence[Sequence[Interval]], **style: Any
+    axes: Axes,
+    axis: ResultAxis,
+    places: Floats,
+    results: Sequence[Sequence[Interval]],
+    styles: Sequence[dict[str, Any]],
 ) -> None:
     """Draw a series of means with interval bars for each row of `results`, which is (series, places).
 
     `places` has the x positions, as (places,) for all series or as (series, places). `axis` is what
-    `set_up_axis` returned for the y axis. `style` overrides the keywords of matplotlib's `plot`. An infinite
+    `set_up_axis` returned for the y axis. `styles` has each series's keywords for `plot`. An infinite
     expected running time gets a marker in the axis's shaded strip.
     """
     x = np.broadcast_to(places, (len(results), places.shape[-1]))
     means, lows, highs = np.stack([axis.place(row) for row in results], axis=1)
     is_unsolved = means == axis.strip
-    colours = np.repeat([series_style(index)["color"] for index in range(len(results))], places.shape[-1])
+    colours = np.repeat([style["color"] for style in styles], places.shape[-1])
     axes.vlines(x.ravel(), lows.ravel(), highs.ravel(), colours.tolist(), linewidth=0.8)
     for index, y in enumerate(np.where(is_unsolved, np.nan, means)):
-        axes.plot(x[index], y, **(series_style(index) | style))
+        axes.plot(x[index], y, **styles[index])
     failing = np.flatnonzero(is_unsolved.any(axis=1)).tolist()
     step = min(_STRIP_STEP, 22 / max(len(failing), 1)) if places.ndim == 1 else 0
     for order, index in enumerate(failing):
         axes.plot(
             x[index, is_unsolved[index]],
             means[index, is_unsolved[index]],
-            **marker_style(index),
+            **as_markers(styles[index]),
             transform=shifted(axes, axes.transData, step * (order - (len(failing) - 1) / 2), 0),
             clip_on=False,
             in_layout=False,
@@ -111,7 +111,12 @@ def _pooled(intervals: Sequence[Interval]) -> Interval:
 
 
 def _plot_panel(
-    axes: Axes, panel: Panel, results: Sequence[Sequence[Interval]], axis: ResultAxis, letters: int
+    axes: Axes,
+    panel: Panel,
+    results: Sequence[Sequence[Interval]],
+    series: Sequence[Series],
+    axis: ResultAxis,
+    letters: int,
 ) -> None:
     """Draw a series for each row of `results`, which has one algorithm's result at each swept value.
 
@@ -122,15 +127,21 @@ def _plot_panel(
     values = swept_values(panel.points, panel.key) if panel.key else [""]
     if all(map(is_number, values)) and AxisScale.of([values]) == AxisScale():
         places = np.array(values, float)
-        plot_results(axes, axis, places, results, markevery=1 + 2 * len(values) // letters)
+        spacing = {"markevery": 1 + 2 * len(values) // letters}
+        styles = [each.style | spacing if len(values) > 1 else each.as_markers for each in series]
+        plot_results(axes, axis, places, results, styles)
         mark_numbers(axes, places, letters)
     else:
         shifts = 0.7 * ((np.arange(len(results)) + 0.5) / len(results) - 0.5)
-        plot_results(axes, axis, shifts[:, None] + np.arange(len(values)), results, linestyle="none")
+        plot_results(
+            axes,
+            axis,
+            shifts[:, None] + np.arange(len(values)),
+            results,
+            [each.as_markers for each in series],
+        )
         _mark_names(axes, [value_label(value) for value in values], letters)
-    if panel.key:
-        axes.set_xlabel(wrapped(panel.key, letters))
-    else:
+    if not panel.key:
         axes.set_xticks([])
 
 
