@@ -1,7 +1,6 @@
 """The curves of the best fitness so far: those of one point beside its final results, or a grid of all."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
@@ -10,7 +9,7 @@ from matplotlib.axes import Axes
 
 from maxent_eda.report.comparison import Finding
 from maxent_eda.report.figures.axis import mark_evaluations, mark_log_evaluations
-from maxent_eda.report.figures.grid import Drawn, evenly_spaced, fitted, omitted_panels, panel_grid
+from maxent_eda.report.figures.grid import Drawn, evenly_spaced, fitted, omitted_panels, point_grid
 from maxent_eda.report.figures.quantity import choose_quantity, final_results, marker_sentence
 from maxent_eda.report.figures.rows import plot_rows
 from maxent_eda.report.figures.scale import AxisScale
@@ -24,7 +23,6 @@ _LINE_HEIGHT = 0.17  # inches
 _TITLES_HEIGHT = 0.75  # inches, above and below a panel
 _CURVES_HEIGHT = 1.6  # inches, in a narrow figure
 _USUAL_TITLE = "Fitness, best so far"
-_LEAST_LETTERS = 15  # the width of a panel, if it keeps a problem's points in one row
 
 
 def draw_point(point: PointResults) -> Drawn:
@@ -36,7 +34,7 @@ def draw_point(point: PointResults) -> Drawn:
         height = _TITLES_HEIGHT + max(2.3, _LINE_HEIGHT * depths[-1])
         opened = new_figure(1, 2, (width, height), width_ratios=(5, 3))
     else:
-        heights = (_CURVES_HEIGHT, 0.8 * _LINE_HEIGHT * (depths[-1] + 0.5))
+        heights = (_CURVES_HEIGHT, _LINE_HEIGHT * (depths[-1] + 0.5))
         opened = new_figure(2, 1, (width, sum(heights) + 1.75 * _TITLES_HEIGHT), height_ratios=heights)
     with opened as (figure, axes):
         axes[0].set(xlabel="Evaluations", ylabel=plot_curves(axes[0], point, series))
@@ -60,23 +58,13 @@ def draw_curves(all_points: Sequence[PointResults]) -> Drawn:
     """Draw a panel of mean curves for each point, or for an evenly spaced choice if they are too many."""
     points = evenly_spaced(all_points)
     series = series_of(points)
-    titles = [point.names.point for point in points]
-    width = points[0].view.width
-    # Where they fit, the points of a problem get a row of their own.
-    per_problem = set(Counter(point.names.problem for point in points).values())
-    row = per_problem.pop() if len(per_problem) == 1 else 0
-    if 1 < row < len(points) and row <= 5:
-        opened = panel_grid(titles, width, columns=row, least_letters=_LEAST_LETTERS)
-    else:
-        opened = panel_grid(titles, width)
-    with opened as grid:
+    with point_grid(points) as grid:
         y_titles = []
         is_lone = len(points) == 1
         for axes, point in zip(grid.axes, points, strict=True):
             y_titles.append(plot_curves(axes, point, series, is_roomy=is_lone))
             _mark_budget(axes, point, ticks=min(6, grid.letters // 7))
             axes.locator_params(axis="y", nbins=6 if is_lone else 4)
-            axes.tick_params(labelsize=7 if grid.letters < 20 else "medium")
         grid.title_x_axes(["Evaluations"] * len(points))
         add_legend(grid.figure, series.values())
         if len(set(y_titles)) > 1:  # A title for every panel would leave little room for the curves.

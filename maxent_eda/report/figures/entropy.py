@@ -6,7 +6,7 @@ import numpy as np
 
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.report.figures.axis import mark_evaluations
-from maxent_eda.report.figures.grid import Drawn, evenly_spaced, omitted_panels, panel_grid
+from maxent_eda.report.figures.grid import Drawn, evenly_spaced, omitted_panels, point_grid
 from maxent_eda.report.figures.series import add_legend, plot_curve, series_of
 from maxent_eda.report.figures.style import rule_lightly
 from maxent_eda.report.points import PointResults
@@ -26,7 +26,7 @@ def draw_entropy(all_points: Sequence[PointResults]) -> Drawn:
     points = [point for point in all_points if labels_with_entropy(point)]
     shown = evenly_spaced(points)
     top = max(_most_entropy(point.settings.alphabet) for point in points)
-    with panel_grid([point.names.point for point in shown], shown[0].view.width, sharey=True) as grid:
+    with point_grid(shown, sharey=True) as grid:
         for axes, point in zip(grid.axes, shown, strict=True):
             recorded = labels_with_entropy(point)
             for label, each in series.items():

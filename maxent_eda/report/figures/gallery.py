@@ -24,6 +24,7 @@ from maxent_eda.report.figures.scaling import draw_scaling
 from maxent_eda.report.figures.series import MAX_SERIES
 from maxent_eda.report.figures.style import GREY, our_style, save_figure
 from maxent_eda.report.figures.sweep import draw_sweep
+from maxent_eda.report.labels import short_keys
 from maxent_eda.report.learned import models
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.study import StudyResults
@@ -83,11 +84,13 @@ def _drawings(results: StudyResults) -> dict[str, Callable[[], Drawn]]:
 
 
 def _with_note(drawn: Drawn, points: Sequence[PointResults]) -> Drawn:
-    """Write the view's budget and target, and the figure's own note, above the figure. Return `drawn`."""
+    """Write the view's budget, target and swept values, and the figure's own note, above it. Return it."""
     figure = drawn.figure
     notes = [figure.get_suptitle()] if figure.get_suptitle() else []
     letters = round(1.1 * LETTERS_PER_INCH * figure.get_figwidth())
-    added = [wrapped(note, letters) for note in (*terms_sentences(points)[:1], drawn.note) if note]
+    swept = [short_keys(word) for word in points[0].view.only if "=" in word]
+    terms = terms_sentences(points)[:1] + ([f"Only {', '.join(swept)}."] if swept else [])
+    added = [wrapped(note, letters) for note in (" ".join(terms), drawn.note) if note]
     if added:
         lines = sum(note.count("\n") + 1 for note in added)
         with our_style():

@@ -1,8 +1,9 @@
 """The layout of figures that have many panels."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,9 +13,10 @@ from matplotlib.figure import Figure
 from maxent_eda.report.figures.lettering import LETTERS_PER_INCH, wrapped
 from maxent_eda.report.figures.style import NARROW, new_figure
 from maxent_eda.report.labels import short_keys, told_apart
+from maxent_eda.report.points import PointResults
 
 MAX_PANELS = 30
-_ROW_HEIGHTS = {1: 3.0, 2: 2.0, 3: 2.0, 4: 2.0}  # in inches, by the number of rows
+_ROW_HEIGHTS = {1: 3.0, 2: 2.0, 3: 2.0}  # in inches, by the number of rows
 _LEAST_ROW_HEIGHT = 1.6  # for more rows
 _NARROW_HEIGHTS = {1: 2.3, 2: 1.5}  # the same in a narrow figure
 _LEAST_NARROW_HEIGHT = 1.15
@@ -83,7 +85,7 @@ def panel_grid(
     rows = math.ceil(count / columns)
     letters = room // columns
     distinct = dict.fromkeys(titles)
-    texts = told_apart(wrapped(short_keys(title), letters) for title in distinct)
+    texts = told_apart(wrapped(short_keys(title), letters - 2) for title in distinct)
     shown = dict(zip(distinct, texts, strict=True))
     if width >= NARROW:
         height = rows * (row_height or _ROW_HEIGHTS.get(rows, _LEAST_ROW_HEIGHT))
@@ -92,11 +94,23 @@ def panel_grid(
     height += 0.13 * rows * max(title.count("\n") for title in shown.values())
     with new_figure(rows, columns, (width, height), sharey=sharey) as (figure, all_axes):
         for axes, title in zip(all_axes, titles, strict=False):
+            axes.tick_params(labelsize=7 if letters < 20 else "medium")
             # Without `y`, matplotlib measures every tick label.
             axes.set_title(shown[title], y=1.0, fontsize=7 if letters < 20 else "medium", pad=4)
         for unused in all_axes[count:]:
             unused.remove()
         yield PanelGrid(figure, all_axes[:count], columns, letters, height)
+
+
+def point_grid(points: Sequence[PointResults], sharey: bool = False) -> AbstractContextManager[PanelGrid]:
+    """Open a `panel_grid` with a panel for each point. Where they fit, each problem gets a row."""
+    titles = [point.names.point for point in points]
+    width = points[0].view.width
+    per_problem = set(Counter(point.names.problem for point in points).values())
+    row = per_problem.pop() if len(per_problem) == 1 else 0
+    if 1 < row < len(points) and row <= 5:
+        return panel_grid(titles, width, columns=row, least_letters=15, sharey=sharey)
+    return panel_grid(titles, width, sharey=sharey)
 
 
 def fitted(title: str, inches: float) -> str:

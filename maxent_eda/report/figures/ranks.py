@@ -35,14 +35,20 @@ def draw_ranks(ranking: Ranking) -> Drawn:
     groups = undivided_groups(ascending, ranking)
     # The better half is named at the left and the rest at the right, where a narrow figure names them all.
     half = math.ceil(len(labels) / 2) if width >= NARROW else 0
-    # Depths are in inches below the axis.
-    step = _LINE_HEIGHT * max(series[label].name.count("\n") + 1.2 for label in labels)
-    top = _BAR_STEP * (len(groups) + 2.5)
-    bottom = top + step * (max(half, len(labels) - half) - 0.5)
+    # Depths are in inches below the axis. On either side, the rank that is nearest the edge is named first.
+    top = _BAR_STEP * (len(groups) + 1.5)
+    bottom = top
+    ends = {}
+    for edge, side in ((1, labels[:half]), (count, labels[half:][::-1])):
+        depth = top
+        for label in side:
+            height = _LINE_HEIGHT * (series[label].name.count("\n") + 1.2)
+            ends[label] = (edge, depth + height / 2)
+            depth += height
+        bottom = max(bottom, depth)
     with new_figure(size=(width, _TITLES_HEIGHT + bottom + 0.1)) as (figure, [axes]):
-        for place, label in enumerate(labels):
-            end = (1, top + step * place) if place < half else (count, top + step * (len(labels) - 1 - place))
-            _name_rank(axes, series[label], means[label], end)
+        for label in labels:
+            _name_rank(axes, series[label], means[label], ends[label])
         overhang = count / 300  # so that a tie has a bar too
         for row, (first, last) in enumerate(groups):
             ends = [ascending[first] - overhang, ascending[last] + overhang]

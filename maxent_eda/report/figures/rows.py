@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import mode
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,12 +14,12 @@ from maxent_eda.report.figures.lettering import LETTERS_PER_INCH, shown_length, 
 from maxent_eda.report.figures.panels import Panel
 from maxent_eda.report.figures.quantity import choose_quantity, final_results, quantity_title
 from maxent_eda.report.figures.series import Series, series_of
-from maxent_eda.report.figures.style import GREY
+from maxent_eda.report.figures.style import GREY, NARROW
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.units import Quantity
 from maxent_eda.stats.intervals import UNKNOWN
 
-_LINE_HEIGHT = 0.11  # inches
+_LINE_HEIGHT = 0.115  # inches
 _TITLES_HEIGHT = 0.45  # inches, above and below a panel
 _FEW_PANELS = 6
 _PANEL_LETTERS = 15  # the least width of a panel
@@ -30,19 +31,19 @@ def draw_rows(panels: Sequence[Panel]) -> Figure:
     width = points[0].view.width
     series = series_of(points, max(24, round(0.35 * width * LETTERS_PER_INCH)))
     names = [each.name for each in series.values()]
-    is_roomy = len(panels) <= _FEW_PANELS
+    is_roomy = len(panels) <= _FEW_PANELS and width >= NARROW
     margin = max(shown_length(line) for name in names for line in name.split("\n"))
-    lines = max(name.count("\n") + 1 for name in names) * (1.6 if is_roomy else 1)
-    height = _TITLES_HEIGHT + max(1.2 if is_roomy else 0.7, _LINE_HEIGHT * lines * len(names))
+    lines = np.array([name.count("\n") + (1.6 if is_roomy else 1.2) for name in names])  # of each row
+    depths = (np.cumsum(lines) - lines / 2).tolist()
+    height = _TITLES_HEIGHT + max(1.2 if is_roomy else 0.6, _LINE_HEIGHT * lines.sum())
     panel_titles = [panel.title for panel in panels]
     with panel_grid(panel_titles, width, height, least_letters=_PANEL_LETTERS, margin_letters=margin) as grid:
         titles = []
-        depths = range(len(names))
         for index, (axes, point) in enumerate(zip(grid.axes, points, strict=True)):
             quantity = choose_quantity([point])
             ticks = min(6, grid.letters // (5 if quantity == "evaluations" else 6))
             titles.append(plot_rows(axes, point, quantity, series, depths, ticks))
-            axes.set_ylim(len(names) - 0.4, -0.6)
+            axes.set_ylim(lines.sum() + 0.1, -0.1)
             if index % grid.columns == 0:
                 axes.set_yticks(depths, names, fontsize="medium" if is_roomy else 7)
         _title_x_axes(grid, titles)

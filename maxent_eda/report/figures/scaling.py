@@ -18,6 +18,7 @@ from maxent_eda.report.units import AXIS_TITLES
 from maxent_eda.stats.intervals import UNKNOWN, Interval
 
 _PANEL_LETTERS = 30  # the least width of a panel with its list of exponents
+_MOST_NARROW_KEYS = 5  # in one column of that list, in a narrow figure
 _KEY_HEIGHT = 0.135  # inches, of a line in a panel's list of exponents
 
 
@@ -36,7 +37,8 @@ def draw_scaling(results: StudyResults) -> Drawn:
     height = 2.8 if len(titles) <= 3 else 1.9
     if width < NARROW:
         height = 2.2 if len(titles) == 1 else 1.3
-    height = max(height, 0.6 + _KEY_HEIGHT * len(series))
+    key_columns = 2 if width < NARROW and len(series) > _MOST_NARROW_KEYS else 1
+    height = max(height, 0.6 + _KEY_HEIGHT * len(series) / key_columns)
     with panel_grid(titles, width, height, least_letters=_PANEL_LETTERS, sharey=True) as grid:
         for axes, title in zip(grid.axes, titles, strict=True):
             fits = [panels[title].get(label) for label in series]
@@ -45,7 +47,7 @@ def draw_scaling(results: StudyResults) -> Drawn:
             axis = set_up_axis(axes, "y", "evaluations", all_erts, ticks=7 if height > 1.8 else 4)
             rows = [[by_size.get(size, UNKNOWN) for size in sizes] for by_size in erts]
             plot_results(axes, axis, sizes, rows, [each.as_markers for each in series.values()])
-            _plot_fits(axes, fits, list(series.values()), with_intervals=grid.letters >= 45)
+            _plot_fits(axes, fits, list(series.values()), key_columns, with_intervals=grid.letters >= 48)
             mark_numbers(axes, sizes, grid.letters * 2 // 3, is_logarithmic=True)
         grid.title_x_axes(["n"] * len(titles))
         add_legend(grid.figure, series.values())
@@ -64,11 +66,13 @@ def _erts(fit: Scaling) -> dict[int, Interval]:
     return fit.erts | dict.fromkeys(fit.unsolved, UNSOLVED)
 
 
-def _plot_fits(axes: Axes, fits: list[Scaling | None], series: list[Series], with_intervals: bool) -> None:
+def _plot_fits(
+    axes: Axes, fits: list[Scaling | None], series: list[Series], columns: int, with_intervals: bool
+) -> None:
     """Draw each fitted power law as a line, and list the exponents beside the panel.
 
     `fits` has a fit or None for each of the `series`. A fit without a finite
-    exponent is skipped. `with_intervals` adds each exponent's interval to the list.
+    exponent is skipped. The list has so many `columns`, and `with_intervals` adds the intervals.
     """
     fitted = [(index, fit) for index, fit in enumerate(fits) if fit and math.isfinite(fit.exponent.mean)]
     for index, fit in fitted:
@@ -82,6 +86,8 @@ def _plot_fits(axes: Axes, fits: list[Scaling | None], series: list[Series], wit
             [Line2D([], [], **series[index].as_markers) for index, _ in fitted],
             [_exponent_text(fit, with_intervals) for _, fit in fitted],
             title="exponent",
+            ncols=columns,
+            columnspacing=0.4,
             alignment="left",
             loc="lower left",
             bbox_to_anchor=(1.02, 0),

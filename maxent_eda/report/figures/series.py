@@ -19,6 +19,7 @@ from maxent_eda.report.points import PointResults, algorithm_names
 
 MAX_SERIES = 60
 _MARKER_SPACING = 0.2  # along a curve, as a share of the panel's diagonal
+_SMALL_PANEL = 1.6  # inches wide. Its markers are smaller, and twice as far apart.
 _LABEL_LETTERS = 34  # per line
 
 
@@ -81,7 +82,10 @@ def _with_default(style: dict[str, Any], key: str, default: str) -> dict[str, An
 def plot_curve(axes: Axes, x: ArrayLike, y: ArrayLike, series: Series, markers: bool = True) -> None:
     """Draw the line of a series. Markers are staggered, so that equal curves show."""
     if markers and np.isfinite(y).any():  # matplotlib cannot space markers along an empty line.
-        axes.plot(x, y, markevery=(series.place * _MARKER_SPACING, _MARKER_SPACING), **series.style)
+        is_small = axes.bbox.width < _SMALL_PANEL * axes.figure.dpi
+        spacing = 2 * _MARKER_SPACING if is_small else _MARKER_SPACING
+        size = 3 if is_small else None
+        axes.plot(x, y, markevery=(series.place * spacing, spacing), markersize=size, **series.style)
     else:
         axes.plot(x, y, **series.as_line)
 

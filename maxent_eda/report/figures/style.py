@@ -34,6 +34,7 @@ _SETTINGS = {
     "legend.frameon": False,
     "legend.handlelength": 3.5,
     "legend.columnspacing": 1.2,
+    "legend.labelspacing": 0.35,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.fonttype": "none",  # Text stays text.
