@@ -102,11 +102,10 @@ class Style(Settings):
 
         if colour is None:
             raise ValueError('has no value; a # starts a comment, so write "#0072b2" in quotes')
-        if not is_color_like(colour.lower()):
-            raise ValueError(
-                f'must be a name such as red, or a code such as "#0072b2", not {shorten(colour)!r}'
-            )
-        return colour.lower()
+        for spelling in (colour, colour.lower()):
+            if is_color_like(spelling):
+                return spelling
+        raise ValueError(f'must be a name such as red, or a code such as "#0072b2", not {shorten(colour)!r}')
 
     @field_validator("marker")
     @classmethod

@@ -1,5 +1,6 @@
 """The findings in LaTeX: the summary, which needs no package, and floats in the style of booktabs."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -14,7 +15,10 @@ from maxent_eda.report.study import StudyResults
 # A float with this many rows and columns fits a page.
 _MAX_ROWS = 32
 _MAX_COLUMNS = 12
-_MAX_SUMMARY_LINES = 48  # of one tabular, which then fits a page
+_MAX_SUMMARY_LINES = 48  # One tabular of these fits a page.
+_PART_LINES = 20  # A longer summary has parts of this many, which fit below a float too.
+_LONGEST_NAME = 32  # letters. A longer name is wrapped,
+_NAME_LETTERS = 24  # to lines of this many.
 _MAX_LEVEL_HEADERS = 6  # More algorithms than this have their names turned upright.
 _SYMBOLS = {mark: mark for mark in MARKS.values()} | {"~": r"\sim"}
 
@@ -73,16 +77,27 @@ def _summary(table: RoundedTable, names: Names, notes: Sequence[str]) -> Iterato
     keys = table.header[: table.text_columns - 1]
     body = table.with_columns(range(len(keys), len(table.header)))
     span = rf"\multicolumn{{{len(body.header)}}}{{l}}"
-    parts: list[list[str]] = [[]]
-    for values, rows in groupby(table.rows, lambda row: row[: len(keys)]):
+    parts: list[list[str]] = []
+    height = 0  # of the last part, in lines
+    titles = {tuple(row[: len(keys)]) for row in table.rows}
+    total = len(titles) + sum(_summary_row(row, names)[1] for row in body.rows)
+    most = total if total <= _MAX_SUMMARY_LINES else _PART_LINES
+    for values, group in groupby(table.rows, lambda row: row[: len(keys)]):
         title = point_text({key: str(value) for key, value in zip(keys, values, strict=True) if value})
-        heading = [rf"\hline{span}{{\emph{{{escape(short_keys(title))}}}}} \\"] if title else [r"\hline"]
-        lines = [_row(row[len(keys) :], 1, names) for row in rows]
-        for start in range(0, len(lines), _MAX_SUMMARY_LINES):
-            block = heading + lines[start : start + _MAX_SUMMARY_LINES]
-            if parts[-1] and len(parts[-1] + block) > _MAX_SUMMARY_LINES:
+        emphasised = rf"\rule{{0pt}}{{2.4ex}}\emph{{{escape(short_keys(title))}}}"
+        heading = [rf"\hline{span}{{{emphasised}}} \\" if title else r"\hline"]
+        rows = [_summary_row(row[len(keys) :], names) for row in group]
+        for index, (line, lines) in enumerate(rows):
+            # The rows of a point stay together, unless they alone are too many.
+            needed = lines if index else 1 + sum(each for _, each in rows)
+            if not parts or height + needed > most:
                 parts.append([])
-            parts[-1] += block
+                height = 0
+            if index == 0 or height == 0:
+                parts[-1] += heading
+                height += 1
+            parts[-1].append(line)
+            height += lines
     for part in parts:
         yield from [
             *([] if part is parts[0] else [r"\par\medskip"]),
@@ -91,13 +106,29 @@ def _summary(table: RoundedTable, names: Names, notes: Sequence[str]) -> Iterato
             *_head(body, r"\hline", names),
             *part,
             r"\hline",
-            *(rf"{span}{{{escape(note)}}} \\" for note in notes),
+            *(rf"{span}{{\rule{{0pt}}{{2.4ex}}{escape(note)}}} \\" for note in notes),
             r"\end{tabular}}%",
             r"\sbox0{\footnotesize\summarytable}%",
             r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}%",
             r"\else\sbox0{\tiny\summarytable}\fi\fi",
             r"\usebox0\endgroup",
         ]
+
+
+def _summary_row(cells: Sequence[str | Marked], names: Names) -> tuple[str, int]:
+    """Return the LaTeX of an algorithm's name and numbers, and how many lines it takes."""
+    label = str(cells[0])
+    name, lines = _wrapped(names.get(label, escape(label)))
+    return " & ".join([name, *map(_number_cell, cells[1:])]) + r" \\", lines
+
+
+def _wrapped(name: str) -> tuple[str, int]:
+    """Return a name in LaTeX, in a box of several lines if it is long, and about how many lines it takes."""
+    letters = len(re.sub(r"\\[a-zA-Z]+|[{}$^_]", "", name))
+    if letters <= _LONGEST_NAME:
+        return name, 1
+    lines = math.ceil(letters / _NAME_LETTERS)
+    return rf"\parbox[t]{{{_NAME_LETTERS // 2}em}}{{\raggedright {name}\strut}}", lines
 
 
 def _floats(table: RoundedTable, names: Names, labels: Sequence[str]) -> Iterator[str]:
@@ -159,6 +190,7 @@ def _head(table: RoundedTable, rule: str, names: Names, turned: bool = False) ->
     header = [escape(name) for name in table.header[:split]]
     for name in table.header[split:]:
         text = names[name] if is_by_algorithm and name in names else escape(name)
+        text, _ = _wrapped(text)
         header.append(rf"\multicolumn{{1}}{{c}}{{\rotatebox{{90}}{{{text}}}}}" if turned else text)
     columns = "l" * split + "r" * (len(header) - split)
     return [rf"\begin{{tabular}}{{{columns}}}", rule, " & ".join(header) + r" \\"]

@@ -45,7 +45,11 @@ def escape_with_maths(name: str) -> str:
 
 def _maths(maths: str) -> str:
     """Return maths that matplotlib accepts, with the characters respelt that LaTeX would misread."""
-    return re.sub(r"(?<!\\)[%#&]|[^ -~]", lambda letter: rf"\mbox{{{escape(letter[0])}}}", maths)
+    return re.sub(r"(?<!\\)[%#&]|[^ -~]", lambda letter: _in_maths(escape(letter[0])), maths)
+
+
+def _in_maths(escaped: str) -> str:
+    return f"{{{escaped}}}" if escaped.startswith(r"\ensuremath") else rf"{{\mbox{{{escaped}}}}}"
 
 
 @cache

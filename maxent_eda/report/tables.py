@@ -221,7 +221,7 @@ def _header_and_rows(layout: TableLayout, results: StudyResults) -> tuple[list[s
     own = layout.columns.split()
     if layout is LAYOUTS["curves"]:
         own += [f"{name}_mean" for name in _in_column_order(results.record)]
-    terms = _view_cells(results.view)
+    terms = {} if layout is LAYOUTS["tuning"] else _view_cells(results.view)  # Tuning is as it was run.
     rows = (
         (*(point.names.csv_cells[key] for key in keys), *columns, *terms.values())
         for point, columns in layout.rows(results)

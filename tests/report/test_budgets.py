@@ -182,7 +182,8 @@ def test_every_table_says_what_it_was_judged_by(stored, tmp_path, monkeypatch):
     said = "Budget: 100 evaluations; target: 50% for om, fitness 3 for lo."
     assert printed.startswith(said) and said in (out / "report.html").read_text()
     assert "to the target" in printed and "The tuning of ea was for the whole stored budget" in printed
-    for path in out.glob("*.csv"):
+    assert "budget" not in read_csv(out / "tuning.csv")[0]
+    for path in set(out.glob("*.csv")) - {out / "tuning.csv"}:
         assert list(read_csv(path)[0].items())[-2:] == [
             ("budget", "100"),
             ("target", '{"om": "50%", "lo": 3.0}'),

@@ -179,6 +179,8 @@ def tried_table(point: PointResults) -> RoundedTable:
             )
     header = ["algorithm", "settings", "fate", "judged by", "tuning score", "trials", "solved"]
     caption = ["These scores are not the reported ones, and compare only where the numbers of trials agree."]
+    if point.terms.is_cut or point.terms.target is not None:
+        caption.append("They are as tuning saw them: at the stored budget, and without the target.")
     if any(tuning.bisects for tuning in point.tunings.values()):
         caption.append("Bisection seeks the smallest population that solves every trial, whatever its score.")
     return RoundedTable(header, rows, 4, caption=caption).without_empty_columns()

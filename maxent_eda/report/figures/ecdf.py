@@ -22,7 +22,7 @@ def draw_ecdf(all_points: Sequence[PointResults]) -> Drawn:
     whose bounds are known, of which there must be one. An algorithm that any of them lacks is not drawn.
     """
     points = [point for point in all_points if point.has("aocc")]
-    caption = f"The ECDF over {len(points):,} points, whose targets are all values between the AOCC's bounds."
+    caption = "The ECDF, whose targets are all values between the AOCC's bounds. All points weigh the same."
     note = ""
     if len(points) < len(all_points):
         left_out = dict.fromkeys(point.names.problem for point in all_points if not point.has("aocc"))

@@ -99,13 +99,16 @@ def _with_note(drawn: Drawn, points: Sequence[PointResults]) -> Drawn:
     return drawn
 
 
-def _draw_main(points: Sequence[PointResults]) -> Drawn:
+def _draw_main(all_points: Sequence[PointResults]) -> Drawn:
     """Draw the main figure.
 
     A single point gets its curves. Several get their final results along a swept key or, if only the problem
-    varies, in a panel for each problem.
+    varies, in a panel for each problem. If no final result is known, there are only the curves.
     """
-    if len(points) == 1:
+    points = [point for point in all_points if point.has("fitness")]
+    if not points:
+        return draw_curves(all_points)
+    if len(all_points) == 1:
         return draw_point(points[0])
     all_panels = split_into_panels(points)
     panels = evenly_spaced(all_panels)

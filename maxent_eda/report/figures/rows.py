@@ -36,6 +36,9 @@ def draw_rows(panels: Sequence[Panel]) -> Figure:
     lines = np.array([name.count("\n") + (1.6 if is_roomy else 1.2) for name in names])  # of each row
     depths = (np.cumsum(lines) - lines / 2).tolist()
     height = _TITLES_HEIGHT + max(1.2 if is_roomy else 0.6, _LINE_HEIGHT * lines.sum())
+    is_mixed = len({quantity_title(choose_quantity([point]), [point]) for point in points}) > 1
+    if is_mixed and len(panels) <= _FEW_PANELS:
+        height += 3 * _LINE_HEIGHT  # Each panel gets the title of its own axis.
     panel_titles = [panel.title for panel in panels]
     with panel_grid(panel_titles, width, height, least_letters=_PANEL_LETTERS, margin_letters=margin) as grid:
         titles = []
