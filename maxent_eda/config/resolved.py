@@ -19,12 +19,11 @@ from maxent_eda.config.study import Configuration, Grid, Point, Study
 from maxent_eda.config.validate import (
     Validator,
     check_record,
-    check_report_budget,
     check_shared_keys,
-    report_settings,
     section_settings,
     top_level_settings,
 )
+from maxent_eda.config.validate_report import check_report_budget, report_settings
 from maxent_eda.config.writer import plain_data
 
 Document = dict[str, Any]  # a config, or a part of one, as plain data

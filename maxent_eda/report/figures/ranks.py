@@ -38,17 +38,17 @@ def draw_ranks(ranking: Ranking) -> Drawn:
     # Depths are in inches below the axis. On either side, the rank that is nearest the edge is named first.
     top = _BAR_STEP * (len(groups) + 1.5)
     bottom = top
-    ends = {}
+    name_at = {}
     for edge, side in ((1, labels[:half]), (count, labels[half:][::-1])):
         depth = top
         for label in side:
             height = _LINE_HEIGHT * (series[label].name.count("\n") + 1.2)
-            ends[label] = (edge, depth + height / 2)
+            name_at[label] = (edge, depth + height / 2)
             depth += height
         bottom = max(bottom, depth)
     with new_figure(size=(width, _TITLES_HEIGHT + bottom + 0.1)) as (figure, [axes]):
         for label in labels:
-            _name_rank(axes, series[label], means[label], ends[label])
+            _name_rank(axes, series[label], means[label], name_at[label])
         overhang = count / 300  # so that a tie has a bar too
         for row, (first, last) in enumerate(groups):
             ends = [ascending[first] - overhang, ascending[last] + overhang]
