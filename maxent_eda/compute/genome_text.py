@@ -13,6 +13,7 @@ locus has only one of them.
 
 import re
 import reprlib
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -27,6 +28,7 @@ from maxent_eda.tabular.table import plain_genotype
 
 # What pandas, R or a spreadsheet in some language would read as a missing value or a truth value.
 _WORDS = re.compile("nan|NaN|(?i:na|null|none|true|false|wahr|falsch|vrai|faux|vero|falso|waar|onwaar)")
+_OCTET = np.dtype(np.uint8)
 _as_numbers = np.vectorize(lambda value: value if isinstance(value, Real) else -1, otypes=[float])
 
 
@@ -57,10 +59,12 @@ def packed(keys: list[bytes], space: Space) -> Words:
 
 def key_text(key: bytes, space: Space) -> str:
     """Return the text of a packed genome that is given as bytes, as `genome_bytes` makes them."""
+    (string,) = users_strings([key], space)
     if space.parameters:
-        return as_json(as_dicts(space.unpack(packed([key], space)), space.parameters)[0])
-    texts = genome_texts(np.frombuffer(key, np.uint64)[np.newaxis], np.array([space.n]), space.alphabet)
-    return str(texts[0].decode())
+        return as_json(string)
+    if space.is_binary and not space.letters:
+        return "0b" + (string + ord("0")).astype(np.uint8).tobytes().decode()
+    return _text(string, space)
 
 
 def _text(genome: Any, space: Space) -> str:
@@ -145,6 +149,27 @@ def for_user(rows: Array, space: Space) -> Any:
     characters = np.ascontiguousarray(space.characters[np.arange(space.n), rows])
     words: list[str] = characters.view(f"U{space.n}")[:, 0].tolist()
     return words
+
+
+def users_strings(keys: list[bytes], space: Space) -> Any:
+    """Return the genomes whose packed bytes are `keys` in the form that `for_user` gives."""
+    rows = letters_of(keys, space)
+    return for_user(rows, space) if space.parameters or space.letters else rows
+
+
+def letters_of(keys: list[bytes], space: Space) -> Ints:
+    """Return a new int64 array, (rows, n), with the letters of the genomes whose packed bytes are `keys`."""
+    if not keys:
+        return np.empty((0, space.n), np.int64)
+    octets = np.frombuffer(b"".join(keys), _OCTET)
+    rows: Ints = _letters_of_bytes(space.width).take(octets, 0).reshape(len(keys), -1)
+    return rows if rows.shape[1] == space.n else rows[:, : space.n].copy()
+
+
+@cache
+def _letters_of_bytes(width: int) -> Ints:
+    """Return a row for each value of a byte, with the letters that it holds at `width` bits a locus."""
+    return Space(8 // width, 2**width).unpack(np.arange(256, dtype=np.uint64)[np.newaxis]).astype(np.int64)
 
 
 def from_user(values: Any, space: Space) -> Array:

@@ -8,6 +8,7 @@ import copy
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Words
+from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.core.errors import InputError
 from maxent_eda.engine.repair import Repair
 from maxent_eda.engine.search import Search
@@ -32,6 +33,8 @@ class Portions:
         self.takes_any_count = type(search).ask_for is not Search.ask_for
         self._generation = generation
         self._repair = repair
+        # A sequential search keeps within `ones` by itself, so without `feasible` its strings need no arrays.
+        self._is_direct = self.is_sequential and not (repair and repair.space.feasible)
         self._spare: Words | None = None  # asked for, and not yet handed out
         self._held: list[tuple[Words, Floats]] = []  # told, and not yet passed on
         self._held_count = 0
@@ -77,6 +80,18 @@ class Portions:
                 self._repair.note(genomes)
             self._held.append((genomes, fitness))
             self._held_count += len(fitness)
+
+    def ask_keys(self, count: int | None) -> list[bytes]:
+        """Return the bytes of each genome that `ask` gives."""
+        if self._is_direct and not self._held:
+            return [self.search.ask_key()]  # type: ignore[attr-defined]
+        return genome_bytes(self.ask(count))
+
+    def tell_keys(self, keys: list[bytes], values: list[float]) -> None:
+        """Do as `tell` does, for genomes that are given as bytes."""
+        is_lone = self._is_direct and len(keys) == 1 and not self._held
+        if keys and not (is_lone and self.search.answer(keys[0], values[0])):  # type: ignore[attr-defined]
+            self.tell(np.frombuffer(b"".join(keys), np.uint64).reshape(len(keys), -1).T, np.array(values))
 
     def pass_on(self) -> None:
         """Tell the search, as one generation, all the values that `tell` has held back.

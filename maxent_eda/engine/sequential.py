@@ -30,6 +30,7 @@ class SequentialSearch(Search):
         self.space = start.space
         self._repair_streams = new_streams(start.seed, Purpose.REPAIR, start.trials)
         self._best_told = [-np.inf] * len(start.trials)
+        self._is_answered = [False] * len(start.trials)  # A value has come since the last `ask`.
         self.streams = new_streams(start.seed, Purpose.SEARCH, start.trials)
         self._latest_step: partial[bool | None] | None = None
 
@@ -85,7 +86,20 @@ class SequentialSearch(Search):
         self.waiting[row] = self._stepped(row, self.renew(row, state), candidate), candidate
 
     def ask(self) -> Words:
+        self._is_answered = [False] * len(self.streams)
         return np.array([candidate.genome for _, candidate in self.waiting])[:, :, np.newaxis]
+
+    def ask_key(self) -> bytes:
+        """Do as `ask` does in a single trial, but return the bytes of the packed genome, which is faster."""
+        self._is_answered[0] = False
+        return self.waiting[0][1].genome.tobytes()
+
+    def answer(self, key: bytes, value: float) -> bool:
+        """Tell a single trial this value if `ask_key` would give this key, and return whether it would."""
+        is_awaited = key == self.waiting[0][1].genome.tobytes()
+        if is_awaited:
+            self._supply(0, value)
+        return is_awaited
 
     def tell(self, genomes: Words, fitness: Floats) -> None:
         """Give each trial the value of the string that it asked for, and step it to its next string.
@@ -96,7 +110,6 @@ class SequentialSearch(Search):
         """
         for row, values in enumerate(fitness.tolist()):
             candidate = self.waiting[row][1]
-            is_answered = False
             for column, value in enumerate(values):
                 genome = genomes[row, :, column]
                 if genome.tobytes() != candidate.genome.tobytes():
@@ -105,16 +118,18 @@ class SequentialSearch(Search):
                         continue
                     candidate.replace(genome, letters)
                 self._supply(row, value)
-                is_answered = True
-            if not is_answered:
+            if not self._is_answered[row]:
                 self._supply(row, values[0])
 
     def _supply(self, row: int, value: float) -> None:
         """Give trial `row` the value of its candidate, and step it until it needs the next value."""
         state, candidate = self.waiting[row]
         candidate.supplied[0] = value
-        self._best_told[row] = max(value, self._best_told[row])
-        self.waiting[row] = self._stepped(row, state, candidate), candidate
+        self._is_answered[row] = True
+        if value > self._best_told[row]:
+            self._best_told[row] = value
+        if state is not None and self._step_of(state, candidate)():
+            self.renew_until_waiting(row)
 
     def _stepped(self, row: int, state: Any, candidate: Candidate) -> Any:
         """Step trial `row` until it needs a value. Return its state, or None if `renew` has ended it."""

@@ -183,7 +183,7 @@ def _initial_strings(
         keys = genome_bytes(users_genomes(genomes, space))
         if fitness is None:
             return list(dict.fromkeys(keys)), []
-        return [], list(zip(keys, users_fitness(fitness, len(keys), minimize).tolist(), strict=True))
+        return [], list(zip(keys, users_fitness(fitness, len(keys), minimize), strict=True))
     except InputError as error:
         raise InputError(f"initial: {error}") from None
 

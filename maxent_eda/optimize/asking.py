@@ -5,10 +5,10 @@ A key is the bytes of a packed genome.
 
 import math
 from collections import Counter
+from collections.abc import Container
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import packed
 from maxent_eda.engine.coverage import Coverage
@@ -46,33 +46,31 @@ class Asker:
         self._planned_until = len(rows)  # Repeats have been planned for all earlier calls.
         self.pending = Counter(row.key for row in rows if row.is_pending)
         ended = [row for row in rows if not row.is_pending]
-        keys = [row.key for row in ended]
-        self.note(packed(keys, space), keys, np.array([row.value for row in ended]))
+        self.note([row.key for row in ended], [row.value for row in ended])
 
     def ask(self, count: int | None, log: Log | None) -> list[bytes]:
         """Return the keys of `count` strings, or of a batch of the algorithm's own size for None."""
-        if count is None:
-            self.portions.pass_on()
         if self.portions.is_sequential:
             self.pending.clear()  # It asks for one string until it is told something.
+        if count is None:
+            self.portions.pass_on()
         if self._arguments.problem.noisy:
             return self._with_repeats(count, log)
         return self._from_search(count, log)
 
-    def note(self, genomes: Words, keys: list[bytes], values: Floats) -> None:
+    def note(self, keys: list[bytes], values: list[float]) -> None:
         """Give values, in the problem's own direction and NaN for failures, to the algorithm and the history.
 
-        `genomes` is (words, individuals), and `keys` has the bytes of each of them. The value of a repeat
-        that a sequential algorithm did not choose goes only to the history.
+        The value of a repeat that a sequential algorithm did not choose goes only to the history.
         """
-        values = signed(values, self._told.minimize)
-        listed = values.tolist()
-        may_have_failed = math.isnan(sum(listed))
+        if self._told.minimize or 0.0 in values:  # `signed` also turns -0.0 into 0.0.
+            values = [signed(value, self._told.minimize) for value in values]
+        may_have_failed = math.isnan(sum(values))
         if self.portions.is_sequential and self._repeats and keys == self._repeats[:1]:
             self._repeats.pop(0)  # The algorithm would take this value for that of its own string.
         else:
-            self.portions.tell(genomes, np.fmax(values, -np.inf) if may_have_failed else values)
-        self._told.note(keys, listed)
+            self.portions.tell_keys(keys, np.fmax(values, -np.inf).tolist() if may_have_failed else values)
+        self._told.note(keys, values)
         if may_have_failed or self._told.calls > self.record.history.calls + _TOLD_IN_BULK:
             self._told.flush()
             self._repeats = [key for key in self._repeats if key not in self._told.failed]
@@ -97,14 +95,14 @@ class Asker:
             self._told.flush()
         if self._told.noisy:
             self.portions.search.expect_noise()
-        keys = genome_bytes(self.portions.ask(count))
+        keys = self.portions.ask_keys(count)
         if not self.portions.is_sequential:
             return self._untaken(keys, log) if log or failed else keys
         for _ in range(_MOST_FAILED_IN_A_ROW if failed else 0):
             if keys[0] not in failed:
                 break
-            self.portions.tell(packed(keys, self._space), np.array([-np.inf]))
-            keys = genome_bytes(self.portions.ask(count))
+            self.portions.tell_keys(keys, [-math.inf])
+            keys = self.portions.ask_keys(count)
         return keys
 
     def _with_repeats(self, count: int | None, log: Log | None) -> list[bytes]:
@@ -146,14 +144,17 @@ class Asker:
         other.
         """
         failed = self._told.failed
-        rows = log.rows if log else []
-        taken = failed | {row.key for row in rows if row.is_pending or not self._told.noisy}
+        logged: Container[bytes] = () if log is None else log.pending if self._told.noisy else log.keys
         count = len(keys)
-        new = list(dict.fromkeys(key for key in keys if key not in taken))
+
+        def untaken(keys: list[bytes]) -> list[bytes]:
+            return list(dict.fromkeys(key for key in keys if key not in failed and key not in logged))
+
+        new = untaken(keys)
         for _ in range(_TRIES_FOR_NEW_STRINGS):
             if len(new) < count:
-                more = genome_bytes(self.portions.ask(count - len(new)))
-                new = list(dict.fromkeys(new + [key for key in more if key not in taken]))
+                more = self.portions.ask_keys(count - len(new))
+                new = untaken(new + more)
                 keys = keys + more
         spare = [key for key in keys if key not in failed] or keys
         return (new + spare * (1 + count // len(spare)))[:count]

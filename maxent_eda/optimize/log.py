@@ -1,7 +1,6 @@
 """The log of calls is a CSV file that people and spreadsheets may also write. See docs/expensive.md."""
 
 import csv
-import io
 import json
 import math
 import os
@@ -9,6 +8,7 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +30,19 @@ _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
 @contextmanager
-def opened(path: str | Path, space: Space, minimize: bool, function: str | None) -> Iterator["Log"]:
+def opened(
+    path: str | Path, space: Space, minimize: bool, function: str | None, earlier: "Log | None" = None
+) -> Iterator["Log"]:
     """Lock the log at `path` and yield it. It is created if there is none.
 
     The lock lasts for the `with` block. `space` and `minimize` are the problem's, and `function` is its
     function's name, or None to accept any. Raise InputError if the log is locked already, is invalid, or
-    records another space, direction or function.
+    records another space, direction or function. An `earlier` result for the same arguments is yielded again
+    if nobody else has changed the file, which spares reading its rows.
     """
     file = Path(path).expanduser().resolve()
     with locked(file.parent, file.name):
-        yield Log(file, space, minimize, function)
+        yield earlier if earlier and earlier.is_current() else Log(file, space, minimize, function)
 
 
 class Log:
@@ -59,6 +62,14 @@ class Log:
         self._synced = -math.inf
         self._load()
 
+    def is_current(self) -> bool:
+        """Return whether the file can be written, and is byte for byte as this object left it."""
+        try:
+            with self.path.open("r+b") as file:
+                return file.read() == self._content()
+        except OSError:
+            return False
+
     def _load(self) -> None:
         """Read the file into `rows` and `settings`, or create it if there is none.
 
@@ -77,7 +88,7 @@ class Log:
                 lines[-1:] = mended_last_line(
                     text, table, self._columns, self.minimize, self._problem_cell
                 ).split("\n")
-        self._table = table = self._table_of("\n".join(lines))
+        table = self._table_of("\n".join(lines))
         with table.naming_line():
             names = ["fitness", *self._columns.names, *_OUR_COLUMNS]
             records: dict[int, Cells] = {}
@@ -87,8 +98,8 @@ class Log:
         self._notation = Notation(
             self._columns, self.minimize, table.header + missing, table.separator, list(records.values())
         )
-        self._read_settings(records)  # first, since they say best why rows do not fit
-        self._read_rows(records)
+        self._read_settings(table, records)  # first, since they say best why rows do not fit
+        self._read_rows(table, records)
         doubtful = [line for line in self._lines if self._may_have_been_cut(records[line])]
         if doubtful and "settings" not in missing:
             raise InputError(
@@ -96,7 +107,8 @@ class Log:
                 "it short, delete it; if it is whole, empty its `evaluation`"
             )
         lines[table.header_line - 1] += "".join(table.separator + name for name in missing)
-        self._write("\n".join(lines))
+        self._texts = _texts_of_rows(lines, table)
+        self._write()
         if doubtful:  # We never wrote to this file, so they are whole. This shows that from now on.
             self._change({line: {"settings": self._problem_cell} for line in doubtful})
 
@@ -104,7 +116,7 @@ class Log:
         """Return whether a row may be one of ours that a crash cut and a spreadsheet has since padded."""
         return bool(cells["evaluation"]) and not cells["settings"] and self._notation.may_be_cut(cells)
 
-    def _read_settings(self, records: dict[int, Cells]) -> None:
+    def _read_settings(self, table: Table, records: dict[int, Cells]) -> None:
         """Set `settings` to the JSON object with the highest `serial` in that column, or else to {}.
 
         `records` has each row's cells by its line number. Raise InputError if a cell is damaged, or names
@@ -115,12 +127,12 @@ class Log:
             cells["settings"]: line for line, cells in reversed(records.items()) if cells["settings"]
         }
         for cell, line in sorted(first_lines.items(), key=lambda each: each[1]):
-            with self._table.naming_line(line):
+            with table.naming_line(line):
                 settings = _parsed_settings(cell, self._problem)
             if settings.get("serial", 0) > self.settings.get("serial", 0):
                 self.settings = settings
 
-    def _read_rows(self, records: dict[int, Cells]) -> None:
+    def _read_rows(self, table: Table, records: dict[int, Cells]) -> None:
         """Set `rows`, sorted by evaluation, and their line numbers, from each row's cells by line number.
 
         A numbered row that was pasted twice counts once, and one with an empty fitness is dropped if a copy
@@ -131,7 +143,7 @@ class Log:
         self.unused_numbers: list[int] = []
         self.unused_notice = ""
         for line, cells in records.items():
-            with self._table.naming_line(line):
+            with table.naming_line(line):
                 try:
                     row = self._notation.row(cells)
                 except Outside as outside:
@@ -147,8 +159,22 @@ class Log:
         answered = {row[:2] for row, _ in found.values() if row.evaluation and not row.is_pending}
         kept = [(row, line) for row, line in found.values() if not (row.is_pending and row[:2] in answered)]
         kept.sort(key=lambda each: each[0].evaluation)
-        self.rows: list[Row] = [row for row, _ in kept]
-        self._lines = [line for _, line in kept]
+        self.rows: list[Row] = []
+        self._lines: list[int] = []
+        self.last = max(self.unused_numbers, default=0)  # the highest number of an evaluation
+        self.keys: set[bytes] = set()  # of all rows
+        self.pending: dict[bytes, list[int]] = {}  # for each key with pending rows, their places in `rows`
+        for row, line in kept:
+            self._note(row, line)
+
+    def _note(self, row: Row, line: int) -> None:
+        """Append to `rows` one that ends on this line of the file."""
+        if row.is_pending:
+            self.pending.setdefault(row.key, []).append(len(self.rows))
+        self.rows.append(row)
+        self._lines.append(line)
+        self.last = max(self.last, row.evaluation)
+        self.keys.add(row.key)
 
     def _table_of(self, text: str) -> Table:
         required = ["fitness", *self._columns.names]
@@ -158,10 +184,6 @@ class Log:
             raise InputError(
                 f"{error}. If it is the log of another space, give this search its own"
             ) from None
-
-    @property
-    def last(self) -> int:
-        return max([0, *self.unused_numbers, *(row.evaluation for row in self.rows)])
 
     def valued_rows(self) -> list[Row]:
         """Return the rows that are neither pending nor failed."""
@@ -183,36 +205,39 @@ class Log:
             present = {row[:2] for row in self.rows}
             rows = [*(row for row in ours if row[:2] not in present), *rows]
         lines = [self._notation.cells(row) | {"settings": self._settings_beside(row)} for row in rows]
-        if settings is None:
-            self._append("".join(map(self._notation.line, lines)))
-        else:
+        if settings is not None:
             lines[0]["settings"] = self._next_settings(settings)
-            # The file is replaced in one step, so that no crash can cut the settings.
-            self._write(read_text(self.path) + "".join(map(self._notation.line, lines)))
-        self.rows += rows
+        texts = dict(enumerate(map(self._notation.line, lines), next(reversed(self._texts)) + 1))
+        if settings is None:
+            self._append("".join(texts.values()))
+            self._texts |= texts
+        else:
+            self._texts |= texts
+            self._write()  # The file is replaced in one step, so that no crash can cut the settings.
+        for row, line in zip(rows, texts, strict=True):
+            self._note(row, line)
 
     def fill(self, values: Sequence[tuple[bytes, float]]) -> list[tuple[bytes, float]]:
         """Write each (packed genome, value) into a pending row of that genome, and return those left over.
 
         A genome is given as bytes, and a value in the problem's own direction, or NaN for a failure. A
         pending row is one whose fitness is empty, and each value fills the earliest. The file is rewritten at
-        once. Call it before `add`, since it knows only the rows that were there when the file was read.
+        once.
         """
-        waiting: dict[bytes, list[int]] = {}
-        for place, row in enumerate(self.rows[: len(self._lines)]):
-            if row.is_pending:
-                waiting.setdefault(row.key, []).append(place)
         left = []
         changes = {}
         for key, value in values:
-            if waiting.get(key):
-                place = waiting[key].pop(0)
+            if key in self.pending:
+                place = self.pending[key].pop(0)
+                if not self.pending[key]:
+                    del self.pending[key]
                 self.rows[place] = self.rows[place]._replace(value=value, is_pending=False)
                 filled = self._notation.cells(self.rows[place])
                 changes[self._lines[place]] = {name: filled[name] for name in ("fitness", "check")}
             else:
                 left.append((key, value))
-        self._change(changes)
+        if changes:
+            self._change(changes)
         return left
 
     def amend(self, settings: Mapping[str, Any]) -> None:
@@ -234,40 +259,43 @@ class Log:
     def _change(self, changes: dict[int, dict[str, str]]) -> None:
         """Rewrite the file with some cells replaced. `changes` is {line number: {column name: new text}}.
 
-        A row's number is that of the line on which it ends, from 1. `rows` is not updated. It starts from the
-        text that was last read or written whole, so call `_load` first if rows have been appended since.
+        A row's number is that of the line on which it ends, from 1. `rows` is not updated.
         """
         header = self._notation.header
-        lines = io.StringIO(self._text)
-        text = "".join(lines.readline() for _ in range(self._table.header_line))
-        reader = csv.reader(lines, delimiter=self._notation.separator, skipinitialspace=True)
-        for cells in reader:
-            for name, cell in changes.get(self._table.header_line + reader.line_num, {}).items():
-                cells += [""] * (len(header) - len(cells))
+        for line, new in changes.items():
+            (cells,) = csv.reader(
+                [self._texts[line]], delimiter=self._notation.separator, skipinitialspace=True
+            )
+            cells += [""] * (len(header) - len(cells))
+            for name, cell in new.items():
                 cells[header.index(name)] = cell
-            text += self._notation.joined(cells)
-        self._write(text)
+            self._texts[line] = self._notation.joined(cells)
+        self._write()
 
-    def _write(self, text: str) -> None:
-        """Replace the file with `text` in one step, if it differs. Raise InputError if that fails.
+    def _content(self) -> bytes:
+        """Return the bytes that the file is to have."""
+        return "".join(self._texts.values()).encode()
+
+    def _write(self) -> None:
+        """Replace the file with `_texts` in one step, if it differs. Raise InputError if that fails.
 
         The step is atomic. A byte order mark is put first if the text, or any string to come, is not ASCII.
         """
+        content = self._content()
+        if not self._texts[0] and not (content.isascii() and self._columns.is_ascii):
+            self._texts[0] = _BOM  # Excel reads UTF-8 as such only after the mark.
+            content = self._content()
         try:
-            # Excel reads UTF-8 as such only after the mark.
-            content = text if text.isascii() and self._columns.is_ascii else _BOM + text
             with self.path.open("a+b") as file:  # If it is read-only, fail before a call is paid for.
-                file.seek(0)
-                is_same = file.read() == content.encode()
+                is_same = file.tell() == len(content) and self.path.read_bytes() == content
             if not is_same:
                 with replacing(self.path) as partial, partial.open("wb") as copy:
                     shutil.copymode(self.path, partial)
-                    copy.write(content.encode())
+                    copy.write(content)
                     copy.flush()
                     os.fsync(copy.fileno())  # or a power cut could leave an empty file in place of the log
         except OSError as error:
             raise InputError(f"cannot write to {self.path}: {error.strerror}") from None
-        self._text = text
         self._stamp: Stamp = file_stamp(self.path)  # of the file, as we left it
 
     def _append(self, text: str) -> None:
@@ -276,12 +304,24 @@ class Log:
             with self.path.open("ab") as file:
                 file.write(text.encode())
                 file.flush()
-                if time.monotonic() > self._synced + _SYNC_SECONDS:
+                if abs(time.monotonic() - self._synced) > _SYNC_SECONDS:  # A pickle may outlive a clock.
                     os.fsync(file.fileno())
                     self._synced = time.monotonic()
         except OSError as error:
             raise RunError(f"cannot write to {self.path}: {error.strerror}") from None
         self._stamp = file_stamp(self.path)
+
+
+def _texts_of_rows(lines: list[str], table: Table) -> dict[int, str]:
+    """Return the file's text in pieces, by the number of the line on which each ends.
+
+    `lines` is the text of `table`, split at its line ends, so the last is empty. Each row is one piece, even
+    if a cell spans lines, and the header with all above it is another. Piece 0 is for a byte order mark.
+    """
+    whole = [line + "\n" for line in lines[:-1]]
+    reader = csv.reader(whole[table.header_line :], delimiter=table.separator, skipinitialspace=True)
+    ends = [0, table.header_line, *(table.header_line + reader.line_num for _ in reader)]
+    return {0: ""} | {end: "".join(whole[start:end]) for start, end in pairwise(ends)}
 
 
 def _parsed_settings(cell: str, problem: dict[str, Any]) -> dict[str, Any]:

@@ -1,15 +1,14 @@
 """An `Optimizer` searches step by step, in a loop of the user's."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Words
 from maxent_eda.compute.bits import genome_bytes
-from maxent_eda.compute.genome_text import for_user, packed
+from maxent_eda.compute.genome_text import users_strings
 from maxent_eda.core.errors import notices
 from maxent_eda.models.learned import Learned
 from maxent_eda.optimize.arguments import (
@@ -26,14 +25,7 @@ from maxent_eda.optimize.log import Log, opened
 from maxent_eda.optimize.log_rows import Row
 from maxent_eda.optimize.strings import users_fitness, users_genomes
 
-_NO_LOG = nullcontext()
 _INT64 = np.dtype(np.int64)
-
-
-class _Asked(NamedTuple):
-    genomes: Words
-    keys: list[bytes]
-    content: bytes  # of the array that the user got
 
 
 class Optimizer:
@@ -88,10 +80,11 @@ class Optimizer:
         self.n = self._space.n
         self.direction = direction
         self._log = log
-        self._logged = ""  # the rows of the log that the search is up to date with
+        self._followed: Log | None = None  # the log as it was when the search was last up to date with it
         self._noticed = ""  # the latest notice about rows that are not used
         self._asker = Asker(self._arguments, [])
-        self._latest: _Asked | None = None  # the last batch, which is awaited beside the asker's `pending`
+        self._latest: list[bytes] = []  # the last batch, which is awaited beside the asker's `pending`
+        self._latest_content: bytes | None = None  # of the array that the user got for it
         with self._up_to_date() as opened_log:
             self._log = opened_log.path if opened_log else None
 
@@ -103,20 +96,10 @@ class Optimizer:
         With a log, each string gets a row with an empty fitness. An algorithm that needs each value before
         its next string raises InputError for a `count` above 1. With no new string left, it gives old ones.
         """
+        if self._log is None:  # Even an empty `with` would cost a tenth of a sequential algorithm's step.
+            return self._ask(count, None)
         with self._up_to_date() as log:
-            portions = self._asker.portions
-            if count is not None:
-                count = whole_argument("count", count, 1, MAX_BATCH)
-                portions.check_count(count, self._arguments.algorithm.type)
-            self._move_latest_to_pending()
-            keys = self._asker.ask(count, log)
-            genomes = packed(keys, self._space)
-            shown = self._shown(genomes)
-            self._latest = _Asked(genomes, keys, self._content_of(shown))
-            if log:
-                waiting = {row.key for row in log.rows if row.is_pending and portions.is_sequential}
-                self._add_rows(log, [(key, np.nan) for key in keys if key not in waiting], is_pending=True)
-        return shown
+            return self._ask(count, log)
 
     def tell(self, genomes: Any, fitness: Any) -> None:
         """Take in the `fitness` of one string or of many, in any order, whether or not they were asked for.
@@ -126,23 +109,15 @@ class Optimizer:
         generation. With a log, each value fills its string's pending row, or gets a new row. A bad or
         infeasible string, or a bad value, raises InputError, and nothing is taken in.
         """
-        told = self._latest  # If it comes back as it was given, it needs no checks or counts.
-        if not (told and told.content and told.content == self._content_of(genomes)):
-            words = users_genomes(genomes, self._space)
-            told = _Asked(words, genome_bytes(words), b"")
-        values = users_fitness(fitness, len(told.keys), self._arguments.problem.minimize)
-        with self._up_to_date() as log:
-            if log:
-                self._add_rows(log, log.fill(list(zip(told.keys, values.tolist(), strict=True))))
-            self._asker.note(told.genomes, told.keys, values)
-            if told is self._latest:
-                self._latest = None
-                return
-            self._move_latest_to_pending()
-            for key in told.keys:
-                times = self._asker.pending.pop(key, 0)
-                if times > 1:
-                    self._asker.pending[key] = times - 1
+        keys = self._latest  # If it comes back as it was given, it needs no checks or counts.
+        if not (keys and self._is_latest(genomes)):
+            keys = genome_bytes(users_genomes(genomes, self._space))
+        values = users_fitness(fitness, len(keys), self._arguments.problem.minimize)
+        if self._log is None:
+            self._tell(keys, values, None)
+        else:
+            with self._up_to_date() as log:
+                self._tell(keys, values, log)
 
     @property
     def best(self) -> Best | None:
@@ -155,7 +130,7 @@ class Optimizer:
         """The strings that were asked for, and have no value yet."""
         with self._up_to_date():
             self._move_latest_to_pending()
-            return self._shown(packed(list(self._asker.pending.elements()), self._space))
+            return users_strings(list(self._asker.pending.elements()), self._space)
 
     @property
     def exhausted(self) -> bool:
@@ -168,33 +143,68 @@ class Optimizer:
         """What the algorithm had found out at the last `ask`, or None if it keeps no model."""
         return self._asker.record.learned(self._asker.portions.search.learned())
 
-    def _move_latest_to_pending(self) -> None:
+    def _ask(self, count: int | None, log: Log | None) -> Any:
+        portions = self._asker.portions
+        if count is not None:
+            count = whole_argument("count", count, 1, MAX_BATCH)
+            portions.check_count(count, self._arguments.algorithm.type)
         if self._latest:
-            self._asker.pending.update(self._latest.keys)
-            self._latest = None
+            self._move_latest_to_pending()
+        self._latest = keys = self._asker.ask(count, log)
+        shown = users_strings(keys, self._space)
+        self._latest_content = shown.tobytes() if type(shown) is np.ndarray else None
+        if log:
+            new = [key for key in keys if not (portions.is_sequential and key in log.pending)]
+            self._add_rows(log, [(key, np.nan) for key in new], is_pending=True)
+        return shown
 
-    def _content_of(self, genomes: Any) -> bytes:
-        """Return the bytes of `genomes` if it is an array such as `ask` gives, or one row; otherwise b""."""
-        is_like_ours = type(genomes) is np.ndarray and genomes.dtype == _INT64 and genomes.ndim <= 2
-        return genomes.tobytes() if is_like_ours and genomes.shape[-1:] == (self.n,) else b""
+    def _tell(self, keys: list[bytes], values: list[float], log: Log | None) -> None:
+        if log:
+            self._add_rows(log, log.fill(list(zip(keys, values, strict=True))))
+        self._asker.note(keys, values)
+        if keys is self._latest:
+            self._latest = []
+            return
+        self._move_latest_to_pending()
+        for key in keys:
+            times = self._asker.pending.pop(key, 0)
+            if times > 1:
+                self._asker.pending[key] = times - 1
 
-    def _up_to_date(self) -> AbstractContextManager[Log | None]:
-        """Return a context that gives the locked log, or None without one, with the search up to date."""
-        return _NO_LOG if self._log is None else self._following(self._log)
+    def _move_latest_to_pending(self) -> None:
+        self._asker.pending.update(self._latest)
+        self._latest = []
+
+    def _is_latest(self, genomes: Any) -> bool:
+        """Return whether `genomes` is an array equal to the one that `ask` last gave, or to its only row."""
+        return (
+            type(genomes) is np.ndarray
+            and genomes.dtype is _INT64
+            and 0 < genomes.ndim <= 2
+            and genomes.shape[-1] == self.n
+            and genomes.tobytes() == self._latest_content
+        )
 
     @contextmanager
-    def _following(self, path: str | Path) -> Iterator[Log]:
-        """Lock the log and yield it. If someone else has changed its rows, first start afresh from them."""
-        with opened(path, self._space, self._arguments.problem.minimize, None) as log:
-            if self._logged != _content(log):
+    def _up_to_date(self) -> Iterator[Log | None]:
+        """Lock the log and yield it, or None without one.
+
+        If someone else has changed its rows, the search first starts afresh from them.
+        """
+        if self._log is None:
+            yield None
+            return
+        followed = self._followed
+        with opened(self._log, self._space, self._arguments.problem.minimize, None, followed) as log:
+            self._followed = None  # in case what follows fails
+            if log is not followed and (followed is None or _content(followed) != _content(log)):
                 self._asker = Asker(self._arguments, log.rows)
-                self._latest = None
+                self._latest = []
             if log.unused_notice and log.unused_notice != self._noticed:
                 notices.warning("%s", log.unused_notice)
             self._noticed = log.unused_notice
-            self._logged = ""  # in case what follows fails
             yield log
-            self._logged = _content(log)
+            self._followed = log
 
     def _add_rows(self, log: Log, calls: list[tuple[bytes, float]], is_pending: bool = False) -> None:
         """Append a numbered row for each (packed genome, value). NaN is the value of a pending or failed one.
@@ -208,9 +218,6 @@ class Optimizer:
         if rows:
             settings = {"algorithm": self._arguments.algorithm.type, "seed": self._arguments.seed}
             log.add(rows, None if log.settings else settings)
-
-    def _shown(self, genomes: Words) -> Any:
-        return for_user(self._space.unpack(genomes), self._space)
 
 
 def _content(log: Log) -> str:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Words
+from maxent_eda.compute.arrays import Array, Words
 from maxent_eda.compute.genome_text import from_user, key_text
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.optimize.failures import told_fitness
-from maxent_eda.problems.fitness_values import BadFitness
+from maxent_eda.problems.fitness_values import BadFitness, plain_values
 
 
 def users_genomes(genomes: Any, space: Space) -> Words:
@@ -34,14 +34,14 @@ def check_ones(rows: Array, space: Space) -> None:
         raise InputError(f"{genome:.200} has {first.sum():,} ones, but `ones` is {list(space.ones)}")
 
 
-def users_fitness(fitness: Any, count: int, minimize: bool) -> Floats:
+def users_fitness(fitness: Any, count: int, minimize: bool) -> list[float]:
     """Return the user's `count` values as floats, with their signs unchanged, or raise InputError.
 
-    `fitness` has a number for each of `count` strings, or None or "failed", which become NaN. The result is
-    (count,). `minimize` only words the message.
+    `fitness` has a number for each of `count` strings, or None or "failed", which become NaN. `minimize`
+    only words the message.
     """
     try:
-        return told_fitness(fitness, count)
+        return plain_values(fitness, count) or told_fitness(fitness, count).tolist()
     except BadFitness as error:
         where = "" if error.row is None else f" in row {error.row}"
         raise InputError(

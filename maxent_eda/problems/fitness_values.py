@@ -8,6 +8,8 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats
 from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 
+PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.int64, np.bool_])
+
 
 class BadFitness(Exception):
     """A value cannot be a fitness. The text completes the sentence "the objective returned ..."."""
@@ -23,6 +25,23 @@ def signed(values: Any, minimize: bool) -> Any:
     return 0.0 - values if minimize else 0.0 + values  # Neither gives -0.0.
 
 
+def plain_values(given: Any, count: int) -> list[float] | None:
+    """Return `count` values as floats if they are ordinary numbers that need no checks, and otherwise None.
+
+    They may come in a list, a tuple or a flat array, and one may come alone. `as_fitness` reads all others.
+    """
+    if type(given) is np.ndarray and given.ndim == 1 and given.dtype.kind in "biuf":
+        given = given.tolist()
+    elif type(given) not in (list, tuple):
+        given = [given]
+    values = []
+    for number in given:
+        if type(number) not in PLAIN_NUMBERS or not -LARGEST_EXACT_INTEGER < number < LARGEST_EXACT_INTEGER:
+            return None
+        values.append(float(number))
+    return values if len(values) == count else None
+
+
 def as_fitness(returned: Any, count: int) -> Floats:
     """Convert what an objective returned for `count` strings into a new array of `count` floats.
 
@@ -30,6 +49,8 @@ def as_fitness(returned: Any, count: int) -> Floats:
     raises BadFitness for a wrong shape, NaN, a masked value, anything but a real number, or a finite number
     beyond ±2^53 that is not already a float.
     """
+    if type(returned) is list and (plain := plain_values(returned, count)):
+        return np.array(plain)
     try:
         # NumPy would round a list's large integers, and drop its masks, on the way to a common type.
         given = np.array(returned, object) if isinstance(returned, list | tuple) else np.asanyarray(returned)

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -351,6 +353,40 @@ def test_a_typed_log_can_be_filled_in_and_extended(log, text):
     assert first.fill([(first.rows[1].key, 2.5)]) == []
     first.add([Row(3, bytes(8), np.nan, is_pending=True), Row(4, bytes(8), 4.0)])
     assert values(log) == [1, 2.5, None, 4]
+
+
+@settings(max_examples=25, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 5), st.sampled_from([None, 0.5, -np.inf, 7.0])), max_size=8))
+def test_a_log_that_is_kept_open_is_the_one_that_would_be_read(tmp_path_factory, steps):
+    log = tmp_path_factory.getbasetemp() / "kept.csv"
+    log.write_text('A title\n\ngenome;fitness;note\nGAT;;"two\nlines, é"\n# a remark\nCAT;1,5;\n', "utf-8")
+    kept = read(log)
+    for number, value in steps:
+        key = number.to_bytes(8, "little")
+        if value is None:
+            kept.add([Row(kept.last + 1, key, np.nan, is_pending=True)], {"seed": 1} if number else None)
+        else:
+            kept.fill([(kept.rows[0].key, value), (key, value)])
+    assert kept.is_current()
+    fresh = read(log)
+    assert repr(fresh.rows) == repr(kept.rows)
+    assert (fresh.last, fresh.keys, fresh.pending) == (kept.last, kept.keys, kept.pending)
+    assert '"two\nlines, é"' in log.read_text("utf-8") and "# a remark\n" in log.read_text("utf-8")
+
+
+def test_an_optimizer_reads_its_log_again_only_after_an_edit(log, monkeypatch):
+    optimizer, loads, load = me.Optimizer(8, "random", log=log), [], Log._load
+    monkeypatch.setattr(Log, "_load", lambda self: loads.append(load(self)))
+    for value in (1.25, 2.25, 3.25):
+        optimizer.tell(optimizer.ask(1), [value])
+        optimizer = pickle.loads(pickle.dumps(optimizer))
+    assert optimizer.best.fitness == 3.25 and not loads
+    before = log.stat()
+    log.write_bytes(log.read_bytes().replace(b"1.25", b"9.25"))
+    os.utime(
+        log, ns=(before.st_atime_ns, before.st_mtime_ns)
+    )  # Neither its size nor its time shows the edit.
+    assert optimizer.best.fitness == 9.25 and len(loads) == 1
 
 
 def test_a_long_genome_is_read_back(log):

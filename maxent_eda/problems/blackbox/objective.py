@@ -12,7 +12,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.bits import genome_bytes
-from maxent_eda.compute.genome_text import for_user, key_text
+from maxent_eda.compute.genome_text import for_user, key_text, letters_of
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.compute.tape import Do
@@ -20,7 +20,7 @@ from maxent_eda.core.errors import RunError
 from maxent_eda.problems.base import Landscapes
 from maxent_eda.problems.blackbox.observations import BlackBox, Observations
 from maxent_eda.problems.blackbox.optimum import users_optimum
-from maxent_eda.problems.fitness_values import BadFitness, as_fitness
+from maxent_eda.problems.fitness_values import PLAIN_NUMBERS, BadFitness, as_fitness
 from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 from maxent_eda.stats.units import safe_mean
 from maxent_eda.usercode.loading import UserCode, describe, parameters
@@ -29,7 +29,6 @@ FINAL_CALLS = 30  # on the final string of a noisy trial
 
 _LOCI_PER_ARRAY = 2**13  # A function that keeps one row of an array keeps all of it in memory.
 _MOST_UNFLUSHED = 512
-_PLAIN_NUMBERS = frozenset([float, int, bool, np.float64, np.int64, np.bool_])
 _LARGEST_PLAIN = float(LARGEST_EXACT_INTEGER)  # Floats compare faster with floats.
 
 Function = Callable[..., Any]
@@ -120,7 +119,8 @@ class Objective(Observations, Landscapes):
         genome = genomes[0]
 
         def call() -> None:
-            fitness[0, 0] = self.value(self.space.unpack(genome)[0].astype(np.int64), genome.tobytes())
+            key = genome.tobytes()
+            fitness[0, 0] = self.value(letters_of([key], self.space)[0], key)
             if len(self._unflushed) > _MOST_UNFLUSHED:
                 self.flush()
 
@@ -143,7 +143,7 @@ class Objective(Observations, Landscapes):
         # The usual kinds of number skip the slower checks.
         try:
             value = self._sign * float(
-                returned if type(returned) in _PLAIN_NUMBERS else _lone_number(returned)
+                returned if type(returned) in PLAIN_NUMBERS else _lone_number(returned)
             )
         except OverflowError:
             value = math.nan
@@ -229,7 +229,7 @@ def _lone_number(returned: Any) -> Any:
     kind = type(returned)
     is_lone = returned.shape == (1,) if kind is np.ndarray else kind in (tuple, list) and len(returned) == 1
     number = returned[0] if is_lone else None
-    return number if type(number) in _PLAIN_NUMBERS else math.nan
+    return number if type(number) in PLAIN_NUMBERS else math.nan
 
 
 def _in_users_form(function: Function, space: Space, x: Ints) -> Any:

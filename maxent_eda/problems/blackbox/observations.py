@@ -77,6 +77,9 @@ class Observations:
 
         The value of a call that failed is NaN. Such a call is counted, but says nothing about noise.
         """
+        if len(keys) == 1:
+            self._unflushed += keys[0], values[0]
+            return
         calls: list[Any] = keys * 2
         calls[::2] = keys
         calls[1::2] = values
