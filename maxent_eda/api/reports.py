@@ -1,13 +1,12 @@
 """Reports on stored trials, in their own folder or in another."""
 
 import json
-import os
 import shlex
 from pathlib import Path
 from typing import Any
 
 from maxent_eda.core.errors import InputError, notices
-from maxent_eda.core.files import write_text
+from maxent_eda.core.files import path_from, write_text
 from maxent_eda.core.lock import locked
 from maxent_eda.core.owned import DYNAMICS, OUTPUTS, REPORT
 from maxent_eda.report.outputs import write_outputs, write_report
@@ -54,7 +53,7 @@ def _report_elsewhere(run: StoredRun, output: Path, overwrite: bool, view: dict[
     if output.resolve().is_relative_to((run.folder / STORE).resolve()):
         raise InputError(f"{output} is where the trials are stored; choose another folder with -o")
     results = read_results(run, **view)
-    source = os.path.relpath(run.folder.resolve(), output.resolve())
+    source = path_from(output.resolve(), run.folder.resolve())
     supersede = overwrite or read_record(output / REPORT_RECORD).get("of") == source
     with owned.writing(REPORT, overwrite=overwrite, supersede=supersede) as stage:
         results.write_csvs(stage)

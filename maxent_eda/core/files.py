@@ -1,6 +1,7 @@
 """This module finds a user's files, and writes a file so that a crash leaves the old one or the new one."""
 
 import glob
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -56,6 +57,15 @@ def file_stamp(path: str | Path) -> Stamp:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def path_from(folder: str | Path, path: str | Path) -> str:
+    """Return the way from `folder` to `path`, with forward slashes. To another drive it is absolute."""
+    try:
+        way = os.path.relpath(path, folder)
+    except ValueError:
+        way = os.fspath(path)
+    return way.replace(os.sep, "/")
 
 
 def matching_files(pattern: str) -> list[Path]:

@@ -6,7 +6,6 @@ import importlib
 import importlib.machinery
 import importlib.util
 import inspect
-import os
 import re
 import sys
 import traceback
@@ -19,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from maxent_eda.core.errors import InputError, RunError
-from maxent_eda.core.files import matching_files
+from maxent_eda.core.files import matching_files, path_from
 from maxent_eda.usercode.fingerprint import Fingerprint, name_of
 from maxent_eda.usercode.imports import imports
 from maxent_eda.usercode.inputs import digests_now, file_digest
@@ -70,7 +69,7 @@ class UserCode:
             digest = file_digest(path)
             if digest is None:
                 raise InputError(f"cannot read {path}")
-            hashes[Path(os.path.relpath(path, self.path.parent)).as_posix()] = digest
+            hashes[path_from(self.path.parent, path)] = digest
         return hashes
 
     def digests_now(self, inputs: list[str]) -> dict[str, str | None]:

@@ -24,7 +24,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from maxent_eda.core.files import Stamp
+from maxent_eda.core.files import Stamp, path_from
 from maxent_eda.usercode.inputs import FROM_WORKING_FOLDER, OUR_FOLDER, Inputs, file_digest, is_local
 from maxent_eda.usercode.listings import (
     LISTING_EVENTS,
@@ -241,14 +241,14 @@ class Watcher:
 
 def _is_librarys_own(path: str, frame: FrameType, reader: str) -> bool:
     """Return whether a library's frame seeks a hidden file, as in ~/.config. `reader` is the user's file."""
-    is_hidden = _HIDDEN.search(os.path.relpath(path, os.path.dirname(reader)))
+    is_hidden = _HIDDEN.search(path_from(os.path.dirname(reader), path))
     return bool(is_hidden) and not is_local(frame.f_code.co_filename)
 
 
 def _name_from(code: Path, source: bytes, path: str) -> str:
     """Return the path from the code's folder, or the absolute one if the source spells its folder out."""
     is_spelt_out = os.fsencode(os.path.dirname(path)) in source  # It then does not move with the code.
-    return path if is_spelt_out else Path(os.path.relpath(path, code.parent)).as_posix()
+    return path if is_spelt_out else path_from(code.parent, path)
 
 
 def _access(event: str, arguments: tuple[Any, ...]) -> tuple[str, bool]:

@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecu
 from contextlib import suppress
 from functools import partial
 from multiprocessing import parent_process
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Self
 
 from maxent_eda.core.errors import InputError
@@ -74,7 +74,7 @@ class CallPool:
                 self._start(*following).add_done_callback(ended.put)
             if not self._running:
                 return
-            future = ended.get()
+            future = _next_of(ended)
             index, executor = self._running.pop(future)
             if self._has_processes:
                 has_died = isinstance(future.exception(), BrokenExecutor)
@@ -105,6 +105,13 @@ class CallPool:
         executor = new_processes(1, partial(_keep_pickle, self._name, self._pickled))
         executor.submit(int)  # This starts the process while the caller gets ready.
         return executor
+
+
+def _next_of(ended: SimpleQueue[Future[Any]]) -> Future[Any]:
+    """Wait for the next future. On Windows, Ctrl-C is seen only between waits, so each of them is short."""
+    while True:
+        with suppress(Empty):
+            return ended.get(timeout=0.2)
 
 
 def size_of(executor: Executor | None) -> int | None:

@@ -3,9 +3,11 @@
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
+from multiprocessing import Pipe
 from typing import Any, TypeVar
 
 from maxent_eda.core.errors import RunError
@@ -132,18 +134,25 @@ def new_processes(count: int, prepare: Callable[[], object]) -> Any:
     # Unlike multiprocessing, loky neither forks our threads nor runs the caller's script again.
     import loky
 
-    return loky.ProcessPoolExecutor(count, initializer=_start_worker, initargs=(os.getpid(), prepare))
+    return loky.ProcessPoolExecutor(count, initializer=_start_worker, initargs=(_lifeline()[0], prepare))
 
 
-def _start_worker(parent: int, prepare: Callable[[], object]) -> None:
+@cache
+def _lifeline() -> tuple[Any, Any]:
+    """Return the reading and the writing end of a silent pipe, which closes when this process ends."""
+    return Pipe(duplex=False)
+
+
+def _start_worker(lifeline: Any, prepare: Callable[[], object]) -> None:
     """Make this worker process ignore Ctrl-C and exit when its parent does, and then call `prepare()`.
 
-    `parent` is the parent's process id, which a background thread watches.
+    `lifeline` is the reading end of the parent's pipe. The parent's id would not do, since on Windows it
+    outlasts the parent.
     """
 
     def exit_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

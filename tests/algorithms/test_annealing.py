@@ -58,7 +58,7 @@ def test_the_temperature_falls_geometrically_and_stays(settings, plan, start, en
     for value in np.cumsum(np.resize([10, 1, 10, 1e6], plan + 50)):
         optimizer.tell(optimizer.ask(), [value])
         optimizer.ask()
-        temperatures.append(2 * optimizer._portions.search.waiting[0][0].levels[1])
+        temperatures.append(2 * optimizer._asker.portions.search.waiting[0][0].levels[1])
     expected = np.append(np.geomspace(start, end, plan - 1), [end] * 51)
     np.testing.assert_allclose(temperatures[20:], expected[20:], rtol=1e-9)
 

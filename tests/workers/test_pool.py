@@ -1,13 +1,15 @@
 """A pool puts each kind of work where it belongs, and stops it when it closes."""
 
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
 
 import maxent_eda as me
 from maxent_eda.workers.pool import Pool, stop_if_cancelled
-from tests.support import wait_until
+from tests.support import ROOT, wait_until
 
 
 @pytest.mark.parametrize(
@@ -39,3 +41,17 @@ def test_a_call_in_a_thread_learns_that_its_pool_has_closed():
         future = pool.submit(wait_until, stop_if_cancelled, 20)
         wait_until(future.running)
     assert isinstance(future.exception(), me.RunError)
+
+
+def test_a_worker_ends_when_its_parent_is_killed():
+    script = """
+import os, time
+from maxent_eda.workers.pool import new_processes
+executor = new_processes(1, int)
+print(executor.submit(os.getpid).result(), flush=True)
+executor.submit(time.sleep, 60).result()
+"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stdout=subprocess.PIPE) as parent:
+        assert int(parent.stdout.readline()) != parent.pid
+        parent.kill()
+        parent.communicate(timeout=20)  # The worker shares this pipe, which closes only when both have ended.
