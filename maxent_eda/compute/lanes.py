@@ -199,6 +199,23 @@ def bits_of(_: Any, mask: Any) -> Any:
     return types.uint64(mask), emit
 
 
+@operation
+def total(_: Any, lanes: Any) -> Any:
+    """In a kernel, `total(lanes)` returns the sum of a vector of floats, whose length is a power of 2.
+
+    It adds the upper half to the lower until one lane is left, so it rounds alike on every CPU.
+    """
+
+    def emit(_context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        (vector,) = arguments
+        while (half := vector.type.count // 2) > 0:
+            places = (ir.VectorType(_POSITION, half)(list(range(at, at + half))) for at in (0, half))
+            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, own) for own in places))
+        return builder.extract_element(vector, _POSITION(0))
+
+    return lanes.dtype(lanes), emit
+
+
 def _emit_gather(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Emit one load for each lane, and return the LLVM vector whose lane i is array[at + places[i]].
 

@@ -197,29 +197,34 @@ def _gather(model: Limited, first: int, last: int, inward: Floats) -> None:
 
 
 @subroutine
-def _tilt(masses: Floats, goal: Goal, weights: Floats) -> None:
-    """Fill weights[c] with exp(slope · c), up to a factor, so that the mean number of ones is `goal.mean`.
+def tilt(masses: Floats, low: int, mean: float, tolerance: float, weights: Floats) -> None:
+    """Fill weights[c] with exp(slope · c), up to a factor, so that the mean number of ones is `mean`.
 
     masses[c] is the unweighted mass of the strings with c ones, and both arrays run from 0 to the highest
-    count allowed. Counts under `goal.low`, and those without mass at either end, get the weight 0. The slope
+    count allowed. Counts under `low`, and those without mass at either end, get the weight 0. The slope
     is found by bisection within ±_STEEPEST, so a mean that is out of reach is only approached.
     """
-    fewest = goal.low
+    fewest = low
     most = len(weights) - 1
     while fewest < most and masses[fewest] == 0.0:
         fewest += 1
     while fewest < most and masses[most] == 0.0:
         most -= 1
+    for count in range(len(weights)):
+        weights[count] = 0.0
     slope = 0.0
     step = _STEEPEST / 2
     for _ in range(50):
         total = excess = 0.0
-        for count in range(len(weights)):
-            distance = count - (most if slope > 0 else fewest)
-            weights[count] = math.exp(slope * distance) if fewest <= count <= most else 0.0
-            total += weights[count] * masses[count]
-            excess += weights[count] * masses[count] * (count - goal.mean)
-        if abs(excess) <= total * goal.tolerance / 100:
+        weight = 1.0
+        factor = math.exp(-abs(slope))
+        for distance in range(most - fewest + 1):  # from the heavier end, so that no weight overflows
+            count = most - distance if slope > 0 else fewest + distance
+            weights[count] = weight
+            total += weight * masses[count]
+            excess += weight * masses[count] * (count - mean)
+            weight *= factor
+        if abs(excess) <= total * tolerance / 100:
             break
         slope -= math.copysign(step, excess)
         step /= 2
@@ -318,7 +323,7 @@ def _sweep(
     for _ in range(goal.max_sweeps):
         # An exponential weight is a mere factor for each locus, which the scopes could find as well.
         # But fitting it at once is much faster where the mean is near the limit.
-        _tilt(inward[top], goal, model.weights)
+        tilt(inward[top], goal.low, goal.mean, goal.tolerance, model.weights)
         for count in range(len(model.weights)):
             outward[top, count] = model.weights[count]
         error = 0.0
@@ -340,16 +345,22 @@ def _sweep(
 
 
 @subroutine
+def accumulate(weights: Floats) -> None:
+    """Turn weights with a positive sum, in place, into the cumulative probabilities that `outcome` takes."""
+    for option in range(1, len(weights)):
+        weights[option] += weights[option - 1]
+    scale = weights[len(weights) - 1]
+    for option in range(len(weights)):
+        weights[option] /= scale
+
+
+@subroutine
 def _pick(stream: Words, weights: Floats, length: int) -> int:
     """Return an index under `length`, drawn in proportion to weights[:length], and advance `stream`.
 
     Those weights must have a positive sum, and are overwritten. `stream` holds one random state.
     """
-    for option in range(1, length):
-        weights[option] += weights[option - 1]
-    scale = weights[length - 1]
-    for option in range(length):
-        weights[option] /= scale
+    accumulate(weights[:length])
     return outcome(next_bits(stream), weights[:length])  # type: ignore[no-any-return]
 
 

@@ -12,6 +12,7 @@ from maxent_eda.compute.pool import Breeder, Pool, TapeBreeder
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.graphical.layout import Layout
+from maxent_eda.graphical.limited_chain import LimitedChains
 from maxent_eda.graphical.network import count_marginals, fill, sample
 from maxent_eda.models.cliques import check_learned, largest_clique
 from maxent_eda.models.family import CliqueFamily
@@ -44,14 +45,17 @@ class _Networks(NamedTuple):
         return sample(self.nodes, self.tables, streams, count)
 
 
+_Models = _Networks | LimitedModels | LimitedChains
+
+
 class _ModelBreeder:
     """It holds a model for each trial of a batch. No trial's children depend on another trial."""
 
-    def __init__(self, fit_models: Callable[..., _Networks | LimitedModels], cells: int) -> None:
+    def __init__(self, fit_models: Callable[..., _Models], cells: int) -> None:
         """`fit_models(pool)` returns a model for each trial, each with about `cells` cells."""
         self._fit_models = fit_models
         self._trials_at_once = max(1, _CELLS_AT_ONCE // cells)
-        self._models: _Networks | LimitedModels | None = None
+        self._models: _Models | None = None
 
     def fit(self, pool: Pool) -> None:
         """Fit a model to each trial's pool.
@@ -106,8 +110,8 @@ def _fit_cliques(family: CliqueFamily, pool: Pool, do: Do = now) -> _Networks:
     return _Networks(family.nodes, family.approach(family.targets(pool, do), do))
 
 
-def _fit_limited(family: LimitedFamily, pool: Pool) -> LimitedModels:
-    return LimitedModels([family.fit(targets) for targets in family.targets(pool)])
+def _fit_limited(family: LimitedFamily, pool: Pool) -> _Models:
+    return family.models(family.targets(pool))
 
 
 def _fit_learned(space: Space, order: int, smoothing: float, pool: Pool) -> _Networks | LimitedModels:

@@ -15,7 +15,7 @@ from maxent_eda.core.settings import Mistake
 from maxent_eda.core.values import Rate, rate_mistakes
 from maxent_eda.graphical.layout import Layout
 from maxent_eda.graphical.network import count_marginals, sample
-from maxent_eda.models.limited import LimitedFamily, LimitedModels
+from maxent_eda.models.limited import LimitedFamily
 from maxent_eda.models.pairs import PairChain
 
 # A frequency that moves by a share never reaches 0 or 1, and one that moves by steps misses them by rounding.
@@ -111,7 +111,7 @@ class _LimitedBits:
 
     def sample(self, streams: Words, count: int) -> Words:
         targets: Floats = np.stack([1 - self.chances, self.chances], axis=2).reshape(len(streams), -1)
-        return LimitedModels(list(map(self.family.fit, targets))).sample(streams, count)
+        return self.family.models(targets).sample(streams, count)
 
 
 class Frequencies:

@@ -16,6 +16,7 @@ from maxent_eda.compute.bits import word_count
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
 from maxent_eda.graphical import limited
+from maxent_eda.graphical.limited_chain import LimitedChains, fit_chains
 from maxent_eda.graphical.marginals import conditionals_of
 from maxent_eda.graphical.network import count_marginals
 from maxent_eda.graphical.proportional import Targets
@@ -40,6 +41,7 @@ class LimitedFamily:
         self.limit = space.limit
         check_limited_size(2 * space.n, self.limit.high)  # No model has fewer cells, and planning is slow.
         larger = [clique for clique in distinct_cliques(space, cliques) if len(clique) > 1]
+        self._is_chain = not larger or larger == [(locus + 1, locus) for locus in range(space.n - 1)]
         self._family = family = CliqueFamily(
             space, [*larger, *([locus] for locus in range(space.n))], smoothing
         )
@@ -60,6 +62,15 @@ class LimitedFamily:
         """Return a row for each trial of the cliques' smoothed marginals. Single loci come last, in order."""
         found = count_marginals(self._family.scopes, pool, 0.0)
         return found + self.smoothing * (self.uniform_targets - found) if self.smoothing else found
+
+    def models(self, frequencies: Floats) -> LimitedModels | LimitedChains:
+        """Return what `fit` gives for each row of `frequencies`, in a form that can be sampled."""
+        if not self._is_chain:
+            return LimitedModels(list(map(self.fit, frequencies)))
+        trials = len(frequencies)
+        pairs, singles = np.hsplit(frequencies, [frequencies.shape[1] - 2 * self.limit.n])
+        pairs = pairs.reshape(trials, -1, 2, 2).swapaxes(2, 3)  # The cliques have the later locus first.
+        return fit_chains(singles.reshape(trials, -1, 2), pairs, self.limit, TOLERANCE, MAX_SWEEPS)
 
     def fit(self, frequencies: Floats) -> limited.Limited:
         """Return the distribution of greatest entropy over the allowed strings that has these marginals.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.compute.lanes import bits_of, convert, gather, load, pick, repeat, store, where
+from maxent_eda.compute.lanes import bits_of, convert, gather, load, pick, repeat, store, total, where
 from maxent_eda.compute.streams import DRAWS_AT_ONCE, draw_many, random_words
 
 
@@ -25,6 +25,11 @@ def truncate(floats, octets):
     whole = convert(load(floats, 0, 4), np.int32)
     store(octets, 0, convert(whole, np.uint8))
     store(floats, 0, convert(whole, np.float64) / 2)
+
+
+@kernel
+def add_up(floats):
+    return total(load(floats, 1, 8))
 
 
 @kernel
@@ -53,6 +58,12 @@ def test_lanes_convert_by_truncation():
     floats, octets = np.array([0.9, 255.5, 256.0, -1.5]), np.zeros(4, np.uint8)
     truncate(floats, octets)
     assert (floats.tolist(), octets.tolist()) == ([0, 127.5, 128, -0.5], [0, 255, 0, 255])
+
+
+def test_lanes_are_summed_by_halves():
+    floats = np.random.default_rng(2).normal(size=9) * 10.0 ** np.arange(9)
+    fours = floats[1:5] + floats[5:]
+    assert add_up(floats) == (fours[0] + fours[2]) + (fours[1] + fours[3])
 
 
 def test_many_draws_are_the_streams_outputs():

@@ -2,16 +2,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from maxent_eda.algorithms.maxent import MaxEntSettings
 from maxent_eda.algorithms.umda import UMDASettings
+from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.search import Start
+from maxent_eda.graphical.limited_chain import LimitedChains
 from maxent_eda.models.breeders import clique_breeder, learned_breeder
 from maxent_eda.models.cliques import windows
 from maxent_eda.models.frequencies import Frequencies
 from maxent_eda.models.learned_cliques import learn_nodes
-from maxent_eda.models.limited import LimitedFamily
+from maxent_eda.models.limited import LimitedFamily, LimitedModels
 from tests.models.enumeration import brute_force, child_counts, children_of, clique_cells, pool_of
 from tests.support import all_genomes, assert_drawn_from, table_index
 
@@ -55,6 +59,24 @@ def test_the_model_has_the_greatest_entropy_under_the_limit(size, smoothing, sha
     np.testing.assert_allclose(fitted, expected, atol=1e-3)
     drawn = children_of(clique_breeder(space, CLIQUES[shape], smoothing), space, pool, batches=8)
     assert_drawn_from(np.bincount(table_index(drawn), minlength=len(GENOMES)), fitted)
+
+
+@settings(max_examples=40, deadline=None)
+@given(
+    st.integers(1, 140), st.data(), st.sampled_from([1, 2]), st.sampled_from([0, 0.01]), st.integers(1, 20)
+)
+def test_chains_and_products_draw_the_children_that_any_tree_would(n, data, order, smoothing, count):
+    low = data.draw(st.integers(0, n))
+    high = data.draw(st.integers(low, n - (low == 0)))
+    space, rng = Space(n, ones=(low, high)), np.random.default_rng(n)
+    family = LimitedFamily(space, windows(n, order, False), smoothing)
+    rows = rng.permuted(np.arange(n) < rng.integers(low, high + 1, (2, 9, 1)), axis=2)
+    targets = family.targets(Pool(space.pack(rows), rng.uniform(0.1, 1, (2, 9)), np.array([9, 4])))
+    chains, trees = family.models(targets), LimitedModels(list(map(family.fit, targets)))
+    assert isinstance(chains, LimitedChains)
+    ours, theirs = np.array([[1, 2], [1, 2]], np.uint64)
+    np.testing.assert_equal(chains.sample(ours, count), trees.sample(theirs, count))
+    np.testing.assert_equal(ours, theirs)
 
 
 def test_learned_cliques_are_fitted_under_the_limit():
