@@ -35,6 +35,8 @@ class Cluster(Executor):
             from distributed import Client
         except ImportError:
             raise InputError('--scheduler needs Dask: pip install "dask[distributed]"') from None
+        # Dask would log a traceback if the scheduler died in the middle of a message.
+        logging.getLogger("distributed.batched").setLevel(logging.WARNING)
         self._address = address
         self._find_versions = pickle.dumps(find_versions)
         self._wanted = dict(remote.versions(self._find_versions))
