@@ -14,10 +14,11 @@ import numpy as np
 from pydantic import Field, JsonValue
 
 from maxent_eda.algorithms.base import AlgorithmSettings, Prepared
-from maxent_eda.compute.arrays import Floats, Ints, Words, u64
+from maxent_eda.compute.arrays import Floats, Words
 from maxent_eda.compute.blas import one_blas_thread
 from maxent_eda.compute.genome_text import for_user, from_user
-from maxent_eda.compute.kernel import bound, kernel
+from maxent_eda.compute.kernel import bound
+from maxent_eda.compute.packing import pack_checked
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.compute.tape import Do
 from maxent_eda.core.errors import InputError, RunError
@@ -101,7 +102,7 @@ class UserSearch(Search):
         letters = space.unpack(genomes[0]).astype(np.int64)
         shape = letters.shape
         values = fitness[0]
-        pack = bound(_pack_if_valid, letters, space.sizes, space.width, genomes[0])
+        pack = bound(pack_checked, letters, space.sizes, space.width, genomes)
         modules = len(sys.modules)
 
         def tell_and_ask() -> None:
@@ -155,23 +156,3 @@ class UserSearch(Search):
 
     def _failure(self, member: str, error: BaseException) -> RunError:
         return RunError(f"{self.name}{member} raised {describe(error)}")
-
-
-@kernel
-def _pack_if_valid(letters: Ints, sizes: Ints, width: int, genomes: Words) -> bool:
-    """Pack `letters`, (individuals, n), into `genomes`, (words, individuals), at `width` bits a locus.
-
-    Return whether every letter is from 0 to below its locus's entry in `sizes`.
-    """
-    per_word = 64 // width
-    wrong = 0
-    for individual in range(len(letters)):
-        for word in range(len(genomes)):
-            first = word * per_word
-            bits = u64(0)
-            for place in range(min(per_word, len(sizes) - first)):
-                letter = u64(letters[individual, u64(first + place)])
-                wrong += letter >= u64(sizes[u64(first + place)])
-                bits |= letter << u64(place * width)
-            genomes[word, individual] = bits
-    return wrong == 0

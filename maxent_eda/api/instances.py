@@ -9,9 +9,9 @@ from uuid import uuid4
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Array, Floats, Ints, Words
+from maxent_eda.compute.arrays import Array, Floats, Words
 from maxent_eda.compute.genome_text import from_user
-from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.packing import pack_checked
 from maxent_eda.compute.tape import Tape
 from maxent_eda.config.loader import load_study
 from maxent_eda.core.errors import InputError
@@ -91,11 +91,11 @@ class Instance:
         letters = _as_array(strings, self.n) if self._takes_numbers else None
         with self._turn:
             if letters is not None and letters.ndim == 1:
-                if _pack_checked(letters, space.sizes, space.width, self._genome):
+                if pack_checked(letters, space.sizes, space.width, self._genome):
                     return self._value(letters)
             elif letters is not None:
                 genomes = np.empty((1, space.words, len(letters)), np.uint64)
-                if _pack_checked(letters, space.sizes, space.width, genomes):
+                if pack_checked(letters, space.sizes, space.width, genomes):
                     return self._values(letters, genomes)
             rows = from_user(strings, space)  # It reads every other form, or says what is wrong.
             values = self._values(rows, space.pack(rows[np.newaxis]))
@@ -160,26 +160,3 @@ def _with_noise(fitness: Floats, ledger: Ledger) -> Floats:
     add_noise(ledger, fitness, told)
     ledger.counts[0, SPENT] += fitness.shape[1]
     return told
-
-
-@kernel
-def _pack_checked(letters: Array, sizes: Ints, width: int, genomes: Words) -> bool:
-    """Pack `letters` into `genomes`, (1, words, individuals), and return whether all are valid.
-
-    `letters` is (individuals, n), or (n,) for one. `sizes` has the number of letters of each locus, and each
-    locus takes `width` bits.
-    """
-    rows = letters.reshape(genomes.shape[2], len(sizes))
-    per_word = 64 // width
-    is_valid = True
-    for i in range(len(rows)):
-        for word in range(genomes.shape[1]):
-            part = rows[i, word * per_word : (word + 1) * per_word]
-            limits = sizes[word * per_word : (word + 1) * per_word]
-            packed = np.uint64(0)
-            for place in range(len(part)):
-                letter = np.int64(part[place])
-                is_valid &= (letter == part[place]) & (letter >= 0) & (letter < limits[place])
-                packed |= np.uint64(letter) << np.uint64(place * width)
-            genomes[0, word, i] = packed
-    return is_valid

@@ -1,0 +1,29 @@
+"""Checks and packs a user's numbers in one pass, where a call for each string must be cheap."""
+
+import numpy as np
+
+from maxent_eda.compute.arrays import Array, Ints, Words
+from maxent_eda.compute.kernel import kernel
+
+
+@kernel
+def pack_checked(letters: Array, sizes: Ints, width: int, genomes: Words) -> bool:
+    """Pack `letters` into `genomes`, (1, words, individuals), and return whether all are valid.
+
+    `letters` is (individuals, n), or (n,) for one. `sizes` has the number of letters of each locus, and each
+    locus takes `width` bits.
+    """
+    rows = letters.reshape(genomes.shape[2], len(sizes))
+    per_word = 64 // width
+    is_valid = True
+    for i in range(len(rows)):
+        for word in range(genomes.shape[1]):
+            part = rows[i, word * per_word : (word + 1) * per_word]
+            limits = sizes[word * per_word : (word + 1) * per_word]
+            packed = np.uint64(0)
+            for place in range(len(part)):
+                letter = np.int64(part[place])
+                is_valid &= (letter == part[place]) & (letter >= 0) & (letter < limits[place])
+                packed |= np.uint64(letter) << np.uint64(place * width)
+            genomes[0, word, i] = packed
+    return is_valid
