@@ -84,6 +84,8 @@ class _Source:
         indexes = [path for path in paths if _suffix(path) == ".json"]
         if indexes and any(_suffix(path) not in (".json", ".dat") for path in paths):
             raise InputError(f"{pattern} must match either IOHprofiler's JSON files or CSV files, not both")
+        if not indexes and any(path.match("IOHprofiler_*.dat") for path in paths):
+            raise InputError(f"{pattern} matches IOHprofiler's data files; give its JSON files instead")
         self._logs = (IOHLogs if indexes else CSVLogs)(indexes or paths, self._files, described)
         if not self._logs.logs:
             raise InputError(f"{pattern} has no runs at all")
@@ -115,7 +117,7 @@ class _Source:
             improvement_to=values,
             errors=errors,
         )
-        remarks = list(_remarks(chosen, logs, point))
+        remarks = list(_remarks(chosen, logs))
         numbers = {run.number for run in chosen}
         if sum(not is_ioh or run.number in numbers for run in runs) > len(chosen):
             remarks.append("the files have more runs than the study has trials, so the last are not used.")
@@ -165,13 +167,10 @@ class _Source:
                 )
 
 
-def _remarks(runs: Sequence[Run], logs: Sequence[Log], point: StoredPoint) -> Iterator[str]:
+def _remarks(runs: Sequence[Run], logs: Sequence[Log]) -> Iterator[str]:
     """Yield what is assumed of these runs, which come from the `logs`, where their rows do not tell."""
     if not all(run.evaluations for run in runs):
         yield "the files have only improvements, so each run is taken to have spent its budget."
-    ends_early = any(0 < run.evaluations < point.evaluations and not run.converged_at for run in runs)
-    if ends_early and not point.stop_at_optimum:
-        yield "some runs end before the budget, and keep their last value."
     if any(run.at[0] > 1 for log in logs for run in log.runs):
         yield "a run counts as having found nothing until its first row, which lowers its AOCC."
 

@@ -63,6 +63,9 @@ class StoredPoint(BaseModel):
     # user's objective was given the trial's number.
     given: dict[str, list[str]] = {}
 
+    def is_imported(self, label: str) -> bool:
+        return bool(self.algorithms[label]["type"] == "imported")
+
     def is_told_budget(self, label: str) -> bool:
         """Return whether the algorithm knew its budget, so that its early steps may depend on that."""
         return self.algorithms[label]["type"] in _PLANNING_TYPES or "evaluations" in self.given.get(label, ())

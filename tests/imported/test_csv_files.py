@@ -87,7 +87,9 @@ def test_where_a_run_ends(tmp_path, caplog):
     assert rows(imported(tmp_path, CLEAN, evaluations=10))[-2:] == [[1, 9, 6], [1, 10, 6]]
     assert not caplog.text
     assert spent(CLEAN, evaluations=50) == [20, 20]
-    assert "end before the budget" in caplog.text
+    note = "Some imported runs end before the budget, and keep their last value: it (1 of 2 trials)."
+    assert note in summary_text(imported(tmp_path, CLEAN, evaluations=50))  # The other is at the optimum.
+    assert "end before" not in summary_text(imported(tmp_path, CLEAN, evaluations=50, report={"budget": 20}))
     only_improvements = CLEAN.replace("0,20,8\n", "").replace("1,20,7\n", "")
     assert imported(tmp_path, only_improvements, evaluations=50).summary["ert"] == 4 + 50
     assert "taken to have spent its budget" in caplog.text

@@ -181,3 +181,9 @@ def test_a_damaged_log_is_read_or_refused(tmp_path, pattern, where, lost, insert
     with suppress(me.InputError):
         assert (imported(tmp_path, ONEMAX | {"instance": 2}).trials["gap"] >= 0).all()
     path.write_text(text)
+
+
+def test_a_glob_of_the_data_files_is_refused_with_advice(tmp_path):
+    logged(tmp_path, [pbo(1)])
+    with pytest.raises(me.InputError, match="give its JSON files"):
+        imported(tmp_path, algorithms={"it": {"type": "imported", "path": f"{tmp_path}/**/*.dat"}})

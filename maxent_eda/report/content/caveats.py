@@ -93,7 +93,7 @@ def _point_caveats(point: PointResults) -> Iterator[str]:
     elif not point.knows_optima:
         lacking = "mean gaps" if has_rates else "mean gaps or success rates"
         yield f"The optimum is not known for every trial, so there are no {lacking}."
-    imported = [label for label in point.by_label if point.settings.algorithms[label]["type"] == "imported"]
+    imported = [label for label in point.by_label if point.settings.is_imported(label)]
     if imported:
         yield f"We did not make the runs of {listed(imported)}: they were imported from files."
     told = [label for label in point.settings.told_blocks if label in point.by_label]
@@ -156,10 +156,10 @@ def _design_caveats(point: PointResults) -> Iterator[str]:
 
 
 def _algorithm_caveats(points: Sequence[PointResults]) -> list[str]:
-    """Return up to three notes, each of which lists the algorithms and points that it concerns.
+    """Return up to four notes, each of which lists the algorithms and points that it concerns.
 
-    They say that trials converged early, that too few successes leave the expected running time's interval
-    without an upper end, and that infinite fitness leaves a mean without an interval.
+    They say that trials converged early, that imported runs end early, that too few successes leave the ERT's
+    interval without an upper end, and that infinite fitness leaves a mean without an interval.
     """
     results = [(point, each) for point in points for each in point.algorithms]
     converged = [
@@ -175,6 +175,11 @@ def _algorithm_caveats(points: Sequence[PointResults]) -> list[str]:
     )
     cases_by_note = {
         convergence: converged,
+        "Some imported runs end before the budget, and keep their last value: {}.": [
+            Case(point, each.label, f"{count:,} of {counted(point.design.trials, 'trial')}")
+            for point, each in results
+            if point.settings.is_imported(each.label) and (count := _ended_early(each))
+        ],
         f"The upper end of the ERT's interval is infinite with fewer than {MIN_SUCCESSES} successes: {{}}.": [
             Case(point, each.label, _successes_text(each))
             for point, each in results
@@ -203,6 +208,12 @@ def _planning_caveats(points: Sequence[PointResults]) -> list[str]:
         ],
     }
     return [note.format(listed(dict.fromkeys(labels))) for note, labels in labels_by_note.items() if labels]
+
+
+def _ended_early(algorithm: AlgorithmResults) -> int:
+    """Return the number of trials that ended before the budget, though more might have improved them."""
+    was_final = (algorithm.gaps() == 0) | (algorithm.converged_at > 0)
+    return int(np.count_nonzero((algorithm.evaluations < algorithm.terms.budget) & ~was_final))
 
 
 def _successes_text(algorithm: AlgorithmResults) -> str:
