@@ -22,11 +22,7 @@ DYNAMICS_RECORD = "dynamics.json"  # a `dynamics` command's request and its file
 _COLUMNS = {f"{name}.csv": layout.columns.split() for name, layout in LAYOUTS.items()} | {
     "interactions.csv": INTERACTION_COLUMNS.split()
 }
-_FIGURE_FILES = (
-    *(f"{stem}.png" for stem in ("figure", "curves", "scaling", "ranks", "ecdf", "entropy", "learned")),
-    *(f"{stem}.pdf" for stem in ("figure", "curves", "scaling", "ranks", "ecdf", "entropy")),
-    "scaling.tex",
-)
+_FIGURE_SUFFIXES = {"learned": ("png",), "scaling": ("png", "pdf", "tex")}  # Others have a PNG and a PDF.
 _FEWEST_COLUMNS = 4  # Earlier releases wrote only the first of today's columns.
 
 
@@ -73,7 +69,8 @@ def _files_of_run(folder: Path) -> dict[str, list[str]]:
     labels = {name: _algorithm_column(folder / name) for name in names}
     tables = [name for name, column in labels.items() if column is not None and set(column) <= set(rows)]
     config = _content(folder / CONFIG)
-    has_figure = {
+    # Of an attribute's figure, only the page can show that it is ours.
+    has_figure = dict.fromkeys(manifest.record if manifest else (), False) | {
         "figure": bool(rows),
         "scaling": "scaling.csv" in tables,
         "ranks": "ranks.csv" in tables,
@@ -89,7 +86,8 @@ def _files_of_run(folder: Path) -> dict[str, list[str]]:
             has_figure[stem] = base64.b64encode(picture) in page if picture else has_figure[stem]
         has_figure["curves"] |= b"<p>They are in curves.png" in page
     others = ["report.html", "summary.tex", "overview.tex"] if rows else []
-    others += [name for name in _FIGURE_FILES if has_figure[Path(name).stem]]
+    for stem in filter(has_figure.get, has_figure):
+        others += [f"{stem}.{suffix}" for suffix in _FIGURE_SUFFIXES.get(stem, ("png", "pdf"))]
     if manifest:
         is_our_config = hashlib.sha256(config).hexdigest()[:12] == manifest.config_digest
     else:

@@ -133,7 +133,7 @@ def test_a_poor_algorithm_does_not_squeeze_the_others_gaps(drawn, least, scale):
 
 def test_gaps_that_are_all_zero_get_a_plain_axis(drawn):
     drawn.append(draw_point(read_results(run_of({"a": [1, 1], "b": [1, 1]}, optimum=1.0))))
-    assert drawn[0].axes[1].get_xlim() == (-1, 1)
+    assert drawn[0].axes[1].get_xticks().tolist() == [0]  # No gap is negative.
 
 
 def test_each_problem_has_its_own_panel_and_quantity(drawn, tmp_path):
@@ -254,6 +254,29 @@ def test_entropy_is_drawn_for_those_that_have_it(drawn, tmp_path):
     [line], legend = drawn[1].axes[0].lines, drawn[1].legends[0]
     assert line.get_ydata() == pytest.approx(falling) and texts(legend.get_texts()) == ["ga"]
     assert line.get_color() == legend.legend_handles[0].get_color() == style.series_style(1)["color"]
+
+
+@pytest.mark.parametrize(("unit", "title"), [(1, "Mean rate"), (1e300, "Mean rate\n(in units of 1e300)")])
+def test_a_recorded_attribute_is_drawn_if_any_algorithm_has_it(drawn, tmp_path, unit, title):
+    rising = np.linspace(1, 2, len(checkpoints(1000)))
+    attributes = np.tile([rising * np.nan, rising * unit], (20, 1, 1))
+    trials = {"ga": trials_ending_at(FINALS[0])}
+    trials["mine"] = replace(trials["ga"], attributes=attributes)
+    results = read_results(SimulatedRun([point(trials)]))
+    results.record = ["unset", "rate"]
+    assert [each.stem.name for each in draw_figures(results, tmp_path)] == ["figure", "rate"]
+    [line] = drawn[1].axes[0].lines
+    assert line.get_ydata() == pytest.approx(rising)
+    assert texts(drawn[1].legends[0].get_texts()) == ["mine"]
+    assert drawn[1].get_supylabel() == title
+
+
+def test_curves_show_the_target_as_a_dotted_line():
+    def levels(**view):
+        [axes] = read_results(run_of({"a": FINALS[0]}), **view).figure("curves").axes
+        return {line.get_ydata()[0] for line in axes.lines if line.get_color() == style.GREY}
+
+    assert levels(target=0.5) - levels() == {0.5}
 
 
 def test_figures_of_an_earlier_view_are_removed(tmp_path):

@@ -57,7 +57,9 @@ def set_up_axis(
         return ResultAxis(scale, *_set_up_wide_gaps(axes, along, finite, ticks))
     axes.locator_params(axis=along, nbins=ticks, steps=[1, 2, 5, 10], min_n_ticks=2)
     drawn = values[np.isfinite(values)]
-    if drawn.size:
+    if quantity == "gap" and drawn.size and not drawn.any():  # A margin would show gaps down to -1.
+        _set_ticks(axes, along, {0.0: "0"}, (-_MARGIN, 1.0))
+    elif drawn.size:
         size = np.ptp(drawn) if np.ptp(drawn) > 0 else abs(drawn[0])
         margin = _MARGIN * size if size > 0 else 1.0
         axes.set(**{f"{along}lim": (drawn.min() - margin, drawn.max() + margin)})

@@ -22,6 +22,7 @@ _BLANK = {"facecolor": "white", "linewidth": 0, "pad": 0}  # behind a name, so t
 _LINE_HEIGHT = 0.17  # inches
 _TITLES_HEIGHT = 0.75  # inches, above and below a panel
 _CURVES_HEIGHT = 1.6  # inches, in a narrow figure
+_LEVEL_DASHES = {"optimum": (0, (8, 3)), "target": (0, (1, 1.5))}
 _USUAL_TITLE = "Fitness, best so far"
 
 
@@ -47,7 +48,9 @@ def draw_point(point: PointResults) -> Drawn:
             add_legend(figure, series.values())
         figure.set_layout_engine("constrained", wspace=0.05)
     markers = marker_sentence([choose_quantity([point])])
-    caption = f"(a) The mean curves. (b) {markers} Bands and bars are 95% intervals."
+    caption = (
+        f"(a) The mean curves.{_target_sentence([point])} (b) {markers} Bands and bars are 95% intervals."
+    )
     if point.pairs:
         caption += f" The vertical line marks {point.baseline.label}."
         caption += ' "Better" and "worse" are findings of the paired test against it.'
@@ -74,32 +77,48 @@ def draw_curves(all_points: Sequence[PointResults]) -> Drawn:
             y_titles = [usual]
         grid.title_y_axes(y_titles)
     caption = "The mean best fitness so far, with 95% bands. A grey line of long dashes is the mean optimum."
+    caption += _target_sentence(points)
     return Drawn(grid.figure, "Curves", caption + omitted_panels(len(all_points), "points"))
 
 
 def plot_curves(
     axes: Axes, point: PointResults, series: dict[str, Series], markers: bool = True, is_roomy: bool = True
 ) -> str:
-    """Draw each algorithm's mean best fitness so far with its 95% band, and the optimum if it is known.
+    """Draw each algorithm's mean best fitness so far with its 95% band, and any known optimum and target.
 
     `markers` puts markers along the lines, and `is_roomy` names the optimum. Return the y axis's title.
     """
     curves = {label: each.curve for label, each in point.by_label.items() if label in series}
-    optimum = point.design.mean_interval(point.algorithms[0].optimum).mean
-    scale = AxisScale.of([optimum, *(curve.best for curve in curves.values())])
+    levels = _levels(point)
+    scale = AxisScale.of([*levels.values(), *(curve.best for curve in curves.values())])
     for label, curve in curves.items():
         mean, low, high = scale.place(curve.best)
         plot_curve(axes, curve.evaluations, mean, series[label], markers)
         colour = series[label].style["color"]
         axes.fill_between(curve.evaluations, low, high, color=colour, alpha=0.2, linewidth=0)
-    if point.knows_optima:
-        height = float(scale.place(optimum))
-        axes.axhline(height, color=GREY, linewidth=0.7, linestyle=(0, (8, 3)))
-        if is_roomy:
-            name = "optimum" if point.design.instances == 1 else "mean optimum"
-            _write_at_left(axes, name, height, (4, 0.5), color=GREY)
+    for name, level in levels.items():
+        height = float(scale.place(level))
+        axes.axhline(height, color=GREY, linewidth=0.7, linestyle=_LEVEL_DASHES[name])
+        if is_roomy and name == "optimum":
+            text = name if point.design.instances == 1 else "mean optimum"
+            _write_at_left(axes, text, height, (4, 0.5), color=GREY)
     axes.margins(y=0.09)
     return scale.title(with_direction(_curve_title(point), point.settings.minimize))
+
+
+def _levels(point: PointResults) -> dict[str, float]:
+    """Return the means of the trials' "optimum" and "target", where every trial has one."""
+    first = point.algorithms[0]
+    levels = {"optimum": first.optimum} if point.knows_optima else {}
+    if point.terms.target is not None and point.has("evaluations"):
+        levels["target"] = first.goal
+    return {name: point.design.mean_interval(values).mean for name, values in levels.items()}
+
+
+def _target_sentence(points: Sequence[PointResults]) -> str:
+    """Return a sentence to append to a caption if any of the points' curves show a target."""
+    has_target = any("target" in _levels(point) for point in points)
+    return " A dotted grey line is the mean target." if has_target else ""
 
 
 def _mark_budget(axes: Axes, point: PointResults, ticks: int) -> None:

@@ -12,13 +12,13 @@ from maxent_eda.core.errors import InputError, notices
 from maxent_eda.report.content.phrases import terms_sentences
 from maxent_eda.report.figures.curves import draw_curves, draw_point
 from maxent_eda.report.figures.ecdf import draw_ecdf
-from maxent_eda.report.figures.entropy import draw_entropy, labels_with_entropy
 from maxent_eda.report.figures.grid import Drawn, evenly_spaced, omitted_panels
 from maxent_eda.report.figures.learned import learned_figure
 from maxent_eda.report.figures.lettering import LETTERS_PER_INCH, wrapped
 from maxent_eda.report.figures.panels import split_into_panels
 from maxent_eda.report.figures.quantity import choose_quantity, marker_sentence
 from maxent_eda.report.figures.ranks import draw_ranks
+from maxent_eda.report.figures.recorded import draw_recorded, recorded_lines
 from maxent_eda.report.figures.rows import draw_rows
 from maxent_eda.report.figures.scaling import draw_scaling
 from maxent_eda.report.figures.series import MAX_SERIES
@@ -76,8 +76,9 @@ def _drawings(results: StudyResults) -> dict[str, Callable[[], Drawn]]:
         drawings["ranks"] = partial(draw_ranks, results.ranking)
     if len([point for point in points if point.has("aocc")]) > 1:  # The ECDF of one would repeat its curves.
         drawings["ecdf"] = partial(draw_ecdf, points)
-    if "entropy" in results.record and any(map(labels_with_entropy, points)):
-        drawings["entropy"] = partial(draw_entropy, points)
+    for name in results.record:
+        if recorded_lines(results, name):
+            drawings[name] = partial(draw_recorded, results, name)
     if next(models(results), None):
         drawings["learned"] = partial(_draw_first_model, results)
     return drawings
