@@ -1,14 +1,20 @@
 """The docs, the committed results and the stored formats stay true."""
 
 import re
+import runpy
+import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import maxent_eda as me
+from maxent_eda.cli.main import program
 from maxent_eda.config.bundled import bundled_names
 from maxent_eda.config.loader import load_study
 from maxent_eda.problems.registry import PROBLEMS
+from maxent_eda.report.latex import latex_files
 from tests.support import ROOT, assert_same_table
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -40,6 +46,38 @@ def test_the_tutorials_first_run_prints_what_it_shows(tmp_path):
     shown = re.findall(r"^(\w+) +([\d.]+) ", examples(page, "text")[0], re.MULTILINE)
     means = [f"{mean:.2f}" for mean in results["best_mean"]]
     assert shown == list(zip(results["algorithm"], means, strict=True))
+
+
+def test_the_tutorials_commands_make_what_its_paper_includes(tmp_path, monkeypatch, capsys):
+    """It has fewer trials, and draws only the figures that the paper includes."""
+    page = ROOT / "docs/tutorial.md"
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(examples(page)[1])
+    Path("rival.py").write_text(examples(page)[2])
+    Path("paper.yaml").write_text(examples(page, "yaml")[-1].replace("trials: 20", "trials: 2"))
+    reports = []
+    for module in ("report.outputs", "api.reports"):
+        monkeypatch.setattr(
+            f"maxent_eda.{module}.write_report", lambda _, results, __: reports.append(results)
+        )
+
+    first, *commands = "".join(examples(page, "sh")[-2:]).splitlines()
+    assert first == "python rival.py > rival.csv"
+    runpy.run_path("rival.py", run_name="__main__")
+    Path("rival.csv").write_text(capsys.readouterr().out)
+    for command in commands:
+        arguments = shlex.split(command)[1:] + (["--workers", "1"] if " run " in command else [])
+        assert CliRunner().invoke(program, arguments, catch_exceptions=False).exit_code == 0
+
+    by_folder = dict(zip(["results/paper", "short", "near"], reports, strict=True))
+    assert all(Path(folder, "summary.csv").exists() for folder in by_folder)
+    included = re.findall(r"\\(input|plot)\{(\S+)/(\w+)\}", examples(page, "latex")[0])
+    assert len(included) == 7
+    for macro, folder, name in included:
+        if macro == "input":
+            assert r"$(1+\lambda)$ EA" in latex_files(by_folder[folder])[f"{name}.tex"]
+        else:
+            assert by_folder[folder].figure(name).get_figwidth() == 3.3
 
 
 def anchors(page):
