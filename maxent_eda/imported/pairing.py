@@ -134,9 +134,9 @@ class _Source:
         names = self._logs.algorithms
         if chosen is None and len(names) < 2:
             return next(iter(names), "")
-        if chosen is not None and (not names or any(chosen == log.algorithm for log in self._logs.logs)):
-            return chosen
-        if chosen in names:
+        # An export adds swept values to a name, and the user may give it with or without them.
+        spellings = names | {log.algorithm for log in self._logs.logs}
+        if chosen is not None and (chosen in spellings or not names):
             return chosen
         listed = first_few(list(map(repr, sorted(names))), _MOST_NAMED)
         lack = "several algorithms" if chosen is None else f"no algorithm {chosen!r}"

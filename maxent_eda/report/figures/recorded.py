@@ -44,8 +44,8 @@ def draw_recorded(results: StudyResults, name: str) -> Drawn:
     lines = recorded_lines(results, name)
     points = evenly_spaced(list(lines))
     is_entropy = name == "entropy"
-    scale = AxisScale.of(means for point in points for _, means in lines[point].values())
-    scale = AxisScale() if is_entropy else scale
+    all_means = [means for point in points for _, means in lines[point].values()]
+    scale = AxisScale() if is_entropy else AxisScale.of(all_means)
     with point_grid(points, sharey=is_entropy) as grid:
         for axes, point in zip(grid.axes, points, strict=True):
             for label, (evaluations, means) in lines[point].items():
