@@ -63,7 +63,8 @@ def key_text(key: bytes, space: Space) -> str:
     if space.parameters:
         return as_json(string)
     if space.is_binary and not space.letters:
-        return "0b" + (string + ord("0")).astype(np.uint8).tobytes().decode()
+        digits: bytes = (string + ord("0")).astype(np.uint8).tobytes()
+        return "0b" + digits.decode()
     return _text(string, space)
 
 
