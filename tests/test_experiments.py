@@ -196,7 +196,9 @@ def test_dynamics_mixtures(monkeypatch):
 
 
 def test_bench(monkeypatch):
-    wanted = {row.interface: row for row in rows.all_rows() if row.algorithm == "ga"}
+    wanted = {
+        row.interface: row for row in rows.all_rows() if row.algorithm == "ga" and "vectorized" in row.case
+    }
     peers = [row for row in rows.all_rows() if row.algorithm in ("NumPy's GA", "DEAP's GA")]
     monkeypatch.setattr(bench, "all_rows", lambda: [wanted["maximize"], wanted["Optimizer"], *peers])
     monkeypatch.setattr(whole_program, "GROUPS", {})

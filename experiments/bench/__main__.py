@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from experiments.bench import numpy_ga, whole_program
-from experiments.bench.interfaces import EVALUATIONS, timed
+from experiments.bench.interfaces import EVALUATIONS, bare_loop, timed
 from experiments.bench.rows import ALGORITHMS, FIGURE_1, PEERS, all_rows
 from maxent_eda.publishing import GREY, new_figure, save_figure, series_style, write_csv
 
@@ -25,7 +25,8 @@ class Cost(NamedTuple):
     ns: float
     lowest_ns: float
     highest_ns: float
-    times_numpy: float
+    times_numpy: float  # in speed
+    bare_loops: float  # its cost, less any objective's, over that of the bare loop
     ns_beyond_objective: float
     gap_mean: float
 
@@ -39,6 +40,11 @@ def numpy_seconds():
     return timed(numpy_ga.run, _TABLES, 0)[1] / (len(_TABLES) * EVALUATIONS)
 
 
+def yardsticks():
+    """The seconds of an evaluation in NumPy's GA, and in the bare loop."""
+    return numpy_seconds(), bare_loop().seconds / EVALUATIONS
+
+
 def measure(row, seconds):
     """The work grows until it takes about so long. If the least work takes longer, it gets fewer rounds."""
     if row.interface != "CLI":
@@ -50,13 +56,14 @@ def measure(row, seconds):
         spent = work.evaluations
         if (work := row.work(amount)).evaluations == spent:
             break  # Its one trial has converged.
-    rounds = [(*work, numpy_seconds())]
+    rounds = [(*work, *yardsticks())]
     while len(rounds) < min(ROUNDS, 2 * ROUNDS * seconds // max(work.seconds, seconds)):
-        rounds.append((*row.work(amount), numpy_seconds()))
-    evaluations, whole, objective, gap, baseline = np.array(rounds).T
+        rounds.append((*row.work(amount), *yardsticks()))
+    evaluations, whole, objective, gap, baseline, bare = np.array(rounds).T
     ns = 1e9 * whole / evaluations
     beyond = np.median(1e9 * (whole - objective) / evaluations)
-    cost = np.median(ns), ns.min(), ns.max(), np.median(1e9 * baseline / ns), beyond, gap.mean()
+    bare_loops = np.median((whole - np.nan_to_num(objective)) / evaluations / bare)
+    cost = np.median(ns), ns.min(), ns.max(), np.median(1e9 * baseline / ns), bare_loops, beyond, gap.mean()
     return Cost(*map(rounded, cost))
 
 
@@ -107,12 +114,12 @@ def main():
             measures[measure_name] = rounded(value)
             print(f"{measure_name:<64}{value:>12,.2f}")
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX starts its threads
-    print(f"{'':<64}{'ns':>12}{'x NumPy':>10}{'ns beyond the objective':>26}")
+    print(f"{'':<64}{'ns':>12}{'x NumPy':>10}{'bare loops':>12}{'ns beyond the objective':>26}")
     with threadpool_limits(1):
         for row in (row for row in all_rows() if is_wanted(row.name)):
             costs[row] = cost = measure(row, row.weight * options.seconds)
             beyond = "" if math.isnan(cost.ns_beyond_objective) else f"{cost.ns_beyond_objective:>26,.0f}"
-            print(f"{row.name:<64}{cost.ns:>12,.0f}{cost.times_numpy:>10.3g}{beyond}")
+            print(f"{row.name:<64}{cost.ns:>12,.0f}{cost.times_numpy:>10.3g}{cost.bare_loops:>12.3g}{beyond}")
     if not options.names:
         (folder := options.output).mkdir(parents=True, exist_ok=True)
         rows = [[*row[:3], *cost] for row, cost in costs.items()]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 import maxent_eda as me
-from experiments.bench.objective import linear
+from experiments.bench.own_code import SPACE, Walk, linear, of_parameters
 from experiments.landscapes import nk_landscapes
 
 EVALUATIONS = 5000  # of a trial, unless a row says otherwise
@@ -40,6 +40,19 @@ def timed(call, *arguments, **keywords):
 def seconds_per_call(function, argument):
     timer = timeit.Timer("function(argument)", timer=time.process_time, globals=locals())
     return min(timer.repeat(3, 300)) / 300
+
+
+def bare_loop():
+    """Run a user's class on ioh's Ising ring in a loop written by hand: the yardstick for our overhead."""
+    import ioh
+
+    function = ioh.get_problem(19, 1, 64, ioh.ProblemClass.PBO)
+    walk = Walk(64, np.random.default_rng(0), EVALUATIONS)
+    started = time.process_time()
+    for _ in range(EVALUATIONS):
+        genomes = walk.ask()
+        walk.tell(genomes, [function(genomes[0])])
+    return Work(EVALUATIONS, time.process_time() - started)
 
 
 def study(config, amount):
@@ -90,6 +103,43 @@ def maximize(algorithm, evaluations, options, calls):
     spent, seconds = timed(search)
     rows = np.ones((100, 64) if options.get("vectorized") else 64, np.int64)
     return Work(spent, seconds, spent * seconds_per_call(linear, rows) / (rows.size // 64))
+
+
+def maximize_parameters(algorithm, calls):
+    def search():
+        return sum(
+            me.maximize(
+                of_parameters, space=SPACE, evaluations=EVALUATIONS, seed=seed, algorithm=algorithm
+            ).evaluations
+            for seed in range(calls)
+        )
+
+    spent, seconds = timed(search)
+    string = {name: values[0] for name, values in SPACE.items()}
+    return Work(spent, seconds, spent * seconds_per_call(of_parameters, string))
+
+
+def logged(interface, algorithm, evaluations, searches):
+    """`interface` is `maximize` or `optimizer`. Each search gets a new log."""
+    works = []
+    for _ in range(searches):
+        with tempfile.TemporaryDirectory() as folder:
+            works.append(interface(algorithm, evaluations, {"log": Path(folder, "log.csv")}, 1))
+    return Work(*np.sum(works, axis=0))
+
+
+def imported(kind, amount):
+    """Import an export of 200 runs for each `amount`. Here each row of the files counts as an evaluation."""
+    config = {"problem": {"type": "nk", "n": 100, "k": 2}, "trials": 200 * amount, "evaluations": 2000}
+    with tempfile.TemporaryDirectory() as folder:
+        me.run(config | {"algorithms": ["ea"]}, Path(folder, "theirs"), workers=1, quiet=True)
+        arguments = "export", Path(folder, "theirs"), "--to", kind, "-o", (files := Path(folder, "files"))
+        subprocess.run([sys.executable, "-m", "maxent_eda", *arguments], check=True, capture_output=True)
+        logs, path = ("*.csv", files / "*.csv") if kind == "csv" else ("*.dat", files / "**/*.json")
+        rows = sum(log.read_bytes().count(b"\n") for log in files.rglob(logs))
+        algorithms = {"ea": {"type": "imported", "path": str(path)}}
+        seconds = timed(me.run, config | {"algorithms": algorithms}, workers=1, quiet=True)[1]
+    return Work(rows, seconds - _empty_study_seconds())
 
 
 def optimizer(algorithm, evaluations, options, searches):

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from experiments.bench import interfaces
+from experiments.bench import interfaces, own_code
 from experiments.bench.interfaces import EVALUATIONS, Work
 
 
@@ -30,7 +29,7 @@ def traps(n):
 
 
 ALGORITHMS = (
-    *("ga", "maxent", "random", "ea", "lambda-lambda", "hill-climber", "annealing"),
+    *("ga", "maxent", "random", "ea", "rls", "lambda-lambda", "hill-climber", "annealing"),
     *("umda", "pbil", "cga", "ecga", "hboa", "gomea", "p3", "gibbs"),
 )
 BINARY = ("lambda-lambda", "cga", "ecga", "hboa")
@@ -55,9 +54,7 @@ CASES = {
     "traps, n=100": {"problem": traps(100)},
     "LABS, n=40": {"problem": {"type": "labs", "n": 40}},
     "ioh's OneMax": {"problem": {"type": "ioh", "id": 1, "n": 64}},
-    "Python": {
-        "problem": {"type": "python", "function": f"{Path(__file__).parent}/objective.py:linear", "n": 64}
-    },
+    "Python": {"problem": {"type": "python", "function": f"{own_code.__file__}:linear", "n": 64}},
 }
 
 VARIANTS = {
@@ -111,9 +108,31 @@ def _of_algorithm(algorithm):
     yield Row(algorithm, "NK, a short study", "CLI", lambda _: interfaces.command(config, trials))
 
 
+def _with_own_code():
+    walk = {"type": "python", "class": f"{own_code.__file__}:Walk"}
+    for case in (FIGURE_1, LONG_TRIAL, "NK, n=640", "NK, 16 ones", "ioh's OneMax", "Python"):
+        yield _study("a user's class", case, settings=walk, weight=3)
+    crossing = {"type": "ga", "crossover": f"{own_code.__file__}:uniform_crossover"}
+    for case in (FIGURE_1, "NK, n=640"):
+        yield _study("ga, a user's crossover", case, settings=crossing)
+    for algorithm in ("ga", "maxent", "ea"):
+        yield Row(algorithm, "12 parameters", "maximize", partial(interfaces.maximize_parameters, algorithm))
+        feasible = partial(interfaces.maximize, algorithm, 1000, {"feasible": own_code.is_light})
+        yield Row(algorithm, "Python, feasible", "maximize", feasible)
+    for calls in (100, 600, 3000):
+        work = partial(interfaces.logged, interfaces.optimizer, "ea", calls)
+        yield Row("ea", f"a log of {calls:,} calls", "Optimizer", work)
+    yield Row(
+        "ea", "a log of 3,000 calls", "maximize", partial(interfaces.logged, interfaces.maximize, "ea", 3000)
+    )
+    yield Row("imported", "a row of a CSV file", "me.run", partial(interfaces.imported, "csv"))
+    yield Row("imported", "a row of IOHprofiler's logs", "me.run", partial(interfaces.imported, "ioh"))
+
+
 def all_rows():
     for algorithm in ALGORITHMS:
         yield from _of_algorithm(algorithm)
+    yield from _with_own_code()
     for name, settings in VARIANTS.items():
         yield _study(name, FIGURE_1, settings=settings, weight=2)
     yield _study(
@@ -121,6 +140,10 @@ def all_rows():
     )
     yield _study("ga", "NK, k=5", {"problem": nk(k=5)}, weight=2)
     yield _study("ga", "NK, random neighbours", {"problem": nk(neighbours="random")}, weight=2)
+    yield _study("ga", "NK, k=2, random neighbours", {"problem": nk(k=2, neighbours="random")}, weight=2)
+    yield _study("maxent, order 3", "NK, 16 ones", settings=VARIANTS["maxent, order 3"])
+    for algorithm in ("maxent", "umda"):
+        yield _study(algorithm, "NK, n=200, 5 to 40 ones", {"problem": nk(200, ones=[5, 40])})
     for algorithm in ("ga", "maxent"):
         yield _study(algorithm, "NK, n=6,400", {"problem": nk(6400)})
         large = {"problem": nk(), "population": 10_000, "evaluations": 500_000}

@@ -12,27 +12,34 @@ LONG_RUN = ["--set", "trials=100000"]
 LONG_TRIAL = ["--set", "trials=1", "--set", "evaluations=1e8"]
 
 
-def start(folder, *options, **environment):
-    command = [sys.executable, "-m", "maxent_eda", "run", "figure1", "--quiet", "-o", folder, *options]
+def start(*arguments, **environment):
+    command = [sys.executable, "-m", "maxent_eda", *arguments]
     return subprocess.Popen(
         command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
 
 
-def timed(*options, **environment):
+def figure1(folder):
+    return "run", "figure1", "--quiet", "-o", folder
+
+
+def timed_command(*arguments, **environment):
     """Seconds until it has ended, and the most megabytes that one process held."""
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        _, status, usage = os.wait4(start(folder, *options, **environment).pid, 0)
-        seconds = time.perf_counter() - started
+    started = time.perf_counter()
+    _, status, usage = os.wait4(start(*arguments, **environment).pid, 0)
     if status:
-        raise RuntimeError(f"the run with {options} failed")
-    return seconds, usage.ru_maxrss / 1024
+        raise RuntimeError(f"the command {arguments} failed")
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def timed(*options, **environment):
+    with tempfile.TemporaryDirectory() as folder:
+        return timed_command(*figure1(folder), *options, **environment)
 
 
 def seconds_to_interrupt(*options):
     with tempfile.TemporaryDirectory() as folder:
-        process = start(folder, *options)
+        process = start(*figure1(folder), *options)
         time.sleep(3)
         process.send_signal(signal.SIGINT)
         started = time.perf_counter()
@@ -56,11 +63,17 @@ def start_up(numpy_seconds):
 
 
 def workers(_):
-    one, memory = timed(*LONG_RUN, "--workers", "1")
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as views:
+        one, memory = timed_command(*figure1(folder), *LONG_RUN, "--workers", "1")
+        plain = timed_command("report", folder, "-o", f"{views}/plain")[0]
+        judged, judged_memory = timed_command("report", folder, "--budget", "1000", "-o", f"{views}/judged")
     return {
         "100,000 trials, 1 worker (s)": one,
         "100,000 trials, 1 worker (MB)": memory,
         "100,000 trials, 2 workers against 1": one / timed(*LONG_RUN, "--workers", "2")[0],
+        "100,000 trials, report (s)": plain,
+        "100,000 trials, report --budget (s)": judged,
+        "100,000 trials, report --budget (MB)": judged_memory,
     }
 
 
