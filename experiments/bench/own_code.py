@@ -3,6 +3,7 @@
 import numpy as np
 
 WEIGHTS = np.random.default_rng(1).integers(-1000, 1000, 64)
+LIMIT = int(WEIGHTS.sum()) // 2 - 1500
 SPACE = {f"level {number}": list(range(3 + number)) for number in range(11)} | {"solvent": ["DMF", "THF"]}
 
 
@@ -17,7 +18,7 @@ def of_parameters(x):
 
 def is_light(x):
     """This holds for about one random string in four, and not for the optimum of `linear`."""
-    return x.dot(WEIGHTS) < WEIGHTS.sum() / 2 - 1500
+    return x.dot(WEIGHTS) < LIMIT
 
 
 def uniform_crossover(first, second, rng):

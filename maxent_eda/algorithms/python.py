@@ -15,8 +15,9 @@ from pydantic import Field, JsonValue
 
 from maxent_eda.algorithms.base import AlgorithmSettings, Prepared
 from maxent_eda.compute.arrays import Floats, Words
+from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.blas import one_blas_thread
-from maxent_eda.compute.genome_text import for_user, from_user
+from maxent_eda.compute.genome_text import for_user, from_user, letters_of
 from maxent_eda.compute.kernel import bound
 from maxent_eda.compute.packing import pack_checked
 from maxent_eda.compute.streams import Purpose, new_generator
@@ -93,10 +94,10 @@ class UserSearch(Search):
         """Hand `do` one call that tells the class its values, and asks it for the next `genomes`.
 
         It does what `tell` and `ask` do, in arrays that are made once, since a class may ask for one string
-        at a time. It returns False if the strings are text, or may need a repair.
+        at a time. It returns False if the strings are text.
         """
         space = self.space
-        if space.letters or space.is_limited:
+        if space.letters:
             return False
         algorithm = self.algorithm
         letters = space.unpack(genomes[0]).astype(np.int64)
@@ -104,11 +105,13 @@ class UserSearch(Search):
         values = fitness[0]
         pack = bound(pack_checked, letters, space.sizes, space.width, genomes)
         modules = len(sys.modules)
+        may_be_repaired = space.is_limited
 
         def tell_and_ask() -> None:
             method = ".tell()"
+            strings = letters_of(genome_bytes(genomes[0]), space) if may_be_repaired else letters.copy()
             try:
-                algorithm.tell(letters.copy(), values.copy())
+                algorithm.tell(strings, values.copy())
                 method = ".ask()"
                 asked = algorithm.ask()
             except (Exception, SystemExit) as error:

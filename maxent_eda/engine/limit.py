@@ -25,12 +25,13 @@ def repaired(genomes: Words, space: Space, streams: Words, parents: Words | None
     if not space.is_limited:
         return genomes
     genomes = genomes.copy()
-    _repair_all(genomes, genomes if parents is None else parents, space.limit, streams[:, np.newaxis])
+    repair_batch(genomes, genomes if parents is None else parents, space.limit, streams[:, np.newaxis])
     return genomes
 
 
 @kernel
-def _repair_all(genomes: Words, parents: Words, limit: Limit, streams: Words) -> None:
+def repair_batch(genomes: Words, parents: Words, limit: Limit, streams: Words) -> None:
+    """Do in place what `repaired` does. `streams` is a column."""
     for trial in range(len(genomes)):
         for i in range(genomes.shape[2]):
             repair(genomes[trial, :, i], parents[trial, :, i], limit, streams[trial])

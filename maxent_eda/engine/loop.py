@@ -158,6 +158,7 @@ class Loop:
             breeding.add(self._mask_stopped_trials, told)
         if not self.search.advance_by(genomes, told, breeding.add):
             return False
+        self.repair.within_ones_by(genomes, breeding.add)
 
         def replay() -> None:
             record = self.recorder.recording(genomes, fitness, told)
@@ -179,7 +180,7 @@ class Loop:
         try:
             replay()
         except LeaveTape as left:
-            (self._asked,) = left.args
+            self._asked = self.repair.allowed(*left.args)
             return True
         return False
 

@@ -8,9 +8,10 @@ from maxent_eda.compute.arrays import Array, Words
 from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import packed
 from maxent_eda.compute.streams import Purpose, new_generator, new_streams
+from maxent_eda.compute.tape import Do
 from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.feasible import allowed_near, nearby
-from maxent_eda.engine.limit import repaired
+from maxent_eda.engine.limit import repair_batch, repaired
 from maxent_eda.engine.search import Start
 
 _MOST_ANCHORS = 1024
@@ -40,6 +41,11 @@ class Repair:
     def within_ones(self, genomes: Words) -> Words:
         """Return the batch within the limit on the ones. Its strings may still be infeasible."""
         return repaired(genomes, self.space, self._streams)
+
+    def within_ones_by(self, genomes: Words, do: Do) -> None:
+        """Hand `do` the call that does `within_ones` in place, if the space has a limit."""
+        if self.space.is_limited:
+            do(repair_batch, genomes, genomes, self.space.limit, self._streams[:, np.newaxis])
 
     def note(self, genomes: Words) -> None:
         """Take these allowed strings, (words, individuals), as used, and as places to move out from."""

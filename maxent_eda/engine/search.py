@@ -47,8 +47,8 @@ class Search(ABC):
         `genomes` is (trials, words, individuals), and `fitness` is (trials, individuals).
         `do(function, *args)` makes a call at once, or records it to be replayed in each generation. Return
         False, and do nothing, if the search cannot work so; this default always does that. A search that
-        returns True must never converge, must keep within the limit on the ones, and must take the next
-        `tell` after any number of these calls. A call may raise `LeaveTape`.
+        returns True must never converge, and must take the next `tell` after any number of these calls. A
+        call may raise `LeaveTape`. Afterwards the loop brings `genomes` within any limit on the ones.
         """
         return False
 

@@ -44,16 +44,17 @@ class Asker:
         self._coverage = Coverage(space)
         self._repeats: list[bytes] = []  # strings that are still to be asked for again, under noise
         self._planned_until = len(rows)  # Repeats have been planned for all earlier calls.
+        self._until_flush = _TOLD_IN_BULK
         self.pending = Counter(row.key for row in rows if row.is_pending)
         ended = [row for row in rows if not row.is_pending]
         self.note([row.key for row in ended], [row.value for row in ended])
 
     def ask(self, count: int | None, log: Log | None) -> list[bytes]:
         """Return the keys of `count` strings, or of a batch of the algorithm's own size for None."""
-        if self.portions.is_sequential:
-            self.pending.clear()  # It asks for one string until it is told something.
         if count is None:
             self.portions.pass_on()
+        if self.pending and self.portions.is_sequential:
+            self.pending.clear()  # It asks for one string until it is told something.
         if self._arguments.problem.noisy:
             return self._with_repeats(count, log)
         return self._from_search(count, log)
@@ -71,7 +72,9 @@ class Asker:
         else:
             self.portions.tell_keys(keys, np.fmax(values, -np.inf).tolist() if may_have_failed else values)
         self._told.note(keys, values)
-        if may_have_failed or self._told.calls > self.record.history.calls + _TOLD_IN_BULK:
+        self._until_flush -= len(keys)
+        if may_have_failed or self._until_flush < 0:
+            self._until_flush = _TOLD_IN_BULK
             self._told.flush()
             self._repeats = [key for key in self._repeats if key not in self._told.failed]
 

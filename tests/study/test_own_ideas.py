@@ -265,6 +265,8 @@ def shaky(x, rng):
         {"type": "nk", "k": 2},
         {"type": "nk", "k": 2, "alphabet": 3},
         {"type": "nk", "k": 2, "noise": 0.01},
+        {"type": "nk", "k": 2, "ones": [30, 36]},
+        {"type": "python", "function": "numpy:sum", "ones": 9},
         {"type": "python", "function": "numpy:sum", "optimum": 20},
         {"type": "python", "function": f"{__file__}:shaky", "direction": "minimize"},
     ],
