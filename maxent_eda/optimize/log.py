@@ -189,12 +189,14 @@ class Log:
         """Return the rows that are neither pending nor failed."""
         return [row for row in self.rows if not math.isnan(row.value)]
 
-    def add(self, rows: Sequence[Row], settings: Mapping[str, Any] | None = None) -> None:
+    def add(
+        self, rows: Sequence[Row], settings: Mapping[str, Any] | None = None, must_sync: bool = False
+    ) -> None:
         """Append rows to the file and to `self.rows`.
 
         Any `settings` replace the log's latest, and are written as JSON in the first of the rows, so there
         must be one. If someone has saved the file meanwhile, it is read again, and any rows that it lost are
-        put back.
+        put back. The file is synced to the disk at most once a second, and always with `must_sync`.
         """
         if self._stamp != file_stamp(self.path):
             ours = self.rows
@@ -209,7 +211,7 @@ class Log:
             lines[0]["settings"] = self._next_settings(settings)
         texts = dict(enumerate(map(self._notation.line, lines), next(reversed(self._texts)) + 1))
         if settings is None:
-            self._append("".join(texts.values()))
+            self._append("".join(texts.values()), must_sync)
             self._texts |= texts
         else:
             self._texts |= texts
@@ -298,13 +300,14 @@ class Log:
             raise InputError(f"cannot write to {self.path}: {error.strerror}") from None
         self._stamp: Stamp = file_stamp(self.path)  # of the file, as we left it
 
-    def _append(self, text: str) -> None:
-        """Append `text` to the file, or raise RunError. It is synced to the disk at most once a second."""
+    def _append(self, text: str, must_sync: bool) -> None:
+        """Append `text` to the file, or raise RunError."""
         try:
             with self.path.open("ab") as file:
                 file.write(text.encode())
                 file.flush()
-                if abs(time.monotonic() - self._synced) > _SYNC_SECONDS:  # A pickle may outlive a clock.
+                # After unpickling on another boot, the clock may be behind `_synced`.
+                if must_sync or abs(time.monotonic() - self._synced) > _SYNC_SECONDS:
                     os.fsync(file.fileno())
                     self._synced = time.monotonic()
         except OSError as error:

@@ -217,7 +217,7 @@ class Optimizer:
         ]
         if rows:
             settings = {"algorithm": self._arguments.algorithm.type, "seed": self._arguments.seed}
-            log.add(rows, None if log.settings else settings)
+            log.add(rows, None if log.settings else settings, must_sync=not is_pending)
 
 
 def _content(log: Log) -> str:
