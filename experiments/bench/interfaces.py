@@ -22,6 +22,7 @@ from experiments.landscapes import nk_landscapes
 EVALUATIONS = 5000  # of a trial, unless a row says otherwise
 _LANDSCAPES = 400  # that the peers get in turn
 _peer_seeds = itertools.count()  # Each round has fresh trials, so that all add to the mean gap.
+_study_seeds = itertools.count(10_000)  # With one seed, later rounds would find costly optima remembered.
 
 
 class Work(NamedTuple):
@@ -58,7 +59,7 @@ def bare_loop():
 def study(config, amount):
     """`amount` is the number of trials. If the config fixes that, it multiplies their length instead."""
     scaled = {"evaluations": config["evaluations"] * amount} if "trials" in config else {"trials": amount}
-    results, seconds = timed(me.run, config | scaled, workers=1, quiet=True)
+    results, seconds = timed(me.run, config | scaled, seed=next(_study_seeds), workers=1, quiet=True)
     evaluations = int(results.trials["evaluations"].sum())
     own = evaluations * _objective_seconds(config["problem"])
     return Work(evaluations, seconds - _empty_study_seconds(), own, results.summary["gap_mean"][0])
