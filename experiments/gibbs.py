@@ -49,7 +49,7 @@ def views():
 
 def labs():
     config = {"problem": {"type": "labs", "n": 50}, "algorithms": ["gibbs", "annealing"]}
-    summary = me.run(config, seed=SEED, trials=1000, sweep={"evaluations": [200, 500]}).summary
+    summary = me.run(config, seed=SEED, trials=300, sweep={"evaluations": [200, 500]}).summary
     write_columns(
         FOLDER / "labs.csv",
         summary,

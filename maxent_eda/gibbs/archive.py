@@ -1,10 +1,13 @@
 """The strings that have been evaluated, and those that wait for their values, in bounded memory."""
 
 import math
+from itertools import chain, repeat
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Floats
+from maxent_eda.engine.repair import Repair
+from maxent_eda.engine.search import Start
 from maxent_eda.gibbs.limits import MAX_BATCH, MAX_HISTORY_LOCI, MAX_SEEN
 from maxent_eda.gibbs.moves import Moves
 
@@ -17,9 +20,16 @@ _PATIENCE_PER_WAITING = 10
 class Archive:
     """It keeps the best genome, and the values of the latest by their hashes, so none is paid for twice."""
 
-    def __init__(self, moves: Moves) -> None:
-        """Start with no values, in the space of `moves`. Until one comes, `best` is a random string."""
+    def __init__(self, moves: Moves, allowed: Array | None = None) -> None:
+        """Start with no values, in the space of `moves`. Until one comes, `best` is a random string.
+
+        `allowed` has any strings of the user's that the space's `feasible` allows.
+        """
         self.moves = moves
+        self.repair: Repair | None = None
+        if moves.space.feasible:
+            seed = int(moves.rng.integers(2**63))
+            self.repair = Repair(Start(moves.space, seed, np.zeros(1, np.int64), allowed=allowed))
         self.keys = moves.rng.integers(0, 2**64, moves.space.n, np.uint64)  # A hash is genome @ keys.
         self.waiting: dict[bytes, int] = {}  # each genome without a value, and the `count` to give it up at
         self.count = 0  # distinct genomes that were told
@@ -55,6 +65,7 @@ class Archive:
         `fitness` has a value for each row. A string is new if it had no value, and otherwise takes its latest
         one. The best string and the history are updated too.
         """
+        self._note_as_used(genomes)
         values = fitness.tolist()
         new = []
         for key, value in zip(self._hashes(genomes), values, strict=True):
@@ -80,12 +91,17 @@ class Archive:
         return genomes, np.array(self._told_values)
 
     def values(self, genomes: Array) -> Floats:
-        """Return the latest value of each row of `genomes`, (strings, n) letters, or NaN if it has none."""
+        """Return the latest value of each row of `genomes`, (strings, n) letters, or NaN if it has none.
+
+        A string that the space's `feasible` rejects has −∞, and so a strategy learns that at no cost.
+        """
         keys = self._hashes(genomes)
-        return np.array([self.recent.get(key, self.older.get(key, math.nan)) for key in keys])
+        values = np.array([self.recent.get(key, self.older.get(key, math.nan)) for key in keys])
+        return np.where(self.moves.space.allows(genomes), values, -np.inf) if self.repair else values
 
     def wait_for(self, genomes: Array) -> None:
         """Note that these rows were handed out, so that they no longer count as new."""
+        self._note_as_used(genomes)
         due = self.count + _PATIENCE + _PATIENCE_PER_WAITING * (len(self.waiting) + len(genomes))
         self.waiting.update({genome.tobytes(): due for genome in genomes})
 
@@ -107,8 +123,8 @@ class Archive:
     def are_new(self, genomes: Array) -> Array:
         """Return a bool array that says for each row of `genomes`, (strings, n) letters, whether it is new.
 
-        It is new unless the archive holds its value, it was handed out and waits for one, or it is a copy of
-        a row above it. Nothing is recorded.
+        It is new unless the archive holds its value, it was handed out and waits for one, it is a copy of a
+        row above it, or the space's `feasible` rejects it. Nothing is recorded.
         """
         above: set[int] = set()
         new = []
@@ -116,24 +132,38 @@ class Archive:
             is_known = key in self.recent or key in self.older or key in above
             new.append(not (is_known or (self.waiting and genomes[row].tobytes() in self.waiting)))
             above.add(key)
-        return np.array(new, bool)
+        is_new = np.array(new, bool)
+        if self.repair:
+            is_new[new] = self.moves.space.allows(genomes[is_new])
+        return is_new
+
+    def feasible_near(self, genomes: Array) -> Array:
+        """Return the rows, with an unused feasible string nearby in place of each that `feasible` rejects."""
+        if not self.repair:
+            return genomes
+        space = self.moves.space
+        return np.asarray(space.unpack(self.repair.allowed(space.pack(genomes[np.newaxis]))[0]))
 
     def any_new(self, count: int) -> Array:
         """Return from one to `count` uniformly random strings, as (strings, n) letters.
 
-        If the space has any left, they are strings that neither have a value nor wait for one.
+        If the space has any left, they are strings that neither have a value nor wait for one. If `feasible`
+        rejects what is drawn, they are feasible strings near that.
         """
-        genomes = self.moves.uniform(count)
-        new = self.are_new(genomes)
-        if new.any():
-            return np.asarray(genomes[new])
         draws = 0 if self.is_exhausted else _DRAWS_PER_KNOWN * (self.known_count + 1)
-        for _ in range(0, draws, MAX_BATCH):
-            genomes = self.moves.uniform(MAX_BATCH)
+        for size in chain([count], repeat(MAX_BATCH, math.ceil(draws / MAX_BATCH))):
+            genomes = self.moves.uniform(size)
             new = self.are_new(genomes)
             if new.any():
                 return np.asarray(genomes[new][:count])
-        return self.moves.uniform(count)
+            rejected = genomes[~self.moves.space.allows(genomes)]
+            if len(rejected):
+                return self.feasible_near(rejected[:count])
+        return self.feasible_near(self.moves.uniform(count))
+
+    def _note_as_used(self, genomes: Array) -> None:
+        if self.repair:
+            self.repair.note(self.moves.space.pack(genomes))
 
     def _hashes(self, genomes: Array) -> list[int]:
         hashes: list[int] = genomes.dot(self.keys).tolist()

@@ -20,7 +20,7 @@ class Diagnosis(NamedTuple):
     is_noisy: bool
     is_flat: bool  # All values so far are equal.
 
-    # The opening, the first sweep of single flips, shows these.
+    # The opening shows these. It is the first sweep of single flips, or the first climb of the process.
     opened_at: int | None = 0  # the evaluations at its end, or None until then
     is_blind: bool = False  # Most flips made no difference, or next to none helped.
     is_misled: bool = False  # Nearly every flip lost.
@@ -37,7 +37,8 @@ class Diagnosis(NamedTuple):
     window_merit: float = 0.0  # on more than two letters
     regression_merit: float = 0.0
     process_merit: float = 0.0
-    has_data: bool = False  # One of them has enough values to do without the opening.
+    process_leads: bool = False  # The budget is so small that the process goes before every other strategy.
+    has_data: bool = False  # Regression has enough values to do without the opening.
 
     @property
     def allows_exact_learning(self) -> bool:

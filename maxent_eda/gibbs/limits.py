@@ -24,6 +24,6 @@ WORK_PER_EVALUATION = 1e7  # arithmetic operations, on average: about a millisec
 
 # These limit the Gaussian processes, among which are the exact windows.
 MAX_PROCESS_LOCI = 1024
-MAX_HAMMING_SAMPLE = 500  # every batch needs a new posterior, at a cost that is cubic in this
+MAX_PROCESS_SAMPLE = 500  # every batch needs a new posterior, at a cost that is cubic in this
 MAX_WINDOW_SAMPLE = 5000  # its matrix takes 200 MB
 MAX_WINDOW_CELLS = 2**16  # in all tables together; even a full sample could not determine more

@@ -22,12 +22,20 @@ class Gibbs(Search):
     """One trial of the algorithm. The engine has packed genomes, and the strategies have rows of letters."""
 
     def __init__(
-        self, space: Space, budget: int, rng: np.random.Generator, without: Part | None = None
+        self,
+        space: Space,
+        budget: int,
+        rng: np.random.Generator,
+        without: Part | None = None,
+        allowed: Array | None = None,
     ) -> None:
-        """Start a run that plans for `budget` evaluations. `without` names a part to leave out."""
+        """Start a run that plans for `budget` evaluations.
+
+        `without` names a part to leave out. `allowed` has rows of the user's that `space.feasible` allows.
+        """
         self.space = space
         self.budget = budget
-        self.archive = Archive(Moves(space, rng))
+        self.archive = Archive(Moves(space, rng), allowed)
         self.strategies = {
             kind.name: kind(self.archive, without)
             for kind in STRATEGIES
@@ -83,6 +91,14 @@ class Gibbs(Search):
             choice = strategy.recommendation()
             if choice is not None:
                 return self.space.pack(choice)
+        return None
+
+    def importance(self) -> Floats | None:
+        """Return each locus's share of the total effects in the last model that predicts, or None."""
+        for strategy in reversed(self.strategies.values()):
+            effects = strategy.importance()
+            if effects is not None and effects.any():
+                return np.asarray(effects / effects.sum())
         return None
 
     def learned(self) -> str:

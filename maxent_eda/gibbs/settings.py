@@ -24,7 +24,7 @@ class GibbsSettings(AlgorithmSettings):
 
         (trial,) = start.trials
         rng = new_generator(start.seed, Purpose.SEARCH, trial)
-        return Gibbs(start.space, start.evaluations, rng, self.without)
+        return Gibbs(start.space, start.evaluations, rng, self.without, start.allowed)
 
     def trial_bytes(self, space: Space) -> int:
         """Return about the most memory that one trial takes: its regression, its history and a batch."""

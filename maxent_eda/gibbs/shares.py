@@ -60,8 +60,8 @@ def shares(diagnosis: Diagnosis, records: Mapping[str, Record]) -> dict[str, flo
 def _reserved(diagnosis: Diagnosis) -> dict[str, float]:
     """Return the shares that strategies get without competing. The first rule that applies decides."""
     most = _BLIND_SHARE if diagnosis.is_blind and not diagnosis.is_noisy else 1.0
-    if diagnosis.is_flat:
-        return {"process": 1.0}
+    if diagnosis.is_flat or diagnosis.process_leads:
+        return {"process": 1.0 if diagnosis.process_merit else 0.0}
     if diagnosis.opened_at is None and not (diagnosis.has_data or diagnosis.is_noisy):
         return {} if diagnosis.is_blind else {"climbing": 1.0}
     if diagnosis.may_be_local:
@@ -70,11 +70,12 @@ def _reserved(diagnosis: Diagnosis) -> dict[str, float]:
         return {"windows": diagnosis.window_merit}
     if diagnosis.may_be_sparse:
         return {"probing": most}
-    if diagnosis.temperature:  # Annealing wins late, so it could not compete.
+    if diagnosis.temperature and not diagnosis.process_merit:  # Annealing wins late, so it could not compete.
         return {"climbing": 1.0}
+    regression = min(diagnosis.regression_merit, most)
     if diagnosis.sparse_at is not None:  # Regression cannot afford more terms than probing could.
-        return {"regression": IDLE_SHARE}
-    return {"regression": min(diagnosis.regression_merit, most), "process": diagnosis.process_merit}
+        regression = IDLE_SHARE
+    return {"regression": regression, "process": min(diagnosis.process_merit, most - regression)}
 
 
 def _claim(name: str, diagnosis: Diagnosis) -> _Claim:

@@ -3,7 +3,7 @@
 from maxent_eda.gibbs.model_free.borrowed import GA, P3
 from maxent_eda.gibbs.model_free.climbing import Climbing
 from maxent_eda.gibbs.probing.strategy import Probing
-from maxent_eda.gibbs.process.modeller import ProcessModeller
+from maxent_eda.gibbs.process.strategy import ProcessSearch
 from maxent_eda.gibbs.regression.modeller import RegressionModeller
 from maxent_eda.gibbs.strategy import Strategy
 from maxent_eda.gibbs.windows.letters import LetterWindows
@@ -14,9 +14,9 @@ STRATEGIES: list[type[Strategy]] = [
     Climbing,
     GA,
     P3,
-    WindowLearning,
     LetterWindows,
+    ProcessSearch,
+    WindowLearning,
     Probing,
     RegressionModeller,
-    ProcessModeller,
 ]

@@ -58,6 +58,10 @@ class Strategy(ABC):
         """Return the user's summary of its model of Walsh terms, or None if it has none to show."""
         return None
 
+    def importance(self) -> Floats | None:
+        """Return the variance that involves each locus in its model, or None unless that model predicts."""
+        return None
+
     def recommendation(self) -> Array | None:
         """Return as one row the string that its model takes for the best under noise, or None."""
         return None

@@ -46,6 +46,7 @@ class Optimizer:
         algorithm: A type's name, or its settings, such as {"type": "maxent", "order": 4}.
         seed: The seed of the search. The same seed and values give the same strings.
         evaluations: How many values you mean to tell. Some algorithms plan by it, but it is no limit.
+            The default is 100 with a `space`, and otherwise 5,000.
         space: The values of each parameter, by name, in place of `n`, `alphabet` and `ones`. A string is
             then a dict.
         alphabet: The number of letters (2), a number for each locus, or the letters as text, such as "ACGT".
@@ -62,7 +63,7 @@ class Optimizer:
         algorithm: Algorithm = DEFAULT_ALGORITHM,
         seed: int = 1,
         *,
-        evaluations: int | str = 5000,
+        evaluations: int | str | None = None,
         space: UsersSpace | None = None,
         alphabet: int | Sequence[int] | str | None = None,
         ones: int | Sequence[int] | None = None,
@@ -71,10 +72,9 @@ class Optimizer:
         noisy: bool | Literal["auto"] = "auto",
         log: str | Path | None = None,
     ) -> None:
-        """Start a search, from the rows of `log` if it has any.
-
-        `evaluations` is a plan, for algorithms that pace themselves, and not a limit.
-        """
+        """Start a search, from the rows of `log` if it has any."""
+        if evaluations is None:
+            evaluations = 5000 if space is None else 100
         self._arguments = Arguments(locals(), minimize=direction == "minimize")
         self._space = self._arguments.space
         self.n = self._space.n

@@ -105,9 +105,9 @@ def test_it_repeats_no_string_until_the_space_is_used_up(space, size, batches):
 @pytest.mark.parametrize("told_at", [0, 10, 60, 400])
 def test_once_told_of_noise_it_seeks_no_exact_model(told_at):
     fitness = landscape(16, 1, shuffle=True)[0]
-    assert search(fitness, 16, 500)[0].learned().exact
-    gibbs = GibbsOnRows(Space(16), 500, np.random.default_rng(0))
-    while gibbs.evaluations < 500:
+    assert search(fitness, 16, 600)[0].learned().exact
+    gibbs = GibbsOnRows(Space(16), 600, np.random.default_rng(0))
+    while gibbs.evaluations < 600:
         rows = gibbs.ask()
         if gibbs.evaluations >= told_at:
             gibbs.expect_noise()

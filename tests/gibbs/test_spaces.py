@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.moves import Moves
-from maxent_eda.gibbs.process import modeller
-from maxent_eda.gibbs.process.modeller import _lifted
+from maxent_eda.gibbs.process import strategy
 from tests.gibbs.runs import GibbsOnRows, search
 from tests.support import all_genomes, assert_drawn_from, table_index
 
@@ -22,10 +21,10 @@ def additive(n, letters):
     return lambda rows: table[np.arange(n), rows].sum(axis=1), table
 
 
-@pytest.mark.parametrize("alone_until", [0, 500])
+@pytest.mark.parametrize("sample", [20, 500])
 @pytest.mark.parametrize("space", [Space(7), Space(4, (2, 3, 5, 4)), Space(9, 2, (2, 3))], ids=str)
-def test_every_string_comes_once_before_any_comes_again(space, alone_until, monkeypatch):
-    monkeypatch.setattr(modeller, "_ALONE_UNTIL", alone_until)
+def test_every_string_comes_once_before_any_comes_again(space, sample, monkeypatch):
+    monkeypatch.setattr(strategy, "MAX_PROCESS_SAMPLE", sample)
     every, rng = all_genomes(space.n, space.sizes), np.random.default_rng(0)
     values = rng.random(len(every))
     every = every[np.isin(every.sum(axis=1), space.ones)] if space.ones else every
@@ -84,7 +83,7 @@ def test_it_solves_adjacent_interactions_of_letters_exactly():
 
 
 def test_it_climbs_on_letters_without_a_model(monkeypatch):
-    monkeypatch.setattr(modeller, "MAX_PROCESS_LOCI", 0)
+    monkeypatch.setattr(strategy, "MAX_PROCESS_LOCI", 0)
     f, table = additive(20, 5)
     assert search(f, Space(20, 5), 1000)[0].archive.best.tolist() == table.argmax(axis=1).tolist()
 
@@ -119,15 +118,7 @@ def test_gaps_at_random_are_no_pattern():
 def test_a_first_round_has_each_letter_equally_often_and_is_uniform():
     sizes = np.array([2, 3, 5])
     moves = Moves(Space(3, tuple(sizes.tolist())), np.random.default_rng(0))
-    rounds = np.array([moves.balanced(7) for _ in range(1500)])
+    rounds = np.array([moves.least_used(np.zeros((0, 3), np.uint8), 7) for _ in range(1500)])
     for locus, size in enumerate(sizes):
         assert {np.ptp(np.bincount(letters, minlength=size)) for letters in rounds[:, :, locus]} == {1}
     assert_drawn_from(np.bincount(table_index(rounds[:, 6], sizes)), np.full(30, 1 / 30))
-
-
-def test_faint_values_are_lifted_in_their_order_and_others_are_left():
-    even = np.linspace(-1, 1, 101)
-    assert _lifted(even) == pytest.approx(even / even.std())
-    lifted = _lifted(np.linspace(0, 1, 101) ** 4)
-    assert (np.diff(lifted) > 0).all()
-    assert (np.median(lifted) - lifted.min()) / np.ptp(lifted) == pytest.approx(0.4)

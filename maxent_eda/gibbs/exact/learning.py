@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 
-from maxent_eda.compute.arrays import Array
+from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.compute.space import Space
 from maxent_eda.gibbs.archive import Archive
 from maxent_eda.gibbs.diagnosis import Diagnosis
@@ -63,6 +63,9 @@ class ExactLearning(Strategy):
                 self.checker = None
         elif not self.checker and self.archive.lost > _MOST_LOST + self.archive.count // 100:
             self.has_ended = True
+
+    def importance(self) -> Floats | None:
+        return self.checker.model.total_effects() if self.checker and self.checker.is_trusted else None
 
     @abstractmethod
     def _begin(self, left: int) -> None:

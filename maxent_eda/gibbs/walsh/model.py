@@ -55,6 +55,11 @@ class Model:
         """The share of the variance that it expects to miss on uniform strings."""
         return float(self.noise + np.sum(self.deviations[1:] ** 2) / self.deviations.shape[1])
 
+    def total_effects(self) -> Floats:
+        """Return for each locus the variance, on uniform strings, of the terms that involve it."""
+        squares = np.repeat(self.weights**2, self.terms.shape[1])
+        return np.asarray(np.bincount(self.terms.ravel(), squares, self.peaks.n + 1)[:-1], np.float64)
+
     @one_blas_thread
     def predict(self, genomes: Array) -> Floats:
         """Return the predicted fitness of each row of `genomes`, (strings, n) bits."""
