@@ -2,13 +2,15 @@
 
     python -m experiments.gibbs_spaces proteins | features | sequences | batches
     python -m experiments.gibbs_spaces table PATH.csv --batch 96 --seeds 200
+    python -m experiments.gibbs_spaces reactions FOLDER --batch 5 --seeds 200
 
-`features` needs scikit-learn. A table has the columns `sequences` and `fitness`.
+`features` needs scikit-learn. A table has the columns `sequences` and `fitness`. The FOLDER of `reactions` is
+described in small_budgets/base_tasks.py.
 """
 
 import argparse
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ import numpy as np
 import maxent_eda as me
 from experiments.gibbs_tasks import feature_task, measured_table, protein_like, rough_process, swapping_ea
 from experiments.landscapes import nk_landscapes
+from experiments.small_budgets.base_tasks import arylation
 
 FIRST_SEED = 2000  # Constants were chosen on lower ones.
 ROUNDS = 5
@@ -67,6 +70,27 @@ def proteins(options):
     in_rounds("protein-like", protein_like, options)
 
 
+def reactions(options):
+    """Print the best yield of a direct arylation after 30 and 50 evaluations of a budget of 50."""
+    task = arylation(0, options.path)
+    # Numbers are ordered, and text is not.
+    space = {
+        f"x{i}": range(size) if i in task.ordered else [str(value) for value in range(size)]
+        for i, size in enumerate(task.sizes)
+    }
+
+    def f(parameters):
+        return task.f(np.array(list(parameters.values()), int))
+
+    @cache
+    def yields(seed):
+        best = me.maximize(f, space=space, evaluations=50, seed=seed, batch=options.batch, noisy=False)
+        return best.history["fitness"]
+
+    checkpoints = {"at 30": lambda seed: max(yields(seed)[:30]), "at 50": lambda seed: max(yields(seed))}
+    compare("arylation", options.seeds, checkpoints)
+
+
 def features(options):
     for name, ones in FEATURE_TASKS:
         f, n = feature_task(name)
@@ -108,7 +132,7 @@ def batches(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (table, proteins, features, sequences, batches)}
+    parts = {part.__name__: part for part in (table, proteins, reactions, features, sequences, batches)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("path", nargs="?", type=Path)
