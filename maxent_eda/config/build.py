@@ -21,7 +21,6 @@ from maxent_eda.config.spelling import (
     match,
     nearest,
     number_type,
-    shorten,
     suggestion,
     to_float,
     to_int,
@@ -30,6 +29,7 @@ from maxent_eda.config.spelling import (
 from maxent_eda.config.syntax import Data, Text
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Kind, Settings, by_type
+from maxent_eda.core.wording import shorten
 
 _HOMES = {"tune": "an algorithm"} | dict.fromkeys(
     ("metric", "baseline", "bounds", "width", "styles"), "report"

@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from maxent_eda.config.spelling import fold, shorten, suggestion, why_not_a_number
+from maxent_eda.config.spelling import fold, suggestion, why_not_a_number
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.wording import shorten
 
 MAX_MISTAKES = 100
 

@@ -10,9 +10,10 @@ from typing import Any
 from maxent_eda.config.draft import Draft, Override, is_within, normalised
 from maxent_eda.config.mistakes import Key, Origin
 from maxent_eda.config.schema import PROBLEM_EXTRAS, keys_of
-from maxent_eda.config.spelling import shorten, suggestion
+from maxent_eda.config.spelling import suggestion
 from maxent_eda.config.syntax import Data, Reader, Text
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.wording import shorten
 from maxent_eda.problems.registry import PROBLEMS
 
 Overrides = Sequence[str] | Mapping[str, Any]

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from maxent_eda.config.spelling import shorten, suggestion, to_float, to_int, why_not_a_number
+from maxent_eda.config.spelling import suggestion, to_float, to_int, why_not_a_number
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.expressions import count_at, is_expression, plain_spelling
 from maxent_eda.core.settings import Settings
+from maxent_eda.core.wording import shorten
 
 Metric = Literal["fitness", "evaluations", "aocc"]
 Budget = int | str  # a number of evaluations, or an expression in n

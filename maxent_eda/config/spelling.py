@@ -13,6 +13,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from maxent_eda.config.limits import MAX_DIGITS
+from maxent_eda.core.wording import shorten
 
 NULLS = ("", "~", "null", "Null", "NULL")
 TRUTH_VALUES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -50,10 +51,6 @@ def suggestion(word: str, names: Collection[str]) -> str:
     """Return the end of an error message: "did you mean ...?" or, if no name is close, all the names."""
     near = nearest(word, names)
     return f"did you mean {near!r}?" if near else "choose from " + ", ".join(names)
-
-
-def shorten(text: str, length: int = 60) -> str:
-    return text if len(text) <= length else text[:length] + "..."
 
 
 def to_int(text: str) -> int | None:

@@ -13,9 +13,10 @@ import yaml
 from maxent_eda.compute.parameters import refuse_bounds
 from maxent_eda.config.limits import MAX_DEPTH, MAX_DIGITS, MAX_VALUES, TEXT_PER_VALUE
 from maxent_eda.config.mistakes import Key, Mistakes, Origin
-from maxent_eda.config.spelling import NULLS, number_type, shorten
+from maxent_eda.config.spelling import NULLS, number_type
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.values import CODE_KEYS
+from maxent_eda.core.wording import shorten
 from maxent_eda.usercode.loading import reference_to
 
 Data = Any  # None, a Text, a list of Data, or a dict from Text to Data

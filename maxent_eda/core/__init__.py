@@ -1,1 +1,1 @@
-"""This package has what all others need: errors, progress, safe writing, locks and the base of settings."""
+"""This package has what all others need: errors, wording, progress, safe writing, locks and base settings."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from scipy.special import chdtri
 
+from maxent_eda.core.wording import counted, first_few
 from maxent_eda.dynamics.experts import Mixing
 from maxent_eda.dynamics.figures import Trajectories
 from maxent_eda.dynamics.fitting import Fit
@@ -12,7 +13,6 @@ from maxent_eda.dynamics.goodness import Goodness
 from maxent_eda.dynamics.mixtures import KINDS
 from maxent_eda.dynamics.populations import Transitions
 from maxent_eda.dynamics.vose import STRENGTH_KEYS
-from maxent_eda.report.content.phrases import counted
 from maxent_eda.report.display import RoundedTable, rounded
 from maxent_eda.report.text import aligned
 from maxent_eda.stats.intervals import mean_interval
@@ -132,7 +132,7 @@ def _amount(data: Transitions) -> str:
 
 def _some(names: Sequence[str]) -> str:
     """Return the names as a list in words. Of more than six, five are shown and the rest are counted."""
-    return ", ".join(names) if len(names) <= 6 else f"{', '.join(names[:5])} and {len(names) - 5} more"
+    return first_few(names, 6 if len(names) == 6 else 5, ", ")
 
 
 def _table(rows: Sequence[Sequence[str]], full_file: str = "") -> str:

@@ -14,12 +14,12 @@ from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
+from maxent_eda.core.wording import first_few
 from maxent_eda.export.iohprofiler import INSTANCE_IDS, transformation
 from maxent_eda.imported.csv_files import CSVLogs
 from maxent_eda.imported.improvements import rounding_errors, with_improvements
 from maxent_eda.imported.iohprofiler import IOHLogs
 from maxent_eda.imported.logs import Files, Log, Run
-from maxent_eda.report.content.phrases import first_few
 from maxent_eda.report.labels import swept_text
 from maxent_eda.store.description import describe_study
 from maxent_eda.store.manifest import StoredPoint

@@ -10,10 +10,11 @@ from typing import Any
 import jinja2
 from matplotlib.colors import to_hex
 
+from maxent_eda.core.wording import listed
 from maxent_eda.report.content.caveats import caveats
 from maxent_eda.report.content.listings import comparison_table, first_points, summary_table
 from maxent_eda.report.content.overview import wins_table
-from maxent_eda.report.content.phrases import listed, point_noun
+from maxent_eda.report.content.phrases import point_noun
 from maxent_eda.report.content.point_verdict import point_verdict
 from maxent_eda.report.content.tuning import choices_table, tried_table, tuning_doubts
 from maxent_eda.report.figures.details import detail_plots

@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from maxent_eda.core.wording import first_few
 from maxent_eda.usercode.listings import is_listing, listing_digest
 
 FROM_WORKING_FOLDER = "cwd:"
@@ -93,5 +94,4 @@ def changed_names(recorded: Mapping[str, str | None], now: Mapping[str, str | No
 def in_words(names: Iterable[str]) -> str:
     """Return the first few of these names of inputs, for a message."""
     plain = list(dict.fromkeys(name.removeprefix(FROM_WORKING_FOLDER) for name in names))
-    rest = len(plain) - _MOST_NAMES_SHOWN
-    return ", ".join(plain[:_MOST_NAMES_SHOWN]) + (f" and {rest:,} more" if rest > 0 else "")
+    return first_few(plain, _MOST_NAMES_SHOWN, ", ")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import MAX_LOCI
+from maxent_eda.core.wording import shorten
 from maxent_eda.tabular.numerals import check_mark, decimal_mark, may_be_thousands, plain_number, whole_number
 
 MAX_BLOCKS = 2_000_000
@@ -266,5 +267,4 @@ def is_comment(fields: list[str]) -> bool:
 
 def shown(fields: list[str]) -> str:
     """Return the fields as quoted text for a message, cut short if it is long."""
-    text = " ".join(fields[:30])
-    return repr(text if len(text) <= 60 else text[:60] + "...")
+    return repr(shorten(" ".join(fields[:30])))

@@ -15,6 +15,7 @@ from maxent_eda.core.alphabet import Letters
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
 from maxent_eda.core.settings import Mistake, PathPattern
+from maxent_eda.core.wording import first_few
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.blocks import Blocks
 from maxent_eda.problems.common_settings import BuiltInSettings
@@ -87,9 +88,8 @@ class FileSettings(BuiltInSettings):
         paths = matching_files(self.path)
         declared = self._declared(paths)
         instances, hashes = self._read(paths)
-        if missing := [path for path in paths if path not in declared]:
-            others = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
-            notices.warning(f"`optimum` has no entry for the file {missing[0].name}{others}.")
+        if missing := [path.name for path in paths if path not in declared]:
+            notices.warning(f"`optimum` has no entry for the file {first_few(missing, 1, ', ')}.")
         if self.format == "wcnf" and self.is_reversed:
             notices.warning("The fitness of a wcnf file is its cost, so `maximize` seeks to break clauses.")
         return self._problem(instances, hashes, [declared.get(path) for path in paths])

@@ -6,18 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from maxent_eda.core.wording import counted, listed
 from maxent_eda.problems.blackbox.objective import FINAL_CALLS
 from maxent_eda.problems.registry import PROBLEMS
 from maxent_eda.report.algorithm import AlgorithmResults
-from maxent_eda.report.content.phrases import (
-    Case,
-    case_notes,
-    counted,
-    listed,
-    places_text,
-    point_noun,
-    problem_count,
-)
+from maxent_eda.report.content.phrases import Case, case_notes, places_text, point_noun, problem_count
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.units import measure
 from maxent_eda.stats.intervals import LEVEL

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from maxent_eda.config.study import Metric
+from maxent_eda.core.wording import counted, listed
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.comparison import Finding
-from maxent_eda.report.content.phrases import counted, listed, omission, point_noun, score_rounding
+from maxent_eda.report.content.phrases import omission, point_noun, score_rounding
 from maxent_eda.report.content.point_verdict import leaders
 from maxent_eda.report.display import MISSING, Marked, RoundedTable, interval_text, short_count_text
 from maxent_eda.report.points import PointResults, algorithm_names

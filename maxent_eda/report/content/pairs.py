@@ -2,8 +2,8 @@
 
 import math
 
+from maxent_eda.core.wording import counted
 from maxent_eda.report.comparison import Comparison, Finding
-from maxent_eda.report.content.phrases import counted
 from maxent_eda.report.display import interval_text, p_phrase, ratio_text, rounding_for
 from maxent_eda.report.units import measure
 from maxent_eda.stats.intervals import Interval

@@ -2,11 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from maxent_eda.config.reporting import Target
 from maxent_eda.config.study import Metric
+from maxent_eda.core.wording import counted, first_few
 from maxent_eda.report.display import count_text, rounding_for
 from maxent_eda.report.labels import problem_label
 from maxent_eda.report.points import PointResults
@@ -131,19 +132,3 @@ def score_rounding(point: PointResults, metric: Metric) -> Callable[[float], str
     if metric == "evaluations":
         return count_text
     return rounding_for([algorithm.score(metric) for algorithm in point.algorithms])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Iterable[str]) -> str:
-    """Return the items as `a, b and c`."""
-    *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def first_few(texts: Sequence[str], most: int = _MAX_CASES) -> str:
-    """Return up to `most` texts, and how many more there are. Semicolons part them."""
-    rest = f"; and {len(texts) - most:,} more" if len(texts) > most else ""
-    return "; ".join(texts[:most]) + rest

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 
 from maxent_eda.config.study import Metric
+from maxent_eda.core.wording import counted, listed
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.comparison import Finding
 from maxent_eda.report.content.pairs import pair_sentence
-from maxent_eda.report.content.phrases import Case, case_notes, counted, listed, score_rounding
+from maxent_eda.report.content.phrases import Case, case_notes, score_rounding
 from maxent_eda.report.display import count_text, interval_text
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.units import A_SCORE, SCORES

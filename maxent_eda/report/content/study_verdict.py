@@ -6,16 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from maxent_eda.config.study import Metric
+from maxent_eda.core.wording import counted, first_few, listed
 from maxent_eda.report.algorithm import AlgorithmResults
 from maxent_eda.report.comparison import Finding
-from maxent_eda.report.content.phrases import (
-    counted,
-    first_few,
-    listed,
-    point_noun,
-    problem_family,
-    score_rounding,
-)
+from maxent_eda.report.content.phrases import point_noun, problem_family, score_rounding
 from maxent_eda.report.content.point_verdict import (
     HOW_TO_TEST_SPEED,
     MAX_PAIRS,

@@ -4,17 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from maxent_eda.core.wording import counted, listed
 from maxent_eda.report.content.caveats import has_random_instances
 from maxent_eda.report.content.listings import first_points, swept_keys
-from maxent_eda.report.content.phrases import (
-    Case,
-    case_notes,
-    counted,
-    listed,
-    omission,
-    places_text,
-    point_noun,
-)
+from maxent_eda.report.content.phrases import Case, case_notes, omission, places_text, point_noun
 from maxent_eda.report.display import MISSING, RoundedTable, count_text, rounded
 from maxent_eda.report.labels import swept_text
 from maxent_eda.report.points import PointResults

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from maxent_eda.compute.arrays import Floats
-from maxent_eda.report.content.phrases import first_few, point_noun
+from maxent_eda.core.wording import first_few
+from maxent_eda.report.content.phrases import point_noun
 from maxent_eda.report.figures.axis import mark_log_evaluations
 from maxent_eda.report.figures.grid import Drawn
 from maxent_eda.report.figures.series import add_legend, plot_curve, series_of

@@ -1,0 +1,26 @@
+"""These functions put counts, lists and long texts into words, for messages and reports."""
+
+from collections.abc import Iterable, Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Return the items as `a, b and c`."""
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def first_few(texts: Sequence[str], most: int = 5, separator: str = "; ") -> str:
+    """Return up to `most` texts, and how many more there are: `a; b; and 3 more`, or `a, b and 3 more`."""
+    shown = separator.join(texts[:most])
+    if len(texts) <= most:
+        return shown
+    pause = " " if separator == ", " else separator
+    return f"{shown}{pause}and {len(texts) - most:,} more"
+
+
+def shorten(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else text[:length] + "..."
