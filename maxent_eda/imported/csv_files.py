@@ -10,12 +10,13 @@ import numpy as np
 
 from maxent_eda.core.errors import InputError
 from maxent_eda.imported.csv_rows import careful_rows, count_in, plain_rows
-from maxent_eda.imported.logs import Files, Log, Run
+from maxent_eda.imported.logs import Log, Run
 from maxent_eda.report.labels import name_points, problem_label, value_text
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.tabular.cells import value_in
 from maxent_eda.tabular.numerals import decimal_mark, plain_number
 from maxent_eda.tabular.table import Table
+from maxent_eda.tabular.text import Files
 
 _HEAD = 2**20  # characters, which hold the header and enough rows to show the decimal mark
 _VALUES = ("best_fitness", "fitness")

@@ -17,8 +17,9 @@ from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.limits import MAX_EVALUATIONS
 from maxent_eda.core.errors import InputError
 from maxent_eda.export.iohprofiler import algorithm_suffix, function_ids, function_name
-from maxent_eda.imported.logs import Files, Log, Run
+from maxent_eda.imported.logs import Log, Run
 from maxent_eda.store.manifest import StoredPoint
+from maxent_eda.tabular.text import Files
 
 _HEADING = re.compile(r"\s*(evaluations[ \t].*)\n\s*(.*)")  # and the first row below it
 

@@ -1,6 +1,5 @@
 """What the readers of all formats give: logs of runs, whose values are as the files have them."""
 
-import hashlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from maxent_eda.compute.arrays import Floats, Ints
 from maxent_eda.core.errors import InputError
-from maxent_eda.tabular.text import decode, read_bytes, unpacked
+from maxent_eda.tabular.text import Files
 
 MAX_BYTES = 512 * 2**20  # of all the files that one `path` reads, once they are unpacked
 
@@ -43,25 +42,20 @@ class Log:
         return self.read()
 
 
-class Files:
-    """Reads files within one limit on their size, and keeps their hashes."""
+class LogFiles(Files):
+    """Reads the files of one `path`."""
 
     def __init__(self) -> None:
-        self.hashes: dict[Path, str] = {}
-        self._room = MAX_BYTES
+        super().__init__(MAX_BYTES, _why_too_large)
 
     def text(self, path: Path) -> str:
-        """Return the file's text, unpacked if need be. Raise InputError if that fails or passes the limit."""
         if not path.is_file():
             raise InputError(f"{path}: there is no such file")
-        if path.stat().st_size <= self._room:
-            data = read_bytes(path, MAX_BYTES)
-            self.hashes[path] = hashlib.sha256(data).hexdigest()
-            data = unpacked(data, path, self._room)
-            self._room -= len(data)
-            if self._room >= 0:
-                return decode(data, path)
-        raise InputError(
-            f"with {path} the files pass the limit of {MAX_BYTES // 2**20} MiB; log only improvements, "
-            "without their strings"
-        )
+        return super().text(path)
+
+
+def _why_too_large(path: Path) -> str:
+    return (
+        f"with {path} the files pass the limit of {MAX_BYTES // 2**20} MiB; log only improvements, "
+        "without their strings"
+    )

@@ -19,11 +19,11 @@ from maxent_eda.export.iohprofiler import INSTANCE_IDS, transformation
 from maxent_eda.imported.csv_files import CSVLogs
 from maxent_eda.imported.improvements import rounding_errors, with_improvements
 from maxent_eda.imported.iohprofiler import IOHLogs
-from maxent_eda.imported.logs import Files, Log, Run
+from maxent_eda.imported.logs import Log, LogFiles, Run
 from maxent_eda.report.labels import swept_text
 from maxent_eda.store.description import describe_study
 from maxent_eda.store.manifest import StoredPoint
-from maxent_eda.tabular.text import UNPACKERS
+from maxent_eda.tabular.text import unpacked_name
 
 _MOST_NAMED = 8  # algorithms, problems or instances in one message
 _SCALING_ERROR = 2.0**-50  # relative, of the factor and shift of an `ioh` instance
@@ -75,7 +75,7 @@ class _Source:
         """Read the files, or for IOHprofiler their indexes. `described` has the study's points."""
         self._study = study
         self._described = described
-        self._files = Files()
+        self._files = LogFiles()
         self._users: dict[str, StoredPoint] = {}  # the first point that took each run, by the run's name
         self._used: set[Log] = set()
         # A link must not make one run count twice.
@@ -219,7 +219,7 @@ def _by_instance(runs: Sequence[Run], point: StoredPoint, trials: int) -> list[R
 
 def _suffix(path: Path) -> str:
     """Return the file's suffix in lower case, without that of any compression."""
-    return (path.with_suffix("") if path.suffix.lower() in UNPACKERS else path).suffix.lower()
+    return unpacked_name(path).suffix.lower()
 
 
 def _in_words(labels: Mapping[str, object]) -> str:

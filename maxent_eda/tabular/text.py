@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import json
 import lzma
@@ -11,11 +12,39 @@ from pathlib import Path
 
 from maxent_eda.core.errors import InputError
 
-UNPACKERS: dict[str, Callable[[io.BytesIO], io.BufferedIOBase]] = {
+_UNPACKERS: dict[str, Callable[[io.BytesIO], io.BufferedIOBase]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+
+
+class Files:
+    """Reads files that may be compressed, within one limit on their total size, and keeps their hashes."""
+
+    def __init__(self, max_bytes: int, why_too_large: Callable[[Path], str]) -> None:
+        """`why_too_large` gives the message for the file with which the unpacked total passes `max_bytes`."""
+        self.hashes: dict[Path, str] = {}  # the SHA-256 of each file as it is stored
+        self._max_bytes = max_bytes
+        self._room = max_bytes
+        self._why_too_large = why_too_large
+
+    def text(self, path: Path) -> str:
+        """Return the file's text, unpacked if need be. Raise InputError if that fails or passes the limit."""
+        if path.exists() and path.stat().st_size > self._room:
+            raise InputError(self._why_too_large(path))
+        data = read_bytes(path, self._max_bytes)
+        self.hashes[path] = hashlib.sha256(data).hexdigest()
+        data = _unpacked(data, path, self._room)
+        self._room -= len(data)
+        if self._room < 0:
+            raise InputError(self._why_too_large(path))
+        return decode(data, path)
+
+
+def unpacked_name(path: Path) -> Path:
+    """Return the path without any ending of a compressed file, such as .gz."""
+    return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
 
 
 def read_text(path: Path, max_bytes: int | None = None) -> str:
@@ -34,19 +63,19 @@ def read_bytes(path: Path, max_bytes: int | None = None) -> bytes:
     return data
 
 
-def unpacked(data: bytes, path: Path, max_bytes: int) -> bytes:
+def _unpacked(data: bytes, path: Path, max_bytes: int) -> bytes:
     """Return `data`, the content of `path`, unpacked if the name ends in .gz, .bz2 or .xz.
 
     Any other name gives `data` as it is. Unpacking stops once the result is longer than `max_bytes`, without
     an error, so the caller must check the length. Damage raises InputError.
     """
     ending = path.suffix.lower()
-    if ending not in UNPACKERS:
+    if ending not in _UNPACKERS:
         return data
     packed = io.BytesIO(data)
     plain = io.BytesIO()
     try:
-        with UNPACKERS[ending](packed) as file:
+        with _UNPACKERS[ending](packed) as file:
             while plain.tell() <= max_bytes and (chunk := file.read1(2**20)):
                 plain.write(chunk)
         # bz2 and lzma take a later stream that is damaged for the end of the file.

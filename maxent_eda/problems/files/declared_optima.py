@@ -9,7 +9,7 @@ import numpy as np
 from maxent_eda.core.errors import InputError
 from maxent_eda.problems.base import Problem
 from maxent_eda.problems.fitness_values import signed
-from maxent_eda.tabular.text import UNPACKERS
+from maxent_eda.tabular.text import unpacked_name
 
 
 def entries_for(paths: Sequence[Path], keys: Iterable[str]) -> dict[Path, str]:
@@ -48,6 +48,6 @@ def check_optima(problem: Problem, declared: Sequence[float | None]) -> None:
 
 def _names(path: Path) -> Iterator[str]:
     """Yield a file's names, the most exact first: a/G1.txt.gz, G1.txt.gz, a/G1.txt, G1.txt, a/G1, G1."""
-    plain = path.with_suffix("") if path.suffix.lower() in UNPACKERS else path
+    plain = unpacked_name(path)
     for form in (path, plain, plain.with_suffix("")):
         yield from (PurePath(*form.parts[start:]).as_posix() for start in range(len(form.parts)))

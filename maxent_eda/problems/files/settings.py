@@ -1,6 +1,5 @@
 """A problem of `type: file` has one instance for each file."""
 
-import hashlib
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +25,7 @@ from maxent_eda.problems.files.formats.registry import MINIMISED, Format, Instan
 from maxent_eda.problems.files.formats.table import Measured
 from maxent_eda.problems.files.lines import MAX_TABLE_VALUES
 from maxent_eda.problems.files.table_letters import BITS
-from maxent_eda.tabular.text import decode, read_bytes, unpacked
+from maxent_eda.tabular.text import Files
 
 MAX_FILE_BYTES = 512 * 2**20  # of all the files of a problem, and again once they are unpacked
 
@@ -125,25 +124,20 @@ class FileSettings(BuiltInSettings):
         limit = f"the limit of {MAX_FILE_BYTES // 2**20} MiB"
         if sum(path.stat().st_size for path in paths if path.exists()) > MAX_FILE_BYTES:
             raise InputError(f"the files {self.path} are larger than {limit}")
-        folder = os.path.commonpath([path.parent for path in paths])
+        files = Files(
+            MAX_FILE_BYTES, lambda path: f"{path}: once it is unpacked, the problem's files pass {limit}"
+        )
         instances = []
-        hashes = {}
-        room = MAX_FILE_BYTES
         table_values = 0
         for path in paths:
-            data = read_bytes(path, MAX_FILE_BYTES)
-            hashes[path.relative_to(folder).as_posix()] = hashlib.sha256(data).hexdigest()
-            data = unpacked(data, path, room)
-            room -= len(data)
-            if room < 0:
-                raise InputError(f"{path}: once it is unpacked, the problem's files pass {limit}")
-            instance = read_instance(decode(data, path), self.format, str(path), self.columns, self.alphabet)
+            instance = read_instance(files.text(path), self.format, str(path), self.columns, self.alphabet)
             if isinstance(instance.function, Blocks):
                 table_values += sum(map(len, instance.function.tables))
             if table_values > MAX_TABLE_VALUES:
                 raise InputError(f"with {path} the tables pass the limit of {MAX_TABLE_VALUES:,} values")
             instances.append(instance)
-        return instances, hashes
+        folder = os.path.commonpath([path.parent for path in paths])
+        return instances, {path.relative_to(folder).as_posix(): files.hashes[path] for path in paths}
 
     def _searched(self, table: Measured) -> Measured:
         """Return the table with the letters that a search may use at each locus.
