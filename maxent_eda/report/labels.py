@@ -12,6 +12,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from maxent_eda.compute.parameters import is_number
+from maxent_eda.config.draft import lookup
 from maxent_eda.store.manifest import StoredPoint
 
 
@@ -108,10 +110,6 @@ def is_size_key(key: str) -> bool:
 
 def is_problem_key(key: str) -> bool:
     return key.partition(".")[0].lower() == "problem"
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def told_apart(names: Iterable[str]) -> list[str]:
@@ -211,7 +209,5 @@ def _setting(point: StoredPoint, key: str) -> Any:
     """
     if key in point.swept:
         return point.swept[key]
-    value: Any = {"problem": point.problem}
-    for part in key.lower().split("."):
-        value = value.get(part) if isinstance(value, dict) else None
+    value = lookup({"problem": point.problem}, tuple(key.lower().split(".")), None)
     return math.nan if value is None else value

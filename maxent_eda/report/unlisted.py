@@ -5,7 +5,6 @@ A file counts if the folder's study called for it. The user may have edited it, 
 
 import base64
 import csv
-import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 
 from maxent_eda.core.owned import CONFIG, DYNAMICS, OUTPUTS, PROVENANCE, REPORT, OwnedFiles
 from maxent_eda.report.tables import INTERACTION_COLUMNS, LAYOUTS, VIEW_COLUMNS
-from maxent_eda.store.folder import CONFIG_HEADER, has_store
+from maxent_eda.store.folder import CONFIG_HEADER, config_digest, has_store
 from maxent_eda.store.manifest import read_manifest
 
 REPORT_RECORD = "report.json"  # of `report -o`: its source, its view and its files
@@ -89,7 +88,7 @@ def _files_of_run(folder: Path) -> dict[str, list[str]]:
     for stem in filter(has_figure.get, has_figure):
         others += [f"{stem}.{suffix}" for suffix in _FIGURE_SUFFIXES.get(stem, ("png", "pdf"))]
     if manifest:
-        is_our_config = hashlib.sha256(config).hexdigest()[:12] == manifest.config_digest
+        is_our_config = config_digest(config) == manifest.config_digest
     else:
         # Without the manifest's digest, only a comment shows an edit.
         is_our_config = (

@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar, cast, get_args
 
+from maxent_eda.compute.parameters import is_number
 from maxent_eda.config.reporting import Budget, Metric, Style, Target, read_budget, read_target
 from maxent_eda.config.spelling import TRUTH_VALUES, match, suggestion, to_float
 from maxent_eda.config.study import ALL_PAIRS
 from maxent_eda.core.errors import InputError
-from maxent_eda.report.labels import PointNames, is_number, name_points, problem_label, value_text
+from maxent_eda.report.labels import PointNames, name_points, problem_label, value_text
 from maxent_eda.store.manifest import Manifest, StoredPoint
 
 Targets = Target | Mapping[str, Target]  # one for all problems, or one for each of some labels

@@ -46,17 +46,17 @@ def cell_key(point: Point, settings: AlgorithmSettings, file_hashes: Iterable[st
     """Return the key of an algorithm's cell at this point. `file_hashes` are of the algorithm's files."""
     algorithm = identity(settings, file_hashes)
     data = [problem_identity(point), algorithm, point.seed, point.evaluations, point.stop_at_optimum]
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:24]
+    return _key(json.dumps(data, sort_keys=True))
 
 
 def with_entropy(key: str) -> str:
     """Return the key of the same trials with their entropy recorded."""
-    return hashlib.sha256(f"{key} entropy".encode()).hexdigest()[:24]
+    return _key(f"{key} entropy")
 
 
 def with_attributes(key: str, names: tuple[str, ...]) -> str:
     """Return the key of the same trials with these attributes of the user's class recorded, if any."""
-    return hashlib.sha256(json.dumps([key, names]).encode()).hexdigest()[:24] if names else key
+    return _key(json.dumps([key, names])) if names else key
 
 
 def revisions() -> dict[str, int]:
@@ -84,6 +84,10 @@ def new_variant(key: str) -> str:
 def key_of(cell: str) -> str:
     """Return the key in the name of a cell, without any variant."""
     return cell.partition(".")[0]
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 def _without_defaults(settings: Settings) -> dict[str, Any]:

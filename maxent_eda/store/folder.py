@@ -48,7 +48,7 @@ def has_store(folder: Path) -> bool:
 def remove_configs(folder: Path, keep: str = "") -> None:
     """Delete the store's unedited copies of configs, except the one at the relative path `keep`."""
     for path in (folder / CONFIGS).glob("*.yaml"):
-        if path != folder / keep and path.stem == _digest(path.read_bytes()):
+        if path != folder / keep and path.stem == config_digest(path.read_bytes()):
             path.unlink()
 
 
@@ -72,12 +72,12 @@ class ResultsFolder:
         self.manifest = describe_study(study, path)
         self._config_copy = config_text(study, path / CONFIGS)
         self._config = CONFIG_HEADER + config_text(study, path)
-        self.manifest.config = f"{CONFIGS}/{_digest(self._config_copy.encode())}.yaml"
-        self.manifest.config_digest = _digest(self._config.encode())
+        self.manifest.config = f"{CONFIGS}/{config_digest(self._config_copy.encode())}.yaml"
+        self.manifest.config_digest = config_digest(self._config.encode())
 
         hashes = file_hashes(self.manifest)
         unfinished = path / UNFINISHED
-        mark = f"overwrite {_digest(json.dumps([self._config, hashes]).encode())}"
+        mark = f"overwrite {config_digest(json.dumps([self._config, hashes]).encode())}"
         resumes_overwrite = unfinished.exists() and unfinished.read_bytes() == mark.encode()
         self._mark = mark if overwrite or resumes_overwrite else ""
         self.starts_afresh = overwrite and not resumes_overwrite
@@ -134,7 +134,7 @@ class ResultsFolder:
         (self.path / CONFIGS).mkdir(parents=True, exist_ok=True)
         write_text(self.path / UNFINISHED, self._mark)
         copy = self.path / self.manifest.config
-        if copy.exists() and copy.stem != _digest(copy.read_bytes()):
+        if copy.exists() and copy.stem != config_digest(copy.read_bytes()):
             set_aside(copy, _edited_config_name(copy))
         write_text(copy, self._config_copy)
         if self.previous and self.previous.format_version < FORMAT_VERSION:
@@ -200,8 +200,9 @@ class ResultsFolder:
 
 def _edited_config_name(path: Path) -> str:
     content = path.read_bytes() if path.exists() else b""  # It may be a broken link.
-    return f"config-{_digest(content)}.yaml"
+    return f"config-{config_digest(content)}.yaml"
 
 
-def _digest(data: bytes) -> str:
+def config_digest(data: bytes) -> str:
+    """Return the short hash by which a results folder knows the text of a config."""
     return hashlib.sha256(data).hexdigest()[:12]

@@ -15,6 +15,7 @@ from maxent_eda.problems.base import Landscapes
 from maxent_eda.problems.blackbox.objective import Objective
 from maxent_eda.problems.fitness_values import signed
 from maxent_eda.problems.rounding_error import BlackBoxRounding
+from maxent_eda.stats.runtime import reached_since
 
 
 class _String(NamedTuple):
@@ -144,10 +145,9 @@ def _trial(
     if setup.stop_at_optimum and is_optimal[:end].any():
         end = int(is_optimal.argmax()) + 1
         evaluations = int(at[end - 1])
-    # Under noise a run can give up the optimum again.
-    since = end - int(np.append(is_optimal[:end][::-1], False).argmin())
+    (solved_at,) = reached_since(is_optimal[:end], at[:end], np.array([end]))
     to = np.where(np.abs(gaps) <= runs.errors[own], optimum, to)[:end]
-    return _Trial(at[:end], to, to[-1], tolerances[end - 1], evaluations, at[since] if since < end else 0)
+    return _Trial(at[:end], to, to[-1], tolerances[end - 1], evaluations, solved_at)
 
 
 def _arithmetic_error(landscapes: Landscapes, values: Floats, optimum: float) -> float:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from maxent_eda.compute.parameters import is_number
 from maxent_eda.report.figures.grid import MAX_PANELS
-from maxent_eda.report.labels import is_naming_key, is_number, is_problem_key, point_text, value_text
+from maxent_eda.report.labels import is_naming_key, is_problem_key, point_text, value_text
 from maxent_eda.report.points import PointResults
 
 

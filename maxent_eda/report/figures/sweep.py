@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from maxent_eda.compute.arrays import Floats
+from maxent_eda.compute.parameters import is_number
 from maxent_eda.report.figures.axis import ResultAxis, set_up_axis
 from maxent_eda.report.figures.grid import panel_grid
 from maxent_eda.report.figures.lettering import wrapped
@@ -18,7 +19,7 @@ from maxent_eda.report.figures.quantity import choose_quantity, final_results, q
 from maxent_eda.report.figures.scale import AxisScale
 from maxent_eda.report.figures.series import Series, add_legend, as_markers, series_of
 from maxent_eda.report.figures.style import rule_lightly, shifted
-from maxent_eda.report.labels import is_number, short_keys, told_apart, value_label, value_text
+from maxent_eda.report.labels import short_keys, told_apart, value_label, value_text
 from maxent_eda.report.units import Quantity
 from maxent_eda.stats.intervals import Interval, mean_interval
 
