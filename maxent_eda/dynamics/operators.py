@@ -2,6 +2,21 @@
 
 Variation only adds and multiplies non-negative numbers, so tiny probabilities keep their relative accuracy
 and zeros stay exact. Likelihoods need both, which rules out the Walsh transform.
+
+The map is G = mutation ∘ crossover ∘ selection. Below, x is a distribution over the K = 2^l genotypes of l
+loci, and s is x after selection. Truncation and tournaments act on classes of exactly equal fitness. They
+give a class of mass m a new mass, which its genotypes share in proportion to x.
+
+| stage | result | cost |
+|---|---|---|
+| truncation, keeping τ | clip(τ − mass of the better classes, 0, m) / τ | K |
+| tournament of size t | C^t − (C − m)^t, where C is the mass of this class and all worse ones | K |
+| proportional, with power p | x · fitness^p, normalised | K |
+| one-point crossover | the mean over the l − 1 cuts of the product of s's marginals on both sides | l·K |
+| two-point crossover | the same for the inside and outside of each pair of the ring's l cuts | l²·K |
+| uniform crossover | U(s, s), as `_uniform` defines it | 3^l |
+| crossover at rate χ | (1 − χ)·s + χ·crossed | K |
+| mutation | one 2×2 mixing for each locus | l·K |
 """
 
 from collections.abc import Iterator, Sequence
@@ -124,7 +139,13 @@ def _uniform(a: Floats, b: Floats, bias: float) -> Floats:
 
     All three have the shape (2^loci genotypes, columns), and each column is a separate case. Each locus comes
     from the parent of `b` with chance `bias`. The first locus splits the work into three problems of half the
-    size.
+    size. Call this function U and the bias u, and let a0 and a1 be the halves of `a` in which that locus is
+    0 and 1, and likewise b0 and b1. Then U(a, b) = a·b where no locus is left, and otherwise:
+
+        m0 = U(a0 + (1 − u)·a1, b0)
+        m1 = U(a1, u·b0 + b1)
+        m2 = U(a0, b1)
+        U(a, b) = [m0 + u·m2, m1 + (1 − u)·m2]
     """
     if len(a) == 1:
         return a * b

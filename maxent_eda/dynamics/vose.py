@@ -143,7 +143,8 @@ class GenotypeMap:
         """Yield the genotypes' shares in an infinite population, in generations 0 to `generations` − 1.
 
         `start` is a flat array with each genotype's count or share in generation 0, which is uniform by
-        default.
+        default. A path that rests on an unstable fixed point, as between two equal peaks, can leave it
+        through rounding.
         """
         x = np.ones_like(self.fitness) if start is None else np.asarray(start, float)
         for generation in range(generations):

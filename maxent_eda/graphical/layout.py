@@ -1,6 +1,9 @@
 """This module finds a packed genome's cell in each of many tables that lie end to end.
 
 Genomes are read as *planes*: a row for each 32-bit half of a word, and a column for each individual.
+
+This serves models, whose tables and loci may change in every generation. problems/evaluation/lookups.py finds
+cells too, but for fitness, whose tables are fixed and so are worth merging into fewer look-ups.
 """
 
 from typing import Any, NamedTuple

@@ -3,7 +3,9 @@
 The tree grows as in Prim's algorithm. Each step adds the locus that is best predicted by part of a
 clique already there, and that part becomes its separator. With separators of one locus, this is the
 tree of Chow and Liu (1968). A separator must pay by the Bayesian information criterion for its parameters:
-one for each of its values in the pool, times the locus's letters in the pool less one.
+one for each of its values in the pool, times the locus's letters in the pool less one. Each parameter
+costs ½ ln m, where m = (Σw)² / Σw² is the effective size of a pool with the weights w. So small pools get
+small cliques.
 
 Nodes are numbered downwards as they are added, so when node i has been added, i loci still wait.
 """

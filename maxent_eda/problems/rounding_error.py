@@ -1,6 +1,24 @@
-"""A tolerance is the rounding error that a fitness value can have. docs/results.md gives the rules.
+"""A tolerance is the rounding error that a fitness value can have.
 
-Two values are equal if they differ by no more than the larger of their tolerances.
+Two values are equal if they differ by no more than the larger of their tolerances. Below, an *ulp* is a unit
+in the last place, in single precision if the function returns `float32`. D is a value's distance from the
+values with which its trial began, and n is the number of loci.
+
+NK's values, and whole numbers up to 2^53, are exact. Any other sum of tables has one ulp of each fractional
+entry that is added, and one of the sum.
+
+The rounding of a Python or `ioh` function has to be guessed from its values:
+
+- A value has 2 + √n / 2 ulps of itself, plus n / 4 ulps of D, with D capped at 64 times the value. That
+  covers n terms added in any order. Beside a large constant, the tolerance is at most D / 4n.
+- If no value uses the last two bits of a float, the values are exact.
+- Near a declared optimum of 0, the ulps are those of the trial's first values, ignoring any that are over
+  2^20 times its best ones.
+- If the user gives a `scale`, the ulps are those of `scale`, or of the value if that is larger.
+
+Without `scale`, a value near an optimum of 0 stops a trial only if it is under 1e-9 and has at most 16
+significant bits. Other such values are judged when the trial ends, because until then they could be real
+values that look small beside large penalties.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""Pickles a call apart from its *payloads*: the large objects that each worker of a cluster keeps."""
+"""Pickles a call apart from its *payloads*: the large objects that each worker of a cluster keeps.
+
+A Dask worker keeps the 256 MiB of payloads that it used last, beside those of its present call. It asks again
+for one that it has dropped.
+"""
 
 import hashlib
 import io

@@ -3,6 +3,9 @@
 Neighbouring blocks are merged into look-ups of up to 256 entries, which turns the 64 blocks of Figure 1
 into 13. A look-up's index is in mixed radix, its first locus lowest. It is put together from runs of
 consecutive bits of the genome. Genomes are first cut into pieces of 16 bits, so that a vector holds many.
+
+Merging pays because the tables of a fitness are fixed. A model's may change in every generation, so
+graphical/layout.py finds their cells in another way.
 """
 
 import math
