@@ -37,6 +37,7 @@ class Archive:
         self.recent: dict[int, float] = {}  # values by hash; when it is full, it replaces `older`
         self.older: dict[int, float] = {}  # It shares no key with `recent`.
         self.space_size = moves.space.count(4 * MAX_SEEN) or math.inf  # No larger one could be used up.
+        self._none_feasible_at: int | None = None  # `known_count` when no new feasible string was found
         self.best: Array = moves.uniform(1)[0]
         self.best_fitness = -math.inf
         self.worst_fitness = math.inf
@@ -56,8 +57,8 @@ class Archive:
 
     @property
     def is_exhausted(self) -> bool:
-        """Whether every string of the space has a value or waits for one."""
-        return self.known_count >= self.space_size
+        """Whether every allowed string has a value or waits for one, as far as is known."""
+        return self.known_count >= self.space_size or self.known_count == self._none_feasible_at
 
     def add(self, genomes: Array, fitness: Floats) -> list[bool]:
         """Record one or more `genomes`, (strings, n) letters, and their values. Return which were new.
@@ -150,6 +151,8 @@ class Archive:
         If the space has any left, they are strings that neither have a value nor wait for one. If `feasible`
         rejects what is drawn, they are feasible strings near that.
         """
+        if self.repair and self.is_exhausted:
+            return self._any_known(count)
         draws = 0 if self.is_exhausted else _DRAWS_PER_KNOWN * (self.known_count + 1)
         for size in chain([count], repeat(MAX_BATCH, math.ceil(draws / MAX_BATCH))):
             genomes = self.moves.uniform(size)
@@ -158,8 +161,28 @@ class Archive:
                 return np.asarray(genomes[new][:count])
             rejected = genomes[~self.moves.space.allows(genomes)]
             if len(rejected):
-                return self.feasible_near(rejected[:count])
-        return self.feasible_near(self.moves.uniform(count))
+                return self._new_near(rejected[:count])
+        return self._new_near(self.moves.uniform(count))
+
+    def _new_near(self, genomes: Array) -> Array:
+        """Return new feasible strings near the rows, or as many known ones if there are no others."""
+        if not self.repair:
+            return genomes
+        near = self.feasible_near(genomes)
+        new = self.are_new(near)
+        if new.any():
+            return np.asarray(near[new])
+        self._none_feasible_at = self.known_count
+        return self._any_known(len(genomes))
+
+    def _any_known(self, count: int) -> Array:
+        """Return `count` uniform draws from the strings that have a value or wait for one.
+
+        Repair would give only the few that lie beside infeasible strings, however poor they are.
+        """
+        known = np.vstack([self.history()[0], self.waiting_genomes()])
+        _, distinct = np.unique(known.dot(self.keys), return_index=True)
+        return np.asarray(known[self.moves.rng.choice(distinct, count)])
 
     def _note_as_used(self, genomes: Array) -> None:
         if self.repair:

@@ -20,6 +20,7 @@ from maxent_eda.engine.portions import Portions
 from maxent_eda.engine.rounds import Rounds, Stop
 from maxent_eda.optimize.arguments import MaximizeArguments
 from maxent_eda.optimize.best import Best, SearchRecord, with_safe_importance
+from maxent_eda.optimize.exhaustion import FinitePortions
 from maxent_eda.optimize.log import opened
 from maxent_eda.optimize.noisy import NoisySearch
 from maxent_eda.optimize.resuming import Replay
@@ -176,7 +177,12 @@ class _Job:
             allowed=allowed,
         )
         loop = Loop(setup, _ONE_TRIAL, landscapes=objective)
-        portions = Portions(loop.search, arguments.algorithm.batch_size, loop.repair)
+        generation = arguments.algorithm.batch_size
+        portions = (
+            FinitePortions(loop, generation, objective, given)
+            if coverage
+            else Portions(loop.search, generation, loop.repair)
+        )
         # An executor may have more workers than a sequential search is meant to use.
         workers = 1 if portions.is_sequential and not arguments.workers else arguments.parallel_calls
         portions.check_count(arguments.batch or workers, arguments.algorithm.type)

@@ -16,6 +16,7 @@ from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.loop import Loop
 from maxent_eda.engine.rounds import Rounds
 from maxent_eda.optimize.best import SearchRecord
+from maxent_eda.optimize.exhaustion import Exhausted
 from maxent_eda.optimize.race import race
 from maxent_eda.optimize.repeats import LEAST_GAP, RECENT_CALLS, Repeater, due_repeats
 from maxent_eda.problems.blackbox.objective import Objective
@@ -27,10 +28,6 @@ _LEAST_BUDGET_TO_CHECK = 4
 _CALLS_PER_CHECK = 8  # so that a small budget loses little to repeats
 _REPEATS_TO_BE_SURE = 4  # Noise that takes few values often agrees with itself by chance.
 _SLICES = 100  # of the budget, after each of which newly found noise is heeded
-
-
-class _Exhausted(Exception):
-    """Every allowed string has been called, and no noise was seen."""
 
 
 class NoisySearch:
@@ -91,7 +88,7 @@ class NoisySearch:
                 self._search_with_repeats()
             if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
                 self._make_sure(_REPEATS_TO_BE_SURE)
-        except _Exhausted:
+        except Exhausted:
             self.objective.before_calls = None
             self._make_sure(len(self._checks_at))
         if self.objective.noisy and self._repeater.left:
@@ -99,17 +96,17 @@ class NoisySearch:
         if self._rounds.failed and not len(self._repeater.own_calls()):
             # The calls that were kept for repeats have no string to repeat.
             self.loop.budget = self.budget
-            with suppress(_Exhausted):
+            with suppress(Exhausted):
                 self.loop.advance(self.budget)
 
     def _end_if_exhausted(self, keys: list[bytes]) -> None:
-        """Note the strings that are about to be called, or raise `_Exhausted` if no new one is left."""
+        """Note the strings that are about to be called, or raise `Exhausted` if no new one is left."""
         coverage = self._coverage
         assert coverage
         if coverage.used.issuperset(keys) and coverage.is_complete:
             self.objective.flush()
             if not self.objective.noisy:
-                raise _Exhausted
+                raise Exhausted
         coverage.used.update(keys)
 
     def _check_first_string(self) -> None:

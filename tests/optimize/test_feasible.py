@@ -102,3 +102,36 @@ def test_no_feasible_string_costs_no_call():
         me.maximize(pytest.fail, 6, feasible=lambda x: False)
     with pytest.raises(me.InputError, match="initial: `feasible` is false for 0b11"):
         me.maximize(pytest.fail, 2, feasible=lambda x: not x.all(), initial=[1, 1])
+
+
+GRID = {"a": range(4), "b": range(4), "c": ["x", "y", "z"]}
+
+
+def is_below_the_diagonal(p):
+    return p["a"] + p["b"] <= 4
+
+
+def bowl(p):
+    return (p["c"] == "y") - (p["a"] - 1) ** 2 - (p["b"] - 1) ** 2
+
+
+@pytest.mark.parametrize("batch", [5, 20])
+@pytest.mark.parametrize(("feasible", "size"), [(None, 48), (is_below_the_diagonal, 39)])
+def test_the_last_round_of_a_small_space_is_not_filled_with_old_strings(feasible, size, batch):
+    best = me.maximize(bowl, space=GRID, feasible=feasible, evaluations=100, batch=batch, noisy=False)
+    assert best.evaluations == size
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_under_noise_a_used_up_space_is_not_sampled_at_its_border(seed):
+    noise = np.random.default_rng(seed)
+    calls = []
+
+    def noisy_bowl(p):
+        calls.append(tuple(p.values()))
+        return bowl(p) + noise.normal()
+
+    me.maximize(
+        noisy_bowl, space=GRID, feasible=is_below_the_diagonal, evaluations=300, seed=seed, noisy=True
+    )
+    assert max(calls, key=calls.count) == (1, 1, "y")
