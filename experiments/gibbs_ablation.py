@@ -11,7 +11,7 @@ from maxent_eda.publishing import write_csv
 
 FOLDER = Path("results/gibbs-ablation")
 SEED = 700
-TRIALS = 20
+TRIALS = 50
 HIDDEN = {"shuffle": True, "flip": True}
 COLUMNS = ["algorithm", "best_mean", "success_rate", "median_evaluations_to_optimum"]
 
@@ -38,18 +38,22 @@ def cases():
 
 
 def rows_of(name, problem, budget, parts):
-    """Return a row of the table for `gibbs`, and one for it without each of `parts`."""
+    """Return a row for `gibbs`, and one for it without each of `parts`, with a paired test of the fitness."""
     algorithms = {"gibbs": "gibbs"} | {f"no {part}": {"type": "gibbs", "without": part} for part in parts}
     config = {"problem": problem, "algorithms": algorithms, "evaluations": budget, "stop_at_optimum": True}
-    summary = me.run(config, seed=SEED, trials=TRIALS).summary
+    config["report"] = {"metric": "fitness"}
+    results = me.run(config, seed=SEED, trials=TRIALS)
+    summary = results.summary
     summary["best_mean"][summary["best_mean"] > 1e20] = np.nan  # A view's values are not the fitness.
-    return [(name, budget, *row) for row in zip(*(summary[column] for column in COLUMNS), strict=True)]
+    p_values = [np.nan, *results.comparisons["p_value"]]
+    columns = [summary[column] for column in COLUMNS]
+    return [(name, budget, *row) for row in zip(*columns, p_values, strict=True)]
 
 
 def main():
     rows = [row for case in cases() for row in rows_of(*case)]
     FOLDER.mkdir(parents=True, exist_ok=True)
-    write_csv(FOLDER / "parts.csv", ["problem", "evaluations", *COLUMNS], rows)
+    write_csv(FOLDER / "parts.csv", ["problem", "evaluations", *COLUMNS, "p_value"], rows)
 
 
 if __name__ == "__main__":
