@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from maxent_eda.core.errors import InputError
@@ -52,12 +52,18 @@ class Table:
         self._wanted = [*required, *optional]
         self._synonyms = synonyms or {}
         self._text = read_text(path, max_bytes) if text is None else text
-        lines = io.StringIO(self._text)
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-        self.header_line, self.separator, self.header = self._find_header(lines)
-        self.columns = [name for name in self._wanted if name in self.header]
-        self._reader = csv.reader(self._noting_end(lines), delimiter=self.separator, skipinitialspace=True)
+        lines = io.StringIO(self._text)
+        head = list(islice(lines, MAX_TITLE_LINES))
+        self._title_lines, self.separator = self._find_header(head)
+        below_title = self._noting_end(chain(_uncommented(head[self._title_lines :]), lines))
+        self._reader = csv.reader(below_title, delimiter=self.separator, skipinitialspace=True)
         with self.naming_line():
+            cells = next(self._reader)
+            self._check_quotes(cells)
+            self.header = list(map(self._name, cells))
+            self.header_line = self.line  # its last, if a name spans lines
+            self.columns = [name for name in self._wanted if name in self.header]
             for name in self.columns:
                 places = [place for place, each in enumerate(self.header, 1) if each == name]
                 if len(places) > 1:
@@ -71,13 +77,13 @@ class Table:
         lines = islice(io.StringIO(self._text), self.header_line, self.header_line + count)
         place = self.header.index(self._wanted[0])
         return [
-            cell for line in lines for cell in self._cells(line, self.separator)[place : place + 1] if cell
+            cell for line in lines for cell in self._cells([line], self.separator)[place : place + 1] if cell
         ]
 
     @property
     def line(self) -> int:
         """Return the number of the line that was read last."""
-        return self.header_line + self._reader.line_num
+        return self._title_lines + self._reader.line_num
 
     @contextmanager
     def naming_line(self, line: int | None = None) -> Iterator[None]:
@@ -145,8 +151,8 @@ class Table:
     def _check_quotes(self, row: list[str]) -> None:
         """Raise InputError if a row spans lines because of a stray quote, which would hide the rows below.
 
-        `row` is the one just read, and has a cell with a line break. The quote is stray if it is still open
-        at the end of the file, or if such a cell holds enough separators for a whole row.
+        `row` is the one just read. The quote is stray if it is still open at the end of the file, or if a
+        cell with a line break holds enough separators for a whole row.
         """
         spanning = [cell for cell in row if "\n" in cell]
         holds_a_row = any(cell.count(self.separator) >= max(len(row) - 1, 1) for cell in spanning)
@@ -158,32 +164,32 @@ class Table:
                 "close or remove it, or keep the cell on one line"
             )
 
-    def _find_header(self, lines: Iterator[str]) -> tuple[int, str, list[str]]:
-        """Read `lines` up to the first that names all required columns, which is the header.
+    def _find_header(self, lines: list[str]) -> tuple[int, str]:
+        """Return how many of the `lines` stand above the header, and the header's separator.
 
-        Return that line's number, counted from 1, its separator, and the names of all its columns, in lower
-        case and with synonyms replaced. Raise InputError if there is none in the first MAX_TITLE_LINES lines.
+        The header is the first row that names all required columns. Raise InputError if there is none.
         """
         nearest = ""
-        for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
+        for above in range(len(lines)):
             for separator in _SEPARATORS:
-                names = list(map(self._name, self._cells(line, separator)))
+                names = list(map(self._name, self._cells(lines[above:], separator)))
                 # Spaces also separate the words of a title, so with them every word must be a usual column.
                 if separator == " " and not set(names) <= {*self._wanted, "fitness", ""}:
                     continue
                 missing = [name for name in self._required if name not in names]
                 if not missing:
-                    return number, separator, names
+                    return above, separator
                 if len(names) > 1 and set(names) & set(self._wanted):
-                    nearest = nearest or f"; line {number} has no `{'` or `'.join(missing)}`"
+                    nearest = nearest or f"; line {above + 1} has no `{'` or `'.join(missing)}`"
         raise InputError(
             f"{self.path}:1: found no header with the columns `{'` and `'.join(self._required)}` in the "
             f"first {MAX_TITLE_LINES} lines{nearest}. A full header is {','.join(self._wanted)}"
         )
 
-    def _cells(self, line: str, separator: str) -> list[str]:
+    def _cells(self, lines: list[str], separator: str) -> list[str]:
+        """Return the cells of the first row of these lines."""
         try:
-            return next(csv.reader([line.lstrip("# ")], delimiter=separator, skipinitialspace=True), [])
+            return next(csv.reader(_uncommented(lines), delimiter=separator, skipinitialspace=True), [])
         except csv.Error:
             return []
 
@@ -197,6 +203,11 @@ class Table:
     def _places(self, names: list[str]) -> list[int]:
         """Return the position of each wanted column in `names`. An absent one gets −1, in a row's padding."""
         return [names.index(name) if name in names else -1 for name in self._wanted]
+
+
+def _uncommented(lines: list[str]) -> list[str]:
+    """Return the lines without a # at the start of the first, where programs such as NumPy put a header."""
+    return [lines[0].lstrip("# "), *lines[1:]]
 
 
 def plain_genotype(cell: str) -> str:

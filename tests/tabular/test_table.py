@@ -45,3 +45,19 @@ def test_a_stray_quote_hides_no_row(tmp_path, rows):
 
 def test_a_comment_that_a_spreadsheet_has_padded_is_still_one(tmp_path):
     assert list(table_of("genotype,fitness\n# day 1,\n01,1\n", tmp_path).rows()) == [["01", "1", ""]]
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_name_in_the_header_may_span_lines(tmp_path, place):
+    header = ["genotype", "fitness"]
+    header.insert(place, '"notes\n(optional)"')
+    row = ["01", "2"]
+    row.insert(place, "x")
+    table = table_of(f"A title\n{','.join(header)}\n{','.join(row)}\n", tmp_path)
+    assert table.header[place] == "notes\n(optional)"
+    assert [(table.line, cells) for cells in table.rows()] == [(4, ["01", "2", ""])]
+
+
+def test_a_stray_quote_in_the_header_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r'a quote \("\) on line 1 is still open'):
+        table_of('genotype,fitness,"notes\n01,2,x\n10,3,y\n', tmp_path)
