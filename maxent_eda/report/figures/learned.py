@@ -42,7 +42,7 @@ def draw_learned(learned: Learned, stem: Path, title: str = "") -> Path:
 def learned_figure(learned: Learned, title: str, width: float) -> "Figure":
     """Return the figure that `draw_learned` saves, `width` inches wide."""
     scale = AxisScale.of([0, learned.effects, [strength for *_, strength in learned.interactions]])
-    shape = (1, 3, (width, 0.38 * width)) if width >= NARROW else (3, 1, (width, 2.1 * width))
+    shape = (1, 3, (width, 0.44 * width)) if width >= NARROW else (3, 1, (width, 2.1 * width))
     with new_figure(*shape) as (figure, axes):
         _draw_pairs(axes[0], learned, np.arange(learned.n), scale)
         axes[0].set(title=f"{len(learned.interactions):,} interacting pairs", xlabel="locus", ylabel="locus")
