@@ -14,9 +14,9 @@ LONG_TRIAL = ["--set", "trials=1", "--set", "evaluations=1e8"]
 
 def start(*arguments, **environment):
     command = [sys.executable, "-m", "maxent_eda", *arguments]
-    return subprocess.Popen(
-        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    # If Python may not keep its bytecode, no start is warm.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment
+    return subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def figure1(folder):
