@@ -101,7 +101,13 @@ def test_penalties_do_not_hide_the_windows(penalty):
 def test_under_noise_the_mean_tables_recommend_a_string_near_the_optimum():
     fitness, optimum = pairs_of_letters(20, 4)
     rng = np.random.default_rng(0)
-    gibbs, _ = search(
-        lambda rows: fitness(rows) + rng.normal(0, 0.2, len(rows)), Space(20, 4), 500, 20, noisy=True
-    )
-    assert fitness(gibbs.strategies["windows"].recommendation())[0] > optimum - 0.2
+
+    def noisy_fitness(rows):
+        return fitness(rows) + rng.normal(0, 0.2, len(rows))
+
+    gaps = []
+    for seed in range(40):
+        gibbs, _ = search(noisy_fitness, Space(20, 4), 500, 20, seed, noisy=True)
+        gaps.append(optimum - fitness(gibbs.strategies["windows"].recommendation())[0])
+    # Single gaps have a mean of 0.06 and a deviation of 0.13. The luckiest string's mean gap is 0.15.
+    assert np.mean(gaps) < 0.12

@@ -18,7 +18,8 @@ from maxent_eda.report.results import read_results
 from tests.report.simulated import SimulatedRun, grid, point, run_of, sweep_of, trials_ending_at
 from tests.report.test_figures import FINALS, laid_out, texts
 
-pytestmark = pytest.mark.filterwarnings("error")
+# The oldest matplotlib that we allow calls pyparsing by names that the latest deprecates.
+pytestmark = pytest.mark.filterwarnings("error", r"ignore:.* deprecated - use")
 
 CONFIG = {"problem": {"type": "onemax", "n": 10}, "algorithms": ["ga", "ea"], "evaluations": 100}
 NAME = r"Self-adjusting $(1 + (\lambda, λ))$ GA & 5% of \$3"
