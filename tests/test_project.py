@@ -38,6 +38,12 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     run_examples(page)
 
 
+def test_the_readmes_study_runs(tmp_path):
+    (tmp_path / "mine.yaml").write_text(examples(ROOT / "README.md", "yaml")[0])
+    summary = me.run(tmp_path / "mine.yaml", trials=2, workers=1, quiet=True).summary
+    assert summary["success_rate"].tolist() == [0, 1, 1]
+
+
 def test_the_tutorials_first_run_prints_what_it_shows(tmp_path):
     page = ROOT / "docs/tutorial.md"
     (tmp_path / "plant.py").write_text(examples(page)[0])

@@ -19,7 +19,7 @@ from tests.report.simulated import SimulatedRun, grid, point, run_of, sweep_of, 
 from tests.report.test_figures import FINALS, laid_out, texts
 
 # The oldest matplotlib that we allow calls pyparsing by names that the latest deprecates.
-pytestmark = pytest.mark.filterwarnings("error", r"ignore:.* deprecated - use")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning:matplotlib|pyparsing")
 
 CONFIG = {"problem": {"type": "onemax", "n": 10}, "algorithms": ["ga", "ea"], "evaluations": 100}
 NAME = r"Self-adjusting $(1 + (\lambda, λ))$ GA & 5% of \$3"
