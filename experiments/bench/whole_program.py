@@ -14,7 +14,7 @@ LONG_TRIAL = ["--set", "trials=1", "--set", "evaluations=1e8"]
 
 def start(*arguments, **environment):
     command = [sys.executable, "-m", "maxent_eda", *arguments]
-    # If Python may not keep its bytecode, no start is warm.
+    # Let Python cache its bytecode. Otherwise a warm start would include compiling every imported module.
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment
     return subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
+    """Return the count with its noun, as `1 trial` or `2,000 trials`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -23,4 +24,5 @@ def first_few(texts: Sequence[str], most: int = 5, separator: str = "; ") -> str
 
 
 def shorten(text: str, length: int = 60) -> str:
+    """Return the text, or its first `length` characters and "..." if it is longer."""
     return text if len(text) <= length else text[:length] + "..."

@@ -89,7 +89,7 @@ def permuted_experts(model: GenotypeMap) -> dict[str, Expert]:
     """Return experts for `mix`, by name: the map `model`, and that map with each pair of loci swapped.
 
     Such an expert swaps the two loci in the parents, applies `model`, and swaps them back in the children.
-    For the swap π and the map G that is π ∘ G ∘ π, so fitness, crossover points and cliques move together.
+    If π is the swap and G the map, the expert is π ∘ G ∘ π. Fitness, crossover points and cliques all move.
 
     >>> from maxent_eda.dynamics import GenotypeMap, permuted_experts
     >>> list(permuted_experts(GenotypeMap.of({"type": "ga"}, range(8))))

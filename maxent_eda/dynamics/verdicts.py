@@ -132,7 +132,7 @@ def _amount(data: Transitions) -> str:
 
 def _some(names: Sequence[str]) -> str:
     """Return the names as a list in words. Of more than six, five are shown and the rest are counted."""
-    return first_few(names, 6 if len(names) == 6 else 5, ", ")
+    return ", ".join(names) if len(names) <= 6 else first_few(names, 5, ", ")
 
 
 def _table(rows: Sequence[Sequence[str]], full_file: str = "") -> str:

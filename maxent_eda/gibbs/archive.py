@@ -37,7 +37,8 @@ class Archive:
         self.recent: dict[int, float] = {}  # values by hash; when it is full, it replaces `older`
         self.older: dict[int, float] = {}  # It shares no key with `recent`.
         self.space_size = moves.space.count(4 * MAX_SEEN) or math.inf  # No larger one could be used up.
-        self._none_feasible_at: int | None = None  # `known_count` when no new feasible string was found
+        # This is what `known_count` was when a search for a new feasible string last found none.
+        self._none_feasible_at: int | None = None
         self.best: Array = moves.uniform(1)[0]
         self.best_fitness = -math.inf
         self.worst_fitness = math.inf
@@ -149,7 +150,8 @@ class Archive:
         """Return from one to `count` uniformly random strings, as (strings, n) letters.
 
         If the space has any left, they are strings that neither have a value nor wait for one. If `feasible`
-        rejects what is drawn, they are feasible strings near that.
+        rejects what is drawn, they are feasible strings near that. Once no new feasible string is found, they
+        are drawn from the known ones.
         """
         if self.repair and self.is_exhausted:
             return self._any_known(count)
@@ -165,7 +167,10 @@ class Archive:
         return self._new_near(self.moves.uniform(count))
 
     def _new_near(self, genomes: Array) -> Array:
-        """Return new feasible strings near the rows, or as many known ones if there are no others."""
+        """Return new feasible strings near the rows, or the rows themselves if there is no `feasible`.
+
+        If none is new, the archive counts as exhausted, and known strings are returned instead.
+        """
         if not self.repair:
             return genomes
         near = self.feasible_near(genomes)
@@ -178,7 +183,7 @@ class Archive:
     def _any_known(self, count: int) -> Array:
         """Return `count` uniform draws from the strings that have a value or wait for one.
 
-        Repair would give only the few that lie beside infeasible strings, however poor they are.
+        Repairing random strings instead would favour those beside infeasible ones, however poor they are.
         """
         known = np.vstack([self.history()[0], self.waiting_genomes()])
         _, distinct = np.unique(known.dot(self.keys), return_index=True)

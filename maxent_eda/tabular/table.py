@@ -55,14 +55,16 @@ class Table:
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         lines = io.StringIO(self._text)
         head = list(islice(lines, MAX_TITLE_LINES))
-        self._title_lines, self.separator = self._find_header(head)
-        below_title = self._noting_end(chain(_uncommented(head[self._title_lines :]), lines))
-        self._reader = csv.reader(below_title, delimiter=self.separator, skipinitialspace=True)
+        self._lines_above_header, self.separator = self._find_header(head)
+        from_header = chain(_uncommented(head[self._lines_above_header :]), lines)
+        self._reader = csv.reader(
+            self._noting_end(from_header), delimiter=self.separator, skipinitialspace=True
+        )
         with self.naming_line():
             cells = next(self._reader)
             self._check_quotes(cells)
             self.header = list(map(self._name, cells))
-            self.header_line = self.line  # its last, if a name spans lines
+            self.header_line = self.line  # If the header spans lines, this is the last of them.
             self.columns = [name for name in self._wanted if name in self.header]
             for name in self.columns:
                 places = [place for place, each in enumerate(self.header, 1) if each == name]
@@ -83,7 +85,7 @@ class Table:
     @property
     def line(self) -> int:
         """Return the number of the line that was read last."""
-        return self._title_lines + self._reader.line_num
+        return self._lines_above_header + self._reader.line_num
 
     @contextmanager
     def naming_line(self, line: int | None = None) -> Iterator[None]:
