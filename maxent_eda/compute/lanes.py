@@ -33,7 +33,7 @@ _ARITHMETIC = {
     operator.lshift: ("shl", "shl", None),
     operator.rshift: ("lshr", "ashr", None),
 }
-_COMPARISONS = {operator.lt: "<", operator.le: "<=", operator.eq: "==", operator.gt: ">"}
+_COMPARISONS = {operator.lt: "<", operator.le: "<=", operator.eq: "==", operator.gt: ">", operator.ge: ">="}
 
 
 class Lanes(types.Type):  # type: ignore[misc]

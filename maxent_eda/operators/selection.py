@@ -11,11 +11,12 @@ from pydantic import Field
 
 from maxent_eda.compute.arrays import Floats, Words, u64
 from maxent_eda.compute.kernel import kernel, subroutine
+from maxent_eda.compute.lanes import load
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake, Settings
-from maxent_eda.operators.ranking import threshold
+from maxent_eda.operators.ranking import LANES, Ranking, add_members, copy_members, threshold
 
 _UNSUITABLE = (
     "proportional selection needs fitness that is finite, non-negative and not all zero, "
@@ -42,8 +43,7 @@ class Truncation(Settings):
         """
         trials, size = fitness.shape
         pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
-        members = np.empty(size + 1, np.uint64)
-        do(_truncate, genomes, fitness, _places(self.keep, size), np.empty(size), members, pool)
+        do(_truncate, genomes, fitness, _places(self.keep, size), Ranking.of(size), pool)
         return pool
 
 
@@ -117,14 +117,6 @@ def _pool(genomes: Words, weights: Floats, do: Do) -> Pool:
     return pool
 
 
-@subroutine
-def copy_members(genomes: Words, trial: int, members: Words, size: Any, kept: Words) -> None:
-    """Copy the trial's genomes with the numbers `members[:size]` to its first columns in `kept`."""
-    for word in range(genomes.shape[1]):
-        for i in range(size):
-            kept[trial, word, i] = genomes[trial, word, members[i]]
-
-
 @kernel
 def _drop_weightless(genomes: Words, members: Words, pool: Pool) -> None:
     """Move each trial's nonzero `pool.weights` to the front, and fill in the pool's genomes and sizes.
@@ -144,33 +136,27 @@ def _drop_weightless(genomes: Words, members: Words, pool: Pool) -> None:
 
 
 @kernel
-def _truncate(
-    genomes: Words, fitness: Floats, places: float, scratch: Floats, members: Words, pool: Pool
-) -> None:
+def _truncate(genomes: Words, fitness: Floats, places: float, ranking: Ranking, pool: Pool) -> None:
     """Fill `pool` with each trial's best genomes, with weights that sum to `places`, which may be fractional.
 
     `places` is how many to keep in each trial: above 0, and at most all. Those who are sure of a place come
     first, with weight 1, and then those who tie and share the rest. `pool.sizes` gets their number. `genomes`
     and `pool.genomes` are (trials, words, individuals), and `fitness` and `pool.weights` are
-    (trials, individuals). `scratch`, (individuals,), and `members`, (individuals + 1,), are both scratch.
+    (trials, individuals). `ranking` is scratch.
     """
     count = fitness.shape[1]
     for trial in range(len(fitness)):
-        last, better, tied = threshold(fitness, trial, math.ceil(places), scratch)
-        size = u64(0)
-        # Everyone is written, and a comparison moves `size` on, since a branch could not be predicted.
-        if better:
-            for i in range(count):
-                members[size] = i
-                size += u64(fitness[trial, i] > last)
-        for i in range(count):
-            members[size] = i
-            size += u64(fitness[trial, i] == last)
+        last, better, tied = threshold(fitness[trial], math.ceil(places), ranking)
+        size = np.int64(0)
+        for first in range(0, count, LANES):
+            size = add_members(ranking, size, first, load(ranking.fitness, first, LANES) > last)
+        for first in range(0, count, LANES):
+            size = add_members(ranking, size, first, load(ranking.fitness, first, LANES) == last)
         pool.sizes[trial] = size
         share = (places - better) / tied
         for i in range(better + tied):
             pool.weights[trial, i] = 1.0 if i < better else share
-        copy_members(genomes, trial, members, size, pool.genomes)
+        copy_members(genomes, trial, ranking.members, size, pool.genomes)
 
 
 @kernel

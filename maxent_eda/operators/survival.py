@@ -7,8 +7,8 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.hashing import register
 from maxent_eda.compute.kernel import kernel
-from maxent_eda.operators.ranking import threshold
-from maxent_eda.operators.selection import copy_members
+from maxent_eda.compute.lanes import load
+from maxent_eda.operators.ranking import LANES, Ranking, add_members, copy_members, threshold
 
 MAX_DRAWS_PER_CHILD = 32  # on average; a converged population or a tiny space may have nothing new to give
 
@@ -28,7 +28,7 @@ def plus_survivors(
     trials, words, count = genomes.shape
     size = min(size, count)
     survivors = np.empty((trials, words, size), np.uint64), np.empty((trials, size))
-    _keep_best(genomes, fitness, np.empty(count), np.empty(size + 1, np.uint64), *survivors)
+    _keep_best(genomes, fitness, Ranking.of(count), *survivors)
     return survivors
 
 
@@ -52,29 +52,27 @@ def unique_children(breed: Callable[[], Words], streams: Words, population: Word
 
 
 @kernel
-def _keep_best(
-    genomes: Words, fitness: Floats, scratch: Floats, members: Words, kept: Words, kept_fitness: Floats
-) -> None:
+def _keep_best(genomes: Words, fitness: Floats, ranking: Ranking, kept: Words, kept_fitness: Floats) -> None:
     """Fill `kept`, (trials, words, size), and `kept_fitness` with each trial's fittest, in their old order.
 
     `genomes` is (trials, words, individuals), `fitness` is (trials, individuals), and `kept_fitness` is
-    (trials, size), where size is at most the individuals. The earlier win ties. `scratch`, (individuals,),
-    and `members`, (size + 1,), are both scratch.
+    (trials, size), where size is at most the individuals. The earlier win ties. `ranking` is scratch.
     """
+    count = fitness.shape[1]
     size = kept.shape[2]
     for trial in range(len(genomes)):
-        last, better, _ = threshold(fitness, trial, size, scratch)
-        filled = u64(0)
-        places_for_ties = size - better
-        for i in range(fitness.shape[1]):
-            # Everyone is written, and comparisons are used as numbers, since a branch could not be predicted.
-            members[filled] = i
-            ties = fitness[trial, i] == last
-            filled += u64((fitness[trial, i] > last) | (ties & (places_for_ties > 0)))
-            places_for_ties -= ties
+        last, better, _ = threshold(fitness[trial], size, ranking)
+        ties = np.int64(0)
+        for first in range(0, count, LANES):
+            ties = add_members(ranking, ties, first, load(ranking.fitness, first, LANES) == last)
+        for tie in range(size - better, ties):  # No place is left for these.
+            ranking.fitness[ranking.members[tie]] = np.nan
+        filled = np.int64(0)
+        for first in range(0, count, LANES):
+            filled = add_members(ranking, filled, first, load(ranking.fitness, first, LANES) >= last)
         for i in range(size):
-            kept_fitness[trial, i] = fitness[trial, members[i]]
-        copy_members(genomes, trial, members, filled, kept)
+            kept_fitness[trial, i] = fitness[trial, ranking.members[i]]
+        copy_members(genomes, trial, ranking.members, size, kept)
 
 
 @kernel
