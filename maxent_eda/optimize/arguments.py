@@ -99,7 +99,7 @@ class MaximizeArguments(Arguments):
         super().__init__(given, minimize)
         self.f = given["f"]
         self.problem = ObjectiveProblem(
-            **vars(self.problem), load=lambda: self.f, vectorized=given["vectorized"]
+            **vars(self.problem), load=lambda: self.f, vectorized=given["vectorized"], has_trials=False
         )
         self.callback = given["callback"]
         self.timeout = given["timeout"]

@@ -179,3 +179,16 @@ def test_a_failure_in_initial_is_free_and_is_not_tried():
         lambda p: p["a"], space={"a": range(4)}, initial=(strings, [0, None, 9]), noisy=False
     )
     assert (calls, best.failures, best.fitness) == ([{"a": 3}], 0, 9)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"vectorized": True}, {"timeout": 60}])
+def test_an_error_of_a_single_search_names_no_trial(keywords):
+    with pytest.raises(me.RunError, match=r"^the objective raised ZeroDivisionError"):
+        me.maximize(lambda x: 1 / 0, 4, 10, algorithm="random", **keywords)
+
+
+def test_an_error_in_a_study_names_its_trial(tmp_path):
+    problem = {"type": "python", "function": lambda x, trial: 1 / (1 - trial), "n": 4}
+    config = {"problem": problem, "algorithms": ["random"], "trials": 2, "evaluations": 10}
+    with pytest.raises(me.RunError, match=r"^random: trial 1: the objective raised ZeroDivisionError"):
+        me.run(config, tmp_path, workers=1, quiet=True)

@@ -43,6 +43,7 @@ class ObjectiveProblem(BlackBox):
     random_mean: float = math.nan  # Finding it for a user's objective would cost calls.
     # In a study, the code of the "problem" itself, and of any "feasible" and "optimum".
     codes: Mapping[str, UserCode] = field(default_factory=dict)
+    has_trials: bool = True  # The one search of `maximize` is no trial to its user, so errors name none.
 
     def open(self, seed: int, trials: Ints) -> "Objective":
         (trial,) = trials
@@ -61,7 +62,7 @@ class Objective(Observations, Landscapes):
             problem = replace(problem, optimum=optimum)
         super().__init__(problem)
         self.n = self.space.n
-        self.trial = trial
+        self._name = f"trial {trial}: the objective" if problem.has_trials else "the objective"
         self.vectorized = problem.vectorized
         function = problem.load()
         offered = {"trial": trial, "rng": rng}
@@ -217,7 +218,7 @@ class Objective(Observations, Landscapes):
         if not self.space.parameters:
             genome = f"genome {genome}"
         where = genome if len(keys) == 1 else f"the {len(keys)} genomes that start with {genome}"
-        return RunError(f"trial {self.trial}: the objective {what} on {where}")
+        return RunError(f"{self._name} {what} on {where}")
 
 
 def _as_batch(function: Function, x: Ints) -> Any:
