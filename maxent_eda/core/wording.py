@@ -26,3 +26,9 @@ def first_few(texts: Sequence[str], most: int = 5, separator: str = "; ") -> str
 def shorten(text: str, length: int = 60) -> str:
     """Return the text, or its first `length` characters and "..." if it is longer."""
     return text if len(text) <= length else text[:length] + "..."
+
+
+def error_text(error: BaseException) -> str:
+    """Return an exception as `Type: message`, or only its type if it has no message."""
+    name = type(error).__name__
+    return f"{name}: {error}" if str(error).strip() else name

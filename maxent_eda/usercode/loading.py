@@ -19,6 +19,7 @@ from typing import Any
 
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.core.files import matching_files, path_from
+from maxent_eda.core.wording import error_text
 from maxent_eda.usercode.fingerprint import Fingerprint, name_of
 from maxent_eda.usercode.imports import imports
 from maxent_eda.usercode.inputs import digests_now, file_digest
@@ -151,7 +152,7 @@ def reference_to(code: Any) -> str:
 
 def describe(error: BaseException) -> str:
     """Return an exception of a user's code as "Type: message (file, line N)", or without an unknown place."""
-    text = f"{type(error).__name__}: {error}"
+    text = error_text(error)
     below_caller = traceback.extract_tb(error.__traceback__)[1:]
     frames = [frame for frame in below_caller if not frame.filename.startswith(_PASSING_ON)]
     return f"{text} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else text

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from maxent_eda.core.errors import InputError, RunError, notices
+from maxent_eda.core.wording import error_text
 from maxent_eda.workers import remote
 from maxent_eda.workers.payloads import LacksPayloads, Packer, unpack_and_call
 
@@ -121,7 +122,7 @@ class Cluster(Executor):
         except (Exception, asyncio.CancelledError) as error:
             if self._client.status != "running":
                 raise self._lost() from error
-            raise RunError(f"a task failed on the cluster with {type(error).__name__}: {error}") from error
+            raise RunError(f"a task failed on the cluster with {error_text(error)}") from error
 
     def _lost(self) -> RunError:
         return RunError(f"lost the connection to the Dask scheduler at {self._address}")

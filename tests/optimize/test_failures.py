@@ -192,3 +192,12 @@ def test_an_error_in_a_study_names_its_trial(tmp_path):
     config = {"problem": problem, "algorithms": ["random"], "trials": 2, "evaluations": 10}
     with pytest.raises(me.RunError, match=r"^random: trial 1: the objective raised ZeroDivisionError"):
         me.run(config, tmp_path, workers=1, quiet=True)
+
+
+@pytest.mark.parametrize(("arguments", "text"), [((), "LookupError"), (("lost",), "LookupError: lost")])
+def test_an_exception_has_a_colon_only_before_its_text(arguments, text):
+    def crash(x):
+        raise LookupError(*arguments)
+
+    with pytest.raises(me.RunError, match=rf"raised {text} \(.*test_failures.py, line \d+\) on genome"):
+        me.maximize(crash, 4, 10, algorithm="random")
