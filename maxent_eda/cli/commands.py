@@ -58,11 +58,13 @@ def check(config: str, overrides: tuple[str, ...]) -> None:
     from maxent_eda.config.loader import load_study
     from maxent_eda.config.writer import config_text
     from maxent_eda.imported.pairing import with_imported_runs
-    from maxent_eda.study.checks import check_users_algorithms
+    from maxent_eda.study.checks import check_users_algorithms, check_users_optima
 
     study = with_imported_runs(load_study(config, overrides))
+    run_name = uuid4().hex
     with redirect_stdout(sys.stderr):  # What the user's code prints is no part of the config.
-        check_users_algorithms(study, uuid4().hex, operator.call)
+        check_users_algorithms(study, run_name, operator.call)
+        check_users_optima(study, run_name)
     trials = study.trials * sum(len(point.algorithms) for point in study.points)
     evaluations = study.trials * sum(len(point.algorithms) * point.evaluations for point in study.points)
     click.echo(config_text(study, Path.cwd()), nl=False)

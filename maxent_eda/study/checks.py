@@ -1,4 +1,4 @@
-"""Finds the mistakes in a user's classes and operators before the first trial of a study."""
+"""Finds the mistakes in a user's classes, operators and optima before the first trial of a study."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
@@ -15,6 +15,8 @@ from maxent_eda.config.study import Point, Study, attribute_names
 from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.engine.search import Start
 from maxent_eda.operators.users import ARGUMENTS
+from maxent_eda.problems.blackbox.objective import ObjectiveProblem
+from maxent_eda.problems.blackbox.optimum import optimum_keywords
 from maxent_eda.study.tasks import Job
 from maxent_eda.usercode.imports import imports
 from maxent_eda.usercode.loading import UserCode, parameters, signature_of
@@ -39,6 +41,22 @@ def check_users_algorithms(study: Study, run: str, call: Call) -> None:
             f"record: no class has the attribute {', '.join(name for name in names if name in unseen)}; "
             "set it in `__init__`, if only to None"
         )
+
+
+def check_users_optima(study: Study, run: str) -> None:
+    """Import each function that gives a problem's `optimum`, and raise InputError if it cannot be called.
+
+    None is called, since finding an optimum may take long. `run` is the unique name of the run.
+    """
+    for problem in (point.problem for point in study.points):
+        if isinstance(problem, ObjectiveProblem) and "optimum" in problem.codes:
+            code = problem.codes["optimum"]
+            try:
+                with imports.running(run, {"optimum": code}):
+                    keywords = optimum_keywords(code.load(), problem.lengths[0], 0, problem.options)
+                    _check_call(code, (), keywords)
+            except InputError as error:
+                raise InputError(f"optimum: {error}") from error
 
 
 def has_new_defaults(job: Job, options: Mapping[str, Any]) -> bool:

@@ -193,6 +193,29 @@ def test_code_is_checked_before_the_first_trial(mine, tmp_path, settings, compla
     assert str(CliRunner().invoke(check, [str(path)]).exception) == str(caught.value)
 
 
+def checked_with_optimum(mine, tmp_path, optimum):
+    problem = {"type": "python", "function": f"{mine}:f", "optimum": optimum, "n": 4, "options": {"bonus": 1}}
+    path = tmp_path / "study.yaml"
+    path.write_text(json.dumps(study("rls", problem=problem)))
+    return CliRunner().invoke(check, [str(path)])
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"), [("bset", "defines no bset"), ("f", "missing a required argument: 'x'")]
+)
+def test_check_finds_a_mistake_in_the_optimum(mine, tmp_path, name, complaint):
+    error = checked_with_optimum(mine, tmp_path, f"{mine}:{name}").exception
+    assert isinstance(error, me.InputError)
+    assert str(error).startswith("optimum: ") and complaint in str(error)
+
+
+def test_check_does_not_call_the_optimum_or_import_an_objective_without_one(mine, tmp_path):
+    (tmp_path / "extra.txt").unlink()
+    assert checked_with_optimum(mine, tmp_path, f"{mine}:best").exit_code == 0
+    (tmp_path / "mine.py").write_text("raise ImportError")
+    assert checked_with_optimum(mine, tmp_path, 4).exit_code == 0
+
+
 class Counter:
     def __init__(self, n, rng, trial):
         self.n, self.step, self.unknown = n, 1 + trial, None

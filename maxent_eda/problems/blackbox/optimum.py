@@ -3,7 +3,7 @@
 import copy
 import math
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -19,9 +19,7 @@ def users_optimum(code: UserCode, n: int, trial: int, options: Mapping[str, Any]
     None means that this optimum is unknown. A failure, or any other result, raises RunError.
     """
     function = code.load()
-    signature = signature_of(function)
-    offered = {"n": n, "trial": trial, **options}
-    keywords = {name: offered[name] for name in offered if signature and name in signature.parameters}
+    keywords = optimum_keywords(function, n, trial, options)
     name = f"trial {trial}: the optimum {code.name}"
     try:
         value = function(**copy.deepcopy(keywords))
@@ -34,3 +32,12 @@ def users_optimum(code: UserCode, n: int, trial: int, options: Mapping[str, Any]
     if not isinstance(value, Real) or math.isnan(value):
         raise RunError(f"{name} must return a number, or None if it is unknown, not {reprlib.repr(value)}")
     return float(value)
+
+
+def optimum_keywords(
+    function: Callable[..., Any], n: int, trial: int, options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return those of `n`, `trial` and the `options` that the function has a parameter for, by name."""
+    signature = signature_of(function)
+    offered = {"n": n, "trial": trial, **options}
+    return {name: offered[name] for name in offered if signature and name in signature.parameters}
