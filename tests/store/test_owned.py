@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import subprocess
 from itertools import count
 from pathlib import Path
 
@@ -186,10 +187,18 @@ def test_a_stored_format_has_only_its_own_studys_files(name, finished, tmp_path,
     assert all(contents(folder)[file] == before[file] for file in ("scaling.pdf", "ranks.png"))
 
 
+def not_in_a_clone(folder, names):
+    """Return the names that git does not track. Without git, return those that it never tracks."""
+    if shutil.which("git"):
+        listing = subprocess.run(["git", "ls-files"], cwd=folder, capture_output=True, text=True)
+        if tracked := listing.stdout.splitlines():
+            return set(names).difference(tracked)
+    return shutil.ignore_patterns("store", ".*", "run.json", "report.html", "your-*")(folder, names)
+
+
 @pytest.mark.parametrize("name", ["figure1", "figure1-strong", "scaling", "diversity"])
 def test_the_results_in_a_clone_are_ours(name, tmp_path, tables_only):
-    unfinished = shutil.ignore_patterns("store", ".*", "run.json", "report.html", "your-*")
-    folder = shutil.copytree(ROOT / "results" / name, tmp_path / name, ignore=unfinished)
+    folder = shutil.copytree(ROOT / "results" / name, tmp_path / name, ignore=not_in_a_clone)
     run(PLAIN, folder, overwrite=True)
     run(PLAIN, tmp_path / "fresh")
     assert contents(folder).keys() == contents(tmp_path / "fresh").keys()
