@@ -16,6 +16,7 @@ from maxent_eda.report.judged import JudgedTrials, Terms
 from maxent_eda.stats.anytime import progress
 from maxent_eda.stats.design import CurveIntervals, CurveMeans, Design
 from maxent_eda.stats.intervals import UNKNOWN, Interval
+from maxent_eda.stats.ranks import midranks
 from maxent_eda.stats.runtime import Runtimes
 from maxent_eda.stats.units import safe_unit
 from maxent_eda.store.manifest import StoredPoint
@@ -210,6 +211,15 @@ class AlgorithmResults:
             evaluations_to_optimum=np.where(has_no_goal, 0, self.evaluations_to_optimum),
             areas=self.areas if point.bounds else np.where(trials, np.nan, self.areas),
         )
+
+
+def ranks_by(metric: Metric, algorithms: Sequence[AlgorithmResults]) -> Floats:
+    """Return each algorithm's rank by its score, from 1 for the best.
+
+    Scores that are equal but for rounding share their mean rank.
+    """
+    costs = np.array([-each.merit(metric) for each in algorithms])
+    return midranks(costs, np.array([each.tolerances(metric).mean() for each in algorithms]))
 
 
 @np.errstate(invalid="ignore", over="ignore")

@@ -1,6 +1,7 @@
 """The results of a whole study: its points, the mean ranks, and how the ERT grows with the size."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,14 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from maxent_eda.compute.arrays import Floats
 from maxent_eda.config.study import Metric, Record
-from maxent_eda.report.algorithm import AlgorithmResults
+from maxent_eda.report.algorithm import ranks_by
 from maxent_eda.report.labels import is_size_key
 from maxent_eda.report.points import PointResults
 from maxent_eda.report.view import View
 from maxent_eda.stats.intervals import UNKNOWN, Interval
-from maxent_eda.stats.ranks import critical_difference, friedman_test, midranks
+from maxent_eda.stats.ranks import critical_difference, friedman_test
 from maxent_eda.stats.runtime import scaling_exponent
 
 
@@ -27,6 +27,12 @@ class Ranking:
     critical_difference: float
     friedman_p: float
     points: Sequence[PointResults] = ()  # those that have a result to rank by
+
+    @property
+    def best(self) -> list[str]:
+        """The labels of the algorithms that share the best mean rank."""
+        least = min(self.mean_ranks.values())
+        return [label for label, rank in self.mean_ranks.items() if math.isclose(rank, least)]
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,7 @@ class StudyResults:
         if len(points) < 2 or len(labels) < 2:
             return None
         ranks = np.array(
-            [_ranks([point.by_label[label] for label in labels], point.metric) for point in points]
+            [ranks_by(point.metric, [point.by_label[label] for label in labels]) for point in points]
         )
         mean_ranks = dict(zip(labels, ranks.mean(axis=0).tolist(), strict=True))
         return Ranking(
@@ -97,12 +103,6 @@ class StudyResults:
     @property
     def has_solved_sizes(self) -> bool:
         return any(scaling.erts for scaling in self.scalings)
-
-
-def _ranks(algorithms: list[AlgorithmResults], metric: Metric) -> Floats:
-    """Return each algorithm's rank by its score, from 1 for the best. Equal scores share a mean rank."""
-    costs = np.array([-each.merit(metric) for each in algorithms])
-    return midranks(costs, np.array([each.tolerances(metric).mean() for each in algorithms]))
 
 
 def _fit(label: str, by_size: dict[int, PointResults]) -> Scaling:

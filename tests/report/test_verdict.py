@@ -359,3 +359,17 @@ def test_a_factor_of_speed_lies_within_its_interval(factor):
     numbers = re.search(r"factor of (\S+) in ERT \(95% interval (\S+) to (\S+);", text).groups()
     mean, low, high = map(float, numbers)
     assert 3.5 < low < mean < high < 4.5
+
+
+@pytest.mark.parametrize(("gap", "is_tie"), [(4e-7, True), (6e-7, False)])
+def test_the_best_of_a_row_are_those_that_rank_first(gap, is_tie):
+    """The second was read from a file with six decimals, and only its tolerance covers the gap."""
+    trials = {
+        "exact": trials_ending_at([0.5 + gap] * 5, tolerance=0.0),
+        "rounded": trials_ending_at([0.5] * 5, tolerance=5e-7),
+    }
+    points = [point(trials, swept={"problem": name}) for name in "pq"]
+    overview = overview_of(*points)
+    assert overview["mean rank"] == (["*1.50", "*1.50"] if is_tie else ["*1.00", "2.00"])
+    assert [cell.startswith("*") for cell in overview["p"]] == [True, is_tie]
+    assert ("exact and rounded share the best" in text_of(points[0])) == is_tie

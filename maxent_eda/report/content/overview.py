@@ -124,10 +124,8 @@ def _footer(results: StudyResults, labels: Sequence[str]) -> Iterator[list[str |
     """
     if results.ranking:
         ranks = results.ranking.mean_ranks
-        cells = {
-            label: Marked(f"{rank:.2f}", is_best=math.isclose(rank, min(ranks.values())))
-            for label, rank in ranks.items()
-        }
+        best = results.ranking.best
+        cells = {label: Marked(f"{rank:.2f}", is_best=label in best) for label, rank in ranks.items()}
         yield ["mean rank", *(cells.get(label, Marked(MISSING)) for label in labels)]
     counts = Counter((own, found) for point in results.points for (own, _), found in _findings(point).items())
     compared = {label for label, _ in counts}

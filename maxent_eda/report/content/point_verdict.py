@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from maxent_eda.config.study import Metric
 from maxent_eda.core.wording import counted, listed
-from maxent_eda.report.algorithm import AlgorithmResults
+from maxent_eda.report.algorithm import AlgorithmResults, ranks_by
 from maxent_eda.report.comparison import Finding
 from maxent_eda.report.content.pairs import pair_sentence
 from maxent_eda.report.content.phrases import Case, case_notes, score_rounding
@@ -73,11 +74,9 @@ def leaders(point: PointResults, metric: Metric) -> list[AlgorithmResults]:
 
     There are none if every score is missing or infinitely bad.
     """
-    leader = max(point.algorithms, key=lambda each: each.merit(metric))
-    best = leader.merit(metric)
-    margin = float(leader.tolerances(metric).max())
-    scored = [each for each in point.algorithms if each.merit(metric) > -math.inf]
-    return [each for each in scored if math.isclose(each.merit(metric), best, rel_tol=0, abs_tol=margin)]
+    ranks = ranks_by(metric, point.algorithms)
+    first = compress(point.algorithms, ranks == ranks.min())
+    return [each for each in first if each.merit(metric) > -math.inf]
 
 
 def two_fastest(point: PointResults) -> list[AlgorithmResults]:

@@ -55,7 +55,7 @@ def _rank_sentences(results: StudyResults, ranking: Ranking) -> Iterator[str]:
     """
     ranks = dict(sorted(ranking.mean_ranks.items(), key=lambda item: item[1]))
     least = min(ranks.values())
-    first = [label for label, rank in ranks.items() if math.isclose(rank, least)]
+    first = ranking.best
     points = ranking.points
     over = f"Over {len(points):,} {point_noun(points)}s, by {_metric_text(results, SCORES[results.metric])}"
     if len(first) == len(ranks):
