@@ -82,6 +82,11 @@ def algorithm_suffix(point: StoredPoint) -> str:
     return f" ({swept_text(swept)})" if swept else ""
 
 
+def instance_number(point: StoredPoint, trial: int) -> int:
+    """Return the number of the instance that a trial meets. The export has it modulo INSTANCE_IDS."""
+    return int(point.problem.get("instance", trial % point.instances if point.instances else trial))
+
+
 def function_name(point: StoredPoint) -> str:
     """Return the name of the point's problem in the export, which leaves out its size and instance.
 
@@ -164,13 +169,12 @@ def _run_entries(chunk: Trials, point: StoredPoint) -> Iterator[str]:
     have one length.
     """
     found_at = chunk.improvement_at[np.cumsum(chunk.improvement_count) - 1].tolist()
-    instances = (chunk.trial % point.instances if point.instances else chunk.trial).tolist()
     strings: list[list[int]] = [[]] * len(chunk)  # Imported trials have none.
     if chunk.best_genome.size:
         strings = Space(int(chunk.n[0]), point.alphabet).unpack(chunk.best_genome.T).tolist()
     for row, letters in enumerate(strings):
         entry = {
-            "instance": point.problem.get("instance", instances[row]) % INSTANCE_IDS,
+            "instance": instance_number(point, int(chunk.trial[row])) % INSTANCE_IDS,
             "evals": int(chunk.evaluations[row]),
             "best": {"evals": found_at[row], "y": float(chunk.best_fitness[row]), "x": letters},
         }

@@ -1,12 +1,12 @@
 """Writing the files of an export: all of them, or none."""
 
 import hashlib
-import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from maxent_eda.core.errors import notices
+from maxent_eda.core.files import path_from
 from maxent_eda.report.unlisted import owned_files
 from maxent_eda.store.reader import StoredRun
 
@@ -30,7 +30,7 @@ def exporting(
     earlier export.
     """
     owned = owned_files(out)
-    group = f"{kind} of {os.path.relpath(run.folder.resolve(), out.resolve())}"
+    group = f"{kind} of {path_from(out.resolve(), run.folder.resolve())}"
     for name, pieces in unlisted:
         if (out / name).exists():
             owned.adopt(group, name, hashlib.sha256("".join(pieces).encode()).hexdigest())

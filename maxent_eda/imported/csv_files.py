@@ -12,6 +12,7 @@ from maxent_eda.core.errors import InputError
 from maxent_eda.imported.csv_rows import careful_rows, count_in, plain_rows
 from maxent_eda.imported.logs import Log, Run
 from maxent_eda.report.labels import name_points, problem_label, value_text
+from maxent_eda.report.tables import swept_column
 from maxent_eda.store.manifest import StoredPoint
 from maxent_eda.tabular.cells import value_in
 from maxent_eda.tabular.numerals import decimal_mark, plain_number
@@ -74,8 +75,7 @@ def _labels_of(point: StoredPoint, swept: dict[str, Any]) -> dict[str, Hashable]
     """Return what a file's columns may say of this point, whose cells for the swept keys are `swept`."""
     cells = {"problem": problem_label(point), "problem.n": ""}
     cells |= {f"problem.{key}": value_text(value) for key, value in point.problem.items()}
-    for key, cell in swept.items():
-        cells[f"sweep.{key}" if key.lower() in _OWN_COLUMNS else key] = str(cell)
+    cells |= {swept_column(key): str(cell) for key, cell in swept.items()}
     return {column.lower(): _comparable(cell) for column, cell in cells.items()}
 
 

@@ -15,7 +15,7 @@ from maxent_eda.config.study import Study
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import matching_files
 from maxent_eda.core.wording import first_few
-from maxent_eda.export.iohprofiler import INSTANCE_IDS, transformation
+from maxent_eda.export.iohprofiler import INSTANCE_IDS, instance_number, transformation
 from maxent_eda.imported.csv_files import CSVLogs
 from maxent_eda.imported.improvements import rounding_errors, with_improvements
 from maxent_eda.imported.iohprofiler import IOHLogs
@@ -206,7 +206,7 @@ def _by_instance(runs: Sequence[Run], point: StoredPoint, trials: int) -> list[R
         queues[0 if is_lone else run.number % INSTANCE_IDS].append(run)
     chosen = []
     for trial in range(trials):
-        instance = point.problem.get("instance", trial % (point.instances or trials))
+        instance = instance_number(point, trial)
         if not queues[instance % INSTANCE_IDS]:
             present = first_few(list(map(str, sorted({run.number for run in runs}))), _MOST_NAMED)
             raise InputError(

@@ -194,6 +194,11 @@ INTERACTION_COLUMNS = "algorithm trial locus_a locus_b strength unit unseen_r2"
 _COLUMN_NAMES = {column for layout in LAYOUTS.values() for column in layout.columns.split()}
 
 
+def swept_column(key: str) -> str:
+    """Return the name of a swept key's column: `sweep.KEY` if the key, in any case, names another column."""
+    return f"sweep.{key}" if key.lower() in _COLUMN_NAMES else key
+
+
 def write_table(layout: TableLayout, results: StudyResults, path: Path) -> None:
     """Write the table as a CSV file, unless it is optional and has no rows."""
     header, rows = _header_and_rows(layout, results)
@@ -226,7 +231,7 @@ def _header_and_rows(layout: TableLayout, results: StudyResults) -> tuple[list[s
         (*(point.names.csv_cells[key] for key in keys), *columns, *terms.values())
         for point, columns in layout.rows(results)
     )
-    return [f"sweep.{key}" if key in _COLUMN_NAMES else key for key in keys] + own + list(terms), rows
+    return list(map(swept_column, keys)) + own + list(terms), rows
 
 
 def _view_cells(view: View) -> dict[str, Any]:

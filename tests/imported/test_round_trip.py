@@ -74,6 +74,16 @@ def test_an_exported_study_comes_back_the_same(name, tmp_path, tables_only):
         assert not theirs.comparisons["losses"][against_itself].any()
 
 
+def test_a_swept_key_in_capitals_does_not_clash_with_a_column(tmp_path, tables_only):
+    config = {"problem": {"type": "onemax", "n": 20}, "trials": 3, "sweep": {"Evaluations": [2, 50]}}
+    ours = me.run(config | {"algorithms": ["random"]}, tmp_path / "ours", workers=1, quiet=True)
+    assert ours.summary["sweep.Evaluations"].tolist() == [2, 50]
+    (table,) = export_csv(StoredRun(tmp_path / "ours"), tmp_path / "csv")
+    imported = {"again": {"type": "imported", "path": str(table)}}
+    theirs = me.run(config | {"algorithms": imported}, workers=1, quiet=True)
+    assert theirs.trials["best_fitness"].tolist() == ours.trials["best_fitness"].tolist()
+
+
 def assert_same(made, expected):
     """An `ioh` instance's scaling is undone and done again, which may move the last digits."""
     if expected.dtype.kind == "f":
