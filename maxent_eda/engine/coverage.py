@@ -1,11 +1,12 @@
 """This module tells whether a search has used every allowed string, and finds one that it has not."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from maxent_eda.compute.arrays import Array
+from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import packed
 from maxent_eda.compute.space import Space
 from maxent_eda.engine.feasible import guesses, is_listable, nearby
@@ -22,9 +23,9 @@ class Coverage:
     and by guessing. That is sure to find it only if the space `is_listable`.
     """
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, used: Iterable[bytes] = ()) -> None:
         self.space = space
-        self.used: set[bytes] = set()
+        self.used = set(used)
         self._size = space.count(_MOST_COUNTED) or math.inf
         self._rng = np.random.default_rng(0)
         self._found: list[bytes] = []  # allowed strings that were unused when they were found
@@ -64,7 +65,7 @@ class Coverage:
         guessed = dict.fromkeys(row.tobytes() for row in guesses(self.space, self._rng) if self._is_new(row))
         self._has_listed = is_listable(self.space)
         letters = np.frombuffer(b"".join(guessed), np.uint8).reshape(-1, self.space.n)
-        return [genome.tobytes() for genome in self.space.pack(letters).T]
+        return genome_bytes(self.space.pack(letters))
 
     def _near_used(self) -> Iterator[Array]:
         """Yield a limited number of strings near used ones, and strike off each centre that is done."""

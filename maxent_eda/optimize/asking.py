@@ -10,7 +10,6 @@ from collections.abc import Container
 import numpy as np
 
 from maxent_eda.compute.bits import genome_bytes
-from maxent_eda.compute.genome_text import packed
 from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.portions import Portions
 from maxent_eda.engine.repair import Repair
@@ -20,6 +19,7 @@ from maxent_eda.optimize.best import SearchRecord
 from maxent_eda.optimize.log import Log
 from maxent_eda.optimize.log_rows import Row
 from maxent_eda.optimize.repeats import due_repeats, repeatable, repeats_between
+from maxent_eda.optimize.strings import starting_points
 from maxent_eda.problems.blackbox.observations import Observations
 from maxent_eda.problems.fitness_values import signed
 
@@ -34,9 +34,9 @@ class Asker:
     def __init__(self, arguments: Arguments, rows: list[Row]) -> None:
         """Start the algorithm, tell it the outcomes in a log's `rows`, and await the pending ones."""
         self._arguments = arguments
-        self._space = space = arguments.space
+        space = arguments.space
         trial = np.array([len(rows)])  # Each length of log has its own random numbers, so rounds differ.
-        allowed = space.unpack(packed([row.key for row in rows], space)) if rows and space.feasible else None
+        allowed = starting_points([row.key for row in rows], space)
         start = Start(space, arguments.seed, trial, arguments.evaluations, never_ends=True, allowed=allowed)
         self.portions = Portions(arguments.starter(start), arguments.algorithm.batch_size, Repair(start))
         self._told = Observations(arguments.problem)

@@ -1,12 +1,20 @@
-"""Without noise, a search ends once it has asked for every allowed string, even within a round."""
+"""Without noise, a search of `maximize` ends once it has used every allowed string.
+
+Two guards end it, and each needs a `Coverage` of its own. `end_if_exhausted` counts the strings that are
+called, and so works for every algorithm. `FinitePortions` counts those that are handed out, which is earlier,
+so that the last round can be cut short.
+"""
 
 from maxent_eda.compute.arrays import Words
 from maxent_eda.compute.bits import genome_bytes
+from maxent_eda.compute.space import Space
 from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.loop import Loop
 from maxent_eda.engine.portions import Portions
 from maxent_eda.engine.rounds import Stop
 from maxent_eda.problems.blackbox.observations import Observations
+
+_MOST_COUNTED_STRINGS = 2**20  # of a space, to notice that all have been seen
 
 
 class Exhausted(Stop):
@@ -16,19 +24,31 @@ class Exhausted(Stop):
     """
 
 
-class FinitePortions(Portions):
-    """Hands out nothing after the last new string, so that no round is filled up with old ones.
+def may_be_exhausted(space: Space, strings: int) -> bool:
+    """Return whether so many strings may be all that the space allows. A `feasible` may allow any number."""
+    return bool(space.feasible or space.count(min(strings, _MOST_COUNTED_STRINGS)))
 
-    It counts a string as used once it is handed out. `NoisySearch` counts it only once it is called, which is
-    too late to shorten the round.
+
+def end_if_exhausted(called: Coverage, observations: Observations, keys: list[bytes]) -> None:
+    """Add to `called` the packed genomes `keys`, which are about to be called.
+
+    Raise `Exhausted` instead if none of them is new, no new one is left, and `observations` show no noise.
     """
+    if called.used.issuperset(keys) and called.is_complete:
+        observations.flush()
+        if not observations.noisy:
+            raise Exhausted
+    called.used.update(keys)
+
+
+class FinitePortions(Portions):
+    """Hands out nothing after the last new string, so that no round is filled up with old ones."""
 
     def __init__(self, loop: Loop, generation: int, observations: Observations, given: list[bytes]) -> None:
         """Wrap the search of `loop`. The packed genomes in `given` are known, or will be called first."""
         super().__init__(loop.search, generation, loop.repair)
         self._observations = observations
-        self._handed_out = Coverage(loop.space)
-        self._handed_out.used.update(given)
+        self._handed_out = Coverage(loop.space, given)
 
     def ask(self, count: int | None = None) -> Words:
         """Return up to `count` genomes, as (words, individuals), or raise `Exhausted`."""

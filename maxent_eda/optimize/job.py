@@ -5,6 +5,7 @@ import json
 import math
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +15,18 @@ from maxent_eda.compute.genome_text import from_user, key_text, packed
 from maxent_eda.config.writer import plain_settings
 from maxent_eda.core.errors import RunError, notices
 from maxent_eda.core.progress import progress_on_terminal
+from maxent_eda.core.wording import shorten
 from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.loop import Loop, Setup
 from maxent_eda.engine.portions import Portions
 from maxent_eda.engine.rounds import Rounds, Stop
 from maxent_eda.optimize.arguments import MaximizeArguments
 from maxent_eda.optimize.best import Best, SearchRecord, with_safe_importance
-from maxent_eda.optimize.exhaustion import FinitePortions
+from maxent_eda.optimize.exhaustion import FinitePortions, end_if_exhausted, may_be_exhausted
 from maxent_eda.optimize.log import opened
 from maxent_eda.optimize.noisy import NoisySearch
 from maxent_eda.optimize.resuming import Replay
+from maxent_eda.optimize.strings import starting_points
 from maxent_eda.optimize.supervised import Supervised
 from maxent_eda.problems.blackbox.objective import Objective
 from maxent_eda.problems.fitness_values import signed
@@ -31,7 +34,6 @@ from maxent_eda.usercode.fingerprint import name_of
 from maxent_eda.workers.call_pool import CallPool, size_of
 
 _SHOWN_LOCI = 10_000
-_MOST_COUNTED_STRINGS = 2**20  # of a space, to notice that all have been seen
 _ONE_TRIAL = np.zeros(1, np.int64)
 
 
@@ -113,7 +115,7 @@ class _Job:
             text = key_text(space.pack(from_user(best.x, space)).tobytes(), space)
             error.add_note(
                 f"The best of {best.evaluations:,} evaluations was {best.fitness!r}, at "
-                f"{text[:_SHOWN_LOCI]}{'...' if len(text) > _SHOWN_LOCI else ''}. "
+                f"{shorten(text, _SHOWN_LOCI)}. "
                 "This exception's `.best` has the result so far, and `.best.history` every call."
             )
             if self.replay:
@@ -134,11 +136,8 @@ class _Job:
         left = arguments.evaluations - len(logged)
         self.reported = free = len(known) - len(logged)
         coverage = None
-        if arguments.space.feasible or arguments.space.count(
-            min(max(1, left) + len(known), _MOST_COUNTED_STRINGS)
-        ):
-            coverage = Coverage(arguments.space)
-            coverage.used.update(key for key, _ in known)
+        if may_be_exhausted(arguments.space, max(1, left) + len(known)):
+            coverage = Coverage(arguments.space, (key for key, _ in known))
         self.search = search = self._new_search(known, free, max(1, left), coverage)
         is_all_known = left > 0 and coverage is not None and coverage.is_complete
         if left > 0 and (search.objective.noisy or not is_all_known):
@@ -166,7 +165,6 @@ class _Job:
         space = arguments.space
         keys = [key for key, _ in known]
         given = keys + arguments.first
-        allowed = space.unpack(packed(given, space)) if given and space.feasible else None
         setup = Setup(
             problem,
             arguments.starter,
@@ -174,7 +172,7 @@ class _Job:
             budget,
             stop_at_optimum=True,
             never_ends=True,
-            allowed=allowed,
+            allowed=starting_points(given, space),
         )
         loop = Loop(setup, _ONE_TRIAL, landscapes=objective)
         generation = arguments.algorithm.batch_size
@@ -198,7 +196,9 @@ class _Job:
             rounds.failed = objective.failed
         if rounds.is_needed:
             loop.search = rounds
-        return NoisySearch(loop, rounds, objective, record, coverage, check=problem.noisy is None)
+        if coverage:
+            objective.before_calls = partial(end_if_exhausted, coverage, objective)
+        return NoisySearch(loop, rounds, objective, record, check=problem.noisy is None)
 
     def _supervised(self) -> Supervised:
         assert self.pool

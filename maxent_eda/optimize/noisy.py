@@ -12,7 +12,6 @@ from functools import cached_property
 import numpy as np
 
 from maxent_eda.compute.arrays import Words
-from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.loop import Loop
 from maxent_eda.engine.rounds import Rounds
 from maxent_eda.optimize.best import SearchRecord
@@ -34,18 +33,12 @@ class NoisySearch:
     """One search of `maximize`, with the repeats that it needs to find noise and to see through it."""
 
     def __init__(
-        self,
-        loop: Loop,
-        rounds: Rounds,
-        objective: Objective,
-        record: SearchRecord,
-        coverage: Coverage | None,
-        check: bool,
+        self, loop: Loop, rounds: Rounds, objective: Objective, record: SearchRecord, check: bool
     ) -> None:
         """Take charge of a new `loop`, which evaluates `objective` and whose batches `rounds` plans.
 
         What is already in the history of `record` cost no calls. With `check`, a few calls are repeated to
-        find out whether there is noise. If a `coverage` is given, the search ends once that is complete.
+        find out whether there is noise.
         """
         self.loop = loop
         self.algorithm = rounds.portions.search
@@ -57,7 +50,6 @@ class NoisySearch:
         self._rounds = rounds
         self._unit = rounds.unit  # Calls are made so many at a time.
         self._repeater = Repeater(loop, rounds, objective, record.history)
-        self._coverage = coverage
 
     def run(self) -> None:
         """Search until the budget is spent, the optimum is reached, or every string has been seen.
@@ -76,8 +68,6 @@ class NoisySearch:
         self._checks_at = sorted(moments[: self.budget // _CALLS_PER_CHECK]) if self.check else []
         if self.objective.reached:
             return
-        if self._coverage:
-            self.objective.before_calls = self._end_if_exhausted
         # A first repeat looks for noise, or shows how large declared noise is.
         measures_noise = not self._repeater.given and self.budget >= LEAST_GAP
         try:
@@ -89,7 +79,7 @@ class NoisySearch:
             if self.check and self.loop.recorder.has_stopped and self._may_be_luck():
                 self._make_sure(_REPEATS_TO_BE_SURE)
         except Exhausted:
-            self.objective.before_calls = None
+            self.objective.before_calls = None  # `end_if_exhausted` would refuse the repeats below.
             self._make_sure(len(self._checks_at))
         if self.objective.noisy and self._repeater.left:
             race(self._repeater)
@@ -98,16 +88,6 @@ class NoisySearch:
             self.loop.budget = self.budget
             with suppress(Exhausted):
                 self.loop.advance(self.budget)
-
-    def _end_if_exhausted(self, keys: list[bytes]) -> None:
-        """Note the strings that are about to be called, or raise `Exhausted` if no new one is left."""
-        coverage = self._coverage
-        assert coverage
-        if coverage.used.issuperset(keys) and coverage.is_complete:
-            self.objective.flush()
-            if not self.objective.noisy:
-                raise Exhausted
-        coverage.used.update(keys)
 
     def _check_first_string(self) -> None:
         """Have the search's first string evaluated up to four extra times, to look for noise or measure it.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.compute.arrays import Array, Words
-from maxent_eda.compute.genome_text import from_user, key_text
+from maxent_eda.compute.genome_text import from_user, key_text, packed
 from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import InputError
 from maxent_eda.optimize.failures import told_fitness
@@ -22,6 +22,14 @@ def users_genomes(genomes: Any, space: Space) -> Words:
                 f"`feasible` is false for {key_text(space.pack(row[np.newaxis]).tobytes(), space):.1000}"
             )
     return space.pack(rows)
+
+
+def starting_points(keys: list[bytes], space: Space) -> Array | None:
+    """Return the packed genomes `keys` as rows of letters, from which a search for feasible strings starts.
+
+    That is `Start.allowed`. It is None if there are no keys, or if the space has no `feasible`.
+    """
+    return space.unpack(packed(keys, space)) if keys and space.feasible else None
 
 
 def check_ones(rows: Array, space: Space) -> None:

@@ -115,6 +115,13 @@ def test_the_refusal_of_a_batch_names_the_algorithms_that_can_give_one():
     assert set(re.search("These can: (.*), and ea", refusal)[1].split(", ")) == able
 
 
+def test_minimize_explains_its_arguments_as_maximize_does():
+    minimizing, maximizing = (
+        inspect.getdoc(each).partition("Args:")[2] for each in (me.minimize, me.maximize)
+    )
+    assert minimizing == maximizing.replace("-inf", "inf")
+
+
 def test_minimize_has_the_signature_of_maximize():
     assert inspect.signature(me.minimize) == inspect.signature(me.maximize)
 
