@@ -90,7 +90,11 @@ class Archive:
     def history(self) -> tuple[Array, Floats]:
         """Return the genomes that were told, as rows, and their values. Past a limit, only the first ones."""
         genomes = np.array(self._told_letters, np.uint8).reshape(-1, len(self.keys))
-        return genomes, np.array(self._told_values)
+        return genomes, self.told_values()
+
+    def told_values(self) -> Floats:
+        """Return the values of `history`, without a copy of its genomes."""
+        return np.array(self._told_values)
 
     def values(self, genomes: Array) -> Floats:
         """Return the latest value of each row of `genomes`, (strings, n) letters, or NaN if it has none.

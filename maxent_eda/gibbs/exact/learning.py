@@ -10,7 +10,7 @@ from maxent_eda.gibbs.exact.checker import Checker
 from maxent_eda.gibbs.parts import Part
 from maxent_eda.gibbs.rounding import Rounding, step_of
 from maxent_eda.gibbs.strategy import Evaluated, Strategy
-from maxent_eda.gibbs.walsh.model import Model, Unseen
+from maxent_eda.gibbs.walsh.model import SPARSITY, Model, Unseen
 from maxent_eda.gibbs.walsh.summary import summarise
 from maxent_eda.models.learned import Learned
 
@@ -19,7 +19,6 @@ from maxent_eda.models.learned import Learned
 _LEAST_ROUNDS = 250
 _ROUNDS_PER_LOCUS = 4
 _MOST_LOST = 3  # Each lost string holds up learning. It ends once so many, and one in a hundred, are lost.
-_SPARSITY = 8  # With fewer strings in the space for each term, a model is only a list of the values.
 
 
 class ExactLearning(Strategy):
@@ -84,7 +83,7 @@ class ExactLearning(Strategy):
         if self.has_few_rounds:
             self.has_ended = True
             return
-        self.rounding = Rounding.of(self.archive.history()[1])
+        self.rounding = Rounding.of(self.archive.told_values())
         self._begin(left)
 
     def _summary(self, model: Model, is_tested: bool = False) -> Learned:
@@ -94,8 +93,8 @@ class ExactLearning(Strategy):
         terms for the size of the space, the values are taken to be unrounded. The summary never claims that
         the model is exact.
         """
-        is_unrounded = is_tested and _SPARSITY * len(model.terms) < self.archive.space_size
-        step = 0.0 if is_unrounded else step_of(self.archive.history()[1])
+        is_unrounded = is_tested and SPARSITY * len(model.terms) < self.archive.space_size
+        step = 0.0 if is_unrounded else step_of(self.archive.told_values())
         return summarise(model, self.unseen, step, self._clear_terms(step), is_tested)
 
     def _clear_terms(self, step: float) -> list[list[int]] | None:

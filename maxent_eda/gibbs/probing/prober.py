@@ -19,10 +19,9 @@ from maxent_eda.gibbs.limits import MAX_PROBES
 from maxent_eda.gibbs.probing.polynomial import sets_of, words_of
 from maxent_eda.gibbs.probing.probe import Knowledge, Probe, TooDeep
 from maxent_eda.gibbs.rounding import LARGEST_VALUE, Rounding
-from maxent_eda.gibbs.walsh.model import Model
+from maxent_eda.gibbs.walsh.model import SPARSITY, Model
 
 _ALL_INTERACT = 4  # If every subset of the first so many loci is a term, the function has no sparse model.
-_SPARSITY = 8  # A sparse function has at least so many sets for each term.
 _COST_DOUBT = 3  # This times the root of a cost is about one standard error, at 7 evaluations for a term.
 _LEAST_POWER = 2.0  # The cost grows with the number of pairs, or faster.
 # A power that rests on so many evaluations can be off by so much.
@@ -70,7 +69,7 @@ class Prober:
     def is_sparse(self) -> bool:
         """Whether few of the possible terms were found. Noise or warping would make nearly all appear."""
         count = self.joined_count
-        return count > _ALL_INTERACT and bool(len(self.polynomial.terms) < 2**count // _SPARSITY)
+        return count > _ALL_INTERACT and bool(len(self.polynomial.terms) < 2**count // SPARSITY)
 
     @property
     def batch(self) -> int:

@@ -160,7 +160,7 @@ class ProcessSearch(Strategy):
     @one_blas_thread
     def importance(self) -> Floats | None:
         """Return each locus's total effect, or None if a process predicts no better than chance."""
-        if not _values_vary(self.archive.history()[1]):
+        if not _values_vary(self.archive.told_values()):
             return None
         process = self._unwarped(self.covariance)
         return total_effects(process, self.archive.moves) if process.beats_chance else None

@@ -15,8 +15,8 @@ from maxent_eda.gibbs.limits import IDLE_SHARE, MAX_MODELLED_LOCI
 from maxent_eda.gibbs.novelty import Novelty
 from maxent_eda.gibbs.parts import Part
 from maxent_eda.gibbs.regression.learner import Learner
+from maxent_eda.gibbs.regression.sample import Sample
 from maxent_eda.gibbs.rounding import step_of
-from maxent_eda.gibbs.sample import Sample
 from maxent_eda.gibbs.strategy import Evaluated, Strategy
 from maxent_eda.gibbs.walsh.model import UNSEEN_KEPT, Model, Unseen
 from maxent_eda.gibbs.walsh.summary import summarise
@@ -164,7 +164,7 @@ class RegressionModeller(Strategy):
         """Return the user's summary of the latest model, unless exact learning has or may find a better."""
         if not self.model or diagnosis.may_be_local or diagnosis.may_be_sparse or diagnosis.sparse_at:
             return None
-        return summarise(self.model, self._unseen(), step_of(self.archive.history()[1]))
+        return summarise(self.model, self._unseen(), step_of(self.archive.told_values()))
 
     @one_blas_thread
     def recommendation(self) -> Array | None:

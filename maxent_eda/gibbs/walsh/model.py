@@ -15,6 +15,7 @@ from maxent_eda.gibbs.walsh.link import Link
 from maxent_eda.gibbs.walsh.peaks import Peaks
 from maxent_eda.gibbs.walsh.terms import Design
 
+SPARSITY = 8  # With fewer strings of its loci for each term, a model is only a list of the values.
 DRAWS = 32  # A posterior keeps so many, and their mixtures give further draws.
 UNSEEN_KEPT = 100  # predictions; enough for a correlation, and few enough to be of a recent model
 # A model that is too wide for a junction tree is searched, with so many evaluations of it per locus. Each

@@ -55,7 +55,7 @@ class WindowLearning(ExactLearning):
             is_tested = self.checker.is_exact and self.checker.passed >= _LEAST_CHECKS
             return self.checker.with_claim(self._summary(self.checker.model, is_tested))
         if self.windows and len(self.windows.values):
-            step = step_of(self.archive.history()[1])
+            step = step_of(self.archive.told_values())
             return summarise(self.windows.model(self.archive.count), self.windows.unseen, step)
         return self._summary(self.unfinished) if self.unfinished else None
 

@@ -1,4 +1,4 @@
-"""The evaluations that a regression or a Gaussian process is fitted to."""
+"""The evaluations that the regression is fitted to."""
 
 import numpy as np
 
@@ -27,11 +27,11 @@ class Sample:
         """Which genomes were drawn far from the others, so that their errors are nearly independent."""
         return self._scattered[: self.size]
 
-    def add(self, genomes: Array, fitness: Floats, scattered: list[bool] | bool = False) -> None:
+    def add(self, genomes: Array, fitness: Floats, scattered: list[bool]) -> None:
         """Append one or more `genomes`, (strings, n) letters, and a value in `fitness` for each.
 
         Once the sample has `MAX_SAMPLE` rows, each new one replaces an earlier one at random. `scattered`
-        says, for each row or for all, whether it was drawn far from the other genomes.
+        says for each row whether it was drawn far from the other genomes.
         """
         rows = np.arange(self.size, self.size + len(fitness))
         self.size = min(self.size + len(fitness), MAX_SAMPLE)
