@@ -8,13 +8,13 @@ from typing import Any
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import path_from, write_text
 from maxent_eda.core.lock import locked
+from maxent_eda.core.names import STORE
 from maxent_eda.core.owned import DYNAMICS, OUTPUTS, REPORT
 from maxent_eda.report.outputs import write_outputs, write_report
 from maxent_eda.report.results import Results, read_results
 from maxent_eda.report.unlisted import REPORT_RECORD, owned_files, read_record
 from maxent_eda.store.folder import has_store
 from maxent_eda.store.reader import StoredRun
-from maxent_eda.store.segments import STORE
 
 
 def report(folder: Path, output: Path | None, overwrite: bool, **view: Any) -> Results:

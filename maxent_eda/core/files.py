@@ -1,6 +1,7 @@
 """This module finds a user's files, and writes a file so that a crash leaves the old one or the new one."""
 
 import glob
+import hashlib
 import os
 import re
 from collections import Counter
@@ -57,6 +58,11 @@ def file_stamp(path: str | Path) -> Stamp:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def path_from(folder: str | Path, path: str | Path) -> str:

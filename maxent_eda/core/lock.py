@@ -9,8 +9,8 @@ from filelock import FileLock, SoftFileLease, Timeout
 
 from maxent_eda.core.errors import InputError, RunError, notices
 from maxent_eda.core.files import checking_writes
+from maxent_eda.core.names import LEASE, LOCK
 
-LEASE = ".lease"
 LEASE_SECONDS = 30
 _RENEWALS_PER_LEASE = 30  # A second run waits until it sees a renewal, so they are frequent.
 _NO_FLOCK = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP}
@@ -28,7 +28,7 @@ def locked(folder: Path, file: str = "") -> Iterator[None]:
             folder.mkdir(parents=True, exist_ok=True)
             try:
                 # filelock's own fallback knows only ENOSYS, and never frees the lock of a killed node.
-                held.enter_context(FileLock(folder / f"{prefix}.lock", timeout=0, fallback_to_soft=False))
+                held.enter_context(FileLock(folder / (prefix + LOCK), timeout=0, fallback_to_soft=False))
             except OSError as error:
                 if error.errno not in _NO_FLOCK:
                     raise

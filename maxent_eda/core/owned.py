@@ -5,7 +5,6 @@ In a folder without a list we can only presume which files are ours. Those are n
 the same content again, but are kept in a subfolder.
 """
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,7 +15,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from maxent_eda.core.errors import InputError, notices
-from maxent_eda.core.files import PARTIAL_PREFIX, write_text
+from maxent_eda.core.files import PARTIAL_PREFIX, file_sha256, write_text
+from maxent_eda.core.names import STORE
 
 LIST = ".maxent-eda-files"
 STAGE_PREFIX = PARTIAL_PREFIX + "files-"
@@ -123,7 +123,7 @@ class OwnedFiles:
             stage = Path(temporary)
             yield stage
             files = (path for path in stage.rglob("*") if path.is_file())
-            new = {path.relative_to(stage).as_posix(): _sha256(path) for path in sorted(files)}
+            new = {path.relative_to(stage).as_posix(): file_sha256(path) for path in sorted(files)}
             present = {name: self._digest(name) for name in new}
             equal = {name for name in new if present[name] == new[name]}
             ours = {name for _, name, digest in self._entries if present.get(name) == digest}
@@ -179,7 +179,7 @@ class OwnedFiles:
         with suppress(OSError):
             waiting.rmdir()
         if waiting.exists():
-            store = self.folder / "store"
+            store = self.folder / STORE
             kept = waiting.rename(_unused((store if store.is_dir() else self.folder) / _KEPT))
             notices.warning("Earlier files are kept in %s, in case you had edited any.", kept)
 
@@ -192,14 +192,9 @@ class OwnedFiles:
         path = folder / name
         try:
             is_inside = path.is_file() and path.resolve() == path and path.is_relative_to(folder)
-            return _sha256(path) if is_inside else None
+            return file_sha256(path) if is_inside else None
         except OSError:
             return None
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _unused(wanted: Path) -> Path:

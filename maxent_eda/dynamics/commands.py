@@ -12,6 +12,7 @@ from maxent_eda.config.bundled import find_config
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import safe_names, write_text
+from maxent_eda.core.names import STORE
 from maxent_eda.core.progress import progress
 from maxent_eda.dynamics import figures, verdicts
 from maxent_eda.dynamics.experiment import Experiment
@@ -29,7 +30,6 @@ from maxent_eda.problems.fitness_values import signed
 from maxent_eda.report.csvfile import write_columns, write_csv
 from maxent_eda.report.unlisted import DYNAMICS_RECORD
 from maxent_eda.stats.units import safe_unit
-from maxent_eda.store.segments import STORE
 
 MAX_PATH_ROWS = 2**26  # generations × genotypes in one expected.csv
 

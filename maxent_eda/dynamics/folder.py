@@ -10,10 +10,10 @@ from typing import Any
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import write_text
 from maxent_eda.core.lock import locked
+from maxent_eda.core.names import STORE
 from maxent_eda.core.owned import ADVICE, DYNAMICS, OUTPUTS, OwnedFiles
 from maxent_eda.core.version import VERSION
 from maxent_eda.report.unlisted import DYNAMICS_RECORD, owned_files, read_record
-from maxent_eda.store.segments import STORE
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from maxent_eda.core.names import LOCKS, MANIFEST, STORE
 from maxent_eda.core.owned import LIST, OUTPUTS, OwnedFiles
-from maxent_eda.store.manifest import MANIFEST, PATH_KEYS, Manifest, read_manifest, write_manifest
-from maxent_eda.store.segments import OLD_VERSIONS, STORE, Segment, list_segments
+from maxent_eda.store.manifest import PATH_KEYS, Manifest, read_manifest, write_manifest
+from maxent_eda.store.segments import OLD_VERSIONS, Segment, list_segments
 
 
 def archive_path(folder: Path, version: int) -> Path:
@@ -57,7 +58,7 @@ def remove_old_formats(folder: Path, versions: Iterable[int] = OLD_VERSIONS) -> 
         OwnedFiles(archive, unlisted=lambda _: {}).remove(OUTPUTS)
         for segment in old_segments(folder, version):
             segment.path.unlink()
-        for name in (MANIFEST, LIST, ".lock"):
+        for name in (MANIFEST, LIST, *LOCKS):
             (archive / name).unlink(missing_ok=True)
         with suppress(OSError):  # The folders stay if they hold files of the user's.
             (archive / STORE).rmdir()

@@ -10,6 +10,7 @@ from maxent_eda.config.study import Study
 from maxent_eda.config.writer import config_text
 from maxent_eda.core.errors import InputError, notices
 from maxent_eda.core.files import PARTIAL_PREFIX, write_text
+from maxent_eda.core.names import STORE
 from maxent_eda.core.owned import (
     ADVICE,
     CONFIG,
@@ -28,21 +29,20 @@ from maxent_eda.store.description import describe_study
 from maxent_eda.store.manifest import CONFIGS, Manifest, file_hashes, read_manifest, write_manifest
 from maxent_eda.store.segments import (
     FORMAT_VERSION,
-    OLD_VERSIONS,
-    STORE,
     Segment,
+    has_segments,
     list_segments,
     write_segment,
 )
 from maxent_eda.store.unused import tell_of_unused_trials
 
-UNFINISHED = "store/unfinished"  # It stands during a run. For --overwrite, it holds a hash of the study.
+UNFINISHED = f"{STORE}/unfinished"  # It stands during a run. For --overwrite, it holds a hash of the study.
 CONFIG_HEADER = "# Written by maxent-eda. Running this file reproduces the folder.\n"
 
 
 def has_store(folder: Path) -> bool:
     """Return whether the folder has a manifest or stored trials, in any format."""
-    return bool(read_manifest(folder) or list_segments(folder, [*OLD_VERSIONS, FORMAT_VERSION]))
+    return read_manifest(folder) is not None or has_segments(folder)
 
 
 def remove_configs(folder: Path, keep: str = "") -> None:

@@ -13,10 +13,10 @@ from maxent_eda.config.reporting import PAGE_WIDTH, Budget, Target
 from maxent_eda.config.study import Metric, Record
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.files import write_text
+from maxent_eda.core.names import MANIFEST, STORE
 from maxent_eda.store.segments import FORMAT_VERSION
 
-MANIFEST = "store/manifest.json"
-CONFIGS = "store/configs"  # a copy of each config that has run, named after its content
+CONFIGS = f"{STORE}/configs"  # a copy of each config that has run, named after its content
 _PLANNING_TYPES = ("annealing", "gibbs")  # the algorithms that read `Start.evaluations`
 PATH_KEYS = ("path", "function", "class")  # the settings that may hold a path from the results folder
 

@@ -7,7 +7,11 @@ from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.engine.trials import Trials
 from maxent_eda.store import format1
 from maxent_eda.store.manifest import read_manifest
-from maxent_eda.store.segments import FORMAT_VERSION, OLD_VERSIONS, Segment, find_segments, list_segments
+from maxent_eda.store.segments import (
+    Segment,
+    find_segments,
+    has_segments,
+)
 
 CHUNK_TRIALS = 1024
 
@@ -23,8 +27,7 @@ class StoredRun:
         """Read the results folder's manifest and list its segments. Without one, raise an `InputError`."""
         manifest = read_manifest(folder)
         if manifest is None:
-            has_segments = list_segments(folder, [*OLD_VERSIONS, FORMAT_VERSION])
-            lacks = "has lost its index" if has_segments else "holds no stored trials"
+            lacks = "has lost its index" if has_segments(folder) else "holds no stored trials"
             raise InputError(f"{folder} {lacks}; `maxent-eda run CONFIG -o {folder}` makes what is missing")
         self.folder = folder
         self.manifest = manifest

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from maxent_eda.core.files import replacing
+from maxent_eda.core.names import STORE
 from maxent_eda.engine.trials import RAGGED, Trials
 
-STORE = "store"
 FORMAT_VERSION = 3
 OLD_VERSIONS = (1, 2)
 
@@ -70,6 +70,11 @@ def list_segments(folder: Path, versions: Iterable[int] = (FORMAT_VERSION,)) -> 
         for path in paths
         if (match := _NAMES[version].fullmatch(path.name))
     ]
+
+
+def has_segments(folder: Path) -> bool:
+    """Return whether the results folder's store has a file of trials, in any version of the format."""
+    return bool(list_segments(folder, _NAMES))
 
 
 def find_segments(folder: Path, version: int = FORMAT_VERSION) -> dict[str, list[Segment]]:

@@ -4,7 +4,6 @@ An input is named `cwd:path` if it was opened relative to the working folder, an
 the code's own folder. So a study can move, and a copy of it is judged by the files beside the copy.
 """
 
-import hashlib
 import os
 import site
 import sysconfig
@@ -13,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from maxent_eda.core.files import file_sha256
 from maxent_eda.core.wording import first_few
 from maxent_eda.usercode.listings import is_listing, listing_digest
 
@@ -67,8 +67,8 @@ def file_digest(path: Path) -> str | None:
     """
     if is_listing(path.name):
         return listing_digest(str(path))
-    with suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with suppress(OSError):
+        return file_sha256(path)
     return None
 
 

@@ -13,6 +13,7 @@ from types import FrameType
 from typing import Any
 
 from maxent_eda.core.files import PARTIAL_PREFIX, Stamp, file_stamp
+from maxent_eda.core.names import LEASE, LOCK, LOCKS, MANIFEST, STORE
 
 # `os.walk`, `os.fwalk` and `Path.iterdir` raise one of the first two for each folder that they visit.
 LISTING_EVENTS = ("os.listdir", "os.scandir", "glob.glob/2", "pathlib.Path.glob", "pathlib.Path.rglob")
@@ -24,8 +25,9 @@ _FILES = " (the names that match)"  # Release 0.2.0 recorded only the files, and
 PROBE = " (whether it exists)"  # This follows a plain path, and not a pattern.
 
 _IMPORT_SYSTEM = ("importlib", "_frozen_importlib", "zipimport", "pkg_resources")
-_LOCKS = (".lock", ".lease")
-_BY_PRODUCT = re.compile(rf"__pycache__|(\..+)?\.(lock|lease)|{re.escape(PARTIAL_PREFIX)}.*")
+_BY_PRODUCT = re.compile(
+    rf"__pycache__|(\..+)?({re.escape(LOCK)}|{re.escape(LEASE)})|{re.escape(PARTIAL_PREFIX)}.*"
+)
 
 
 def is_listing(name: str) -> bool:
@@ -96,9 +98,9 @@ def is_output(path: str) -> bool:
     store. Outside its store, a results folder does not count if it is the working folder or holds .py files.
     """
     folder, name = os.path.split(path)
-    if any(os.path.exists(os.path.join(folder, f".{name}{lock}")) for lock in _LOCKS):
+    if any(os.path.exists(os.path.join(folder, f".{name}{lock}")) for lock in LOCKS):
         return True
-    above_store, store, _ = (path + os.sep).rpartition(f"{os.sep}store{os.sep}")
+    above_store, store, _ = (path + os.sep).rpartition(f"{os.sep}{STORE}{os.sep}")
     if store and _holds_results(above_store):
         return True
     # A folder that also holds the user's own work is not ours to ignore.
@@ -112,10 +114,10 @@ def is_output(path: str) -> bool:
 
 def _holds_results(folder: str) -> bool:
     """Return whether a run has written to this folder, or has just made it."""
-    if os.path.exists(os.path.join(folder, "store", "manifest.json")):
+    if os.path.exists(os.path.join(folder, MANIFEST)):
         return True
-    is_locked = any(os.path.exists(os.path.join(folder, lock)) for lock in _LOCKS)
-    return is_locked and set(os.listdir(folder or ".")) <= {*_LOCKS, "store"}
+    is_locked = any(os.path.exists(os.path.join(folder, lock)) for lock in LOCKS)
+    return is_locked and set(os.listdir(folder or ".")) <= {*LOCKS, STORE}
 
 
 def _folder(given: Any) -> str:
