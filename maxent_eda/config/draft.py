@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from maxent_eda.config.algorithm_types import ALGORITHMS
 from maxent_eda.config.labels import labelled_problems
-from maxent_eda.config.mistakes import Address, Key, Mistakes, Origin
+from maxent_eda.config.mistakes import Address, Key, Mistakes, Origin, unknown_label
 from maxent_eda.config.reporting import ReportSettings, Style
 from maxent_eda.config.schema import SECTIONS, TopLevelSettings, keys_of
-from maxent_eda.config.spelling import fold, match, suggestion
+from maxent_eda.config.spelling import fold, match
 from maxent_eda.config.syntax import Data, Text, mapping_of
 from maxent_eda.core.settings import Settings
 from maxent_eda.problems.registry import PROBLEMS
@@ -93,8 +93,7 @@ class Draft:
         if isinstance(value, dict) and not key[1].endswith((".selection", ".options", ".tune", ".sweep")):
             return None
         label = re.sub(r"\.(tune|sweep)\..*|\.[^.]*$", "", key[1])
-        cause = f"there is no {key[0].removesuffix('s')} labelled {label!r}"
-        return f"{cause}; {suggestion(label, self.mapping(key[0]))}" if self.mapping(key[0]) else cause
+        return unknown_label(key[0].removesuffix("s"), label, self.mapping(key[0]))
 
     def origin_of(self, address: Address) -> Origin:
         """Return the source and line of the value at `address`, a path of keys and positions in lists.

@@ -83,6 +83,12 @@ def unknown_word(word: str, choices: Collection[str]) -> str:
     return f"{shorten(word)!r} is unknown; {suggestion(word, choices)}"
 
 
+def unknown_label(noun: str, label: str, labels: Collection[str]) -> str:
+    """Return the message for a label that no "algorithm" or "problem", the `noun`, has among `labels`."""
+    cause = f"there is no {noun} labelled {label!r}"
+    return f"{cause}; {suggestion(label, labels)}" if labels else cause
+
+
 def not_one_value(value: object, address: Address) -> str:
     """Return the message for a list or mapping `value` where one value is wanted, with the likely fix.
 

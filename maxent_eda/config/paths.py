@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from maxent_eda.core.errors import InputError
+from maxent_eda.core.files import path_from
 from maxent_eda.core.settings import HoldsPath
 
 
@@ -108,5 +109,5 @@ def _relative(path: Located, folder: Path) -> str:
     if Path(path).drive != folder.drive:
         return str(path)
     start = glob.escape(str(folder)) if isinstance(path, LocatedPattern) else folder
-    relative = Path(os.path.relpath(path, start)).as_posix()
+    relative = path_from(start, path)
     return "./" + relative if relative.startswith("~") else relative

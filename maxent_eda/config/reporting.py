@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from maxent_eda.config.spelling import suggestion, to_float, to_int, why_not_a_number
+from maxent_eda.config.mistakes import unknown_word
+from maxent_eda.config.spelling import to_float, to_int, why_not_a_number
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.expressions import count_at, is_expression, plain_spelling
 from maxent_eda.core.settings import Settings
@@ -126,7 +127,7 @@ def _one_of(word: str, choices: Collection[str]) -> str:
     for spelling in (word, word.lower()):
         if spelling in choices:
             return spelling
-    raise ValueError(f"{shorten(word)!r} is unknown; {suggestion(word, choices)}")
+    raise ValueError(unknown_word(word, choices))
 
 
 def _check_maths(maths: str) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable
 
 from maxent_eda.config.build import build, check_keys
 from maxent_eda.config.draft import Draft
-from maxent_eda.config.mistakes import Key
+from maxent_eda.config.mistakes import Key, unknown_label
 from maxent_eda.config.reporting import ReportSettings, Style, budget_at
 from maxent_eda.config.schema import keys_of
-from maxent_eda.config.spelling import fold, suggestion
+from maxent_eda.config.spelling import fold
 from maxent_eda.config.study import ALL_PAIRS, Point
 from maxent_eda.config.validate import section_settings
 from maxent_eda.core.errors import InputError
@@ -32,8 +32,8 @@ def report_settings(draft: Draft, algorithms: Collection[str]) -> ReportSettings
     if report.baseline is None or (report.baseline in algorithms and report.baseline != ALL_PAIRS):
         return report
     if fold(report.baseline) != ALL_PAIRS:
-        fix = suggestion(report.baseline, [*algorithms, ALL_PAIRS])
-        draft.refuse(("report", "baseline"), f"there is no algorithm labelled {report.baseline!r}; {fix}")
+        cause = unknown_label("algorithm", report.baseline, [*algorithms, ALL_PAIRS])
+        draft.refuse(("report", "baseline"), cause)
     elif ALL_PAIRS in algorithms:
         cause = "may mean all pairs or the algorithm 'all'; give that another label"
         draft.refuse(("report", "baseline"), cause)
@@ -44,7 +44,7 @@ def _check_known(draft: Draft, key: Key, noun: str, labels: Collection[str]) -> 
     """Record a mistake for each key of the mapping at `key` that is not among the `labels` of that `noun`."""
     for label in draft.mapping(*key):
         if label not in labels:
-            draft.refuse((*key, label), f"there is no {noun} labelled {label!r}; {suggestion(label, labels)}")
+            draft.refuse((*key, label), unknown_label(noun, label, labels))
 
 
 def _styles(draft: Draft, algorithms: Collection[str]) -> dict[str, Style]:
