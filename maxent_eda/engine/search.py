@@ -19,9 +19,8 @@ class LeaveTape(Exception):
 class Search(ABC):
     """A search is one algorithm's state in a batch of trials that advance in step. It maximises."""
 
-    uses_blas: ClassVar[bool] = (
-        False  # The calls that `advance_by` records need `one_blas_thread` around them.
-    )
+    # Whether the calls that `advance_by` records need `one_blas_thread` around them.
+    uses_blas: ClassVar[bool] = False
 
     @abstractmethod
     def ask(self) -> Words:

@@ -25,7 +25,7 @@ from maxent_eda.problems.fitness_values import signed
 
 _TRIES_FOR_NEW_STRINGS = 20
 _MOST_FAILED_IN_A_ROW = 1000  # that a sequential algorithm asks for
-_TOLD_IN_BULK = 1000
+_TOLD_IN_BULK = 1000  # values that may wait for a flush, which is cheaper for many at once
 
 
 class Asker:

@@ -19,7 +19,7 @@ from maxent_eda.problems.blackbox.observations import Observations
 from maxent_eda.problems.fitness_values import signed
 from maxent_eda.stats.noise import Estimate, estimate_best
 
-_MOST_LAG = 0.02
+_MOST_LAG = 0.02  # the share of the calls that a callback's estimate may leave out
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,8 @@ class SearchRecord:
         self._observations = observations
         self.history = observations.history = History(observations.space.words)
         self._portions = portions
-        self._plain_space = replace(
-            observations.space, feasible=None
-        )  # A result holds no code of the user's.
+        # A result holds no code of the user's.
+        self._plain_space = replace(observations.space, feasible=None)
         self.free = free
         self._estimate = Estimate(0, math.nan, math.nan)
         self._estimated_at = 0  # the length of the history at that time

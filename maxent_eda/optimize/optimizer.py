@@ -221,4 +221,5 @@ class Optimizer:
 
 
 def _content(log: Log) -> str:
+    """Return the log's rows, without their rounding, as a text. NaN equals itself only as text."""
     return repr([row[:4] for row in log.rows])

@@ -31,6 +31,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Floats
 
 LARGEST_EXACT_INTEGER = 2**53
+SINGLE_EPSILON = 2.0**-23  # the `epsilon` of a function that returns float32
 
 _SAMPLE = 32  # The median of so many first values is the trial's typical one.
 _LEADERS = 4  # best distinct values, so that up to three can be roundings of one

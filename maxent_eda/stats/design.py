@@ -91,9 +91,7 @@ class CurveIntervals:
 
 
 class CurveMeans:
-    """This computes each column's mean over the trials that have a value there, with instances weighted
-    alike.
-    """
+    """This computes each column's mean over the trials that have a value there. Instances weigh alike."""
 
     def __init__(self, design: Design, columns: int) -> None:
         self._design = design
@@ -102,9 +100,7 @@ class CurveMeans:
 
     @np.errstate(invalid="ignore")
     def add(self, trials: Ints, rows: Floats) -> None:
-        """Add the curves, of shape (trials, columns), of the trials with these numbers. NaN is a missing
-        value.
-        """
+        """Add the curves, (trials, columns), of the trials with these numbers. NaN is a missing value."""
         rows = self._units.convert(rows, self._sum)
         missing = np.isnan(rows)
         if self._design.is_grouped or missing.any():

@@ -1,6 +1,4 @@
-"""This module has midranks, Wilcoxon's signed-rank test, Holm's correction, and Friedman's and Nemenyi's
-tests.
-"""
+"""This module has midranks, the tests of Wilcoxon, Friedman and Nemenyi, and Holm's correction."""
 
 import math
 from typing import NamedTuple

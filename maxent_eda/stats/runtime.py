@@ -35,9 +35,7 @@ class Runtimes:
 
     @classmethod
     def of(cls, design: Design, spent: Ints, solved: Array) -> "Runtimes":
-        """Return the runtimes of trials, from the evaluations that each spent and whether it solved the
-        problem.
-        """
+        """Return the runtimes of trials, given the evaluations that each spent and whether it succeeded."""
         return cls(design.totals(spent), design.totals(solved), design.trials)
 
     @property

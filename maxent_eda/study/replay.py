@@ -14,7 +14,7 @@ from maxent_eda.engine.trials import Trials, checkpoints
 from maxent_eda.problems.base import Landscapes
 from maxent_eda.problems.blackbox.objective import Objective
 from maxent_eda.problems.fitness_values import signed
-from maxent_eda.problems.rounding_error import BlackBoxRounding
+from maxent_eda.problems.rounding_error import SINGLE_EPSILON, BlackBoxRounding
 from maxent_eda.stats.runtime import reached_since
 
 
@@ -160,6 +160,6 @@ def _arithmetic_error(landscapes: Landscapes, values: Floats, optimum: float) ->
         rounding = landscapes.rounding
         with np.errstate(over="ignore"):
             if (values == values.astype(np.float32)).all():
-                rounding.epsilon = float(np.finfo(np.float32).eps)
+                rounding.epsilon = SINGLE_EPSILON
     rounding.observe(values.tolist())
     return max(rounding.tolerance(last), rounding.tolerance(optimum))

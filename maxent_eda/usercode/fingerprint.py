@@ -58,6 +58,10 @@ class Fingerprint:
     def digest(self) -> str:
         return _hash([self._doubt, sorted(self.parts.items())])
 
+    def import_lines(self) -> list[str]:
+        """Return a statement for each of its `imports`. They stand in for code that has no file."""
+        return [f"import {module}" for module in sorted(self.imports)]
+
     def variables(self) -> dict[str, str]:
         """Return a short digest for each function and variable that the code uses, by its name.
 

@@ -142,7 +142,7 @@ def reference_to(code: Any) -> str:
     found = Fingerprint(code)
     location = _GIVEN + found.digest()[:16]
     name = re.sub(r"\W", "", name_of(code))
-    source = "\n".join([f"# {found.digest()}", *(f"import {module}" for module in sorted(found.imports))])
+    source = "\n".join([f"# {found.digest()}", *found.import_lines()])
     pickled = pickle_by_value(code, found.modules, "Write it in a file, and name it as 'file.py:name'")
     given[f"{location}:{name}"] = GivenCode(
         location, name, source.encode(), tuple(sorted(set(found.files))), folder=Path.cwd(), pickled=pickled

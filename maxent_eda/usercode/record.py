@@ -189,8 +189,7 @@ def _home_and_source(fingerprint: Fingerprint) -> tuple[Path, bytes]:
     with suppress(IndexError, OSError):
         home = Path(fingerprint.files[0]).absolute()
         return home, home.read_bytes()
-    imports = "\n".join(f"import {module}" for module in sorted(fingerprint.imports))
-    return Path.cwd() / "function.py", imports.encode()
+    return Path.cwd() / "function.py", "\n".join(fingerprint.import_lines()).encode()
 
 
 def _shortened(variables: dict[str, str]) -> dict[str, str]:

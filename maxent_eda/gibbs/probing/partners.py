@@ -91,9 +91,8 @@ def _classify(
         distance = _NEAR + 1
         for own in part:
             distance = min(distance, abs(locus - own))
-        classes[row, 0] = relation + (
-            _RELATIONS if len(part) > 1 else 0
-        )  # Several loci have their own classes.
+        # Several loci have their own classes.
+        classes[row, 0] = relation + (_RELATIONS if len(part) > 1 else 0)
         classes[row, 1] = _CLASSES + min(degrees[locus], _CLASSES - 1)
         classes[row, 2] = 2 * _CLASSES + distance
 

@@ -33,9 +33,8 @@ _NOISE = Prior(-6.0, 2.0)  # next to none, unless the function is too rough to f
 _KNOWN_NOISE = Prior(-2.0, 2.0)
 _TOTAL_WEIGHT = Prior(0.0, 1.5)  # Two uniform strings lie at a distance of about 1.
 _WEIGHT = Prior(0.0, 0.9)  # of one gap, beside the total: some loci matter several times more than others
-_WEIGHT_BESIDE_ORDER = Prior(
-    -3.5, 1.5
-)  # of unequal letters at an ordered locus; it grows if the order misleads
+# This is the weight of unequal letters at an ordered locus. It grows if the order misleads.
+_WEIGHT_BESIDE_ORDER = Prior(-3.5, 1.5)
 SHARED = 4  # hyperparameters that come before those of the single gaps
 
 

@@ -73,9 +73,8 @@ class Distances:
         pairs = genomes[:, :-1].astype(np.int64) * self._letters + genomes[:, 1:]
         pairs += self._letters**2 * np.arange(len(genomes))[:, np.newaxis]
         counts = np.bincount(pairs.ravel(), minlength=self._letters**2 * len(genomes))
-        return counts.reshape(len(genomes), -1).astype(
-            np.float32
-        )  # exact for these whole numbers, and faster
+        # Single precision is exact for these whole numbers, and faster.
+        return counts.reshape(len(genomes), -1).astype(np.float32)
 
 
 @kernel

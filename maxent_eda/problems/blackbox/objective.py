@@ -21,7 +21,7 @@ from maxent_eda.problems.base import Landscapes
 from maxent_eda.problems.blackbox.observations import BlackBox, Observations
 from maxent_eda.problems.blackbox.optimum import users_optimum
 from maxent_eda.problems.fitness_values import PLAIN_NUMBERS, BadFitness, as_fitness
-from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
+from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER, SINGLE_EPSILON
 from maxent_eda.stats.units import safe_mean
 from maxent_eda.usercode.loading import UserCode, describe, parameters
 
@@ -200,7 +200,7 @@ class Objective(Observations, Landscapes):
         after any other fault all are NaN. A float32 result also makes the rounding tolerance that of float32.
         """
         if getattr(returned, "dtype", None) == np.float32:
-            self.rounding.epsilon = 2.0**-23
+            self.rounding.epsilon = SINGLE_EPSILON
         try:
             return self._sign * self._as_fitness(returned, len(keys)), None
         except BadFitness as error:
