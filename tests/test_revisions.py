@@ -55,7 +55,7 @@ PINNED_ALGORITHMS = {
     ),
     "lambda-lambda": (1, "aaa9a7bc90bd", [{}]),
     "annealing": (1, "22f5e22b4294", [{}, {"start": 0.01, "end": 0.001}]),
-    "gibbs": (4, "c94eb11f4522", [{"without": "process"}]),
+    "gibbs": (4, "e36c7d15fa3c", [{"without": "process"}]),
     "python": (
         1,
         "03e2ef64363e",

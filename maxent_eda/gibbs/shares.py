@@ -1,4 +1,4 @@
-"""The rule that shares the evaluations among the strategies. docs/gibbs.md prints it as a table."""
+"""The rule that shares the evaluations among the strategies."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 import maxent_eda as me
 from maxent_eda.compute.space import Space
-from maxent_eda.gibbs import archive, sample
+from maxent_eda.gibbs import archive
 from maxent_eda.gibbs.limits import MAX_MODELLED_LOCI
+from maxent_eda.gibbs.regression import sample
 from maxent_eda.models.learned import Learned
 from tests.gibbs.runs import GibbsOnRows, flips_from_earlier, landscape, search
 from tests.support import table_index
