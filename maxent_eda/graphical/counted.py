@@ -15,7 +15,7 @@ from maxent_eda.compute.arrays import Array, Floats
 from maxent_eda.graphical.tree import JunctionTree
 
 MAX_STEPS = 2**27  # additions for one instance
-_STEPS_AT_ONCE = 2**22
+_CELLS_AT_ONCE = 2**17  # Instances are solved side by side, as long as their terms fit the cache.
 
 
 class CountedMaximum:
@@ -28,7 +28,7 @@ class CountedMaximum:
         self.loci: list[list[int]] = [part.tolist() for part in np.split(tree.loci, tree.starts[1:-1])]
         self.places: list[int] = (tree.offsets - tree.cells).tolist()
         self.roots, *self.inputs = [part.tolist() for part in np.split(tree.inputs, tree.input_starts[:-1])]
-        self.steps = self._count_steps()
+        self.steps, self._cells = self._count_steps()
 
     def maximise(self, tables: Floats, trace: bool = True) -> tuple[Floats, Array]:
         """Return each instance's greatest sum over the allowed strings, and a genome that has that sum.
@@ -40,7 +40,7 @@ class CountedMaximum:
         """
         values = np.empty(len(tables))
         genomes = np.zeros((len(tables), self.n), np.uint8)
-        step = max(1, _STEPS_AT_ONCE // self.steps)
+        step = max(1, _CELLS_AT_ONCE // (sum(self._cells) if trace else max(self._cells)))
         for first in range(0, len(tables), step):
             terms = self._pass_maxima(np.ascontiguousarray(tables[first : first + step].T), trace)
             best = reduce(self._joined, (terms[root] for root in self.roots))[self.counts.start :]
@@ -50,9 +50,10 @@ class CountedMaximum:
                     self._trace_back(terms, instance, self.counts[place], genomes[first + instance])
         return values, genomes
 
-    def _count_steps(self) -> int:
-        """Return about how many additions it takes to maximise one instance."""
+    def _count_steps(self) -> tuple[int, list[int]]:
+        """Return about how many additions it takes to maximise one instance, and the cells of each node."""
         steps = 0
+        node_cells = []
         lengths: list[int] = []
         for node, inputs in enumerate([*self.inputs, self.roots]):
             length, cells = (2, 2 ** len(self.loci[node])) if node < self.n else (1, 1)
@@ -61,7 +62,8 @@ class CountedMaximum:
                 steps += cells * length * other if table < self.n else cells
                 length = min(length + other - 1, self.counts.stop)
             lengths.append(length)
-        return steps
+            node_cells.append(cells * length)
+        return steps, node_cells
 
     def _pass_maxima(self, tables: Floats, keep: bool) -> dict[int, Floats]:
         """Compute each node's message, and return the messages and the scopes' tables by table number.
@@ -130,8 +132,8 @@ class CountedMaximum:
     def _aligned(self, term: Floats, table: int, clique: list[int]) -> Floats:
         """Return the term of `table` with an axis per locus of the clique, of length 1 if it lacks it."""
         axes = [1 + clique.index(locus) for locus in self._read_by(table)]
-        ordered = term.transpose(0, *(1 + np.argsort(axes)), -1)
-        return np.expand_dims(ordered, [axis for axis in range(1, len(clique) + 1) if axis not in axes])
+        ordered = term.transpose(0, *(1 + axes.index(axis) for axis in sorted(axes)), -1)
+        return ordered[:, *(slice(None) if axis in axes else None for axis in range(1, len(clique) + 1))]
 
     def _joined(self, first: Floats, second: Floats) -> Floats:
         """Return the array whose entry c is the greatest first[a] + second[b] with a + b = c.

@@ -41,7 +41,9 @@ class LimitedFamily:
         self.limit = space.limit
         check_limited_size(2 * space.n, self.limit.high)  # No model has fewer cells, and planning is slow.
         larger = [clique for clique in distinct_cliques(space, cliques) if len(clique) > 1]
-        self._is_chain = not larger or larger == [(locus + 1, locus) for locus in range(space.n - 1)]
+        self._order = len(larger[0]) if larger else 1
+        starts = range(space.n - self._order + 1)
+        self._is_chain = not larger or larger == [tuple(range(i, i + self._order))[::-1] for i in starts]
         self._family = family = CliqueFamily(
             space, [*larger, *([locus] for locus in range(space.n))], smoothing
         )
@@ -67,10 +69,9 @@ class LimitedFamily:
         """Return what `fit` gives for each row of `frequencies`, in a form that can be sampled."""
         if not self._is_chain:
             return LimitedModels(list(map(self.fit, frequencies)))
-        trials = len(frequencies)
-        pairs, singles = np.hsplit(frequencies, [frequencies.shape[1] - 2 * self.limit.n])
-        pairs = pairs.reshape(trials, -1, 2, 2).swapaxes(2, 3)  # The cliques have the later locus first.
-        return fit_chains(singles.reshape(trials, -1, 2), pairs, self.limit, TOLERANCE, MAX_SWEEPS)
+        count = self.limit.n - self._order + 1
+        windows = frequencies[:, : count << self._order].reshape(len(frequencies), count, -1)
+        return fit_chains(windows, self.limit, TOLERANCE, MAX_SWEEPS)
 
     def fit(self, frequencies: Floats) -> limited.Limited:
         """Return the distribution of greatest entropy over the allowed strings that has these marginals.

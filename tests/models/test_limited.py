@@ -61,10 +61,8 @@ def test_the_model_has_the_greatest_entropy_under_the_limit(size, smoothing, sha
     assert_drawn_from(np.bincount(table_index(drawn), minlength=len(GENOMES)), fitted)
 
 
-@settings(max_examples=40, deadline=None)
-@given(
-    st.integers(1, 140), st.data(), st.sampled_from([1, 2]), st.sampled_from([0, 0.01]), st.integers(1, 20)
-)
+@settings(max_examples=80, deadline=None)
+@given(st.integers(1, 140), st.data(), st.integers(1, 5), st.sampled_from([0, 0.01]), st.integers(1, 20))
 def test_chains_and_products_draw_the_children_that_any_tree_would(n, data, order, smoothing, count):
     low = data.draw(st.integers(0, n))
     high = data.draw(st.integers(low, n - (low == 0)))
