@@ -1,6 +1,6 @@
 """Draw parents from a pool, independently and by weight."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,14 @@ from maxent_eda.compute.kernel import kernel, subroutine
 from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.streams import below, draw, skip
 from maxent_eda.compute.tape import Do, now
+
+
+class _Queues(NamedTuple):
+    """In each trial's row, the short columns, whose mass is under 1, come before the tall ones."""
+
+    columns: Array
+    masses: Floats
+    first_tall: Words  # a place in each row
 
 
 def alias_tables(pool: Pool, do: Do = now) -> tuple[Floats, Array]:
@@ -22,7 +30,8 @@ def alias_tables(pool: Pool, do: Do = now) -> tuple[Floats, Array]:
     trials, size = pool.weights.shape
     stay = np.empty((trials, size))
     alias = np.empty((trials, size, 2), np.uint32)
-    do(_fill_tables, pool.weights, pool.sizes, np.empty(size, np.uint32), np.empty(size), stay, alias)
+    queues = _Queues(np.empty((trials, size), np.uint32), np.empty_like(stay), np.empty(trials, np.uint64))
+    do(_fill_tables, pool.weights, pool.sizes, queues, stay, alias)
     return stay, alias
 
 
@@ -99,32 +108,37 @@ def draw_parents(
 
 
 @kernel
-def _fill_tables(
-    weights: Floats, sizes: Ints, queue: Array, masses: Floats, stay: Floats, alias: Array
-) -> None:
+def _fill_tables(weights: Floats, sizes: Ints, queues: _Queues, stay: Floats, alias: Array) -> None:
     """Fill Walker's alias tables for the first `sizes[trial]` of each trial's `weights`, (trials, members).
 
     It writes `stay`, (trials, members), and `alias`, (trials, members, 2). A uniformly drawn column i then
     gives `alias[trial, i, 0]`, which is i, with the chance `stay[trial, i]`, and else `alias[trial, i, 1]`.
-    The weights need not sum to 1. `queue`, of integers, and `masses` are scratch, (members,).
+    The weights need not sum to 1. `queues` is scratch.
     """
+    columns, masses, first_tall = queues
     one = u64(1)
     for trial in range(len(weights)):
         total = 0.0
         for i in range(sizes[trial]):
             total += weights[trial, i]
         scale = sizes[trial] / total
-        # Columns with a mass under 1 queue from the front, and the others from the back. To avoid a branch,
-        # each is written at both ends, and a comparison used as a number moves one of the ends on.
-        short = filled = u64(0)
-        tall = size = u64(sizes[trial])
+        # To avoid a branch, each column is written at both ends, and a comparison moves one of the ends on.
+        short = u64(0)
+        tall = u64(sizes[trial])
         for i in range(sizes[trial]):
-            mass = stay[trial, i] = masses[short] = masses[tall - one] = weights[trial, i] * scale
-            alias[trial, i, 0] = alias[trial, i, 1] = queue[short] = queue[tall - one] = i
+            mass = weights[trial, i] * scale
+            stay[trial, i] = masses[trial, short] = masses[trial, tall - one] = mass
+            alias[trial, i, 0] = alias[trial, i, 1] = columns[trial, short] = columns[trial, tall - one] = i
             short += u64(mass < 1)
             tall -= u64(mass >= 1)
-        while filled < tall < size:
-            alias[trial, queue[filled], 1] = queue[tall]
-            mass = stay[trial, queue[tall]] = masses[tall] = masses[tall] - (1 - masses[filled])
-            filled += one
-            tall += u64(mass < 1)  # It is then the last of the short ones.
+        first_tall[trial] = tall
+    # Each short column is filled up from the first tall one. A step waits for the trial's last, so the trials
+    # take turns.
+    for short in range(u64(weights.shape[1])):
+        for trial in range(len(weights)):
+            tall = first_tall[trial]
+            if short < tall < u64(sizes[trial]):
+                mass = masses[trial, tall] - (1 - masses[trial, short])
+                alias[trial, columns[trial, short], 1] = columns[trial, tall]
+                stay[trial, columns[trial, tall]] = masses[trial, tall] = mass
+                first_tall[trial] = tall + u64(mass < 1)  # It is then the last of the short ones.
