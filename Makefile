@@ -35,7 +35,7 @@ lint: $(VENV)/.installed-dev ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-results: $(CONFIGS) pbo $(SCRIPTS) ## Recompute every study under results/ but the two below
+results: $(CONFIGS) pbo $(SCRIPTS) ## Recompute every study under results/ but gibbs-files and the two below
 
 $(SCRIPTS): $(VENV)/.installed-bench
 	$(BIN)/python -m experiments.$@

@@ -3,6 +3,7 @@
 import csv
 import runpy
 import sys
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -17,6 +18,7 @@ from experiments import (
     gibbs,
     gibbs_ablation,
     gibbs_cpu,
+    gibbs_files,
     gibbs_spaces,
     noise,
     published,
@@ -28,6 +30,7 @@ from experiments.small_budgets import summary, tuning_tasks
 from experiments.small_budgets.run import Run
 from experiments.small_budgets.task import Crash, Task
 from maxent_eda.gibbs.parts import Part
+from tests.support import ROOT
 
 pytestmark = pytest.mark.usefixtures("tables_only")
 
@@ -103,6 +106,22 @@ def test_gibbs_budgets(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["gibbs_budgets", "tiny.yaml"])
     runpy.run_module("experiments.gibbs_budgets", run_name="__main__")
     assert column("tiny/verdicts.csv", "gibbs_is") == ["ahead", "ahead"]
+
+
+def test_gibbs_files_lists_the_files_of_the_committed_results():
+    committed = column(ROOT / "results/gibbs-files/verdicts.csv", "problem")
+    assert list(gibbs_files.problems(Path())) == list(dict.fromkeys(committed))
+
+
+def test_gibbs_files(monkeypatch):
+    Path("files/graphs").mkdir(parents=True)
+    Path("files/graphs/path.txt").write_text("3 2\n1 2 1\n2 3 1\n")
+    monkeypatch.setattr(me, "run", partial(me.run, trials=TRIALS, tuning={"trials": TRIALS}, workers=1))
+    monkeypatch.setattr(gibbs_files, "FILES", [("graphs", "maxcut", "path.txt")])
+    monkeypatch.setattr(sys, "argv", ["gibbs_files", "files"])
+    gibbs_files.main()
+    assert column("gibbs-files/verdicts.csv", "problem") == ["path.txt"] * 3
+    assert column("gibbs-files/verdicts.csv", "gibbs_is") == ["level"] * 3
 
 
 @pytest.mark.parametrize(
