@@ -1,4 +1,22 @@
-"""The list of strategies. To add one, write a subclass of `Strategy` in a new file, and list it here."""
+"""The list of strategies. To add one, write a subclass of `Strategy` in a new file, and list it here.
+
+It then competes with climbing, P3 and the GA. This one tries the best string with every bit flipped:
+
+    from maxent_eda.compute.arrays import Array
+    from maxent_eda.compute.space import Space
+    from maxent_eda.gibbs.diagnosis import Diagnosis
+    from maxent_eda.gibbs.strategy import Strategy
+
+    class Opposite(Strategy):
+        name = "opposite"
+
+        @classmethod
+        def suits(cls, space: Space) -> bool:
+            return space.is_plain
+
+        def propose(self, count: int, diagnosis: Diagnosis) -> Array:
+            return 1 - self.archive.best[None]
+"""
 
 from maxent_eda.gibbs.model_free.borrowed import GA, P3
 from maxent_eda.gibbs.model_free.climbing import Climbing

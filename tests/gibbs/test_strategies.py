@@ -1,6 +1,6 @@
 """Each strategy does something that the others cannot, and a new one needs only a place in the list."""
 
-import re
+from textwrap import dedent
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from maxent_eda.compute.space import Space
 from maxent_eda.gibbs import search as search_module
+from maxent_eda.gibbs import strategies as strategies_module
 from maxent_eda.gibbs.diagnosis import Diagnosis
 from maxent_eda.gibbs.shares import Record, shares
 from maxent_eda.gibbs.strategies import STRATEGIES
 from tests.gibbs.runs import search
 from tests.gibbs.test_pinned import tables, warped
-from tests.support import ROOT
 
 
 def matches(n):
@@ -69,10 +69,9 @@ def test_a_goal_is_reached_only_with_the_strategy(name, monkeypatch):
     assert mean_best(*case.left_out) >= case.goal > mean_best(name, *case.left_out)
 
 
-def test_the_strategy_in_the_docs_gets_turns_and_helps(monkeypatch):
-    page = (ROOT / "docs/gibbs.md").read_text(encoding="utf-8")
+def test_the_strategy_in_the_docstring_gets_turns_and_helps(monkeypatch):
     names = {}
-    exec(re.search(r"```python\n(from [^`]*class Opposite[^`]*)```", page)[1], names)
+    exec(dedent(strategies_module.__doc__.partition(":\n\n")[2]), names)
 
     def jump(rows):
         return np.where(rows.any(axis=1), rows.sum(axis=1), 100)
