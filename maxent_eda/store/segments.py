@@ -1,4 +1,9 @@
-"""A *segment* is a file of consecutive trials of one cell. docs/store.md describes the format."""
+"""A *segment* is a file of consecutive trials of one cell. docs/store.md describes the format.
+
+Format 2 has no `-f3` in its names, and lacks `entropy`, `converged_at` and `random_mean`. Format 1 has
+`p<point>-a<algorithm>-t<first>-<end>-<checksum>.npz`, with an array for `trial` and for each field of
+format 2 but `estimated`. Its checksum covers the point's settings in the manifest (format1.py).
+"""
 
 import hashlib
 import io
@@ -25,7 +30,6 @@ _NAMES = {  # of segments, by the version of the format
     2: re.compile(_CELL + r"-t(\d+)-(\d+)-[0-9a-f]{24}\.npz"),
     3: re.compile(_CELL + r"-t(\d+)-(\d+)-f3-[0-9a-f]{24}\.npz"),
 }
-
 
 @dataclass(frozen=True)
 class Segment:
