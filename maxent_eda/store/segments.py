@@ -31,6 +31,7 @@ _NAMES = {  # of segments, by the version of the format
     3: re.compile(_CELL + r"-t(\d+)-(\d+)-f3-[0-9a-f]{24}\.npz"),
 }
 
+
 @dataclass(frozen=True)
 class Segment:
     path: Path
