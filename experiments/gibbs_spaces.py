@@ -6,6 +6,9 @@
 
 `features` needs scikit-learn. A table has the columns `sequences` and `fitness`. The FOLDER of `reactions` is
 described in small_budgets/base_tasks.py.
+
+The tables in the docs are Wu2016_GB1.csv, Lite2020_ParD3.csv, Westmann2024.csv, Poelwijk2019.csv and
+Phillips2021_CR6261_h1.csv, in data/BioSequence of github.com/COLA-Laboratory/GraphFLA.
 """
 
 import argparse
