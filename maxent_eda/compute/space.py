@@ -66,17 +66,20 @@ class Space:
 
     def allows(self, rows: Array) -> Array:
         """Return whether a search may evaluate each string: letters of shape (..., n) give bools (...)."""
-        if self.feasible is not None and rows.ndim == 1:  # Walks ask about one string at a time.
-            is_within_limit = self.allowed_ones is None or int(rows.sum()) in self.allowed_ones
-            return np.asarray(is_within_limit and bool(self.feasible(rows)))
         if self.allowed_ones is None:
             allowed = np.full(rows.shape[:-1], True)
         else:
             ones = rows.sum(axis=-1)
             allowed = np.asarray((self.allowed_ones[0] <= ones) & (ones <= self.allowed_ones[-1]))
         if self.feasible is not None:
-            allowed[allowed.copy()] = [bool(self.feasible(row)) for row in rows[allowed]]
+            allowed[allowed.copy()] = [self.feasible(row) for row in rows[allowed]]
         return allowed
+
+    def allows_one(self, row: Array) -> bool:
+        """Return what `allows` does for one string, of shape (n,), in a fraction of the time."""
+        if self.allowed_ones is not None and np.count_nonzero(row) not in self.allowed_ones:
+            return False
+        return self.feasible is None or self.feasible(row)
 
     @cached_property
     def sizes(self) -> Ints:

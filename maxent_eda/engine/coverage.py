@@ -79,4 +79,4 @@ class Coverage:
             del self._unexplored[place]
 
     def _is_new(self, row: Array) -> bool:
-        return row.tobytes() not in self._rows and bool(self.space.allows(row))
+        return row.tobytes() not in self._rows and self.space.allows_one(row)

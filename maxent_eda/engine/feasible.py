@@ -29,7 +29,7 @@ def allowed_near(space: Space, target: Array, known: Array | None, rng: np.rando
     be `known`. A step gives one locus the target's letter, and may change a second one to make up for that.
     If `known` is None, the walk starts from `first_allowed`, which may raise RunError.
     """
-    if space.allows(target):
+    if space.allows_one(target):
         return target.astype(np.uint8)
     row = first_allowed(space, rng) if known is None else known.astype(np.uint8)
     while _step_singly(space, row, target, rng) or _step_in_pairs(space, row, target, rng):
@@ -41,7 +41,7 @@ def first_allowed(space: Space, rng: np.random.Generator) -> Array:
     """Return any allowed string, of shape (n,), or raise RunError if a short search finds none."""
     tried = 0
     for row in guesses(space, rng):
-        if space.allows(row):
+        if space.allows_one(row):
             return row.copy()
         tried += 1
     if is_listable(space):
@@ -118,11 +118,11 @@ def _step_singly(space: Space, row: Array, target: Array, rng: np.random.Generat
     ordered = set(space.ordered)
     has_moved = False
     for locus in rng.permutation(np.flatnonzero(row != target)).tolist():
-        own = int(row[locus])
-        wanted = int(target[locus])
+        own = row.item(locus)
+        wanted = target.item(locus)
         for letter in range(wanted, own, 1 if wanted < own else -1) if locus in ordered else [wanted]:
             row[locus] = letter
-            if space.allows(row):
+            if space.allows_one(row):
                 has_moved = True
                 break
             row[locus] = own
@@ -141,13 +141,13 @@ def _step_in_pairs(space: Space, row: Array, target: Array, rng: np.random.Gener
     count = min(math.prod(shape), max(_LEAST_PAIRS, _PAIRS_PER_LOCUS * len(loci)))
     firsts, seconds, shifts = np.unravel_index(rng.choice(math.prod(shape), count, replace=False), shape)
     has_moved = False
-    for first, second, shift in zip(loci[firsts], loci[seconds], (shifts + 1).tolist(), strict=True):
+    for first, second, shift in np.column_stack([loci[firsts], loci[seconds], shifts + 1]).tolist():
         is_open = first != second and row[first] != target[first] and row[second] != target[second]
         if is_open and shift < space.sizes[second]:
             step = row.copy()
             step[first] = target[first]
             step[second] = (int(row[second]) + shift) % space.sizes[second]
-            if space.allows(step):
+            if space.allows_one(step):
                 row[:] = step
                 has_moved = True
     return has_moved

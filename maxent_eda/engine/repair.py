@@ -7,6 +7,7 @@ import numpy as np
 from maxent_eda.compute.arrays import Array, Words
 from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.genome_text import packed
+from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.streams import Purpose, new_generator, new_streams
 from maxent_eda.compute.tape import Do
 from maxent_eda.engine.coverage import Coverage
@@ -80,7 +81,7 @@ class _Guard:
         rows = self._space.unpack(genomes[0])
         rejected = []
         for place, key in enumerate(genome_bytes(genomes[0])):
-            if key in self._coverage.used or self._space.allows(rows[place]):
+            if key in self._coverage.used or self._space.allows_one(rows[place]):
                 self.use(key, rows[place])
             else:
                 rejected.append(place)
@@ -96,21 +97,37 @@ class _Guard:
         if not used:
             return allowed_near(space, target, None, self._rng)
         anchors = self._anchors[: len(used)]
-        anchor: Array = anchors[(anchors != target).sum(axis=1).argmin()]
+        anchor: Array = anchors[_nearest(anchors, target)]
         unused = self._coverage.unused()
         if unused is None:
             return anchor
         near = allowed_near(space, target, anchor, self._rng)
-        if self._key(near) in used:
-            # A walk from elsewhere often ends as near, and keeps the search from circling a few strings.
-            other = allowed_near(space, target, self._rng.choice(anchors), self._rng)
-            if (other != target).sum() <= (near != target).sum() + 1:
-                near = other
+        if self._key(near) not in used:
+            return near
+        # A walk from elsewhere often ends as near, and keeps the search from circling a few strings.
+        other = allowed_near(space, target, self._rng.choice(anchors), self._rng)
+        if np.count_nonzero(other != target) <= np.count_nonzero(near != target) + 1:
+            near = other
         around = (nearby(space, centre, _MOST_NEARBY, self._rng) for centre in (target, near))
         for row in chain([near], chain.from_iterable(around)):
-            if space.allows(row) and self._key(row) not in used:
+            if space.allows_one(row) and self._key(row) not in used:
                 return row
         return np.asarray(space.unpack(packed([unused], space))[0])
 
     def _key(self, row: Array) -> bytes:
         return self._space.pack(row[np.newaxis]).tobytes()
+
+
+@kernel
+def _nearest(rows: Array, target: Array) -> int:
+    """Return the number of the first of `rows` that differs from `target` at the fewest loci."""
+    nearest = 0
+    least = len(target)
+    for row in range(len(rows)):
+        distance = 0
+        for locus in range(len(target)):
+            distance += rows[row, locus] != target[locus]
+        if distance < least:
+            nearest = row
+            least = distance
+    return nearest

@@ -114,7 +114,7 @@ class SequentialSearch(Search):
                 genome = genomes[row, :, column]
                 if genome.tobytes() != candidate.genome.tobytes():
                     letters = self.space.unpack(genome[:, np.newaxis])[0]
-                    if value <= self._best_told[row] or not self.space.allows(letters):
+                    if value <= self._best_told[row] or not self.space.allows_one(letters):
                         continue
                     candidate.replace(genome, letters)
                 self._supply(row, value)

@@ -82,7 +82,7 @@ class Notation:
             )
         letters = self.columns.letters(cells, self.mark)[np.newaxis]
         check_ones(letters, space)
-        if space.feasible and not space.allows(letters[0]):
+        if space.feasible and not space.allows_one(letters[0]):
             raise Outside("`feasible` is false for it")
         row = Row(self.number(cells), space.pack(letters).tobytes(), math.nan, not fitness)
         word = fitness.lower().lstrip("'")

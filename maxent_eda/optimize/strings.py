@@ -17,7 +17,7 @@ def users_genomes(genomes: Any, space: Space) -> Words:
     rows = from_user(genomes, space)
     check_ones(rows, space)
     for row in rows if space.feasible else ():
-        if not space.allows(row):
+        if not space.allows_one(row):
             raise InputError(
                 f"`feasible` is false for {key_text(space.pack(row[np.newaxis]).tobytes(), space):.1000}"
             )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,7 +36,9 @@ def test_the_allowed_strings_are_those_of_enumeration(n, low, extra, most):
     space = Space(n, ones=(low, low + extra))
     rows = all_genomes(n)
     allowed = [low <= sum(row) <= low + extra for row in rows.tolist()]
-    assert space.allows(rows).tolist() == allowed
+    assert space.allows(rows).tolist() == list(map(space.allows_one, rows)) == allowed
+    odd = replace(space, feasible=lambda row: row[0] == 1)
+    assert odd.allows(rows).tolist() == list(map(odd.allows_one, rows)) == list(allowed & (rows[:, 0] == 1))
     assert space.is_limited == (not all(allowed))
     assert space.count(most) == (sum(allowed) if sum(allowed) <= most else None)
     assert space.limit.share_of_ones() == pytest.approx(rows[allowed].mean())

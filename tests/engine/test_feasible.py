@@ -9,6 +9,7 @@ from maxent_eda.compute.space import Space
 from maxent_eda.core.errors import RunError
 from maxent_eda.engine.coverage import Coverage
 from maxent_eda.engine.feasible import allowed_near, first_allowed, nearby
+from maxent_eda.engine.repair import _nearest
 from tests.support import all_genomes, table_index
 
 SIZES = st.lists(st.integers(1, 4), min_size=1, max_size=4).map(tuple)
@@ -32,6 +33,13 @@ def test_a_walk_keeps_a_fixed_sum_and_gets_as_near_as_any_string():
     target = letters(*[0] * 23, *[1] * 7)
     near = allowed_near(space, target, known, np.random.default_rng(0))
     assert near.sum() == 5 and (near != target).sum() == 2 and known[:5].all()
+
+
+@given(st.integers(1, 150), st.integers(1, 20), st.integers(0, 1000))
+def test_the_nearest_string_is_the_first_with_the_fewest_differences(n, count, seed):
+    target, *others = np.random.default_rng(seed).integers(0, 3, (1 + count, n), np.uint8)
+    rows = np.array(others)
+    assert _nearest(rows, target) == (rows != target).sum(axis=1).argmin()
 
 
 def test_an_ordered_locus_stops_at_the_edge():
