@@ -15,11 +15,10 @@ from pydantic import Field, JsonValue
 
 from maxent_eda.algorithms.base import AlgorithmSettings, Prepared
 from maxent_eda.compute.arrays import Floats, Words
-from maxent_eda.compute.bits import genome_bytes
 from maxent_eda.compute.blas import one_blas_thread
-from maxent_eda.compute.genome_text import for_user, from_user, letters_of
+from maxent_eda.compute.genome_text import for_user, from_user
 from maxent_eda.compute.kernel import bound
-from maxent_eda.compute.packing import pack_checked
+from maxent_eda.compute.packing import pack_checked, unpack_into
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.compute.tape import Do
 from maxent_eda.core.errors import InputError, RunError
@@ -104,14 +103,16 @@ class UserSearch(Search):
         shape = letters.shape
         values = fitness[0]
         pack = bound(pack_checked, letters, space.sizes, space.width, genomes)
+        unpack = bound(unpack_into, genomes, space.width, letters)
         modules = len(sys.modules)
         may_be_repaired = space.is_limited
 
         def tell_and_ask() -> None:
             method = ".tell()"
-            strings = letters_of(genome_bytes(genomes[0]), space) if may_be_repaired else letters.copy()
+            if may_be_repaired:
+                unpack()
             try:
-                algorithm.tell(strings, values.copy())
+                algorithm.tell(letters.copy(), values.copy())
                 method = ".ask()"
                 asked = algorithm.ask()
             except (Exception, SystemExit) as error:
@@ -126,7 +127,7 @@ class UserSearch(Search):
             if packed.shape != genomes.shape:
                 raise LeaveTape(packed)
             genomes[...] = packed
-            letters[...] = space.unpack(packed[0])
+            unpack()
 
         do(tell_and_ask)
         return True

@@ -17,11 +17,13 @@ def one_blas_thread(function: Callable[Parameters, Result]) -> Callable[Paramete
     @wraps(function)
     def limited(*arguments: Parameters.args, **options: Parameters.kwargs) -> Result:
         # The controller's own `limit` costs several times as much, and this may run for every evaluation.
-        before = [(library, library.get_num_threads()) for library in _loaded_libraries(len(sys.modules))]
-        changed = [(library, threads) for library, threads in before if threads not in (1, None)]
+        changed = []
         try:
-            for library, _ in changed:
-                library.set_num_threads(1)
+            for library in _loaded_libraries(len(sys.modules)):
+                threads = library.get_num_threads()
+                if threads not in (1, None):
+                    changed.append((library, threads))
+                    library.set_num_threads(1)
             return function(*arguments, **options)
         finally:
             for library, threads in changed:

@@ -1,4 +1,4 @@
-"""Checks and packs a user's numbers in one pass, where a call for each string must be cheap."""
+"""These kernels pack and unpack a user's numbers, where a call for each string must be cheap."""
 
 import numpy as np
 
@@ -27,3 +27,15 @@ def pack_checked(letters: Array, sizes: Ints, width: int, genomes: Words) -> boo
                 packed |= np.uint64(letter) << np.uint64(place * width)
             genomes[0, word, i] = packed
     return is_valid
+
+
+@kernel
+def unpack_into(genomes: Words, width: int, letters: Ints) -> None:
+    """Fill `letters`, (individuals, n), from `genomes`, (1, words, individuals). A locus has `width` bits."""
+    per_word = 64 // width
+    for i in range(len(letters)):
+        for word in range(genomes.shape[1]):
+            packed = genomes[0, word, i]
+            part = letters[i, word * per_word : (word + 1) * per_word]
+            for place in range(len(part)):
+                part[place] = packed >> np.uint64(place * width) & np.uint64((1 << width) - 1)

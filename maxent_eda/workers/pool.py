@@ -14,7 +14,12 @@ from maxent_eda.core.errors import RunError
 
 Result = TypeVar("Result")
 
-_thread = threading.local()  # In a pool's thread, `is_closed` is the event that the pool sets when it closes.
+
+class _Thread(threading.local):
+    is_closed: threading.Event | None = None  # In a pool's thread, the pool sets this when it closes.
+
+
+_thread = _Thread()
 
 
 class Pool(Executor):
@@ -117,8 +122,7 @@ class _ThisThread(Executor):
 
 def stop_if_cancelled() -> None:
     """Raise a `RunError` in a thread whose pool has closed. A long call must ask, as nothing can kill it."""
-    is_closed = getattr(_thread, "is_closed", None)
-    if is_closed and is_closed.is_set():
+    if _thread.is_closed and _thread.is_closed.is_set():
         raise RunError("cancelled")
 
 

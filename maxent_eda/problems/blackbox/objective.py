@@ -12,7 +12,9 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Floats, Ints, Words
 from maxent_eda.compute.bits import genome_bytes
-from maxent_eda.compute.genome_text import for_user, key_text, letters_of
+from maxent_eda.compute.genome_text import for_user, key_text
+from maxent_eda.compute.kernel import bound
+from maxent_eda.compute.packing import unpack_into
 from maxent_eda.compute.space import Space
 from maxent_eda.compute.streams import Purpose, new_generator
 from maxent_eda.compute.tape import Do
@@ -117,11 +119,12 @@ class Objective(Observations, Landscapes):
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
         """Hand `do` a call of the function on one string, (1, words, 1). Return its value's place, (1, 1)."""
         fitness = np.empty((1, 1))
-        genome = genomes[0]
+        (letters,) = rows = np.empty((1, self.n), np.int64)
+        unpack = bound(unpack_into, genomes, self.space.width, rows)
 
         def call() -> None:
-            key = genome.tobytes()
-            fitness[0, 0] = self.value(letters_of([key], self.space)[0], key)
+            unpack()
+            fitness[0, 0] = self.value(letters.copy(), genomes.tobytes())
             if len(self._unflushed) > _MOST_UNFLUSHED:
                 self.flush()
 
