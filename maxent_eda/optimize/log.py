@@ -150,14 +150,14 @@ class Log:
                     self.unused_numbers.append(self._notation.number(cells))
                     self.unused_notice = self.unused_notice or f"{self.path}:{line}: {outside}"
                     continue
-            found.setdefault((*row[:2], cells["fitness"]) if row.evaluation else line, (row, line))
+            found.setdefault((row.call, cells["fitness"]) if row.evaluation else line, (row, line))
         if self.unused_notice:
             self.unused_notice += (
                 f", so the row is outside the space. Such rows, {len(self.unused_numbers):,} in all, "
                 "stay in the file and are not used."
             )
-        answered = {row[:2] for row, _ in found.values() if row.evaluation and not row.is_pending}
-        kept = [(row, line) for row, line in found.values() if not (row.is_pending and row[:2] in answered)]
+        answered = {row.call for row, _ in found.values() if row.evaluation and not row.is_pending}
+        kept = [(row, line) for row, line in found.values() if not (row.is_pending and row.call in answered)]
         kept.sort(key=lambda each: each[0].evaluation)
         self.rows: list[Row] = []
         self._lines: list[int] = []
@@ -204,8 +204,8 @@ class Log:
             self._load()
             if settings is None and latest.get("serial", 0) > self.settings.get("serial", 0):
                 settings = latest
-            present = {row[:2] for row in self.rows}
-            rows = [*(row for row in ours if row[:2] not in present), *rows]
+            present = {row.call for row in self.rows}
+            rows = [*(row for row in ours if row.call not in present), *rows]
         lines = [self._notation.cells(row) | {"settings": self._settings_beside(row)} for row in rows]
         if settings is not None:
             lines[0]["settings"] = self._next_settings(settings)

@@ -33,6 +33,11 @@ class Row(NamedTuple):
     rounding: float = 0.0  # how far the value may be from the function's; 0 if it is as we wrote it
 
     @property
+    def call(self) -> tuple[int, bytes]:
+        """The number and the string, which copies of a row share whatever their values."""
+        return self.evaluation, self.key
+
+    @property
     def has_failed(self) -> bool:
         return math.isnan(self.value) and not self.is_pending
 

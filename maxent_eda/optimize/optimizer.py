@@ -222,4 +222,4 @@ class Optimizer:
 
 def _content(log: Log) -> str:
     """Return the log's rows, without their rounding, as a text. NaN equals itself only as text."""
-    return repr([row[:4] for row in log.rows])
+    return repr([(row.call, row.value, row.is_pending) for row in log.rows])
