@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 from matplotlib.colors import to_hex
 
+from maxent_eda.core.owned import CONFIG, PROVENANCE
 from maxent_eda.core.wording import listed
 from maxent_eda.report.content.caveats import caveats
 from maxent_eda.report.content.listings import comparison_table, first_points, summary_table
@@ -70,7 +71,7 @@ def report_html(results: StudyResults, figures: Sequence[Saved], run_folder: Pat
             if style.name and label in results.view.algorithms
         },
         details=_details(points),
-        quoted={name: _quoted(run_folder / name) for name in ("config.yaml", "run.json")},
+        quoted={name: _quoted(run_folder / name) for name in (CONFIG, PROVENANCE)},
     )
 
 

@@ -10,6 +10,7 @@ from maxent_eda.config.reporting import Budget, Metric, Style, Target, read_budg
 from maxent_eda.config.spelling import TRUTH_VALUES, match, suggestion, to_float
 from maxent_eda.config.study import ALL_PAIRS
 from maxent_eda.core.errors import InputError
+from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 from maxent_eda.report.labels import PointNames, name_points, problem_label, value_text
 from maxent_eda.store.manifest import Manifest, StoredPoint
 
@@ -135,7 +136,7 @@ def _has_value(names: PointNames, key: str, text: str) -> bool:
         return TRUTH_VALUES.get(text.lower()) == cell
     number = to_float(text, allow_infinite=True)
     if is_number(cell):
-        return str(cell) == text or (abs(cell) < 2**53 and cell == number)
+        return str(cell) == text or (abs(cell) < LARGEST_EXACT_INTEGER and cell == number)
     return bool(text) and text in (cell, value_text(cell), names.swept.get(key))
 
 

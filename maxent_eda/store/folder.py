@@ -27,13 +27,7 @@ from maxent_eda.store.admission import check_same_results, config_differences, h
 from maxent_eda.store.archive import archive_manifest, archive_path, archive_segments, remove_old_formats
 from maxent_eda.store.description import describe_study
 from maxent_eda.store.manifest import CONFIGS, Manifest, file_hashes, read_manifest, write_manifest
-from maxent_eda.store.segments import (
-    FORMAT_VERSION,
-    Segment,
-    has_segments,
-    list_segments,
-    write_segment,
-)
+from maxent_eda.store.segments import FORMAT_VERSION, Segment, has_segments, list_segments, write_segment
 from maxent_eda.store.unused import tell_of_unused_trials
 
 UNFINISHED = f"{STORE}/unfinished"  # It stands during a run. For --overwrite, it holds a hash of the study.

@@ -7,11 +7,7 @@ from maxent_eda.core.errors import InputError, RunError
 from maxent_eda.engine.trials import Trials
 from maxent_eda.store import format1
 from maxent_eda.store.manifest import read_manifest
-from maxent_eda.store.segments import (
-    Segment,
-    find_segments,
-    has_segments,
-)
+from maxent_eda.store.segments import Segment, find_segments, has_segments
 
 CHUNK_TRIALS = 1024
 

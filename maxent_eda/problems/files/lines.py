@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import MAX_LOCI
 from maxent_eda.core.wording import shorten
+from maxent_eda.problems.rounding_error import LARGEST_EXACT_INTEGER
 from maxent_eda.tabular.numerals import check_mark, decimal_mark, may_be_thousands, plain_number, whole_number
 
 MAX_BLOCKS = 2_000_000
@@ -251,7 +252,8 @@ def finite_number(field: str) -> float:
     number = float(plain)
     if abs(number) > MAX_MAGNITUDE:
         raise InputError(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
-    if abs(number) >= 2**53 and (digits := plain.lstrip("+-0")).isdigit() and int(digits) != abs(number):
+    digits = plain.lstrip("+-0")
+    if abs(number) >= LARGEST_EXACT_INTEGER and digits.isdigit() and int(digits) != abs(number):
         raise InputError(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
     return number
 

@@ -71,10 +71,9 @@ def draw_curves(all_points: Sequence[PointResults]) -> Drawn:
         grid.title_x_axes(["Evaluations"] * len(points))
         add_legend(grid.figure, series.values())
         if len(set(y_titles)) > 1:  # A title for every panel would leave little room for the curves.
-            usual = _USUAL_TITLE
             for axes, title in zip(grid.axes, y_titles, strict=True):
-                axes.set_ylabel(fitted(title.removeprefix(usual).strip(), grid.row_height), fontsize=7)
-            y_titles = [usual]
+                axes.set_ylabel(fitted(title.removeprefix(_USUAL_TITLE).strip(), grid.row_height), fontsize=7)
+            y_titles = [_USUAL_TITLE]
         grid.title_y_axes(y_titles)
     caption = "The mean best fitness so far, with 95% bands. A grey line of long dashes is the mean optimum."
     caption += _target_sentence(points)
