@@ -27,11 +27,11 @@ class Replay:
         self.seed: int = recorded.get("search", search).get("seed", 0)  # of the logged calls
         self.epsilon: float = recorded.get("epsilon", 0.0)
         self.start: int = recorded.get("start", 0)
-        valued = self._calls()
-        self.earlier = [row for row in valued if row.evaluation <= self.start]  # to start from
-        self.unread = {row.evaluation: row for row in valued if row.evaluation > self.start}  # to replay
+        calls = self._calls()
+        self.earlier = [row for row in calls if row.evaluation <= self.start]  # to start from
+        self.unread = {row.evaluation: row for row in calls if row.evaluation > self.start}  # to replay
         self._is_recorded = True
-        is_whole = len(self.earlier) + len(self.unread) == len(valued)
+        is_whole = len(self.earlier) + len(self.unread) == len(calls)
         is_exact = is_whole and not any(row.rounding for row in self.unread.values())
         has_gaps = any(number > self.start for number in log.unused_numbers)
         if not is_exact or has_gaps or recorded.get("search") != search:

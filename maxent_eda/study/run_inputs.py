@@ -22,8 +22,8 @@ class RunInputs:
     def admit(self, variant: Variant, codes: dict[str, UserCode]) -> list[str]:
         """Return the names of the files that code read for the stored cell `variant`, and that have changed.
 
-        If none has, their digests are added to the run's. `codes` has the user's code by its role, which is
-        "problem" or "algorithm".
+        If none has, their digests are added to the run's. `codes` has the user's code by its role, as in
+        `Job.codes`.
         """
         recorded = [(code, variant.inputs(role)) for role, code in codes.items()]
         changed = []

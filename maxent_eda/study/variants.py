@@ -46,7 +46,7 @@ class Variant:
         return self.own
 
     def inputs(self, role: str) -> list[tuple[str, str]]:
-        """Return the name and digest of all that the code of the "problem" or the "algorithm" has read."""
+        """Return the name and digest of all that the code with this role, such as "problem", has read."""
         entries = {entry for inputs in self._inputs.values() for entry in inputs.items()}
         return sorted(
             (name.removeprefix(f"{role}:"), digest) for name, digest in entries if name.startswith(f"{role}:")

@@ -59,9 +59,9 @@ class Imports(Watcher):
     def running(self, run: str, codes: Mapping[str, "UserCode"]) -> Iterator[dict[str, Inputs]]:
         """Within a `with` block of the named run, record what the user's `codes` import, read and list.
 
-        `run` is a unique name, and a new one first unloads the last run's code. `codes` is by role, "problem"
-        or "algorithm". The block gets an empty dict, which has each code's `Inputs` by role once the block
-        ends. Only one thread at a time can be in such a block.
+        `run` is a unique name, and a new one first unloads the last run's code. `codes` is by role, such as
+        "problem". The block gets an empty dict, which has each code's `Inputs` by role once the block ends.
+        Only one thread at a time can be in such a block.
         """
         inputs: dict[str, Inputs] = {}
         with self._turn:

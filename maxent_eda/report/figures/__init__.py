@@ -1,1 +1,1 @@
-"""The figures. Of these modules, only `style`, `scale` and `learned` load without matplotlib."""
+"""The figures. Importing `style`, `lettering`, `scale` or `learned` must not load matplotlib."""

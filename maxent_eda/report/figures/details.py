@@ -44,11 +44,7 @@ def detail_plots(points: Sequence[PointResults], with_curves: bool) -> list[dict
 
 
 def _plots(point: PointResults, with_curves: bool) -> dict[str, Plot]:
-    """Return the point's small plots by title, each as a function that draws it when given (axes, point).
-
-    They show the distribution of final results and, if successes are known, the share solved. `with_curves`
-    adds the mean best-so-far curves.
-    """
+    """Return by title the functions that draw the plots that `detail_plots` describes."""
     plots: dict[str, Plot] = {}
     if with_curves:
         plots["Mean curves, with 95% bands"] = _plot_mean_curves
