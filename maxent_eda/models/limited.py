@@ -23,7 +23,9 @@ from maxent_eda.graphical.proportional import Targets
 from maxent_eda.models.cliques import check_limited_size, distinct_cliques
 from maxent_eda.models.family import MAX_SWEEPS, TOLERANCE, CliqueFamily
 
-_SMALL_ORDER = 10  # Up to this, a chain's spare tables take little memory.
+# A chain has a whole table for each of the last loci too, and pads its rows. Past this order, that could take
+# many times the memory that `check_limited_size` allows for.
+_HIGHEST_CHAINED_ORDER = 10
 
 
 class LimitedModels(NamedTuple):
@@ -46,9 +48,7 @@ class LimitedFamily:
         self._order = len(larger[0]) if larger else 1
         starts = range(space.n - self._order + 1)
         are_windows = not larger or larger == [tuple(range(i, i + self._order))[::-1] for i in starts]
-        # A chain has a whole table even for each of the last loci, which begin no window. If those are most
-        # of the loci, it takes many times the memory that `check_limited_size` allows for.
-        self._is_chain = are_windows and self._order <= max(_SMALL_ORDER, space.n // 2)
+        self._is_chain = are_windows and self._order <= _HIGHEST_CHAINED_ORDER
         self._family = family = CliqueFamily(
             space, [*larger, *([locus] for locus in range(space.n))], smoothing
         )

@@ -1,4 +1,3 @@
-import tracemalloc
 from types import SimpleNamespace
 
 import numpy as np
@@ -78,19 +77,10 @@ def test_chains_and_products_draw_the_children_that_any_tree_would(n, data, orde
     np.testing.assert_equal(ours, theirs)
 
 
-def test_a_window_as_long_as_the_string_takes_no_table_for_each_locus():
-    n = 16
-    space = Space(n, ones=(1, 1))
-    breeder = clique_breeder(space, windows(n, n, False), 0)
-    pool = Pool(space.pack(np.eye(n, dtype=np.uint8)[np.newaxis]), np.ones((1, n)), np.array([n]))
-    breeder.fit(pool)  # Compiling takes memory too.
-    tracemalloc.start()
-    try:
-        breeder.fit(pool)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    assert peak < 2 * n * 2**n * 8
+@pytest.mark.parametrize(("n", "order"), [(16, 16), (24, 12)])
+def test_wide_windows_take_no_chain_whose_spare_tables_the_limit_does_not_count(n, order):
+    family = LimitedFamily(Space(n, ones=(1, 1)), windows(n, order, False), 0)
+    assert isinstance(family.models(family.uniform_targets[np.newaxis]), LimitedModels)
 
 
 def test_learned_cliques_are_fitted_under_the_limit():
