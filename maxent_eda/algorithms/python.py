@@ -103,7 +103,7 @@ class UserSearch(Search):
         shape = letters.shape
         values = fitness[0]
         pack = bound(pack_checked, letters, space.sizes, space.width, genomes)
-        unpack = bound(unpack_into, genomes, space.width, letters)
+        unpack = bound(unpack_into, genomes[0].T, space.width, letters)
         modules = len(sys.modules)
         may_be_repaired = space.is_limited
 

@@ -13,7 +13,6 @@ locus has only one of them.
 
 import re
 import reprlib
-from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -21,6 +20,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Ints, Words
 from maxent_eda.compute.bits import unpack
+from maxent_eda.compute.packing import unpack_into
 from maxent_eda.compute.parameters import as_dicts, as_json, from_dicts
 from maxent_eda.compute.space import Space, SpaceAlphabet
 from maxent_eda.core.errors import InputError
@@ -28,7 +28,7 @@ from maxent_eda.tabular.table import plain_genotype
 
 # What pandas, R or a spreadsheet in some language would read as a missing value or a truth value.
 _WORDS = re.compile("nan|NaN|(?i:na|null|none|true|false|wahr|falsch|vrai|faux|vero|falso|waar|onwaar)")
-_OCTET = np.dtype(np.uint8)
+_WORD = np.dtype(np.uint64)
 _as_numbers = np.vectorize(lambda value: value if isinstance(value, Real) else -1, otypes=[float])
 
 
@@ -154,23 +154,9 @@ def for_user(rows: Array, space: Space) -> Any:
 
 def users_strings(keys: list[bytes], space: Space) -> Any:
     """Return the genomes whose packed bytes are `keys` in the form that `for_user` gives."""
-    rows = letters_of(keys, space)
+    rows = np.empty((len(keys), space.n), np.int64)
+    unpack_into(np.frombuffer(b"".join(keys), _WORD).reshape(-1, space.words), space.width, rows)
     return for_user(rows, space) if space.parameters or space.letters else rows
-
-
-def letters_of(keys: list[bytes], space: Space) -> Ints:
-    """Return a new int64 array, (rows, n), with the letters of the genomes whose packed bytes are `keys`."""
-    if not keys:
-        return np.empty((0, space.n), np.int64)
-    octets = np.frombuffer(b"".join(keys), _OCTET)
-    rows: Ints = _letters_of_bytes(space.width).take(octets, 0).reshape(len(keys), -1)
-    return rows if rows.shape[1] == space.n else rows[:, : space.n].copy()
-
-
-@cache
-def _letters_of_bytes(width: int) -> Ints:
-    """Return a row for each value of a byte, with the letters that it holds at `width` bits a locus."""
-    return Space(8 // width, 2**width).unpack(np.arange(256, dtype=np.uint64)[np.newaxis]).astype(np.int64)
 
 
 def from_user(values: Any, space: Space) -> Array:

@@ -31,11 +31,11 @@ def pack_checked(letters: Array, sizes: Ints, width: int, genomes: Words) -> boo
 
 @kernel
 def unpack_into(genomes: Words, width: int, letters: Ints) -> None:
-    """Fill `letters`, (individuals, n), from `genomes`, (1, words, individuals). A locus has `width` bits."""
+    """Fill `letters`, (individuals, n), from `genomes`, (individuals, words). A locus has `width` bits."""
     per_word = 64 // width
     for i in range(len(letters)):
         for word in range(genomes.shape[1]):
-            packed = genomes[0, word, i]
+            packed = genomes[i, word]
             part = letters[i, word * per_word : (word + 1) * per_word]
             for place in range(len(part)):
                 part[place] = packed >> np.uint64(place * width) & np.uint64((1 << width) - 1)

@@ -105,7 +105,7 @@ class Space:
         """Whether the strings are of bits, and every one of them is allowed."""
         return self.is_binary and not self.is_limited and self.feasible is None
 
-    @property
+    @cached_property
     def words(self) -> int:
         return word_count(self.n * self.width)
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maxent_eda.compute.bits import genome_bytes
-from maxent_eda.compute.genome_text import letters_of
-from maxent_eda.compute.packing import pack_checked, unpack_into
+from maxent_eda.compute.genome_text import users_strings
+from maxent_eda.compute.packing import pack_checked
 from maxent_eda.compute.space import Space
 from tests.support import all_genomes
 
@@ -26,11 +26,9 @@ def test_packing_is_that_of_whole_numbers(sizes):
     number = sum(int(letter) << locus * space.width for locus, letter in enumerate(rows[1, 2]))
     assert sum(int(word) << 64 * place for place, word in enumerate(genomes[1, :, 2])) == number
     assert (space.unpack(genomes) == rows).all()
-    assert (letters_of(genome_bytes(genomes[1]), space) == rows[1]).all()
-    packed, unpacked = np.empty_like(genomes[1:]), np.empty_like(rows[1])
+    assert (users_strings(genome_bytes(genomes[1]), space) == rows[1]).all()
+    packed = np.empty_like(genomes[1:])
     assert pack_checked(rows[1], space.sizes, space.width, packed) and (packed == genomes[1:]).all()
-    unpack_into(packed, space.width, unpacked)
-    assert (unpacked == rows[1]).all()
     among_longer_ones = np.pad(genomes, ((0, 0), (0, 2), (0, 0)))
     assert (space.unpack(among_longer_ones) == rows).all()
 

@@ -120,7 +120,7 @@ class Objective(Observations, Landscapes):
         """Hand `do` a call of the function on one string, (1, words, 1). Return its value's place, (1, 1)."""
         fitness = np.empty((1, 1))
         (letters,) = rows = np.empty((1, self.n), np.int64)
-        unpack = bound(unpack_into, genomes, self.space.width, rows)
+        unpack = bound(unpack_into, genomes[0].T, self.space.width, rows)
 
         def call() -> None:
             unpack()
