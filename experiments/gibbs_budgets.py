@@ -33,9 +33,13 @@ def write_verdicts(comparisons, folder):
     print(dict(Counter(row[2] for row in rows)))
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("config", nargs="?", default="gibbs-budgets")
     config = parser.parse_args().config
     folder = Path("results", Path(config).stem)
     write_verdicts(me.run(config, folder, overwrite=True).comparisons, folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,7 +1,6 @@
 """Each script in experiments/ gets a tiny run, in an empty folder."""
 
 import csv
-import runpy
 import sys
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from experiments import (
     dynamics_mixtures,
     gibbs,
     gibbs_ablation,
+    gibbs_budgets,
     gibbs_cpu,
     gibbs_files,
     gibbs_spaces,
@@ -104,7 +104,7 @@ def test_gibbs_budgets(monkeypatch):
         "problems: {OneMax: {type: onemax, n: 30}, NK: {type: nk, n: 30, k: 1}}"
     )
     monkeypatch.setattr(sys, "argv", ["gibbs_budgets", "tiny.yaml"])
-    runpy.run_module("experiments.gibbs_budgets", run_name="__main__")
+    gibbs_budgets.main()
     assert column("tiny/verdicts.csv", "gibbs_is") == ["ahead", "ahead"]
 
 
