@@ -28,7 +28,6 @@ from maxent_eda.tabular.table import plain_genotype
 
 # What pandas, R or a spreadsheet in some language would read as a missing value or a truth value.
 _WORDS = re.compile("nan|NaN|(?i:na|null|none|true|false|wahr|falsch|vrai|faux|vero|falso|waar|onwaar)")
-_WORD = np.dtype(np.uint64)
 _as_numbers = np.vectorize(lambda value: value if isinstance(value, Real) else -1, otypes=[float])
 
 
@@ -54,7 +53,12 @@ def genome_texts(genomes: Words, lengths: Ints, alphabet: SpaceAlphabet = 2) -> 
 
 def packed(keys: list[bytes], space: Space) -> Words:
     """Return as (words, individuals) the genomes whose packed bytes are `keys`."""
-    return np.frombuffer(b"".join(keys), np.uint64).reshape(len(keys), space.words).T.copy()
+    return _words_by_row(keys, space).T.copy()
+
+
+def _words_by_row(keys: list[bytes], space: Space) -> Words:
+    """Return the genomes whose packed bytes are `keys` as a read-only array, (individuals, words)."""
+    return np.frombuffer(b"".join(keys), np.uint64).reshape(len(keys), space.words)
 
 
 def key_text(key: bytes, space: Space) -> str:
@@ -155,7 +159,7 @@ def for_user(rows: Array, space: Space) -> Any:
 def users_strings(keys: list[bytes], space: Space) -> Any:
     """Return the genomes whose packed bytes are `keys` in the form that `for_user` gives."""
     rows = np.empty((len(keys), space.n), np.int64)
-    unpack_into(np.frombuffer(b"".join(keys), _WORD).reshape(-1, space.words), space.width, rows)
+    unpack_into(_words_by_row(keys, space), space.width, rows)
     return for_user(rows, space) if space.parameters or space.letters else rows
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from maxent_eda.compute.arrays import Array, Ints, Words
 from maxent_eda.compute.kernel import kernel
+from maxent_eda.compute.space import letter_at
 
 
 @kernel
@@ -32,10 +33,6 @@ def pack_checked(letters: Array, sizes: Ints, width: int, genomes: Words) -> boo
 @kernel
 def unpack_into(genomes: Words, width: int, letters: Ints) -> None:
     """Fill `letters`, (individuals, n), from `genomes`, (individuals, words). A locus has `width` bits."""
-    per_word = 64 // width
     for i in range(len(letters)):
-        for word in range(genomes.shape[1]):
-            packed = genomes[i, word]
-            part = letters[i, word * per_word : (word + 1) * per_word]
-            for place in range(len(part)):
-                part[place] = packed >> np.uint64(place * width) & np.uint64((1 << width) - 1)
+        for locus in range(letters.shape[1]):
+            letters[i, locus] = letter_at(genomes[i], locus, width)

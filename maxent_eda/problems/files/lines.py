@@ -252,9 +252,10 @@ def finite_number(field: str) -> float:
     number = float(plain)
     if abs(number) > MAX_MAGNITUDE:
         raise InputError(f"{shown([field])} is past the limit of ±{MAX_MAGNITUDE:g}")
-    digits = plain.lstrip("+-0")
-    if abs(number) >= LARGEST_EXACT_INTEGER and digits.isdigit() and int(digits) != abs(number):
-        raise InputError(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
+    if abs(number) >= LARGEST_EXACT_INTEGER:
+        digits = plain.lstrip("+-0")
+        if digits.isdigit() and int(digits) != abs(number):
+            raise InputError(f"{shown([field])} would be rounded: a float holds whole numbers up to 2^53")
     return number
 
 
