@@ -84,7 +84,7 @@ def unknown_word(word: str, choices: Collection[str]) -> str:
 
 
 def unknown_label(noun: str, label: str, labels: Collection[str]) -> str:
-    """Return the message for a label that no "algorithm" or "problem", the `noun`, has among `labels`."""
+    """Return the message for a `label` that is not among `labels`. `noun` is "algorithm" or "problem"."""
     cause = f"there is no {noun} labelled {label!r}"
     return f"{cause}; {suggestion(label, labels)}" if labels else cause
 

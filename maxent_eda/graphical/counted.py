@@ -28,7 +28,7 @@ class CountedMaximum:
         self.loci: list[list[int]] = [part.tolist() for part in np.split(tree.loci, tree.starts[1:-1])]
         self.places: list[int] = (tree.offsets - tree.cells).tolist()
         self.roots, *self.inputs = [part.tolist() for part in np.split(tree.inputs, tree.input_starts[:-1])]
-        self.steps, self._cells = self._count_steps()
+        self.steps, self._node_cells = self._work_and_sizes()
 
     def maximise(self, tables: Floats, trace: bool = True) -> tuple[Floats, Array]:
         """Return each instance's greatest sum over the allowed strings, and a genome that has that sum.
@@ -40,7 +40,8 @@ class CountedMaximum:
         """
         values = np.empty(len(tables))
         genomes = np.zeros((len(tables), self.n), np.uint8)
-        step = max(1, _CELLS_AT_ONCE // (sum(self._cells) if trace else max(self._cells)))
+        cells = sum(self._node_cells) if trace else max(self._node_cells)  # Tracing keeps every message.
+        step = max(1, _CELLS_AT_ONCE // cells)
         for first in range(0, len(tables), step):
             terms = self._pass_maxima(np.ascontiguousarray(tables[first : first + step].T), trace)
             best = reduce(self._joined, (terms[root] for root in self.roots))[self.counts.start :]
@@ -50,7 +51,7 @@ class CountedMaximum:
                     self._trace_back(terms, instance, self.counts[place], genomes[first + instance])
         return values, genomes
 
-    def _count_steps(self) -> tuple[int, list[int]]:
+    def _work_and_sizes(self) -> tuple[int, list[int]]:
         """Return about how many additions it takes to maximise one instance, and the cells of each node."""
         steps = 0
         node_cells = []
@@ -132,8 +133,10 @@ class CountedMaximum:
     def _aligned(self, term: Floats, table: int, clique: list[int]) -> Floats:
         """Return the term of `table` with an axis per locus of the clique, of length 1 if it lacks it."""
         axes = [1 + clique.index(locus) for locus in self._read_by(table)]
+        # `argsort` and `expand_dims` would do this, but their calls cost more than a small term's sums.
         ordered = term.transpose(0, *(1 + axes.index(axis) for axis in sorted(axes)), -1)
-        return ordered[:, *(slice(None) if axis in axes else None for axis in range(1, len(clique) + 1))]
+        index = [slice(None) if axis in axes else np.newaxis for axis in range(1, len(clique) + 1)]
+        return ordered[:, *index]
 
     def _joined(self, first: Floats, second: Floats) -> Floats:
         """Return the array whose entry c is the greatest first[a] + second[b] with a + b = c.

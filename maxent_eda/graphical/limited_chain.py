@@ -50,14 +50,15 @@ def fit_chains(windows: Floats, limit: Limit, tolerance: float, max_sweeps: int)
     last of which is the most significant. A fit ends when a sweep finds every marginal met within
     `tolerance`, or after `max_sweeps`.
     """
-    trials, count, cells = windows.shape
+    trials, window_count, cells = windows.shape
     targets = np.zeros((trials, limit.n, cells))
-    targets[:, :count] = windows
-    for locus in range(count, limit.n):  # These loci begin no whole window, and get what is left of the last.
+    targets[:, :window_count] = windows
+    # The last loci begin no whole window. Each gets the marginal of the loci from itself to the end.
+    for locus in range(window_count, limit.n):
         targets[:, locus, : cells // 2] = targets[:, locus - 1, ::2] + targets[:, locus - 1, 1::2]
     chains = LimitedChains(np.empty_like(targets), np.empty((trials, limit.high + 1)))
     scratch = _messages(chains, limit.n + 1), _messages(chains, 2), np.empty(cells)
-    _fit(chains, targets, count, limit.low, tolerance, max_sweeps, scratch)
+    _fit(chains, targets, window_count, limit.low, tolerance, max_sweeps, scratch)
     return chains
 
 
@@ -75,10 +76,10 @@ def _row(messages: Floats, message: Any, state: Any) -> Any:
 
 
 @subroutine
-def _before(inward: Floats, locus: Any, cell: Any) -> Any:
-    """Return the flat position of the row that weighs the loci before this one, if it is in this cell.
+def _row_before(inward: Floats, locus: Any, cell: Any) -> Any:
+    """Return the flat position of the row of inward[locus] that agrees with the locus's `cell`.
 
-    The row is shifted, so that its counts include this locus's own bit.
+    If the cell's bit is 1, the position is one earlier, so that the row's counts include that bit.
     """
     return _row(inward, locus, cell & inward.shape[1] - 1) - (cell & 1)
 
@@ -101,7 +102,7 @@ def _pass_inward(potentials: Floats, counts: int, inward: Floats) -> None:
         sums = repeat(0.0, _VECTOR)
         for state in range(inward.shape[1]):
             for ones in range(0, counts, _VECTOR):
-                if_zero, if_one = _by_bit(potentials, inward, locus, state, ones)
+                if_zero, if_one = _weights_by_bit(potentials, inward, locus, state, ones)
                 weights = where(load(_LANES, 0, _VECTOR) < counts - ones, if_zero + if_one, 0.0)
                 store(inward, _row(inward, locus + 1, state) + ones, weights)
                 sums = sums + weights
@@ -109,15 +110,15 @@ def _pass_inward(potentials: Floats, counts: int, inward: Floats) -> None:
 
 
 @subroutine
-def _by_bit(potentials: Floats, inward: Floats, locus: Any, state: Any, ones: Any) -> tuple[Any, Any]:
-    """Return the weights of the loci up to this one, given its state, if it is 0 and if it is 1.
+def _weights_by_bit(potentials: Floats, inward: Floats, locus: Any, state: Any, ones: Any) -> tuple[Any, Any]:
+    """Return the weights of the loci from 0 to `locus`, first with a 0 at that locus and then with a 1.
 
-    Each is a vector, for the numbers of ones from `ones` on.
+    The locus is in this `state`. Each result is a vector, for the numbers of ones from `ones` on.
     """
-    zero = 2 * state
-    one = zero + 1
-    if_zero = load(inward, _before(inward, locus, zero) + ones, _VECTOR) * potentials[locus, u64(zero)]
-    return if_zero, load(inward, _before(inward, locus, one) + ones, _VECTOR) * potentials[locus, u64(one)]
+    cell = 2 * state
+    if_zero = load(inward, _row_before(inward, locus, cell) + ones, _VECTOR)
+    if_one = load(inward, _row_before(inward, locus, cell + 1) + ones, _VECTOR)
+    return if_zero * potentials[locus, u64(cell)], if_one * potentials[locus, u64(cell + 1)]
 
 
 @subroutine
@@ -135,7 +136,10 @@ def _match_window(own: Floats, wanted: Floats, masses: Floats, whole: float) -> 
 
 @subroutine
 def _match_bit(own: Floats, wanted: Floats, masses: Floats, whole: float) -> float:
-    """Do as `_match_window` does, but meet only the marginal of the locus's own bit."""
+    """Do as `_match_window` does, but meet only the marginal of the locus's own bit.
+
+    limited.py does no more at a locus that begins no whole window, and the two fits must stop alike.
+    """
     error = 0.0
     for bit in range(2):
         found = target = 0.0
@@ -149,12 +153,12 @@ def _match_bit(own: Floats, wanted: Floats, masses: Floats, whole: float) -> flo
 
 
 @subroutine
-def _sweep(potentials: Floats, targets: Floats, windows: int, counts: int, scratch: Any) -> float:
+def _sweep(potentials: Floats, targets: Floats, window_count: int, counts: int, scratch: Any) -> float:
     """Match each locus to its targets, from the last to the first, and return the largest error found.
 
-    The first `windows` loci begin a whole window. `scratch` is as for `_fit`, and its inward messages must be
-    up to date. outward[i % 2] is the weight of all that follows the first i loci, by state and by their
-    number of ones. The caller gives that for i = n.
+    The first `window_count` loci begin a whole window. `scratch` is as for `_fit`, and its inward messages
+    must be up to date. outward[i % 2] is the weight of all that follows the first i loci, by state and by
+    their number of ones. The caller gives that for i = n.
     """
     inward, outward, masses = scratch
     states = inward.shape[1]
@@ -164,24 +168,25 @@ def _sweep(potentials: Floats, targets: Floats, windows: int, counts: int, scrat
         following = (locus + 1) & 1
         whole = 0.0
         for state in range(states):
-            zero = one = repeat(0.0, _VECTOR)
+            mass_of_zero = mass_of_one = repeat(0.0, _VECTOR)
             for ones in range(0, counts, _VECTOR):
-                if_zero, if_one = _by_bit(potentials, inward, locus, state, ones)
+                if_zero, if_one = _weights_by_bit(potentials, inward, locus, state, ones)
                 after = load(outward, _row(outward, following, state) + ones, _VECTOR)
-                zero = zero + if_zero * after
-                one = one + if_one * after
-            masses[2 * state] = total(zero)
-            masses[2 * state + 1] = total(one)
-            whole += total(zero) + total(one)
-        if locus < windows:
+                mass_of_zero = mass_of_zero + if_zero * after
+                mass_of_one = mass_of_one + if_one * after
+            masses[2 * state] = total(mass_of_zero)
+            masses[2 * state + 1] = total(mass_of_one)
+            whole += masses[2 * state] + masses[2 * state + 1]
+        if locus < window_count:
             error = max(error, _match_window(own, targets[locus], masses, whole))
         else:
             error = max(error, _match_bit(own, targets[locus], masses, whole))
         sums = repeat(0.0, _VECTOR)
-        for state in range(states):  # Two cells give the locus before this one that state.
+        # The previous locus has this state if this locus's cell is `state` or `state + states`.
+        for state in range(states):
             for ones in range(0, counts, _VECTOR):
-                first = _after(own, outward, following, state, ones)
-                weights = first + _after(own, outward, following, state + states, ones)
+                first = _weights_after(own, outward, following, state, ones)
+                weights = first + _weights_after(own, outward, following, state + states, ones)
                 store(outward, _row(outward, locus & 1, state) + ones, weights)
                 sums = sums + weights
         _keep_in_range(outward, locus & 1, total(sums))
@@ -189,10 +194,10 @@ def _sweep(potentials: Floats, targets: Floats, windows: int, counts: int, scrat
 
 
 @subroutine
-def _after(own: Floats, outward: Floats, following: Any, cell: Any, ones: Any) -> Any:
+def _weights_after(own: Floats, outward: Floats, following: Any, cell: Any, ones: Any) -> Any:
     """Return the weights of a locus in this cell and of all later loci, whose message is outward[following].
 
-    `own` has the locus's potentials. The result is a vector, for `ones` or more ones in the earlier loci.
+    `own` has the locus's potentials. Lane i of the result is for `ones` + i ones in the earlier loci.
     """
     return load(outward, _row(outward, following, cell >> 1) + ones + (cell & 1), _VECTOR) * own[u64(cell)]
 
@@ -201,7 +206,7 @@ def _after(own: Floats, outward: Floats, following: Any, cell: Any, ones: Any) -
 def _fit(
     chains: LimitedChains,
     targets: Floats,
-    windows: int,
+    window_count: int,
     low: int,
     tolerance: float,
     max_sweeps: int,
@@ -209,7 +214,7 @@ def _fit(
 ) -> None:
     """Fill the potentials and weights of `chains` by proportional fitting, from the unlimited models.
 
-    `targets` has the marginals, in the shape of the potentials. The first `windows` loci begin a whole
+    `targets` has the marginals, in the shape of the potentials. The first `window_count` loci begin a whole
     window, and `low` is the fewest ones allowed. `scratch` has n + 1 inward messages, 2 outward ones, and a
     float for each cell.
     """
@@ -232,7 +237,7 @@ def _fit(
             for state in range(cells >> 1):
                 for ones in range(counts):
                     outward[n & 1, state, _VECTOR + ones] = 0.0 if state else weights[ones]
-            if _sweep(potentials, wanted, windows, counts, scratch) <= tolerance:
+            if _sweep(potentials, wanted, window_count, counts, scratch) <= tolerance:
                 break
 
 
@@ -265,7 +270,7 @@ def _sample(
         for locus in range(n - 1, -1, -1):
             for state in range(inward.shape[1]):
                 for ones in range(0, counts, _VECTOR):
-                    if_zero, if_one = _by_bit(potentials, inward, locus, state, ones)
+                    if_zero, if_one = _weights_by_bit(potentials, inward, locus, state, ones)
                     store(chances, _row(chances, 0, state) + ones, if_zero / (if_zero + if_one))
             for child in range(len(places)):
                 coins[child] = unit(draw(start, child * (n + 1) + n - locus))

@@ -12,11 +12,14 @@ from maxent_eda.compute.tape import Do, now
 
 
 class _Queues(NamedTuple):
-    """In each trial's row, the short columns, whose mass is under 1, come before the tall ones."""
+    """These arrays list each trial's columns of the alias table, with the short ones before the tall ones.
 
-    columns: Array
-    masses: Floats
-    first_tall: Words  # a place in each row
+    A column is short if its mass, which is its weight over the mean weight, is under 1.
+    """
+
+    columns: Array  # (trials, members), the numbers of the columns
+    masses: Floats  # (trials, members), in the same order
+    first_tall: Words  # (trials,), the place where the tall ones begin
 
 
 def alias_tables(pool: Pool, do: Do = now) -> tuple[Floats, Array]:
@@ -132,8 +135,8 @@ def _fill_tables(weights: Floats, sizes: Ints, queues: _Queues, stay: Floats, al
             short += u64(mass < 1)
             tall -= u64(mass >= 1)
         first_tall[trial] = tall
-    # Each short column is filled up from the first tall one. A step waits for the trial's last, so the trials
-    # take turns.
+    # Each short column is filled up from the first tall one. Each step needs the result of the trial's
+    # previous step, so the trials take turns, which lets the CPU overlap their work.
     for short in range(u64(weights.shape[1])):
         for trial in range(len(weights)):
             tall = first_tall[trial]

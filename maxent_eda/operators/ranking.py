@@ -12,17 +12,17 @@ from maxent_eda.compute.kernel import subroutine
 from maxent_eda.compute.lanes import bits_of, gather, load, repeat, store
 from maxent_eda.compute.simd import count_ones
 
-LANES = 8
+LANES = 8  # A comparison of so many values gives one byte.
 _BITS_OF_BYTE = np.arange(256)[:, np.newaxis] >> np.arange(8) & 1
 # Row b begins with the places of the 1s in the byte b.
 _ONES_OF_BYTE = np.argsort(_BITS_OF_BYTE == 0, kind="stable").astype(np.uint32)
 
 
-class Ranking(NamedTuple):
+class RankScratch(NamedTuple):
     """These are the arrays in which one trial at a time is ranked. Each has spare places for a vector."""
 
     fitness: Floats  # The spare places hold NaN, which fails every comparison.
-    undecided: Floats
+    undecided: Floats  # the values among which `threshold` is still searching
     members: Array  # numbers of individuals
 
     @classmethod
@@ -33,17 +33,17 @@ class Ranking(NamedTuple):
 
 
 @subroutine
-def threshold(fitness: Floats, wanted: int, ranking: Ranking) -> tuple[Any, int, int]:
+def threshold(fitness: Floats, wanted: int, scratch: RankScratch) -> tuple[Any, int, int]:
     """Return the `wanted`-th greatest of `fitness`, how many are greater, and how many equal it.
 
-    `fitness` is (individuals,), has no NaN, and is copied to `ranking.fitness`. `wanted` is from 1 to the
+    `fitness` is (individuals,), has no NaN, and is copied to `scratch.fitness`. `wanted` is from 1 to the
     number of individuals, and equal values each take a place. The method is quickselect.
     """
-    undecided = ranking.undecided
+    undecided = scratch.undecided
     size = len(fitness)
     better = 0
     for i in range(size):
-        ranking.fitness[i] = undecided[i] = fitness[i]
+        scratch.fitness[i] = undecided[i] = fitness[i]
     while True:
         store(undecided, size, repeat(np.nan, LANES))
         pivot = _pivot(undecided, size, wanted - better)
@@ -66,10 +66,10 @@ def threshold(fitness: Floats, wanted: int, ranking: Ranking) -> tuple[Any, int,
 
 
 @subroutine
-def add_members(ranking: Ranking, size: Any, first: Any, mask: Any) -> Any:
-    """Append `first` + i to `ranking.members[:size]` for each true lane i of `mask`. Return the new size."""
+def add_members(scratch: RankScratch, size: Any, first: Any, mask: Any) -> Any:
+    """Append `first` + i to `scratch.members[:size]` for each true lane i of `mask`. Return the new size."""
     lanes, count = _true_lanes(mask)
-    store(ranking.members, size, lanes + first)
+    store(scratch.members, size, lanes + first)
     return size + count
 
 

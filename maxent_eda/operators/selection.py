@@ -16,7 +16,7 @@ from maxent_eda.compute.pool import Pool
 from maxent_eda.compute.tape import Do, now
 from maxent_eda.core.errors import InputError
 from maxent_eda.core.settings import Mistake, Settings
-from maxent_eda.operators.ranking import LANES, Ranking, add_members, copy_members, threshold
+from maxent_eda.operators.ranking import LANES, RankScratch, add_members, copy_members, threshold
 
 _UNSUITABLE = (
     "proportional selection needs fitness that is finite, non-negative and not all zero, "
@@ -43,7 +43,7 @@ class Truncation(Settings):
         """
         trials, size = fitness.shape
         pool = Pool(np.empty_like(genomes), np.empty_like(fitness), np.empty(trials, np.int64))
-        do(_truncate, genomes, fitness, _places(self.keep, size), Ranking.of(size), pool)
+        do(_truncate, genomes, fitness, _places(self.keep, size), RankScratch.of(size), pool)
         return pool
 
 
@@ -136,27 +136,27 @@ def _drop_weightless(genomes: Words, members: Words, pool: Pool) -> None:
 
 
 @kernel
-def _truncate(genomes: Words, fitness: Floats, places: float, ranking: Ranking, pool: Pool) -> None:
+def _truncate(genomes: Words, fitness: Floats, places: float, scratch: RankScratch, pool: Pool) -> None:
     """Fill `pool` with each trial's best genomes, with weights that sum to `places`, which may be fractional.
 
     `places` is how many to keep in each trial: above 0, and at most all. Those who are sure of a place come
     first, with weight 1, and then those who tie and share the rest. `pool.sizes` gets their number. `genomes`
     and `pool.genomes` are (trials, words, individuals), and `fitness` and `pool.weights` are
-    (trials, individuals). `ranking` is scratch.
+    (trials, individuals).
     """
     count = fitness.shape[1]
     for trial in range(len(fitness)):
-        last, better, tied = threshold(fitness[trial], math.ceil(places), ranking)
+        last, better, tied = threshold(fitness[trial], math.ceil(places), scratch)
         size = np.int64(0)
         for first in range(0, count, LANES):
-            size = add_members(ranking, size, first, load(ranking.fitness, first, LANES) > last)
+            size = add_members(scratch, size, first, load(scratch.fitness, first, LANES) > last)
         for first in range(0, count, LANES):
-            size = add_members(ranking, size, first, load(ranking.fitness, first, LANES) == last)
+            size = add_members(scratch, size, first, load(scratch.fitness, first, LANES) == last)
         pool.sizes[trial] = size
         share = (places - better) / tied
         for i in range(better + tied):
             pool.weights[trial, i] = 1.0 if i < better else share
-        copy_members(genomes, trial, ranking.members, size, pool.genomes)
+        copy_members(genomes, trial, scratch.members, size, pool.genomes)
 
 
 @kernel

@@ -8,7 +8,7 @@ from maxent_eda.compute.arrays import Floats, Ints, Words, u64
 from maxent_eda.compute.hashing import register
 from maxent_eda.compute.kernel import kernel
 from maxent_eda.compute.lanes import load
-from maxent_eda.operators.ranking import LANES, Ranking, add_members, copy_members, threshold
+from maxent_eda.operators.ranking import LANES, RankScratch, add_members, copy_members, threshold
 
 MAX_DRAWS_PER_CHILD = 32  # on average; a converged population or a tiny space may have nothing new to give
 
@@ -28,7 +28,7 @@ def plus_survivors(
     trials, words, count = genomes.shape
     size = min(size, count)
     survivors = np.empty((trials, words, size), np.uint64), np.empty((trials, size))
-    _keep_best(genomes, fitness, Ranking.of(count), *survivors)
+    _keep_best(genomes, fitness, RankScratch.of(count), *survivors)
     return survivors
 
 
@@ -52,27 +52,29 @@ def unique_children(breed: Callable[[], Words], streams: Words, population: Word
 
 
 @kernel
-def _keep_best(genomes: Words, fitness: Floats, ranking: Ranking, kept: Words, kept_fitness: Floats) -> None:
+def _keep_best(
+    genomes: Words, fitness: Floats, scratch: RankScratch, kept: Words, kept_fitness: Floats
+) -> None:
     """Fill `kept`, (trials, words, size), and `kept_fitness` with each trial's fittest, in their old order.
 
     `genomes` is (trials, words, individuals), `fitness` is (trials, individuals), and `kept_fitness` is
-    (trials, size), where size is at most the individuals. The earlier win ties. `ranking` is scratch.
+    (trials, size), where size is at most the individuals. The earlier win ties.
     """
     count = fitness.shape[1]
     size = kept.shape[2]
     for trial in range(len(genomes)):
-        last, better, _ = threshold(fitness[trial], size, ranking)
+        last, better, _ = threshold(fitness[trial], size, scratch)
         ties = np.int64(0)
         for first in range(0, count, LANES):
-            ties = add_members(ranking, ties, first, load(ranking.fitness, first, LANES) == last)
+            ties = add_members(scratch, ties, first, load(scratch.fitness, first, LANES) == last)
         for tie in range(size - better, ties):  # No place is left for these.
-            ranking.fitness[ranking.members[tie]] = np.nan
+            scratch.fitness[scratch.members[tie]] = np.nan
         filled = np.int64(0)
         for first in range(0, count, LANES):
-            filled = add_members(ranking, filled, first, load(ranking.fitness, first, LANES) >= last)
+            filled = add_members(scratch, filled, first, load(scratch.fitness, first, LANES) >= last)
         for i in range(size):
-            kept_fitness[trial, i] = fitness[trial, ranking.members[i]]
-        copy_members(genomes, trial, ranking.members, size, kept)
+            kept_fitness[trial, i] = fitness[trial, scratch.members[i]]
+        copy_members(genomes, trial, scratch.members, size, kept)
 
 
 @kernel

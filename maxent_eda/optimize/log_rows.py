@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
     @property
     def call(self) -> tuple[int, bytes]:
-        """The number and the string, which copies of a row share whatever their values."""
+        """The evaluation's number and its packed genome. Rows with equal ones record the same call."""
         return self.evaluation, self.key
 
     @property

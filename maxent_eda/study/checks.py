@@ -46,7 +46,7 @@ def check_users_algorithms(study: Study, run: str, call: Call) -> None:
 def check_users_optima(study: Study, run: str) -> None:
     """Import each function that gives a problem's `optimum`, and raise InputError if it cannot be called.
 
-    None is called, since finding an optimum may take long. `run` is the unique name of the run.
+    The functions are not called, since finding an optimum may take long. `run` is the unique name of the run.
     """
     for problem in (point.problem for point in study.points):
         if isinstance(problem, ObjectiveProblem) and "optimum" in problem.codes:

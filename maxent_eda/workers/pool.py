@@ -15,11 +15,13 @@ from maxent_eda.core.errors import RunError
 Result = TypeVar("Result")
 
 
-class _Thread(threading.local):
+class _ThreadState(threading.local):
+    """Each thread has its own copy. The default here is faster to read than a missing attribute."""
+
     is_closed: threading.Event | None = None  # In a pool's thread, the pool sets this when it closes.
 
 
-_thread = _Thread()
+_thread = _ThreadState()
 
 
 class Pool(Executor):

@@ -15,7 +15,9 @@ from maxent_eda.gibbs.walsh.link import Link
 from maxent_eda.gibbs.walsh.peaks import Peaks
 from maxent_eda.gibbs.walsh.terms import Design
 
-SPARSITY = 8  # With fewer strings of its loci for each term, a model is only a list of the values.
+# A model is sparse if its loci have more than so many strings for each of its terms. Otherwise it is little
+# more than a list of the values.
+SPARSITY = 8
 DRAWS = 32  # A posterior keeps so many, and their mixtures give further draws.
 UNSEEN_KEPT = 100  # predictions; enough for a correlation, and few enough to be of a recent model
 # A model that is too wide for a junction tree is searched, with so many evaluations of it per locus. Each

@@ -119,7 +119,8 @@ class Objective(Observations, Landscapes):
     def evaluate_by(self, genomes: Words, do: Do) -> Floats:
         """Hand `do` a call of the function on one string, (1, words, 1). Return its value's place, (1, 1)."""
         fitness = np.empty((1, 1))
-        (letters,) = rows = np.empty((1, self.n), np.int64)
+        rows = np.empty((1, self.n), np.int64)
+        letters = rows[0]
         unpack = bound(unpack_into, genomes[0].T, self.space.width, rows)
 
         def call() -> None:
